@@ -1,0 +1,1 @@
+//! The model, checker and generator behind both of netschema's front ends.

@@ -1,0 +1,1 @@
+//! Derive macros for netschema. Use them through `netschema-runtime`.

@@ -1,0 +1,83 @@
+//! The attributes that say who gets a value or a call, and under which guarantees.
+
+/// How much of an object a client gets, from most to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// The objects that matter most to a client.
+    Foreground,
+    /// The next in rank.
+    Midground,
+    /// Everything else in view.
+    Background,
+}
+
+/// Where a call runs: its `to` attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipients {
+    /// On the server.
+    Server,
+    /// On the client that owns the target.
+    Owner,
+    /// On one client that the caller picks.
+    Client,
+    /// On the server and on every client.
+    All,
+    /// On every client but the target's owner, or for a global call, but the caller.
+    Others,
+    /// On the clients in a named audience.
+    Audience(&'static str),
+}
+
+/// Who may make a call: its `from` attribute. The server always may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callers {
+    /// No client.
+    Server,
+    /// The client that owns the target.
+    Owner,
+    /// Any client.
+    Any,
+}
+
+/// What happens to a call for a client that lacks its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutOfView {
+    /// That client is skipped.
+    Drop,
+    /// The server keeps the call until the target is in view.
+    Queue {
+        /// How long it is kept, in milliseconds; `None` is the server's setting.
+        expires_ms: Option<u32>,
+    },
+    /// The call runs without its target.
+    Deliver,
+}
+
+/// A call's route and guarantees, with every default filled in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Routing {
+    /// Where it runs.
+    pub to: Recipients,
+    /// Who may make it.
+    pub from: Callers,
+    /// Whether it has no target object.
+    pub global: bool,
+    /// Whether it is sent again until it arrives.
+    pub reliable: bool,
+    /// Whether it runs in the order made, among the ordered calls of its channel.
+    pub ordered: bool,
+    /// Its channel, if not the target object's.
+    pub channel: Option<&'static str>,
+    /// What happens for a client that lacks the target.
+    pub out_of_view: OutOfView,
+    /// The farthest level that it reaches.
+    pub level: Level,
+    /// Calls a second from one client.
+    pub rate: Option<f32>,
+    /// Calls at once from one client; `None` is one second's worth.
+    pub burst: Option<u32>,
+    /// Whether the server needs a validator for it.
+    pub validated: bool,
+    /// How long a request waits for its reply, in milliseconds; `None` is the peer's setting.
+    pub timeout_ms: Option<u32>,
+}

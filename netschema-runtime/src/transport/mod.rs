@@ -1,0 +1,64 @@
+//! What carries datagrams between a server and its clients.
+
+use std::net::SocketAddr;
+use std::time::Instant;
+
+/// A connection of one [`Transport`]. The transport chooses the number, and never uses it for another connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PeerId(pub u64);
+
+/// What a connection can take right now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    /// The size of the largest datagram. Below 256, nothing is sent.
+    pub datagram_bytes: usize,
+    /// How many datagrams can be sent before the next flush.
+    pub datagrams: usize,
+}
+
+/// What happened on a [`Transport`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum TransportEvent<'a> {
+    /// A connection can carry datagrams.
+    Connected {
+        /// The new connection.
+        peer: PeerId,
+        /// The other end, if it is on a network.
+        address: Option<SocketAddr>,
+    },
+    /// A datagram arrived.
+    Datagram {
+        /// The connection that it came by.
+        peer: PeerId,
+        /// Its content.
+        bytes: &'a [u8],
+    },
+    /// A connection ended, or a client's never came about.
+    Closed {
+        /// The connection.
+        peer: PeerId,
+        /// What went wrong, or `None` if the other end closed it.
+        error: Option<String>,
+    },
+}
+
+/// Connections that carry datagrams, which may be lost, repeated or reordered but not altered.
+///
+/// A server's transport has any number of connections and a client's has one. No method blocks.
+pub trait Transport: Send + 'static {
+    /// Reports everything that has happened since the last call.
+    fn receive(&mut self, now: Instant, report: &mut dyn FnMut(TransportEvent<'_>));
+
+    /// What `peer` can take now: nothing, if it is not connected.
+    fn capacity(&mut self, peer: PeerId) -> Capacity;
+
+    /// Queues a datagram. One beyond the connection's [`Capacity`] may be lost.
+    fn send(&mut self, peer: PeerId, datagram: &[u8]);
+
+    /// Puts the queued datagrams on their way.
+    fn flush(&mut self, now: Instant);
+
+    /// Ends a connection once its queued datagrams are flushed. No further event is reported for it.
+    fn close(&mut self, peer: PeerId);
+}

@@ -1,0 +1,53 @@
+//! Which lanes of an object a client gets.
+//!
+//! The lanes that share a [`Reach`] are a section. A client has a [`View`] of each object, which includes some sections.
+
+use netschema_layout::Level;
+
+/// A set of relations between a client and an object: owner, not owner, and member of each named audience.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Roles(pub u32);
+
+impl Roles {
+    pub(crate) const OWNER: Self = Self(1);
+    pub(crate) const OTHERS: Self = Self(2);
+    pub(crate) const ALL: Self = Self(Self::OWNER.0 | Self::OTHERS.0);
+
+    /// Membership of the protocol's `index`th named audience, of which there are at most 30.
+    pub(crate) const fn named(index: usize) -> Self {
+        Self(4 << index)
+    }
+
+    pub(crate) const fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// Who is sent a lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Reach {
+    pub audience: Roles,
+    /// The farthest level.
+    pub level: Level,
+}
+
+impl Reach {
+    pub(crate) const EVERYONE: Self = Self { audience: Roles::ALL, level: Level::Background };
+}
+
+/// How one client stands to one object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct View {
+    pub roles: Roles,
+    pub level: Level,
+}
+
+impl View {
+    /// The view of a nearby object that the client has no part in.
+    pub(crate) const BYSTANDER: Self = Self { roles: Roles::OTHERS, level: Level::Foreground };
+
+    #[inline]
+    pub(crate) fn includes(self, reach: Reach) -> bool {
+        self.roles.intersects(reach.audience) && self.level <= reach.level
+    }
+}
