@@ -1,0 +1,270 @@
+//! Bit streams that work a word at a time, least significant bit first.
+
+use std::ops::Range;
+
+use super::Malformed;
+
+const TRUNCATED: Malformed = Malformed("the data ends too early");
+const OVERLONG: Malformed = Malformed("a number has more than 64 bits");
+
+/// How many bits [`BitReader::peek`] shows.
+pub(super) const PEEK_BITS: u32 = 57;
+
+/// The low `bits` bits set, for `bits` below 64.
+#[inline]
+pub(super) const fn mask(bits: u32) -> u64 {
+    (1 << bits) - 1
+}
+
+/// The 64 bits that start `shift` bits into `low`.
+#[inline]
+fn funnel(low: u64, high: u64, shift: usize) -> u64 {
+    (low >> shift) | (high << 1 << (63 - shift))
+}
+
+/// The length in bits of [`BitWriter::put_golomb`]'s code.
+#[inline]
+pub(crate) fn golomb_len(value: u64, order: u32) -> usize {
+    let zeros = (value >> order).checked_add(1).map_or(64, u64::ilog2);
+    (2 * zeros + 1 + order) as usize
+}
+
+/// A growing string of bits.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BitWriter {
+    /// At least one word longer than the bits need. The word that holds bit `len` is zero from that bit up, and the
+    /// words after it are stale.
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl BitWriter {
+    /// The length in bits.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Forgets the bits and keeps the memory.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    /// Keeps at most the first `bits` bits.
+    #[inline]
+    pub(crate) fn truncate(&mut self, bits: usize) {
+        if bits < self.len {
+            self.len = bits;
+            self.words[bits / 64] &= mask(bits as u32 % 64);
+        }
+    }
+
+    /// Writes `value`, which must fit, in `bits` bits, at most 64.
+    #[inline]
+    pub(crate) fn put(&mut self, value: u64, bits: u32) {
+        debug_assert!(bits == 64 || value >> bits == 0, "{value} does not fit {bits} bits");
+        let (index, shift) = (self.len / 64, self.len % 64);
+        if index + 1 >= self.words.len() {
+            self.grow(index + 2);
+        }
+        self.words[index + 1] = value >> 1 >> (63 - shift);
+        self.words[index] |= value << shift;
+        self.len += bits as usize;
+    }
+
+    #[inline]
+    pub(crate) fn put_bool(&mut self, value: bool) {
+        self.put(u64::from(value), 1);
+    }
+
+    /// Writes an Exp-Golomb code of an `order` up to 32: `n` zeros, a one, and `n + order` bits.
+    #[inline]
+    pub(crate) fn put_golomb(&mut self, value: u64, order: u32) {
+        let len = golomb_len(value, order) as u32;
+        let zeros = (len - order) / 2;
+        let rest = value - (first_with(zeros, order) as u64);
+        if len <= 64 {
+            self.put((rest << 1 | 1) << zeros, len);
+        } else {
+            self.put(0, zeros);
+            self.put(1, 1);
+            self.put(rest, zeros + order);
+        }
+    }
+
+    pub(crate) fn put_bytes(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        for &word in words {
+            self.put(u64::from_le_bytes(word), 64);
+        }
+        self.put(load_padded(rest), 8 * rest.len() as u32);
+    }
+
+    /// Copies the bits `range` of `from`.
+    #[inline]
+    pub(crate) fn append(&mut self, from: &Self, range: Range<usize>) {
+        debug_assert!(range.end <= from.len);
+        match range.len() {
+            0 => {}
+            bits @ 1..=64 => self.put(from.word_at(range.start) & (u64::MAX >> (64 - bits)), bits as u32),
+            _ => self.append_long(from, range),
+        }
+    }
+
+    /// Fills the current word, so that the rest are stored whole by a loop that vectorizes.
+    fn append_long(&mut self, from: &Self, range: Range<usize>) {
+        let head = 64 - self.len % 64;
+        self.put(from.word_at(range.start) & (u64::MAX >> (64 - head)), head as u32);
+        let (start, bits) = (range.start + head, range.len() - head);
+        let (first, count) = (self.len / 64, bits.div_ceil(64));
+        if first + count >= self.words.len() {
+            self.grow(first + count + 1);
+        }
+        let source = &from.words[start / 64..][..=count];
+        let target = &mut self.words[first..][..=count];
+        for ((word, &low), &high) in target.iter_mut().zip(source).zip(&source[1..]) {
+            *word = funnel(low, high, start % 64);
+        }
+        target[bits / 64] &= mask(bits as u32 % 64);
+        self.len += bits;
+    }
+
+    /// Appends the bits to `out`, padded with zeros to whole bytes.
+    pub(crate) fn write_to(&self, out: &mut Vec<u8>) {
+        let (start, bytes) = (out.len(), self.len.div_ceil(8));
+        out.resize(start + bytes, 0);
+        let (whole, rest) = out[start..].as_chunks_mut();
+        for (chunk, word) in whole.iter_mut().zip(&self.words) {
+            *chunk = word.to_le_bytes();
+        }
+        if !rest.is_empty() {
+            rest.copy_from_slice(&self.words[bytes / 8].to_le_bytes()[..bytes % 8]);
+        }
+    }
+
+    #[inline]
+    fn word_at(&self, position: usize) -> u64 {
+        let high = self.words[position / 64 + 1];
+        funnel(self.words[position / 64], high, position % 64)
+    }
+
+    #[cold]
+    fn grow(&mut self, words: usize) {
+        self.words.resize(words.next_multiple_of(8), 0);
+    }
+}
+
+/// The smallest value whose Exp-Golomb code starts with `zeros` zeros.
+#[inline]
+fn first_with(zeros: u32, order: u32) -> u128 {
+    ((1 << zeros) - 1) << order
+}
+
+/// Fewer than nine bytes as a word.
+fn load_padded(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// Reads what a [`BitWriter`] wrote.
+#[derive(Clone, Debug)]
+pub(crate) struct BitReader<'a> {
+    bytes: &'a [u8],
+    /// In bits, and never past the end.
+    position: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    /// The number of bits left, padding included.
+    #[inline]
+    pub(crate) fn remaining(&self) -> usize {
+        self.bytes.len() * 8 - self.position
+    }
+
+    /// At least the next [`PEEK_BITS`] bits, with zeros after the end.
+    #[inline]
+    pub(super) fn peek(&self) -> u64 {
+        let rest = &self.bytes[self.position / 8..];
+        rest.first_chunk().map_or_else(|| load_padded(rest), |&word| u64::from_le_bytes(word)) >> (self.position % 8)
+    }
+
+    #[inline]
+    pub(super) fn skip(&mut self, bits: u32) -> Result<(), Malformed> {
+        if bits as usize > self.remaining() {
+            return Err(TRUNCATED);
+        }
+        self.position += bits as usize;
+        Ok(())
+    }
+
+    /// Reads `bits` bits, at most 64.
+    #[inline]
+    pub(crate) fn get(&mut self, bits: u32) -> Result<u64, Malformed> {
+        if bits > PEEK_BITS {
+            return Ok(self.get_short(32)? | self.get_short(bits - 32)? << 32);
+        }
+        self.get_short(bits)
+    }
+
+    #[inline]
+    fn get_short(&mut self, bits: u32) -> Result<u64, Malformed> {
+        let value = self.peek() & mask(bits);
+        self.skip(bits).map(|()| value)
+    }
+
+    #[inline]
+    pub(crate) fn get_bool(&mut self) -> Result<bool, Malformed> {
+        Ok(self.get_short(1)? == 1)
+    }
+
+    #[inline]
+    pub(crate) fn get_golomb(&mut self, order: u32) -> Result<u64, Malformed> {
+        let window = self.peek();
+        let zeros = window.trailing_zeros();
+        let len = 2 * zeros + 1 + order;
+        if len > PEEK_BITS {
+            return self.get_long_golomb(order);
+        }
+        self.skip(len)?;
+        Ok((mask(zeros) << order) + (window >> (zeros + 1) & mask(zeros + order)))
+    }
+
+    #[cold]
+    fn get_long_golomb(&mut self, order: u32) -> Result<u64, Malformed> {
+        let mut zeros = 0;
+        while !self.get_bool()? {
+            zeros += 1;
+            if zeros + order > 64 {
+                return Err(OVERLONG);
+            }
+        }
+        u64::try_from(first_with(zeros, order) + u128::from(self.get(zeros + order)?)).map_err(|_| OVERLONG)
+    }
+
+    /// Appends the next `count` bytes to `out`.
+    pub(crate) fn get_bytes(&mut self, count: usize, out: &mut Vec<u8>) -> Result<(), Malformed> {
+        if count > self.remaining() / 8 {
+            return Err(TRUNCATED);
+        }
+        let (source, shift) = (&self.bytes[self.position / 8..], self.position % 8);
+        if shift == 0 {
+            out.extend_from_slice(&source[..count]);
+        } else {
+            out.extend(source[..count].iter().zip(&source[1..]).map(|(low, high)| low >> shift | high << (8 - shift)));
+        }
+        self.position += 8 * count;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;
