@@ -6,6 +6,7 @@ mod ids;
 mod view;
 mod wire;
 
+pub mod sim;
 pub mod transport;
 
 pub use ids::{ClientId, NetId, Tick};

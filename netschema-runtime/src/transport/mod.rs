@@ -1,7 +1,14 @@
 //! What carries datagrams between a server and its clients.
 
+pub mod memory;
+#[cfg(test)]
+pub(crate) mod testing;
+
 use std::net::SocketAddr;
 use std::time::Instant;
+
+/// The largest datagram of the transports in this crate: what QUIC carries on any path, less a margin.
+pub(crate) const DATAGRAM_BYTES: usize = 1150;
 
 /// A connection of one [`Transport`]. The transport chooses the number, and never uses it for another connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +21,15 @@ pub struct Capacity {
     pub datagram_bytes: usize,
     /// How many datagrams can be sent before the next flush.
     pub datagrams: usize,
+}
+
+impl Capacity {
+    /// The capacity of a peer that is not connected.
+    pub const NONE: Self = Self { datagram_bytes: 0, datagrams: 0 };
+
+    pub(crate) fn admits(self, datagram: &[u8]) -> bool {
+        self.datagrams > 0 && datagram.len() <= self.datagram_bytes
+    }
 }
 
 /// What happened on a [`Transport`].

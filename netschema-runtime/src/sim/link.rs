@@ -1,0 +1,137 @@
+//! How good or bad a simulated link is.
+
+use std::time::Duration;
+
+/// Longer delays are cut to this, which keeps the clock's arithmetic from overflowing.
+const MAX_DELAY: Duration = Duration::from_secs(3600);
+
+/// The conditions that datagrams meet on their way.
+///
+/// A chance is a fraction: one below 0 or NaN counts as 0, and one above 1 as 1. A delay is at most an hour.
+///
+/// ```
+/// use netschema_runtime::sim::Link;
+/// use std::time::Duration;
+///
+/// let mobile = Link::new()
+///     .latency(Duration::from_millis(60))
+///     .jitter(Duration::from_millis(25))
+///     .loss(0.02)
+///     .bursts(0.005, 8)
+///     .bandwidth(64_000);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Link {
+    pub(super) latency: Duration,
+    pub(super) jitter: Duration,
+    pub(super) loss: Chance,
+    pub(super) burst: Chance,
+    pub(super) burst_datagrams: u32,
+    pub(super) duplication: Chance,
+    pub(super) reordering: Chance,
+    pub(super) reordering_delay: Duration,
+    pub(super) bytes_per_second: Option<u32>,
+    pub(super) queue_bytes: usize,
+    pub(super) datagram_bytes: usize,
+}
+
+impl Link {
+    /// A perfect link: everything arrives at once, in order.
+    pub const fn new() -> Self {
+        Self {
+            latency: Duration::ZERO,
+            jitter: Duration::ZERO,
+            loss: Chance::NEVER,
+            burst: Chance::NEVER,
+            burst_datagrams: 0,
+            duplication: Chance::NEVER,
+            reordering: Chance::NEVER,
+            reordering_delay: Duration::ZERO,
+            bytes_per_second: None,
+            queue_bytes: 16 * 1024,
+            datagram_bytes: crate::transport::DATAGRAM_BYTES,
+        }
+    }
+
+    /// Delays every datagram by `one_way`, so a round trip takes twice that.
+    pub fn latency(self, one_way: Duration) -> Self {
+        Self { latency: one_way.min(MAX_DELAY), ..self }
+    }
+
+    /// Adds a random delay of up to `most`. Datagrams stay in order: see [`reordering`](Self::reordering).
+    pub fn jitter(self, most: Duration) -> Self {
+        Self { jitter: most.min(MAX_DELAY), ..self }
+    }
+
+    /// Loses each datagram by this chance.
+    pub fn loss(self, chance: f64) -> Self {
+        Self { loss: Chance::new(chance), ..self }
+    }
+
+    /// By this chance, a datagram is the first of `datagrams` in a row that are lost.
+    pub fn bursts(self, chance: f64, datagrams: u32) -> Self {
+        Self { burst: Chance::new(chance), burst_datagrams: datagrams, ..self }
+    }
+
+    /// By this chance, a datagram arrives twice. The copy is delayed on its own.
+    pub fn duplication(self, chance: f64) -> Self {
+        Self { duplication: Chance::new(chance), ..self }
+    }
+
+    /// By this chance, a datagram is held back for up to `most`, while later ones pass it.
+    pub fn reordering(self, chance: f64, most: Duration) -> Self {
+        Self { reordering: Chance::new(chance), reordering_delay: most.min(MAX_DELAY), ..self }
+    }
+
+    /// Carries this many bytes a second, and nothing at 0. The rest waits in the [`queue`](Self::queue).
+    pub fn bandwidth(self, bytes_per_second: u32) -> Self {
+        Self { bytes_per_second: Some(bytes_per_second), ..self }
+    }
+
+    /// Drops a datagram that finds more than this many bytes waiting for [`bandwidth`](Self::bandwidth).
+    /// The default is 16 KiB.
+    pub fn queue(self, bytes: usize) -> Self {
+        Self { queue_bytes: bytes, ..self }
+    }
+
+    /// The size of the largest datagram, from 256 to 65,535. The default is 1,150, as over QUIC.
+    pub fn datagram_bytes(self, bytes: usize) -> Self {
+        Self { datagram_bytes: bytes.clamp(256, 65_535), ..self }
+    }
+}
+
+impl Default for Link {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A probability, always from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Chance(f64);
+
+impl Chance {
+    const NEVER: Self = Self(0.0);
+
+    fn new(fraction: f64) -> Self {
+        if fraction > 0.0 { Self(fraction.min(1.0)) } else { Self::NEVER }
+    }
+
+    pub(super) fn strikes(self, rng: &mut fastrand::Rng) -> bool {
+        rng.f64() < self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nonsense_is_brought_into_range() {
+        assert_eq!(Link::new().loss(f64::NAN).duplication(-1.0), Link::new());
+        assert_eq!(Link::new().loss(20.0), Link::new().loss(1.0));
+        assert_eq!(Link::new().latency(Duration::MAX), Link::new().latency(MAX_DELAY));
+        assert_eq!(Link::new().datagram_bytes(0), Link::new().datagram_bytes(256));
+    }
+}

@@ -1,0 +1,9 @@
+//! A server and its clients on a virtual clock, joined by links whose faults a seed decides.
+
+mod link;
+mod network;
+mod pipe;
+
+pub use link::Link;
+pub use network::Direction;
+pub use pipe::Traffic;

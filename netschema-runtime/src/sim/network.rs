@@ -1,0 +1,287 @@
+//! Simulated links from one server to its clients, with a [`Transport`] at each end.
+
+use std::mem;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use super::Link;
+use super::pipe::{Parcel, Pipe, Traffic};
+use crate::transport::{Capacity, PeerId, Transport, TransportEvent};
+
+/// One of the two ways along a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// From the server to the client.
+    Down,
+    /// From the client to the server.
+    Up,
+}
+
+/// A link of one [`Network`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct LinkId(usize);
+
+/// The links, and the means to disturb and watch them. Its only clock is the `now` that its transports are given.
+#[derive(Clone)]
+pub(crate) struct Network {
+    start: Instant,
+    shared: Arc<Mutex<Shared>>,
+}
+
+struct Shared {
+    /// Seeds each pipe, so that traffic on one link never changes the faults of another.
+    rng: fastrand::Rng,
+    connections: Vec<Connection>,
+}
+
+impl Network {
+    pub(crate) fn new(seed: u64, start: Instant) -> Self {
+        let shared = Shared { rng: fastrand::Rng::with_seed(seed), connections: Vec::new() };
+        Self { start, shared: Arc::new(Mutex::new(shared)) }
+    }
+
+    /// The server's end of every link, present and future. Call it once.
+    pub(crate) fn server_transport(&self) -> impl Transport + use<> {
+        Endpoint { network: self.clone(), sends: Direction::Down, links: 0..usize::MAX }
+    }
+
+    /// Adds a link, and returns the client's end.
+    pub(crate) fn connect(&self, link: Link) -> (LinkId, impl Transport + use<>) {
+        let Shared { rng, connections } = &mut *self.lock();
+        let mut end = || End { phase: Phase::Unannounced, outgoing: Pipe::new(link, rng.fork()) };
+        let index = connections.len();
+        connections.push(Connection { server: end(), client: end() });
+        (LinkId(index), Endpoint { network: self.clone(), sends: Direction::Up, links: index..index + 1 })
+    }
+
+    /// Changes the conditions for what is flushed from now on.
+    pub(crate) fn set_links(&self, id: LinkId, down: Link, up: Link) {
+        self.with_pipe(id, Direction::Down, |pipe| pipe.set_link(down));
+        self.with_pipe(id, Direction::Up, |pipe| pipe.set_link(up));
+    }
+
+    /// Loses all that either end flushes before `until`.
+    pub(crate) fn outage(&self, id: LinkId, until: Instant) {
+        self.with_both_pipes(id, |pipe| pipe.outage_until = until.saturating_duration_since(self.start));
+    }
+
+    /// Loses the next `count` datagrams.
+    pub(crate) fn drop_next(&self, id: LinkId, direction: Direction, count: u32) {
+        self.with_pipe(id, direction, |pipe| pipe.scripted_losses = count);
+    }
+
+    /// Whether nothing is on its way.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.lock().connections.iter().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
+    }
+
+    pub(crate) fn traffic(&self, id: LinkId, direction: Direction) -> Traffic {
+        self.with_pipe(id, direction, |pipe| pipe.traffic)
+    }
+
+    /// Starts keeping a copy of each datagram that either end hands over, lost or not.
+    pub(crate) fn record(&self, id: LinkId) {
+        self.with_both_pipes(id, |pipe| _ = pipe.recording.get_or_insert_default());
+    }
+
+    /// Takes the copies kept so far. Recording goes on.
+    pub(crate) fn recorded(&self, id: LinkId, direction: Direction) -> Vec<Vec<u8>> {
+        self.with_pipe(id, direction, |pipe| pipe.recording.as_mut().map(mem::take).unwrap_or_default())
+    }
+
+    fn with_pipe<T>(&self, id: LinkId, direction: Direction, act: impl FnOnce(&mut Pipe) -> T) -> T {
+        act(&mut self.lock().connections[id.0].seen_by(direction).0.outgoing)
+    }
+
+    fn with_both_pipes(&self, id: LinkId, act: impl Fn(&mut Pipe)) {
+        self.with_pipe(id, Direction::Down, &act);
+        self.with_pipe(id, Direction::Up, &act);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Connection {
+    server: End,
+    client: End,
+}
+
+impl Connection {
+    /// The end that sends in `direction`, and the pipe that leads to it.
+    fn seen_by(&mut self, direction: Direction) -> (&mut End, &mut Pipe) {
+        match direction {
+            Direction::Down => (&mut self.server, &mut self.client.outgoing),
+            Direction::Up => (&mut self.client, &mut self.server.outgoing),
+        }
+    }
+}
+
+struct End {
+    phase: Phase,
+    outgoing: Pipe,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Unannounced,
+    Open,
+    Closed,
+}
+
+/// One side's ends of some links. A link's index is its [`PeerId`].
+struct Endpoint {
+    network: Network,
+    sends: Direction,
+    links: Range<usize>,
+}
+
+impl Endpoint {
+    fn for_each(&self, mut act: impl FnMut(PeerId, &mut End, &mut Pipe)) {
+        let connections = &mut self.network.lock().connections;
+        for (index, connection) in connections.iter_mut().enumerate().take(self.links.end).skip(self.links.start) {
+            let (end, incoming) = connection.seen_by(self.sends);
+            act(PeerId(index as u64), end, incoming);
+        }
+    }
+
+    fn if_open<T>(&self, peer: PeerId, act: impl FnOnce(&mut End, &mut Pipe) -> T) -> Option<T> {
+        let index = usize::try_from(peer.0).ok().filter(|index| self.links.contains(index))?;
+        let mut shared = self.network.lock();
+        let (end, incoming) = shared.connections.get_mut(index)?.seen_by(self.sends);
+        (end.phase == Phase::Open).then(|| act(end, incoming))
+    }
+}
+
+impl Transport for Endpoint {
+    fn receive(&mut self, now: Instant, report: &mut dyn FnMut(TransportEvent<'_>)) {
+        let now = now.saturating_duration_since(self.network.start);
+        self.for_each(|peer, end, incoming| {
+            if end.phase == Phase::Unannounced {
+                end.phase = Phase::Open;
+                report(TransportEvent::Connected { peer, address: None });
+            }
+            while let Some(parcel) = incoming.next_arrival(now) {
+                match parcel {
+                    Parcel::Datagram(bytes) => report(TransportEvent::Datagram { peer, bytes: &bytes }),
+                    Parcel::Close => {
+                        end.phase = Phase::Closed;
+                        incoming.stop_hearing();
+                        report(TransportEvent::Closed { peer, error: None });
+                    }
+                }
+            }
+        });
+    }
+
+    fn capacity(&mut self, peer: PeerId) -> Capacity {
+        self.if_open(peer, |end, _| end.outgoing.capacity()).unwrap_or(Capacity::NONE)
+    }
+
+    fn send(&mut self, peer: PeerId, datagram: &[u8]) {
+        self.if_open(peer, |end, _| end.outgoing.send(datagram));
+    }
+
+    fn flush(&mut self, now: Instant) {
+        let now = now.saturating_duration_since(self.network.start);
+        self.for_each(|_, end, _| end.outgoing.flush(now));
+    }
+
+    fn close(&mut self, peer: PeerId) {
+        self.if_open(peer, |end, incoming| {
+            end.phase = Phase::Closed;
+            end.outgoing.close();
+            incoming.stop_hearing();
+        });
+    }
+}
+
+/// Like a process that is killed: the other end is told nothing.
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        self.for_each(|_, end, incoming| {
+            end.outgoing.abandon();
+            incoming.stop_hearing();
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::transport::testing::{Seen, events};
+
+    const PEER: PeerId = PeerId(0);
+    const SECOND: Duration = Duration::from_secs(1);
+
+    fn connected(link: Link) -> (Network, LinkId, impl Transport, impl Transport, Instant) {
+        let start = Instant::now();
+        let network = Network::new(1, start);
+        let mut server = network.server_transport();
+        let (id, mut client) = network.connect(link);
+        assert_eq!(events(&mut server, start), [Seen::Connected(PEER)]);
+        assert_eq!(events(&mut client, start), [Seen::Connected(PEER)]);
+        (network, id, server, client, start)
+    }
+
+    #[test]
+    fn a_close_arrives_after_the_data() {
+        let (network, _, mut server, mut client, start) = connected(Link::new().reordering(1.0, SECOND));
+        server.send(PEER, b"bye");
+        server.close(PEER);
+        assert_eq!(server.capacity(PEER), Capacity::NONE);
+        server.flush(start);
+        assert!(!network.is_empty());
+        assert_eq!(events(&mut client, start + SECOND), [Seen::datagram(PEER, b"bye"), Seen::Closed(None)]);
+        assert!(network.is_empty());
+    }
+
+    #[test]
+    fn a_dropped_end_is_not_noticed_and_holds_nothing_in_flight() {
+        let (network, _, mut server, client, start) = connected(Link::new());
+        drop(client);
+        server.send(PEER, b"anyone?");
+        server.flush(start);
+        assert_eq!(events(&mut server, start + SECOND), []);
+        assert!(network.is_empty());
+    }
+
+    #[test]
+    fn losses_are_counted_and_recorded() {
+        let (network, id, mut server, mut client, start) = connected(Link::new());
+        network.record(id);
+        network.outage(id, start + SECOND);
+        client.send(PEER, b"outage");
+        client.flush(start);
+        network.drop_next(id, Direction::Up, 1);
+        for datagram in [&b"scripted"[..], &[0; 1151], b"kept"] {
+            client.send(PEER, datagram);
+        }
+        client.flush(start + SECOND);
+        network.set_links(id, Link::new(), Link::new().loss(1.0));
+        client.send(PEER, b"lossy");
+        client.flush(start + SECOND);
+
+        assert_eq!(events(&mut server, start + SECOND), [Seen::datagram(PEER, b"kept")]);
+        assert_eq!(network.traffic(id, Direction::Up), Traffic { datagrams: 5, bytes: 1174, dropped: 4 });
+        assert_eq!(network.traffic(id, Direction::Down), Traffic::default());
+        assert_eq!(network.recorded(id, Direction::Up).len(), 5);
+        assert!(network.recorded(id, Direction::Up).is_empty());
+    }
+
+    #[test]
+    fn each_client_has_its_own_link() {
+        let (network, _, mut server, mut first, start) = connected(Link::new());
+        let (_, mut second) = network.connect(Link::new());
+        let other = PeerId(1);
+        assert_eq!(events(&mut server, start), [Seen::Connected(other)]);
+        server.send(other, b"hello");
+        server.flush(start);
+        assert_eq!(events(&mut first, start), []);
+        assert_eq!(events(&mut second, start), [Seen::Connected(other), Seen::datagram(other, b"hello")]);
+    }
+}

@@ -1,0 +1,265 @@
+//! One direction of a simulated link: decides whether and when each datagram arrives.
+//!
+//! Times are durations since the start of the simulation.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::Duration;
+
+use super::Link;
+use crate::transport::Capacity;
+
+/// How many datagrams can be handed over between two flushes.
+const DATAGRAMS_PER_FLUSH: usize = 4096;
+
+/// What has been sent in one direction of a link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// The datagrams handed to the link, whatever became of them.
+    pub datagrams: u64,
+    /// Their total size.
+    pub bytes: u64,
+    /// How many of them the link lost.
+    pub dropped: u64,
+}
+
+/// What comes out at the far end.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Parcel {
+    Datagram(Vec<u8>),
+    Close,
+}
+
+pub(super) struct Pipe {
+    link: Link,
+    pub(super) outage_until: Duration,
+    /// How many of the next datagrams a test wants lost.
+    pub(super) scripted_losses: u32,
+    pub(super) traffic: Traffic,
+    pub(super) recording: Option<Vec<Vec<u8>>>,
+    rng: fastrand::Rng,
+    unflushed: Vec<Parcel>,
+    /// By time of arrival, then by order of departure.
+    in_flight: BTreeMap<(Duration, u64), Parcel>,
+    departures: u64,
+    burst_left: u32,
+    /// When all that waits for bandwidth will have left.
+    busy_until: Duration,
+    /// When the newest datagram that was not held back arrives.
+    in_order_until: Duration,
+    /// Whether anybody is still at the far end.
+    heard: bool,
+}
+
+impl Pipe {
+    pub(super) fn new(link: Link, rng: fastrand::Rng) -> Self {
+        Self {
+            link,
+            outage_until: Duration::ZERO,
+            scripted_losses: 0,
+            traffic: Traffic::default(),
+            recording: None,
+            rng,
+            unflushed: Vec::new(),
+            in_flight: BTreeMap::new(),
+            departures: 0,
+            burst_left: 0,
+            busy_until: Duration::ZERO,
+            in_order_until: Duration::ZERO,
+            heard: true,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.unflushed.is_empty() && self.in_flight.is_empty()
+    }
+
+    pub(super) fn capacity(&self) -> Capacity {
+        let datagrams = DATAGRAMS_PER_FLUSH.saturating_sub(self.unflushed.len());
+        Capacity { datagram_bytes: self.link.datagram_bytes, datagrams }
+    }
+
+    pub(super) fn send(&mut self, datagram: &[u8]) {
+        self.traffic.datagrams += 1;
+        self.traffic.bytes += datagram.len() as u64;
+        if let Some(recording) = &mut self.recording {
+            recording.push(datagram.to_vec());
+        }
+        if self.capacity().admits(datagram) {
+            self.unflushed.push(Parcel::Datagram(datagram.to_vec()));
+        } else {
+            self.traffic.dropped += 1;
+        }
+    }
+
+    pub(super) fn close(&mut self) {
+        self.unflushed.push(Parcel::Close);
+    }
+
+    /// The sender is gone without flushing.
+    pub(super) fn abandon(&mut self) {
+        self.unflushed.clear();
+    }
+
+    /// The receiver is gone.
+    pub(super) fn stop_hearing(&mut self) {
+        self.heard = false;
+        self.in_flight.clear();
+    }
+
+    pub(super) fn flush(&mut self, now: Duration) {
+        for parcel in mem::take(&mut self.unflushed) {
+            match parcel {
+                Parcel::Datagram(bytes) => self.dispatch(now, bytes),
+                Parcel::Close if self.loses(now) => {}
+                Parcel::Close => {
+                    let last = self.in_flight.last_key_value().map_or(now, |(&(arrival, _), _)| arrival);
+                    self.schedule(last.max(now + self.link.latency), Parcel::Close);
+                }
+            }
+        }
+    }
+
+    pub(super) fn next_arrival(&mut self, now: Duration) -> Option<Parcel> {
+        self.in_flight.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
+    }
+
+    fn dispatch(&mut self, now: Duration, bytes: Vec<u8>) {
+        let lost = count_down(&mut self.scripted_losses) || self.loses(now);
+        let Some(departure) = self.take_bandwidth(now, bytes.len()).filter(|_| !lost) else {
+            self.traffic.dropped += 1;
+            return;
+        };
+        let copy = self.link.duplication.strikes(&mut self.rng).then(|| bytes.clone());
+        for bytes in [Some(bytes), copy].into_iter().flatten() {
+            let arrival = self.arrival(departure);
+            self.schedule(arrival, Parcel::Datagram(bytes));
+        }
+    }
+
+    fn loses(&mut self, now: Duration) -> bool {
+        if self.burst_left == 0 && self.link.burst.strikes(&mut self.rng) {
+            self.burst_left = self.link.burst_datagrams;
+        }
+        count_down(&mut self.burst_left) || now < self.outage_until || self.link.loss.strikes(&mut self.rng)
+    }
+
+    /// When the last of `bytes` has left, or `None` if the queue is full.
+    fn take_bandwidth(&mut self, now: Duration, bytes: usize) -> Option<Duration> {
+        let Some(bytes_per_second) = self.link.bytes_per_second else { return Some(now) };
+        let time_for = |bytes: usize| Duration::from_secs(bytes as u64).checked_div(bytes_per_second);
+        if self.busy_until.saturating_sub(now) > time_for(self.link.queue_bytes)? {
+            return None;
+        }
+        self.busy_until = self.busy_until.max(now) + time_for(bytes)?;
+        Some(self.busy_until)
+    }
+
+    fn arrival(&mut self, departure: Duration) -> Duration {
+        let in_order = self.in_order_until.max(departure + self.link.latency + self.up_to(self.link.jitter));
+        if self.link.reordering.strikes(&mut self.rng) {
+            return in_order + self.up_to(self.link.reordering_delay);
+        }
+        self.in_order_until = in_order;
+        in_order
+    }
+
+    fn up_to(&mut self, most: Duration) -> Duration {
+        most.mul_f64(self.rng.f64())
+    }
+
+    fn schedule(&mut self, arrival: Duration, parcel: Parcel) {
+        if self.heard {
+            self.in_flight.insert((arrival, self.departures), parcel);
+            self.departures += 1;
+        }
+    }
+
+    /// Changes the conditions for what is sent from now on. A burst belongs to the old ones.
+    pub(super) fn set_link(&mut self, link: Link) {
+        self.link = link;
+        self.burst_left = 0;
+    }
+}
+
+/// Takes one from `count`, if it has one.
+fn count_down(count: &mut u32) -> bool {
+    mem::replace(count, count.saturating_sub(1)) > 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const fn ms(millis: u64) -> Duration {
+        Duration::from_millis(millis)
+    }
+
+    /// Sends 1,000 numbered datagrams of 100 bytes, one a millisecond. Returns each arrival's millisecond and number.
+    fn arrivals(link: Link, seed: u64) -> Vec<(u64, u64)> {
+        let mut pipe = Pipe::new(link, fastrand::Rng::with_seed(seed));
+        let mut arrivals = Vec::new();
+        for now in 0..3000_u64 {
+            if now < 1000 {
+                pipe.send(&[&now.to_le_bytes()[..], &[0; 92]].concat());
+            }
+            pipe.flush(ms(now));
+            while let Some(Parcel::Datagram(bytes)) = pipe.next_arrival(ms(now)) {
+                arrivals.push((now, u64::from_le_bytes(*bytes.first_chunk().unwrap())));
+            }
+        }
+        assert!(pipe.is_empty());
+        arrivals
+    }
+
+    #[test]
+    fn a_perfect_link_delivers_at_once() {
+        assert!(arrivals(Link::new(), 1).into_iter().eq((0..1000).map(|n| (n, n))));
+    }
+
+    #[test]
+    fn jitter_varies_the_delay_and_keeps_the_order() {
+        let arrivals = arrivals(Link::new().latency(ms(50)).jitter(ms(20)), 1);
+        assert!(arrivals.iter().map(|&(_, sent)| sent).eq(0..1000));
+        let delays = || arrivals.iter().map(|(arrived, sent)| arrived - sent);
+        assert!(delays().all(|delay| (50..=70).contains(&delay)));
+        assert!(delays().min() < delays().max());
+    }
+
+    #[test]
+    fn loss_and_duplication_follow_their_chances() {
+        assert!((750..850).contains(&arrivals(Link::new().loss(0.2), 1).len()));
+        assert!((1150..1250).contains(&arrivals(Link::new().duplication(0.2), 1).len()));
+        assert_eq!(arrivals(Link::new().loss(1.0), 1), []);
+    }
+
+    #[test]
+    fn bursts_lose_whole_runs() {
+        let arrivals = arrivals(Link::new().bursts(0.02, 7), 1);
+        assert!(arrivals.len() < 950);
+        assert!(arrivals.windows(2).all(|pair| (pair[1].1 - pair[0].1 - 1) % 7 == 0));
+    }
+
+    #[test]
+    fn reordering_loses_nothing() {
+        let arrivals = arrivals(Link::new().reordering(0.1, ms(30)), 1);
+        assert_eq!(arrivals.len(), 1000);
+        assert!(!arrivals.is_sorted_by_key(|&(_, sent)| sent));
+    }
+
+    #[test]
+    fn a_narrow_link_queues_and_then_drops() {
+        let narrow = arrivals(Link::new().bandwidth(10_000).queue(1000), 1);
+        assert!((109..=111).contains(&narrow.len()));
+        assert_eq!(narrow.iter().map(|(arrived, sent)| arrived - sent).max(), Some(110));
+        assert_eq!(arrivals(Link::new().bandwidth(0), 1), []);
+    }
+
+    #[test]
+    fn the_seed_decides_every_fault() {
+        let link = Link::new().jitter(ms(9)).loss(0.1).bursts(0.01, 4).duplication(0.1).reordering(0.1, ms(40));
+        assert_eq!(arrivals(link, 1), arrivals(link, 1));
+        assert_ne!(arrivals(link, 1), arrivals(link, 2));
+    }
+}
