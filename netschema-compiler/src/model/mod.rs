@@ -1,0 +1,16 @@
+//! What a schema or a derive declares, with imports followed, aliases expanded and constants folded.
+//!
+//! A front end reports what only it can see: syntax, imports, and unknown or cyclic constants and aliases. All else
+//! (unknown and recursive types, clashing names, every rule about attributes) it leaves in the model for
+//! [`check`](crate::check::check) to find.
+
+mod attribute;
+mod item;
+mod name;
+mod ty;
+
+pub use attribute::{Attribute, Attributes, Value};
+pub use item::{Constant, Field, Fields, Item, ItemKind, Member, Protocol, Schema, Variant};
+pub use name::{Case, FileId, Name, Span};
+pub use netschema_layout::{FloatType, IntType, Number};
+pub use ty::{MathType, Type, TypeKind};

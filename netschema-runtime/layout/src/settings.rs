@@ -1,0 +1,169 @@
+//! The attributes that say how a value is encoded, as constants, before they are checked against its type.
+
+/// A number in an attribute.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    /// A whole number.
+    Int(i128),
+    /// Any other number.
+    Float(f64),
+}
+
+impl Number {
+    /// A constant of unknown type, from its casts to both `i128` and `f64`.
+    pub const fn from_casts(int: i128, float: f64) -> Self {
+        if int as f64 == float { Self::Int(int) } else { Self::Float(float) }
+    }
+
+    /// The nearest `f64`.
+    pub const fn to_f64(self) -> f64 {
+        match self {
+            Self::Int(int) => int as f64,
+            Self::Float(float) => float,
+        }
+    }
+
+    /// The number, if it is a whole one in `min..=max`.
+    pub const fn whole_in(self, min: i128, max: i128) -> Option<i128> {
+        match self {
+            Self::Int(int) if min <= int && int <= max => Some(int),
+            _ => None,
+        }
+    }
+}
+
+/// The ends of a `range`, both included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The least value.
+    pub min: Number,
+    /// The greatest value.
+    pub max: Number,
+}
+
+/// The value of a `default` attribute.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    /// `true` or `false`.
+    Bool(bool),
+    /// A number.
+    Number(Number),
+    /// The components of a vector.
+    Vector(&'static [Number]),
+    /// A string.
+    Text(&'static str),
+    /// The name of an enum's variant.
+    Variant(&'static str),
+}
+
+/// A value's encoding attributes. Each member is the attribute of the same name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the language reference describes each")]
+pub struct Settings {
+    /// Empty if not given, else one for the whole value or one for each axis.
+    pub range: &'static [Bounds],
+    pub step: Option<Number>,
+    pub bits: Option<Number>,
+    pub max: Option<Number>,
+    pub default: Option<Literal>,
+    pub angle: bool,
+    pub unit: bool,
+    pub quat: bool,
+    pub varint: bool,
+    pub each: bool,
+    pub key: bool,
+}
+
+impl Settings {
+    /// No attributes.
+    pub const NONE: Self = Self {
+        range: &[],
+        step: None,
+        bits: None,
+        max: None,
+        default: None,
+        angle: false,
+        unit: false,
+        quat: false,
+        varint: false,
+        each: false,
+        key: false,
+    };
+
+    /// Fails with `message` at the first attribute that is not one of `allowed`.
+    pub(crate) const fn only(&self, allowed: &[&str], message: &'static str) -> Result<(), Violation> {
+        let given = [
+            ("range", !self.range.is_empty()),
+            ("step", self.step.is_some()),
+            ("bits", self.bits.is_some()),
+            ("max", self.max.is_some()),
+            ("default", self.default.is_some()),
+            ("angle", self.angle),
+            ("unit", self.unit),
+            ("quat", self.quat),
+            ("varint", self.varint),
+            ("each", self.each),
+            ("key", self.key),
+        ];
+        each!(&(name, is_given) in given => {
+            if is_given && position(allowed, name).is_none() {
+                return Err(Violation::at(name, message));
+            }
+        });
+        Ok(())
+    }
+
+    /// The value of `bits`, which must be given and in `min..=max`.
+    pub(crate) const fn bits_in(&self, min: u32, max: u32, message: &'static str) -> Result<u32, Violation> {
+        let Some(bits) = self.bits else { return Err(Violation::at("bits", message)) };
+        match bits.whole_in(min as i128, max as i128) {
+            Some(bits) => Ok(bits as u32),
+            None => Err(Violation::at("bits", message)),
+        }
+    }
+}
+
+/// A broken rule about values. The schema compiler reports it as a diagnostic, and a derive as a failed constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// The attribute at fault, which may be a missing one; `None` if the type is at fault.
+    pub attribute: Option<&'static str>,
+    /// What is wrong, and what to do about it.
+    pub message: &'static str,
+}
+
+impl Violation {
+    pub(crate) const fn at(attribute: &'static str, message: &'static str) -> Self {
+        Self { attribute: Some(attribute), message }
+    }
+
+    pub(crate) const fn of_type(message: &'static str) -> Self {
+        Self { attribute: None, message }
+    }
+}
+
+/// `==` for constants.
+pub(crate) const fn same(a: &str, b: &str) -> bool {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    if a.len() != b.len() {
+        return false;
+    }
+    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) {
+        if *x != *y {
+            return false;
+        }
+        (a, b) = (a_rest, b_rest);
+    }
+    true
+}
+
+pub(crate) const fn position(names: &[&str], name: &str) -> Option<usize> {
+    let mut index = 0;
+    while index < names.len() {
+        if same(names[index], name) {
+            return Some(index);
+        }
+        index += 1;
+    }
+    None
+}
