@@ -1,6 +1,8 @@
 //! What carries datagrams between a server and its clients.
 
 pub mod memory;
+#[cfg(feature = "quic")]
+pub mod quic;
 #[cfg(test)]
 pub(crate) mod testing;
 

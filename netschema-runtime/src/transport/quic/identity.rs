@@ -1,0 +1,71 @@
+//! How a server proves who it is.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
+
+use super::{CertificateHash, QuicError, settings};
+
+/// A server's certificate chain and private key.
+#[derive(Clone)]
+pub struct Identity {
+    pub(super) key: Arc<CertifiedKey>,
+    hash: CertificateHash,
+}
+
+impl Identity {
+    /// Makes a new key and certificate, for clients that pin its [`hash`](Self::hash).
+    pub fn self_signed() -> Result<Self, QuicError> {
+        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).map_err(QuicError::certificate)?;
+        Self::new(vec![made.cert.der().clone()], PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into()))
+    }
+
+    /// Reads the contents of PEM files: the chain, with the server's own certificate first, and its unencrypted
+    /// key (PKCS #8, PKCS #1 or SEC 1). One file that holds both can be given twice.
+    pub fn from_pem(chain: impl AsRef<[u8]>, key: impl AsRef<[u8]>) -> Result<Self, QuicError> {
+        let chain = read_certificates(chain.as_ref())?;
+        let key = PrivateKeyDer::from_pem_slice(without_bom(key.as_ref())).map_err(|error| match error {
+            pem::Error::NoItemsFound => QuicError::key("no unencrypted \"PRIVATE KEY\" section in the PEM text"),
+            error => QuicError::key(error),
+        })?;
+        Self::new(chain, key)
+    }
+
+    /// The hash of the server's own certificate, for [`Trust::pinned`](super::Trust::pinned).
+    pub fn hash(&self) -> CertificateHash {
+        self.hash
+    }
+
+    /// `chain` is not empty.
+    fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self, QuicError> {
+        let hash = CertificateHash::of(&chain[0]);
+        let key = CertifiedKey::from_der(chain, key, &settings::crypto()).map_err(|error| match error {
+            rustls::Error::InconsistentKeys(_) => QuicError::key("it is not the key of the chain's first certificate"),
+            rustls::Error::InvalidCertificate(reason) => QuicError::certificate(reason),
+            error => QuicError::key(error),
+        })?;
+        Ok(Self { key: Arc::new(key), hash })
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Identity").field("hash", &self.hash).finish_non_exhaustive()
+    }
+}
+
+/// The certificates in PEM text: at least one.
+pub(super) fn read_certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, QuicError> {
+    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(without_bom(pem)).collect();
+    match certificates {
+        Ok(none) if none.is_empty() => Err(QuicError::certificate("no \"CERTIFICATE\" section in the PEM text")),
+        some => some.map_err(QuicError::certificate),
+    }
+}
+
+fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
