@@ -1,0 +1,165 @@
+//! Finds the stretches in which two lists differ, in time linear in their length.
+//!
+//! An exact search for the fewest edits looks a fixed number of edits ahead. Where it finds little in common, as in a
+//! long insertion, hashing finds the nearest place where the lists agree again.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::element;
+use super::list::{self, List};
+
+/// How many edits one exact search looks ahead. It takes the square of this in steps.
+const HORIZON: usize = 32;
+/// About what it costs to say where an edit is.
+const EDIT_BITS: usize = 16;
+/// How much two lists must agree in for that to be no accident.
+const ANCHOR_BITS: usize = 64;
+
+/// Some old elements, and the new ones that take their place.
+#[derive(Clone, Debug)]
+pub(super) struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+impl Hunk {
+    /// Whether there is a choice of which new elements to pair with which old ones.
+    pub(super) fn is_uneven(&self) -> bool {
+        !self.old.is_empty() && !self.new.is_empty() && self.old.len() != self.new.len()
+    }
+
+    /// Whether the last elements have more in common than the first.
+    pub(super) fn ends_are_more_alike(&self, new: &List<'_>, old: &List<'_>) -> bool {
+        let likeness = |a: &[u32], b: &[u32]| {
+            let in_place = a.iter().zip(b).filter(|(a, b)| a == b).count();
+            in_place + list::common_suffix(a, b)
+        };
+        likeness(new.get(self.new.end - 1), old.get(self.old.end - 1))
+            > likeness(new.get(self.new.start), old.get(self.old.start))
+    }
+}
+
+/// The hunks that turn `old` into `new`, in order and with equal elements between them.
+pub(super) fn hunks(new: &List<'_>, old: &List<'_>) -> Vec<Hunk> {
+    let same = old.common_prefix(0..old.len(), new, 0..new.len());
+    let tail = old.common_suffix(same..old.len(), new, same..new.len());
+    let (mut at, end) = (Point { old: same, new: same }, Point { old: old.len() - tail, new: new.len() - tail });
+    let mut search = Search { new, old, end, hunks: Vec::new() };
+    if at.old < end.old && at.new < end.new {
+        let element_bits = element::full_len(new.form(), new.get(same)).max(1);
+        while at.old < end.old && at.new < end.new {
+            at = search.follow_edits(at, element_bits).unwrap_or_else(|| search.leap(at, element_bits));
+        }
+    }
+    search.replace(at, end);
+    search.hunks
+}
+
+/// A position in each list.
+#[derive(Clone, Copy, PartialEq)]
+struct Point {
+    old: usize,
+    new: usize,
+}
+
+/// The farthest that some number of edits gets on one diagonal.
+#[derive(Clone, Copy)]
+struct Front {
+    /// The index of the front that the last edit started from.
+    parent: usize,
+    /// Just after that edit.
+    edited: Point,
+    /// After the equal elements that follow it.
+    reached: Point,
+}
+
+struct Search<'a> {
+    new: &'a List<'a>,
+    old: &'a List<'a>,
+    end: Point,
+    hunks: Vec<Hunk>,
+}
+
+impl Search<'_> {
+    /// Takes the path of up to [`HORIZON`] edits that gets farthest, unless it keeps too little to be worth its edits.
+    fn follow_edits(&mut self, start: Point, element_bits: usize) -> Option<Point> {
+        // The fronts after `edits` edits start at the square of `edits`, one for each diagonal in `-edits..=edits`.
+        let mut fronts = vec![Some(Front { parent: 0, edited: start, reached: start })];
+        let progress = |front: &Option<Front>| front.map(|front| front.reached.old + front.reached.new);
+        let mut best = 0;
+        for edits in 1..=HORIZON {
+            let previous = (edits - 1).pow(2)..edits.pow(2);
+            for diagonal in 0..=2 * edits {
+                // An insertion, a removal or a change, of which the last wins a tie.
+                let steps = [(0, 0, 1), (2, 1, 0), (1, 1, 1)].into_iter().filter_map(|(behind, old, new)| {
+                    let parent = (previous.start + diagonal).checked_sub(behind).filter(|at| previous.contains(at))?;
+                    let from = fronts[parent]?.reached;
+                    let edited = Point { old: from.old + old, new: from.new + new };
+                    (edited.old <= self.end.old && edited.new <= self.end.new).then_some((parent, edited))
+                });
+                let step = steps.max_by_key(|(_, edited)| edited.old);
+                fronts.push(step.map(|(parent, edited)| Front { parent, edited, reached: self.slide(edited) }));
+                if progress(&fronts[fronts.len() - 1]) > progress(&fronts[best]) {
+                    best = fronts.len() - 1;
+                }
+            }
+            if fronts[best]?.reached == self.end {
+                break;
+            }
+        }
+
+        let parent = |front: &Front| fronts[front.parent].filter(|_| front.parent != 0);
+        let path: Vec<_> = std::iter::successors(fronts[best], parent).collect();
+        let kept: usize = path.iter().map(|front| front.reached.old - front.edited.old).sum();
+        if path[0].reached != self.end && (kept < HORIZON || kept * element_bits < HORIZON * EDIT_BITS) {
+            return None;
+        }
+        Some(path.iter().rfold(start, |from, front| {
+            self.replace(from, front.edited);
+            front.reached
+        }))
+    }
+
+    /// Replaces everything up to the nearest stretch that both lists hold, and returns the end of that.
+    fn leap(&mut self, start: Point, element_bits: usize) -> Point {
+        let width = ANCHOR_BITS.div_ceil(element_bits).max(2);
+        let stretch = |at: usize, end: usize| (at + width <= end).then(|| at..at + width);
+        // One list is indexed in blocks and the other at every position, which finds any match of two blocks' length.
+        let mut seen_old = FxHashMap::default();
+        let mut reach = 4 * HORIZON.max(width);
+        let mut indexed = start.old;
+        let found = loop {
+            while let Some(block) = stretch(indexed, self.end.old.min(start.old + reach)) {
+                seen_old.entry(self.old.words(block)).or_insert(indexed);
+                indexed += width;
+            }
+            let end = self.end.new.min(start.new + reach);
+            let found = (start.new..).map_while(|at| stretch(at, end)).find_map(|block| {
+                seen_old.get(self.new.words(block.clone())).map(|&old| Point { old, new: block.start })
+            });
+            if found.is_some() || (start.old + reach >= self.end.old && end == self.end.new) {
+                break found.unwrap_or(self.end);
+            }
+            reach *= 4;
+        };
+        let back = self.old.common_suffix(start.old..found.old, self.new, start.new..found.new);
+        self.replace(start, Point { old: found.old - back, new: found.new - back });
+        self.slide(found)
+    }
+
+    /// Passes the equal elements that follow `from`.
+    fn slide(&self, from: Point) -> Point {
+        let same = self.old.common_prefix(from.old..self.end.old, self.new, from.new..self.end.new);
+        Point { old: from.old + same, new: from.new + same }
+    }
+
+    fn replace(&mut self, from: Point, to: Point) {
+        match self.hunks.last_mut() {
+            _ if from == to => {}
+            Some(last) if last.old.end == from.old => (last.old.end, last.new.end) = (to.old, to.new),
+            _ => self.hunks.push(Hunk { old: from.old..to.old, new: from.new..to.new }),
+        }
+    }
+}
