@@ -5,6 +5,8 @@ mod bounded;
 mod motion;
 mod number;
 mod picks;
+mod prefix;
+mod residual;
 mod row;
 mod sequence;
 #[cfg(test)]

@@ -1,70 +1,62 @@
-//! Numbers with no velocity to go by: in full, or as a step from their last value.
+//! A group of numbers that changed with no velocity to go by.
 
-use super::bounded::bit_len;
-use super::{BitReader, BitWriter, Malformed, golomb_len};
+use super::prefix::{CODES, Code};
+use super::residual::{Known, OUT_OF_RANGE};
+use super::{BitReader, BitWriter, Malformed};
 use crate::form::Motion;
 
-pub(super) const OUT_OF_RANGE: Malformed = Malformed("a number is out of its range");
-
 /// A number with no more values than this is always sent in full.
-const FEW: u64 = 16;
-const STEP_ORDER: u32 = 2;
+pub(super) const FEW: u64 = 16;
 
-/// The range of one number, and how it moves.
-#[derive(Clone, Copy)]
-pub(super) struct Scalar {
-    pub max: u64,
-    pub motion: Motion,
+/// What a changed value is coded against.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Against {
+    /// An earlier value, to which it is likely to be near.
+    Earlier,
+    Default,
 }
 
-impl Scalar {
-    /// Writes `new`, which differs from `old` if `differs`.
-    pub(super) fn write(self, out: &mut BitWriter, new: u64, old: u64, differs: bool) {
-        if self.max >= FEW {
-            let step = self.step(new, old);
-            let near = golomb_len(step, STEP_ORDER) < bit_len(self.max) as usize;
-            out.put_bool(near);
-            if near {
-                return out.put_golomb(step, STEP_ORDER);
-            }
-        }
-        out.put_bounded(new - u64::from(differs && new > old), self.max - u64::from(differs));
-    }
-
-    pub(super) fn read(self, input: &mut BitReader<'_>, old: u64, differs: bool) -> Result<u64, Malformed> {
-        if self.max >= FEW && input.get_bool()? {
-            return self.after_step(old, input.get_golomb(STEP_ORDER)?);
-        }
-        let rank = input.get_bounded(self.max.checked_sub(u64::from(differs)).ok_or(OUT_OF_RANGE)?)?;
-        Ok(rank + u64::from(differs && rank >= old))
-    }
-
-    fn step(self, new: u64, old: u64) -> u64 {
-        let difference = new.wrapping_sub(old).cast_signed();
-        let unused = self.max.leading_zeros();
-        match self.motion {
-            Motion::Label => new,
-            Motion::Linear => zigzag(difference),
-            Motion::Wrapping => zigzag(difference << unused >> unused),
-        }
-    }
-
-    fn after_step(self, old: u64, step: u64) -> Result<u64, Malformed> {
-        let new = match self.motion {
-            Motion::Label => step,
-            Motion::Linear => old.wrapping_add_signed(unzigzag(step)),
-            Motion::Wrapping => old.wrapping_add_signed(unzigzag(step)) & self.max,
-        };
-        if new <= self.max { Ok(new) } else { Err(OUT_OF_RANGE) }
-    }
+/// Codes the numbers of one group in turn.
+pub(super) struct Change {
+    motion: Motion,
+    /// Whether the group has only one number, which must then differ.
+    alone: bool,
+    /// Whether each number's error says something of the next one's.
+    chained: bool,
+    code: &'static Code,
 }
 
-#[inline]
-pub(super) fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63).cast_unsigned()
-}
+impl Change {
+    pub(super) fn new(motion: Motion, count: u8, against: Against) -> Self {
+        let chained = motion != Motion::Label && against == Against::Earlier;
+        Self { motion, alone: count == 1, chained, code: if chained { &CODES.start } else { &CODES.fresh } }
+    }
 
-#[inline]
-pub(super) fn unzigzag(value: u64) -> i64 {
-    (value >> 1).cast_signed() ^ -(value & 1).cast_signed()
+    pub(super) fn write(&mut self, out: &mut BitWriter, max: u64, new: u64, old: u64) {
+        if max < FEW {
+            return out.put_bounded(new - u64::from(self.alone && new > old), max - u64::from(self.alone));
+        }
+        let size = self.known(max, old).write_shortest(out, self.code, new);
+        self.expect(size);
+    }
+
+    pub(super) fn read(&mut self, input: &mut BitReader<'_>, max: u64, old: u64) -> Result<u64, Malformed> {
+        if max < FEW {
+            let rank = input.get_bounded(max.checked_sub(self.alone.into()).ok_or(OUT_OF_RANGE)?)?;
+            return Ok(rank + u64::from(self.alone && rank >= old));
+        }
+        let (new, size) = self.known(max, old).read(input, self.code)?;
+        self.expect(size);
+        Ok(new)
+    }
+
+    fn known(&self, max: u64, last: u64) -> Known {
+        Known { max, last, guess: if self.motion == Motion::Label { 0 } else { last } }
+    }
+
+    fn expect(&mut self, size: u32) {
+        if self.chained && size > 0 {
+            self.code = &CODES.first[size as usize - 1];
+        }
+    }
 }

@@ -42,6 +42,10 @@ impl PickWriter {
         rest.take(gap);
         true
     }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.rest.picked == 0
+    }
 }
 
 /// Reads what a [`PickWriter`] wrote.
@@ -79,6 +83,10 @@ impl PickReader {
         };
         self.gap = gap.checked_sub(1);
         Ok(gap == 0)
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.rest.picked == 0 && self.gap.is_none()
     }
 }
 

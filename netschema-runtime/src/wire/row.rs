@@ -1,9 +1,12 @@
 //! One object's lanes, against the two versions of them that the receiver is known to have.
 
+use super::motion::{Outcome, Predictor};
+use super::number::Against;
 use super::picks::{PickReader, PickWriter};
+use super::prefix::MAX_LEN;
 use super::value::{self, Sink, Source, Words};
-use super::{BitReader, BitWriter, Malformed, motion};
-use crate::form::{Group, GroupKind, Motion, Numbers};
+use super::{BitReader, BitWriter, Malformed};
+use crate::form::{Group, GroupKind};
 use crate::heap::{Blob, Handle, Row};
 use crate::view::View;
 
@@ -20,21 +23,20 @@ pub(crate) struct Baseline<'a> {
 }
 
 impl Baseline<'_> {
-    /// The group's numbers, if they have a velocity.
-    #[inline]
-    fn moving<'g>(&self, group: &'g Group) -> Option<&'g Numbers> {
-        let GroupKind::Numbers(numbers) = &group.kind else { return None };
-        let predictable = numbers.motion != Motion::Label && self.ahead != 0 && self.span != 0;
-        (predictable && self.newer.lanes[group.lanes()] != self.older[group.lanes()]).then_some(numbers)
-    }
-
-    /// The groups in `view` that have no velocity.
-    fn still<'g>(&self, groups: &'g [Group], view: View) -> impl Iterator<Item = &'g Group> + Clone {
-        groups.iter().filter(move |group| view.includes(group.reach) && self.moving(group).is_none())
+    fn against(&self) -> Against {
+        if self.ahead == 0 { Against::Default } else { Against::Earlier }
     }
 }
 
+/// How many of a row's groups are of each sort.
+#[derive(Default)]
+struct Tally {
+    any_moving: bool,
+    still: usize,
+}
+
 /// Writes the groups of `now` that are in `view`. `tokens` gives the id of each token that is written, if it has one.
+#[inline]
 pub(crate) fn write_row(
     out: &mut BitWriter,
     groups: &[Group],
@@ -43,34 +45,54 @@ pub(crate) fn write_row(
     base: &Baseline<'_>,
     tokens: &mut impl FnMut(&[u32]) -> Option<u32>,
 ) {
-    let differs = |group: &&Group| {
-        let (new, old) = (words(now, group), words(base.newer, group));
-        !std::ptr::eq(new, old) && new != old
-    };
-    let still = base.still(groups, view);
-    let changed = still.clone().filter(differs).count();
-    if changed == 0 {
-        out.put(1, 1);
-    } else {
-        out.put(2, 2);
-        let mut picks = PickWriter::new(out, changed, still.clone().count());
-        let out = &mut Sink { bits: out, tokens };
-        for group in still {
-            if picks.next(out.bits, differs(&group)) {
-                value::write_change(out, &group.kind, words(now, group), words(base.newer, group));
-            }
-        }
-    }
+    let mut predictor = Predictor::new(base);
+    let (mut tally, mut changed) = (Tally::default(), 0);
     for group in groups.iter().filter(|group| view.includes(group.reach)) {
-        if let Some(numbers) = base.moving(group) {
-            let versions = [now.lanes, base.newer.lanes, base.older].map(|lanes| &lanes[group.lanes()]);
-            motion::write(out, numbers, versions, base.ahead, base.span);
+        match predictor.write(out, group, now.lanes) {
+            Some(Outcome::Written) => {
+                tally.any_moving = true;
+                continue;
+            }
+            Some(Outcome::Unchanged) => {}
+            Some(Outcome::Changed) => changed += 1,
+            None => changed += usize::from(differs(group, now, base.newer)),
+        }
+        tally.still += 1;
+    }
+    match tally {
+        // Such a row must not start with zeros, as an escape does.
+        Tally { any_moving: false, .. } if changed == 0 => out.put(0b10, 2),
+        Tally { still: 0, .. } => {}
+        _ => out.put_bool(changed > 0),
+    }
+    if changed > 0 {
+        let picks = PickWriter::new(out, changed, tally.still);
+        write_changes(&mut Sink { bits: out, tokens }, picks, groups, view, now, base);
+    }
+}
+
+/// Writes the still groups that changed.
+fn write_changes(
+    out: &mut Sink<'_>,
+    mut picks: PickWriter,
+    groups: &[Group],
+    view: View,
+    now: Row<'_>,
+    base: &Baseline<'_>,
+) {
+    for group in still(groups, view, base) {
+        if picks.next(out.bits, differs(group, now, base.newer)) {
+            value::write_change(out, &group.kind, words(now, group), words(base.newer, group), base.against());
+            if picks.is_done() {
+                break;
+            }
         }
     }
 }
 
 /// Reads a row into `lanes`, which start as a copy of `base.newer.lanes`. A sequence that changed keeps its handle, and
 /// is pushed to `blobs` with the index of its lane. After an error, both hold part of the row.
+#[inline]
 pub(crate) fn read_row(
     input: &mut BitReader<'_>,
     groups: &[Group],
@@ -80,27 +102,45 @@ pub(crate) fn read_row(
     blobs: &mut Vec<(u32, Blob)>,
     tokens: &impl Fn(u32) -> Option<Blob>,
 ) -> Result<(), Malformed> {
-    if !input.get_bool()? {
-        if !input.get_bool()? {
-            return Err(Malformed("an escape in place of a row"));
-        }
-        let still = base.still(groups, view);
-        let mut picks = PickReader::new(input, still.clone().count())?;
-        let input = &mut Source { bits: input, tokens };
-        for group in still {
-            if picks.next(input.bits)? {
-                let mut new = Words::new();
-                value::read_change(input, &group.kind, words(base.newer, group), &mut new)?;
-                match group.kind {
-                    GroupKind::Sequence(_) => blobs.push((group.offset, new[..].into())),
-                    _ => lanes[group.lanes()].copy_from_slice(&new),
-                }
-            }
-        }
-    }
+    let mut predictor = Predictor::new(base);
+    let mut tally = Tally::default();
     for group in groups.iter().filter(|group| view.includes(group.reach)) {
-        if let Some(numbers) = base.moving(group) {
-            motion::read(input, numbers, &mut lanes[group.lanes()], &base.older[group.lanes()], base.ahead, base.span)?;
+        let moving = predictor.read(input, group, lanes)?;
+        tally.any_moving |= moving;
+        tally.still += usize::from(!moving);
+    }
+    if tally.any_moving && tally.still == 0 {
+        Ok(())
+    } else if input.get_bool()? {
+        let picks = PickReader::new(input, tally.still)?;
+        read_changes(&mut Source { bits: input, tokens }, picks, groups, view, base, lanes, blobs)
+    } else if tally.any_moving || input.get_bool()? {
+        Ok(())
+    } else {
+        Err(Malformed("a row starts with no known code"))
+    }
+}
+
+fn read_changes(
+    input: &mut Source<'_, '_>,
+    mut picks: PickReader,
+    groups: &[Group],
+    view: View,
+    base: &Baseline<'_>,
+    lanes: &mut [u32],
+    blobs: &mut Vec<(u32, Blob)>,
+) -> Result<(), Malformed> {
+    for group in still(groups, view, base) {
+        if picks.next(input.bits)? {
+            let mut new = Words::new();
+            value::read_change(input, &group.kind, words(base.newer, group), base.against(), &mut new)?;
+            match group.kind {
+                GroupKind::Sequence(_) => blobs.push((group.offset, new[..].into())),
+                _ => lanes[group.lanes()].copy_from_slice(&new),
+            }
+            if picks.is_done() {
+                break;
+            }
         }
     }
     Ok(())
@@ -108,17 +148,29 @@ pub(crate) fn read_row(
 
 /// Writes a prefix with which no row begins.
 pub(crate) fn write_escape(out: &mut BitWriter) {
-    out.put(0, 2);
+    out.put(0, MAX_LEN);
 }
 
 /// Whether an escape comes next, in which case it is consumed.
 #[inline]
 pub(crate) fn read_escape(input: &mut BitReader<'_>) -> Result<bool, Malformed> {
-    let present = input.peek() & 3 == 0;
+    let present = input.peek().trailing_zeros() >= MAX_LEN;
     if present {
-        input.skip(2)?;
+        input.skip(MAX_LEN)?;
     }
     Ok(present)
+}
+
+/// The groups in `view` that have no velocity.
+fn still<'a>(groups: &'a [Group], view: View, base: &Baseline<'a>) -> impl Iterator<Item = &'a Group> {
+    let predictor = Predictor::new(base);
+    groups.iter().filter(move |group| view.includes(group.reach) && !predictor.is_moving(group))
+}
+
+#[inline]
+fn differs(group: &Group, now: Row<'_>, before: Row<'_>) -> bool {
+    let (new, old) = (words(now, group), words(before, group));
+    !std::ptr::eq(new, old) && new != old
 }
 
 /// The group's value in `row`.

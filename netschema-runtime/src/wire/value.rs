@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::bounded::bit_len;
-use super::number::Scalar;
+use super::number::{Against, Change};
 use super::{BitReader, BitWriter, Malformed, sequence};
 use crate::form::{GroupKind, Numbers};
 use crate::heap::Blob;
@@ -63,14 +63,15 @@ pub(super) fn read_full(input: &mut Source<'_, '_>, kind: &GroupKind, words: &mu
 }
 
 /// Writes `new`, which differs from `old`.
-pub(super) fn write_change(out: &mut Sink<'_>, kind: &GroupKind, new: &[u32], old: &[u32]) {
+pub(super) fn write_change(out: &mut Sink<'_>, kind: &GroupKind, new: &[u32], old: &[u32], against: Against) {
     match *kind {
-        GroupKind::Numbers(ref numbers @ Numbers { count, motion, .. }) => {
+        GroupKind::Numbers(ref numbers) => {
+            let mut change = Change::new(numbers.motion, numbers.count, against);
             for ((&new, &old), max) in new.iter().zip(old).zip(maxima(numbers)) {
-                Scalar { max, motion }.write(out.bits, new.into(), old.into(), count == 1);
+                change.write(out.bits, max, new.into(), old.into());
             }
         }
-        GroupKind::Wide { max, motion } => Scalar { max, motion }.write(out.bits, join(new), join(old), true),
+        GroupKind::Wide { max, motion } => Change::new(motion, 1, against).write(out.bits, max, join(new), join(old)),
         GroupKind::Sequence(ref sequence) => sequence::write_change(out, sequence, new, old),
     }
 }
@@ -80,16 +81,18 @@ pub(super) fn read_change(
     input: &mut Source<'_, '_>,
     kind: &GroupKind,
     old: &[u32],
+    against: Against,
     words: &mut Words,
 ) -> Result<(), Malformed> {
     match *kind {
-        GroupKind::Numbers(ref numbers @ Numbers { count, motion, .. }) => {
+        GroupKind::Numbers(ref numbers) => {
+            let mut change = Change::new(numbers.motion, numbers.count, against);
             for (&old, max) in old.iter().zip(maxima(numbers)) {
-                words.push(Scalar { max, motion }.read(input.bits, old.into(), count == 1)? as u32);
+                words.push(change.read(input.bits, max, old.into())? as u32);
             }
         }
         GroupKind::Wide { max, motion } => {
-            words.extend(halves(Scalar { max, motion }.read(input.bits, join(old), true)?));
+            words.extend(halves(Change::new(motion, 1, against).read(input.bits, max, join(old))?));
         }
         GroupKind::Sequence(ref sequence) => sequence::read_change(input, sequence, old, words)?,
     }
@@ -100,10 +103,10 @@ fn maxima(numbers: &Numbers) -> impl Iterator<Item = u64> {
     numbers.max.into_iter().take(numbers.count.into()).map(u64::from)
 }
 
-fn join(lanes: &[u32]) -> u64 {
+pub(super) fn join(lanes: &[u32]) -> u64 {
     u64::from(lanes[0]) | u64::from(lanes[1]) << 32
 }
 
-fn halves(value: u64) -> [u32; 2] {
+pub(super) fn halves(value: u64) -> [u32; 2] {
     [value as u32, (value >> 32) as u32]
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::form::{Form, Group, GroupKind};
 use crate::wire::Malformed;
+use crate::wire::number::Against;
 use crate::wire::picks::{PickReader, PickWriter};
 use crate::wire::value::{self, Sink, Source, Words};
 
@@ -89,7 +90,7 @@ pub(super) fn read_full(
 }
 
 /// Writes one element as the groups in which it differs from `old`, if any.
-pub(super) fn write_change(out: &mut Sink<'_>, form: &Form, new: &[u32], old: &[u32]) {
+pub(super) fn write_change(out: &mut Sink<'_>, form: &Form, new: &[u32], old: &[u32], against: Against) {
     let pairs = values(form, new).zip(values(form, old)).map(|((group, new), (_, old))| (group, new, old));
     let changed = pairs.clone().filter(|(_, new, old)| new != old).count();
     out.bits.put_bool(changed > 0);
@@ -97,7 +98,7 @@ pub(super) fn write_change(out: &mut Sink<'_>, form: &Form, new: &[u32], old: &[
         let mut picks = PickWriter::new(out.bits, changed, form.groups.len());
         for (group, new, old) in pairs {
             if picks.next(out.bits, new != old) {
-                value::write_change(out, &group.kind, new, old);
+                value::write_change(out, &group.kind, new, old, against);
             }
         }
     }
@@ -108,6 +109,7 @@ pub(super) fn read_change(
     input: &mut Source<'_, '_>,
     form: &Form,
     old: &[u32],
+    against: Against,
     words: &mut Words,
 ) -> Result<(), Malformed> {
     if !input.bits.get_bool()? {
@@ -118,7 +120,7 @@ pub(super) fn read_change(
     values(form, old).try_for_each(|(group, old)| {
         push(group, words, |words| {
             if picks.next(input.bits)? {
-                return value::read_change(input, &group.kind, old, words);
+                return value::read_change(input, &group.kind, old, against, words);
             }
             words.extend_from_slice(old);
             Ok(())

@@ -13,6 +13,7 @@ use self::diff::Hunk;
 use self::list::List;
 use super::Malformed;
 use super::bounded::bit_len;
+use super::number::Against;
 use super::picks::gap_order;
 use super::value::{Sink, Source, Words};
 use crate::form::{Form, Sequence};
@@ -121,8 +122,8 @@ fn try_changes(out: &mut Sink<'_>, hunk: &Hunk, new: &List<'_>, old: &List<'_>) 
     if hunk.is_uneven() {
         out.bits.put_bool(from_end);
     }
-    for (index, partner) in hunk.new.clone().zip(partners(hunk, from_end, old)) {
-        element::write_change(out, new.form(), new.get(index), &partner);
+    for (index, (partner, against)) in hunk.new.clone().zip(partners(hunk, from_end, old)) {
+        element::write_change(out, new.form(), new.get(index), &partner, against);
         budget += element::full_len(new.form(), new.get(index));
         if out.bits.len() > budget + PATIENCE {
             return false;
@@ -152,7 +153,9 @@ fn read_edits(
         (passed, count) = (hunk.old.end, hunk.new.end);
         if added > 0 && input.bits.get_bool()? {
             let from_end = hunk.is_uneven() && input.bits.get_bool()?;
-            partners(&hunk, from_end, &old).try_for_each(|old| element::read_change(input, form, &old, words))?;
+            for (partner, against) in partners(&hunk, from_end, &old) {
+                element::read_change(input, form, &partner, against, words)?;
+            }
         } else {
             element::read_full(input, form, added, words)?;
         }
@@ -165,11 +168,14 @@ fn read_edits(
 
 /// What each new element of `hunk` is coded against: the old ones, paired from the start or from the end, and the
 /// default for those left over.
-fn partners<'a>(hunk: &'a Hunk, from_end: bool, old: &'a List<'_>) -> impl Iterator<Item = Cow<'a, [u32]>> {
+fn partners<'a>(hunk: &'a Hunk, from_end: bool, old: &'a List<'_>) -> impl Iterator<Item = (Cow<'a, [u32]>, Against)> {
     let (removed, added) = (hunk.old.len(), hunk.new.len());
     (0..added).map(move |index| {
         let partner = if from_end { removed.checked_sub(added - index) } else { (index < removed).then_some(index) };
-        partner.map_or_else(|| element::default(old.form()), |partner| old.get(hunk.old.start + partner).into())
+        match partner {
+            Some(partner) => (old.get(hunk.old.start + partner).into(), Against::Earlier),
+            None => (element::default(old.form()), Against::Default),
+        }
     })
 }
 
