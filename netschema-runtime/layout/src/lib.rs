@@ -24,10 +24,29 @@ macro_rules! each {
     };
 }
 
+mod descriptor;
+mod fingerprint;
+mod layout;
+mod leaf;
+mod manifest;
+mod quantize;
 mod replication;
 mod scalar;
 mod settings;
+mod size;
+mod tables;
 
-pub use replication::{Callers, Level, OutOfView, Recipients, Routing};
+pub mod limits;
+pub mod rules;
+
+pub use descriptor::{Body, FieldDescriptor, StateSettings, TypeDescriptor, Variant};
+pub use fingerprint::Fingerprint;
+pub use layout::{Checked, Content, Layout};
+pub use leaf::{Digit, Leaf, Motion, Vector, bits_for};
+pub use manifest::{Difference, Manifest};
+pub use quantize::{Direction, FaultKind, Float, Grid, Int, Precision, Quantized, Rotation};
+pub use replication::{Audience, Authority, Callers, Level, OutOfView, Recipients, Relevance, Replication, Routing};
 pub use scalar::{FloatType, IntType};
 pub use settings::{Bounds, Literal, Number, Settings, Violation};
+pub use size::Size;
+pub use tables::{InputEntry, ObjectDescriptor, ProtocolTables, RpcDescriptor, StateEntry, Target};

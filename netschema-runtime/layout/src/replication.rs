@@ -81,3 +81,76 @@ pub struct Routing {
     /// How long a request waits for its reply, in milliseconds; `None` is the peer's setting.
     pub timeout_ms: Option<u32>,
 }
+
+/// Some of the clients that are sent a state or a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Audience {
+    /// Every client.
+    All,
+    /// The object's owner.
+    Owner,
+    /// Every client but the owner.
+    Others,
+    /// The clients that share a named audience with the object.
+    Named(&'static str),
+}
+
+/// Who writes a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Authority {
+    /// The server.
+    Server,
+    /// The client that owns the object.
+    Owner,
+}
+
+/// Which clients have an object in view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relevance {
+    /// Those that the interest rules pick.
+    Interest,
+    /// All of them.
+    Always,
+    /// Only its owner.
+    Owner,
+}
+
+/// The attributes of a field that are not about its encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Replication {
+    /// Who is sent it; empty if its state decides.
+    pub audience: &'static [Audience],
+    /// The farthest level that it reaches; `None` if its state decides.
+    pub level: Option<Level>,
+    /// Whether the game switches it on and off for each object.
+    pub conditional: bool,
+    /// Whether it is fixed after the tick in which its state was added.
+    pub once: bool,
+    /// Whether a change raises an event.
+    pub notify: bool,
+    /// Whether it is the object's position.
+    pub position: bool,
+    /// Whether it is sampled between ticks.
+    pub interpolate: bool,
+    /// Whether it is reset when an input is repeated for a lost one.
+    pub pulse: bool,
+}
+
+impl Replication {
+    /// No attributes.
+    pub const NONE: Self = Self {
+        audience: &[],
+        level: None,
+        conditional: false,
+        once: false,
+        notify: false,
+        position: false,
+        interpolate: false,
+        pulse: false,
+    };
+
+    /// Whether it would mean nothing in a nested type.
+    pub(crate) const fn belongs_to_a_state(&self) -> bool {
+        !self.audience.is_empty() || self.level.is_some() || self.conditional || self.once || self.notify || self.pulse
+    }
+}

@@ -1,0 +1,233 @@
+//! Hashes of all that affects the wire or the guarantees.
+//!
+//! Left out are what only one side acts on (`notify`, `position`, `interpolate`, an object's `priority` and `rate`), the
+//! names of the protocol and of nested types, and the Rust width of an integer with a range.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use crate::manifest::{Entry, Section};
+use crate::{
+    Audience, Body, Content, Digit, FieldDescriptor, Float, Layout, Leaf, Manifest, OutOfView, Precision,
+    ProtocolTables, Recipients, Routing, RpcDescriptor, TypeDescriptor,
+};
+
+/// A hash of a protocol. Two builds connect only if theirs are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    pub(crate) fn of(manifest: &Manifest) -> Self {
+        Self(Hasher::new().bytes(&manifest.to_bytes()).0)
+    }
+
+    /// The fingerprint as a number.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The inverse of [`Fingerprint::to_bits`].
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl fmt::Debug for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Fingerprint({self})")
+    }
+}
+
+pub(crate) fn manifest(tables: &ProtocolTables) -> Manifest {
+    let mut manifest = Manifest::default();
+    for state in tables.states {
+        manifest.insert(Section::State, state.name, type_entry(Hasher::new(), state.descriptor));
+    }
+    for object in tables.objects {
+        let states = object.states.iter().map(|&state| (tables.states[usize::from(state)].name, 0));
+        manifest.insert(
+            Section::Object,
+            object.name,
+            Entry::new(Hasher::new().word(object.relevance as u64).0, states),
+        );
+    }
+    for rpc in tables.rpcs {
+        manifest.insert(Section::Rpc, rpc.name, type_entry(Hasher::new().rpc(rpc, tables), rpc.arguments));
+    }
+    for input in tables.inputs {
+        manifest.insert(Section::Input, input.name, type_entry(Hasher::new(), input.descriptor));
+    }
+    for audience in tables.audiences {
+        manifest.insert(Section::Audience, audience, Entry::new(0, []));
+    }
+    manifest
+}
+
+fn type_entry(hasher: Hasher, ty: &TypeDescriptor) -> Entry {
+    let hasher = hasher.audience(ty.audience).word(ty.level as u64).word(ty.authority as u64);
+    match ty.body {
+        Body::Struct(fields) => {
+            let hash = |field: &FieldDescriptor| {
+                let flags = [field.replication.conditional, field.replication.once, field.replication.pulse];
+                let hasher = Hasher::new().layout(&field.layout).audience(ty.audience_of(field));
+                hasher.word(ty.level_of(field) as u64).words(flags.map(u64::from)).0
+            };
+            Entry::new(hasher.text("struct").0, fields.iter().map(|field| (field.name, hash(field))))
+        }
+        Body::Enum { variants, default } => Entry::new(
+            hasher.text("enum").text(variants[default as usize].name).0,
+            variants.iter().map(|variant| (variant.name, Hasher::new().fields(variant.fields).0)),
+        ),
+    }
+}
+
+/// A hash that is the same on every platform and in every release, which the standard library's is not.
+#[derive(Clone, Copy)]
+struct Hasher(u64);
+
+impl Hasher {
+    /// Starts from the version of the wire format.
+    fn new() -> Self {
+        Self(0).text("netschema 1")
+    }
+
+    fn word(self, word: u64) -> Self {
+        // The SplitMix64 step: each bit of the input affects every bit of the result.
+        let mut mixed = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Self(mixed ^ mixed >> 31)
+    }
+
+    fn words(self, words: impl IntoIterator<Item = u64>) -> Self {
+        words.into_iter().fold(self, Self::word)
+    }
+
+    fn bytes(self, bytes: &[u8]) -> Self {
+        self.word(bytes.len() as u64).words(bytes.iter().copied().map(u64::from))
+    }
+
+    fn text(self, text: &str) -> Self {
+        self.bytes(text.as_bytes())
+    }
+
+    fn optional(self, number: Option<impl Into<u64>>) -> Self {
+        self.word(number.is_some().into()).words(number.map(Into::into))
+    }
+
+    fn fields(self, fields: &[FieldDescriptor]) -> Self {
+        let hasher = self.word(fields.len() as u64);
+        fields.iter().fold(hasher, |hasher, field| hasher.text(field.name).layout(&field.layout))
+    }
+
+    fn layout(self, layout: &Layout) -> Self {
+        match *layout {
+            Layout::Leaf(ref leaf) => self.leaf(leaf),
+            Layout::Bytes { content, max, default } => self.content(content).word(max.into()).text(default),
+            Layout::Option { inner, is_some } => self.text("option").word(is_some.into()).layout(inner),
+            Layout::Array { element, len, .. } => self.text("array").word(len.into()).layout(element),
+            Layout::List { element, max } => self.text("list").word(max.into()).layout(element),
+            Layout::Map { key, value, max } => self.text("map").word(max.into()).layout(key).layout(value),
+            Layout::Struct(descriptor) => self.text("struct").fields(descriptor.fields()),
+            Layout::Enum { variants, default, .. } => {
+                let hasher = self.text("enum").words([variants.len() as u64, default.into()]);
+                variants.iter().fold(hasher, |hasher, variant| hasher.text(variant.name).fields(variant.fields))
+            }
+        }
+    }
+
+    fn content(self, content: Content) -> Self {
+        match content {
+            Content::String => self.text("string"),
+            Content::Token => self.text("token"),
+            Content::Custom { version } => self.text("with").word(version.into()),
+            Content::MessagePack => self.text("serde"),
+        }
+    }
+
+    fn leaf(self, leaf: &Leaf) -> Self {
+        let hasher = match leaf {
+            Leaf::Bool { .. } => self.text("bool"),
+            Leaf::Int(int) => self.text("int").words([int.min as u64, (int.min < 0).into()]),
+            Leaf::Float(float) => self.float(float),
+            Leaf::Vector(vector) => vector.axes().iter().fold(self.text("vector"), Self::float),
+            Leaf::Direction(_) => self.text("unit"),
+            Leaf::Rotation(_) => self.text("quat"),
+            Leaf::Ref => self.text("ref"),
+            Leaf::Client => self.text("client"),
+            Leaf::Tick => self.text("tick"),
+        };
+        let digit =
+            |hasher: Self, (digit, default): (Digit, u64)| hasher.words([digit.max, default]).optional(digit.varint);
+        leaf.digits().zip(leaf.default_codes()).fold(hasher.word(leaf.width() as u64), digit)
+    }
+
+    fn float(self, float: &Float) -> Self {
+        let hasher = self.text(float.ty.name());
+        match float.precision {
+            Precision::Exact => hasher.text("exact"),
+            Precision::Ranged(grid) => hasher.text("range").words([grid.min, grid.max, grid.scale].map(f64::to_bits)),
+            Precision::Unbounded { scale } => hasher.text("step").word(scale.to_bits()),
+            Precision::Angle { .. } => hasher.text("angle"),
+        }
+    }
+
+    /// Hashes the set of clients, however it was spelled.
+    fn audience(self, audience: &[Audience]) -> Self {
+        let mut names = BTreeSet::from_iter(audience.iter().flat_map(|audience| match *audience {
+            Audience::All => ["owner", "others"],
+            Audience::Owner => ["owner"; 2],
+            Audience::Others => ["others"; 2],
+            Audience::Named(name) => [name; 2],
+        }));
+        if names.contains("owner") && names.contains("others") {
+            names.clear();
+        }
+        names.iter().copied().fold(self.word(names.len() as u64), Self::text)
+    }
+
+    fn rpc(self, rpc: &RpcDescriptor, tables: &ProtocolTables) -> Self {
+        let Routing {
+            to,
+            from,
+            global,
+            reliable,
+            ordered,
+            channel,
+            out_of_view,
+            level,
+            rate,
+            burst,
+            validated,
+            timeout_ms,
+        } = rpc.routing;
+        let hasher = self.text(match to {
+            Recipients::Server => "server",
+            Recipients::Owner => "owner",
+            Recipients::Client => "client",
+            Recipients::All => "all",
+            Recipients::Others => "others",
+            Recipients::Audience(name) => name,
+        });
+        let hasher = match out_of_view {
+            OutOfView::Drop => hasher.text("drop"),
+            OutOfView::Queue { expires_ms } => hasher.text("queue").optional(expires_ms),
+            OutOfView::Deliver => hasher.text("deliver"),
+        };
+        let hasher = hasher
+            .words([from as u64, level as u64])
+            .words([global, reliable, ordered, validated].map(u64::from))
+            .text(channel.unwrap_or_default())
+            .text(rpc.on.map_or("", |target| tables.target_name(target)))
+            .optional(rate.map(f32::to_bits))
+            .optional(burst)
+            .optional(timeout_ms);
+        rpc.reply.map_or(hasher, |reply| hasher.layout(reply))
+    }
+}

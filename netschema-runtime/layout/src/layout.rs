@@ -1,0 +1,238 @@
+//! How a value of any type is laid out on the wire, and the rules that lead from its attributes to that.
+
+use crate::limits::{MAX_COUNT, MAX_INLINE_ARRAY_LANES};
+use crate::settings::same;
+use crate::{
+    Body, Digit, Float, FloatType, Int, IntType, Leaf, Literal, Settings, Size, TypeDescriptor, Variant, Vector,
+    Violation,
+};
+
+/// A layout, or the rule that its attributes break.
+pub type Checked = Result<Layout, Violation>;
+
+/// A type together with its encoding attributes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "layouts are constants, which cannot box")]
+pub enum Layout {
+    /// A number, a vector or an id.
+    Leaf(Leaf),
+    /// A run of bytes.
+    Bytes {
+        /// What they mean.
+        content: Content,
+        /// The most that there may be.
+        max: u32,
+        /// The wire default.
+        default: &'static str,
+    },
+    /// A value or nothing.
+    Option {
+        /// The value.
+        inner: &'static Layout,
+        /// Whether the wire default is the value's default, and not nothing.
+        is_some: bool,
+    },
+    /// A fixed number of values.
+    Array {
+        /// Each value.
+        element: &'static Layout,
+        /// Their number.
+        len: u32,
+        /// Whether they are few enough to be stored among the lanes around them.
+        is_inline: bool,
+    },
+    /// Any number of values, up to a limit.
+    List {
+        /// Each value.
+        element: &'static Layout,
+        /// The most that there may be.
+        max: u32,
+    },
+    /// Keys with their values, in the order of the keys' lanes.
+    Map {
+        /// Each key.
+        key: &'static Layout,
+        /// Each value.
+        value: &'static Layout,
+        /// The most entries that there may be.
+        max: u32,
+    },
+    /// A struct.
+    Struct(&'static TypeDescriptor),
+    /// An enum.
+    Enum {
+        /// Its type.
+        descriptor: &'static TypeDescriptor,
+        /// Its type's variants.
+        variants: &'static [Variant],
+        /// The index of the variant that is the wire default here.
+        default: u32,
+    },
+}
+
+/// What a run of bytes means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// UTF-8.
+    String,
+    /// UTF-8 that is sent to a client once, and then as an id.
+    Token,
+    /// What a user's serializer wrote.
+    Custom {
+        /// The version of its format.
+        version: u32,
+    },
+    /// A serde type.
+    MessagePack,
+}
+
+impl Layout {
+    /// How large a value can be.
+    pub const fn size(&self) -> Size {
+        match *self {
+            Self::Leaf(ref leaf) => leaf.size(),
+            Self::Bytes { max, .. } => Digit::label(255).size().sequence(0, max),
+            Self::Option { inner, .. } => Digit::label(1).size().and(inner.size().nested()),
+            Self::Array { element, len, is_inline: true } => element.size().nested().times(len as u64),
+            Self::Array { element, len, is_inline: false } => element.size().nested().sequence(len, len),
+            Self::List { element, max } => element.size().nested().sequence(0, max),
+            Self::Map { key, value, max } => key.size().and(value.size()).nested().sequence(0, max),
+            Self::Struct(descriptor) | Self::Enum { descriptor, .. } => descriptor.size,
+        }
+    }
+
+    /// Checks a `bool`.
+    pub const fn bool(settings: &Settings) -> Checked {
+        tri!(settings.only(&["default"], "a `bool` takes only `default`"));
+        match settings.default {
+            None => Ok(Self::Leaf(Leaf::Bool { default: false })),
+            Some(Literal::Bool(default)) => Ok(Self::Leaf(Leaf::Bool { default })),
+            Some(_) => Err(Violation::at("default", "the default of a `bool` is `true` or `false`")),
+        }
+    }
+
+    /// Checks an integer.
+    pub const fn int(ty: IntType, settings: &Settings) -> Checked {
+        Ok(Self::Leaf(Leaf::Int(tri!(Int::new(ty, settings)))))
+    }
+
+    /// Checks a float.
+    pub const fn float(ty: FloatType, settings: &Settings) -> Checked {
+        Ok(Self::Leaf(Leaf::Float(tri!(Float::new(ty, settings)))))
+    }
+
+    /// Checks a reference, a client or a tick.
+    pub const fn id(leaf: Leaf, settings: &Settings) -> Checked {
+        tri!(settings.only(&[], "a reference, a client or a tick takes no encoding attribute"));
+        Ok(Self::Leaf(leaf))
+    }
+
+    /// Checks a string or a token.
+    pub const fn text(content: Content, settings: &Settings) -> Checked {
+        tri!(settings.only(&["max", "default"], "a string or a token takes only `max` and `default`"));
+        let max = tri!(max(settings, "a string or a token needs `max`, its greatest length in bytes"));
+        match settings.default {
+            None => Ok(Self::Bytes { content, max, default: "" }),
+            Some(Literal::Text(default)) if default.len() <= max as usize => Ok(Self::Bytes { content, max, default }),
+            Some(_) => Err(Violation::at("default", "the default must be a string of at most `max` bytes")),
+        }
+    }
+
+    /// Checks a value with `serde`.
+    pub const fn serde(settings: &Settings) -> Checked {
+        tri!(settings.only(&["max"], "`serde` takes only `max`"));
+        let max = tri!(max(settings, "`serde` needs `max`, the most bytes that the value takes as MessagePack"));
+        Ok(Self::Bytes { content: Content::MessagePack, max, default: "" })
+    }
+
+    /// Checks a value with `with`, whose serializer writes at most `max_bits`.
+    pub const fn custom(max_bits: u32, version: u32, settings: &Settings) -> Checked {
+        tri!(settings.only(&[], "`with` decides the whole encoding, so it takes no other encoding attribute"));
+        Self::Bytes { content: Content::Custom { version }, max: max_bits.div_ceil(8), default: "" }.checked()
+    }
+
+    /// Checks an option. A `default` of its own makes the default `Some`.
+    pub const fn option(inner: &'static Checked, settings: &Settings) -> Checked {
+        Self::Option { inner: tri!(part(inner)), is_some: settings.default.is_some() }.checked()
+    }
+
+    /// Checks an array. `float` is the type of its elements, if they are floats.
+    pub const fn array(element: &'static Checked, len: u64, float: Option<FloatType>, settings: &Settings) -> Checked {
+        let is_vector = matches!(len, 1..=4);
+        if let (Some(ty), true, false) = (float, is_vector, settings.each) {
+            return Ok(Self::Leaf(tri!(Leaf::floats(ty, len as usize, settings))));
+        }
+        let element = tri!(part(element));
+        if let (Self::Leaf(Leaf::Float(axis)), true) = (element, is_vector) {
+            return Ok(Self::Leaf(Leaf::Vector(Vector::uniform(*axis, len as usize))));
+        }
+        if len > MAX_COUNT as u64 {
+            return Err(Violation::of_type("an array may have at most 4,194,304 elements"));
+        }
+        let is_inline = len <= MAX_INLINE_ARRAY_LANES && len * element.size().lanes <= MAX_INLINE_ARRAY_LANES;
+        Self::Array { element, len: len as u32, is_inline }.checked()
+    }
+
+    /// Checks a list.
+    pub const fn list(element: &'static Checked, settings: &Settings) -> Checked {
+        tri!(settings.only(&["max", "each"], "a list takes only `max` and `each(…)`, which describes its elements"));
+        let max = tri!(max(settings, "a list needs `max`, its greatest length"));
+        Self::List { element: tri!(part(element)), max }.checked()
+    }
+
+    /// Checks a map.
+    pub const fn map(key: &'static Checked, value: &'static Checked, settings: &Settings) -> Checked {
+        tri!(settings.only(&["max", "key", "each"], "a map takes only `max`, `key(…)` and `each(…)`"));
+        let max = tri!(max(settings, "a map needs `max`, its greatest number of entries"));
+        Self::Map { key: tri!(part(key)), value: tri!(part(value)), max }.checked()
+    }
+
+    /// Checks a struct or an enum that is used inside another type.
+    pub const fn nested(descriptor: &'static TypeDescriptor, settings: &Settings) -> Checked {
+        if descriptor.is_only_a_state {
+            return Err(Violation::of_type(
+                "this type cannot be nested: it uses `audience`, `level`, `authority`, `conditional`, `once`, `notify` \
+                 or `pulse`, which belong to a whole state or input",
+            ));
+        }
+        let Body::Enum { variants, .. } = descriptor.body else {
+            tri!(settings.only(&[], "a struct is encoded as its own fields say, and takes no encoding attribute"));
+            return Ok(descriptor.layout());
+        };
+        tri!(settings.only(&["default"], "an enum takes only `default`"));
+        match settings.default {
+            None => return Ok(descriptor.layout()),
+            Some(Literal::Variant(name)) => {
+                let mut default = 0;
+                each!(variant in variants => {
+                    if same(variant.name, name) {
+                        return Ok(Self::Enum { descriptor, variants, default });
+                    }
+                    default += 1;
+                });
+            }
+            Some(_) => {}
+        }
+        Err(Violation::at("default", "the default must name one of the enum's variants"))
+    }
+
+    const fn checked(self) -> Checked {
+        tri!(self.size().checked());
+        Ok(self)
+    }
+}
+
+const fn part(checked: &'static Checked) -> Result<&'static Layout, Violation> {
+    match checked {
+        Ok(layout) => Ok(layout),
+        Err(violation) => Err(*violation),
+    }
+}
+
+const fn max(settings: &Settings, if_missing: &'static str) -> Result<u32, Violation> {
+    let Some(max) = settings.max else { return Err(Violation::at("max", if_missing)) };
+    match max.whole_in(1, MAX_COUNT as i128) {
+        Some(max) => Ok(max as u32),
+        None => Err(Violation::at("max", "`max` must be a whole number from 1 to 4,194,304")),
+    }
+}

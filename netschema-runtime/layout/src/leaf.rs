@@ -1,0 +1,232 @@
+//! Values that are one to four integers on the wire.
+
+use crate::quantize::unit_default;
+use crate::{Direction, Float, FloatType, Int, Literal, Number, Precision, Rotation, Settings, Size, Violation};
+
+/// A value with no parts that have a layout of their own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "layouts are constants, which cannot box")]
+pub enum Leaf {
+    /// A flag.
+    Bool {
+        /// The wire default.
+        default: bool,
+    },
+    /// An integer.
+    Int(Int),
+    /// A float.
+    Float(Float),
+    /// An array of one to four floats.
+    Vector(Vector),
+    /// A `unit` vector.
+    Direction(Direction),
+    /// A quaternion with `bits`.
+    Rotation(Rotation),
+    /// An object's id: its slot, then its generation.
+    Ref,
+    /// A client's id.
+    Client,
+    /// A tick.
+    Tick,
+}
+
+/// One to four floats that change together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vector {
+    axes: [Float; 4],
+    len: usize,
+}
+
+/// One of the integers of a [`Leaf`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Digit {
+    /// It is in `0..=max`.
+    pub max: u64,
+    /// How it changes.
+    pub motion: Motion,
+    /// If it takes fewer bits near some code when it is written whole, that code.
+    pub varint: Option<u64>,
+}
+
+/// How a number's next value relates to its last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    /// A tag, a flag or an id: near values are no likelier than far ones, though small ones may be.
+    Label,
+    /// A quantity. Lanes are in the order of the values, so a signed or unbounded number is biased, not zigzagged.
+    Linear,
+    /// An angle: `max` is one less than a power of two, and is next to 0.
+    Wrapping,
+}
+
+/// The bits that hold any number in `0..=max`.
+pub const fn bits_for(max: u64) -> u32 {
+    u64::BITS - max.leading_zeros()
+}
+
+impl Digit {
+    /// A choice among `0..=max`.
+    pub const fn label(max: u64) -> Self {
+        Self { max, motion: Motion::Label, varint: None }
+    }
+
+    const fn linear(max: u64) -> Self {
+        Self { max, motion: Motion::Linear, varint: None }
+    }
+
+    /// Whether it takes two lanes.
+    #[inline]
+    pub const fn is_wide(self) -> bool {
+        self.max > u32::MAX as u64
+    }
+
+    pub(crate) const fn size(self) -> Size {
+        let bits = bits_for(self.max);
+        Size::number(if self.varint.is_some() { bits.div_ceil(7) * 8 } else { bits }, 1 + self.is_wide() as u64)
+    }
+
+    const fn of_float(float: &Float) -> Self {
+        let linear = Self::linear(float.last());
+        match float.precision {
+            Precision::Exact | Precision::Ranged(_) => linear,
+            Precision::Unbounded { .. } => Self { varint: Some(linear.max / 2), ..linear },
+            Precision::Angle { .. } => Self { motion: Motion::Wrapping, ..linear },
+        }
+    }
+}
+
+impl Leaf {
+    /// How many integers it is.
+    #[inline]
+    pub const fn width(&self) -> usize {
+        match self {
+            Self::Bool { .. } | Self::Int(_) | Self::Float(_) | Self::Client | Self::Tick => 1,
+            Self::Vector(vector) => vector.len,
+            Self::Direction(Direction { len: 2, .. }) => 1,
+            Self::Direction(Direction { len: 3, .. }) | Self::Ref => 2,
+            Self::Direction(_) | Self::Rotation(_) => 4,
+        }
+    }
+
+    /// Its integers.
+    pub fn digits(&self) -> impl Iterator<Item = Digit> {
+        (0..self.width()).map(|index| self.digit(index))
+    }
+
+    const fn digit(&self, index: usize) -> Digit {
+        match self {
+            Self::Bool { .. } => Digit::label(1),
+            Self::Int(int) => {
+                Digit { varint: if int.varint { Some(-int.min as u64) } else { None }, ..Digit::linear(int.last()) }
+            }
+            Self::Float(float) => Digit::of_float(float),
+            Self::Vector(vector) => Digit::of_float(&vector.axes[index]),
+            Self::Direction(Direction { len: 2, bits, .. }) => {
+                Digit { motion: Motion::Wrapping, ..Digit::linear((1 << *bits) - 1) }
+            }
+            Self::Direction(_) if index == 3 => Digit::label(1),
+            Self::Direction(direction) => Digit::linear(2 * direction.half() as u64),
+            Self::Rotation(_) if index == 0 => Digit::label(3),
+            Self::Rotation(rotation) => Digit::linear(2 * rotation.half() as u64),
+            Self::Ref | Self::Client => Digit { varint: Some(0), ..Digit::label(u32::MAX as u64) },
+            Self::Tick => Digit { varint: Some(0), ..Digit::linear(u64::MAX) },
+        }
+    }
+
+    /// The integers of the wire default, and then values of no meaning.
+    pub fn default_codes(&self) -> [u64; 4] {
+        match self {
+            Self::Bool { default } => [u64::from(*default); 4],
+            Self::Int(int) => [int.quantize(int.default).code; 4],
+            Self::Float(float) => [float.default; 4],
+            Self::Vector(vector) => vector.axes.map(|axis| axis.default),
+            Self::Direction(direction) => direction.quantize(direction.default).code.map(u64::from),
+            Self::Rotation(rotation) => rotation.quantize(rotation.default).code.map(u64::from),
+            Self::Ref | Self::Client | Self::Tick => [0; 4],
+        }
+    }
+
+    /// The largest error of a value in range: of each component for a float or a vector, and as a distance for a
+    /// direction or a rotation. It is 0 for what is kept exactly.
+    pub fn max_error(&self) -> f64 {
+        match self {
+            Self::Float(float) => float.step() / 2.0,
+            Self::Vector(vector) => vector.axes().iter().map(|axis| axis.step() / 2.0).fold(0.0, f64::max),
+            Self::Direction(direction) => direction.max_error(),
+            Self::Rotation(rotation) => rotation.max_error(),
+            Self::Bool { .. } | Self::Int(_) | Self::Ref | Self::Client | Self::Tick => 0.0,
+        }
+    }
+
+    pub(crate) const fn size(&self) -> Size {
+        let (mut size, mut index) = (Size::ZERO, 0);
+        while index < self.width() {
+            size = size.and(self.digit(index).size());
+            index += 1;
+        }
+        size
+    }
+
+    /// Checks attributes that are given for a whole array of one to four floats.
+    pub(crate) const fn floats(ty: FloatType, len: usize, settings: &Settings) -> Result<Self, Violation> {
+        if settings.unit {
+            return Ok(Self::Direction(tri!(Direction::new(ty, len, settings))));
+        }
+        if !settings.quat {
+            return Ok(Self::Vector(tri!(Vector::new(ty, len, settings))));
+        }
+        tri!(settings.only(&["quat", "bits", "default"], "a quaternion takes only `bits` and `default`"));
+        if len != 4 {
+            return Err(Violation::at("quat", "a quaternion is four floats: x, y, z and w"));
+        }
+        if settings.bits.is_some() {
+            return Ok(Self::Rotation(tri!(Rotation::new(ty, settings))));
+        }
+        const IDENTITY: Literal = Literal::Vector(&[Number::Int(0), Number::Int(0), Number::Int(0), Number::Int(1)]);
+        tri!(unit_default(settings, ty, len, Rotation::IDENTITY));
+        let default = if settings.default.is_some() { settings.default } else { Some(IDENTITY) };
+        Ok(Self::Vector(tri!(Vector::new(ty, len, &Settings { default, ..Settings::NONE }))))
+    }
+}
+
+impl Vector {
+    /// The quantizer of each component.
+    #[inline]
+    pub const fn axes(&self) -> &[Float] {
+        self.axes.split_at(self.len).0
+    }
+
+    pub(crate) const fn uniform(axis: Float, len: usize) -> Self {
+        Self { axes: [axis; 4], len }
+    }
+
+    const fn new(ty: FloatType, len: usize, settings: &Settings) -> Result<Self, Violation> {
+        let message = "a vector takes only `range`, `step`, `bits`, `angle`, `unit` and `default`";
+        tri!(settings.only(&["range", "step", "bits", "angle", "default"], message));
+        if settings.range.len() > 1 && settings.range.len() != len {
+            return Err(Violation::at("range", "give one range for the whole vector, or one for each axis"));
+        }
+        if matches!(settings.default, Some(Literal::Vector(components)) if components.len() != len) {
+            return Err(Violation::at("default", "the default needs a number for each component"));
+        }
+        let mut vector = Self::uniform(tri!(Self::axis(ty, 0, settings)), len);
+        let mut index = 1;
+        while index < len {
+            vector.axes[index] = tri!(Self::axis(ty, index, settings));
+            index += 1;
+        }
+        Ok(vector)
+    }
+
+    const fn axis(ty: FloatType, index: usize, settings: &Settings) -> Result<Float, Violation> {
+        let mut settings = *settings;
+        if settings.range.len() > 1 {
+            settings.range = std::slice::from_ref(&settings.range[index]);
+        }
+        if let Some(Literal::Vector(components)) = settings.default {
+            settings.default = Some(Literal::Number(components[index]));
+        }
+        Float::new(ty, &settings)
+    }
+}

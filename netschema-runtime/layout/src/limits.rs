@@ -1,0 +1,31 @@
+//! The bounds on what a protocol may declare.
+
+/// The most bytes that a state, an input, a call's arguments or a reply may take when written whole.
+pub const MAX_VALUE_BYTES: u64 = 4 << 20;
+
+/// The most elements or bytes in one array, list, map or string.
+pub const MAX_COUNT: u32 = 4 << 20;
+
+/// The most lanes of one type, with each variable-size value as one and the variants of an enum side by side.
+pub const MAX_LANES: u64 = 16_384;
+
+/// The most lanes of one type with every collection full. This bounds the memory that a value takes.
+pub const MAX_WORDS: u64 = 16 << 20;
+
+/// The most fields, variants and element types in one type, with each type that it uses written out in full.
+pub const MAX_PARTS: u64 = 65_535;
+
+/// How deeply structs, enums, options and collections may nest.
+pub const MAX_DEPTH: u32 = 32;
+
+/// The most states in a protocol, and likewise objects, RPCs and inputs.
+pub const MAX_MEMBERS: usize = 4096;
+
+/// The most named audiences in a protocol.
+pub const MAX_AUDIENCES: usize = 30;
+
+/// The most bytes in the name of a type, a field, a variant or an audience.
+pub const MAX_NAME_BYTES: usize = 255;
+
+/// An array of more lanes than this is stored like a list, so that only the elements that change are sent.
+pub const MAX_INLINE_ARRAY_LANES: u64 = 16;

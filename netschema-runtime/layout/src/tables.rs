@@ -1,0 +1,123 @@
+//! A whole protocol.
+
+use crate::{Fingerprint, Layout, Manifest, Relevance, Routing, TypeDescriptor};
+
+/// Everything in a protocol. Each table is in the order of its names, and an index into it is an id on the wire.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ProtocolTables {
+    /// The protocol's name.
+    pub name: &'static str,
+    /// Its states.
+    pub states: &'static [StateEntry],
+    /// Its kinds of object.
+    pub objects: &'static [ObjectDescriptor],
+    /// Its RPCs.
+    pub rpcs: &'static [RpcDescriptor],
+    /// Its inputs.
+    pub inputs: &'static [InputEntry],
+    /// The names of its audiences.
+    pub audiences: &'static [&'static str],
+}
+
+/// A state of a protocol.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StateEntry {
+    /// Its name in the protocol.
+    pub name: &'static str,
+    /// Its type.
+    pub descriptor: &'static TypeDescriptor,
+}
+
+impl StateEntry {
+    /// The name of the field at `index`. A state that is an enum counts as one field, named like the state.
+    pub fn field_name(&self, index: usize) -> &'static str {
+        self.descriptor.fields().get(index).map_or(self.name, |field| field.name)
+    }
+}
+
+/// An input of a protocol.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InputEntry {
+    /// Its name in the protocol.
+    pub name: &'static str,
+    /// Its type.
+    pub descriptor: &'static TypeDescriptor,
+}
+
+/// A kind of object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ObjectDescriptor {
+    /// Its name in the protocol.
+    pub name: &'static str,
+    /// The indices of its states, in the order of its fields.
+    pub states: &'static [u16],
+    /// Its weight under a budget; 1 if not given.
+    pub priority: f32,
+    /// The most updates a second.
+    pub rate: Option<f32>,
+    /// Which clients have it in view.
+    pub relevance: Relevance,
+}
+
+/// An RPC.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RpcDescriptor {
+    /// Its name in the protocol.
+    pub name: &'static str,
+    /// Its route and guarantees.
+    pub routing: Routing,
+    /// Its arguments.
+    pub arguments: &'static TypeDescriptor,
+    /// Its reply, if it is a request.
+    pub reply: Option<&'static Layout>,
+    /// What its target must be, if it has `on`.
+    pub on: Option<Target>,
+}
+
+impl RpcDescriptor {
+    /// The most bytes that its arguments take.
+    pub const fn max_bytes(&self) -> usize {
+        self.arguments.size.bytes()
+    }
+}
+
+/// What the target of a call must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// An object of the kind at this index.
+    Object(usize),
+    /// An object with the state at this index.
+    State(usize),
+}
+
+impl ProtocolTables {
+    /// The indices of the states of the object at `object_index`, in ascending order.
+    pub fn states_of(&self, object_index: usize) -> impl Iterator<Item = usize> + use<> {
+        let mut states = self.objects[object_index].states.to_vec();
+        states.sort_unstable();
+        states.into_iter().map(usize::from)
+    }
+
+    /// What the target of the RPC at `rpc_index` must be.
+    pub fn target_of(&self, rpc_index: usize) -> Option<Target> {
+        self.rpcs[rpc_index].on
+    }
+
+    /// The name of the object or the state that `target` stands for.
+    pub fn target_name(&self, target: Target) -> &'static str {
+        match target {
+            Target::Object(index) => self.objects[index].name,
+            Target::State(index) => self.states[index].name,
+        }
+    }
+
+    /// A hash of all that affects the wire or the guarantees. It walks every table, so keep the result.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(&self.manifest())
+    }
+
+    /// The fingerprint's parts by name, from which two builds can tell where they differ.
+    pub fn manifest(&self) -> Manifest {
+        crate::fingerprint::manifest(self)
+    }
+}
