@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use crate::codec::{DecodeError, Replicated, ValueError};
+use crate::codec::{DecodeError, Lanes, Replicated, ValueError};
 use crate::layout::{Fingerprint, ProtocolTables};
 use crate::rpc::CallInfo;
 
@@ -17,6 +17,10 @@ pub struct KindId(pub u16);
 /// An RPC's index in [`ProtocolTables::rpcs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RpcId(pub u16);
+
+/// An input's index in [`ProtocolTables::inputs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InputId(pub u16);
 
 /// Everything that a game replicates. A schema's `protocol` line or the `protocol!` macro implements it.
 pub trait Protocol: Sized + 'static {
@@ -47,15 +51,27 @@ pub trait Protocol: Sized + 'static {
     /// Fails on bad arguments, and for a call that cannot run on a client.
     #[doc(hidden)]
     fn client_rpc(id: RpcId, info: CallInfo, args: &[u8]) -> Result<Self::ClientRpc, DecodeError>;
+
+    /// The change of one field between two versions of a state's lanes, if that field has `notify`.
+    #[doc(hidden)]
+    fn notify(state: StateId, field: u16, old: &mut Lanes<'_>, new: &mut Lanes<'_>) -> Option<Self::Notify>;
 }
 
 /// A state of the protocol `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a state of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `states`"
+)]
 pub trait State<P: Protocol>: Replicated {
     /// Its place in the protocol's tables.
     const ID: StateId;
 }
 
 /// What an object of the protocol `P` is spawned from: one of its object types, or a tuple of its states.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an object or a tuple of states of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `objects`"
+)]
 pub trait Bundle<P: Protocol> {
     /// The object's kind; `None` for a tuple.
     const KIND: Option<KindId>;
@@ -63,6 +79,23 @@ pub trait Bundle<P: Protocol> {
     #[doc(hidden)]
     fn visit<V: StateVisitor<P>>(&self, visitor: &mut V) -> Result<(), V::Error>;
 }
+
+macro_rules! tuple_bundles {
+    ([$($state:ident $index:tt)*]) => {};
+    ([$($state:ident $index:tt)*] $next:ident $next_index:tt $($rest:tt)*) => {
+        impl<P: Protocol, $($state: State<P>,)* $next: State<P>> Bundle<P> for ($($state,)* $next,) {
+            const KIND: Option<KindId> = None;
+
+            fn visit<V: StateVisitor<P>>(&self, visitor: &mut V) -> Result<(), V::Error> {
+                $(visitor.state(&self.$index)?;)*
+                visitor.state(&self.$next_index)
+            }
+        }
+        tuple_bundles!([$($state $index)* $next $next_index] $($rest)*);
+    };
+}
+
+tuple_bundles!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
 
 /// Is shown each state of a [`Bundle`].
 pub trait StateVisitor<P: Protocol> {
@@ -74,6 +107,10 @@ pub trait StateVisitor<P: Protocol> {
 }
 
 /// An RPC of the protocol `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an RPC of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `rpcs`"
+)]
 pub trait RpcOf<P: Protocol> {
     /// Its place in the protocol's tables.
     const ID: RpcId;
@@ -81,4 +118,14 @@ pub trait RpcOf<P: Protocol> {
     /// Appends the arguments, padded to whole bytes.
     #[doc(hidden)]
     fn write_args(&self, out: &mut Vec<u8>) -> Result<(), ValueError>;
+}
+
+/// An input of the protocol `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `inputs`"
+)]
+pub trait InputOf<P: Protocol>: Replicated {
+    /// Its place in the protocol's tables.
+    const ID: InputId;
 }

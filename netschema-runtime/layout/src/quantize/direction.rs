@@ -10,6 +10,8 @@ use crate::{FloatType, Settings, Violation};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Direction {
+    /// The type of each component.
+    pub ty: FloatType,
     /// The number of components: 2, 3 or 4.
     pub len: usize,
     /// The width of each code but the sign.
@@ -25,7 +27,7 @@ impl Direction {
             return Err(Violation::at("unit", "`unit` is for vectors of 2, 3 or 4 floats"));
         }
         let bits = tri!(settings.bits_in(2, 32, "a `unit` vector needs `bits`, from 2 to 32"));
-        Ok(Self { len, bits, default: tri!(unit_default(settings, ty, len, [1.0, 0.0, 0.0, 0.0])) })
+        Ok(Self { ty, len, bits, default: tri!(unit_default(settings, ty, len, [1.0, 0.0, 0.0, 0.0])) })
     }
 
     /// The steps on each side of zero.

@@ -11,6 +11,8 @@ use crate::{FloatType, Settings, Violation};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rotation {
+    /// The type of each component.
+    pub ty: FloatType,
     /// The width of each of the three.
     pub bits: u32,
     /// The wire default, before it is quantized.
@@ -22,7 +24,7 @@ impl Rotation {
 
     pub(crate) const fn new(ty: FloatType, settings: &Settings) -> Result<Self, Violation> {
         let bits = tri!(settings.bits_in(3, 32, "a quaternion's `bits` must be from 3 to 32"));
-        Ok(Self { bits, default: tri!(unit_default(settings, ty, 4, Self::IDENTITY)) })
+        Ok(Self { ty, bits, default: tri!(unit_default(settings, ty, 4, Self::IDENTITY)) })
     }
 
     /// The steps on each side of zero.

@@ -4,7 +4,11 @@
 //! side by side, and the lanes of a variant that is not in use hold their defaults. Any lanes within their bounds
 //! dequantize to some value, so the wire needs to check nothing else.
 
+mod build;
+
 use std::sync::Arc;
+
+pub(crate) use netschema_layout::Motion;
 
 use crate::heap::Blob;
 use crate::view::Reach;
@@ -61,17 +65,6 @@ pub(crate) struct Numbers {
     /// Lane `i` is in `0..=max[i]`.
     pub max: [u32; 4],
     pub motion: Motion,
-}
-
-/// How a number's next value relates to its last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Motion {
-    /// A tag, a flag or an id: near values are no likelier than far ones, though small ones may be.
-    Label,
-    /// A quantity. Lanes are in the order of the values, so a signed or unbounded number is biased, not zigzagged.
-    Linear,
-    /// An angle: `max` is one less than a power of two, and is next to 0.
-    Wrapping,
 }
 
 /// A variable-size value. A map is a sequence of key and value, sorted by the key's lanes.

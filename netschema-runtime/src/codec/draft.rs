@@ -1,0 +1,224 @@
+//! The lanes of a value that is being quantized.
+
+use std::convert::Infallible;
+use std::mem;
+use std::ops::Range;
+
+use netschema_layout::{FaultKind, Float, Int, Layout, Quantized, Variant};
+
+use super::{Fault, Part, Run, ValueError, ValueErrorKind, each_part};
+use crate::heap::Blob;
+
+/// A scratch buffer that a value is quantized into. Once it has grown, using it allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    /// What is being appended to.
+    pub(super) words: Vec<u32>,
+    /// A state's blobs, end to end; but while one of those is being appended to, the state's fixed lanes.
+    pub(super) aside: Vec<u32>,
+    pub(super) blobs: Vec<Range<usize>>,
+    /// Whether a variable-size value goes in line, after its length, as it does inside a blob.
+    pub(super) is_inline: bool,
+    pub(super) policy: Policy,
+    /// The state's lane at which each fault was met.
+    pub(super) slips: Vec<(usize, FaultKind)>,
+    pub(super) faults: Vec<Fault>,
+    /// The entries of the maps that are being appended, innermost last.
+    entries: Vec<Entry>,
+}
+
+/// What becomes of a number that cannot be kept as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Policy {
+    /// It is clamped, or if a NaN, takes the default.
+    #[default]
+    State,
+    /// A float is clamped. An integer out of range or a NaN is an error.
+    Call,
+    /// As `State`, but with every bit of a NaN's lanes flipped, which shows where they are.
+    MarkNan,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    key: Range<usize>,
+    end: usize,
+}
+
+impl Draft {
+    #[inline]
+    pub(super) fn start(&mut self, policy: Policy, is_inline: bool) {
+        self.words.clear();
+        self.aside.clear();
+        self.blobs.clear();
+        self.slips.clear();
+        self.entries.clear();
+        (self.policy, self.is_inline) = (policy, is_inline);
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, lane: u32) {
+        self.words.push(lane);
+    }
+
+    /// Appends one of the codes `0..=last`.
+    #[inline(always)]
+    pub(crate) fn code(&mut self, code: u64, last: u64) {
+        self.push(code as u32);
+        if last > u32::MAX.into() {
+            self.push((code >> 32) as u32);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn int(&mut self, int: &Int, value: i128) -> Result<(), ValueError> {
+        let Quantized { code, fault } = int.quantize(value);
+        self.code(code, int.last());
+        match fault {
+            None => Ok(()),
+            Some(_) if self.policy == Policy::Call => {
+                Err(ValueErrorKind::OutOfRange { value, min: int.min, max: int.max }.into())
+            }
+            Some(fault) => self.fault(fault, 1),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn float(&mut self, float: &Float, value: f64) -> Result<(), ValueError> {
+        let (Quantized { code, fault }, start) = (float.quantize(value), self.words.len());
+        self.code(code, float.last());
+        fault.map_or(Ok(()), |fault| self.fault(fault, self.words.len() - start))
+    }
+
+    /// Appends the first `width` codes of a direction or a rotation.
+    #[inline]
+    pub(crate) fn codes(&mut self, quantized: Quantized<[u32; 4]>, width: usize) -> Result<(), ValueError> {
+        self.words.extend_from_slice(&quantized.code[..width]);
+        quantized.fault.map_or(Ok(()), |fault| self.fault(fault, width))
+    }
+
+    /// Deals with a fault in the last `width` lanes.
+    #[cold]
+    fn fault(&mut self, kind: FaultKind, width: usize) -> Result<(), ValueError> {
+        let start = self.words.len() - width;
+        match (self.policy, kind) {
+            (Policy::State, _) => self.slips.push((if self.is_inline { self.aside.len() } else { start }, kind)),
+            (Policy::Call, FaultKind::NotANumber) => return Err(ValueErrorKind::NotANumber.into()),
+            (Policy::MarkNan, FaultKind::NotANumber) => self.words[start..].iter_mut().for_each(|lane| *lane = !*lane),
+            (Policy::Call | Policy::MarkNan, FaultKind::Clamped) => {}
+        }
+        Ok(())
+    }
+
+    /// Appends a variable-size value whose `count` elements are appended by `elements`.
+    #[inline]
+    pub(super) fn blob<E>(&mut self, count: u32, elements: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<(), E> {
+        if self.is_inline {
+            let start = self.words.len();
+            self.words.extend([0, count]);
+            elements(self)?;
+            self.words[start] = (self.words.len() - start - 1) as u32;
+        } else {
+            mem::swap(&mut self.words, &mut self.aside);
+            let start = self.words.len();
+            self.is_inline = true;
+            self.push(count);
+            elements(self)?;
+            self.is_inline = false;
+            self.blobs.push(start..self.words.len());
+            mem::swap(&mut self.words, &mut self.aside);
+            self.push(0);
+        }
+        Ok(())
+    }
+
+    /// Appends a collection of `len` elements, unless that is over `max`.
+    #[inline]
+    pub(crate) fn collection(
+        &mut self,
+        len: usize,
+        max: u32,
+        elements: impl FnOnce(&mut Self) -> Result<(), ValueError>,
+    ) -> Result<(), ValueError> {
+        if len > max as usize {
+            return Err(ValueErrorKind::TooLong { len, max }.into());
+        }
+        self.blob(len as u32, elements)
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8], max: u32) -> Result<(), ValueError> {
+        self.collection(bytes.len(), max, |draft| {
+            draft.words.extend(bytes.iter().copied().map(u32::from));
+            Ok(())
+        })
+    }
+
+    /// Appends a map, in the order of its keys' lanes whatever the order of `entries`.
+    pub(crate) fn map<K, V>(
+        &mut self,
+        entries: impl ExactSizeIterator<Item = (K, V)>,
+        max: u32,
+        quantize_key: impl Fn(K, &mut Self) -> Result<(), ValueError>,
+        quantize_value: impl Fn(V, &mut Self) -> Result<(), ValueError>,
+    ) -> Result<(), ValueError> {
+        self.collection(entries.len(), max, |draft| {
+            let (first_entry, first_word) = (draft.entries.len(), draft.words.len());
+            for (index, (key, value)) in entries.enumerate() {
+                let start = draft.words.len();
+                quantize_key(key, draft).map_err(|error| error.in_element(index))?;
+                let key = start..draft.words.len();
+                quantize_value(value, draft).map_err(|error| error.in_element(index))?;
+                draft.entries.push(Entry { key, end: draft.words.len() });
+            }
+            draft.sort_entries(first_entry, first_word)
+        })
+    }
+
+    fn sort_entries(&mut self, first_entry: usize, first_word: usize) -> Result<(), ValueError> {
+        let Self { words, entries, .. } = self;
+        let key = |entry: &Entry| &words[entry.key.clone()];
+        let is_ascending = |entries: &[Entry]| entries.is_sorted_by(|a, b| key(a) < key(b));
+        let own = &mut entries[first_entry..];
+        if !is_ascending(own) {
+            own.sort_unstable_by_key(key);
+            if !is_ascending(own) {
+                return Err(ValueErrorKind::DuplicateKey.into());
+            }
+            let unsorted = first_word..words.len();
+            own.iter().for_each(|entry| words.extend_from_within(entry.key.start..entry.end));
+            words.drain(unsorted);
+        }
+        entries.truncate(first_entry);
+        Ok(())
+    }
+
+    /// Appends the wire default of `layout`.
+    pub(crate) fn default_of(&mut self, layout: &Layout) {
+        each_part(layout, &mut |part| match part {
+            Part::Leaf(leaf) => {
+                leaf.digits().zip(leaf.default_codes()).for_each(|(digit, code)| self.code(code, digit.max))
+            }
+            Part::Tag { default, .. } => self.push(default),
+            Part::Run(run) => self.default_run(&run),
+        });
+    }
+
+    /// Appends the lanes of variants that are not in use.
+    pub(crate) fn unused(&mut self, variants: &[Variant]) {
+        variants.iter().flat_map(|variant| variant.fields).for_each(|field| self.default_of(&field.layout));
+    }
+
+    fn default_run(&mut self, run: &Run) {
+        let Ok(()) = self.blob::<Infallible>(run.min + run.default_text.len() as u32, |draft| {
+            draft.words.extend(run.default_text.bytes().map(u32::from));
+            (0..run.min).for_each(|_| draft.default_of(run.element));
+            Ok(())
+        });
+    }
+
+    pub(crate) fn default_blob(run: &Run) -> Blob {
+        let mut draft = Self::default();
+        draft.default_run(run);
+        draft.aside.into()
+    }
+}

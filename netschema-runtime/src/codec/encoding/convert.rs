@@ -1,0 +1,75 @@
+//! Types that are sent as another type, or by the game's own serializer.
+
+use std::marker::PhantomData;
+
+use bitstream_io::{BitReader, BitWrite, BitWriter, LittleEndian};
+use netschema_layout::{Checked, Layout};
+use smallvec::SmallVec;
+
+use super::{Component, Encoding, Marker, layout_of, unchecked};
+use crate::codec::{Codec, Draft, Lanes, ValueError};
+
+/// `via = U`: converts to `U`, whose encoding is `E`.
+pub struct Via<U, E>(PhantomData<(U, E)>);
+
+impl<T: Clone + Into<U>, U: Into<T>, E: Encoding<U>> Encoding<T> for Via<U, E> {
+    const LAYOUT: &'static Checked = E::LAYOUT;
+    const COMPONENT: Option<Component<T>> = match &E::COMPONENT {
+        None => None,
+        Some(component) => Some(Component {
+            ty: component.ty,
+            get: |value| E::COMPONENT.map_or_else(|| unchecked(), |inner| (inner.get)(&value.clone().into())),
+            make: |float| E::COMPONENT.map_or_else(|| unchecked(), |inner| (inner.make)(float).into()),
+        }),
+    };
+
+    #[inline(always)]
+    fn quantize(value: &T, draft: &mut Draft) -> Result<(), ValueError> {
+        E::quantize(&value.clone().into(), draft)
+    }
+
+    #[inline(always)]
+    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        E::dequantize(lanes).into()
+    }
+}
+
+/// `with = C`: the bytes that `C` writes.
+pub struct With<C, M>(PhantomData<(C, M)>);
+
+impl<T, C: Codec<T>, M: Marker> Encoding<T> for With<C, M> {
+    const LAYOUT: &'static Checked = &Layout::custom(C::MAX_BITS, C::VERSION, &M::SETTINGS);
+
+    fn quantize(value: &T, draft: &mut Draft) -> Result<(), ValueError> {
+        serialize::<Self, T>(draft, |bytes| {
+            let mut writer = BitWriter::endian(bytes, LittleEndian);
+            C::write(value, &mut writer)?;
+            Ok(writer.byte_align()?)
+        })
+    }
+
+    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        let read = |bytes: &mut &[u8]| C::read(&mut BitReader::endian(bytes, LittleEndian)).ok();
+        deserialize(lanes, read).unwrap_or_else(C::wire_default)
+    }
+}
+
+/// Appends the bytes that `write` makes.
+pub(super) fn serialize<E: Encoding<T>, T>(
+    draft: &mut Draft,
+    write: impl FnOnce(&mut SmallVec<[u8; 256]>) -> Result<(), ValueError>,
+) -> Result<(), ValueError> {
+    let &Layout::Bytes { max, .. } = layout_of::<E, T>() else { unchecked() };
+    let mut bytes = SmallVec::new();
+    write(&mut bytes)?;
+    draft.bytes(&bytes, max)
+}
+
+/// Takes bytes, all of which `read` must accept.
+pub(super) fn deserialize<T>(lanes: &mut Lanes<'_>, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
+    let bytes = lanes.bytes();
+    let mut rest = bytes.as_slice();
+    let value = read(&mut rest).filter(|_| rest.is_empty());
+    lanes.is_refused |= value.is_none();
+    value
+}

@@ -1,0 +1,38 @@
+//! Any serde type, as MessagePack.
+
+use std::marker::PhantomData;
+
+use netschema_layout::{Checked, Layout};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::convert::{deserialize, serialize};
+use super::{Encoding, Marker};
+use crate::codec::{Draft, Lanes, ValueError, ValueErrorKind};
+
+/// Keeps hostile nesting from overflowing the stack.
+const MAX_DEPTH: usize = 64;
+
+/// `serde`. Its wire default is no bytes, which read as `T::default()`, as do a state's bytes that are not a `T`.
+pub struct Serde<M>(PhantomData<M>);
+
+impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde<M> {
+    const LAYOUT: &'static Checked = &Layout::serde(&M::SETTINGS);
+
+    fn quantize(value: &T, draft: &mut Draft) -> Result<(), ValueError> {
+        // Fields are named, since `flatten` and `skip_serializing_if` cannot be read back by position.
+        serialize::<Self, T>(draft, |bytes| {
+            rmp_serde::encode::write_named(bytes, value)
+                .map_err(|error| ValueErrorKind::Write(error.to_string()).into())
+        })
+    }
+
+    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        let read = |bytes: &mut &[u8]| {
+            let mut deserializer = rmp_serde::Deserializer::new(bytes);
+            deserializer.set_max_depth(MAX_DEPTH);
+            T::deserialize(&mut deserializer).ok()
+        };
+        deserialize(lanes, read).unwrap_or_default()
+    }
+}

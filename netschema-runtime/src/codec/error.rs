@@ -1,0 +1,161 @@
+//! Why a value could not be written or read, and where in it.
+
+use std::{fmt, io};
+
+/// The way from a type down to one of its parts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Path {
+    type_name: &'static str,
+    /// Such as `.inventory[3].item`.
+    steps: String,
+}
+
+macro_rules! located_error {
+    ($(#[$docs:meta])* $error:ident, $kind:ident) => {
+        $(#[$docs])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $error(Box<($kind, Path)>);
+
+        impl $error {
+            /// What is wrong.
+            pub fn kind(&self) -> &$kind {
+                &self.0.0
+            }
+
+            /// The outermost type.
+            pub fn type_name(&self) -> &'static str {
+                self.0.1.type_name
+            }
+
+            /// The place in that type, such as `inventory[3].item`; empty for the type as a whole.
+            pub fn field(&self) -> &str {
+                self.0.1.steps.trim_start_matches('.')
+            }
+
+            /// The error, as one in a field or a variant of the type `type_name`.
+            #[cold]
+            pub(crate) fn in_field(mut self, type_name: &'static str, field: &str) -> Self {
+                self.0.1.steps.insert_str(0, &format!(".{field}"));
+                self.in_type(type_name)
+            }
+
+            #[cold]
+            pub(crate) fn in_element(mut self, index: usize) -> Self {
+                self.0.1.steps.insert_str(0, &format!("[{index}]"));
+                self
+            }
+
+            #[cold]
+            pub(crate) fn in_type(mut self, type_name: &'static str) -> Self {
+                self.0.1.type_name = type_name;
+                self
+            }
+        }
+
+        impl From<$kind> for $error {
+            #[cold]
+            fn from(kind: $kind) -> Self {
+                Self(Box::new((kind, Path::default())))
+            }
+        }
+
+        impl fmt::Display for $error {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match &*self.0 {
+                    (kind, Path { type_name: "", steps }) if steps.is_empty() => kind.fmt(f),
+                    (kind, Path { type_name, steps }) => write!(f, "`{type_name}{steps}`: {kind}"),
+                }
+            }
+        }
+
+        impl std::error::Error for $error {}
+    };
+}
+
+located_error! {
+    /// A value that cannot be sent.
+    ValueError, ValueErrorKind
+}
+
+located_error! {
+    /// Bits that are not a value of the expected type.
+    DecodeError, DecodeErrorKind
+}
+
+/// What is wrong with a value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ValueErrorKind {
+    /// A string or a collection is over its `max`.
+    #[error("its length of {len} is over its `max` of {max}")]
+    TooLong {
+        /// Its elements, or for a string or a serialized value, its bytes.
+        len: usize,
+        /// The most that it may have.
+        max: u32,
+    },
+    /// An integer in a call is outside its range.
+    #[error("{value} is outside its range of {min}..={max}")]
+    OutOfRange {
+        /// The integer.
+        value: i128,
+        /// The least allowed.
+        min: i128,
+        /// The greatest allowed.
+        max: i128,
+    },
+    /// A float in a call is a NaN, or an angle, a direction or a rotation is infinite.
+    #[error("it is not a number")]
+    NotANumber,
+    /// Two keys of a map are equal once they are clamped or converted.
+    #[error("two of its keys are equal once they are quantized")]
+    DuplicateKey,
+    /// A `with` or `serde` serializer, or the writer, failed with this message.
+    #[error("it could not be written: {0}")]
+    Write(String),
+}
+
+/// What is wrong with some bits.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeErrorKind {
+    /// They end before the value does.
+    #[error("the data ends early")]
+    Truncated,
+    /// They go on after the value ends.
+    #[error("more data follows the value")]
+    Trailing,
+    /// A number, a length or a variant is beyond its greatest value.
+    #[error("a number is outside its range")]
+    OutOfRange,
+    /// A string is not UTF-8.
+    #[error("the text is not UTF-8")]
+    NotUtf8,
+    /// The keys of a map are repeated or out of order.
+    #[error("the keys are repeated or out of order")]
+    UnsortedKeys,
+    /// A `with` or `serde` serializer refused its bytes.
+    #[error("a field's own serializer refused its data")]
+    Refused,
+    /// The protocol has no such call, or it does not run on this side.
+    #[error("no such call runs on this side")]
+    UnexpectedCall,
+    /// The reader failed.
+    #[error("it could not be read: {0}")]
+    Read(io::ErrorKind),
+}
+
+impl From<io::Error> for ValueError {
+    fn from(error: io::Error) -> Self {
+        ValueErrorKind::Write(error.to_string()).into()
+    }
+}
+
+impl From<io::Error> for DecodeError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => DecodeErrorKind::Truncated.into(),
+            kind => DecodeErrorKind::Read(kind).into(),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What is done with one value on its own, outside any store.
+
+use std::cell::Cell;
+
+use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
+use netschema_layout::Layout;
+
+use super::draft::Policy;
+use super::encoding::{Encoding, layout_of};
+use super::{DecodeError, DecodeErrorKind, Draft, Lanes, Replicated, ValueError, bits};
+
+/// Lends out this thread's draft, or a new one if that is in use.
+fn with_draft<T>(policy: Policy, job: impl FnOnce(&mut Draft) -> T) -> T {
+    /// A draft that one large value has grown past this many lanes is not kept.
+    const KEPT_WORDS: usize = 1 << 14;
+    thread_local!(static SPARE: Cell<Draft> = Cell::default());
+
+    let mut draft = SPARE.try_with(Cell::take).unwrap_or_default();
+    draft.start(policy, true);
+    let result = job(&mut draft);
+    if draft.words.capacity() <= KEPT_WORDS {
+        _ = SPARE.try_with(|spare| spare.set(draft));
+    }
+    result
+}
+
+pub(crate) fn default<E: Encoding<T>, T>() -> T {
+    with_draft(Policy::State, |draft| {
+        draft.default_of(layout_of::<E, T>());
+        E::dequantize(&mut Lanes::inline(&draft.words))
+    })
+}
+
+pub(super) fn snap<T: Replicated>(value: &mut T) -> Result<(), ValueError> {
+    with_draft(Policy::State, |draft| {
+        value.quantize(draft)?;
+        value.dequantize_into(&mut Lanes::inline(&draft.words));
+        Ok(())
+    })
+}
+
+/// Calls `look` with the lanes that `value` would have in a state.
+pub(crate) fn inspect<E: Encoding<T>, T, U>(
+    value: &T,
+    look: impl FnOnce(&mut Lanes<'_>) -> U,
+) -> Result<U, ValueError> {
+    with_draft(Policy::State, |draft| E::quantize(value, draft).map(|()| look(&mut Lanes::inline(&draft.words))))
+}
+
+pub(super) fn write<E: Encoding<T>, T, W: BitWrite + ?Sized>(value: &T, writer: &mut W) -> Result<(), ValueError> {
+    with_draft(Policy::Call, |draft| {
+        E::quantize(value, draft)?;
+        bits::write(layout_of::<E, T>(), &mut Lanes::inline(&draft.words), writer)
+    })
+}
+
+pub(super) fn read<E: Encoding<T>, T, R: BitRead + ?Sized>(reader: &mut R) -> Result<T, DecodeError> {
+    with_draft(Policy::Call, |draft| {
+        bits::read(layout_of::<E, T>(), reader, draft)?;
+        let mut lanes = Lanes::inline(&draft.words);
+        let value = E::dequantize(&mut lanes);
+        if lanes.is_refused { Err(whole_error::<E, T>(DecodeErrorKind::Refused)) } else { Ok(value) }
+    })
+}
+
+/// Appends `value`, padded to whole bytes.
+pub fn encode<E: Encoding<T>, T>(value: &T, out: &mut Vec<u8>) -> Result<(), ValueError> {
+    let mut writer = BitWriter::endian(out, LittleEndian);
+    write::<E, T, _>(value, &mut writer)?;
+    Ok(writer.byte_align()?)
+}
+
+/// Reads a value that fills `bytes`.
+pub fn decode<E: Encoding<T>, T>(mut bytes: &[u8]) -> Result<T, DecodeError> {
+    let mut reader = BitReader::endian(&mut bytes, LittleEndian);
+    let value = read::<E, T, _>(&mut reader)?;
+    let mut is_padded = true;
+    while !reader.byte_aligned() {
+        is_padded &= !reader.read_bit()?;
+    }
+    if is_padded && bytes.is_empty() { Ok(value) } else { Err(whole_error::<E, T>(DecodeErrorKind::Trailing)) }
+}
+
+fn whole_error<E: Encoding<T>, T>(kind: DecodeErrorKind) -> DecodeError {
+    match layout_of::<E, T>() {
+        Layout::Struct(descriptor) | Layout::Enum { descriptor, .. } => {
+            DecodeError::from(kind).in_type(descriptor.name)
+        }
+        _ => kind.into(),
+    }
+}

@@ -1,0 +1,63 @@
+//! The steps of generated serializers.
+
+use std::fmt;
+
+use netschema_layout::{Body, Variant};
+
+use crate::codec::encoding::Encoding;
+use crate::codec::{Draft, Lanes, Replicated, ValueError};
+use crate::reflect::Value;
+
+/// Appends a field of `Owner`, whose path an error gets.
+#[inline(always)]
+pub fn put<Owner: Replicated, E: Encoding<T>, T>(value: &T, draft: &mut Draft, path: &str) -> Result<(), ValueError> {
+    E::quantize(value, draft).map_err(|error| error.in_field(Owner::DESCRIPTOR.name, path))
+}
+
+/// The variants of `T` that have lanes to fill or pass over: none, if the tag is all that there is.
+#[inline(always)]
+fn variants<T: Replicated>() -> Option<&'static [Variant]> {
+    match T::DESCRIPTOR.body {
+        Body::Enum { variants, .. } if T::DESCRIPTOR.size.lanes > 1 => Some(variants),
+        _ => None,
+    }
+}
+
+/// Appends the variant `tag` of the enum `T`, whose own lanes `fields` appends.
+#[inline]
+pub fn put_variant<T: Replicated>(
+    tag: usize,
+    draft: &mut Draft,
+    fields: impl FnOnce(&mut Draft) -> Result<(), ValueError>,
+) -> Result<(), ValueError> {
+    draft.push(tag as u32);
+    let Some(variants) = variants::<T>() else { return fields(draft) };
+    draft.unused(&variants[..tag]);
+    fields(draft)?;
+    draft.unused(&variants[tag + 1..]);
+    Ok(())
+}
+
+/// Takes the enum `T`. `fields` is given the tag, and takes that variant's lanes.
+#[inline]
+pub fn take_variant<T: Replicated, U>(lanes: &mut Lanes<'_>, fields: impl FnOnce(usize, &mut Lanes<'_>) -> U) -> U {
+    let Some(variants) = variants::<T>() else { return fields(lanes.lane() as usize, lanes) };
+    let tag = lanes.enter_variant(variants);
+    let value = fields(tag, lanes);
+    lanes.skip_unused(&variants[tag + 1..]);
+    value
+}
+
+/// Takes only the field at `index` of the struct `Owner`.
+pub fn take_field<Owner: Replicated, E: Encoding<T>, T>(index: usize, lanes: &mut Lanes<'_>) -> T {
+    Owner::DESCRIPTOR.fields()[..index].iter().for_each(|field| lanes.skip(&field.layout));
+    E::dequantize(lanes)
+}
+
+/// Prints a value whose type may not implement `Debug`.
+pub fn shown<E: Encoding<T>, T>(value: &T) -> impl fmt::Debug {
+    fmt::from_fn(|f| match Value::encoded_by::<E, T>(value) {
+        Ok(value) => fmt::Debug::fmt(&value, f),
+        Err(error) => write!(f, "<{error}>"),
+    })
+}
