@@ -71,11 +71,19 @@ impl BitWriter {
         debug_assert!(bits == 64 || value >> bits == 0, "{value} does not fit {bits} bits");
         let (index, shift) = (self.len / 64, self.len % 64);
         if index + 1 >= self.words.len() {
-            self.grow(index + 2);
+            return self.grow_and_put(value, bits);
         }
-        self.words[index + 1] = value >> 1 >> (63 - shift);
-        self.words[index] |= value << shift;
         self.len += bits as usize;
+        let [low, high] = &mut self.words[index..index + 2] else { unreachable!() };
+        *low |= value << shift;
+        *high = value.rotate_left(shift as u32) ^ value << shift;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_and_put(&mut self, value: u64, bits: u32) {
+        self.grow(self.len / 64 + 2);
+        self.put(value, bits);
     }
 
     #[inline]
@@ -103,7 +111,7 @@ impl BitWriter {
         for &word in words {
             self.put(u64::from_le_bytes(word), 64);
         }
-        self.put(load_padded(rest), 8 * rest.len() as u32);
+        self.put(load_tail(rest, 0), 8 * rest.len() as u32);
     }
 
     /// Copies the bits `range` of `from`.
@@ -166,9 +174,11 @@ fn first_with(zeros: u32, order: u32) -> u128 {
     ((1 << zeros) - 1) << order
 }
 
-/// Fewer than nine bytes as a word.
-fn load_padded(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+/// The last few bytes, from `start` on, as a word.
+#[cold]
+#[inline(never)]
+fn load_tail(bytes: &[u8], start: usize) -> u64 {
+    bytes[start..].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// Reads what a [`BitWriter`] wrote.
@@ -193,16 +203,18 @@ impl<'a> BitReader<'a> {
     /// At least the next [`PEEK_BITS`] bits, with zeros after the end.
     #[inline]
     pub(super) fn peek(&self) -> u64 {
-        let rest = &self.bytes[self.position / 8..];
-        rest.first_chunk().map_or_else(|| load_padded(rest), |&word| u64::from_le_bytes(word)) >> (self.position % 8)
+        let start = self.position / 8;
+        let word = self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk);
+        word.map_or_else(|| load_tail(self.bytes, start), |&word| u64::from_le_bytes(word)) >> (self.position % 8)
     }
 
     #[inline]
     pub(super) fn skip(&mut self, bits: u32) -> Result<(), Malformed> {
-        if bits as usize > self.remaining() {
+        let end = self.position + bits as usize;
+        if end > self.bytes.len() * 8 {
             return Err(TRUNCATED);
         }
-        self.position += bits as usize;
+        self.position = end;
         Ok(())
     }
 

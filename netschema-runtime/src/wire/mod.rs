@@ -2,6 +2,7 @@
 
 mod bits;
 mod bounded;
+mod lanes;
 mod motion;
 mod number;
 mod picks;

@@ -1,7 +1,7 @@
 //! A group of numbers that changed with no velocity to go by.
 
 use super::prefix::{CODES, Code};
-use super::residual::{Known, OUT_OF_RANGE};
+use super::residual::{Domain, Known, OUT_OF_RANGE};
 use super::{BitReader, BitWriter, Malformed};
 use crate::form::Motion;
 
@@ -51,12 +51,12 @@ impl Change {
     }
 
     fn known(&self, max: u64, last: u64) -> Known {
-        Known { max, last, guess: if self.motion == Motion::Label { 0 } else { last } }
+        Known { domain: Domain { max, motion: self.motion }, last, guess: if self.motion == Motion::Label { 0 } else { last } }
     }
 
     fn expect(&mut self, size: u32) {
         if self.chained && size > 0 {
-            self.code = &CODES.first[size as usize - 1];
+            self.code = CODES.first(size, size);
         }
     }
 }

@@ -38,14 +38,17 @@ const LEVEL: Odds = Odds { under: 1, under_limit: 12, over: 4, zero: -14, held: 
 const START: Odds = Odds { under: 0, under_limit: 0, over: 2, zero: 4, held: 99, full: -1 };
 const FRESH: Odds = Odds { under: 0, under_limit: 0, over: 1, zero: -2, held: 8, full: -18 };
 
-/// Every code. An array has one for each expected size.
+/// The largest size that a code expects.
+const MAX_EXPECTED: u32 = 23;
+
+static FAMILIES: LazyLock<[[Code; MAX_EXPECTED as usize + 1]; 3]> = LazyLock::new(|| {
+    [&FIRST, &NEXT, &LEVEL].map(|odds| std::array::from_fn(|expected| Code::new(odds, expected as i32)))
+});
+
+/// Every code.
 pub(super) struct Codes {
-    /// For the first lane of a moving group.
-    pub first: [Code; SYMBOLS],
-    /// For the other lanes of a group, whose errors are more alike.
-    pub next: [Code; SYMBOLS],
-    /// For those of them that have no velocity, such as the height of someone on a floor.
-    pub level: [Code; SYMBOLS],
+    first: [[&'static Code; SYMBOLS]; SYMBOLS],
+    next: [[&'static Code; SYMBOLS]; SYMBOLS],
     /// For the first lane of a group that was still.
     pub start: Code,
     /// For a number that has little to do with its last value.
@@ -53,15 +56,33 @@ pub(super) struct Codes {
 }
 
 pub(super) static CODES: LazyLock<Codes> = LazyLock::new(|| {
-    let family = |odds| std::array::from_fn(|expected| Code::new(odds, expected as i32));
+    let [first, next, level] = &*FAMILIES;
+    // A lane that travels less than others erred is likely to err less.
+    let expected = |seen: usize, travel: usize| ((seen + seen.min(travel)).saturating_sub(1) / 2).min(MAX_EXPECTED as usize);
     Codes {
-        first: family(&FIRST),
-        next: family(&NEXT),
-        level: family(&LEVEL),
+        // The last group may be on another scale altogether.
+        first: grid(|seen, travel| &first[expected(seen.clamp(travel.saturating_sub(7), travel + 4), travel)]),
+        next: grid(|seen, travel| &(if travel == 0 { level } else { next })[expected(seen, travel)]),
         start: Code::new(&START, 1),
         fresh: Code::new(&FRESH, 14),
     }
 });
+
+fn grid<T>(entry: impl Fn(usize, usize) -> T) -> [[T; SYMBOLS]; SYMBOLS] {
+    std::array::from_fn(|seen| std::array::from_fn(|travel| entry(seen, travel)))
+}
+
+impl Codes {
+    #[inline(always)]
+    pub(super) fn first(&self, seen: u32, travel: u32) -> &'static Code {
+        self.first[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
+    }
+
+    #[inline(always)]
+    pub(super) fn next(&self, seen: u32, travel: u32) -> &'static Code {
+        self.next[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Codeword {
@@ -107,7 +128,7 @@ impl Code {
 
     #[inline]
     pub(super) fn word(&self, symbol: u32) -> Codeword {
-        self.words[symbol as usize]
+        self.words[symbol as usize % SYMBOLS]
     }
 
     /// The symbol that `window` starts with.

@@ -1,6 +1,7 @@
 //! One object's lanes, against the two versions of them that the receiver is known to have.
 
-use super::motion::{Outcome, Predictor};
+use super::lanes::{Lanes, differ, with_lanes};
+use super::motion::Predictor;
 use super::number::Against;
 use super::picks::{PickReader, PickWriter};
 use super::prefix::MAX_LEN;
@@ -47,17 +48,18 @@ pub(crate) fn write_row(
 ) {
     let mut predictor = Predictor::new(base);
     let (mut tally, mut changed) = (Tally::default(), 0);
+    let row = &now.lanes[..base.newer.lanes.len()];
     for group in groups.iter().filter(|group| view.includes(group.reach)) {
-        match predictor.write(out, group, now.lanes) {
-            Some(Outcome::Written) => {
+        let differs = with_lanes!(group, |lanes| {
+            if predictor.is_moving(lanes) {
+                predictor.write(out, lanes, row);
                 tally.any_moving = true;
                 continue;
             }
-            Some(Outcome::Unchanged) => {}
-            Some(Outcome::Changed) => changed += 1,
-            None => changed += usize::from(differs(group, now, base.newer)),
-        }
+            differ(lanes.load(row), lanes.load(base.newer.lanes))
+        }, else differs(group, now, base.newer));
         tally.still += 1;
+        changed += usize::from(differs);
     }
     match tally {
         // Such a row must not start with zeros, as an escape does.
@@ -105,9 +107,12 @@ pub(crate) fn read_row(
     let mut predictor = Predictor::new(base);
     let mut tally = Tally::default();
     for group in groups.iter().filter(|group| view.includes(group.reach)) {
-        let moving = predictor.read(input, group, lanes)?;
-        tally.any_moving |= moving;
-        tally.still += usize::from(!moving);
+        with_lanes!(group, |numbers| if predictor.is_moving(numbers) {
+            predictor.read(input, numbers, lanes)?;
+            tally.any_moving = true;
+            continue;
+        }, else ());
+        tally.still += 1;
     }
     if tally.any_moving && tally.still == 0 {
         Ok(())
@@ -164,13 +169,15 @@ pub(crate) fn read_escape(input: &mut BitReader<'_>) -> Result<bool, Malformed> 
 /// The groups in `view` that have no velocity.
 fn still<'a>(groups: &'a [Group], view: View, base: &Baseline<'a>) -> impl Iterator<Item = &'a Group> {
     let predictor = Predictor::new(base);
-    groups.iter().filter(move |group| view.includes(group.reach) && !predictor.is_moving(group))
+    groups.iter().filter(move |group| view.includes(group.reach) && !with_lanes!(group, |lanes| predictor.is_moving(lanes), else false))
 }
 
 #[inline]
 fn differs(group: &Group, now: Row<'_>, before: Row<'_>) -> bool {
-    let (new, old) = (words(now, group), words(before, group));
-    !std::ptr::eq(new, old) && new != old
+    with_lanes!(group, |lanes| differ(lanes.load(now.lanes), lanes.load(before.lanes)), else {
+        let (new, old) = (words(now, group), words(before, group));
+        !std::ptr::eq(new, old) && new != old
+    })
 }
 
 /// The group's value in `row`.

@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::bounded::bit_len;
+use super::lanes::{halves, join};
 use super::number::{Against, Change};
 use super::{BitReader, BitWriter, Malformed, sequence};
 use crate::form::{GroupKind, Numbers};
@@ -101,12 +102,4 @@ pub(super) fn read_change(
 
 fn maxima(numbers: &Numbers) -> impl Iterator<Item = u64> {
     numbers.max.into_iter().take(numbers.count.into()).map(u64::from)
-}
-
-pub(super) fn join(lanes: &[u32]) -> u64 {
-    u64::from(lanes[0]) | u64::from(lanes[1]) << 32
-}
-
-pub(super) fn halves(value: u64) -> [u32; 2] {
-    [value as u32, (value >> 32) as u32]
 }
