@@ -8,8 +8,7 @@ pub(super) const fn bit_len(value: u64) -> u32 {
     u64::BITS - value.leading_zeros()
 }
 
-/// The values up to `max` have codes of `bits - 1` bits, and a last bit where that leaves two candidates. Returns
-/// `bits - 1` and the value of that last bit.
+/// The position and the value of `max`'s top bit. A code has every bit below it, and has that bit too if it could be set.
 #[inline]
 fn split(max: u64) -> (u32, u64) {
     let low_bits = (max | 1).ilog2();

@@ -32,7 +32,11 @@ impl<'a> Predictor<'a> {
     pub(super) fn new(base: &Baseline<'a>) -> Self {
         let Baseline { ahead, span, .. } = *base;
         let newer = base.newer.lanes;
-        let (older, reach) = if (1..=MAX_REACH * span).contains(&ahead) { (&base.older[..newer.len()], (ahead << POINT) / span) } else { (newer, 0) };
+        let (older, reach) = if (1..=MAX_REACH * span).contains(&ahead) {
+            (&base.older[..newer.len()], (ahead << POINT) / span)
+        } else {
+            (newer, 0)
+        };
         // A steady acceleration leaves an error in proportion to this.
         let drift = ahead * (ahead + span) / 2;
         Self { newer, older, codes: &CODES, reach: reach.into(), seen: Split::of(drift.into()).size }
@@ -54,7 +58,12 @@ impl<'a> Predictor<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn read<const N: usize>(&mut self, input: &mut BitReader<'_>, lanes: impl Lanes<N>, row: &mut [u32]) -> Result<(), Malformed> {
+    pub(super) fn read<const N: usize>(
+        &mut self,
+        input: &mut BitReader<'_>,
+        lanes: impl Lanes<N>,
+        row: &mut [u32],
+    ) -> Result<(), Malformed> {
         let mut values = [0; N];
         for (index, value) in values.iter_mut().enumerate() {
             let (known, code) = self.predict(lanes, index);

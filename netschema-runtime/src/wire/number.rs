@@ -51,7 +51,11 @@ impl Change {
     }
 
     fn known(&self, max: u64, last: u64) -> Known {
-        Known { domain: Domain { max, motion: self.motion }, last, guess: if self.motion == Motion::Label { 0 } else { last } }
+        Known {
+            domain: Domain { max, motion: self.motion },
+            last,
+            guess: if self.motion == Motion::Label { 0 } else { last },
+        }
     }
 
     fn expect(&mut self, size: u32) {

@@ -1,6 +1,10 @@
 //! Which of some groups changed: how many, and then the gap before each.
 
+use super::bits::mask;
 use super::{BitReader, BitWriter, Malformed};
+
+/// Among this many, the picks are counted in unary.
+const FEW_CANDIDATES: usize = 4;
 
 /// The Exp-Golomb order for gaps that share `total` between `count` of them.
 pub(super) fn gap_order(total: usize, count: usize) -> u32 {
@@ -21,8 +25,10 @@ pub(super) struct PickWriter {
 
 impl PickWriter {
     pub(super) fn new(out: &mut BitWriter, picked: usize, candidates: usize) -> Self {
-        if candidates > 1 {
+        if candidates > FEW_CANDIDATES {
             out.put_golomb(picked as u64 - 1, 0);
+        } else {
+            out.put(mask(picked as u32 - 1), picked.min(candidates - 1) as u32);
         }
         Self { rest: Rest { picked, passed_over: candidates - picked }, gap: 0 }
     }
@@ -59,7 +65,11 @@ impl PickReader {
     pub(super) fn new(input: &mut BitReader<'_>, candidates: usize) -> Result<Self, Malformed> {
         let picked = match candidates {
             0 => return Err(Malformed("a change where nothing can change")),
-            1 => 1,
+            1..=FEW_CANDIDATES => {
+                let picked = candidates.min(input.peek().trailing_ones() as usize + 1);
+                input.skip(picked.min(candidates - 1) as u32)?;
+                picked
+            }
             _ => input.get_count(0, candidates - 1)? + 1,
         };
         Ok(Self { rest: Rest { picked, passed_over: candidates - picked }, gap: None })

@@ -12,7 +12,7 @@ pub(super) const HELD: u32 = SIZES;
 pub(super) const FULL: u32 = SIZES + 1;
 const SYMBOLS: usize = FULL as usize + 1;
 
-/// The length of the longest codeword. No codeword is all zeros, or starts this many zeros.
+/// The length of the longest codeword. No codeword is all zeros, which leaves this many zeros for the escape.
 pub(super) const MAX_LEN: u32 = 12;
 /// The codewords of up to this length are found by one look-up.
 const QUICK_LEN: u32 = 8;
@@ -30,26 +30,31 @@ struct Odds {
     full: i32,
 }
 
-const TAIL: i32 = 28;
+const TAIL: i32 = 32;
+const NEVER: i32 = 99;
 
-const FIRST: Odds = Odds { under: 2, under_limit: 8, over: 4, zero: -1, held: 16, full: 40 };
-const NEXT: Odds = Odds { under: 4, under_limit: 20, over: 5, zero: -3, held: 24, full: 40 };
-const LEVEL: Odds = Odds { under: 1, under_limit: 12, over: 4, zero: -14, held: 99, full: 40 };
-const START: Odds = Odds { under: 0, under_limit: 0, over: 2, zero: 4, held: 99, full: -1 };
-const FRESH: Odds = Odds { under: 0, under_limit: 0, over: 1, zero: -2, held: 8, full: -18 };
+/// The first number of a moving group.
+const FIRST: Odds = Odds { under: 2, under_limit: 8, over: 4, zero: -1, held: 16, full: NEVER };
+/// The other numbers of a group, whose errors are more alike.
+const NEXT: Odds = Odds { under: 3, under_limit: 20, over: 4, zero: -1, held: 24, full: NEVER };
+/// Those of them that have no velocity, such as the height of someone on a floor.
+const LEVEL: Odds = Odds { under: 1, under_limit: 12, over: 4, zero: -14, held: NEVER, full: NEVER };
+const START: Odds = Odds { under: 0, under_limit: 0, over: 2, zero: 6, held: NEVER, full: 4 };
+const FRESH: Odds = Odds { under: 1, under_limit: 8, over: 4, zero: -2, held: 10, full: -18 };
 
-/// The largest size that a code expects.
-const MAX_EXPECTED: u32 = 23;
+/// Sizes above this share its codes.
+const MAX_EXPECTED: usize = 23;
 
-static FAMILIES: LazyLock<[[Code; MAX_EXPECTED as usize + 1]; 3]> = LazyLock::new(|| {
+/// For each of [`FIRST`], [`NEXT`] and [`LEVEL`], a code for every expected size.
+static FAMILIES: LazyLock<[[Code; MAX_EXPECTED + 1]; 3]> = LazyLock::new(|| {
     [&FIRST, &NEXT, &LEVEL].map(|odds| std::array::from_fn(|expected| Code::new(odds, expected as i32)))
 });
 
-/// Every code.
+/// Every code, by what it is for.
 pub(super) struct Codes {
-    first: [[&'static Code; SYMBOLS]; SYMBOLS],
-    next: [[&'static Code; SYMBOLS]; SYMBOLS],
-    /// For the first lane of a group that was still.
+    first: Grid,
+    next: Grid,
+    /// For the first number of a group that was still.
     pub start: Code,
     /// For a number that has little to do with its last value.
     pub fresh: Code,
@@ -57,27 +62,32 @@ pub(super) struct Codes {
 
 pub(super) static CODES: LazyLock<Codes> = LazyLock::new(|| {
     let [first, next, level] = &*FAMILIES;
-    // A lane that travels less than others erred is likely to err less.
-    let expected = |seen: usize, travel: usize| ((seen + seen.min(travel)).saturating_sub(1) / 2).min(MAX_EXPECTED as usize);
+    // A number that travels less than others erred is likely to err less.
+    let expected = |seen: usize, travel: usize| ((seen + seen.min(travel)).saturating_sub(1) / 2).min(MAX_EXPECTED);
     Codes {
-        // The last group may be on another scale altogether.
-        first: grid(|seen, travel| &first[expected(seen.clamp(travel.saturating_sub(7), travel + 4), travel)]),
+        // The group before may be on another scale altogether.
+        first: grid(|seen, travel| &first[expected(seen.clamp(travel.saturating_sub(5), travel + 5), travel)]),
         next: grid(|seen, travel| &(if travel == 0 { level } else { next })[expected(seen, travel)]),
-        start: Code::new(&START, 1),
-        fresh: Code::new(&FRESH, 14),
+        start: Code::new(&START, 3),
+        fresh: Code::new(&FRESH, 13),
     }
 });
 
-fn grid<T>(entry: impl Fn(usize, usize) -> T) -> [[T; SYMBOLS]; SYMBOLS] {
-    std::array::from_fn(|seen| std::array::from_fn(|travel| entry(seen, travel)))
+/// A code for each size of the errors seen and each size of the predicted travel.
+type Grid = [[&'static Code; SYMBOLS]; SYMBOLS];
+
+fn grid(code: impl Fn(usize, usize) -> &'static Code) -> Grid {
+    std::array::from_fn(|seen| std::array::from_fn(|travel| code(seen, travel)))
 }
 
 impl Codes {
+    /// The code for the first number of a moving group.
     #[inline(always)]
     pub(super) fn first(&self, seen: u32, travel: u32) -> &'static Code {
         self.first[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
     }
 
+    /// The code for any other number of a moving group.
     #[inline(always)]
     pub(super) fn next(&self, seen: u32, travel: u32) -> &'static Code {
         self.next[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
@@ -170,5 +180,36 @@ fn lengths(costs: [i32; SYMBOLS]) -> [u32; SYMBOLS] {
         };
         room -= share(symbol);
         lengths[symbol] -= 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn every_code() -> impl Iterator<Item = &'static Code> {
+        FAMILIES.iter().flatten().chain([&CODES.start, &CODES.fresh])
+    }
+
+    #[test]
+    fn every_codeword_is_found_whatever_follows_it() {
+        for code in every_code() {
+            assert!(code.find(0).is_none());
+            for (symbol, word) in (0..).zip(code.words) {
+                for window in (u64::from(word.bits)..1 << MAX_LEN).step_by(1 << word.len) {
+                    assert_eq!(code.find(window).map(|found| (found.symbol, found.len)), Some((symbol, word.len)));
+                }
+            }
+        }
+    }
+
+    /// The codes are part of the wire format.
+    #[test]
+    fn the_codes_are_pinned() {
+        let chosen = [&CODES.first, &CODES.next].into_iter().flatten().flatten().copied();
+        let words = every_code().chain(chosen).flat_map(|code| code.words);
+        let checksum =
+            words.fold(0u32, |sum, word| sum.wrapping_mul(31).wrapping_add(word.bits.into()) ^ u32::from(word.len));
+        assert_eq!(checksum, 87_570_794);
     }
 }

@@ -40,7 +40,7 @@ pub(super) struct Split {
     payload: u32,
 }
 
-/// The splits of the numbers near zero, as `payload << 4 | size`. Looking them up takes a fifth off a row's time.
+/// The splits of the numbers near zero, as `payload << 4 | size`. Many processors are slow to find a top bit.
 static SMALL: [u16; 2 * SMALL_LIMIT] = {
     let (mut table, mut index) = ([0; 2 * SMALL_LIMIT], 0);
     while index < table.len() {

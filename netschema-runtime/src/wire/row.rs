@@ -1,4 +1,6 @@
 //! One object's lanes, against the two versions of them that the receiver is known to have.
+//!
+//! The groups that were moving come first, all of them. Of the still ones, only those that changed follow.
 
 use super::lanes::{Lanes, differ, with_lanes};
 use super::motion::Predictor;
@@ -15,7 +17,7 @@ use crate::view::View;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Baseline<'a> {
     pub newer: Row<'a>,
-    /// The handles in these lanes mean nothing.
+    /// Laid out like `newer`'s lanes, as are those being coded. The handles here mean nothing.
     pub older: &'a [u32],
     /// The ticks from `newer` to now, at most 1,024. Zero for a spawn, whose baselines are the form's defaults.
     pub ahead: u32,
@@ -29,7 +31,7 @@ impl Baseline<'_> {
     }
 }
 
-/// How many of a row's groups are of each sort.
+/// What the pass over a row's moving groups found.
 #[derive(Default)]
 struct Tally {
     any_moving: bool,
@@ -50,7 +52,7 @@ pub(crate) fn write_row(
     let (mut tally, mut changed) = (Tally::default(), 0);
     let row = &now.lanes[..base.newer.lanes.len()];
     for group in groups.iter().filter(|group| view.includes(group.reach)) {
-        let differs = with_lanes!(group, |lanes| {
+        let is_changed = with_lanes!(group, |lanes| {
             if predictor.is_moving(lanes) {
                 predictor.write(out, lanes, row);
                 tally.any_moving = true;
@@ -59,7 +61,7 @@ pub(crate) fn write_row(
             differ(lanes.load(row), lanes.load(base.newer.lanes))
         }, else differs(group, now, base.newer));
         tally.still += 1;
-        changed += usize::from(differs);
+        changed += usize::from(is_changed);
     }
     match tally {
         // Such a row must not start with zeros, as an escape does.
@@ -169,7 +171,9 @@ pub(crate) fn read_escape(input: &mut BitReader<'_>) -> Result<bool, Malformed> 
 /// The groups in `view` that have no velocity.
 fn still<'a>(groups: &'a [Group], view: View, base: &Baseline<'a>) -> impl Iterator<Item = &'a Group> {
     let predictor = Predictor::new(base);
-    groups.iter().filter(move |group| view.includes(group.reach) && !with_lanes!(group, |lanes| predictor.is_moving(lanes), else false))
+    groups.iter().filter(move |group| {
+        view.includes(group.reach) && !with_lanes!(group, |lanes| predictor.is_moving(lanes), else false)
+    })
 }
 
 #[inline]

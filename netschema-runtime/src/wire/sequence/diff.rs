@@ -12,6 +12,9 @@ use super::list::{self, List};
 
 /// How many edits one exact search looks ahead. It takes the square of this in steps.
 const HORIZON: usize = 32;
+/// The same after [`MANY_HUNKS`], when time matters more than the last few bits.
+const NEAR_HORIZON: usize = 6;
+const MANY_HUNKS: usize = 1024;
 /// About what it costs to say where an edit is.
 const EDIT_BITS: usize = 16;
 /// How much two lists must agree in for that to be no accident.
@@ -85,11 +88,13 @@ struct Search<'a> {
 impl Search<'_> {
     /// Takes the path of up to [`HORIZON`] edits that gets farthest, unless it keeps too little to be worth its edits.
     fn follow_edits(&mut self, start: Point, element_bits: usize) -> Option<Point> {
+        let horizon = if self.hunks.len() < MANY_HUNKS { HORIZON } else { NEAR_HORIZON };
         // The fronts after `edits` edits start at the square of `edits`, one for each diagonal in `-edits..=edits`.
-        let mut fronts = vec![Some(Front { parent: 0, edited: start, reached: start })];
+        let mut fronts = Vec::with_capacity((NEAR_HORIZON + 1).pow(2));
+        fronts.push(Some(Front { parent: 0, edited: start, reached: start }));
         let progress = |front: &Option<Front>| front.map(|front| front.reached.old + front.reached.new);
         let mut best = 0;
-        for edits in 1..=HORIZON {
+        for edits in 1..=horizon {
             let previous = (edits - 1).pow(2)..edits.pow(2);
             for diagonal in 0..=2 * edits {
                 // An insertion, a removal or a change, of which the last wins a tie.
@@ -113,7 +118,7 @@ impl Search<'_> {
         let parent = |front: &Front| fronts[front.parent].filter(|_| front.parent != 0);
         let path: Vec<_> = std::iter::successors(fronts[best], parent).collect();
         let kept: usize = path.iter().map(|front| front.reached.old - front.edited.old).sum();
-        if path[0].reached != self.end && (kept < HORIZON || kept * element_bits < HORIZON * EDIT_BITS) {
+        if path[0].reached != self.end && (kept < horizon || kept * element_bits < horizon * EDIT_BITS) {
             return None;
         }
         Some(path.iter().rfold(start, |from, front| {

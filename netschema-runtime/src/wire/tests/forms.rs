@@ -50,8 +50,22 @@ fn sequence(element: Form, count: RangeInclusive<u32>, token: bool) -> GroupKind
     GroupKind::Sequence(Arc::new(Sequence { element, count, default, token }))
 }
 
+/// A position to a centimetre in 2 km, a yaw, a health and a stance.
+pub(super) fn walker() -> Form {
+    use Motion::{Label, Linear, Wrapping};
+    form([numbers(3, 204_800, Linear), numbers(1, 1023, Wrapping), numbers(1, 100, Linear), numbers(1, 7, Label)])
+}
+
+pub(super) fn walker_values([x, y, z, yaw, health, stance]: [u32; 6]) -> Vec<Value> {
+    vec![Value::Lanes(vec![x, y, z]), lane(yaw), lane(health), lane(stance)]
+}
+
+pub(super) fn lane(value: u32) -> Value {
+    Value::Lanes(vec![value])
+}
+
 pub(super) fn text(text: &str) -> Value {
-    Value::List(text.bytes().map(|byte| vec![Value::Lanes(vec![byte.into()])]).collect())
+    Value::List(text.bytes().map(|byte| vec![lane(byte.into())]).collect())
 }
 
 pub(super) fn defaults(form: &Form) -> Vec<Value> {

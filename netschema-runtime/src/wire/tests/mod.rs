@@ -1,8 +1,10 @@
 //! Rows through the coder and back.
 
 mod forms;
+mod motion;
 mod rows;
 mod sequences;
+mod vectors;
 
 use std::cell::RefCell;
 
@@ -58,6 +60,11 @@ impl Link {
     fn resting(form: Form, values: Vec<Value>) -> Self {
         let (view, tokens) = (View::BYSTANDER, RefCell::default());
         Self { form, view, newer: values.clone(), older: values, ahead: 1, span: 1, tokens }
+    }
+
+    /// An object that went from `older` to `newer`.
+    fn moving(form: Form, [older, newer]: [Vec<Value>; 2], ahead: u32, span: u32) -> Self {
+        Self { older, ahead, span, ..Self::resting(form, newer) }
     }
 
     fn with_baseline<T>(&self, unused: usize, run: impl FnOnce(&Baseline<'_>) -> T) -> T {

@@ -2,7 +2,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::Link;
-use super::forms::{Value, defaults, evolve, form, numbers, random_form, random_values};
+use super::forms::{Value, defaults, evolve, form, lane, numbers, random_form, random_values};
 use crate::form::Motion;
 use crate::view::Roles;
 use crate::wire::{BitReader, BitWriter, read_escape, write_escape};
@@ -15,7 +15,7 @@ fn random_update(rng: &mut Rng) -> (Link, Vec<Value>) {
     let older = if ahead == 0 { defaults(&form) } else { random_values(rng, &form) };
     let newer = if ahead == 0 { older.clone() } else { evolve(rng, &form, &older) };
     let now = evolve(rng, &form, &newer);
-    (Link { older, ahead, span, ..Link::resting(form, newer) }, now)
+    (Link::moving(form, [older, newer], ahead, span), now)
 }
 
 proptest! {
@@ -35,8 +35,7 @@ proptest! {
         }
         let keep = |values: &[Value]| shown.iter().map(|&index| values[index].clone()).collect::<Vec<_>>();
         let narrow_form = form(shown.iter().map(|&index| link.form.groups[index].kind.clone()));
-        let narrow = Link::resting(narrow_form, keep(&link.newer));
-        let narrow = Link { older: keep(&link.older), ahead: link.ahead, span: link.span, ..narrow };
+        let narrow = Link::moving(narrow_form, [keep(&link.older), keep(&link.newer)], link.ahead, link.span);
 
         let (bytes, len) = link.write(&now);
         prop_assert_eq!((bytes.clone(), len), narrow.write(&keep(&now)));
@@ -79,7 +78,7 @@ fn one_field_of_300_costs_its_index_and_its_value() {
     let link = Link::resting(form.clone(), defaults(&form));
     for field in 0..300 {
         let mut now = link.newer.clone();
-        now[field] = Value::Lanes(vec![field as u32]);
-        assert!(link.send(&now) <= 9 + 16 + 4);
+        now[field] = lane(field as u32);
+        assert!(link.send(&now) <= 9 + 16 + 6);
     }
 }

@@ -2,15 +2,11 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::Link;
-use super::forms::{Value, byte, form, list, numbers, random_values, text, token};
+use super::forms::{Value, byte, defaults, form, lane, list, numbers, random_values, text, token};
 use crate::form::{GroupKind, Motion};
 use crate::wire::BitReader;
 
 const EDIT_BITS: usize = 8 * 12;
-
-fn lane(value: u32) -> Value {
-    Value::Lanes(vec![value])
-}
 
 /// What it costs to turn `old` into `new`.
 fn cost(kind: &GroupKind, old: &Value, new: &Value) -> usize {
@@ -99,7 +95,7 @@ fn a_changed_element_is_coded_against_the_old_one() {
 #[test]
 fn a_new_element_pays_only_for_the_lanes_that_it_uses() {
     let fields = vec![numbers(1, u32::MAX, Motion::Label); 40];
-    let mut element = super::forms::defaults(&form(fields.clone()));
+    let mut element = defaults(&form(fields.clone()));
     element[17] = lane(123_456_789);
     assert!(cost(&list(fields, 0..=10), &Value::List(Vec::new()), &Value::List(vec![element])) <= EDIT_BITS);
 }
