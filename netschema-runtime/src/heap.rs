@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
+use crate::form::{Group, GroupKind, Sequence};
+
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
 /// element's [`Form`](crate::form::Form).
 ///
@@ -39,6 +43,22 @@ impl Heap {
         self.entries[index] = Some(blob);
         Handle(index as u32 + 1)
     }
+
+    /// Frees every blob but those behind `live`.
+    pub(crate) fn retain(&mut self, live: impl Iterator<Item = Handle>) {
+        if self.entries.is_empty() {
+            return;
+        }
+        let mut marks: SmallVec<[bool; 64]> = smallvec![false; self.entries.len() + 1];
+        live.for_each(|handle| marks[handle.0 as usize] = true);
+        for (entry, _) in self.entries.iter_mut().zip(&marks[1..]).filter(|(_, marked)| !**marked) {
+            *entry = None;
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.entries.iter().flatten().map(|blob| size_of_val(&**blob)).sum()
+    }
 }
 
 /// One version of some lanes, with the heap that its handles refer to.
@@ -46,4 +66,25 @@ impl Heap {
 pub(crate) struct Row<'a> {
     pub lanes: &'a [u32],
     pub heap: &'a Heap,
+}
+
+impl<'a> Row<'a> {
+    /// The value of the variable-size lane `lane`, which holds a `sequence`.
+    #[inline]
+    pub(crate) fn blob(&self, lane: usize, sequence: &'a Sequence) -> &'a Blob {
+        self.heap.get(Handle(self.lanes[lane])).unwrap_or(&sequence.default)
+    }
+
+    /// Whether two rows of one form hold the same value in `group`.
+    #[inline]
+    pub(crate) fn agrees_with(&self, other: &Row<'_>, group: &Group) -> bool {
+        match &group.kind {
+            GroupKind::Sequence(sequence) => {
+                let lane = group.offset as usize;
+                let (ours, theirs) = (self.blob(lane, sequence), other.blob(lane, sequence));
+                Arc::ptr_eq(ours, theirs) || ours == theirs
+            }
+            _ => self.lanes[group.lanes()] == other.lanes[group.lanes()],
+        }
+    }
 }

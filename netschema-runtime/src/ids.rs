@@ -59,6 +59,11 @@ impl ClientId {
     /// The id of no client, and the default of a `client` field.
     pub const NONE: Self = Self(0);
 
+    /// This id, unless it is [`ClientId::NONE`].
+    pub(crate) fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+
     /// The id as a number, for logs and scripts.
     pub const fn to_bits(self) -> u32 {
         self.0

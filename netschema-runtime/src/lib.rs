@@ -1,10 +1,22 @@
 //! Replicates a multiplayer game's state and calls from generated tables.
 
+mod client;
+mod connection;
+mod error;
 mod form;
 mod heap;
 mod ids;
+mod interest;
+mod mask;
 mod protocol;
+mod queue;
 mod rpc;
+mod schedule;
+mod server;
+mod sparse;
+mod store;
+mod stream;
+mod tables;
 mod view;
 mod wire;
 
@@ -16,8 +28,12 @@ pub mod reflect;
 pub mod sim;
 pub mod transport;
 
+pub use client::{Client, ClientConfig, ClientEvent, EndReason};
 pub use codec::{Codec, DecodeError, Replicated, Token, ValueError};
+pub use connection::{Bandwidth, DisconnectReason};
+pub use error::Error;
 pub use ids::{ClientId, NetId, Tick};
 pub use netschema_layout as layout;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
-pub use rpc::{Call, Caller};
+pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};
+pub use server::{Server, ServerConfig, ServerEvent, ValueFaults};

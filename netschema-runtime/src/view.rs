@@ -21,6 +21,10 @@ impl Roles {
     pub(crate) const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
+
+    pub(crate) const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
 /// Who is sent a lane.
@@ -49,5 +53,11 @@ impl View {
     #[inline]
     pub(crate) fn includes(self, reach: Reach) -> bool {
         self.roles.intersects(reach.audience) && self.level <= reach.level
+    }
+
+    /// Whether every section in `other` is sure to be in this view.
+    #[inline]
+    pub(crate) fn covers(self, other: Self) -> bool {
+        other.roles.0 & !self.roles.0 == 0 && self.level <= other.level
     }
 }

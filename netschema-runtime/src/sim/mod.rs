@@ -3,7 +3,9 @@
 mod link;
 mod network;
 mod pipe;
+mod simulation;
 
 pub use link::Link;
 pub use network::Direction;
 pub use pipe::Traffic;
+pub use simulation::{SimError, Simulation};

@@ -1,0 +1,73 @@
+//! A client's settings.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::Bandwidth;
+
+/// A client's settings.
+#[derive(Clone)]
+#[must_use]
+pub struct ClientConfig {
+    pub(crate) credentials: Vec<u8>,
+    pub(crate) bandwidth: Bandwidth,
+    pub(crate) timeout: Duration,
+    pub(crate) max_events: usize,
+    pub(crate) max_objects: usize,
+}
+
+impl Default for ClientConfig {
+    fn default() -> Self {
+        Self {
+            credentials: Vec::new(),
+            bandwidth: Bandwidth::UpTo(500_000),
+            timeout: Duration::from_secs(10),
+            max_events: 1 << 16,
+            max_objects: 1 << 20,
+        }
+    }
+}
+
+impl ClientConfig {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What the server's game is shown when it decides on this client, such as a login ticket. At most 16 KiB.
+    pub fn credentials(self, credentials: impl Into<Vec<u8>>) -> Self {
+        Self { credentials: credentials.into(), ..self }
+    }
+
+    /// How much may be sent to the server. Default: up to 500 kB a second.
+    pub fn bandwidth(self, bandwidth: Bandwidth) -> Self {
+        Self { bandwidth, ..self }
+    }
+
+    /// How long the server may stay silent. Default: 10 seconds.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How many events may wait to be polled before the server is held back. Default: 65,536.
+    pub fn max_events(self, max_events: usize) -> Self {
+        Self { max_events: max_events.max(1), ..self }
+    }
+
+    /// How many objects the client will hold. It leaves a server that sends more. Default: 1,048,576.
+    pub fn max_objects(self, max_objects: usize) -> Self {
+        Self { max_objects, ..self }
+    }
+}
+
+// The credentials are a secret, and stay out of logs.
+impl fmt::Debug for ClientConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientConfig")
+            .field("bandwidth", &self.bandwidth)
+            .field("timeout", &self.timeout)
+            .field("max_events", &self.max_events)
+            .field("max_objects", &self.max_objects)
+            .finish_non_exhaustive()
+    }
+}

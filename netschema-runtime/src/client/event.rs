@@ -1,0 +1,131 @@
+//! What a client tells the game.
+
+use crate::protocol::{Protocol, StateId};
+use crate::queue::EventQueue;
+use crate::stream::call::Envelope;
+use crate::stream::state::{Change, End};
+use crate::{ClientId, DisconnectReason, NetId, Tick};
+
+/// What a client tells the game, in the order that it happened. Each `tick` is the server's tick of the update.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ClientEvent<P: Protocol> {
+    /// The server has accepted this client.
+    #[non_exhaustive]
+    Connected {
+        /// Its id.
+        client: ClientId,
+    },
+    /// Everything that was in view on joining has arrived.
+    #[non_exhaustive]
+    Synced {
+        /// When the server knew.
+        tick: Tick,
+    },
+    /// An object has arrived, with all its states.
+    #[non_exhaustive]
+    Spawned {
+        /// The object.
+        id: NetId,
+        /// Its kind, unless it was spawned from a tuple.
+        kind: Option<P::Kind>,
+        /// Its owner.
+        owner: Option<ClientId>,
+        /// When.
+        tick: Tick,
+    },
+    /// An object has gained a state.
+    #[non_exhaustive]
+    StateAdded {
+        /// The object.
+        id: NetId,
+        /// The state, to compare with a [`State::ID`](crate::State::ID).
+        state: StateId,
+        /// When.
+        tick: Tick,
+    },
+    /// An object has lost a state.
+    #[non_exhaustive]
+    StateRemoved {
+        /// The object.
+        id: NetId,
+        /// The state, to compare with a [`State::ID`](crate::State::ID).
+        state: StateId,
+        /// When.
+        tick: Tick,
+    },
+    /// An object has a new owner, or none.
+    #[non_exhaustive]
+    OwnerChanged {
+        /// The object.
+        id: NetId,
+        /// Its owner.
+        owner: Option<ClientId>,
+        /// When.
+        tick: Tick,
+    },
+    /// An object has ended. It can still be read until the next event is polled.
+    #[non_exhaustive]
+    Despawned {
+        /// The object.
+        id: NetId,
+        /// Why.
+        reason: EndReason,
+        /// When.
+        tick: Tick,
+    },
+    /// A call is to run here.
+    Rpc(P::ClientRpc),
+    /// The connection has ended, or never came about. This is the last event. Objects can still be read as they were.
+    #[non_exhaustive]
+    Disconnected {
+        /// Why.
+        reason: DisconnectReason,
+    },
+}
+
+/// Why an object ended on a client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EndReason {
+    /// The server destroyed it.
+    Destroyed,
+    /// It left this client's view, and may come back under the same id.
+    OutOfView,
+    /// The server let go of it, and the game may keep it as a local object.
+    TornOff,
+}
+
+/// A [`ClientEvent`] before its types are known.
+#[derive(Debug)]
+pub(super) enum Event {
+    Connected(ClientId),
+    Synced(Tick),
+    Object(NetId, Tick, Change),
+    Call(Envelope),
+    Disconnected(DisconnectReason),
+}
+
+impl EventQueue<Event> {
+    /// Where a replica reports its changes.
+    pub(super) fn reporter(&mut self) -> impl FnMut(NetId, Tick, Change) {
+        |id, tick, change| self.push(Event::Object(id, tick, change))
+    }
+}
+
+impl<P: Protocol> ClientEvent<P> {
+    pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Option<Self> {
+        Some(match change {
+            Change::Spawned { kind, ties, .. } => {
+                Self::Spawned { id, kind: kind.and_then(P::kind), owner: ties.owner.some(), tick }
+            }
+            Change::StateAdded(state) => Self::StateAdded { id, state, tick },
+            Change::StateRemoved(state) => Self::StateRemoved { id, state, tick },
+            Change::Owner(owner) => Self::OwnerChanged { id, owner: owner.some(), tick },
+            Change::Ended(End::Destroyed) => Self::Despawned { id, reason: EndReason::Destroyed, tick },
+            Change::Ended(End::Dropped | End::Parked) => Self::Despawned { id, reason: EndReason::OutOfView, tick },
+            Change::Ended(End::TornOff) => Self::Despawned { id, reason: EndReason::TornOff, tick },
+            Change::Parent(_) | Change::Evicted => return None,
+        })
+    }
+}

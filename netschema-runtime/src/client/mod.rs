@@ -1,0 +1,194 @@
+//! The client: a typed shell over a core that knows only tables.
+
+mod config;
+mod event;
+mod session;
+mod tick;
+mod world;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub use config::ClientConfig;
+use event::Event;
+pub use event::{ClientEvent, EndReason};
+use session::Session;
+use tick::Stage;
+
+use crate::connection::handshake::MAX_CREDENTIALS_BYTES;
+use crate::protocol::Protocol;
+use crate::queue::EventQueue;
+use crate::rpc::{CallErrorKind, CallInfo, Caller, Dispatch, Outgoing, Peer, Sent, check_call};
+use crate::stream::call::Envelope;
+use crate::stream::state::{Change, Replica};
+use crate::tables::Tables;
+use crate::transport::Transport;
+use crate::{ClientId, DisconnectReason, NetId, Tick};
+
+/// One connection to a server, and the part of its world that is in view.
+///
+/// It does nothing in the background and reads no clock. In each frame the game calls [`receive`](Self::receive), takes
+/// the [events](Self::poll_event), reads states, makes its calls and calls [`send`](Self::send). To reconnect, make a
+/// new client.
+pub struct Client<P> {
+    core: Core,
+    transport: Box<dyn Transport>,
+    protocol: PhantomData<fn() -> P>,
+}
+
+struct Core {
+    config: ClientConfig,
+    stage: Stage,
+    /// The newest tick heard of from the server.
+    tick: Tick,
+    replica: Replica,
+    events: EventQueue<Event>,
+    /// The end that was polled last, whose object is kept until the next poll.
+    polled_end: Option<(NetId, Tick)>,
+}
+
+impl Core {
+    fn new(tables: Tables, config: ClientConfig) -> Self {
+        let mut core = Self {
+            stage: Stage::Dialing(None),
+            tick: Tick(0),
+            replica: Replica::new(Arc::new(tables), config.max_objects),
+            events: EventQueue::new(config.max_events),
+            polled_end: None,
+            config,
+        };
+        if core.config.credentials.len() > MAX_CREDENTIALS_BYTES {
+            core.disconnect(DisconnectReason::Refused(format!(
+                "credentials of more than {MAX_CREDENTIALS_BYTES} bytes"
+            )));
+        }
+        core
+    }
+
+    fn session(&self) -> Option<&Session> {
+        if let Stage::Open(session) = &self.stage { Some(session) } else { None }
+    }
+
+    fn poll_event(&mut self) -> Option<Event> {
+        if let Some((id, tick)) = self.polled_end.take() {
+            self.replica.release(id, tick);
+        }
+        let event = self.events.pop()?;
+        if let Event::Object(id, tick, Change::Ended(_)) = event {
+            self.polled_end = Some((id, tick));
+        }
+        Some(event)
+    }
+
+    fn dispatch(&mut self, Outgoing { rpc, target, args, .. }: Outgoing) -> Result<Sent, CallErrorKind> {
+        let Stage::Open(session) = &mut self.stage else { return Err(CallErrorKind::NotConnected) };
+        let id = session.membership.ok_or(CallErrorKind::NotConnected)?.id;
+        let descriptor = self.replica.tables.rpc(rpc);
+        let object = (!descriptor.routing.global)
+            .then(|| self.replica.in_view(target).ok_or(CallErrorKind::NoSuchObject(target)));
+        check_call(descriptor, Caller::Client(id), object.transpose()?.map(|resident| &resident.object))?;
+        if !session.calls_out.has_room(0, 0) {
+            return Err(CallErrorKind::QueueFull);
+        }
+        // The server knows who calls, so the shortest name will do.
+        let call =
+            Envelope { rpc, info: CallInfo { target, caller: Caller::Server, tick: self.tick }, args: args.into() };
+        session.calls_out.push(&call, None, &self.replica.tables, &mut session.connection.outbox);
+        Ok(Sent::Queued)
+    }
+}
+
+impl<P: Protocol> Client<P> {
+    /// Starts to join the server at the other end of `transport`. An event tells how that went.
+    pub fn connect(transport: impl Transport, config: ClientConfig) -> Self {
+        Self { core: Core::new(Tables::new(P::TABLES), config), transport: Box::new(transport), protocol: PhantomData }
+    }
+
+    /// Takes in all that has arrived.
+    pub fn receive(&mut self, now: Instant) {
+        self.core.receive(&mut *self.transport, now);
+    }
+
+    /// The next event. None is ever dropped: while too many wait, the server is held back.
+    pub fn poll_event(&mut self) -> Option<ClientEvent<P>> {
+        loop {
+            let event = match self.core.poll_event()? {
+                Event::Connected(client) => Some(ClientEvent::Connected { client }),
+                Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
+                Event::Object(id, tick, change) => ClientEvent::of_change(id, tick, change),
+                Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
+                Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
+                    .inspect_err(|error| self.core.disconnect(DisconnectReason::Violation(error.to_string())))
+                    .map(ClientEvent::Rpc)
+                    .ok(),
+            };
+            if event.is_some() {
+                return event;
+            }
+        }
+    }
+
+    /// Sends acknowledgements and calls.
+    pub fn send(&mut self, now: Instant) {
+        self.core.send(&mut *self.transport, now);
+    }
+
+    /// Leaves the server, which is told so by the following calls of [`send`](Self::send).
+    pub fn disconnect(&mut self) {
+        self.core.disconnect(DisconnectReason::Left);
+    }
+
+    /// This client's id, from when it is accepted until it is disconnected.
+    pub fn id(&self) -> Option<ClientId> {
+        Some(self.core.session()?.membership?.id)
+    }
+
+    /// Whether the connection has ended, or has failed to come about.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.core.stage, Stage::Closing(..) | Stage::Closed)
+    }
+
+    /// The newest tick heard of from the server.
+    pub fn tick(&self) -> Tick {
+        self.core.tick
+    }
+
+    /// The server's ticks a second, while connected.
+    pub fn tick_rate(&self) -> Option<u32> {
+        Some(self.core.session()?.membership?.tick_rate)
+    }
+
+    /// The smoothed time from sending the server a packet to having its acknowledgement, while connected.
+    pub fn round_trip(&self) -> Option<Duration> {
+        Some(self.core.session()?.connection.round_trip())
+    }
+
+    /// Whether nothing is left to send or to be acknowledged, and the client is neither joining nor leaving.
+    pub fn is_settled(&self) -> bool {
+        match &self.core.stage {
+            Stage::Open(session) => {
+                session.membership.is_some() && session.connection.is_idle() && session.calls_out.is_idle()
+            }
+            Stage::Dialing(_) | Stage::Closing(..) => false,
+            Stage::Closed => true,
+        }
+    }
+}
+
+impl<P: Protocol> Peer for Client<P> {
+    type Protocol = P;
+}
+
+impl<P> Dispatch for Client<P> {
+    fn dispatch(&mut self, call: Outgoing) -> Result<Sent, CallErrorKind> {
+        self.core.dispatch(call)
+    }
+}
+
+impl<P: Protocol> fmt::Debug for Client<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("id", &self.id()).field("tick", &self.tick()).finish_non_exhaustive()
+    }
+}

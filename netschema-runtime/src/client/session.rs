@@ -1,0 +1,158 @@
+//! A client's live connection.
+
+use std::time::Instant;
+
+use super::ClientConfig;
+use super::event::Event;
+use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message};
+use crate::connection::{Connection, Frame, Notice, Outlet, PacketBuffer, Round, Topic, WIRE_VERSION};
+use crate::queue::EventQueue;
+use crate::stream::call::{CallReceiver, CallSender};
+use crate::stream::state::Replica;
+use crate::tables::Tables;
+use crate::transport::{PeerId, Transport};
+use crate::wire::{BitReader, Malformed};
+use crate::{ClientId, Tick};
+
+const OUT_OF_TURN: Malformed = Malformed("something that a server may not send at this stage");
+
+/// What the server's welcome said.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Membership {
+    pub id: ClientId,
+    /// The server's tick in round 0.
+    epoch: Tick,
+    pub tick_rate: u32,
+}
+
+impl Membership {
+    fn tick_of(&self, round: Round) -> Tick {
+        Tick(self.epoch.0.saturating_add(round.0))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Session {
+    pub peer: PeerId,
+    pub connection: Connection,
+    pub membership: Option<Membership>,
+    pub calls_out: CallSender,
+    calls_in: CallReceiver,
+    /// Counts the sends in which a packet went out.
+    pub round: Round,
+    /// Whether the server has answered, and so has had the greeting.
+    answered: bool,
+    buffer: PacketBuffer,
+}
+
+impl Session {
+    pub(super) fn new(peer: PeerId, config: &ClientConfig, tables: &Tables, now: Instant) -> Self {
+        let mut connection = Connection::new(config.bandwidth, now);
+        Message::Hello { fingerprint: tables.fingerprint, credentials: &config.credentials }
+            .post(&mut connection.outbox);
+        Self {
+            peer,
+            connection,
+            membership: None,
+            calls_out: CallSender::default(),
+            calls_in: CallReceiver::default(),
+            round: Round(0),
+            answered: false,
+            buffer: PacketBuffer::default(),
+        }
+    }
+
+    /// The newest tick heard of from the server.
+    pub(super) fn server_tick(&self) -> Option<Tick> {
+        Some(self.membership?.tick_of(self.connection.peer_round()))
+    }
+
+    pub(super) fn on_packet(
+        &mut self,
+        bytes: &[u8],
+        replica: &mut Replica,
+        events: &mut EventQueue<Event>,
+        now: Instant,
+    ) -> Result<(), Malformed> {
+        let Some(mut packet) = self.connection.open_packet(bytes, now)? else { return Ok(()) };
+        self.answered = true;
+        let busy = events.is_full();
+        while let Some(frame) = packet.next_frame(busy)? {
+            let input = &mut packet.input;
+            match (frame, self.membership) {
+                (Frame::Run, Some(membership)) => {
+                    replica.read_run(input, membership.tick_of(packet.round), &mut events.reporter())?
+                }
+                (Frame::Token, Some(_)) => replica.tokens.read(input)?,
+                (Frame::Call, Some(_)) => self.calls_in.read(input, &replica.tables, now)?,
+                (Frame::Piece, _) => {
+                    let max_bytes =
+                        if self.membership.is_some() { replica.tables.max_parcel_bytes } else { MAX_MESSAGE_BYTES };
+                    if let Some((topic, bytes)) = self.connection.inbox.read(input, max_bytes)? {
+                        self.on_parcel(topic, &bytes, replica, events, now)?;
+                    }
+                }
+                (Frame::Ping, _) => {}
+                (_, None) => return Err(OUT_OF_TURN),
+            }
+        }
+        self.connection.close_packet(&packet);
+        // State, then the calls that waited for it, then the ends.
+        let has_reached = |id, tick| replica.in_view(id).is_some_and(|resident| resident.object.newest().tick >= tick);
+        self.calls_in.release(now, has_reached, |call| {
+            let bytes = call.args.len();
+            events.push_sized(Event::Call(call), bytes);
+        });
+        replica.apply_ends(&mut events.reporter());
+        Ok(())
+    }
+
+    fn on_parcel(
+        &mut self,
+        topic: Topic,
+        bytes: &[u8],
+        replica: &mut Replica,
+        events: &mut EventQueue<Event>,
+        now: Instant,
+    ) -> Result<(), Malformed> {
+        match (topic, self.membership) {
+            (Topic::State, Some(_)) => replica.read_parcel(bytes, &mut events.reporter())?,
+            (Topic::Call, Some(_)) => self.calls_in.read(&mut BitReader::new(bytes), &replica.tables, now)?,
+            (Topic::Control, membership) => match (Message::parse(bytes)?, membership) {
+                (Message::ManifestWanted, None) if self.connection.outbox.len() <= 1 => {
+                    Message::Manifest(&replica.tables.protocol.manifest().to_bytes()).post(&mut self.connection.outbox);
+                }
+                (Message::Welcome { client, epoch, tick_rate }, None) if tick_rate > 0 => {
+                    self.membership = Some(Membership { id: client, epoch, tick_rate });
+                    events.push(Event::Connected(client));
+                }
+                (Message::Synced { tick }, Some(_)) => events.push(Event::Synced(tick)),
+                _ => return Err(OUT_OF_TURN),
+            },
+            (_, None) => return Err(OUT_OF_TURN),
+        }
+        Ok(())
+    }
+
+    /// Takes note of every packet whose fate is known.
+    pub(super) fn learn_fates(&mut self, now: Instant) {
+        while self.connection.poll_fate(now).is_some() {}
+        self.calls_out.settle(&self.connection.outbox, |_, _| true);
+    }
+
+    pub(super) fn send(&mut self, transport: &mut dyn Transport, tables: &Tables, now: Instant) {
+        let (peer, mut greet) = (self.peer, !self.answered);
+        let capacity = transport.capacity(peer);
+        let mut emit = |bytes: &[u8]| {
+            if std::mem::take(&mut greet) {
+                transport.send(peer, &Notice::Greeting { version: WIRE_VERSION }.to_bytes());
+            }
+            transport.send(peer, bytes);
+        };
+        let (mut flight, outbox) =
+            self.connection.flight(self.round, now, Outlet { capacity, buffer: &mut self.buffer, emit: &mut emit });
+        self.calls_out.write(&mut flight, tables, outbox);
+        outbox.write(&mut flight, 0);
+        self.round.0 += u64::from(flight.finish() > 0);
+    }
+}

@@ -1,0 +1,84 @@
+//! A client's connection from before its start to after its end.
+
+use std::time::Instant;
+
+use super::Core;
+use super::event::Event;
+use super::session::Session;
+use crate::DisconnectReason;
+use crate::connection::{Farewell, Notice};
+use crate::transport::{PeerId, Transport, TransportEvent};
+
+#[derive(Debug)]
+pub(super) enum Stage {
+    /// Waiting for the transport, since the first `send`.
+    Dialing(Option<Instant>),
+    Open(Box<Session>),
+    Closing(PeerId, Farewell),
+    Closed,
+}
+
+impl Core {
+    pub(super) fn receive(&mut self, transport: &mut dyn Transport, now: Instant) {
+        self.replica.begin_pass();
+        transport.receive(now, &mut |event| match (event, &mut self.stage) {
+            (TransportEvent::Connected { peer, .. }, Stage::Dialing(_)) => {
+                self.stage = Stage::Open(Box::new(Session::new(peer, &self.config, &self.replica.tables, now)));
+            }
+            (TransportEvent::Connected { peer, .. }, Stage::Closed) => {
+                self.stage = Stage::Closing(peer, Farewell::new(&DisconnectReason::Left));
+            }
+            (TransportEvent::Datagram { bytes, .. }, Stage::Open(session)) => match Notice::parse(bytes) {
+                Some(Notice::Close(reason)) => self.end(reason, Some(Farewell::reply())),
+                Some(_) => {}
+                None => match session.on_packet(bytes, &mut self.replica, &mut self.events, now) {
+                    Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
+                    Err(malformed) => self.disconnect(malformed.into()),
+                },
+            },
+            (TransportEvent::Datagram { bytes, .. }, Stage::Closing(_, farewell)) => farewell.receive(bytes),
+            (TransportEvent::Closed { .. }, Stage::Closing(..)) => self.stage = Stage::Closed,
+            (TransportEvent::Closed { error, .. }, _) => self.end(DisconnectReason::of_transport(error), None),
+            _ => {}
+        });
+    }
+
+    pub(super) fn send(&mut self, transport: &mut dyn Transport, now: Instant) {
+        let timed_out = match &mut self.stage {
+            Stage::Dialing(since) => now.saturating_duration_since(*since.get_or_insert(now)) > self.config.timeout,
+            Stage::Open(session) => session.connection.has_timed_out(now, session.round, self.config.timeout),
+            Stage::Closing(..) | Stage::Closed => false,
+        };
+        if timed_out {
+            self.disconnect(DisconnectReason::TimedOut);
+        }
+        match &mut self.stage {
+            Stage::Open(session) => {
+                session.learn_fates(now);
+                session.send(transport, &self.replica.tables, now);
+            }
+            Stage::Closing(peer, farewell) => {
+                if !farewell.send(transport, *peer, now) {
+                    self.stage = Stage::Closed;
+                }
+            }
+            Stage::Dialing(_) | Stage::Closed => {}
+        }
+        transport.flush(now);
+    }
+
+    /// Ends the connection from this side, and tells the server why.
+    pub(super) fn disconnect(&mut self, reason: DisconnectReason) {
+        let farewell = Farewell::new(&reason);
+        self.end(reason, Some(farewell));
+    }
+
+    fn end(&mut self, reason: DisconnectReason, farewell: Option<Farewell>) {
+        self.stage = match (&self.stage, farewell) {
+            (Stage::Closing(..) | Stage::Closed, _) => return,
+            (Stage::Open(session), Some(farewell)) => Stage::Closing(session.peer, farewell),
+            _ => Stage::Closed,
+        };
+        self.events.push(Event::Disconnected(reason));
+    }
+}

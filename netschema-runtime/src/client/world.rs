@@ -1,0 +1,71 @@
+//! The part of a client's API that reads objects.
+
+use super::Client;
+use crate::protocol::{Protocol, State};
+use crate::reflect::Value;
+use crate::store::Version;
+use crate::stream::state::Resident;
+use crate::{ClientId, NetId, Tick};
+
+/// Objects. One that has ended leaves the iterators at once, but can be read by id until its end has been polled.
+impl<P: Protocol> Client<P> {
+    fn newest(&self, id: NetId) -> Option<Version<'_>> {
+        Some(self.core.replica.get(id)?.object.newest())
+    }
+
+    fn entry<S: State<P>>(&self, resident: &Resident) -> Option<(NetId, S)> {
+        let mut lanes = resident.object.newest().read(S::ID, &self.core.replica.tables)?;
+        Some((resident.object.id, S::dequantize(&mut lanes)))
+    }
+
+    /// The newest value of an object's state. Fields outside this client's audience have their defaults.
+    pub fn get<S: State<P>>(&self, id: NetId) -> Option<S> {
+        Some(self.entry(self.core.replica.get(id)?)?.1)
+    }
+
+    /// Updates the game's own copy of a state, keeping its `skip` fields. Says whether the object has the state.
+    pub fn read_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
+        let lanes = self.newest(id).and_then(|version| version.read(S::ID, &self.core.replica.tables));
+        lanes.map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
+    }
+
+    /// Every object that has the state `S`, with its value, in no particular order.
+    pub fn iter<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
+        self.core.replica.iter().filter_map(|resident| self.entry(resident))
+    }
+
+    /// The objects whose state `S` arrived or changed in the last [`receive`](Self::receive), with its value.
+    pub fn changed<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
+        self.core.replica.changed(S::ID).filter_map(|resident| self.entry(resident))
+    }
+
+    /// An object's states, by name, for tools that do not know their types.
+    pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
+        Some(self.newest(id)?.inspect(&self.core.replica.tables))
+    }
+
+    /// Every object in view.
+    pub fn objects(&self) -> impl Iterator<Item = NetId> {
+        self.core.replica.iter().map(|resident| resident.object.id)
+    }
+
+    /// Whether an object is in view.
+    pub fn contains(&self, id: NetId) -> bool {
+        self.core.replica.in_view(id).is_some()
+    }
+
+    /// An object's kind, unless it was spawned from a tuple.
+    pub fn kind(&self, id: NetId) -> Option<P::Kind> {
+        P::kind(self.newest(id)?.shape.makeup.kind?)
+    }
+
+    /// The client that owns an object.
+    pub fn owner(&self, id: NetId) -> Option<ClientId> {
+        self.newest(id)?.ties.owner.some()
+    }
+
+    /// The tick of an object's last update. What is read of it is what the server had in that tick.
+    pub fn updated_at(&self, id: NetId) -> Option<Tick> {
+        Some(self.newest(id)?.tick)
+    }
+}

@@ -1,0 +1,110 @@
+//! What has arrived, and how that is told to the sender.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::packet::{Packet, PacketNumber, Round, get_counter, put_counter};
+use super::ranges::Ranges;
+use crate::wire::{BitReader, BitWriter, Malformed};
+
+/// A packet this far behind the newest is dropped, as it could be a duplicate.
+const DUPLICATE_WINDOW: u64 = 1024;
+
+/// A packet is reported in this many acknowledgements, in case some are lost.
+const REPEATS: usize = 8;
+
+/// The most ranges in one acknowledgement; with this many it still fits the smallest datagram.
+const MAX_RANGES: usize = 48;
+
+/// The receiving half of a connection's packet layer.
+#[derive(Debug, Default)]
+pub(super) struct Received {
+    newest: PacketNumber,
+    round: Round,
+    seen: Ranges,
+    /// The packets that were seen and not refused.
+    accepted: Ranges,
+    /// Where `accepted` ended at each of the last acknowledgements, oldest first.
+    reported: [u64; REPEATS],
+    owes_ack: bool,
+}
+
+impl Received {
+    /// Reads a header up to its acknowledgements. A duplicate gives `None`.
+    pub(super) fn open<'a>(&mut self, mut input: BitReader<'a>) -> Result<Option<Packet<'a>>, Malformed> {
+        let number = PacketNumber(get_counter(&mut input, self.newest.0)?);
+        let round = Round(get_counter(&mut input, self.round.0)?);
+        if number.0 + DUPLICATE_WINDOW <= self.newest.0 || self.seen.contains(number.0) {
+            return Ok(None);
+        }
+        self.seen.insert(number.0..number.0 + 1);
+        if number >= self.newest {
+            if round < self.round {
+                return Err(Malformed("a packet from an earlier tick than the one before"));
+            }
+            (self.newest, self.round) = (number, round);
+            self.seen.remove_below(number.0.saturating_sub(DUPLICATE_WINDOW));
+            self.accepted.remove_below(number.0.saturating_sub(8 * DUPLICATE_WINDOW));
+        }
+        Ok(Some(Packet { round, input, number, late: round != self.round, has_frames: false, refused: false }))
+    }
+
+    pub(super) fn close(&mut self, packet: &Packet<'_>) {
+        if !packet.refused {
+            self.accepted.insert(packet.number.0..packet.number.0 + 1);
+            self.owes_ack |= packet.has_frames;
+        }
+    }
+
+    pub(super) fn round(&self) -> Round {
+        self.round
+    }
+
+    pub(super) fn owes_ack(&self) -> bool {
+        self.owes_ack
+    }
+
+    /// Writes a flag, and if an acknowledgement is owed, the newest packet and the lengths of the ranges and gaps below.
+    pub(super) fn write_ack(&mut self, out: &mut BitWriter) {
+        let newest = self.accepted.iter().next_back().filter(|_| std::mem::take(&mut self.owes_ack));
+        out.put_bool(newest.is_some());
+        let Some(newest) = newest else { return };
+        put_counter(out, newest.end - 1);
+        out.put_golomb(self.accepted.len().min(MAX_RANGES) as u64 - 1, 0);
+        let mut above = None;
+        for range in self.accepted.iter().rev().take(MAX_RANGES) {
+            if let Some(above) = above.replace(range.start) {
+                out.put_golomb(above - range.end - 1, 0);
+            }
+            out.put_golomb(range.end - range.start - 1, 2);
+        }
+        self.reported.rotate_left(1);
+        self.reported[REPEATS - 1] = newest.end;
+        self.accepted.remove_below(self.reported[0]);
+    }
+}
+
+/// Ranges of acknowledged packet numbers, newest first.
+pub(super) type Ack = SmallVec<[Range<u64>; MAX_RANGES]>;
+
+/// Reads what [`Received::write_ack`] wrote. `next` is the first number that has not been sent.
+pub(super) fn read_ack(input: &mut BitReader<'_>, next: PacketNumber, ack: &mut Ack) -> Result<(), Malformed> {
+    const UNSENT: Malformed = Malformed("an acknowledgement of a packet that was never sent");
+    let below = |number: u64, distance: u64| number.checked_sub(distance)?.checked_sub(1);
+    if !input.get_bool()? {
+        return Ok(());
+    }
+    let mut end = get_counter(input, next.0)? + 1;
+    let more = input.get_golomb(0)?;
+    if end > next.0 || more >= MAX_RANGES as u64 {
+        return Err(UNSENT);
+    }
+    for _ in 0..=more {
+        if let Some(above) = ack.last() {
+            end = below(above.start, input.get_golomb(0)?).ok_or(UNSENT)?;
+        }
+        ack.push(below(end, input.get_golomb(2)?).ok_or(UNSENT)?..end);
+    }
+    Ok(())
+}

@@ -1,0 +1,178 @@
+//! Packs one round's frames into packets, within what the transport and the budget allow.
+
+use std::time::Instant;
+
+use super::packet::{Frame, HEADER_BITS, PacketNumber, Round, put_counter};
+use super::sent::InFlight;
+use super::{Channel, KEEP_ALIVE, KEEP_ALIVE_ROUNDS};
+use crate::transport::Capacity;
+use crate::wire::BitWriter;
+
+/// A transport whose datagrams are smaller than this is sent nothing.
+const MIN_DATAGRAM_BYTES: usize = 256;
+
+/// Larger datagrams are not filled, so that one packet's work and memory stay bounded.
+pub(super) const MAX_DATAGRAM_BYTES: usize = 16 << 10;
+
+/// Memory for building packets, shared by all connections.
+#[derive(Debug, Default)]
+pub(crate) struct PacketBuffer {
+    bits: BitWriter,
+    bytes: Vec<u8>,
+}
+
+/// Where finished packets go.
+pub(crate) struct Outlet<'a> {
+    pub capacity: Capacity,
+    pub buffer: &'a mut PacketBuffer,
+    pub emit: &'a mut dyn FnMut(&[u8]),
+}
+
+/// The packets of one round. A stream asks to [`reserve`](Self::reserve) room, then writes a [`frame`](Self::frame).
+pub(crate) struct Flight<'a> {
+    channel: &'a mut Channel,
+    outlet: Outlet<'a>,
+    round: Round,
+    now: Instant,
+    datagram_bits: usize,
+    /// How many packets may still be opened.
+    packets_left: usize,
+    /// No frame starts after this many bytes, but the last may run over.
+    allowance: usize,
+    spent: usize,
+    wanted_more: bool,
+    /// The open packet, once it has a frame.
+    open: Option<InFlight>,
+}
+
+impl<'a> Flight<'a> {
+    pub(super) fn new(channel: &'a mut Channel, round: Round, now: Instant, outlet: Outlet<'a>) -> Self {
+        let Capacity { datagram_bytes, datagrams } = outlet.capacity;
+        outlet.buffer.bits.clear();
+        Self {
+            datagram_bits: 8 * datagram_bytes.clamp(MIN_DATAGRAM_BYTES, MAX_DATAGRAM_BYTES),
+            packets_left: if datagram_bytes < MIN_DATAGRAM_BYTES { 0 } else { datagrams },
+            allowance: channel.budget.allowance(now, channel.sent.rtt.get()),
+            channel,
+            outlet,
+            round,
+            now,
+            spent: 0,
+            wanted_more: false,
+            open: None,
+        }
+    }
+
+    /// The most that can be reserved.
+    pub(crate) fn max_frame_bits(&self) -> usize {
+        self.datagram_bits - HEADER_BITS - Frame::TAG_BITS
+    }
+
+    /// The bytes that may still be sent in this round.
+    pub(crate) fn allowance(&self) -> usize {
+        let packets = self.packets_left.min(self.channel.sent.window()) + usize::from(self.is_open());
+        let used = self.outlet.buffer.bits.len() / 8;
+        self.allowance
+            .saturating_sub(self.spent)
+            .min(packets.saturating_mul(self.datagram_bits / 8))
+            .saturating_sub(used)
+    }
+
+    fn is_open(&self) -> bool {
+        !self.outlet.buffer.bits.is_empty()
+    }
+
+    /// Finds room for a frame of `bits`, in a new packet if need be. Fails once the round is full.
+    #[inline]
+    pub(crate) fn reserve(&mut self, bits: usize) -> bool {
+        loop {
+            let len = self.outlet.buffer.bits.len();
+            if self.spent + len / 8 >= self.allowance && (self.spent > 0 || self.open.is_some() || self.allowance == 0)
+            {
+                self.wanted_more = true;
+                return false;
+            }
+            if len > 0 && len + Frame::TAG_BITS + bits <= self.datagram_bits {
+                return true;
+            }
+            if self.packets_left == 0 || self.channel.sent.window() == 0 || bits > self.max_frame_bits() {
+                return false;
+            }
+            self.end_packet();
+            self.start_packet();
+        }
+    }
+
+    /// The length up to which the open packet should be filled.
+    #[inline]
+    pub(crate) fn end_bits(&self) -> usize {
+        self.datagram_bits.min(self.allowance.saturating_sub(self.spent).saturating_mul(8))
+    }
+
+    /// The number of the open packet.
+    #[inline]
+    pub(crate) fn number(&self) -> PacketNumber {
+        self.channel.sent.next
+    }
+
+    /// Starts a frame in reserved room, and returns where to write its content.
+    #[inline]
+    pub(crate) fn frame(&mut self, frame: Frame) -> &mut BitWriter {
+        let (number, round, time) = (self.number(), self.round, self.now);
+        let empty = InFlight { number, round, time, bytes: 0, needs_order: false, is_ping: true, acknowledged: false };
+        let packet = self.open.get_or_insert(empty);
+        packet.needs_order |= frame.needs_order();
+        packet.is_ping &= frame == Frame::Ping;
+        frame.write(&mut self.outlet.buffer.bits);
+        self.out()
+    }
+
+    /// The open packet, to go on with its last frame.
+    #[inline]
+    pub(crate) fn out(&mut self) -> &mut BitWriter {
+        &mut self.outlet.buffer.bits
+    }
+
+    fn start_packet(&mut self) {
+        self.packets_left -= 1;
+        let out = &mut self.outlet.buffer.bits;
+        // A notice, which has no number, starts with a one.
+        out.put_bool(false);
+        put_counter(out, self.channel.sent.next.0);
+        put_counter(out, self.round.0);
+        self.channel.received.write_ack(out);
+    }
+
+    fn end_packet(&mut self) {
+        if !self.is_open() {
+            return;
+        }
+        let PacketBuffer { bits, bytes } = self.outlet.buffer;
+        bytes.clear();
+        bits.write_to(bytes);
+        bits.clear();
+        (self.outlet.emit)(bytes);
+        self.spent += bytes.len();
+        self.channel.sent.next.0 += 1;
+        if let Some(packet) = self.open.take() {
+            self.channel.sent.push(InFlight { bytes: bytes.len(), ..packet });
+            self.channel.last_asked = (self.now, self.round);
+        }
+    }
+
+    /// Sends the open packet, or an acknowledgement or a ping if one is due. Returns the round's bytes.
+    pub(crate) fn finish(mut self) -> usize {
+        let (asked, round) = self.channel.last_asked;
+        let quiet = self.now >= asked + KEEP_ALIVE || self.round.0 >= round.0 + KEEP_ALIVE_ROUNDS;
+        let ping = quiet && self.open.is_none();
+        if !self.is_open() && self.packets_left > 0 && (ping || self.channel.received.owes_ack()) {
+            self.start_packet();
+        }
+        if ping && self.is_open() {
+            self.frame(Frame::Ping);
+        }
+        self.end_packet();
+        self.channel.budget.spend(self.spent, self.wanted_more);
+        self.spent
+    }
+}

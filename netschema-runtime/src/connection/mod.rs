@@ -1,0 +1,122 @@
+//! What both ends of a connection share: numbered packets, acknowledgements, a byte budget and parcels.
+
+mod acks;
+mod budget;
+mod flight;
+pub(crate) mod handshake;
+mod notice;
+mod packet;
+mod parcel;
+mod ranges;
+mod reason;
+mod rtt;
+mod sent;
+
+use std::time::{Duration, Instant};
+
+use acks::{Ack, Received};
+pub use budget::Bandwidth;
+use budget::Budget;
+pub(crate) use flight::{Flight, Outlet, PacketBuffer};
+pub(crate) use notice::{Farewell, Notice, WIRE_VERSION};
+pub(crate) use packet::{Frame, Packet, PacketNumber, Round};
+pub(crate) use parcel::{Inbox, Outbox, ParcelId, Topic};
+pub use reason::DisconnectReason;
+pub(crate) use sent::Fate;
+use sent::Sent;
+
+use crate::wire::{BitReader, Malformed};
+
+/// A quiet connection asks for an acknowledgement this often, or after this many rounds if that is sooner.
+const KEEP_ALIVE: Duration = Duration::from_millis(500);
+const KEEP_ALIVE_ROUNDS: u64 = 256;
+
+/// The packet layer.
+#[derive(Debug)]
+struct Channel {
+    sent: Sent,
+    received: Received,
+    budget: Budget,
+    /// When a packet that calls for an acknowledgement was last sent.
+    last_asked: (Instant, Round),
+}
+
+/// One end of a connection.
+#[derive(Debug)]
+pub(crate) struct Connection {
+    pub outbox: Outbox,
+    pub inbox: Inbox,
+    channel: Channel,
+    last_heard: Instant,
+}
+
+impl Connection {
+    pub(crate) fn new(bandwidth: Bandwidth, now: Instant) -> Self {
+        let (sent, received, budget) = (Sent::default(), Received::default(), Budget::new(bandwidth, now));
+        let channel = Channel { sent, received, budget, last_asked: (now, Round(0)) };
+        Self { outbox: Outbox::default(), inbox: Inbox::default(), channel, last_heard: now }
+    }
+
+    pub(crate) fn set_bandwidth(&mut self, bandwidth: Bandwidth) {
+        self.channel.budget.set(bandwidth);
+    }
+
+    pub(crate) fn round_trip(&self) -> Duration {
+        self.channel.sent.rtt.get()
+    }
+
+    /// The newest round heard from the peer.
+    pub(crate) fn peer_round(&self) -> Round {
+        self.channel.received.round()
+    }
+
+    /// Whether nothing waits to be sent or acknowledged.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.outbox.is_empty() && self.channel.sent.is_idle()
+    }
+
+    pub(crate) fn has_timed_out(&self, now: Instant, round: Round, timeout: Duration) -> bool {
+        now.saturating_duration_since(self.last_heard) > timeout || self.channel.sent.is_out_of_touch(round)
+    }
+
+    /// Reads a datagram's header and acknowledgements. A duplicate gives `None`.
+    ///
+    /// The caller reads the frames and then gives the packet to [`Connection::close_packet`].
+    pub(crate) fn open_packet<'a>(&mut self, bytes: &'a [u8], now: Instant) -> Result<Option<Packet<'a>>, Malformed> {
+        let mut input = BitReader::new(bytes);
+        if input.get_bool()? || bytes.len() > flight::MAX_DATAGRAM_BYTES {
+            return Err(Malformed("a datagram that is no packet"));
+        }
+        let Some(mut packet) = self.channel.received.open(input)? else { return Ok(None) };
+        self.last_heard = now;
+        let mut ack = Ack::new();
+        acks::read_ack(&mut packet.input, self.channel.sent.next, &mut ack)?;
+        if let Some(rtt) = self.channel.sent.acknowledge(&ack, now) {
+            self.channel.budget.on_rtt(rtt);
+        }
+        Ok(Some(packet))
+    }
+
+    /// Has the packet acknowledged, unless it was refused.
+    pub(crate) fn close_packet(&mut self, packet: &Packet<'_>) {
+        self.channel.received.close(packet);
+    }
+
+    /// What became of the next packet, for the streams that wrote into it.
+    pub(crate) fn poll_fate(&mut self, now: Instant) -> Option<Fate> {
+        let fate = self.channel.sent.poll_fate(now)?;
+        self.channel.budget.on_fate(&fate);
+        self.outbox.on_fate(&fate);
+        Some(fate)
+    }
+
+    /// Starts the packets of `round`.
+    pub(crate) fn flight<'a>(
+        &'a mut self,
+        round: Round,
+        now: Instant,
+        outlet: Outlet<'a>,
+    ) -> (Flight<'a>, &'a mut Outbox) {
+        (Flight::new(&mut self.channel, round, now, outlet), &mut self.outbox)
+    }
+}

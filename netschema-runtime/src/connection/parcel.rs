@@ -1,0 +1,270 @@
+//! Messages of any size that arrive exactly once, in no particular order.
+//!
+//! A parcel is cut into units, and a piece carries as many adjacent units as fit its packet.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::flight::Flight;
+use super::packet::{Frame, PacketNumber};
+use super::ranges::Ranges;
+use super::sent::Fate;
+use crate::wire::{BitReader, Malformed, golomb_len};
+
+const UNIT_BYTES: usize = 64;
+
+/// Parcels up to this size go first and in order; larger ones take turns.
+const SMALL_BYTES: usize = 1024;
+
+/// Of each size, this many parcels of several units may be partly delivered, or more if they fit [`OPEN_BYTES`].
+const OPEN_PARCELS: usize = 4;
+const OPEN_BYTES: usize = 1 << 20;
+
+/// The streams keep far fewer parcels than this under way, so a peer with more gaps between its ids is at fault.
+const MAX_GAPS: usize = 1 << 14;
+
+const ID_ORDER: u32 = 10;
+const LEN_ORDER: u32 = 4;
+
+/// Counts a connection's parcels in one direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ParcelId(u64);
+
+/// The stream that a parcel belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Topic {
+    Control,
+    State,
+    Call,
+}
+
+impl Topic {
+    const ALL: [Self; 3] = [Self::Control, Self::State, Self::Call];
+    const BITS: u32 = 2;
+}
+
+#[derive(Debug)]
+struct Outgoing {
+    topic: Topic,
+    bytes: Vec<u8>,
+    /// The units to send, or to send again.
+    due: Ranges,
+    unacknowledged: u64,
+}
+
+/// Parcels of one class of size.
+#[derive(Debug, Default)]
+struct Queue {
+    /// Not yet allowed to start.
+    waiting: VecDeque<ParcelId>,
+    /// Started, with units due.
+    due: VecDeque<ParcelId>,
+    /// Started, of several units, and not yet acknowledged.
+    open: usize,
+    open_bytes: usize,
+}
+
+impl Queue {
+    fn start_waiting(&mut self, parcels: &FxHashMap<ParcelId, Outgoing>) {
+        while let Some((id, len)) = self.waiting.front().map(|id| (*id, parcels[id].bytes.len())) {
+            if self.open >= OPEN_PARCELS && self.open_bytes + len > OPEN_BYTES {
+                return;
+            }
+            (self.open, self.open_bytes) = (self.open + 1, self.open_bytes + len);
+            self.waiting.pop_front();
+            self.due.push_back(id);
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Piece {
+    packet: PacketNumber,
+    id: ParcelId,
+    units: Range<u64>,
+}
+
+/// The parcels that the peer has not acknowledged. Each stream bounds what it puts in.
+#[derive(Debug, Default)]
+pub(crate) struct Outbox {
+    next: u64,
+    parcels: FxHashMap<ParcelId, Outgoing>,
+    small: Queue,
+    large: Queue,
+    in_flight: VecDeque<Piece>,
+}
+
+impl Outbox {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.parcels.is_empty()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.parcels.len()
+    }
+
+    pub(crate) fn is_delivered(&self, id: ParcelId) -> bool {
+        !self.parcels.contains_key(&id)
+    }
+
+    /// Whether a large parcel would start at once, behind no more than a round's `allowance` or a few others.
+    pub(crate) fn has_room(&self, allowance: usize) -> bool {
+        let Queue { waiting, due, .. } = &self.large;
+        let backlog = || waiting.iter().chain(due).chain(&self.small.waiting).map(|id| self.parcels[id].bytes.len());
+        self.parcels.len() < MAX_GAPS / 4
+            && (backlog().nth(OPEN_PARCELS - 1).is_none() || backlog().sum::<usize>() < allowance.min(OPEN_BYTES))
+    }
+
+    pub(crate) fn push(&mut self, topic: Topic, bytes: Vec<u8>) -> ParcelId {
+        let (id, units) = (ParcelId(self.next), units_of(bytes.len()));
+        self.next += 1;
+        let queue = if bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large };
+        if units == 1 { &mut queue.due } else { &mut queue.waiting }.push_back(id);
+        let mut due = Ranges::default();
+        due.insert(0..units);
+        self.parcels.insert(id, Outgoing { topic, bytes, due, unacknowledged: units });
+        id
+    }
+
+    /// Writes pieces, small parcels first, until no more than `spare` bytes of the round's allowance are left.
+    pub(crate) fn write(&mut self, flight: &mut Flight<'_>, spare: usize) {
+        if self.parcels.is_empty() {
+            return;
+        }
+        for (queue, takes_turns) in [(&mut self.small, false), (&mut self.large, true)] {
+            queue.start_waiting(&self.parcels);
+            while let Some((id, parcel)) = queue.due.front().and_then(|&id| Some((id, self.parcels.get_mut(&id)?))) {
+                let Some(units) = write_piece(id, parcel, flight, spare) else { return };
+                self.in_flight.push_back(Piece { packet: flight.number(), id, units });
+                if parcel.due.len() == 0 {
+                    queue.due.pop_front();
+                } else if takes_turns {
+                    queue.due.rotate_left(1);
+                }
+            }
+        }
+    }
+
+    pub(super) fn on_fate(&mut self, fate: &Fate) {
+        while let Some(Piece { id, units, .. }) = self.in_flight.pop_front_if(|piece| piece.packet == fate.number) {
+            let Some(parcel) = self.parcels.get_mut(&id) else { continue };
+            let queue = if parcel.bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large };
+            if !fate.acknowledged {
+                if parcel.due.len() == 0 {
+                    queue.due.push_front(id);
+                }
+                parcel.due.insert(units);
+                continue;
+            }
+            parcel.unacknowledged -= units.end - units.start;
+            if parcel.unacknowledged == 0 {
+                if parcel.bytes.len() > UNIT_BYTES {
+                    (queue.open, queue.open_bytes) = (queue.open - 1, queue.open_bytes - parcel.bytes.len());
+                }
+                self.parcels.remove(&id);
+            }
+        }
+    }
+}
+
+/// Writes the first of a parcel's due units, and as many after it as fit.
+fn write_piece(id: ParcelId, parcel: &mut Outgoing, flight: &mut Flight<'_>, spare: usize) -> Option<Range<u64>> {
+    let (len, due) = (parcel.bytes.len(), parcel.due.iter().next()?);
+    let place_bits = if len > UNIT_BYTES { 2 * golomb_len(due.end, 0) } else { 0 };
+    let header = golomb_len(id.0, ID_ORDER) + Topic::BITS as usize + golomb_len(len as u64, LEN_ORDER) + place_bits;
+    if (spare > 0 && flight.allowance() <= spare) || !flight.reserve(header + 8 * len.min(UNIT_BYTES)) {
+        return None;
+    }
+    let room = flight.end_bits().saturating_sub(flight.out().len() + Frame::TAG_BITS + header) / 8;
+    let fitting = room.min(flight.allowance().saturating_sub(spare)) / UNIT_BYTES;
+    let units = due.start..due.end.min(due.start + fitting.max(1) as u64);
+    let out = flight.frame(Frame::Piece);
+    out.put_golomb(id.0, ID_ORDER);
+    out.put(parcel.topic as u64, Topic::BITS);
+    out.put_golomb(len as u64, LEN_ORDER);
+    if len > UNIT_BYTES {
+        out.put_golomb(units.start, 0);
+        out.put_golomb(units.end - units.start - 1, 0);
+    }
+    out.put_bytes(&parcel.bytes[bytes_of(&units, len)]);
+    parcel.due.remove_below(units.end);
+    Some(units)
+}
+
+fn units_of(len: usize) -> u64 {
+    len.div_ceil(UNIT_BYTES).max(1) as u64
+}
+
+fn bytes_of(units: &Range<u64>, len: usize) -> Range<usize> {
+    units.start as usize * UNIT_BYTES..len.min(units.end as usize * UNIT_BYTES)
+}
+
+#[derive(Debug)]
+struct Incoming {
+    bytes: Vec<u8>,
+    units: Ranges,
+}
+
+/// The parcels that have partly arrived.
+#[derive(Debug, Default)]
+pub(crate) struct Inbox {
+    delivered: Ranges,
+    open: FxHashMap<ParcelId, Incoming>,
+    open_bytes: usize,
+}
+
+impl Inbox {
+    /// Reads a piece, and returns its parcel if that completes it. No parcel may be larger than `max_bytes`.
+    pub(crate) fn read(
+        &mut self,
+        input: &mut BitReader<'_>,
+        max_bytes: usize,
+    ) -> Result<Option<(Topic, Vec<u8>)>, Malformed> {
+        let id = ParcelId(input.get_golomb(ID_ORDER)?.min(u64::MAX - 1));
+        let topic = *Topic::ALL.get(input.get(Topic::BITS)? as usize).ok_or(Malformed("an unknown kind of message"))?;
+        let len = usize::try_from(input.get_golomb(LEN_ORDER)?).unwrap_or(usize::MAX);
+        let mut units = 0..1;
+        if len > UNIT_BYTES {
+            let first = input.get_golomb(0)?;
+            units = first..first.saturating_add(input.get_golomb(0)?).saturating_add(1);
+        }
+        let repeated = self.delivered.contains(id.0);
+        if len > isize::MAX as usize || (len > max_bytes && !repeated) || units.end > units_of(len) {
+            return Err(Malformed("a message that is too large, or a piece outside it"));
+        }
+        let (place, mut bytes) = (bytes_of(&units, len), Vec::new());
+        input.get_bytes(place.len(), &mut bytes)?;
+        if repeated {
+            return Ok(None);
+        }
+        if bytes.len() < len || self.open.contains_key(&id) {
+            let parcel = self.open(id, len, max_bytes)?;
+            parcel.bytes[place].copy_from_slice(&bytes);
+            parcel.units.insert(units);
+            if parcel.units.iter().next() != Some(0..units_of(len)) {
+                return Ok(None);
+            }
+            bytes = std::mem::take(&mut parcel.bytes);
+            self.open.remove(&id);
+            self.open_bytes -= len;
+        }
+        self.delivered.insert(id.0..id.0 + 1);
+        if self.delivered.len() > MAX_GAPS {
+            return Err(Malformed("too many messages left out"));
+        }
+        Ok(Some((topic, bytes)))
+    }
+
+    fn open(&mut self, id: ParcelId, len: usize, max_bytes: usize) -> Result<&mut Incoming, Malformed> {
+        if !self.open.contains_key(&id) {
+            self.open_bytes += len;
+            if self.open_bytes > 2 * OPEN_BYTES + OPEN_PARCELS * (SMALL_BYTES + max_bytes) {
+                return Err(Malformed("too many unfinished messages"));
+            }
+        }
+        let parcel = self.open.entry(id).or_insert_with(|| Incoming { bytes: vec![0; len], units: Ranges::default() });
+        if parcel.bytes.len() == len { Ok(parcel) } else { Err(Malformed("pieces that disagree on their length")) }
+    }
+}

@@ -1,0 +1,113 @@
+//! The packets in flight, and what became of each.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::acks::Ack;
+use super::packet::{COUNTER_WINDOW, PacketNumber, Round};
+use super::rtt::Rtt;
+
+/// How many rounds of timed-out packets are remembered, so that a round trip longer than the timeout is still learned.
+const OVERDUE_ROUNDS: usize = 256;
+
+/// What became of a packet. Fates are reported once each, in the order sent, so a stream's records are a plain queue.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fate {
+    pub number: PacketNumber,
+    pub round: Round,
+    pub bytes: usize,
+    /// If not, it may have arrived all the same.
+    pub acknowledged: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct InFlight {
+    pub number: PacketNumber,
+    pub round: Round,
+    pub time: Instant,
+    pub bytes: usize,
+    /// Whether the peer refuses it once a later round has arrived.
+    pub needs_order: bool,
+    pub is_ping: bool,
+    pub acknowledged: bool,
+}
+
+/// The sending half of a connection's packet layer.
+#[derive(Debug, Default)]
+pub(super) struct Sent {
+    pub next: PacketNumber,
+    pub rtt: Rtt,
+    /// Only packets with frames are acknowledged, so only they are here.
+    in_flight: VecDeque<InFlight>,
+    timed_out: VecDeque<InFlight>,
+    newest_acknowledged: Option<InFlight>,
+}
+
+impl Sent {
+    pub(super) fn push(&mut self, packet: InFlight) {
+        self.in_flight.push_back(packet);
+    }
+
+    /// Whether only pings are in flight.
+    pub(super) fn is_idle(&self) -> bool {
+        self.in_flight.iter().all(|packet| packet.is_ping)
+    }
+
+    /// How many more packets may be sent before an acknowledgement, with half the window left for pings.
+    pub(super) fn window(&self) -> usize {
+        let known = self.newest_acknowledged.map_or(0, |packet| packet.number.0);
+        (known + COUNTER_WINDOW / 2).saturating_sub(self.next.0) as usize
+    }
+
+    /// Whether the peer has been silent for so long that it could misread the counters of a packet in `round`.
+    pub(super) fn is_out_of_touch(&self, round: Round) -> bool {
+        let (number, known) = self.newest_acknowledged.map_or((0, 0), |packet| (packet.number.0, packet.round.0));
+        self.next.0 > number + COUNTER_WINDOW || round.0 > known + COUNTER_WINDOW
+    }
+
+    /// Takes in an acknowledgement, and returns the round trip that it shows, if it shows one.
+    pub(super) fn acknowledge(&mut self, ack: &Ack, now: Instant) -> Option<Duration> {
+        let mut newest = None;
+        for range in ack.iter().rev() {
+            let first = self.in_flight.partition_point(|packet| packet.number.0 < range.start);
+            for packet in self.in_flight.range_mut(first..).take_while(|packet| packet.number.0 < range.end) {
+                packet.acknowledged = true;
+                newest = Some(*packet);
+            }
+        }
+        let is_acknowledged = |packet: &&InFlight| ack.iter().any(|range| range.contains(&packet.number.0));
+        let newest = newest.or_else(|| self.timed_out.iter().rev().find(is_acknowledged).copied())?;
+        if self.newest_acknowledged.is_some_and(|known| known.number >= newest.number) {
+            return None;
+        }
+        while self.timed_out.pop_front_if(|packet| packet.number <= newest.number).is_some() {}
+        self.newest_acknowledged = Some(newest);
+        let rtt = now.saturating_duration_since(newest.time);
+        self.rtt.sample(rtt);
+        Some(rtt)
+    }
+
+    /// The fate of the oldest packet in flight, if that is settled.
+    pub(super) fn poll_fate(&mut self, now: Instant) -> Option<Fate> {
+        let packet = *self.in_flight.front()?;
+        let overtaken = |later: InFlight| {
+            later.round > packet.round && (packet.needs_order || later.time > packet.time + self.rtt.reordering())
+        };
+        if !packet.acknowledged && !self.newest_acknowledged.is_some_and(overtaken) {
+            if now.saturating_duration_since(packet.time) < self.rtt.timeout() {
+                return None;
+            }
+            if self.timed_out.back().is_none_or(|last| last.round != packet.round) {
+                self.timed_out.drain(..self.timed_out.len().saturating_sub(OVERDUE_ROUNDS - 1));
+                self.timed_out.push_back(packet);
+            }
+        }
+        self.in_flight.pop_front();
+        Some(Fate {
+            number: packet.number,
+            round: packet.round,
+            bytes: packet.bytes,
+            acknowledged: packet.acknowledged,
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! A server's settings.
+
+use std::time::Duration;
+
+use crate::Bandwidth;
+
+/// A server's settings. The defaults suit a small game.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ServerConfig {
+    pub(crate) tick_rate: u32,
+    pub(crate) max_clients: usize,
+    pub(crate) screen_joins: bool,
+    pub(crate) bandwidth: Bandwidth,
+    pub(crate) timeout: Duration,
+    pub(crate) strict: bool,
+    pub(crate) max_events: usize,
+    pub(crate) client_cache: usize,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self {
+            tick_rate: 30,
+            max_clients: 1024,
+            screen_joins: false,
+            bandwidth: Bandwidth::UpTo(2_000_000),
+            timeout: Duration::from_secs(10),
+            strict: false,
+            max_events: 1 << 16,
+            client_cache: 0,
+        }
+    }
+}
+
+impl ServerConfig {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many times a second the game calls [`Server::send`](crate::Server::send), from 1 to 1,000. Default: 30.
+    pub fn tick_rate(self, ticks_per_second: u32) -> Self {
+        Self { tick_rate: ticks_per_second.clamp(1, 1000), ..self }
+    }
+
+    /// How many clients may be joined. More are told [`Full`](crate::DisconnectReason::Full). Default: 1,024.
+    pub fn max_clients(self, max_clients: usize) -> Self {
+        Self { max_clients, ..self }
+    }
+
+    /// Whether each client waits for the game to answer its [`JoinRequested`](crate::ServerEvent::JoinRequested).
+    /// Default: everyone is accepted.
+    pub fn screen_joins(self, screen_joins: bool) -> Self {
+        Self { screen_joins, ..self }
+    }
+
+    /// How much each client may be sent. Default: up to 2 MB a second.
+    pub fn bandwidth(self, bandwidth: Bandwidth) -> Self {
+        Self { bandwidth, ..self }
+    }
+
+    /// How long a client may stay silent, or take to join. Default: 10 seconds.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Whether a number outside its range, or a NaN, is an error. Default: it is clamped or ignored, and counted.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// How many events may wait to be polled before clients are held back. Default: 65,536.
+    pub fn max_events(self, max_events: usize) -> Self {
+        Self { max_events: max_events.max(1), ..self }
+    }
+}

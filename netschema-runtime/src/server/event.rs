@@ -1,0 +1,67 @@
+//! What a server tells the game.
+
+use std::net::SocketAddr;
+
+use crate::protocol::Protocol;
+use crate::rpc::CallError;
+use crate::stream::call::Envelope;
+use crate::{ClientId, DisconnectReason, NetId};
+
+/// What a server tells the game.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ServerEvent<P: Protocol> {
+    /// A client wants to join a server that [screens joins](crate::ServerConfig::screen_joins). It is sent nothing until
+    /// the game calls [`accept`](crate::Server::accept) or [`refuse`](crate::Server::refuse), in any later tick.
+    #[non_exhaustive]
+    JoinRequested {
+        /// The client.
+        client: ClientId,
+        /// What it gave to [`ClientConfig::credentials`](crate::ClientConfig::credentials).
+        credentials: Vec<u8>,
+        /// Where it is, if on a network.
+        address: Option<SocketAddr>,
+    },
+    /// A client has joined. It is sent state from this tick on.
+    Joined {
+        /// The client.
+        client: ClientId,
+    },
+    /// A connection ended before its client had joined.
+    JoinFailed {
+        /// The client.
+        client: ClientId,
+        /// Why.
+        reason: DisconnectReason,
+    },
+    /// A client that had joined is gone. Its objects have no owner now.
+    Left {
+        /// The client.
+        client: ClientId,
+        /// Why.
+        reason: DisconnectReason,
+    },
+    /// A call is to run here.
+    Rpc(P::ServerRpc),
+    /// A reliable call that was accepted could not be sent to one of its recipients.
+    #[non_exhaustive]
+    CallFailed {
+        /// The call's target.
+        target: NetId,
+        /// The recipient.
+        client: ClientId,
+        /// The RPC, and why.
+        error: CallError,
+    },
+}
+
+/// A [`ServerEvent`] before its types are known.
+#[derive(Debug)]
+pub(super) enum Event {
+    JoinRequested { client: ClientId, credentials: Vec<u8>, address: Option<SocketAddr> },
+    Joined { client: ClientId },
+    JoinFailed { client: ClientId, reason: DisconnectReason },
+    Left { client: ClientId, reason: DisconnectReason },
+    Call(Envelope),
+    CallFailed { target: NetId, client: ClientId, error: CallError },
+}

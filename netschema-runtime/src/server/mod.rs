@@ -1,0 +1,175 @@
+//! The server: a typed shell over a core that knows only tables.
+
+mod clients;
+mod config;
+mod event;
+mod faults;
+mod remote;
+mod roster;
+mod route;
+mod session;
+mod tick;
+mod world;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+pub use config::ServerConfig;
+use event::Event;
+pub use event::ServerEvent;
+use faults::Faults;
+pub use faults::ValueFaults;
+use remote::{Remote, Route};
+pub(crate) use roster::{Roster, Seat};
+use route::Router;
+
+use crate::codec::Draft;
+use crate::connection::{Farewell, PacketBuffer};
+use crate::interest::Interest;
+use crate::protocol::Protocol;
+use crate::queue::EventQueue;
+use crate::rpc::{CallErrorKind, Caller, Dispatch, Outgoing, Peer, Sent};
+use crate::schedule::Scheduler;
+use crate::store::Store;
+use crate::stream::state::Encoder;
+use crate::tables::Tables;
+use crate::transport::Transport;
+use crate::{DisconnectReason, Tick};
+
+/// Holds a world and replicates it to clients.
+///
+/// It does nothing in the background and reads no clock. In each tick the game calls [`receive`](Self::receive), takes
+/// the [events](Self::poll_event), runs its step, [`set`](Self::set)s its states and calls [`send`](Self::send).
+pub struct Server<P> {
+    core: Core,
+    protocol: PhantomData<fn() -> P>,
+}
+
+struct Core {
+    config: ServerConfig,
+    store: Store,
+    draft: Draft,
+    faults: Faults,
+    interest: Interest,
+    scheduler: Scheduler,
+    router: Router,
+    transports: Vec<Box<dyn Transport>>,
+    roster: Roster,
+    /// How many clients are welcomed or joined.
+    admitted: usize,
+    farewells: FxHashMap<Route, Farewell>,
+    events: EventQueue<Event>,
+    encoder: Encoder,
+    buffer: PacketBuffer,
+}
+
+impl Core {
+    fn new(tables: Tables, config: ServerConfig) -> Self {
+        Self {
+            store: Store::new(Arc::new(tables)),
+            draft: Draft::default(),
+            faults: Faults::default(),
+            interest: Interest::default(),
+            scheduler: Scheduler::default(),
+            router: Router::default(),
+            transports: Vec::new(),
+            roster: Roster::default(),
+            admitted: 0,
+            farewells: FxHashMap::default(),
+            events: EventQueue::new(config.max_events),
+            encoder: Encoder::default(),
+            buffer: PacketBuffer::default(),
+            config,
+        }
+    }
+}
+
+impl<P: Protocol> Server<P> {
+    /// An empty world that no client can reach yet.
+    pub fn new(config: ServerConfig) -> Self {
+        Self { core: Core::new(Tables::new(P::TABLES), config), protocol: PhantomData }
+    }
+
+    /// Takes clients from `transport`, beside any others: say QUIC for the guests and a memory link for the host.
+    pub fn listen(&mut self, transport: impl Transport) {
+        self.core.transports.push(Box::new(transport));
+    }
+
+    /// Takes in all that has arrived.
+    pub fn receive(&mut self, now: Instant) {
+        self.core.receive(now);
+    }
+
+    /// The next event. None is ever dropped: while too many wait, clients' calls and joins are held back.
+    pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
+        loop {
+            return Some(match self.core.events.pop()? {
+                Event::JoinRequested { client, credentials, address } => {
+                    ServerEvent::JoinRequested { client, credentials, address }
+                }
+                Event::Joined { client } => ServerEvent::Joined { client },
+                Event::JoinFailed { client, reason } => ServerEvent::JoinFailed { client, reason },
+                Event::Left { client, reason } => ServerEvent::Left { client, reason },
+                Event::CallFailed { target, client, error } => ServerEvent::CallFailed { target, client, error },
+                Event::Call(call) => match P::server_rpc(call.rpc, call.info, &call.args) {
+                    Ok(rpc) => ServerEvent::Rpc(rpc),
+                    Err(error) => {
+                        if let Caller::Client(client) = call.info.caller
+                            && let Ok(seat) = self.core.roster.seat_of(client)
+                        {
+                            self.core.disconnect(seat, DisconnectReason::Violation(error.to_string()));
+                        }
+                        continue;
+                    }
+                },
+            });
+        }
+    }
+
+    /// Ends the tick: sends each client what it is due, and starts the next.
+    pub fn send(&mut self, now: Instant) {
+        self.core.send(now);
+    }
+
+    /// The tick that writes and calls belong to, until the next [`send`](Self::send). The first is 1.
+    pub fn tick(&self) -> Tick {
+        self.core.store.tick()
+    }
+
+    /// Ticks a second, as [configured](ServerConfig::tick_rate).
+    pub fn tick_rate(&self) -> u32 {
+        self.core.config.tick_rate
+    }
+
+    /// Whether nothing is left to send or to be acknowledged, and no client is joining or being told why it has gone.
+    pub fn is_settled(&self) -> bool {
+        let Core { store, interest, router, farewells, roster, .. } = &self.core;
+        let unsent = !store.changes.is_empty() || !store.with_dead().is_empty() || !interest.is_settled();
+        !unsent && router.is_idle() && farewells.is_empty() && roster.iter().all(Remote::is_settled)
+    }
+}
+
+impl<P: Protocol> Peer for Server<P> {
+    type Protocol = P;
+}
+
+impl<P> Dispatch for Server<P> {
+    fn dispatch(&mut self, call: Outgoing) -> Result<Sent, CallErrorKind> {
+        self.core.dispatch(call)
+    }
+}
+
+impl<P> fmt::Debug for Server<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Core { store, roster, .. } = &self.core;
+        f.debug_struct("Server")
+            .field("tick", &store.tick())
+            .field("objects", &store.len())
+            .field("connections", &roster.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,129 @@
+//! Connections from their first datagram to their last: the handshake, and every way of ending.
+
+use std::net::SocketAddr;
+use std::time::Instant;
+
+use super::Core;
+use super::event::Event;
+use super::remote::{Remote, Route, Stage};
+use super::roster::Seat;
+use crate::connection::handshake::{MAX_CREDENTIALS_BYTES, Message};
+use crate::connection::{Farewell, Notice, WIRE_VERSION};
+use crate::layout::Manifest;
+use crate::wire::Malformed;
+use crate::{ClientId, DisconnectReason, Error};
+
+/// How many connections beyond `max_clients` may be in the handshake, and how many may be waiting for their reason.
+const MAX_UNJOINED: usize = 256;
+
+impl Core {
+    pub(super) fn on_connected(&mut self, route: Route, address: Option<SocketAddr>, now: Instant) {
+        if self.roster.len() >= self.config.max_clients.saturating_add(MAX_UNJOINED) || self.events.is_full() {
+            let crowded = self.farewells.len() >= self.roster.len() + MAX_UNJOINED;
+            let farewell = Farewell::new(&DisconnectReason::Full);
+            self.farewells.insert(route, if crowded { farewell.once() } else { farewell });
+        } else if self.roster.by_route(route).is_none() {
+            let id = self.roster.next_id();
+            self.roster.insert(Remote::new(id, route, address, &self.config, self.store.tick(), now));
+        }
+    }
+
+    pub(super) fn on_notice(&mut self, seat: Seat, notice: Notice) -> Result<(), DisconnectReason> {
+        match (notice, self.roster.at_mut(seat)) {
+            (Notice::Greeting { version: WIRE_VERSION }, Some(remote)) if remote.stage == Stage::Connected => {
+                remote.stage = Stage::Greeted;
+            }
+            (Notice::Greeting { version: client }, _) if client != WIRE_VERSION => {
+                return Err(DisconnectReason::WireVersion { server: WIRE_VERSION, client });
+            }
+            (Notice::Close(reason), _) => {
+                // A client is believed only about what it can know.
+                let credible = matches!(reason, DisconnectReason::TimedOut | DisconnectReason::Violation(_));
+                self.end(seat, if credible { reason } else { DisconnectReason::Left }, Some(Farewell::reply()));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn on_message(&mut self, seat: Seat, bytes: &[u8]) -> Result<(), DisconnectReason> {
+        let Some(remote) = self.roster.at_mut(seat) else { return Ok(()) };
+        match (Message::parse(bytes)?, remote.stage) {
+            (Message::Hello { fingerprint, .. }, Stage::Greeted) if fingerprint != self.store.tables.fingerprint => {
+                Message::ManifestWanted.post(&mut remote.connection.outbox);
+                remote.stage = Stage::Mismatched;
+                Ok(())
+            }
+            (Message::Hello { credentials, .. }, Stage::Greeted) if credentials.len() <= MAX_CREDENTIALS_BYTES => {
+                remote.stage = Stage::Screening;
+                if self.admitted >= self.config.max_clients || !self.config.screen_joins {
+                    return self.welcome(seat);
+                }
+                let event = Event::JoinRequested {
+                    client: remote.id,
+                    credentials: credentials.into(),
+                    address: remote.address,
+                };
+                self.events.push_sized(event, credentials.len());
+                Ok(())
+            }
+            (Message::Manifest(theirs), Stage::Mismatched) => {
+                let theirs = Manifest::from_bytes(theirs).ok_or(Malformed("an unreadable manifest"))?;
+                let difference = self.store.tables.protocol.manifest().first_difference(&theirs);
+                let difference = difference.ok_or(Malformed("a manifest that belies its fingerprint"))?;
+                Err(DisconnectReason::Mismatch { type_name: difference.type_name, field: difference.field })
+            }
+            _ => Err(Malformed("a handshake message that is out of turn or too long").into()),
+        }
+    }
+
+    fn welcome(&mut self, seat: Seat) -> Result<(), DisconnectReason> {
+        if self.admitted >= self.config.max_clients {
+            return Err(DisconnectReason::Full);
+        }
+        if let Some(remote) = self.roster.at_mut(seat) {
+            let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, tick_rate: self.config.tick_rate };
+            remote.stage = Stage::Welcomed(welcome.post(&mut remote.connection.outbox));
+            self.admitted += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn accept(&mut self, client: ClientId) -> Result<(), Error> {
+        let seat = self.roster.seat_at(client, Stage::Screening)?;
+        if let Err(reason) = self.welcome(seat) {
+            self.disconnect(seat, reason);
+        }
+        Ok(())
+    }
+
+    /// Completes the join of a client whose welcome has arrived.
+    #[inline]
+    pub(super) fn check_welcome(&mut self, seat: Seat) {
+        let Some(remote) = self.roster.at_mut(seat) else { return };
+        if matches!(remote.stage, Stage::Welcomed(parcel) if remote.connection.outbox.is_delivered(parcel)) {
+            remote.stage = Stage::Joined;
+            self.interest.add_client(seat, remote.id);
+            self.events.push(Event::Joined { client: remote.id });
+        }
+    }
+
+    /// Ends a connection from this side, and tells the client why.
+    pub(super) fn disconnect(&mut self, seat: Seat, reason: DisconnectReason) {
+        let farewell = Farewell::new(&reason);
+        self.end(seat, reason, Some(farewell));
+    }
+
+    /// Frees everything that belongs to a connection, and tells the game.
+    pub(super) fn end(&mut self, seat: Seat, reason: DisconnectReason, farewell: Option<Farewell>) {
+        let Some(Remote { id: client, route, stage, .. }) = self.roster.remove(seat) else { return };
+        self.farewells.extend(farewell.map(|farewell| (route, farewell)));
+        self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
+        if stage == Stage::Joined {
+            self.interest.remove_client(seat, &mut self.store);
+            self.events.push(Event::Left { client, reason });
+        } else {
+            self.events.push(Event::JoinFailed { client, reason });
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The two halves of a tick: taking packets in, and sending what they and the game's writes call for.
+
+use std::time::Instant;
+
+use super::Core;
+use super::remote::{Route, Stage};
+use super::roster::Seat;
+use crate::DisconnectReason;
+use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message};
+use crate::connection::{Frame, Notice, Outlet, Packet, Topic};
+use crate::mask::Mask;
+use crate::stream::state::Output;
+use crate::transport::TransportEvent;
+use crate::wire::{BitReader, Malformed};
+
+impl Core {
+    pub(super) fn receive(&mut self, now: Instant) {
+        let mut transports = std::mem::take(&mut self.transports);
+        for (index, transport) in transports.iter_mut().enumerate() {
+            let route = |peer| Route { transport: index, peer };
+            transport.receive(now, &mut |event| match event {
+                TransportEvent::Connected { peer, address } => self.on_connected(route(peer), address, now),
+                TransportEvent::Datagram { peer, bytes } => self.on_datagram(route(peer), bytes, now),
+                TransportEvent::Closed { peer, error } => {
+                    self.farewells.remove(&route(peer));
+                    if let Some(seat) = self.roster.by_route(route(peer)) {
+                        self.end(seat, DisconnectReason::of_transport(error), None);
+                    }
+                }
+            });
+        }
+        self.transports = transports;
+    }
+
+    fn on_datagram(&mut self, route: Route, bytes: &[u8], now: Instant) {
+        let Some(seat) = self.roster.by_route(route) else {
+            return self.farewells.get_mut(&route).map_or((), |farewell| farewell.receive(bytes));
+        };
+        let result = match Notice::parse(bytes) {
+            Some(notice) => self.on_notice(seat, notice),
+            None => self.on_packet(seat, bytes, now),
+        };
+        if let Err(reason) = result {
+            self.disconnect(seat, reason);
+        }
+    }
+
+    fn on_packet(&mut self, seat: Seat, bytes: &[u8], now: Instant) -> Result<(), DisconnectReason> {
+        let Some(remote) = self.roster.at_mut(seat).filter(|remote| remote.stage != Stage::Connected) else {
+            return Ok(());
+        };
+        let Some(mut packet) = remote.connection.open_packet(bytes, now)? else { return Ok(()) };
+        remote.learn_fates(&self.store, now);
+        self.check_welcome(seat);
+        while self.on_frame(seat, &mut packet, now)? {}
+        if let Some(remote) = self.roster.at_mut(seat) {
+            remote.connection.close_packet(&packet);
+        }
+        self.release_calls(seat, now)
+    }
+
+    /// Acts on a packet's next frame, and says whether there was one.
+    fn on_frame(&mut self, seat: Seat, packet: &mut Packet<'_>, now: Instant) -> Result<bool, DisconnectReason> {
+        let (Some(remote), tables) = (self.roster.at_mut(seat), &self.store.tables) else { return Ok(false) };
+        // A client may call once it has its welcome, which can be before the server knows that it has.
+        let busy = self.events.is_full() || matches!(remote.stage, Stage::Welcomed(_));
+        let joined = remote.stage == Stage::Joined;
+        match packet.next_frame(busy)? {
+            None => return Ok(false),
+            Some(Frame::Ping) => {}
+            Some(Frame::Call) if joined => remote.calls_in.read(&mut packet.input, tables, now)?,
+            Some(Frame::Piece) => {
+                let max_bytes = if joined { tables.max_call_bytes } else { MAX_MESSAGE_BYTES };
+                match remote.connection.inbox.read(&mut packet.input, max_bytes)? {
+                    None => {}
+                    Some((Topic::Control, bytes)) => self.on_message(seat, &bytes)?,
+                    Some((Topic::Call, bytes)) if joined => {
+                        remote.calls_in.read(&mut BitReader::new(&bytes), tables, now)?
+                    }
+                    Some(_) => return Err(Malformed("a message that a client may not send").into()),
+                }
+            }
+            Some(_) => return Err(Malformed("a frame that a client may not send").into()),
+        }
+        Ok(true)
+    }
+
+    pub(super) fn send(&mut self, now: Instant) {
+        self.check_clocks(now);
+        self.interest.update(&self.store, &mut self.roster);
+        for (_, remote) in self.roster.joined_mut() {
+            remote.state.collect(&self.store);
+        }
+        self.route_calls();
+        for seat in self.roster.seats() {
+            self.send_to(seat, now);
+        }
+        self.farewells.retain(|route, farewell| farewell.send(&mut *self.transports[route.transport], route.peer, now));
+        for transport in &mut self.transports {
+            transport.flush(now);
+        }
+        self.store
+            .bury(|block| self.roster.joined().fold(Mask::NONE, |all, remote| all | remote.state.involved(block)));
+        self.store.advance(|block| self.encoder.horizon(block));
+        self.encoder.clear();
+    }
+
+    /// Gives up on packets, and on clients, that have taken too long.
+    fn check_clocks(&mut self, now: Instant) {
+        let timeout = self.config.timeout;
+        for seat in self.roster.seats() {
+            let Some(remote) = self.roster.at_mut(seat) else { continue };
+            remote.learn_fates(&self.store, now);
+            remote.settle_calls();
+            let stuck = remote.stage != Stage::Joined && now.saturating_duration_since(remote.connected_at) > timeout;
+            if stuck || remote.connection.has_timed_out(now, remote.round(self.store.tick()), timeout) {
+                self.disconnect(seat, DisconnectReason::TimedOut);
+            }
+        }
+    }
+
+    fn send_to(&mut self, seat: Seat, now: Instant) {
+        let Some(remote) = self.roster.at_mut(seat).filter(|remote| remote.stage != Stage::Connected) else { return };
+        let (store, Route { transport, peer }) = (&self.store, remote.route);
+        if remote.stage == Stage::Joined && remote.finishes_sync(store) {
+            Message::Synced { tick: store.tick() }.post(&mut remote.connection.outbox);
+        }
+        let (transport, round) = (&mut self.transports[transport], remote.round(store.tick()));
+        let outlet = Outlet {
+            capacity: transport.capacity(peer),
+            buffer: &mut self.buffer,
+            emit: &mut |bytes| transport.send(peer, bytes),
+        };
+        let (mut flight, outbox) = remote.connection.flight(round, now, outlet);
+        remote.calls_out.write(&mut flight, &store.tables, outbox);
+        // Parcels and state each have half the round if they want it, so that neither starves the other.
+        let half = flight.allowance() / 2;
+        outbox.write(&mut flight, half);
+        let mut output = Output { flight: &mut flight, outbox, encoder: &mut self.encoder };
+        self.scheduler.write(&mut remote.state, store, &mut output);
+        outbox.write(&mut flight, 0);
+        flight.finish();
+    }
+}

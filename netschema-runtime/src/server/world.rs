@@ -1,0 +1,137 @@
+//! The part of a server's API that reads and writes objects.
+
+use super::{Core, Server, ValueFaults};
+use crate::protocol::{Bundle, Protocol, State, StateVisitor};
+use crate::reflect::Value;
+use crate::store::Makeup;
+use crate::tables::Tables;
+use crate::{ClientId, Error, NetId};
+
+/// Objects.
+impl<P: Protocol> Server<P> {
+    /// Adds an object, from one of the protocol's object types or a tuple of its states.
+    pub fn spawn<B: Bundle<P>>(&mut self, bundle: &B) -> Result<NetId, Error> {
+        self.spawn_with(bundle, None)
+    }
+
+    fn spawn_with<B: Bundle<P>>(&mut self, bundle: &B, key: Option<u64>) -> Result<NetId, Error> {
+        let mut survey =
+            Survey { makeup: Makeup { kind: B::KIND, ..Makeup::default() }, tables: &self.core.store.tables };
+        let Ok(()) = bundle.visit(&mut survey);
+        let makeup = survey.makeup;
+        let id = self.core.store.spawn(&makeup, key)?;
+        if let Err(error) = bundle.visit(&mut Filler { core: &mut self.core, id }) {
+            self.core.store.despawn(id, false)?;
+            return Err(error);
+        }
+        self.core.interest.add_object(id, &self.core.store);
+        Ok(id)
+    }
+
+    /// Destroys an object. Clients that have it get its last state and its reliable calls first.
+    pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
+        self.core.interest.despawn(id, false, &mut self.core.store)
+    }
+
+    /// Quantizes `state` into an object, which gains the state if it lacks it.
+    ///
+    /// Only what differs from the stored value is sent, so a game may set everything in every tick.
+    #[inline]
+    pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
+        self.core.set(id, state)
+    }
+
+    /// Takes a state from an object, and says whether it had it. The states of the object's kind cannot be taken.
+    pub fn remove<S: State<P>>(&mut self, id: NetId) -> Result<bool, Error> {
+        self.core.store.remove_state(id, S::ID)
+    }
+
+    /// An object's state as clients get it: quantized.
+    pub fn get<S: State<P>>(&self, id: NetId) -> Option<S> {
+        let store = &self.core.store;
+        Some(S::dequantize(&mut store.get(id).ok()?.newest().read(S::ID, &store.tables)?))
+    }
+
+    /// Every object that has the state `S`, with its value.
+    pub fn iter<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
+        self.core.store.iter().filter_map(|object| Some((object.id, self.get(object.id)?)))
+    }
+
+    /// An object's states, by name, for tools that do not know their types.
+    pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
+        Some(self.core.store.get(id).ok()?.newest().inspect(&self.core.store.tables))
+    }
+
+    /// Every object.
+    pub fn objects(&self) -> impl Iterator<Item = NetId> {
+        self.core.store.iter().map(|object| object.id)
+    }
+
+    /// Whether an object exists.
+    pub fn contains(&self, id: NetId) -> bool {
+        self.core.store.get(id).is_ok()
+    }
+
+    /// An object's kind, unless it was spawned from a tuple.
+    pub fn kind(&self, id: NetId) -> Option<P::Kind> {
+        P::kind(self.core.store.get(id).ok()?.newest().shape.makeup.kind?)
+    }
+
+    /// The client that owns an object.
+    pub fn owner(&self, id: NetId) -> Option<ClientId> {
+        self.core.store.get(id).ok()?.newest().ties.owner.some()
+    }
+
+    /// Gives an object to a client that has joined, or to none.
+    pub fn set_owner(&mut self, id: NetId, owner: Option<ClientId>) -> Result<(), Error> {
+        owner.map(|client| self.core.roster.joined_seat(client)).transpose()?;
+        self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
+    }
+
+    /// How many numbers were written outside their range or as NaN.
+    pub fn value_faults(&self) -> ValueFaults {
+        self.core.faults.counts
+    }
+}
+
+impl Core {
+    #[inline]
+    fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
+        let tables = &self.store.tables;
+        self.draft.fill(state, &tables.state(S::ID).form, self.store.previous(id, S::ID)?)?;
+        if !self.draft.faults().is_empty() {
+            self.faults.report(self.draft.faults(), S::ID, tables, self.config.strict)?;
+        }
+        self.store.write(id, S::ID, &self.draft);
+        Ok(())
+    }
+}
+
+/// Lists a bundle's states.
+struct Survey<'a> {
+    makeup: Makeup,
+    tables: &'a Tables,
+}
+
+impl<P: Protocol> StateVisitor<P> for Survey<'_> {
+    type Error = std::convert::Infallible;
+
+    fn state<S: State<P>>(&mut self, _: &S) -> Result<(), Self::Error> {
+        self.makeup.add(S::ID, self.tables);
+        Ok(())
+    }
+}
+
+/// Writes a bundle's states into an object.
+struct Filler<'a> {
+    core: &'a mut Core,
+    id: NetId,
+}
+
+impl<P: Protocol> StateVisitor<P> for Filler<'_> {
+    type Error = Error;
+
+    fn state<S: State<P>>(&mut self, state: &S) -> Result<(), Error> {
+        self.core.set(self.id, state)
+    }
+}

@@ -1,0 +1,215 @@
+//! Runs a server and its clients over a simulated network.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use super::network::{LinkId, Network};
+use super::{Direction, Link, Traffic};
+use crate::transport::{Transport, memory};
+use crate::{Client, ClientConfig, ClientEvent, ClientId, DisconnectReason, Protocol, Server, ServerConfig};
+
+/// How much virtual time [`Simulation::settle`] allows.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// Why a [`Simulation`] could not do as asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimError {
+    /// The client did not get to join.
+    #[error("the client could not join: {0}")]
+    NotJoined(DisconnectReason),
+    /// There was still something to send or acknowledge after ten virtual minutes.
+    #[error("the peers did not settle in {} virtual seconds; are their events polled?", PATIENCE.as_secs())]
+    Unsettled,
+}
+
+struct Player<P: Protocol> {
+    client: Client<P>,
+    /// `None` for the host.
+    link: Option<LinkId>,
+}
+
+/// A server and its clients on a virtual clock. The same seed and the same calls give the same bytes.
+///
+/// Methods that take a [`ClientId`] panic if it is not from this simulation's [`connect`](Self::connect).
+pub struct Simulation<P: Protocol> {
+    server: Server<P>,
+    players: BTreeMap<ClientId, Player<P>>,
+    network: Network,
+    start: Instant,
+    steps: u64,
+}
+
+impl<P: Protocol> Simulation<P> {
+    /// A server with default settings and no clients. `seed` decides every fault.
+    pub fn new(seed: u64) -> Self {
+        Self::with_server(seed, Server::new(ServerConfig::new()))
+    }
+
+    /// Runs a server that the game has set up.
+    pub fn with_server(seed: u64, mut server: Server<P>) -> Self {
+        // Only differences from this instant matter, so it does not make a run differ.
+        let start = Instant::now();
+        let network = Network::new(seed, start);
+        server.listen(network.server_transport());
+        Self { server, players: BTreeMap::new(), network, start, steps: 0 }
+    }
+
+    /// Adds a client on `link`, and steps until it has joined.
+    pub fn connect(&mut self, link: Link) -> Result<ClientId, SimError> {
+        self.connect_with(link, ClientConfig::new(), |_| {})
+    }
+
+    /// Adds a client with its own settings. `game` runs before each step until it has joined, to screen it.
+    pub fn connect_with(
+        &mut self,
+        link: Link,
+        config: ClientConfig,
+        game: impl FnMut(&mut Server<P>),
+    ) -> Result<ClientId, SimError> {
+        let (link, transport) = self.network.connect(link);
+        self.join(Player { client: Client::connect(transport, config), link: Some(link) }, game)
+    }
+
+    /// Adds the hosting player, on an in-memory link, and steps until it has joined.
+    pub fn connect_host(&mut self) -> Result<ClientId, SimError> {
+        let (near, far) = memory::pair();
+        self.server.listen(far);
+        self.join(Player { client: Client::connect(near, ClientConfig::new()), link: None }, |_| {})
+    }
+
+    fn join(&mut self, mut player: Player<P>, mut game: impl FnMut(&mut Server<P>)) -> Result<ClientId, SimError> {
+        // Both ends time out, so this ends.
+        while !player.client.has_ended() {
+            game(&mut self.server);
+            self.step_with(Some(&mut player.client));
+            if let Some(id) = player.client.id().filter(|&id| self.server.clients().any(|joined| joined == id)) {
+                self.players.insert(id, player);
+                return Ok(id);
+            }
+        }
+        let reason = std::iter::from_fn(|| player.client.poll_event()).find_map(|event| match event {
+            ClientEvent::Disconnected { reason } => Some(reason),
+            _ => None,
+        });
+        Err(SimError::NotJoined(reason.unwrap_or(DisconnectReason::Closed)))
+    }
+
+    /// A transport on `link` for a client that the caller runs itself at [`now`](Self::now), such as one of another
+    /// protocol.
+    pub fn transport(&mut self, link: Link) -> impl Transport + use<P> {
+        self.network.connect(link).1
+    }
+
+    /// The server.
+    pub fn server(&mut self) -> &mut Server<P> {
+        &mut self.server
+    }
+
+    /// A client. It stays here after it is disconnected, so that its last events can be read.
+    pub fn client(&mut self, id: ClientId) -> &mut Client<P> {
+        &mut self.player(id).client
+    }
+
+    /// Takes a client out without a word to the server, as if its process were killed.
+    pub fn remove(&mut self, id: ClientId) {
+        self.player(id);
+        self.players.remove(&id);
+    }
+
+    /// The virtual time.
+    pub fn now(&self) -> Instant {
+        self.start + self.elapsed()
+    }
+
+    /// The virtual time since the start.
+    pub fn elapsed(&self) -> Duration {
+        let rate = u64::from(self.server.tick_rate());
+        Duration::from_secs(self.steps / rate) + Duration::from_nanos(self.steps % rate * 1_000_000_000 / rate)
+    }
+
+    /// Runs one tick: every peer sends, the clock moves on, and every peer receives.
+    pub fn step(&mut self) {
+        self.step_with(None);
+    }
+
+    fn step_with(&mut self, joining: Option<&mut Client<P>>) {
+        let before = self.now();
+        self.steps += 1;
+        let after = self.now();
+        self.server.send(before);
+        for client in self.players.values_mut().map(|player| &mut player.client).chain(joining) {
+            client.send(before);
+            client.receive(after);
+        }
+        self.server.receive(after);
+    }
+
+    /// Steps until nothing is left to send or acknowledge.
+    pub fn settle(&mut self) -> Result<(), SimError> {
+        let deadline = self.elapsed() + PATIENCE;
+        while self.elapsed() < deadline {
+            self.step();
+            if self.server.is_settled() && self.players.values().all(|player| player.client.is_settled()) {
+                return Ok(());
+            }
+        }
+        Err(SimError::Unsettled)
+    }
+
+    /// Changes a client's link: `down` from the server and `up` to it.
+    pub fn set_link(&mut self, id: ClientId, down: Link, up: Link) {
+        let link = self.link(id);
+        self.network.set_links(link, down, up);
+    }
+
+    /// Loses everything on a client's link, both ways, for `duration` from now.
+    pub fn outage(&mut self, id: ClientId, duration: Duration) {
+        let link = self.link(id);
+        self.network.outage(link, self.now() + duration);
+    }
+
+    /// Loses the next `count` datagrams in one direction of a client's link.
+    pub fn drop_next(&mut self, id: ClientId, direction: Direction, count: u32) {
+        let link = self.link(id);
+        self.network.drop_next(link, direction, count);
+    }
+
+    /// What has been sent in one direction of a client's link.
+    pub fn traffic(&mut self, id: ClientId, direction: Direction) -> Traffic {
+        let link = self.link(id);
+        self.network.traffic(link, direction)
+    }
+
+    /// Starts to keep the datagrams on a client's link, for [`recorded`](Self::recorded).
+    pub fn record(&mut self, id: ClientId) {
+        let link = self.link(id);
+        self.network.record(link);
+    }
+
+    /// Takes the datagrams that were kept for one direction of a client's link, lost ones included.
+    pub fn recorded(&mut self, id: ClientId, direction: Direction) -> Vec<Vec<u8>> {
+        let link = self.link(id);
+        self.network.recorded(link, direction)
+    }
+
+    #[track_caller]
+    fn player(&mut self, id: ClientId) -> &mut Player<P> {
+        self.players.get_mut(&id).unwrap_or_else(|| panic!("{id} is not in this simulation"))
+    }
+
+    #[track_caller]
+    fn link(&mut self, id: ClientId) -> LinkId {
+        self.player(id).link.unwrap_or_else(|| panic!("{id} is the host, whose link is not simulated"))
+    }
+}
+
+impl<P: Protocol> fmt::Debug for Simulation<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation")
+            .field("server", &self.server)
+            .field("clients", &self.players.keys())
+            .finish_non_exhaustive()
+    }
+}

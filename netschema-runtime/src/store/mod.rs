@@ -1,0 +1,202 @@
+//! The quantized copy of a world, as its writer keeps it.
+
+mod changes;
+mod links;
+mod object;
+mod ring;
+mod shape;
+mod slots;
+mod write;
+
+use std::sync::Arc;
+
+pub(crate) use changes::Changes;
+pub(crate) use links::{Links, Relation};
+pub(crate) use object::{Object, Ties, Version};
+pub(crate) use shape::{Makeup, Shape, Shapes};
+use slots::Slots;
+
+use crate::ids::Slot;
+use crate::mask::{Block, BlockSet, Mask};
+use crate::stream::token::TokenTable;
+use crate::tables::Tables;
+use crate::view::Reach;
+use crate::{Error, NetId, Tick};
+
+/// Each block is checked for objects that have come to rest once in this many ticks.
+const SWEEP_TICKS: u64 = 64;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct BlockState {
+    alive: Mask,
+    /// Destroyed, and kept until no client needs to hear of them.
+    dead: Mask,
+    /// Those of the dead that live on in the clients.
+    torn_off: Mask,
+    /// With more than one version.
+    deep: Mask,
+    /// No baseline is older than this.
+    horizon: Tick,
+}
+
+/// Objects by slot, with their histories and the current tick's changes.
+#[derive(Debug)]
+pub(crate) struct Store {
+    pub tables: Arc<Tables>,
+    pub changes: Changes,
+    pub tokens: TokenTable,
+    pub links: Links,
+    tick: Tick,
+    objects: Vec<Option<Object>>,
+    blocks: Vec<BlockState>,
+    with_dead: BlockSet,
+    with_deep: BlockSet,
+    alive: usize,
+    slots: Slots,
+    shapes: Shapes,
+}
+
+impl Store {
+    pub(crate) fn new(tables: Arc<Tables>) -> Self {
+        Self {
+            tables,
+            changes: Changes::default(),
+            tokens: TokenTable::default(),
+            links: Links::default(),
+            tick: Tick(1),
+            objects: Vec::new(),
+            blocks: Vec::new(),
+            with_dead: BlockSet::default(),
+            with_deep: BlockSet::default(),
+            alive: 0,
+            slots: Slots::default(),
+            shapes: Shapes::default(),
+        }
+    }
+
+    /// The tick that writes belong to.
+    #[inline]
+    pub(crate) fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.alive
+    }
+
+    /// The object in `slot`, alive or dead.
+    #[inline]
+    pub(crate) fn at(&self, slot: Slot) -> Option<&Object> {
+        self.objects.get(slot.index())?.as_ref()
+    }
+
+    /// The living object `id`.
+    #[inline]
+    pub(crate) fn get(&self, id: NetId) -> Result<&Object, Error> {
+        match self.at(id.slot) {
+            Some(object) if object.id == id && self.alive_in(id.slot.block()).intersects(id.slot.mask()) => Ok(object),
+            _ => Err(Error::NoSuchObject(id)),
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Object> {
+        self.blocks().flat_map(|block| block.slots(self.alive_in(block))).filter_map(|slot| self.at(slot))
+    }
+
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> + use<> {
+        (0..self.blocks.len() as u32).map(Block)
+    }
+
+    #[inline]
+    pub(crate) fn alive_in(&self, block: Block) -> Mask {
+        self.blocks[block.index()].alive
+    }
+
+    #[inline]
+    pub(crate) fn dead_in(&self, block: Block) -> Mask {
+        self.blocks[block.index()].dead
+    }
+
+    pub(crate) fn torn_off_in(&self, block: Block) -> Mask {
+        self.blocks[block.index()].torn_off
+    }
+
+    /// The blocks that hold dead objects.
+    pub(crate) fn with_dead(&self) -> &BlockSet {
+        &self.with_dead
+    }
+
+    /// Adds an object whose states hold their defaults.
+    pub(crate) fn spawn(&mut self, makeup: &Makeup, key: Option<u64>) -> Result<NetId, Error> {
+        let id = self.slots.allocate().ok_or(Error::TooManyObjects)?;
+        let (slot, shape) = (id.slot, self.shapes.of(makeup, &self.tables));
+        if slot.index() == self.objects.len() {
+            self.objects.push(None);
+            self.blocks.resize(slot.block().index() + 1, BlockState::default());
+        }
+        self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, &shape));
+        self.blocks[slot.block().index()].alive |= slot.mask();
+        self.alive += 1;
+        self.changes.mark(slot, Reach::EVERYONE);
+        Ok(id)
+    }
+
+    /// Destroys an object. Its slot and its last version stay until [`Store::bury`].
+    pub(crate) fn despawn(&mut self, id: NetId, torn_off: bool) -> Result<(), Error> {
+        self.get(id)?;
+        let block = &mut self.blocks[id.slot.block().index()];
+        block.alive -= id.slot.mask();
+        block.dead |= id.slot.mask();
+        if torn_off {
+            block.torn_off |= id.slot.mask();
+        }
+        self.alive -= 1;
+        self.with_dead.insert(id.slot.block());
+        Ok(())
+    }
+
+    /// Frees the dead objects of each block, except those that are `needed`.
+    pub(crate) fn bury(&mut self, mut needed: impl FnMut(Block) -> Mask) {
+        self.with_dead.retain(|block| {
+            let state = &mut self.blocks[block.index()];
+            let free = state.dead - needed(block);
+            state.dead -= free;
+            state.torn_off -= free;
+            state.deep -= free;
+            for object in block.slots(free).filter_map(|slot| self.objects[slot.index()].take()) {
+                self.links.remove(object.id.slot);
+                self.slots.release(object.id);
+            }
+            !state.dead.is_empty()
+        });
+    }
+
+    /// Starts the next tick. `horizon` gives the oldest tick that a block's baselines name, if any do.
+    pub(crate) fn advance(&mut self, horizon: impl Fn(Block) -> Option<Tick>) {
+        let tick = self.tick;
+        for (block, changes) in self.changes.iter() {
+            let state = &mut self.blocks[block.index()];
+            state.horizon = horizon(block).unwrap_or(tick);
+            state.deep |= changes.all() & (state.alive | state.dead);
+            self.with_deep.insert(block);
+        }
+        self.changes.clear();
+        self.with_deep.retain(|block| {
+            if !(tick.0 + u64::from(block.0)).is_multiple_of(SWEEP_TICKS) {
+                return true;
+            }
+            let state = &mut self.blocks[block.index()];
+            let rested = horizon(block).unwrap_or(tick).min(Tick(tick.since(Tick(SWEEP_TICKS))));
+            state.deep = state.deep.filter(|place| match &mut self.objects[block.slot(place).index()] {
+                Some(object) if object.newest().tick <= rested => {
+                    object.forget_before(rested);
+                    object.shrink_to_fit();
+                    false
+                }
+                other => other.is_some(),
+            });
+            !state.deep.is_empty()
+        });
+        self.tick = Tick(tick.0 + 1);
+    }
+}

@@ -1,0 +1,119 @@
+//! The layout of an object's row: the forms of its states, one after another.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::form::{Group, GroupKind};
+use crate::protocol::{KindId, StateId};
+use crate::tables::Tables;
+use crate::view::{Reach, Roles};
+
+/// What an object is made of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Makeup {
+    pub kind: Option<KindId>,
+    /// The states that it has beyond those of its kind, sorted.
+    pub extras: SmallVec<[StateId; 8]>,
+}
+
+impl Makeup {
+    /// Adds a state, unless it is there.
+    pub(crate) fn add(&mut self, state: StateId, tables: &Tables) {
+        if let (Err(place), false) = (self.extras.binary_search(&state), tables.states_of(self.kind).contains(&state)) {
+            self.extras.insert(place, state);
+        }
+    }
+
+    /// The extra states that a client with these roles may know of.
+    pub(crate) fn extras_for(&self, roles: Roles, tables: &Tables) -> impl Iterator<Item = StateId> + Clone {
+        self.extras.iter().copied().filter(move |&state| tables.state(state).audience.intersects(roles))
+    }
+}
+
+/// Where one state lies in a shape.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub state: StateId,
+    pub lanes: Range<usize>,
+    pub groups: Range<usize>,
+}
+
+/// The layout shared by all objects of one [`Makeup`].
+#[derive(Debug)]
+pub(crate) struct Shape {
+    pub makeup: Makeup,
+    /// Sorted by state.
+    pub members: Vec<Member>,
+    pub groups: Vec<Group>,
+    pub defaults: Vec<u32>,
+    /// The lanes that hold handles.
+    pub handles: Vec<usize>,
+    /// Whether some view leaves out some lane.
+    pub sectioned: bool,
+    /// Each state's place in `members`, or a place past its end.
+    places: Box<[u16]>,
+}
+
+impl Shape {
+    fn new(makeup: Makeup, tables: &Tables) -> Self {
+        let mut states = [tables.states_of(makeup.kind), &makeup.extras].concat();
+        states.sort_unstable();
+        let mut places: Box<[u16]> = vec![u16::MAX; states.last().map_or(0, |last| usize::from(last.0) + 1)].into();
+        let (mut members, mut groups, mut defaults) = (Vec::new(), Vec::<Group>::new(), Vec::new());
+        for state in states {
+            let form = &tables.state(state).form;
+            let (lane, group) = (defaults.len(), groups.len());
+            defaults.extend_from_slice(&form.defaults);
+            groups.extend(form.groups.iter().map(|own| Group { offset: own.offset + lane as u32, ..own.clone() }));
+            places[usize::from(state.0)] = members.len() as u16;
+            members.push(Member { state, lanes: lane..defaults.len(), groups: group..groups.len() });
+        }
+        let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
+        let handles = sequences.map(|group| group.offset as usize).collect();
+        let sectioned = groups.iter().any(|group| group.reach != Reach::EVERYONE);
+        Self { makeup, members, groups, defaults, handles, sectioned, places }
+    }
+
+    #[inline]
+    pub(crate) fn member(&self, state: StateId) -> Option<&Member> {
+        self.members.get(usize::from(*self.places.get(usize::from(state.0))?))
+    }
+
+    /// Copies into `lanes` those groups of a row of another shape that both shapes have and that `wanted` picks.
+    pub(crate) fn copy_from(&self, lanes: &mut [u32], other: &Self, from: &[u32], wanted: impl Fn(Reach) -> bool) {
+        for member in &self.members {
+            let Some(source) = other.member(member.state) else { continue };
+            for (group, same) in self.groups[member.groups.clone()].iter().zip(&other.groups[source.groups.clone()]) {
+                if wanted(group.reach) {
+                    lanes[group.lanes()].copy_from_slice(&from[same.lanes()]);
+                }
+            }
+        }
+    }
+}
+
+/// The shapes in use.
+#[derive(Debug, Default)]
+pub(crate) struct Shapes {
+    known: FxHashMap<Makeup, Arc<Shape>>,
+    /// Shapes that no object has are dropped when there are this many.
+    purge_at: usize,
+}
+
+impl Shapes {
+    pub(crate) fn of(&mut self, makeup: &Makeup, tables: &Tables) -> Arc<Shape> {
+        if let Some(shape) = self.known.get(makeup) {
+            return Arc::clone(shape);
+        }
+        if self.known.len() >= self.purge_at {
+            self.known.retain(|_, shape| Arc::strong_count(shape) > 1);
+            self.purge_at = 2 * self.known.len() + 256;
+        }
+        let shape = Arc::new(Shape::new(makeup.clone(), tables));
+        self.known.insert(makeup.clone(), Arc::clone(&shape));
+        shape
+    }
+}

@@ -1,0 +1,251 @@
+//! What one peer should have of one block, and what it is known to have.
+
+use smallvec::SmallVec;
+
+use super::run::{Base, End, Terms};
+use crate::Tick;
+use crate::mask::Mask;
+use crate::view::View;
+
+/// Objects on the same terms.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cohort {
+    pub members: Mask,
+    pub terms: Terms,
+}
+
+/// The objects of a block that are in some unusual condition. Most ledgers have none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Exceptions {
+    /// To be sent at the first chance, whatever their rate.
+    pub urgent: Mask,
+    /// Sent in a packet that was lost, and not acknowledged since.
+    pub doubtful: Mask,
+    /// In a parcel, until whose delivery nothing more is said of them.
+    pub frozen: Mask,
+    /// Found too large for a packet when last sent.
+    pub bulky: Mask,
+    /// With a snapshot for a baseline.
+    pub pinned: Mask,
+    /// With a call under way, which their end waits for.
+    pub held: Mask,
+    /// Out of view, which the peer is yet to be told.
+    pub leaving: Mask,
+    /// Whose end is decided and not acknowledged: as [`End::Parked`], as [`End::Dropped`], or by death.
+    pub parking: Mask,
+    pub dropping: Mask,
+    pub dying: Mask,
+    /// Those of these three whose end is in flight.
+    pub end_in_flight: Mask,
+    /// In the peer's cache, and not known to have come out of it.
+    pub parked: Mask,
+}
+
+impl Exceptions {
+    const NONE: Self = Self {
+        urgent: Mask::NONE,
+        doubtful: Mask::NONE,
+        frozen: Mask::NONE,
+        bulky: Mask::NONE,
+        pinned: Mask::NONE,
+        held: Mask::NONE,
+        leaving: Mask::NONE,
+        parking: Mask::NONE,
+        dropping: Mask::NONE,
+        dying: Mask::NONE,
+        end_in_flight: Mask::NONE,
+        parked: Mask::NONE,
+    };
+
+    /// The objects of which nothing is sent but their end. One that comes back into view waits for that to arrive.
+    #[inline]
+    pub(super) fn ending(&self) -> Mask {
+        self.parking | self.dropping | self.dying
+    }
+
+    /// The objects that cannot be updated now.
+    #[inline]
+    pub(super) fn blocked(&self) -> Mask {
+        self.ending() | self.frozen
+    }
+}
+
+/// What went into one packet from one block.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shipment {
+    pub objects: Mask,
+    /// Objects that were up to date without being sent, so that this tick is a baseline for them too.
+    pub resting: Mask,
+    pub view: View,
+    pub end: Option<End>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    /// The objects in view. The cohorts partition them.
+    pub members: Mask,
+    /// Members that differ from what was last sent.
+    pub pending: Mask,
+    /// Objects that the peer may have.
+    pub sent: Mask,
+    /// Members that were up to date when this tick was planned, until a shipment takes them as `resting`.
+    pub resting: Mask,
+    /// The shipments whose fate is open.
+    pub in_flight: u32,
+    exceptions: Option<Box<Exceptions>>,
+    pub cohorts: SmallVec<[Cohort; 1]>,
+}
+
+impl Ledger {
+    #[inline]
+    pub(super) fn exceptions(&self) -> &Exceptions {
+        self.exceptions.as_deref().unwrap_or(&Exceptions::NONE)
+    }
+
+    #[inline]
+    pub(super) fn has_exceptions(&self) -> bool {
+        self.exceptions.is_some()
+    }
+
+    #[inline]
+    pub(super) fn exceptions_mut(&mut self) -> &mut Exceptions {
+        self.exceptions.get_or_insert_default()
+    }
+
+    /// Whether anything is left to send or to hear back about.
+    #[inline]
+    pub(super) fn is_busy(&self) -> bool {
+        let exceptions = self.exceptions();
+        self.in_flight > 0 || !(self.pending | exceptions.leaving | exceptions.blocked()).is_empty()
+    }
+
+    pub(super) fn terms_of(&self, object: Mask) -> Option<Terms> {
+        self.cohorts.iter().find(|cohort| cohort.members.intersects(object)).map(|cohort| cohort.terms)
+    }
+
+    /// The members that the peer is known to have in view.
+    pub(super) fn present(&self) -> Mask {
+        let based = self.cohorts.iter().filter(|cohort| cohort.terms.base.is_some());
+        based.fold(Mask::NONE, |all, cohort| all | cohort.members)
+            - self.exceptions().parked
+            - self.exceptions().ending()
+    }
+
+    pub(super) fn add(&mut self, members: Mask, terms: Terms) {
+        self.members |= members;
+        self.pending |= members;
+        match self.cohorts.iter_mut().find(|cohort| cohort.terms == terms) {
+            Some(cohort) => cohort.members |= members,
+            None => self.cohorts.push(Cohort { members, terms }),
+        }
+    }
+
+    pub(super) fn remove(&mut self, members: Mask) {
+        self.members -= members;
+        self.pending -= members;
+        self.cohorts.retain_mut(|cohort| {
+            cohort.members -= members;
+            !cohort.members.is_empty()
+        });
+        if let Some(exceptions) = &mut self.exceptions {
+            for mask in
+                [&mut exceptions.urgent, &mut exceptions.doubtful, &mut exceptions.bulky, &mut exceptions.leaving]
+            {
+                *mask -= members;
+            }
+        }
+    }
+
+    /// Changes the terms of `objects`, splitting and merging cohorts to match.
+    #[inline]
+    pub(super) fn regroup(&mut self, objects: Mask, change: impl Fn(&mut Terms)) {
+        for index in 0..self.cohorts.len() {
+            let cohort = &mut self.cohorts[index];
+            let members = cohort.members & objects;
+            if members == cohort.members {
+                change(&mut cohort.terms);
+            } else if !members.is_empty() {
+                let mut terms = cohort.terms;
+                change(&mut terms);
+                cohort.members -= members;
+                self.cohorts.push(Cohort { members, terms });
+            }
+        }
+        for index in (1..self.cohorts.len()).rev() {
+            let Cohort { members, terms } = self.cohorts[index];
+            if let Some(same) = self.cohorts[..index].iter_mut().find(|cohort| cohort.terms == terms) {
+                same.members |= members;
+                self.cohorts.swap_remove(index);
+            }
+        }
+    }
+
+    /// Moves the baselines of objects at rest up to the peer's last two acknowledged ticks.
+    ///
+    /// Any tick since an object came to rest would do. These keep it within reach of the history, and let it share a
+    /// run with objects in motion.
+    #[inline]
+    pub(super) fn catch_up(&mut self, [older, newer]: [Tick; 2]) {
+        let is_behind = |cohort: &Cohort| cohort.terms.base.is_some_and(|base| base.newer < newer);
+        let resting = self.members - self.pending;
+        if self.in_flight == 0
+            && self.cohorts.iter().any(|cohort| cohort.members.intersects(resting) && is_behind(cohort))
+        {
+            self.regroup(resting - self.exceptions().blocked(), |terms| {
+                if let Some(base) = terms.base.as_mut().filter(|base| base.newer < newer) {
+                    (base.older, base.newer) = (older.max(base.newer), newer);
+                }
+            });
+        }
+    }
+
+    /// Notes that `objects` were written into a packet or a parcel.
+    #[inline]
+    pub(super) fn mark_sent(&mut self, objects: Mask) {
+        self.pending -= objects;
+        self.sent |= objects;
+        if let Some(exceptions) = &mut self.exceptions {
+            exceptions.urgent -= objects;
+        }
+    }
+
+    /// Notes that the peer has `objects` as of `tick`, in `view`.
+    #[inline]
+    pub(super) fn acknowledge(&mut self, &Shipment { mut objects, mut resting, view, .. }: &Shipment, tick: Tick) {
+        if let Some(exceptions) = &mut self.exceptions {
+            objects -= exceptions.ending();
+            exceptions.doubtful -= objects;
+            exceptions.parked -= objects;
+            resting -= exceptions.ending() | exceptions.doubtful;
+        }
+        // Objects that rest in the same view take the same step, so their cohort is not split just to be merged.
+        let (mut alike, mut others) = (objects, Mask::NONE);
+        if !resting.is_empty() {
+            for Cohort { members, terms } in &self.cohorts {
+                match terms.base {
+                    Some(base) if base.view == view => alike |= *members & resting,
+                    Some(_) => others |= *members & resting,
+                    None => {}
+                }
+            }
+        }
+        self.regroup(alike, |terms| {
+            let older = terms.base.filter(|base| base.view.covers(view)).map_or(tick, |base| base.newer);
+            terms.base = Some(Base { newer: tick, older, view });
+        });
+        if !others.is_empty() {
+            self.regroup(others, |terms| {
+                terms.base = terms.base.map(|base| Base { newer: tick, older: base.newer, ..base })
+            });
+        }
+    }
+
+    /// Notes that the peer may or may not have `objects` as they were sent.
+    pub(super) fn doubt(&mut self, objects: Mask) {
+        let objects = (objects & self.members) - self.exceptions().ending();
+        self.pending |= objects;
+        let exceptions = self.exceptions_mut();
+        exceptions.doubtful |= objects;
+        exceptions.urgent |= objects & exceptions.held;
+    }
+}

@@ -1,0 +1,285 @@
+//! Applies runs to a [`Replica`].
+
+use std::sync::Arc;
+
+use super::MAX_AGE;
+use super::code::{Escape, Footholds, Footing, Identity, Projector};
+use super::replica::{Replica, Resident, Touched};
+use super::run::{End, Gaps, Header, Terms};
+use crate::heap::Blob;
+use crate::ids::Slot;
+use crate::protocol::{KindId, StateId};
+use crate::store::{Makeup, Object, Shape, Ties, Version};
+use crate::view::View;
+use crate::wire::read_row;
+use crate::wire::{BitReader, Malformed};
+use crate::{ClientId, NetId, Tick};
+
+/// More than a correct sender ever needs kept: its baselines are at most [`MAX_AGE`] old, or twice that if pinned.
+const MAX_VERSIONS: usize = 2 * MAX_AGE as usize + 64;
+
+/// Four times what a sender keeps of an object's variable-size values.
+const MAX_HEAP_BYTES: usize = 256 << 20;
+
+const NO_BASELINE: Malformed = Malformed("an update against a version that was never received");
+
+/// What an update did, besides changing values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Change {
+    /// `returned` if it was in the cache.
+    Spawned {
+        kind: Option<KindId>,
+        key: Option<u64>,
+        ties: Ties,
+        returned: bool,
+    },
+    StateAdded(StateId),
+    StateRemoved(StateId),
+    Owner(ClientId),
+    Parent(NetId),
+    Ended(End),
+    /// It was dropped from the cache.
+    Evicted,
+}
+
+/// Memory for applying updates.
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    projector: Projector,
+    lanes: Vec<u32>,
+    blobs: Vec<(u32, Blob)>,
+    ends: Vec<(Slot, End, Tick)>,
+}
+
+/// A decoded update, whose lanes and blobs are in the [`Scratch`].
+struct Decoded {
+    /// If it is not that of the object's newest version.
+    shape: Option<Arc<Shape>>,
+    ties: Ties,
+}
+
+impl Replica {
+    /// Applies a parcel of runs.
+    pub(crate) fn read_parcel(
+        &mut self,
+        bytes: &[u8],
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let mut input = BitReader::new(bytes);
+        let tick = Tick(input.get(64)?);
+        while input.get_bool()? {
+            if Header::read(&mut input.clone(), tick)?.end.is_some() {
+                return Err(Malformed("an end in a parcel"));
+            }
+            self.read_run(&mut input, tick, report)?;
+        }
+        Ok(())
+    }
+
+    /// Applies a run's updates. Its ends wait for [`apply_ends`](Self::apply_ends), so that calls can run before them.
+    pub(crate) fn read_run(
+        &mut self,
+        input: &mut BitReader<'_>,
+        tick: Tick,
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let (Header { terms, end }, mut gaps) = (Header::read(input, tick)?, Gaps::default());
+        while let Some(slots) = gaps.read(input)? {
+            for slot in slots {
+                match terms {
+                    Some(terms @ Terms { base: Some(_), .. }) => self.update(input, slot, terms, tick, report)?,
+                    Some(terms) => self.replace(input, slot, terms, tick, report)?,
+                    None => {}
+                }
+                if let Some(end) = end.filter(|_| self.objects.get(slot.0).is_some()) {
+                    self.scratch.ends.push((slot, end, tick));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies an object that was sent whole.
+    fn replace(
+        &mut self,
+        input: &mut BitReader<'_>,
+        slot: Slot,
+        terms: Terms,
+        tick: Tick,
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let Identity { id, kind, key } = Identity::read(input, slot, &self.tables)?;
+        match self.objects.get(slot.0) {
+            Some(resident) if resident.object.id == id && resident.object.newest().shape.makeup.kind == kind => {
+                return self.update(input, slot, terms, tick, report);
+            }
+            Some(_) => return Err(Malformed("an object in a slot that is in use")),
+            None if self.objects.len() >= self.max_objects => return Err(Malformed("more objects than the limit")),
+            None => {}
+        }
+        let plain = self.shapes.of(&Makeup { kind, ..Makeup::default() }, &self.tables);
+        let object = Object::blank(id, key, tick, &plain);
+        self.objects.get_or_insert_with(slot.0, || Resident {
+            object,
+            view: terms.view,
+            parked: false,
+            updated_in: self.pass,
+        });
+        let Decoded { shape, ties } =
+            self.decode(input, slot, terms, tick).inspect_err(|_| drop(self.objects.remove(slot.0)))?;
+        if self.graves.get(&slot) == Some(&id.generation) {
+            self.objects.remove(slot.0);
+            return Ok(());
+        }
+        self.graves.remove(&slot);
+        if let Some(resident) = self.objects.get_mut(slot.0) {
+            self.scratch.commit(&mut resident.object, tick, shape.as_ref(), ties);
+        }
+        self.touched.push(Touched { id, before: None });
+        report(id, tick, Change::Spawned { kind, key, ties, returned: false });
+        Ok(())
+    }
+
+    /// Applies a new version of an object that is here.
+    #[inline]
+    fn update(
+        &mut self,
+        input: &mut BitReader<'_>,
+        slot: Slot,
+        terms: Terms,
+        tick: Tick,
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let Decoded { shape, ties } = self.decode(input, slot, terms, tick)?;
+        let resident = self.objects.get_mut(slot.0).ok_or(NO_BASELINE)?;
+        let (id, old) = (resident.object.id, resident.object.newest());
+        if old.tick >= tick {
+            return Err(Malformed("an update that goes back in time"));
+        }
+        let new_shape = shape.as_ref().unwrap_or(old.shape);
+        if new_shape.sectioned {
+            fill_unsent(&mut self.scratch.lanes, new_shape, terms.view, &old);
+        }
+        let returned = std::mem::take(&mut resident.parked);
+        if returned {
+            report(id, tick, Change::Spawned { kind: old.shape.makeup.kind, key: resident.object.key, ties, returned });
+        }
+        if shape.is_some() || ties != old.ties {
+            report_differences(&old, new_shape, ties, |change| report(id, tick, change));
+        }
+        if std::mem::replace(&mut resident.updated_in, self.pass) != self.pass {
+            self.touched.push(Touched { id, before: (!returned).then_some(old.tick) });
+        }
+        resident.view = terms.view;
+        if resident.object.is_crowded() {
+            resident.object.forget_before(terms.base.map_or(Tick(tick.0.saturating_sub(MAX_AGE)), |base| base.older));
+            if resident.object.versions() >= MAX_VERSIONS {
+                resident.object.forget_oldest();
+            }
+        }
+        self.scratch.commit(&mut resident.object, tick, shape.as_ref(), ties);
+        Ok(())
+    }
+
+    /// Reads the rest of a code, changing nothing but the scratch.
+    #[inline]
+    fn decode(
+        &mut self,
+        input: &mut BitReader<'_>,
+        slot: Slot,
+        Terms { view, base }: Terms,
+        tick: Tick,
+    ) -> Result<Decoded, Malformed> {
+        let object = &self.objects.get(slot.0).ok_or(NO_BASELINE)?.object;
+        let newest = object.newest();
+        let kind = newest.shape.makeup.kind;
+        let Escape { footing, header } = Escape::read(input, kind, &self.tables)?;
+        let footholds = match base.filter(|_| footing != Footing::Neither) {
+            None => None,
+            Some(base) => {
+                let older =
+                    if footing == Footing::Both { Some(object.as_of(base.older).ok_or(NO_BASELINE)?) } else { None };
+                Some(Footholds { base, newer: object.as_of(base.newer).ok_or(NO_BASELINE)?, older })
+            }
+        };
+        let named;
+        let (shape, ties) = match (header, &footholds) {
+            (None, Some(footholds)) => (footholds.newer.shape, footholds.newer.ties),
+            (header, _) => {
+                let (makeup, ties) = header.unwrap_or_else(|| (Makeup { kind, ..Makeup::default() }, Ties::default()));
+                named = self.shapes.of(&makeup, &self.tables);
+                (&named, ties)
+            }
+        };
+        let Scratch { projector, lanes, blobs, .. } = &mut self.scratch;
+        let baseline = projector.baseline(shape, view, tick, footholds);
+        lanes.clear();
+        lanes.extend_from_slice(baseline.newer.lanes);
+        blobs.clear();
+        read_row(input, &shape.groups, view, &baseline, lanes, blobs, &|id| self.tokens.text_of(id))?;
+        Ok(Decoded { shape: (!Arc::ptr_eq(shape, newest.shape)).then(|| Arc::clone(shape)), ties })
+    }
+
+    /// Ends the objects whose ends have been read.
+    pub(crate) fn apply_ends(&mut self, report: &mut impl FnMut(NetId, Tick, Change)) {
+        for (slot, end, tick) in self.scratch.ends.drain(..) {
+            let resident = match end {
+                End::Parked => self.objects.get_mut(slot.0).filter(|resident| !resident.parked).map(|resident| {
+                    let departed = resident.clone();
+                    resident.parked = true;
+                    departed
+                }),
+                _ => self.objects.remove(slot.0),
+            };
+            let Some(resident) = resident else { continue };
+            let id = resident.object.id;
+            if matches!(end, End::Destroyed | End::TornOff) {
+                self.graves.insert(slot, id.generation);
+            }
+            if resident.parked {
+                report(id, tick, Change::Evicted);
+            } else {
+                self.departed.insert(id, (tick, resident));
+                report(id, tick, Change::Ended(end));
+            }
+        }
+    }
+}
+
+impl Scratch {
+    /// Makes the decoded lanes and blobs the object's version for `tick`.
+    #[inline]
+    fn commit(&mut self, object: &mut Object, tick: Tick, shape: Option<&Arc<Shape>>, ties: Ties) {
+        let has_blobs = !self.blobs.is_empty();
+        for (lane, blob) in self.blobs.drain(..) {
+            self.lanes[lane as usize] = object.heap.insert(blob).0;
+        }
+        object.put(tick, shape, ties, &self.lanes);
+        if has_blobs {
+            object.trim_heap(MAX_HEAP_BYTES);
+        }
+    }
+}
+
+/// Sets the lanes that `view` leaves out: to their last value if only their level is too far, else to their default.
+fn fill_unsent(lanes: &mut [u32], shape: &Shape, view: View, last: &Version<'_>) {
+    for group in shape.groups.iter().filter(|group| !view.includes(group.reach)) {
+        lanes[group.lanes()].copy_from_slice(&shape.defaults[group.lanes()]);
+    }
+    shape.copy_from(lanes, last.shape, last.row.lanes, |reach| {
+        view.roles.intersects(reach.audience) && !view.includes(reach)
+    });
+}
+
+#[cold]
+fn report_differences(old: &Version<'_>, shape: &Shape, ties: Ties, mut report: impl FnMut(Change)) {
+    let (before, after) = (&old.shape.makeup.extras, &shape.makeup.extras);
+    before.iter().filter(|state| !after.contains(state)).for_each(|&state| report(Change::StateRemoved(state)));
+    after.iter().filter(|state| !before.contains(state)).for_each(|&state| report(Change::StateAdded(state)));
+    if ties.owner != old.ties.owner {
+        report(Change::Owner(ties.owner));
+    }
+    if ties.parent != old.ties.parent {
+        report(Change::Parent(ties.parent));
+    }
+}

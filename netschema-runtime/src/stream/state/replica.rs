@@ -1,0 +1,109 @@
+//! The quantized copy of a world, as a receiver keeps it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::receiver::Scratch;
+use crate::ids::Slot;
+use crate::protocol::StateId;
+use crate::sparse::SparseMap;
+use crate::store::{Object, Shapes};
+use crate::stream::token::TokenReceiver;
+use crate::tables::Tables;
+use crate::view::View;
+use crate::{NetId, Tick};
+
+/// An object that has arrived.
+#[derive(Clone, Debug)]
+pub(crate) struct Resident {
+    pub object: Object,
+    /// As of its newest version.
+    pub view: View,
+    /// Out of view, and kept as a baseline.
+    pub(super) parked: bool,
+    /// The last [`Replica::pass`] in which it was updated.
+    pub(super) updated_in: u64,
+}
+
+/// An object that was updated in the current pass.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Touched {
+    pub id: NetId,
+    /// Its newest tick before the pass, if it was in view.
+    pub before: Option<Tick>,
+}
+
+/// The receiving half of the state stream.
+#[derive(Debug)]
+pub(crate) struct Replica {
+    pub tables: Arc<Tables>,
+    pub tokens: TokenReceiver,
+    pub(super) objects: SparseMap<Resident>,
+    pub(super) max_objects: usize,
+    pub(super) shapes: Shapes,
+    /// The generation that last died in each vacant slot. An end that is repeated brings the object whole.
+    pub(super) graves: FxHashMap<Slot, u32>,
+    /// Ended objects that can still be read, with the tick of their end.
+    pub(super) departed: FxHashMap<NetId, (Tick, Resident)>,
+    pub(super) pass: u64,
+    pub(super) touched: Vec<Touched>,
+    pub(super) scratch: Scratch,
+}
+
+impl Replica {
+    pub(crate) fn new(tables: Arc<Tables>, max_objects: usize) -> Self {
+        Self {
+            tables,
+            tokens: TokenReceiver::default(),
+            objects: SparseMap::default(),
+            max_objects,
+            shapes: Shapes::default(),
+            graves: FxHashMap::default(),
+            departed: FxHashMap::default(),
+            pass: 1,
+            touched: Vec::new(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// An object in view.
+    #[inline]
+    pub(crate) fn in_view(&self, id: NetId) -> Option<&Resident> {
+        self.objects.get(id.slot.0).filter(|resident| resident.object.id == id && !resident.parked)
+    }
+
+    /// An object in view, or one that has ended and is not yet [released](Self::release).
+    #[inline]
+    pub(crate) fn get(&self, id: NetId) -> Option<&Resident> {
+        self.in_view(id).or_else(|| Some(&self.departed.get(&id)?.1))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Resident> {
+        self.objects.values().filter(|resident| !resident.parked)
+    }
+
+    /// Forgets an object that ended at `tick`.
+    pub(crate) fn release(&mut self, id: NetId, tick: Tick) {
+        if self.departed.get(&id).is_some_and(|(ended, _)| *ended == tick) {
+            self.departed.remove(&id);
+        }
+    }
+
+    /// Starts anew the list of what has changed.
+    pub(crate) fn begin_pass(&mut self) {
+        self.pass += 1;
+        self.touched.clear();
+    }
+
+    /// The objects in view whose `state` arrived or changed in this pass.
+    pub(crate) fn changed(&self, state: StateId) -> impl Iterator<Item = &Resident> {
+        let groups = &self.tables.state(state).form.groups;
+        self.touched.iter().filter_map(move |touched| {
+            let resident = self.in_view(touched.id)?;
+            let now = resident.object.newest().row_of(state)?;
+            let before = touched.before.and_then(|tick| resident.object.as_of(tick)?.row_of(state));
+            before.is_none_or(|before| !groups.iter().all(|group| now.agrees_with(&before, group))).then_some(resident)
+        })
+    }
+}

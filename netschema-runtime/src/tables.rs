@@ -1,0 +1,91 @@
+//! What the runtime derives, once, from a protocol's tables.
+
+use crate::form::{Form, GroupKind};
+use crate::layout::{Fingerprint, ProtocolTables, RpcDescriptor};
+use crate::protocol::{KindId, RpcId, StateId};
+use crate::stream::call::MAX_HEADER_BYTES;
+use crate::view::{Reach, Roles};
+
+/// More objects than are ever sent as one.
+const MAX_BUNDLE_OBJECTS: u64 = 1 << 14;
+
+/// The largest update, of one object or of a batch, that a client takes.
+const MAX_UPDATE_BYTES: u64 = 64 << 20;
+
+#[derive(Debug)]
+pub(crate) struct StateTable {
+    pub name: &'static str,
+    pub form: Form,
+    /// Who may know that an object has the state.
+    pub audience: Roles,
+    /// The reach of all its lanes, if they have the same and none is of variable size.
+    pub plain: Option<Reach>,
+}
+
+impl StateTable {
+    fn new(protocol: &ProtocolTables, index: usize) -> Self {
+        let (entry, form) = (&protocol.states[index], Form::of_state(protocol, index));
+        let declared = Reach::of(protocol, entry.descriptor.audience, entry.descriptor.level).audience;
+        let audience = form.groups.iter().fold(declared, |all, group| all.union(group.reach.audience));
+        let reach = form.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
+        let plain =
+            form.groups.iter().all(|group| group.reach == reach && !matches!(group.kind, GroupKind::Sequence(_)));
+        Self { name: entry.name, form, audience, plain: plain.then_some(reach) }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Tables {
+    pub protocol: &'static ProtocolTables,
+    pub fingerprint: Fingerprint,
+    /// The largest parcel that holds a call.
+    pub max_call_bytes: usize,
+    /// The largest parcel of any kind.
+    pub max_parcel_bytes: usize,
+    states: Vec<StateTable>,
+    /// Each kind's states.
+    kinds: Vec<Vec<StateId>>,
+}
+
+impl Tables {
+    pub(crate) fn new(protocol: &'static ProtocolTables) -> Self {
+        let states_of = |kind| protocol.states_of(kind).map(|state| StateId(state as u16)).collect();
+        let max_call_bytes = protocol.rpcs.iter().map(RpcDescriptor::max_bytes).max().unwrap_or(0) + MAX_HEADER_BYTES;
+        // A lane's delta can cost more than its value, but not 16 bytes.
+        let object_bytes = protocol.states.iter().map(|state| 16 * state.descriptor.size.words + 8).sum::<u64>() + 128;
+        let update_bytes = (object_bytes * MAX_BUNDLE_OBJECTS).min(MAX_UPDATE_BYTES) as usize;
+        Self {
+            protocol,
+            max_call_bytes,
+            max_parcel_bytes: max_call_bytes.max(update_bytes),
+            fingerprint: protocol.fingerprint(),
+            states: (0..protocol.states.len()).map(|index| StateTable::new(protocol, index)).collect(),
+            kinds: (0..protocol.objects.len()).map(states_of).collect(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, id: StateId) -> &StateTable {
+        &self.states[usize::from(id.0)]
+    }
+
+    pub(crate) fn state_count(&self) -> usize {
+        self.states.len()
+    }
+
+    pub(crate) fn kind_count(&self) -> usize {
+        self.kinds.len()
+    }
+
+    pub(crate) fn states_of(&self, kind: Option<KindId>) -> &[StateId] {
+        kind.map_or(&[], |kind| &self.kinds[usize::from(kind.0)])
+    }
+
+    pub(crate) fn kind_name(&self, kind: KindId) -> &'static str {
+        self.protocol.objects[usize::from(kind.0)].name
+    }
+
+    pub(crate) fn rpc(&self, id: RpcId) -> &'static RpcDescriptor {
+        &self.protocol.rpcs[usize::from(id.0)]
+    }
+}
