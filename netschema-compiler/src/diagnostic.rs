@@ -42,7 +42,7 @@ impl Code {
     pub const STEP_TOO_FINE: Self = Self(900);
     pub const STEP_TOO_COARSE: Self = Self(901);
     pub const DEFAULT_BETWEEN_STEPS: Self = Self(902);
-    pub const REDUNDANT_AUDIENCE: Self = Self(903);
+    pub const NO_EFFECT: Self = Self(903);
 
     pub fn severity(self) -> Severity {
         if self.0 < 900 { Severity::Error } else { Severity::Warning }

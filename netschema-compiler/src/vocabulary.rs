@@ -30,9 +30,10 @@ pub(crate) enum Place {
     StateField,
     /// A struct, an enum or an input.
     Type,
-    /// A field of a struct or of a variant.
+    /// A field of a struct.
     Field,
     Variant,
+    VariantField,
     Object,
     ObjectField,
     InputField,
@@ -49,7 +50,8 @@ impl Place {
             Self::State => "a state",
             Self::StateField => "a state's field",
             Self::Type => "a struct, an enum or an input",
-            Self::Field => "a field of a struct or an enum",
+            Self::Field => "a struct's field",
+            Self::VariantField => "a variant's field",
             Self::Variant => "a variant",
             Self::Object => "an object",
             Self::ObjectField => "an object's field",
@@ -86,7 +88,7 @@ macro_rules! vocabulary {
 
             pub(crate) fn places(self) -> &'static [Place] {
                 use Place::*;
-                const VALUES: &[Place] = &[StateField, Field, InputField, Argument, Element];
+                const VALUES: &[Place] = &[StateField, Field, VariantField, InputField, Argument, Element];
                 match self { $(Self::$key => $places),* }
             }
         }
@@ -98,7 +100,7 @@ vocabulary! {
     Step "step" Number, VALUES;
     Bits "bits" Number, VALUES;
     Max "max" Number, VALUES;
-    Default "default" Literal, &[StateField, Field, InputField, Argument, Element, Variant];
+    Default "default" Literal, &[StateField, Field, VariantField, InputField, Argument, Element, Variant];
     Angle "angle" Flag, VALUES;
     Unit "unit" Flag, VALUES;
     Quat "quat" Flag, VALUES;
@@ -106,7 +108,7 @@ vocabulary! {
     Each "each" Nested, VALUES;
     MapKey "key" Nested, VALUES;
 
-    Skip "skip" Flag, &[StateField, Field, InputField, Argument, ObjectField];
+    Skip "skip" Flag, &[StateField, Field, VariantField, InputField, Argument, ObjectField];
     Via "via" Type, VALUES;
     With "with" Type, VALUES;
     Serde "serde" Flag, VALUES;

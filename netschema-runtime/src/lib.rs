@@ -33,6 +33,8 @@ pub use codec::{Codec, DecodeError, Replicated, Token, ValueError};
 pub use connection::{Bandwidth, DisconnectReason};
 pub use error::Error;
 pub use ids::{ClientId, NetId, Tick};
+#[cfg(feature = "derive")]
+pub use netschema_derive::{Input, Object, Replicated, Rpc, protocol};
 pub use netschema_layout as layout;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};

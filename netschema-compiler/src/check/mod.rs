@@ -1,15 +1,33 @@
 //! Finds every mistake in a model.
+//!
+//! The rules about values are `netschema-layout`'s, and checking them builds the descriptors that the generated code
+//! will hold. Those refer to each other for `'static`, so their memory is never freed: about a kilobyte for each field.
+//! Where a type or a value is Rust's, there is nothing to build, and rustc applies the same rules later.
 
-use crate::diagnostic::Diagnostic;
-use crate::model::Schema;
+mod attributes;
+mod items;
+mod names;
+mod rpc;
+mod tables;
+mod types;
+mod values;
+
+use std::collections::BTreeSet;
+
+use netschema_layout::{ProtocolTables, TypeDescriptor, Violation};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Attributes, Graph, ItemKind, Schema, Span};
+use crate::vocabulary::Key;
 
 /// What [`check`] found.
 #[derive(Debug, Default)]
 pub struct Checked {
     /// Errors and warnings, in no particular order.
     pub diagnostics: Vec<Diagnostic>,
-    // Next: `pub tables: Option<netschema_layout::ProtocolTables>`, the very tables that the generated code will hold
-    // (for `describe` and `diff`); `None` after an error, or if a type is `TypeKind::Rust`.
+    /// The tables that the generated code will hold; `None` after an error, or if a type is
+    /// [`TypeKind::Rust`](crate::model::TypeKind::Rust). Without a protocol they have every item, and no name.
+    pub tables: Option<ProtocolTables>,
 }
 
 impl Checked {
@@ -19,6 +37,73 @@ impl Checked {
 }
 
 /// Checks a schema, or the input of one macro.
-pub fn check(_schema: &Schema) -> Checked {
-    Checked::default()
+pub fn check(schema: &Schema) -> Checked {
+    let graph = Graph::of(schema);
+    let audiences = schema.items.iter().filter(|item| matches!(item.kind, ItemKind::Audience));
+    let mut checker = Checker {
+        graph: &graph,
+        audiences: audiences.map(|item| item.name.text.as_str()).collect(),
+        descriptors: vec![None; schema.items.len()],
+        replies: vec![None; schema.items.len()],
+        diagnostics: Vec::new(),
+        errors: 0,
+    };
+    checker.item_names();
+    checker.cycles();
+    for &index in &graph.order {
+        checker.item(index);
+    }
+    for (index, item) in schema.items.iter().enumerate() {
+        checker.reply(index, item);
+    }
+    let tables = if checker.errors == 0 { checker.tables() } else { None };
+    Checked { diagnostics: checker.diagnostics, tables }
+}
+
+struct Checker<'a> {
+    graph: &'a Graph<'a>,
+    audiences: BTreeSet<&'a str>,
+    /// By item, once it has been checked, if it is a type without errors.
+    descriptors: Vec<Option<&'static TypeDescriptor>>,
+    /// By item, the layout of a request's reply.
+    replies: Vec<Option<&'static netschema_layout::Layout>>,
+    diagnostics: Vec<Diagnostic>,
+    errors: usize,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.errors += usize::from(diagnostic.is_error());
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// Runs `checks`, and tells whether they found no error.
+    fn passes(&mut self, checks: impl FnOnce(&mut Self)) -> bool {
+        let before = self.errors;
+        checks(self);
+        self.errors == before
+    }
+}
+
+/// A broken rule, at the attribute that it names if that was written, and else at `otherwise`.
+fn violated(violation: Violation, attributes: &Attributes, otherwise: Span) -> Diagnostic {
+    let written = violation.attribute.and_then(Key::parse).and_then(|key| attributes.get(key));
+    let code = if violation.attribute.is_some() { Code::INVALID_ENCODING } else { Code::OVER_LIMIT };
+    let span = written.map_or(otherwise, |attribute| attribute.span);
+    match violation.message.split_once("; ") {
+        Some((message, help)) => Diagnostic::new(code, span, message).help(help),
+        None => Diagnostic::new(code, span, violation.message),
+    }
+}
+
+fn keep<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
+fn keep_all<T>(values: impl IntoIterator<Item = T>) -> &'static [T] {
+    Box::leak(values.into_iter().collect())
+}
+
+fn keep_text(text: impl Into<Box<str>>) -> &'static str {
+    Box::leak(text.into())
 }

@@ -35,6 +35,17 @@ impl Item {
         let lists = self.kind.fields().into_iter().chain(variants.iter().map(|variant| &variant.fields));
         lists.flat_map(|fields| &fields.list)
     }
+
+    /// The fields that raise an event when they change, each with its index in the descriptor.
+    pub(crate) fn notifying_fields(&self) -> Vec<(usize, &Field)> {
+        let fields = self.kind.fields().map(Fields::on_wire).unwrap_or_default();
+        fields.into_iter().enumerate().filter(|(_, field)| field.attributes.has(Key::Notify)).collect()
+    }
+
+    /// The name of a type that is generated beside it, such as `ArenaKind`.
+    pub(crate) fn companion(&self, suffix: &str) -> String {
+        self.name.converted(Case::Pascal) + suffix
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -104,6 +115,14 @@ pub struct Field {
     pub docs: Vec<String>,
     pub ty: Type,
     pub attributes: Attributes,
+}
+
+impl Field {
+    /// The name of its variant in its state's change enum.
+    pub(crate) fn change_name(&self) -> String {
+        let name = self.name.recased(Case::Pascal);
+        if name.starts_with(char::is_alphabetic) { name } else { format!("Field{name}") }
+    }
 }
 
 #[derive(Clone, Debug)]

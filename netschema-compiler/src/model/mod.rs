@@ -5,12 +5,16 @@
 //! [`check`](crate::check::check) to find.
 
 mod attribute;
+mod graph;
 mod item;
 mod name;
+mod route;
 mod ty;
 
 pub use attribute::{Attribute, Attributes, Value};
+pub(crate) use graph::{Graph, Traits};
 pub use item::{Constant, Field, Fields, Item, ItemKind, Member, Protocol, Schema, Variant};
 pub use name::{Case, FileId, Name, Span};
 pub use netschema_layout::{FloatType, IntType, Number};
+pub(crate) use route::Route;
 pub use ty::{MathType, Type, TypeKind};

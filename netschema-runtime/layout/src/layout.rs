@@ -159,7 +159,7 @@ impl Layout {
     /// Checks an array. `float` is the type of its elements, if they are floats.
     pub const fn array(element: &'static Checked, len: u64, float: Option<FloatType>, settings: &Settings) -> Checked {
         let is_vector = matches!(len, 1..=4);
-        if let (Some(ty), true, false) = (float, is_vector, settings.each) {
+        if let (Some(ty), true, false) = (float, is_vector, settings.each && !settings.quat) {
             return Ok(Self::Leaf(tri!(Leaf::floats(ty, len as usize, settings))));
         }
         let element = tri!(part(element));

@@ -8,10 +8,10 @@ use crate::codec::encoding::Encoding;
 use crate::codec::{Draft, Lanes, Replicated, ValueError};
 use crate::reflect::Value;
 
-/// Appends a field of `Owner`, whose path an error gets.
+/// Gives an error the path of a field of `Owner`.
 #[inline(always)]
-pub fn put<Owner: Replicated, E: Encoding<T>, T>(value: &T, draft: &mut Draft, path: &str) -> Result<(), ValueError> {
-    E::quantize(value, draft).map_err(|error| error.in_field(Owner::DESCRIPTOR.name, path))
+pub fn in_field<Owner: Replicated>(path: &str, result: Result<(), ValueError>) -> Result<(), ValueError> {
+    result.map_err(|error| error.in_field(Owner::DESCRIPTOR.name, path))
 }
 
 /// The variants of `T` that have lanes to fill or pass over: none, if the tag is all that there is.

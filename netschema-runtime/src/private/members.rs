@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::fmt;
 
-use netschema_layout::{Layout, Relevance, Routing, Target};
+use netschema_layout::{Layout, Relevance, Routing, Target, TypeDescriptor};
 
 use super::shown;
 use crate::codec::encoding::Whole;
@@ -71,7 +71,10 @@ pub trait Request: Rpc {
 
 /// An input.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an input", note = "add `#[derive(Input)]` to it")]
-pub trait Input: Replicated {}
+pub trait Input: Replicated {
+    /// Its descriptor, by a name that only an input has.
+    const INPUT: &'static TypeDescriptor = Self::DESCRIPTOR;
+}
 
 /// The payload of a variant of an RPC enum.
 pub trait Arrival: Sized {

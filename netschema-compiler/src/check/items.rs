@@ -1,0 +1,218 @@
+//! Each kind of item.
+
+use std::collections::HashMap;
+
+use netschema_layout as layout;
+use netschema_layout::limits::{MAX_AUDIENCES, MAX_MEMBERS};
+use netschema_layout::{Authority, Body, FieldDescriptor, Replication, StateSettings, TypeDescriptor};
+
+use super::attributes::has_error;
+use super::names::Scope;
+use super::tables::{audience, level};
+use super::values::number;
+use super::{Checker, keep, keep_all, keep_text, violated};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Case, Constant, Field, Fields, FloatType, Item, ItemKind, Protocol, TypeKind, Value, Variant};
+use crate::vocabulary::{Key, Place};
+
+impl<'a> Checker<'a> {
+    /// Checks the item at `index`, after the items that it holds.
+    pub(super) fn item(&mut self, index: usize) {
+        let item = &self.graph.items[index];
+        let place = match item.kind {
+            ItemKind::State(_) => Place::State,
+            // Any derived type may be listed as a state.
+            ItemKind::Enum(_) if item.name.is_rust() => Place::State,
+            ItemKind::Object(_) => Place::Object,
+            ItemKind::Rpc(_) => Place::Rpc,
+            ItemKind::Protocol(_) => Place::Protocol,
+            _ => Place::Type,
+        };
+        let is_sound = self.passes(|checker| checker.attributes(&item.attributes, place));
+        let mut structure = |fields, place| self.fields(item, fields, place).map(Body::Struct);
+        let body = match &item.kind {
+            ItemKind::Struct(fields) => structure(fields, Place::Field),
+            ItemKind::State(fields) => structure(fields, Place::StateField),
+            ItemKind::Input(fields) => structure(fields, Place::InputField),
+            ItemKind::Rpc(fields) => structure(fields, Place::Argument),
+            ItemKind::Enum(variants) => self.variants(item, variants),
+            ItemKind::Object(fields) => return self.object(fields),
+            ItemKind::Const(constant) => return self.constant(constant),
+            ItemKind::Protocol(protocol) => return self.protocol(item, protocol),
+            ItemKind::Audience => return,
+        };
+        if place == Place::Rpc {
+            self.rpc(item, is_sound);
+        }
+        self.descriptors[index] = body.filter(|_| is_sound).and_then(|body| self.descriptor(item, body, place));
+    }
+
+    fn descriptor(&mut self, item: &Item, body: Body, place: Place) -> Option<&'static TypeDescriptor> {
+        let authority = |word| if word == "owner" { Authority::Owner } else { Authority::Server };
+        let settings = match place {
+            Place::State => StateSettings {
+                audience: audience(&item.attributes),
+                level: item.attributes.word(Key::Level).map(level),
+                authority: item.attributes.word(Key::Authority).map(authority),
+            },
+            _ => StateSettings::NONE,
+        };
+        let diagnostic = match TypeDescriptor::new(keep_text(item.name.converted(Case::Pascal)), body, settings) {
+            Ok(descriptor) if descriptor.positions <= 1 || place != Place::State => return Some(keep(descriptor)),
+            Ok(_) => {
+                let message = format!("`{}` has two fields marked `position`", item.name.text);
+                Diagnostic::new(Code::INVALID_OBJECT, item.name.span, message).help(ONE_POSITION)
+            }
+            Err(violation) => violated(violation, &item.attributes, item.name.span),
+        };
+        self.report(diagnostic);
+        None
+    }
+
+    fn field_names(&mut self, fields: &'a Fields) -> bool {
+        let mut scope = Scope::default();
+        let mut declare_all = |checker: &mut Self| {
+            fields.list.iter().for_each(|field| checker.declare(&mut scope, &field.name, Case::Snake));
+        };
+        fields.positional || self.passes(&mut declare_all)
+    }
+
+    fn fields(&mut self, item: &'a Item, fields: &'a Fields, place: Place) -> Option<&'static [FieldDescriptor]> {
+        if self.field_names(fields) && place == Place::StateField {
+            self.change_names(item);
+        }
+        for skipped in fields.list.iter().filter(|field| field.attributes.has(Key::Skip)) {
+            self.attributes(&skipped.attributes, place);
+        }
+        let descriptors: Vec<_> = fields.on_wire().into_iter().map(|field| self.field(field, place)).collect();
+        descriptors.into_iter().collect::<Option<Vec<_>>>().map(keep_all)
+    }
+
+    fn field(&mut self, field: &Field, place: Place) -> Option<FieldDescriptor> {
+        let attributes = &field.attributes;
+        let is_sound = self.passes(|checker| {
+            checker.attributes(attributes, place);
+            checker.value_type(&field.ty);
+        });
+        let layout = if is_sound { self.layout(&field.ty, attributes)? } else { return None };
+        let replication = Replication {
+            audience: audience(attributes),
+            level: attributes.word(Key::Level).map(level),
+            conditional: attributes.has(Key::Conditional),
+            once: attributes.has(Key::Once),
+            notify: attributes.has(Key::Notify),
+            position: attributes.has(Key::Position),
+            interpolate: attributes.has(Key::Interpolate),
+            pulse: attributes.has(Key::Pulse),
+        };
+        let descriptor = FieldDescriptor::new(keep_text(field.name.converted(Case::Snake)), Ok(*layout), replication);
+        descriptor.map_err(|violation| self.report(violated(violation, attributes, field.name.span))).ok()
+    }
+
+    fn variants(&mut self, item: &'a Item, variants: &'a [Variant]) -> Option<Body> {
+        if variants.is_empty() {
+            let diagnostic =
+                Diagnostic::new(Code::EMPTY_ENUM, item.name.span, format!("`{}` has no variants", item.name.text));
+            self.report(
+                diagnostic.help("a client reads the wire default until it is sent a value, so there must be one"),
+            );
+            return None;
+        }
+        let mut scope = Scope::default();
+        for variant in variants {
+            self.declare(&mut scope, &variant.name, Case::Pascal);
+            self.attributes(&variant.attributes, Place::Variant);
+        }
+        let mut defaults = variants.iter().filter_map(|variant| variant.attributes.get(Key::Default));
+        if let (Some(first), Some(second)) = (defaults.next(), defaults.next()) {
+            let diagnostic =
+                Diagnostic::new(Code::REPEATED_ATTRIBUTE, second.span, "two variants are marked `default`");
+            self.report(diagnostic.label(first.span, "the first is here"));
+        }
+        let (sorted, default) = Variant::on_wire(variants);
+        let describe = |variant: &'a Variant| {
+            let fields = self.fields(item, &variant.fields, Place::VariantField)?;
+            Some(layout::Variant { name: keep_text(variant.name.converted(Case::Pascal)), fields })
+        };
+        let described: Vec<_> = sorted.into_iter().map(describe).collect();
+        Some(Body::Enum {
+            variants: keep_all(described.into_iter().collect::<Option<Vec<_>>>()?),
+            default: default as u32,
+        })
+    }
+
+    fn object(&mut self, fields: &'a Fields) {
+        self.field_names(fields);
+        let (mut holders, mut position) = (HashMap::new(), None);
+        for field in &fields.list {
+            self.attributes(&field.attributes, Place::ObjectField);
+            let is_state = |kind: &ItemKind| matches!(kind, ItemKind::State(_));
+            let help = "an object is made of states; declare one with `state`, and put the values in it";
+            let Some(state) = self.item_type(&field.ty, is_state, "a state", help) else { continue };
+            let invalid = |message| Diagnostic::new(Code::INVALID_OBJECT, field.ty.span, message);
+            if let Some(first) = holders.insert(state, field.ty.span) {
+                let diagnostic = invalid(format!("this object has `{}` twice", self.graph.items[state].name.text));
+                self.report(
+                    diagnostic.label(first, "first here").help("a state is found by its type, so each needs its own"),
+                );
+            } else if self.descriptors[state].is_some_and(|descriptor| descriptor.positions > 0)
+                && let Some(first) = position.replace(field.ty.span)
+            {
+                let diagnostic = invalid("this object has two fields marked `position`".to_owned());
+                self.report(diagnostic.label(first, "the other is in this state").help(ONE_POSITION));
+            }
+        }
+    }
+
+    fn constant(&mut self, Constant { ty, value, span }: &Constant) {
+        let is_float =
+            |float: FloatType, value| number(value).is_some_and(|number| float.round(number.to_f64()).is_finite());
+        let fits = match (&ty.kind, value) {
+            (TypeKind::Error, _) => true,
+            (TypeKind::Bool, Value::Bool(_)) | (TypeKind::String, Value::Text(_)) => true,
+            (TypeKind::Int(int), Value::Number(number)) => number.whole_in(int.bounds().0, int.bounds().1).is_some(),
+            (TypeKind::Float(float), _) => is_float(*float, value),
+            (TypeKind::Math(math), Value::List(components)) => {
+                components.len() == math.components() && components.iter().all(|value| is_float(FloatType::F32, value))
+            }
+            (TypeKind::Bool | TypeKind::String | TypeKind::Int(_) | TypeKind::Math(_), _) => false,
+            _ => {
+                let diagnostic = Diagnostic::new(Code::INVALID_CONSTANT, ty.span, "a constant cannot be of this type");
+                return self.report(diagnostic.help("it may be a `bool`, a number, a `string`, a vector or a `quat`"));
+            }
+        };
+        if !fits && !has_error(value) {
+            let diagnostic =
+                Diagnostic::new(Code::INVALID_CONSTANT, *span, "the constant's type cannot hold this value");
+            self.report(diagnostic.label(ty.span, "its type"));
+        }
+    }
+
+    fn protocol(&mut self, item: &Item, protocol: &'a Protocol) {
+        let Protocol { states, objects, rpcs, inputs, audiences } = protocol;
+        // A schema's members are its items, whose names have been checked.
+        if item.name.is_rust() {
+            let mut scope = Scope::default();
+            for member in [states, objects, rpcs, inputs].into_iter().flatten() {
+                self.declare(&mut scope, &member.name, Case::Pascal);
+            }
+            self.audience_names(audiences.iter());
+        }
+        let lists = [("states", states), ("objects", objects), ("RPCs", rpcs), ("inputs", inputs)];
+        let first_too_many =
+            lists.map(|(noun, members)| (noun, MAX_MEMBERS, members.get(MAX_MEMBERS).map(|member| &member.name)));
+        for (noun, most, name) in
+            first_too_many.into_iter().chain([("audiences", MAX_AUDIENCES, audiences.get(MAX_AUDIENCES))])
+        {
+            if let Some(name) = name {
+                self.report(Diagnostic::new(
+                    Code::OVER_LIMIT,
+                    name.span,
+                    format!("a protocol may have at most {most} {noun}"),
+                ));
+            }
+        }
+    }
+}
+
+const ONE_POSITION: &str = "interest and priority go by an object's one position; remove the attribute from the other";

@@ -1,0 +1,146 @@
+//! A type and its encoding attributes, against the rules about values.
+
+use netschema_layout::{Bounds, Checked, Content, Float, Layout, Leaf, Literal, Number, Precision, Settings};
+
+use super::{Checker, keep, keep_all, keep_text, violated};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Attributes, Case, FloatType, IntType, MathType, Type, TypeKind, Value};
+use crate::vocabulary::Key;
+
+/// A layout, or a broken rule together with its report. An enclosing type may have no use for it, so it is not
+/// reported at once.
+struct Outcome {
+    checked: &'static Checked,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Checker<'_> {
+    /// The layout of a type whose attributes are in the vocabulary. `None` after an error, or if only rustc can tell.
+    pub(super) fn layout(&mut self, ty: &Type, attributes: &Attributes) -> Option<&'static Layout> {
+        let Outcome { checked, diagnostics } = self.outcome(ty, attributes)?;
+        diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
+        checked.as_ref().ok()
+    }
+
+    /// Makes the same calls as the runtime's encoding of each Rust type.
+    fn outcome(&self, ty: &Type, attributes: &Attributes) -> Option<Outcome> {
+        if matches!(ty.kind, TypeKind::Rust(_) | TypeKind::Error) {
+            return None;
+        }
+        let mut settings = settings(attributes)?;
+        let mut parts = Vec::new();
+        let mut part = |ty: &Type, attributes: &Attributes| {
+            parts.push(self.outcome(ty, attributes)?);
+            parts.last().map(|outcome| outcome.checked)
+        };
+        let implied = |kind| Type { kind, span: ty.span };
+        let each = attributes.nested(Key::Each);
+        let checked = match &ty.kind {
+            TypeKind::Bool => Layout::bool(&settings),
+            TypeKind::Int(int) => Layout::int(*int, &settings),
+            TypeKind::Float(float) => Layout::float(*float, &settings),
+            TypeKind::String => Layout::text(Content::String, &settings),
+            TypeKind::Token => Layout::text(Content::Token, &settings),
+            TypeKind::Ref => Layout::id(Leaf::Ref, &settings),
+            TypeKind::Client => Layout::id(Leaf::Client, &settings),
+            TypeKind::Tick => Layout::id(Leaf::Tick, &settings),
+            TypeKind::Math(math) => {
+                settings.quat |= *math == MathType::Quat;
+                let component = part(&implied(TypeKind::Float(FloatType::F32)), attributes.wrapped())?;
+                Layout::array(component, math.components() as u64, Some(FloatType::F32), &settings)
+            }
+            TypeKind::Array(element, len) => {
+                let float = if let TypeKind::Float(float) = element.kind { Some(float) } else { None };
+                Layout::array(part(element, attributes.wrapped())?, *len, float, &settings)
+            }
+            TypeKind::Option(inner) => Layout::option(part(inner, attributes.wrapped())?, &settings),
+            TypeKind::Bytes => Layout::list(part(&implied(TypeKind::Int(IntType::U8)), each)?, &settings),
+            TypeKind::List(element) => Layout::list(part(element, each)?, &settings),
+            TypeKind::Map(key, value) => {
+                Layout::map(part(key, attributes.nested(Key::MapKey))?, part(value, each)?, &settings)
+            }
+            TypeKind::Named(name) => Layout::nested(self.descriptors[self.graph.find(name)?]?, &settings),
+            TypeKind::Rust(_) | TypeKind::Error => return None,
+        };
+        let diagnostics = match checked {
+            Err(violation) => match parts.into_iter().find(|part| *part.checked == Err(violation)) {
+                Some(part) => part.diagnostics,
+                None if violation.attribute.is_none() && matches!(ty.kind, TypeKind::Named(_)) => {
+                    vec![Diagnostic { code: Code::WRONG_KIND_OF_TYPE, ..violated(violation, attributes, ty.span) }]
+                }
+                None => vec![violated(violation, attributes, ty.span)],
+            },
+            Ok(Layout::Leaf(Leaf::Float(float))) => Vec::from_iter(doubt(&float, &settings, attributes)),
+            Ok(Layout::Leaf(Leaf::Vector(vector))) => {
+                Vec::from_iter(vector.axes().iter().find_map(|axis| doubt(axis, &settings, attributes.wrapped())))
+            }
+            Ok(_) => parts.into_iter().flat_map(|part| part.diagnostics).collect(),
+        };
+        Some(Outcome { checked: keep(checked), diagnostics })
+    }
+}
+
+/// A warning about a float that is legal, but likely not what was meant.
+fn doubt(float: &Float, settings: &Settings, attributes: &Attributes) -> Option<Diagnostic> {
+    let precision = attributes.get(Key::Step).or(attributes.get(Key::Bits))?;
+    let step = float.step();
+    if let Precision::Ranged(grid) = float.precision {
+        let spacing = grid.min.abs().max(grid.max.abs()) * float.ty.epsilon() / 2.0;
+        if step < spacing * 0.99 {
+            let message =
+                format!("a step of {step:.1e} is finer than an `{}` can hold over this range", float.ty.name());
+            let help =
+                format!("its values at the end of the range are at least {spacing:.1e} apart, so bits are wasted");
+            return Some(Diagnostic::new(Code::STEP_TOO_FINE, precision.span, message).help(help));
+        }
+        if step > (grid.max - grid.min) * 1.01 && attributes.has(Key::Step) {
+            let message = "the step is larger than the range, so little but its ends can be sent";
+            return Some(Diagnostic::new(Code::STEP_TOO_COARSE, precision.span, message));
+        }
+    }
+    let (Some(Literal::Number(given)), Some(_)) = (settings.default, settings.step) else { return None };
+    let kept = float.dequantize(float.default);
+    let message = format!("the default lies between two steps, and becomes {}", kept as f32);
+    let is_moved = (kept - float.ty.round(given.to_f64())).abs() > step / 100.0;
+    is_moved.then_some(Diagnostic::new(Code::DEFAULT_BETWEEN_STEPS, attributes.get(Key::Default)?.span, message))
+}
+
+pub(super) fn number(value: &Value) -> Option<Number> {
+    if let Value::Number(number) = value { Some(*number) } else { None }
+}
+
+/// `None` if a value is one that only rustc can evaluate.
+fn settings(attributes: &Attributes) -> Option<Settings> {
+    fn bounds(value: &Value) -> Option<Bounds> {
+        let Value::Range(min, max) = value else { return None };
+        Some(Bounds { min: number(min)?, max: number(max)? })
+    }
+    fn all<T>(values: &[Value], convert: fn(&Value) -> Option<T>) -> Option<&'static [T]> {
+        values.iter().map(convert).collect::<Option<Vec<_>>>().map(keep_all)
+    }
+    let optional = |key| attributes.value(key).map_or(Some(None), |value| number(value).map(Some));
+    Some(Settings {
+        range: match attributes.value(Key::Range) {
+            None => &[],
+            Some(Value::List(ranges)) => all(ranges, bounds)?,
+            Some(range) => all(std::slice::from_ref(range), bounds)?,
+        },
+        step: optional(Key::Step)?,
+        bits: optional(Key::Bits)?,
+        max: optional(Key::Max)?,
+        default: match attributes.value(Key::Default) {
+            None => None,
+            Some(Value::Bool(flag)) => Some(Literal::Bool(*flag)),
+            Some(Value::Text(text)) => Some(Literal::Text(keep_text(text.as_str()))),
+            Some(Value::Words(words)) => Some(Literal::Variant(keep_text(words.first()?.converted(Case::Pascal)))),
+            Some(Value::List(components)) => Some(Literal::Vector(all(components, number)?)),
+            Some(value) => Some(Literal::Number(number(value)?)),
+        },
+        angle: attributes.has(Key::Angle),
+        unit: attributes.has(Key::Unit),
+        quat: attributes.has(Key::Quat),
+        varint: attributes.has(Key::Varint),
+        each: attributes.has(Key::Each),
+        key: attributes.has(Key::MapKey),
+    })
+}

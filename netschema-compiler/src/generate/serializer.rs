@@ -1,0 +1,220 @@
+//! A type's descriptor and its quantizing serializers.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use super::constants::{checked, index, replication, state_settings};
+use super::encoding::{Encoded, Encodings};
+use super::types::member;
+use super::{Generator, self_type};
+use crate::model::{Attributes, Case, Field, Fields, Item, ItemKind, TypeKind, Variant};
+use crate::vocabulary::Key;
+
+/// A struct's fields, or a variant's.
+pub(super) struct Record<'a> {
+    /// `Self`, or `Self::Variant`.
+    path: TokenStream,
+    /// Empty for a struct.
+    variant: String,
+    /// In the order in which they are sent.
+    pub sent: Vec<(&'a Field, Encoded)>,
+    skipped: Vec<&'a Field>,
+}
+
+impl Generator<'_> {
+    /// The impls of a struct, an enum, a state, an input or an RPC.
+    pub(super) fn replicated(&self, item: &Item) -> TokenStream {
+        let mut encodings = Encodings::new(self, item);
+        let mut record = |variant, fields| self.record(variant, fields, &mut encodings);
+        let (records, body, methods);
+        if let ItemKind::Enum(variants) = &item.kind {
+            let (variants, default) = Variant::on_wire(variants);
+            records = Vec::from_iter(variants.into_iter().map(|variant| record(Some(variant), &variant.fields)));
+            (body, methods) = (enum_body(&records, default), enum_methods(item, &records));
+        } else {
+            records = Vec::from_iter(item.kind.fields().map(|fields| record(None, fields)));
+            let fields = records[0].descriptors();
+            (body, methods) = (quote!(__ns::Body::Struct(#fields)), records[0].struct_methods());
+        }
+        let role = match item.kind {
+            ItemKind::Rpc(_) => self.rpc(item, &mut encodings),
+            ItemKind::Input(_) => {
+                let header = encodings.header.of(&quote!(__ns::Input for));
+                quote!(#header {})
+            }
+            _ => TokenStream::new(),
+        };
+        let Encodings { markers, header, .. } = encodings;
+        let (change_items, change_impls) = super::change::impls(item, &records[0], &header);
+
+        let name = item.name.converted(Case::Pascal);
+        let settings =
+            state_settings(if matches!(item.kind, ItemKind::Rpc(_)) { Attributes::NONE } else { &item.attributes });
+        let descriptor = checked(item.name.span, &quote!(__ns::TypeDescriptor::new(#name, #body, #settings)));
+        let (replicated, default) = (header.of(&quote!(__ns::Replicated for)), header.of(&quote!(__ns::Default for)));
+        let default = (!item.name.is_rust())
+            .then(|| quote!(#default { fn default() -> Self { __ns::Replicated::wire_default() } }));
+        // Otherwise rustc would apply the rules only once the type is used.
+        let evaluation = (item.generics.params.is_empty() && has_rust_types(item)).then(|| {
+            let ty = self_type(item);
+            quote!(const _: &__ns::TypeDescriptor = <#ty as __ns::Replicated>::DESCRIPTOR;)
+        });
+        quote! {
+            #(#markers)*
+            #replicated {
+                const DESCRIPTOR: &'static __ns::TypeDescriptor = &#descriptor;
+                #methods
+                #change_items
+            }
+            #evaluation #default #change_impls #role
+        }
+    }
+
+    fn record<'a>(&self, variant: Option<&Variant>, fields: &'a Fields, encodings: &mut Encodings<'_>) -> Record<'a> {
+        let skipped: Vec<_> = fields.list.iter().filter(|field| field.attributes.has(Key::Skip)).collect();
+        for field in &skipped {
+            let ty = self.ty(&field.ty);
+            encodings.require(quote!(#ty: __ns::Default));
+        }
+        let ident = variant.map(|variant| variant.name.ident(Case::Pascal)).into_iter();
+        Record {
+            path: quote!(Self #(:: #ident)*),
+            variant: variant.map(|variant| variant.name.converted(Case::Pascal)).unwrap_or_default(),
+            sent: fields
+                .on_wire()
+                .into_iter()
+                .map(|field| (field, encodings.encode(&field.ty, &field.attributes)))
+                .collect(),
+            skipped,
+        }
+    }
+}
+
+fn has_rust_types(item: &Item) -> bool {
+    let mut found = false;
+    item.fields().for_each(|field| field.ty.walk(&mut |ty| found |= matches!(ty.kind, TypeKind::Rust(_))));
+    found
+}
+
+impl Record<'_> {
+    fn descriptors(&self) -> TokenStream {
+        let descriptors = self.sent.iter().map(|(field, Encoded { qualified, .. })| {
+            let (name, replication) = (wire_name(field), replication(&field.attributes));
+            let blamed = field.attributes.0.first().map_or(field.ty.span, |attribute| attribute.span);
+            checked(blamed, &quote!(__ns::FieldDescriptor::new(#name, *#qualified::LAYOUT, #replication)))
+        });
+        if self.sent.is_empty() { quote!(&[]) } else { quote!(const { &[#(#descriptors),*] }) }
+    }
+
+    /// Appends each field, given a reference to it.
+    fn quantize(&self, reference: impl Fn(usize, &Field) -> TokenStream) -> TokenStream {
+        let steps = self.sent.iter().enumerate().map(|(index, (field, Encoded { qualified, .. }))| {
+            let path = if self.variant.is_empty() {
+                wire_name(field)
+            } else {
+                format!("{}.{}", self.variant, wire_name(field))
+            };
+            let value = reference(index, field);
+            quote!(__ns::in_field::<Self>(#path, #qualified::quantize(#value, draft))?;)
+        });
+        quote!(#(#steps)* __ns::Ok(()))
+    }
+
+    /// A struct expression evaluates its fields in the order in which it lists them.
+    fn dequantize(&self) -> TokenStream {
+        let path = &self.path;
+        let sent = self
+            .sent
+            .iter()
+            .map(|(field, Encoded { qualified, .. })| (member(field), quote!(#qualified::dequantize(lanes))));
+        let skipped = self
+            .skipped
+            .iter()
+            .map(|field| (member(field), quote_spanned!(field.ty.span.rust()=> __ns::Default::default())));
+        let (members, values): (Vec<_>, Vec<_>) = sent.chain(skipped).unzip();
+        quote!(#path { #(#members: #values),* })
+    }
+
+    /// Updates each field, given a mutable reference to it.
+    fn dequantize_into(&self, reference: impl Fn(usize, &Field) -> TokenStream) -> TokenStream {
+        let step = |(index, (field, Encoded { qualified, .. })): (usize, &(&Field, Encoded))| {
+            let value = reference(index, field);
+            quote!(#qualified::dequantize_into(#value, lanes);)
+        };
+        self.sent.iter().enumerate().map(step).collect()
+    }
+
+    fn pattern(&self) -> TokenStream {
+        let (path, members) = (&self.path, self.sent.iter().map(|(field, _)| member(field)));
+        let bindings = self.sent.iter().enumerate().map(|(index, (field, _))| binding(index, field));
+        quote!(#path { #(#members: #bindings,)* .. })
+    }
+
+    fn struct_methods(&self) -> TokenStream {
+        let reference = |borrow: TokenStream| {
+            move |_, field: &Field| {
+                let member = member(field);
+                quote!(#borrow self.#member)
+            }
+        };
+        let (quantize, dequantize_into) =
+            (self.quantize(reference(quote!(&))), self.dequantize_into(reference(quote!(&mut))));
+        methods(&quantize, &self.dequantize(), Some(dequantize_into))
+    }
+}
+
+pub(super) fn wire_name(field: &Field) -> String {
+    match member(field) {
+        syn::Member::Named(_) => field.name.converted(Case::Snake),
+        syn::Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+fn binding(index: usize, _: &Field) -> TokenStream {
+    format_ident!("field_{index}").into_token_stream()
+}
+
+fn enum_body(records: &[Record<'_>], default: usize) -> TokenStream {
+    let (names, fields) = (records.iter().map(|record| &record.variant), records.iter().map(Record::descriptors));
+    let default = index(default);
+    quote!(__ns::Body::Enum { variants: const { &[#(__ns::Variant { name: #names, fields: #fields }),*] }, default: #default })
+}
+
+fn enum_methods(item: &Item, records: &[Record<'_>]) -> TokenStream {
+    let tags: Vec<_> = (0..records.len()).map(index).collect();
+    let patterns: Vec<_> = records.iter().map(Record::pattern).collect();
+    let quantize = records.iter().map(|record| record.quantize(binding));
+    let quantize =
+        quote!(match self { #(#patterns => __ns::put_variant::<Self>(#tags, draft, |draft| { #quantize }),)* });
+
+    let arms = tags[..tags.len() - 1].iter().map(ToTokens::to_token_stream).chain([quote!(_)]);
+    let values = records.iter().map(Record::dequantize);
+    let by_tag = quote!(match tag { #(#arms => #values,)* });
+    let dequantize = quote!(__ns::take_variant::<Self, _>(lanes, |tag, lanes| #by_tag));
+
+    // Only a Rust type can have `skip` fields to keep.
+    let dequantize_into = has_rust_types(item).then(|| {
+        let updates = records.iter().map(|record| record.dequantize_into(binding));
+        quote! {
+            __ns::take_variant::<Self, _>(lanes, |tag, lanes| match (tag, &mut *self) {
+                #((#tags, #patterns) => { #updates })*
+                _ => *self = #by_tag,
+            });
+        }
+    });
+    methods(&quantize, &dequantize, dequantize_into)
+}
+
+fn methods(quantize: &TokenStream, dequantize: &TokenStream, dequantize_into: Option<TokenStream>) -> TokenStream {
+    let dequantize_into = dequantize_into.into_iter();
+    quote! {
+        #[inline]
+        fn quantize(&self, draft: &mut __ns::Draft) -> __ns::Result<(), __ns::ValueError> { #quantize }
+        #[inline]
+        fn dequantize(lanes: &mut __ns::Lanes<'_>) -> Self { #dequantize }
+        #(
+            #[inline]
+            fn dequantize_into(&mut self, lanes: &mut __ns::Lanes<'_>) { #dequantize_into }
+        )*
+    }
+}

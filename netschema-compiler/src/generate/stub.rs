@@ -1,0 +1,42 @@
+//! Impls that stand in for those of a derive with errors, so that each use of the type does not add one more.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::encoding::Encodings;
+use super::{Generator, Header, Options, scoped};
+use crate::model::{Attributes, Fields, Graph, Item, ItemKind, Schema};
+use crate::vocabulary::Key;
+
+/// What to emit beside the errors in `item`. None of it can run, since the build fails.
+pub fn stub(item: &Item, options: &Options) -> TokenStream {
+    let header = Header::new(item);
+    let replicated = header.of(&quote!(__ns::Replicated for));
+    let replicated = quote! {
+        #replicated {
+            const DESCRIPTOR: &'static __ns::TypeDescriptor =
+                &__ns::checked!(__ns::TypeDescriptor::new("", __ns::Body::Struct(&[]), __ns::StateSettings::NONE));
+            type Change = __ns::Never;
+            fn quantize(&self, _: &mut __ns::Draft) -> __ns::Result<(), __ns::ValueError> { ::core::unreachable!() }
+            fn dequantize(_: &mut __ns::Lanes<'_>) -> Self { ::core::unreachable!() }
+        }
+    };
+    let nothing = Schema::default();
+    let generator = Generator { graph: Graph::of(&nothing), options };
+    // These decide only the parameters of `send`, and any value will do for them.
+    let kept = [Key::To, Key::Global].into_iter().filter_map(|key| item.attributes.get(key).cloned());
+    let bare = Item { attributes: Attributes(kept.collect()), ..item.clone() };
+    let impls = match item.kind {
+        ItemKind::Object(_) => generator.object(&bare, &Fields::default()),
+        ItemKind::Input(_) => {
+            let input = header.of(&quote!(__ns::Input for));
+            quote!(#replicated #input {})
+        }
+        ItemKind::Rpc(_) => {
+            let rpc = generator.rpc(&bare, &mut Encodings::new(&generator, &bare));
+            quote!(#replicated #rpc)
+        }
+        _ => replicated,
+    };
+    scoped(options, &impls)
+}

@@ -1,0 +1,61 @@
+//! Lowers a struct or an enum.
+
+use netschema_compiler::model::{Field, Fields, Item, ItemKind, Name, Span, Type, TypeKind, Variant};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput};
+
+use crate::attributes;
+
+/// `kind` makes the item from a struct's fields.
+pub(crate) fn lower(input: DeriveInput, kind: fn(Fields) -> ItemKind, errors: &mut Vec<syn::Error>) -> Item {
+    let attributes = attributes::lower(&input.attrs, errors);
+    let kind = match (&input.data, kind(Fields::default())) {
+        (Data::Struct(data), _) => kind(fields(&data.fields, errors)),
+        (Data::Enum(data), ItemKind::State(_)) => {
+            let variant = |variant: &syn::Variant| Variant {
+                name: Name::from(&variant.ident),
+                docs: Vec::new(),
+                attributes: attributes::lower(&variant.attrs, errors),
+                fields: fields(&variant.fields, errors),
+            };
+            ItemKind::Enum(data.variants.iter().map(variant).collect())
+        }
+        (data, empty) => {
+            let message = match data {
+                Data::Union(_) => "a union cannot be replicated, since nothing says which field it holds; use an enum",
+                _ => "this must be a struct; an enum can derive `Replicated` and be one of its fields",
+            };
+            errors.push(syn::Error::new(input.ident.span(), message));
+            empty
+        }
+    };
+    Item {
+        name: Name::from(&input.ident),
+        docs: Vec::new(),
+        attributes,
+        kind,
+        visibility: input.vis,
+        generics: input.generics,
+    }
+}
+
+fn fields(fields: &syn::Fields, errors: &mut Vec<syn::Error>) -> Fields {
+    let field = |(index, field): (usize, &syn::Field)| Field {
+        name: field
+            .ident
+            .as_ref()
+            .map_or_else(|| Name::new(index.to_string(), Span::Rust(field.ty.span())), Name::from),
+        docs: Vec::new(),
+        ty: rust_type(&field.ty),
+        attributes: attributes::lower(&field.attrs, errors),
+    };
+    Fields {
+        list: fields.iter().enumerate().map(field).collect(),
+        positional: matches!(fields, syn::Fields::Unnamed(_)),
+    }
+}
+
+pub(crate) fn rust_type(ty: &syn::Type) -> Type {
+    Type { kind: TypeKind::Rust(ty.to_token_stream()), span: Span::Rust(ty.span()) }
+}
