@@ -11,3 +11,14 @@ pub mod generate;
 pub mod model;
 #[doc(hidden)]
 pub mod vocabulary;
+
+#[cfg(feature = "schema")]
+mod build;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "schema")]
+mod schema;
+
+#[cfg(feature = "schema")]
+pub use build::{Builder, Error, Generated, compile};

@@ -6,6 +6,7 @@ mod error;
 mod form;
 mod heap;
 mod ids;
+mod include;
 mod interest;
 mod mask;
 mod protocol;

@@ -1,0 +1,67 @@
+//! Applies a builder's options by type to the types of a schema.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::parse::Parser;
+
+use super::Error;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Item, ItemKind, Schema, TypeKind, Value};
+
+/// One call of [`Builder::derive`](crate::Builder::derive) or its like.
+#[derive(Clone, Debug)]
+pub(super) struct Selection {
+    /// A type's name, or `*` for all.
+    pub selector: String,
+    /// Rust source.
+    pub code: String,
+}
+
+impl Selection {
+    /// The names of the types that it selects in `schema`.
+    pub(super) fn types<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = &'a str> {
+        declared_types(schema).filter(|&name| self.selector == "*" || self.selector == name)
+    }
+
+    /// Fails if the selector of a call to `method` names nothing in any of `schemas`, which is surely a slip.
+    pub(super) fn expect_match(&self, method: &str, schemas: &[&Schema]) -> Result<(), Error> {
+        if schemas.iter().any(|schema| self.types(schema).next().is_some()) {
+            return Ok(());
+        }
+        let suggestion =
+            Diagnostic::new(Code::UNKNOWN_TYPE, crate::model::Span::Rust(proc_macro2::Span::call_site()), "")
+                .suggest(&self.selector, schemas.iter().flat_map(|schema| declared_types(schema)))
+                .suggestion;
+        let suggestion = suggestion.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+        Err(Error::new(format!("`{method}({:?}, …)` matches no type in the schemas{suggestion}", self.selector)))
+    }
+}
+
+fn declared_types(schema: &Schema) -> impl Iterator<Item = &str> {
+    let is_type = |item: &&Item| item.kind.fields().is_some() || matches!(item.kind, ItemKind::Enum(_));
+    schema.items.iter().filter(is_type).map(|item| item.name.text.as_str())
+}
+
+/// Whether a field or a reply of `schema` has the undeclared Rust type `path`.
+pub(super) fn uses_rust_type(schema: &Schema, path: &TokenStream) -> bool {
+    let (path, mut used) = (path.to_string(), false);
+    for item in &schema.items {
+        let in_attributes = item.attributes.0.iter().filter_map(|attribute| match &attribute.value {
+            Value::Type(ty) => Some(ty),
+            _ => None,
+        });
+        for ty in item.fields().map(|field| &field.ty).chain(in_attributes) {
+            ty.walk(&mut |ty| used |= matches!(&ty.kind, TypeKind::Rust(tokens) if tokens.to_string() == path));
+        }
+    }
+    used
+}
+
+/// The tokens of `code`, which was given to `method` and must be what `parser` reads.
+pub(super) fn parse<P: Parser>(method: &str, code: &str, parser: P) -> Result<P::Output, Error> {
+    parser.parse_str(code).map_err(|error| Error::new(format!("`{method}` cannot use {code:?}: {error}")))
+}
+
+pub(super) fn parse_type(method: &str, code: &str) -> Result<TokenStream, Error> {
+    parse(method, code, <syn::Type as syn::parse::Parse>::parse).map(ToTokens::into_token_stream)
+}

@@ -1,0 +1,5 @@
+//! The `netschema` program.
+
+fn main() -> std::process::ExitCode {
+    netschema_compiler::cli::main()
+}

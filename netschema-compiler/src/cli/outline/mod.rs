@@ -1,0 +1,142 @@
+//! A protocol in words: what `describe` prints and `diff` compares.
+
+mod value;
+
+use netschema_layout::{
+    Audience, Authority, FieldDescriptor, Level, ObjectDescriptor, OutOfView, ProtocolTables, Recipients, Relevance,
+    RpcDescriptor, TypeDescriptor,
+};
+
+pub(super) use self::value::Row;
+
+/// A state, an input, an object, an RPC or an audience.
+pub(super) struct Entry {
+    pub keyword: &'static str,
+    pub name: &'static str,
+    /// Its attributes as a schema spells them, with the defaults filled in.
+    pub attributes: Vec<String>,
+    /// The most bits of a whole value.
+    pub bits: Option<u64>,
+    pub rows: Vec<Row>,
+}
+
+pub(super) fn outline(tables: &ProtocolTables) -> Vec<Entry> {
+    let audiences = tables.audiences.iter().map(|name| Entry::bare("audience", name));
+    let states = tables.states.iter().map(|entry| state(entry.name, entry.descriptor));
+    let inputs = tables.inputs.iter().map(|entry| Entry::with_fields("input", entry.name, entry.descriptor, |_| None));
+    let objects = tables.objects.iter().map(|descriptor| object(descriptor, tables));
+    let rpcs = tables.rpcs.iter().map(|descriptor| rpc(descriptor, tables));
+    audiences.chain(states).chain(objects).chain(inputs).chain(rpcs).collect()
+}
+
+impl Entry {
+    fn bare(keyword: &'static str, name: &'static str) -> Self {
+        Self { keyword, name, attributes: Vec::new(), bits: None, rows: Vec::new() }
+    }
+
+    fn with_fields(
+        keyword: &'static str,
+        name: &'static str,
+        ty: &TypeDescriptor,
+        reach: impl Fn(&FieldDescriptor) -> Option<String>,
+    ) -> Self {
+        let mut rows = Vec::new();
+        for field in ty.fields() {
+            let first = rows.len();
+            value::rows(field.name.to_owned(), &field.layout, &mut rows);
+            rows[first..].iter_mut().for_each(|row| row.audience = reach(field).unwrap_or_default());
+            let is = field.replication;
+            for (_, flag) in [(is.once, ", once"), (is.pulse, ", pulse")].iter().filter(|(is_set, _)| *is_set) {
+                rows[first].encoding += flag;
+            }
+        }
+        Self { bits: Some(ty.size.bits), rows, ..Self::bare(keyword, name) }
+    }
+}
+
+fn state(name: &'static str, ty: &TypeDescriptor) -> Entry {
+    let reach = |field: &FieldDescriptor| {
+        let level = (ty.level_of(field) != Level::Background).then(|| word(ty.level_of(field)));
+        let conditional = field.replication.conditional.then(|| "conditional".to_owned());
+        Some(
+            [Some(audience(ty.audience_of(field))), level, conditional]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
+    };
+    let attributes = [
+        (ty.audience != [Audience::All]).then(|| format!("audience = {}", audience(ty.audience))),
+        (ty.level != Level::Background).then(|| format!("level = {}", word(ty.level))),
+        (ty.authority != Authority::Server).then(|| format!("authority = {}", word(ty.authority))),
+    ];
+    Entry { attributes: attributes.into_iter().flatten().collect(), ..Entry::with_fields("state", name, ty, reach) }
+}
+
+fn object(object: &ObjectDescriptor, tables: &ProtocolTables) -> Entry {
+    let attributes = [
+        Some(format!("priority = {}", object.priority)),
+        object.rate.map(|rate| format!("rate = {rate}")),
+        (object.relevance != Relevance::Interest).then(|| format!("relevance = {}", word(object.relevance))),
+    ];
+    let states = object.states.iter().map(|&state| tables.states[usize::from(state)]);
+    let rows = states.map(|state| Row::new(state.name.to_owned(), "state".to_owned(), state.descriptor.size));
+    Entry {
+        attributes: attributes.into_iter().flatten().collect(),
+        rows: rows.collect(),
+        ..Entry::bare("object", object.name)
+    }
+}
+
+fn rpc(rpc: &RpcDescriptor, tables: &ProtocolTables) -> Entry {
+    let routing = rpc.routing;
+    let seconds = |milliseconds: u32| f64::from(milliseconds) / 1000.0;
+    let to = match routing.to {
+        Recipients::Audience(name) => name.to_owned(),
+        built_in => word(built_in),
+    };
+    let out_of_view = match routing.out_of_view {
+        OutOfView::Queue { expires_ms: Some(expires) } => format!("queue, expires = {}", seconds(expires)),
+        OutOfView::Queue { expires_ms: None } => "queue".to_owned(),
+        other => word(other),
+    };
+    let can_lack_target = !routing.global && !matches!(routing.to, Recipients::Server | Recipients::Owner);
+    let attributes = [
+        Some(format!("to = {to}")),
+        Some(format!("from = {}", word(routing.from))),
+        rpc.on.map(|target| format!("on = {}", tables.target_name(target))),
+        routing.global.then(|| "global".to_owned()),
+        Some(if routing.reliable { "reliable" } else { "unreliable" }.to_owned()),
+        Some(if routing.ordered { "ordered" } else { "unordered" }.to_owned()),
+        routing.channel.map(|channel| format!("channel = {channel}")),
+        can_lack_target.then(|| format!("out_of_view = {out_of_view}")),
+        (routing.level != Level::Background).then(|| format!("level = {}", word(routing.level))),
+        routing.rate.map(|rate| format!("rate = {rate}")),
+        routing.burst.map(|burst| format!("burst = {burst}")),
+        routing.validated.then(|| "validated".to_owned()),
+        routing.timeout_ms.map(|timeout| format!("timeout = {}", seconds(timeout))),
+    ];
+    let mut entry = Entry::with_fields("rpc", rpc.name, rpc.arguments, |_| None);
+    entry.attributes = attributes.into_iter().flatten().collect();
+    if let Some(reply) = rpc.reply {
+        value::rows(REPLY.to_owned(), reply, &mut entry.rows);
+    }
+    entry
+}
+
+/// The path of an RPC's reply, which no argument can have.
+pub(super) const REPLY: &str = "(reply)";
+
+fn audience(parts: &[Audience]) -> String {
+    let name = |part: &Audience| match *part {
+        Audience::Named(name) => name.to_owned(),
+        built_in => word(built_in),
+    };
+    parts.iter().map(name).collect::<Vec<_>>().join(" | ")
+}
+
+/// The word that a schema has for a variant without fields, which is its name in lower case.
+fn word(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}

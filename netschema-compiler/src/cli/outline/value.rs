@@ -1,0 +1,144 @@
+//! How a value is encoded, in words.
+
+use netschema_layout::{Content, FieldDescriptor, Float, FloatType, Layout, Leaf, Precision, Size};
+
+/// A field, or a part of one.
+#[derive(PartialEq)]
+pub(in crate::cli) struct Row {
+    /// Such as `slots[].count`.
+    pub path: String,
+    pub encoding: String,
+    /// Of the value when it is written whole.
+    pub bits: String,
+    /// How far a client's value can be from the server's.
+    pub error: String,
+    pub audience: String,
+}
+
+impl Row {
+    pub(super) fn new(path: String, encoding: String, size: Size) -> Self {
+        Self { path, encoding, bits: size.bits.to_string(), error: String::new(), audience: String::new() }
+    }
+
+    /// The name of the field that it is a part of.
+    pub(in crate::cli) fn field(&self) -> &str {
+        self.path.split(['.', '[', '?', ':']).next().unwrap_or_default()
+    }
+}
+
+/// Adds a row for the value at `path`, and one for each of its parts.
+pub(super) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
+    let mut row = Row::new(path.clone(), encoding(layout), layout.size());
+    if let Layout::Leaf(leaf) = layout {
+        row.error = if leaf.max_error() == 0.0 { "exact".to_owned() } else { short(leaf.max_error(), 3) };
+    }
+    if varies(layout) {
+        row.bits.insert_str(0, "<= ");
+    }
+    out.push(row);
+
+    let mut fields = |prefix: &str, fields: &[FieldDescriptor]| {
+        fields.iter().for_each(|field| rows(format!("{prefix}.{}", field.name), &field.layout, out));
+    };
+    match *layout {
+        Layout::Leaf(_) | Layout::Bytes { .. } => {}
+        Layout::Struct(descriptor) => fields(&path, descriptor.fields()),
+        Layout::Enum { variants, .. } => {
+            variants.iter().for_each(|variant| fields(&format!("{path}::{}", variant.name), variant.fields));
+        }
+        Layout::Option { inner, .. } => rows(format!("{path}?"), inner, out),
+        Layout::Array { element, .. } | Layout::List { element, .. } => rows(format!("{path}[]"), element, out),
+        Layout::Map { key, value, .. } => {
+            rows(format!("{path}[key]"), key, out);
+            rows(format!("{path}[value]"), value, out);
+        }
+    }
+}
+
+/// Whether some values take fewer bits than others.
+fn varies(layout: &Layout) -> bool {
+    match *layout {
+        Layout::Leaf(ref leaf) => leaf.digits().any(|digit| digit.varint.is_some()),
+        Layout::Array { element, .. } => varies(element),
+        Layout::Struct(descriptor) => descriptor.fields().iter().any(|field| varies(&field.layout)),
+        Layout::Enum { variants, .. } => variants.iter().any(|variant| !variant.fields.is_empty()),
+        Layout::Bytes { .. } | Layout::Option { .. } | Layout::List { .. } | Layout::Map { .. } => true,
+    }
+}
+
+fn encoding(layout: &Layout) -> String {
+    match *layout {
+        Layout::Leaf(ref leaf) => leaf_encoding(leaf),
+        Layout::Bytes { content, max, default } => {
+            let kind = match content {
+                Content::String => "string",
+                Content::Token => "token",
+                Content::Custom { .. } | Content::MessagePack => "serialized",
+            };
+            format!("{kind}, max {max}{}", unless_usual(format!("{default:?}"), default.is_empty()))
+        }
+        Layout::Option { is_some, .. } => format!("option{}", unless_usual("Some", !is_some)),
+        Layout::Array { len, .. } => format!("array of {len}"),
+        Layout::List { max, .. } => format!("list, max {max}"),
+        Layout::Map { max, .. } => format!("map, max {max}"),
+        Layout::Struct(descriptor) => format!("struct {}", descriptor.name),
+        Layout::Enum { descriptor, variants, default } => {
+            format!("enum {} of {}, default {}", descriptor.name, variants.len(), variants[default as usize].name)
+        }
+    }
+}
+
+fn leaf_encoding(leaf: &Leaf) -> String {
+    match leaf {
+        Leaf::Bool { default } => format!("bool{}", unless_usual(default, !default)),
+        Leaf::Int(int) => {
+            let varint = if int.varint { ", varint" } else { "" };
+            let default = unless_usual(int.default, int.default == 0.clamp(int.min, int.max));
+            format!("{}..={}{varint}{default}", int.min, int.max)
+        }
+        Leaf::Float(float) => float_encoding(float),
+        Leaf::Vector(vector) => {
+            let axes: Vec<_> = vector.axes().iter().map(float_encoding).collect();
+            if axes.iter().all(|axis| *axis == axes[0]) {
+                format!("{} x {}", axes.len(), axes[0])
+            } else {
+                format!("({})", axes.join("; "))
+            }
+        }
+        Leaf::Direction(direction) => {
+            let default = &direction.default[..direction.len];
+            format!("unit vec{}{}", direction.len, unless_usual(format!("{default:?}"), default[0] == 1.0))
+        }
+        Leaf::Rotation(rotation) => {
+            format!("quat{}", unless_usual(format!("{:?}", rotation.default), rotation.default[3] == 1.0))
+        }
+        Leaf::Ref => "ref".to_owned(),
+        Leaf::Client => "client".to_owned(),
+        Leaf::Tick => "tick".to_owned(),
+    }
+}
+
+fn float_encoding(float: &Float) -> String {
+    let number = |value: f64| match float.ty {
+        FloatType::F32 => (value as f32).to_string(),
+        FloatType::F64 => value.to_string(),
+    };
+    let (ty, step) = (float.ty.name(), short(float.step(), 6));
+    let kept = match float.precision {
+        Precision::Exact => ty.to_owned(),
+        Precision::Ranged(grid) => format!("{ty} {}..={} by {step}", number(grid.min), number(grid.max)),
+        Precision::Unbounded { .. } => format!("{ty} by {step}"),
+        Precision::Angle { .. } => format!("{ty} angle"),
+    };
+    kept + &unless_usual(number(float.dequantize(float.default)), float.default == float.quantize(0.0).code)
+}
+
+/// Mentions a default only if the schema had to ask for it.
+fn unless_usual(default: impl std::fmt::Display, is_usual: bool) -> String {
+    if is_usual { String::new() } else { format!(", default {default}") }
+}
+
+/// `value` to `digits` significant digits.
+fn short(value: f64, digits: usize) -> String {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value).to_string()
+}

@@ -1,0 +1,266 @@
+//! Lays out a schema in one style. It works on tokens, so every comment stays beside the code that it was written by.
+//!
+//! A bracketed list is written on one line unless it is too wide, holds a comment that needs a line break, or was
+//! written with a break after its opening bracket.
+
+use super::parse::{Token, TokenKind, tokenize};
+
+const WIDTH: usize = 120;
+const INDENT: &str = "    ";
+
+/// `text`, which must be free of syntax errors, laid out.
+pub(crate) fn format(text: &str) -> String {
+    let (nodes, _) = nest(&mut tokenize(text).into_iter());
+    let mut printer = Printer::default();
+    printer.sequence(&nodes, Layout::File);
+    if !printer.out.is_empty() {
+        printer.out.push('\n');
+    }
+    printer.out
+}
+
+/// A token, or an opening bracket with all up to its partner. Commas are not nodes.
+struct Node<'a> {
+    token: Token<'a>,
+    /// What the bracket holds, and the closing bracket.
+    group: Option<(Vec<Node<'a>>, &'a str)>,
+    followed_by_comma: bool,
+}
+
+/// The nodes up to the next closing bracket, and that bracket.
+fn nest<'a>(tokens: &mut impl Iterator<Item = Token<'a>>) -> (Vec<Node<'a>>, &'a str) {
+    let mut nodes: Vec<Node> = Vec::new();
+    let mut breaks_before_comma = 0;
+    while let Some(mut token) = tokens.next() {
+        token.breaks_before = token.breaks_before.max(std::mem::take(&mut breaks_before_comma));
+        if token.closes() {
+            return (nodes, token.text);
+        } else if token.text != "," {
+            nodes.push(Node { token, group: token.opens().then(|| nest(tokens)), followed_by_comma: false });
+        } else if let Some(previous) = nodes.iter_mut().rfind(|node| node.is_code()) {
+            previous.followed_by_comma = true;
+            breaks_before_comma = token.breaks_before;
+        }
+    }
+    (nodes, "")
+}
+
+impl Node<'_> {
+    fn is_code(&self) -> bool {
+        !self.token.is_comment()
+    }
+
+    /// Whether a list that holds this node cannot be written on one line.
+    fn needs_lines(&self) -> bool {
+        match &self.group {
+            Some((nodes, _)) => {
+                nodes.first().is_some_and(|first| first.token.breaks_before > 0) || nodes.iter().any(Self::needs_lines)
+            }
+            None if self.is_code() => false,
+            None => {
+                let Token { kind, text, breaks_before, .. } = self.token;
+                kind == TokenKind::LineComment || breaks_before > 0 || text.contains('\n')
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    /// An item on each line.
+    File,
+    /// An element on each line, with a comma after each.
+    Lines,
+    Flat,
+}
+
+#[derive(Default)]
+struct Printer {
+    out: String,
+    depth: usize,
+    column: usize,
+}
+
+impl Printer {
+    fn sequence(&mut self, nodes: &[Node], layout: Layout) {
+        let last_code = nodes.iter().rposition(Node::is_code);
+        // The code of the current element so far: its last token, and whether that is a sign.
+        let mut element: Option<(&Token, bool)> = None;
+        let mut line_has_code = layout != Layout::File;
+        for (index, node) in nodes.iter().enumerate() {
+            let token = &node.token;
+            let previous = index.checked_sub(1).map(|index| &nodes[index]);
+            let after_comment = previous.is_some_and(|previous| !previous.is_code());
+            let starts_line = match layout {
+                Layout::Flat => false,
+                _ if !node.is_code() || (after_comment && !line_has_code) => token.breaks_before > 0,
+                _ => element.is_none() || previous.is_some_and(|node| node.token.kind == TokenKind::LineComment),
+            };
+            let wants_space = match element {
+                Some((before, is_sign)) if node.is_code() && !after_comment => !is_sign && spaced(before, token),
+                _ => previous.is_some() || layout == Layout::Lines,
+            };
+            if starts_line && !self.out.is_empty() {
+                if token.breaks_before > 1 && element.is_none() && previous.is_some() {
+                    self.out.push('\n');
+                }
+                self.new_line(self.depth + usize::from(element.is_some()));
+                line_has_code = false;
+            } else if wants_space {
+                self.write(" ");
+            }
+            self.node(node, layout);
+            if !node.is_code() {
+                continue;
+            }
+
+            line_has_code = true;
+            let is_last = Some(index) == last_code;
+            let wants_comma = if is_last { layout == Layout::Lines } else { node.followed_by_comma };
+            if wants_comma {
+                self.write(",");
+            }
+            let ends_item = layout == Layout::File && matches!(token.text, ";" | "{");
+            let follows_operand = element.is_some_and(|(before, _)| before.kind != TokenKind::Symbol || before.opens());
+            let goes_on = !(ends_item || is_last || node.followed_by_comma);
+            element = goes_on.then_some((token, token.text == "-" && !follows_operand));
+        }
+    }
+
+    fn node(&mut self, node: &Node, outer: Layout) {
+        let Some((nodes, close)) = &node.group else { return self.write(node.token.text.trim_end()) };
+        if outer == Layout::Flat || !node.needs_lines() {
+            let (length, column) = (self.out.len(), self.column);
+            let padding = if node.token.text == "{" && !nodes.is_empty() { " " } else { "" };
+            self.write(node.token.text);
+            self.write(padding);
+            self.sequence(nodes, Layout::Flat);
+            self.write(padding);
+            self.write(close);
+            // One column is left for a comma or a semicolon.
+            if outer == Layout::Flat || self.column < WIDTH || !nodes.iter().any(Node::is_code) {
+                return;
+            }
+            self.out.truncate(length);
+            self.column = column;
+        }
+        self.write(node.token.text);
+        self.depth += 1;
+        self.sequence(nodes, Layout::Lines);
+        self.depth -= 1;
+        self.new_line(self.depth);
+        self.write(close);
+    }
+
+    fn new_line(&mut self, depth: usize) {
+        self.write("\n");
+        self.write(&INDENT.repeat(depth));
+    }
+
+    fn write(&mut self, text: &str) {
+        self.out.push_str(text);
+        self.column = match text.rsplit_once('\n') {
+            Some((_, last_line)) => last_line.chars().count(),
+            None => self.column + text.chars().count(),
+        };
+    }
+}
+
+/// Whether a space goes between two tokens of one element. A bracketed list is given by its opening bracket.
+fn spaced(before: &Token, after: &Token) -> bool {
+    let binds = |token: &Token| matches!(token.text, "..=" | "::");
+    let is_call = after.text == "(" && before.kind == TokenKind::Word;
+    !(binds(before) || binds(after) || is_call || matches!(after.text, ":" | ";" | "<"))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::schema::{Report, parse};
+
+    /// Every form that the grammar has.
+    const SAMPLE: &str = r#"protocol P; import "a"; audience t; const A: i8 = -(1 - -2) * 3 << 1; type T = list<u8> [max = 2];
+        enum E [x] { A [default], B(u8, i8 [range = -1..=1]), C { a: map<u8, array<u8, A - 1>> } } state S {}
+        struct V { v: vec2 [range = (0..=1, -2..=2), default = [0, 1]], e: E [default = E::A, audience = owner | t] }
+        rpc R(a: u8) -> u8 [each(bits = 1)] [to = server];"#;
+
+    #[test]
+    fn lays_out_a_messy_file() {
+        let messy = "\n\n// head\nprotocol  P ;const A=-1- -2;\n\n\n/// Doc.\nstate S[level=foreground]{ // opening\n\n\
+            a:list< u8 >[max=4,] , // trailing\n\n\n  /* own line */\nb : /* inside */ i8 [range = - 1 ..= 1]\n// last\n}\n\
+            enum E{A,B(u8),}state T{\n}rpc R ( a:u8 )->bool[to=server];";
+        insta::assert_snapshot!(format(messy), @r"
+        // head
+        protocol P;
+        const A = -1 - -2;
+
+        /// Doc.
+        state S [level = foreground] { // opening
+
+            a: list<u8> [max = 4], // trailing
+
+            /* own line */
+            b: /* inside */ i8 [range = -1..=1],
+            // last
+        }
+        enum E { A, B(u8) }
+        state T {}
+        rpc R(a: u8) -> bool [to = server];
+        ");
+    }
+
+    #[test]
+    fn breaks_a_list_that_is_too_wide() {
+        let name = "a".repeat(60);
+        assert_eq!(
+            format(&format!("enum E {{ {name}, {name} }}")),
+            format!("enum E {{\n    {name},\n    {name},\n}}\n")
+        );
+    }
+
+    /// The code without its optional commas, and the comments.
+    fn content(text: &str) -> (String, Vec<&str>) {
+        let (comments, mut code): (Vec<_>, Vec<_>) = tokenize(text).into_iter().partition(Token::is_comment);
+        code.reverse();
+        code.dedup_by(|token, next| token.text == "," && next.closes());
+        (
+            code.iter().rev().flat_map(|token| [token.text, " "]).collect(),
+            comments.iter().map(|token| token.text.trim_end()).collect(),
+        )
+    }
+
+    fn gap() -> impl Strategy<Value = String> {
+        prop_oneof![
+            40 => Just(" ".to_owned()),
+            4 => "[ \t\n]{1,4}",
+            1 => "\n{0,2} ///?[a-z ,{}*]{0,9}\n{1,2}",
+            1 => "\n? /\\*[a-z ,\n]{0,5}\\*/\n?",
+            1 => " /\\* [a-z]{90} \\*/ ",
+        ]
+    }
+
+    fn messy() -> impl Strategy<Value = String> {
+        let tokens = tokenize(SAMPLE);
+        proptest::collection::vec(gap(), tokens.len())
+            .prop_map(move |gaps| tokens.iter().zip(&gaps).flat_map(|(token, gap)| [token.text, gap]).collect())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn keeps_code_and_comments_and_is_idempotent(messy in messy()) {
+            let formatted = format(&messy);
+            prop_assert_eq!(content(&formatted), content(&messy));
+            prop_assert_eq!(&format(&formatted), &formatted);
+
+            let mut report = Report::default();
+            let file = report.sources.add("a".as_ref(), formatted.as_bytes()).unwrap();
+            parse::parse(&report.sources[file], &mut report.diagnostics);
+            prop_assert!(!report.has_errors(), "{formatted}");
+        }
+    }
+}

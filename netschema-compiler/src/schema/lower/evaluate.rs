@@ -1,0 +1,159 @@
+//! Folds constant expressions.
+
+use std::collections::HashMap;
+
+use super::{Lowering, arithmetic, circular};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{FloatType, Name, Number, Span, Value};
+use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind, Operator, Type};
+
+/// A constant that waits for those that it uses.
+struct Pending<'a> {
+    name: &'a str,
+    ty: Option<&'a Type>,
+    value: &'a Expr,
+    uses: Vec<&'a Name>,
+}
+
+impl<'a> Lowering<'a> {
+    /// Evaluates each constant after those that it uses, without recursion, so that a chain may have any length.
+    pub(super) fn evaluate_constants(&mut self, items: &'a [Item]) {
+        let mut stack: Vec<Pending> = Vec::new();
+        let mut place_in_stack = HashMap::new();
+        let mut roots = items.iter().map(|item| &item.name);
+        while !self.gave_up() {
+            let next = match stack.last_mut() {
+                Some(top) => top.uses.pop(),
+                None => roots.next(),
+            };
+            let Some(name) = next else {
+                let Some(ready) = stack.pop() else { return };
+                let value = self.evaluate(ready.value);
+                self.constants.insert(ready.name, stored(value, ready.ty));
+                continue;
+            };
+            let Some(Item { kind: ItemKind::Const { ty, value }, .. }) = self.scope.get(&name.text) else { continue };
+            if self.constants.contains_key(name.text.as_str()) {
+                continue;
+            }
+            let place = *place_in_stack.entry(&name.text).or_insert(stack.len());
+            if place < stack.len() {
+                self.diagnostics.push(circular(name, stack[place..].iter().map(|pending| pending.name)));
+            } else {
+                let mut uses = Vec::new();
+                value.collect_names(&mut uses);
+                stack.push(Pending { name: &name.text, ty: ty.as_ref(), value, uses });
+            }
+        }
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Value {
+        if !self.grow(1, expr.span) {
+            return Value::Error;
+        }
+        match &expr.kind {
+            ExprKind::Number(number) => Value::Number(*number),
+            ExprKind::Text(text) => self.counted(Value::Text(text.clone()), expr.span),
+            ExprKind::Name(name) => self.constant(name),
+            ExprKind::Negated(operand) => {
+                self.fold(Some(Number::Int(0)), [(Operator::Subtract, &**operand)], expr.span)
+            }
+            ExprKind::Chain(first, rest) => {
+                let first = self.number(first);
+                self.fold(first, rest.iter().map(|(operator, operand)| (*operator, operand)), expr.span)
+            }
+            ExprKind::Range(min, max) => match (self.number(min), self.number(max)) {
+                (Some(min), Some(max)) => Value::Range(Value::Number(min).into(), Value::Number(max).into()),
+                _ => Value::Error,
+            },
+            ExprKind::List(elements) => {
+                let values: Vec<_> = elements.iter().map(|element| self.element(element)).collect();
+                if values.iter().any(|value| matches!(value, Value::Error)) {
+                    Value::Error
+                } else {
+                    Value::List(values)
+                }
+            }
+            ExprKind::Variant(..) => self.invalid(expr.span, "a variant can only be the `default` of a field"),
+            ExprKind::Union(_) => self.invalid(expr.span, "`|` joins only the names of audiences"),
+            ExprKind::Error => Value::Error,
+        }
+    }
+
+    pub(super) fn constant(&mut self, name: &Name) -> Value {
+        if let Ok(bool) = name.text.parse() {
+            return Value::Bool(bool);
+        }
+        let error = |message| Diagnostic::new(Code::UNKNOWN_CONSTANT, name.span, message);
+        match self.scope.get(&name.text) {
+            // One without a value is part of a cycle, or did not parse.
+            Some(Item { kind: ItemKind::Const { .. } | ItemKind::Broken, .. }) => {
+                let value = self.constants.get(name.text.as_str()).cloned().unwrap_or(Value::Error);
+                return self.counted(value, name.span);
+            }
+            Some(item) => {
+                let error = error(format!("`{}` is not a constant", name.text));
+                self.diagnostics.push(error.label(item.name.span, "it is declared here"));
+            }
+            None => {
+                let error = error(format!("cannot find the constant `{}`", name.text));
+                self.diagnostics.push_unknown(error, &name.text, self.scope.constants().chain(["true", "false"]));
+            }
+        }
+        Value::Error
+    }
+
+    /// `value`, if the model has room for another copy of it.
+    fn counted(&mut self, value: Value, span: Span) -> Value {
+        let size = match &value {
+            Value::Text(text) => text.len() / size_of::<Value>(),
+            Value::List(values) => values.len(),
+            _ => 0,
+        };
+        if self.grow(size, span) { value } else { Value::Error }
+    }
+
+    fn element(&mut self, expr: &Expr) -> Value {
+        match self.evaluate(expr) {
+            value @ (Value::Number(_) | Value::Range(..) | Value::Error) => value,
+            _ => self.invalid(expr.span, "a list holds numbers or ranges"),
+        }
+    }
+
+    fn number(&mut self, expr: &Expr) -> Option<Number> {
+        match self.evaluate(expr) {
+            Value::Number(number) => return Some(number),
+            Value::Error => {}
+            _ => drop(self.invalid(expr.span, "expected a number")),
+        }
+        None
+    }
+
+    /// Goes on after an error, to find those in the other operands.
+    fn fold<'e>(
+        &mut self,
+        mut result: Option<Number>,
+        rest: impl IntoIterator<Item = (Operator, &'e Expr)>,
+        span: Span,
+    ) -> Value {
+        for (operator, operand) in rest {
+            result = result.zip(self.number(operand)).and_then(|(left, right)| {
+                arithmetic::apply(left, operator, right).map_err(|message| self.invalid(span, message)).ok()
+            });
+        }
+        result.map_or(Value::Error, Value::Number)
+    }
+
+    pub(super) fn invalid(&mut self, span: Span, message: &str) -> Value {
+        self.diagnostics.push(Diagnostic::new(Code::INVALID_EXPRESSION, span, message));
+        Value::Error
+    }
+}
+
+/// The value that Rust code sees in a constant of type `ty`, so that a derive which uses the constant agrees.
+fn stored(value: Value, ty: Option<&Type>) -> Value {
+    let Value::Number(number) = value else { return value };
+    let rounded = FloatType::F32.round(number.to_f64());
+    let is_f32 = ty.is_some_and(|ty| ty.name.text == FloatType::F32.name());
+    if is_f32 && rounded.is_finite() { Value::Number(Number::Float(rounded)) } else { value }
+}

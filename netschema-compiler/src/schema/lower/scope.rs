@@ -1,0 +1,74 @@
+//! The one namespace that all the files of a schema share.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::TypeKind;
+use crate::schema::diagnostics::Diagnostics;
+use crate::schema::syntax::{Item, ItemKind};
+
+/// The built-in types that take arguments, and how each is written.
+pub(super) const GENERIC: [(&str, &str); 4] =
+    [("option", "option<T>"), ("array", "array<T, N>"), ("list", "list<T>"), ("map", "map<K, V>")];
+
+pub(super) struct Scope<'a>(HashMap<&'a str, &'a Item>);
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(items: &'a [Item], diagnostics: &mut Diagnostics) -> Self {
+        let mut names = HashMap::new();
+        // An audience is only ever named where nothing else can be.
+        for item in items.iter().filter(|item| !matches!(item.kind, ItemKind::Audience)) {
+            let name = item.name.text.as_str();
+            let is_built_in = match item.kind {
+                ItemKind::Alias(_) => built_in_types().any(|ty| ty == name),
+                ItemKind::Const { .. } => matches!(name, "true" | "false"),
+                _ => false,
+            };
+            if is_built_in {
+                let error = Diagnostic::new(Code::INVALID_NAME, item.name.span, format!("`{name}` is built in"));
+                diagnostics.push(error.help("choose another name"));
+                continue;
+            }
+            match names.entry(name) {
+                Entry::Vacant(entry) => drop(entry.insert(item)),
+                // The checker compares the names that reach the model.
+                Entry::Occupied(first) if is_folded(item) || is_folded(first.get()) => diagnostics.push(
+                    Diagnostic::new(Code::DUPLICATE_NAME, item.name.span, format!("`{name}` is declared twice"))
+                        .label(first.get().name.span, "first declared here"),
+                ),
+                Entry::Occupied(_) => {}
+            }
+        }
+        Self(names)
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&'a Item> {
+        self.0.get(name).copied()
+    }
+
+    pub(super) fn constants(&self) -> impl Iterator<Item = &'a str> {
+        self.names(|item| matches!(item.kind, ItemKind::Const { .. }))
+    }
+
+    /// The names of types, built-in ones included.
+    pub(super) fn types(&self) -> impl Iterator<Item = &'a str> {
+        self.names(is_type).chain(built_in_types())
+    }
+
+    fn names(&self, keep: impl Fn(&Item) -> bool) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(_, item)| keep(item)).map(|(&name, _)| name)
+    }
+}
+
+fn built_in_types<'a>() -> impl Iterator<Item = &'a str> {
+    TypeKind::SIMPLE.into_iter().chain(GENERIC.map(|(name, _)| name))
+}
+
+fn is_type(item: &Item) -> bool {
+    matches!(item.kind, ItemKind::Alias(_) | ItemKind::Enum(_) | ItemKind::Record(..))
+}
+
+fn is_folded(item: &Item) -> bool {
+    matches!(item.kind, ItemKind::Alias(_) | ItemKind::Const { ty: None, .. })
+}

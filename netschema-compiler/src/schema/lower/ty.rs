@@ -1,0 +1,170 @@
+//! Resolves the names of types, and expands aliases.
+
+use super::attribute::{inherit, within};
+use super::scope::GENERIC;
+use super::{Lowering, arithmetic, circular};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Attributes, Name, Type, TypeKind, Value};
+use crate::schema::limits;
+use crate::schema::syntax::{self, Argument, Item, ItemKind};
+use crate::vocabulary::Key;
+
+/// What other languages call the built-in types.
+const FOREIGN_NAMES: [(&str, &str); 16] = [
+    ("int", "i32"),
+    ("uint", "u32"),
+    ("usize", "u32"),
+    ("byte", "u8"),
+    ("float", "f32"),
+    ("double", "f64"),
+    ("boolean", "bool"),
+    ("str", "string"),
+    ("Vec", "list"),
+    ("HashMap", "map"),
+    ("BTreeMap", "map"),
+    ("optional", "option"),
+    ("NetId", "ref"),
+    ("ClientId", "client"),
+    ("Vector3", "vec3"),
+    ("Quaternion", "quat"),
+];
+
+impl<'a> Lowering<'a> {
+    /// The type of a field or a reply. Its attributes, from wherever they were written, are added to `attributes`.
+    pub(super) fn field_type(&mut self, written: &'a syntax::Type, attributes: &mut Attributes) -> Type {
+        let ty = self.ty(written, attributes);
+        self.resolve_defaults(&ty, attributes);
+        ty
+    }
+
+    /// Finds the mistakes in an alias even if nothing uses it.
+    pub(super) fn check_alias(&mut self, alias: &'a Item) {
+        if let ItemKind::Alias(target) = &alias.kind {
+            self.expanding.push(&alias.name);
+            self.field_type(target, &mut Attributes::default());
+            self.expanding.pop();
+        }
+    }
+
+    pub(super) fn ty(&mut self, written: &'a syntax::Type, attributes: &mut Attributes) -> Type {
+        let mut kind = TypeKind::Error;
+        if self.expanding.len() > limits::DEPTH {
+            let message = format!("types and aliases are nested deeper than the limit of {}", limits::DEPTH);
+            self.diagnostics.push(Diagnostic::new(Code::INPUT_OVER_LIMIT, self.expanding[0].span, message));
+        }
+        if self.grow(1, written.span) && self.expanding.len() <= limits::DEPTH {
+            inherit(attributes, self.attributes(&written.attributes));
+            self.expanding.push(&written.name);
+            kind = self.kind(written, attributes);
+            self.expanding.pop();
+        }
+        Type { kind, span: written.span }
+    }
+
+    fn kind(&mut self, written: &'a syntax::Type, attributes: &mut Attributes) -> TypeKind {
+        let name = written.name.text.as_str();
+        let has_settings = Key::ALL.iter().any(|&key| key.is_setting() && attributes.has(key));
+        let only_each = attributes.is_only_each();
+        // An option or an array passes on its own attributes to what it holds, unless they are in `each(…)`.
+        let mut held = |this: &mut Self, ty: &'a syntax::Type, key: Option<Key>| match key {
+            Some(key) => Box::new(within(attributes, key, ty.span, |nested| this.ty(ty, nested))),
+            None => Box::new(this.ty(ty, attributes)),
+        };
+        match (name, written.arguments.as_slice()) {
+            ("option", [Argument::Type(inner)]) => TypeKind::Option(held(self, inner, only_each.then_some(Key::Each))),
+            ("array", [Argument::Type(element), length]) => {
+                let element = held(self, element, (only_each || !has_settings).then_some(Key::Each));
+                self.length(length).map_or(TypeKind::Error, |length| TypeKind::Array(element, length))
+            }
+            ("list", [Argument::Type(element)]) => TypeKind::List(held(self, element, Some(Key::Each))),
+            ("map", [Argument::Type(key), Argument::Type(value)]) => {
+                TypeKind::Map(held(self, key, Some(Key::MapKey)), held(self, value, Some(Key::Each)))
+            }
+            (_, arguments) => {
+                let message = match GENERIC.iter().find(|(generic, _)| *generic == name) {
+                    Some((_, form)) => format!("`{name}` is written `{form}`"),
+                    None => match self.plain(&written.name, attributes) {
+                        kind if arguments.is_empty() || matches!(kind, TypeKind::Error) => return kind,
+                        _ => format!("`{name}` takes no arguments"),
+                    },
+                };
+                self.diagnostics.push(Diagnostic::new(Code::TYPE_ARGUMENTS, written.span, message));
+                TypeKind::Error
+            }
+        }
+    }
+
+    /// The type that a name without arguments stands for.
+    fn plain(&mut self, name: &Name, attributes: &mut Attributes) -> TypeKind {
+        if let Some(kind) = TypeKind::simple(&name.text) {
+            return kind;
+        }
+        let Some(Item { kind: ItemKind::Alias(target), .. }) = self.scope.get(&name.text) else {
+            return self.declared(name);
+        };
+        let enclosing = &self.expanding[..self.expanding.len() - 1];
+        let Some(first) = enclosing.iter().position(|outer| outer.text == name.text) else {
+            return self.ty(target, attributes).kind;
+        };
+        // The cycle is met from each of its members and each of their uses, and reported from one.
+        let cycle = enclosing[first..].iter().map(|outer| outer.text.as_str());
+        let aliases = cycle.filter(|outer| self.scope.get(outer).is_some());
+        if aliases.clone().min() == Some(&name.text) {
+            self.diagnostics.push(circular(name, aliases));
+        }
+        TypeKind::Error
+    }
+
+    /// The type that an item or the build declares.
+    pub(super) fn declared(&mut self, name: &Name) -> TypeKind {
+        let error = match (self.scope.get(&name.text), self.extern_types.get(&name.text)) {
+            (Some(Item { kind: ItemKind::Broken, .. }), _) => return TypeKind::Error,
+            (Some(Item { kind: ItemKind::Const { .. }, name: declared, .. }), _) => Diagnostic::new(
+                Code::WRONG_KIND_OF_TYPE,
+                name.span,
+                format!("`{}` is a constant, not a type", name.text),
+            )
+            .label(declared.span, "it is declared here"),
+            (Some(Item { kind: ItemKind::Alias(_), name: declared, .. }), _) => {
+                let message = format!("`{}` is an alias, not an object or a state", name.text);
+                Diagnostic::new(Code::WRONG_KIND_OF_TYPE, name.span, message)
+                    .label(declared.span, "it is declared here")
+            }
+            (Some(_), _) => return TypeKind::Named(name.clone()),
+            (None, Some(path)) => return TypeKind::Rust(path.clone()),
+            (None, None) => {
+                let error =
+                    Diagnostic::new(Code::UNKNOWN_TYPE, name.span, format!("cannot find the type `{}`", name.text));
+                match FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name.text) {
+                    Some(&(_, ours)) => Diagnostic { suggestion: Some(ours.to_owned()), ..error },
+                    None => {
+                        self.diagnostics.push_unknown(error, &name.text, self.scope.types());
+                        return TypeKind::Error;
+                    }
+                }
+            }
+        };
+        self.diagnostics.push(error);
+        TypeKind::Error
+    }
+
+    fn length(&mut self, argument: &Argument) -> Option<u64> {
+        let (value, span) = match argument {
+            Argument::Value(expr) => (self.evaluate(expr), expr.span),
+            Argument::Type(ty) if ty.arguments.is_empty() && ty.attributes.is_empty() => {
+                (self.constant(&ty.name), ty.span)
+            }
+            Argument::Type(ty) => (Value::Flag, ty.span),
+        };
+        let length = match arithmetic::canonical(value) {
+            Value::Error => return None,
+            Value::Number(number) => number.whole_in(0, u64::MAX.into()),
+            _ => None,
+        };
+        if length.is_none() {
+            let message = "the length of an array is a whole number that is not negative";
+            self.diagnostics.push(Diagnostic::new(Code::TYPE_ARGUMENTS, span, message));
+        }
+        length.map(|length| length as u64)
+    }
+}

@@ -1,0 +1,79 @@
+//! Builds expressions from pest's pairs.
+
+use pest::iterators::Pair;
+
+use super::{Reader, Rule, child, children, literal, required};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::Span;
+use crate::schema::syntax::{Expr, ExprKind, Operator};
+
+impl Reader<'_> {
+    pub(super) fn expr(&mut self, mut pair: Pair<Rule>) -> Expr {
+        // Each level of precedence wraps the next, even without an operator.
+        while pair.as_rule() != Rule::path && pair.clone().into_inner().len() == 1 {
+            pair = pair.into_inner().next().expect("it has one child");
+        }
+        let span = self.span(&pair);
+        let mut parts = pair.clone().into_inner();
+        let mut operand = |part: Option<_>| Box::new(self.expr(part.expect("the grammar requires an operand")));
+        let kind = match pair.as_rule() {
+            Rule::value => ExprKind::Union(children(pair, Rule::range).map(|part| self.expr(part)).collect()),
+            Rule::range => {
+                let range = ExprKind::Range(operand(parts.next()), operand(parts.next_back()));
+                child(&pair, Rule::until).map_or(range, |dots| self.half_open_range(&dots))
+            }
+            Rule::shifted | Rule::sum | Rule::product => {
+                let first = operand(parts.next());
+                let rest = std::iter::from_fn(|| Some((operator(parts.next()?.as_rule()), *operand(parts.next()))));
+                ExprKind::Chain(first, rest.collect())
+            }
+            Rule::signed => {
+                let mut expr = operand(parts.next_back());
+                if parts.len() % 2 == 0 {
+                    expr = Box::new(Expr { kind: ExprKind::Negated(expr), span });
+                }
+                ExprKind::Negated(expr)
+            }
+            Rule::number => self.literal(literal::number(pair.as_str()).map(ExprKind::Number), span),
+            Rule::string => self.literal(literal::text(pair.as_str()).map(ExprKind::Text), span),
+            Rule::path => {
+                let first = self.name(&required(&pair, Rule::value_name));
+                match child(&pair, Rule::name) {
+                    Some(variant) => ExprKind::Variant(first, self.name(&variant)),
+                    None => ExprKind::Name(first),
+                }
+            }
+            rule @ (Rule::tuple | Rule::array) => {
+                let mut values: Vec<_> = children(pair, Rule::value).map(|value| self.expr(value)).collect();
+                if rule == Rule::tuple && values.len() == 1 { values.remove(0).kind } else { ExprKind::List(values) }
+            }
+            rule => unreachable!("{rule:?} is not an expression"),
+        };
+        Expr { kind, span }
+    }
+
+    fn literal(&mut self, value: Result<ExprKind, &str>, span: Span) -> ExprKind {
+        value.unwrap_or_else(|message| {
+            self.diagnostics.push(Diagnostic::new(Code::INVALID_LITERAL, span, message));
+            ExprKind::Error
+        })
+    }
+
+    fn half_open_range(&mut self, dots: &Pair<Rule>) -> ExprKind {
+        let error = Diagnostic::new(Code::SYNTAX, self.span(dots), "a range includes both of its ends");
+        self.diagnostics.push(Diagnostic { suggestion: Some("..=".to_owned()), ..error });
+        ExprKind::Error
+    }
+}
+
+fn operator(rule: Rule) -> Operator {
+    match rule {
+        Rule::plus => Operator::Add,
+        Rule::minus => Operator::Subtract,
+        Rule::times => Operator::Multiply,
+        Rule::over => Operator::Divide,
+        Rule::modulo => Operator::Remainder,
+        Rule::shift => Operator::ShiftLeft,
+        rule => unreachable!("{rule:?} is not an operator"),
+    }
+}

@@ -1,0 +1,114 @@
+//! Builds items, fields, types and attributes from pest's pairs.
+
+use pest::iterators::Pair;
+
+use super::{Reader, Rule, child, children, required};
+use crate::model::Name;
+use crate::schema::syntax::{Argument, Attribute, AttributeValue, Field, Item, ItemKind, Role, Type, Variant};
+
+impl Reader<'_> {
+    pub(super) fn item(&mut self, pair: Pair<Rule>) -> Item {
+        if pair.as_rule() == Rule::import {
+            let string = required(&pair, Rule::string);
+            // No path has a use for escapes, and one from Windows has backslashes.
+            let path = string.as_str().trim_matches('"').replace("\\\\", "/").replace('\\', "/");
+            let name = Name::new(path, self.span(&string));
+            return Item { name, docs: Vec::new(), attributes: Vec::new(), kind: ItemKind::Import };
+        }
+
+        let mut attributes = self.attributes(&pair);
+        let kind = match pair.as_rule() {
+            Rule::protocol => ItemKind::Protocol,
+            Rule::audience => ItemKind::Audience,
+            Rule::constant => ItemKind::Const {
+                ty: child(&pair, Rule::ty).map(|ty| self.ty(ty)),
+                value: self.expr(required(&pair, Rule::value)),
+            },
+            Rule::alias => ItemKind::Alias(self.typed(&required(&pair, Rule::typed))),
+            Rule::record => {
+                let role = match required(&pair, Rule::role).as_str() {
+                    "state" => Role::State,
+                    "struct" => Role::Struct,
+                    "object" => Role::Object,
+                    _ => Role::Input,
+                };
+                ItemKind::Record(role, self.fields(pair.clone()))
+            }
+            Rule::enumeration => {
+                ItemKind::Enum(children(pair.clone(), Rule::variant).map(|variant| self.variant(&variant)).collect())
+            }
+            Rule::rpc => {
+                let mut reply = child(&pair, Rule::typed).map(|reply| self.typed(&reply));
+                // A single list is the call's, although the grammar gives it to the reply.
+                if let (Some(reply), None) = (&mut reply, child(&pair, Rule::attributes)) {
+                    attributes = std::mem::take(&mut reply.attributes);
+                }
+                ItemKind::Rpc { arguments: self.fields(pair.clone()), reply }
+            }
+            rule => unreachable!("{rule:?} is not an item"),
+        };
+        Item { name: self.name(&required(&pair, Rule::name)), docs: self.docs(&pair), attributes, kind }
+    }
+
+    fn docs(&mut self, pair: &Pair<Rule>) -> Vec<String> {
+        self.docs.take(self.base + pair.as_span().start())
+    }
+
+    fn fields(&mut self, parent: Pair<Rule>) -> Vec<Field> {
+        let field = |pair| Field {
+            name: self.name(&required(&pair, Rule::name)),
+            docs: self.docs(&pair),
+            ty: self.typed(&required(&pair, Rule::typed)),
+        };
+        children(parent, Rule::field).map(field).collect()
+    }
+
+    fn variant(&mut self, pair: &Pair<Rule>) -> Variant {
+        let tuple = child(pair, Rule::tuple_payload);
+        let positional = tuple.is_some();
+        let fields = match tuple {
+            Some(tuple) => {
+                let field = |(index, typed): (usize, _)| Field {
+                    name: Name::new(index.to_string(), self.span(&typed)),
+                    docs: self.docs(&typed),
+                    ty: self.typed(&typed),
+                };
+                children(tuple, Rule::typed).enumerate().map(field).collect()
+            }
+            None => child(pair, Rule::named_payload).map(|payload| self.fields(payload)).unwrap_or_default(),
+        };
+        let name = self.name(&required(pair, Rule::name));
+        Variant { name, docs: self.docs(pair), attributes: self.attributes(pair), fields, positional }
+    }
+
+    fn typed(&mut self, pair: &Pair<Rule>) -> Type {
+        Type { attributes: self.attributes(pair), ..self.ty(required(pair, Rule::ty)) }
+    }
+
+    fn ty(&mut self, pair: Pair<Rule>) -> Type {
+        let (name, span) = (self.name(&required(&pair, Rule::type_name)), self.span(&pair));
+        let arguments = pair.into_inner().filter_map(|argument| match argument.as_rule() {
+            Rule::typed => Some(Argument::Type(self.typed(&argument))),
+            Rule::shifted => Some(Argument::Value(self.expr(argument))),
+            _ => None,
+        });
+        Type { name, arguments: arguments.collect(), attributes: Vec::new(), span }
+    }
+
+    /// The attributes in the square brackets of `owner`, if it has any.
+    fn attributes(&mut self, owner: &Pair<Rule>) -> Vec<Attribute> {
+        child(owner, Rule::attributes).map(|list| self.attribute_list(list)).unwrap_or_default()
+    }
+
+    fn attribute_list(&mut self, list: Pair<Rule>) -> Vec<Attribute> {
+        let attribute = |pair| {
+            let value = match (child(&pair, Rule::value), child(&pair, Rule::nested)) {
+                (Some(value), _) => AttributeValue::Expr(self.expr(value)),
+                (_, Some(nested)) => AttributeValue::Nested(self.attribute_list(nested)),
+                (None, None) => AttributeValue::Flag,
+            };
+            Attribute { name: self.name(&required(&pair, Rule::key)), value, span: self.span(&pair) }
+        };
+        children(list, Rule::attribute).map(attribute).collect()
+    }
+}
