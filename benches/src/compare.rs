@@ -1,0 +1,101 @@
+//! Runs netschema and other libraries in turn, each in a process of its own, and prints the ratios.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::num::NonZeroUsize;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+const PEERS_MANIFEST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers/Cargo.toml");
+
+/// A run's figures, by name.
+type Figures = BTreeMap<String, f64>;
+
+#[derive(clap::Args)]
+#[group(id = "compare")]
+pub(crate) struct Options {
+    /// The workloads to run
+    #[arg(value_parser = ["crowd", "swarm"], default_values = ["crowd", "swarm"])]
+    workloads: Vec<String>,
+    /// The libraries to run. naia needs minutes for swarm
+    #[arg(long = "peer", value_name = "PEER", default_values = ["bevy_replicon", "naia"])]
+    peers: Vec<Peer>,
+    /// Ticks to measure
+    #[arg(long, value_name = "N", default_value = "60")]
+    ticks: NonZeroUsize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Peer {
+    BevyReplicon,
+    Naia,
+}
+
+impl Peer {
+    fn name(self) -> &'static str {
+        match self {
+            Self::BevyReplicon => "bevy_replicon",
+            Self::Naia => "naia",
+        }
+    }
+
+    fn program(self) -> &'static str {
+        match self {
+            Self::BevyReplicon => "peer-replicon",
+            Self::Naia => "peer-naia",
+        }
+    }
+
+    /// For each figure, the better of plain and hand-quantized components.
+    fn measure(self, workload: &str, ticks: &str) -> Result<Figures> {
+        let run = |mode| measure(cargo("run").args(["--quiet", "--bin", self.program(), "--", workload, mode, ticks]));
+        let mut best = run("plain")?;
+        for (name, value) in run("packed")? {
+            best.entry(name).and_modify(|plain| *plain = plain.min(value));
+        }
+        Ok(best)
+    }
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    ensure!(!cfg!(debug_assertions), "the peers are optimized, so a fair comparison needs --release");
+    ensure!(cargo("build").status().context("cannot run cargo")?.success(), "the peers did not build");
+    let ticks = options.ticks.to_string();
+    for workload in &options.workloads {
+        let ours = measure(Command::new(env::current_exe()?).args([workload, "--ticks", &ticks, "--json"]))?;
+        let peer = |peer: &Peer| Ok((peer.name(), peer.measure(workload, &ticks)?));
+        let theirs = options.peers.iter().map(peer).collect::<Result<Vec<_>>>()?;
+        println!("{}", table(workload, &ours, &theirs));
+    }
+    println!("Lower is better. Beside a peer's figure is its ratio to netschema's.");
+    Ok(())
+}
+
+fn cargo(action: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.args([action, "--release", "--locked", "--manifest-path", PEERS_MANIFEST]);
+    command
+}
+
+fn measure(command: &mut Command) -> Result<Figures> {
+    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed");
+    serde_json::from_slice(&output.stdout).with_context(|| format!("{command:?} printed no figures"))
+}
+
+fn table(workload: &str, ours: &Figures, theirs: &[(&str, Figures)]) -> String {
+    let mut table = format!("{workload:<24}{:>12}", "netschema");
+    table.extend(theirs.iter().map(|(peer, _)| format!("{peer:>24}")));
+    for (name, our) in ours {
+        table += &format!("\n{name:<24}{our:>12.4}");
+        table.extend(theirs.iter().map(|(_, figures)| match figures.get(name) {
+            Some(their) if *our > 0.0 => format!("{their:>15.4}{:>8.1}x", their / our),
+            Some(their) => format!("{their:>15.4}{:9}", ""),
+            None => format!("{:24}", ""),
+        }));
+    }
+    table + "\n"
+}

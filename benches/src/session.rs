@@ -1,0 +1,84 @@
+//! A server and its clients on a virtual clock, with a stopwatch on each side.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use netschema_runtime::{Bandwidth, Client, ClientConfig, ClientEvent, Server, ServerConfig, ServerEvent};
+use netschema_workload::{Sample, TICK_RATE, timed};
+
+use crate::network::Network;
+use crate::options::Options;
+use crate::schema::Bench;
+
+/// How long a world at rest may take to reach every client.
+const PATIENCE_TICKS: usize = 3000;
+
+pub(crate) struct Session {
+    pub(crate) server: Server<Bench>,
+    pub(crate) clients: Vec<Client<Bench>>,
+    network: Network,
+    now: Instant,
+    synced_clients: usize,
+}
+
+impl Session {
+    /// The clients join during the first ticks.
+    pub(crate) fn new(clients: usize, options: &Options) -> Self {
+        let (network, server_end, client_ends) = Network::new(clients, options);
+        let config = ServerConfig::new().tick_rate(TICK_RATE).max_clients(clients).bandwidth(Bandwidth::Unlimited);
+        let mut server = Server::new(config);
+        server.listen(server_end);
+        let clients = client_ends.into_iter().map(|end| Client::connect(end, ClientConfig::new())).collect();
+        Self { server, clients, network, now: Instant::now(), synced_clients: 0 }
+    }
+
+    /// Runs one tick, in which `write` makes the game's changes on the server's time.
+    pub(crate) fn tick(&mut self, write: impl FnOnce(&mut Server<Bench>) -> Result<()>) -> Result<Sample> {
+        self.now += Duration::from_secs(1) / TICK_RATE;
+        let mut sample = Sample::default();
+        timed(&mut sample.server, || self.tick_server(write))?;
+        sample.bytes = self.network.carry_down();
+        timed(&mut sample.clients, || self.tick_clients())?;
+        self.network.carry_up();
+        Ok(sample)
+    }
+
+    /// Runs until every client has joined and acknowledged everything. Returns the bytes that the server sent.
+    pub(crate) fn settle(&mut self) -> Result<usize> {
+        let mut bytes = 0;
+        for _ in 0..PATIENCE_TICKS {
+            bytes += self.tick(|_| Ok(()))?.bytes;
+            if self.synced_clients == self.clients.len() && self.server.is_settled() {
+                return Ok(bytes);
+            }
+        }
+        bail!("the clients have not caught up after {PATIENCE_TICKS} ticks at rest");
+    }
+
+    fn tick_server(&mut self, write: impl FnOnce(&mut Server<Bench>) -> Result<()>) -> Result<()> {
+        self.server.receive(self.now);
+        while let Some(event) = self.server.poll_event() {
+            if let ServerEvent::Left { client, reason, .. } = event {
+                bail!("{client} was disconnected: {reason}");
+            }
+        }
+        write(&mut self.server)?;
+        self.server.send(self.now);
+        Ok(())
+    }
+
+    fn tick_clients(&mut self) -> Result<()> {
+        for client in &mut self.clients {
+            client.receive(self.now);
+            while let Some(event) = client.poll_event() {
+                match event {
+                    ClientEvent::Synced { .. } => self.synced_clients += 1,
+                    ClientEvent::Disconnected { reason, .. } => bail!("a client was disconnected: {reason}"),
+                    _ => {}
+                }
+            }
+            client.send(self.now);
+        }
+        Ok(())
+    }
+}

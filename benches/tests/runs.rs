@@ -1,0 +1,29 @@
+//! Short runs of the benchmark, which checks its own clients. No time is asserted.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+fn figures(args: &[&str]) -> BTreeMap<String, f64> {
+    let output = Command::new(env!("CARGO_BIN_EXE_netschema-bench")).args(args).arg("--json").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn a_crowd_converges_under_lag_and_loss() {
+    let figures = figures(&["crowd", "--lag", "1..6", "--loss", "2", "--ticks", "5"]);
+    assert_eq!(figures.len(), 6);
+    assert!(figures["bytes_per_client_tick"] > 0.0);
+    assert!(figures["join_bytes_per_client"] > figures["bytes_per_client_tick"]);
+}
+
+#[test]
+fn a_trace_with_gaps_and_reused_ids_is_replayed() {
+    let mut csv = String::from("tick,id,x,y,z,yaw\n");
+    for tick in (0..60).filter(|tick| tick % 20 != 10) {
+        csv.extend((0..1 + tick % 3).map(|id| format!("{tick},{id},{}.25,-3,{id},-{tick}.5\n", tick * 2)));
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, csv).unwrap();
+    assert!(figures(&["trace", file.path().to_str().unwrap(), "--lag", "3"])["bytes_per_client_tick"] > 0.0);
+}

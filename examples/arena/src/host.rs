@@ -1,0 +1,114 @@
+//! The server's loop: receive, handle events, step the game, send.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use netschema_runtime::transport::quic::QuicServer;
+use netschema_runtime::{ClientId, Error, NetId, Server, ServerConfig, ServerEvent};
+
+use crate::clock::{Clock, TICK_RATE};
+use crate::game::Game;
+use crate::meter::Meter;
+use crate::referee;
+use crate::schema::{Arena, ArenaServerRpc, MAX_NAME};
+
+pub(crate) const MAX_PLAYERS: usize = 200;
+const WAIT_FOR_PLAYERS: Duration = Duration::from_secs(60);
+
+pub(crate) struct Host {
+    server: Server<Arena>,
+    game: Game,
+    meter: Meter,
+    /// The names of clients that were accepted and have yet to join.
+    arriving: BTreeMap<ClientId, String>,
+    players: BTreeMap<ClientId, NetId>,
+}
+
+impl Host {
+    pub(crate) fn new(transport: QuicServer) -> Self {
+        let mut server =
+            Server::new(ServerConfig::new().tick_rate(TICK_RATE).max_clients(MAX_PLAYERS).screen_joins(true));
+        let (meter, transport) = Meter::attach(transport);
+        server.listen(transport);
+        Self { server, game: Game::new(), meter, arriving: BTreeMap::new(), players: BTreeMap::new() }
+    }
+
+    /// Waits for a player, plays for `seconds`, and then checks every client.
+    pub(crate) fn run(mut self, seconds: u16) -> Result<()> {
+        let mut clock = Clock::start();
+        let opened = Instant::now();
+        while self.players.is_empty() {
+            ensure!(opened.elapsed() < WAIT_FOR_PLAYERS, "nobody joined within {} s", WAIT_FOR_PLAYERS.as_secs());
+            self.tick(clock.wait())?;
+        }
+
+        self.meter.start();
+        for _ in 0..seconds {
+            for _ in 0..TICK_RATE {
+                let now = clock.wait();
+                self.tick(now)?;
+                self.meter.count_tick(now.elapsed());
+            }
+            self.meter.print_row(&self.server, self.game.leader());
+        }
+        referee::check(&mut self.server, self.players)
+    }
+
+    fn tick(&mut self, now: Instant) -> Result<()> {
+        self.server.receive(now);
+        while let Some(event) = self.server.poll_event() {
+            self.handle(event)?;
+        }
+        self.game.step(&mut self.server)?;
+        self.server.send(now);
+        Ok(())
+    }
+
+    fn handle(&mut self, event: ServerEvent<Arena>) -> Result<()> {
+        let server = &mut self.server;
+        match event {
+            // A real game would check a ticket from its login service here. Nothing is sent until it accepts.
+            ServerEvent::JoinRequested { client, credentials, .. } => match name_in(&credentials) {
+                Some(name) => {
+                    self.arriving.insert(client, name.to_owned());
+                    unless_gone(server.accept(client))?;
+                }
+                None => unless_gone(server.refuse(client, format!("a name is 1 to {MAX_NAME} bytes of text")))?,
+            },
+            ServerEvent::Joined { client } => {
+                let player = self.game.add_player(server, self.arriving.remove(&client).unwrap_or_default())?;
+                self.players.insert(client, player);
+                // Only the owner is sent the ammo, and only the owner's calls to this player are let through.
+                unless_gone(server.set_owner(player, Some(client)))?;
+            }
+            ServerEvent::JoinFailed { client, reason } => {
+                println!("{client} did not join: {reason}");
+                self.arriving.remove(&client);
+            }
+            ServerEvent::Left { client, reason } => {
+                if let Some(player) = self.players.remove(&client) {
+                    println!("{client} is gone: {reason}");
+                    self.game.remove_player(server, player)?;
+                }
+            }
+            ServerEvent::Rpc(ArenaServerRpc::Steer(call)) => self.game.steer(call.target, call.args.heading),
+            ServerEvent::Rpc(ArenaServerRpc::Fire(call)) => self.game.fire(server, call.target, call.args.heading)?,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// A client can be gone by the time that its event is handled. A later event then says so.
+pub(crate) fn unless_gone(result: Result<(), Error>) -> Result<(), Error> {
+    match result {
+        Err(Error::NoSuchClient(_)) => Ok(()),
+        result => result,
+    }
+}
+
+fn name_in(credentials: &[u8]) -> Option<&str> {
+    let name = str::from_utf8(credentials).ok()?;
+    ((1..=usize::from(MAX_NAME)).contains(&name.len()) && !name.contains(char::is_control)).then_some(name)
+}

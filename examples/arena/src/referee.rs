@@ -1,0 +1,58 @@
+//! After the match: brings the world to rest, and checks that every client holds what the server does.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use netschema_runtime::{ClientId, NetId, Server, ServerEvent};
+
+use crate::clock::Clock;
+use crate::digest::digest;
+use crate::host::unless_gone;
+use crate::schema::{Arena, ArenaServerRpc, Verdict, Whistle};
+
+/// Longer than the server takes to give up on a silent client.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+const TOO_LATE: &str = "the match is over";
+
+pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, NetId>) -> Result<()> {
+    let finalists = present.len();
+    ensure!(finalists > 0, "every player left before the end");
+    let (mut clock, deadline) = (Clock::start(), Instant::now() + PATIENCE);
+    let (mut whistled, mut verdicts) = (false, BTreeMap::new());
+
+    // A client leaves once it has its verdict.
+    while !present.is_empty() && Instant::now() < deadline {
+        let now = clock.wait();
+        server.receive(now);
+        while let Some(event) = server.poll_event() {
+            match event {
+                ServerEvent::JoinRequested { client, .. } => unless_gone(server.refuse(client, TOO_LATE))?,
+                ServerEvent::Joined { client } => unless_gone(server.kick(client, TOO_LATE))?,
+                ServerEvent::Left { client, .. } => _ = present.remove(&client),
+                ServerEvent::Rpc(ArenaServerRpc::Report(call)) if !verdicts.contains_key(&call.target) => {
+                    let matches = call.args.digest == digest(server, Some(call.target));
+                    verdicts.insert(call.target, matches);
+                    if server.owner(call.target).is_some() {
+                        Verdict { matches }.send(server, call.target)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        if !whistled && server.is_settled() {
+            whistled = true;
+            for &player in present.values() {
+                Whistle {}.send(server, player)?;
+            }
+        }
+        server.send(now);
+    }
+
+    let matching = verdicts.values().filter(|&&matches| matches).count();
+    let silent = finalists.saturating_sub(verdicts.len());
+    ensure!(matching == finalists, "{matching} of {finalists} bots match the server, and {silent} did not report");
+    println!("All {finalists} bots match the server.");
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Short matches over QUIC on loopback. Every process stops by itself.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Output, Stdio};
+
+fn arena(args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
+    command.args(args).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn stdout_of_success(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn in_one_process() {
+    let printed = stdout_of_success(arena(&["--seconds", "2", "--bots", "4"]).output().unwrap());
+    assert!(printed.contains("bytes/s") && printed.ends_with("All 4 bots match the server.\n"), "{printed}");
+}
+
+#[test]
+fn in_separate_processes() {
+    let mut server = arena(&["server", "--address", "127.0.0.1:0", "--seconds", "3"]).spawn().unwrap();
+    let mut server_output = BufReader::new(server.stdout.take().unwrap());
+    let mut printed = String::new();
+    server_output.read_line(&mut printed).unwrap();
+    let [.., address, "--pin", pin] = printed.split_whitespace().collect::<Vec<_>>()[..] else { panic!("{printed}") };
+
+    let misled = arena(&["bot", "--address", address, "--pin", &"0".repeat(64)]).output().unwrap();
+    let by_file = arena(&["bot", "--address", address, "--bots", "2"]).spawn().unwrap();
+    let by_flag = arena(&["bot", "--address", address, "--pin", pin, "--bots", "3"]).output().unwrap();
+    let by_file = by_file.wait_with_output().unwrap();
+    server_output.read_to_string(&mut printed).unwrap();
+    stdout_of_success(server.wait_with_output().unwrap());
+
+    assert!(!misled.status.success() && String::from_utf8_lossy(&misled.stderr).contains("not the pinned"));
+    assert_eq!(stdout_of_success(by_file), "All 2 bots match the server.\n");
+    assert_eq!(stdout_of_success(by_flag), "All 3 bots match the server.\n");
+    assert!(printed.ends_with("All 5 bots match the server.\n"), "{printed}");
+}
