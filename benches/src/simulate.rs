@@ -17,7 +17,7 @@ pub(crate) fn run(workload: Workload, options: &Options) -> Result<Report> {
     let mut session = Session::new(workload.clients, options);
     let spawn = |object| session.server.spawn(&Actor::from(object));
     let ids: Vec<NetId> = world.objects.iter().map(spawn).collect::<Result<_, _>>()?;
-    let join_bytes = session.settle()?;
+    let join_bytes = session.settle().context("the clients did not join")?;
 
     let mut step = |_| {
         world.step();

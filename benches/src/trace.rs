@@ -24,7 +24,7 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<Report> {
     frames.truncate(options.ticks.map_or(usize::MAX, NonZeroUsize::get));
 
     let mut session = Session::new(1, options);
-    let join_bytes = session.settle()?;
+    let join_bytes = session.settle().context("the clients did not join")?;
     let (mut alive, mut samples) = (Alive::new(), Vec::new());
     for frame in &frames {
         samples.push(session.tick(|server| write(server, frame, &mut alive))?);
@@ -49,7 +49,7 @@ fn write(server: &mut Server<Bench>, frame: &Frame, alive: &mut Alive) -> Result
     for (&key, transform) in frame {
         match alive.entry(key) {
             Entry::Occupied(id) => server.set(*id.get(), transform)?,
-            Entry::Vacant(place) => _ = place.insert(server.spawn(&(transform.clone(),))?),
+            Entry::Vacant(place) => _ = place.insert(server.spawn(&(*transform,))?),
         }
     }
     Ok(())
