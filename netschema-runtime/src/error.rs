@@ -32,6 +32,51 @@ pub enum Error {
         /// The object's kind.
         kind: &'static str,
     },
+    /// A `once` field cannot change after the tick in which its state was added.
+    #[error("`{state}.{field}` is marked `once`, and cannot change after the tick in which its state was added")]
+    Once {
+        /// The state.
+        state: &'static str,
+        /// Its field.
+        field: &'static str,
+    },
+    /// The object lacks the state, or the state has no such `conditional` field.
+    #[error("the object has no `{state}` with a `conditional` field `{field}`")]
+    NoSuchCondition {
+        /// The state.
+        state: &'static str,
+        /// The name that was given.
+        field: String,
+    },
+    /// The protocol declares no such audience.
+    #[error("the protocol has no audience `{0}`")]
+    NoSuchAudience(String),
+    /// A child has its parent's owner.
+    #[error("{child} has the owner of its parent, {parent}; set that one's instead")]
+    HasParent {
+        /// The object.
+        child: NetId,
+        /// Its parent.
+        parent: NetId,
+    },
+    /// The parent, dependency or batch cannot be set.
+    #[error("{from} cannot be linked to {to}: {why}")]
+    BadLink {
+        /// The object.
+        from: NetId,
+        /// What it was to be linked to.
+        to: NetId,
+        /// The rule that stands against it.
+        why: &'static str,
+    },
+    /// A map key names one living object.
+    #[error("the map key {key} belongs to {holder}")]
+    KeyInUse {
+        /// The key.
+        key: u64,
+        /// The object that has it.
+        holder: NetId,
+    },
     /// All 4,194,304 slots are in use.
     #[error("there is no room for another object")]
     TooManyObjects,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::form::{Group, GroupKind, Sequence};
+use crate::form::{Group, GroupKind};
 
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
 /// element's [`Form`](crate::form::Form).
@@ -69,22 +69,21 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// The value of the variable-size lane `lane`, which holds a `sequence`.
+    /// A group's lanes, or if it is of variable size, its blob.
     #[inline]
-    pub(crate) fn blob(&self, lane: usize, sequence: &'a Sequence) -> &'a Blob {
-        self.heap.get(Handle(self.lanes[lane])).unwrap_or(&sequence.default)
+    pub(crate) fn words(&self, group: &'a Group) -> &'a [u32] {
+        match &group.kind {
+            GroupKind::Sequence(sequence) => {
+                self.heap.get(Handle(self.lanes[group.offset as usize])).unwrap_or(&sequence.default)
+            }
+            _ => &self.lanes[group.lanes()],
+        }
     }
 
     /// Whether two rows of one form hold the same value in `group`.
     #[inline]
-    pub(crate) fn agrees_with(&self, other: &Row<'_>, group: &Group) -> bool {
-        match &group.kind {
-            GroupKind::Sequence(sequence) => {
-                let lane = group.offset as usize;
-                let (ours, theirs) = (self.blob(lane, sequence), other.blob(lane, sequence));
-                Arc::ptr_eq(ours, theirs) || ours == theirs
-            }
-            _ => self.lanes[group.lanes()] == other.lanes[group.lanes()],
-        }
+    pub(crate) fn agrees_with(&self, other: &Row<'a>, group: &'a Group) -> bool {
+        let (ours, theirs) = (self.words(group), other.words(group));
+        std::ptr::eq(ours, theirs) || ours == theirs
     }
 }

@@ -21,6 +21,11 @@ impl NetId {
         self.generation == 0
     }
 
+    /// This id, unless it is [`NetId::NONE`].
+    pub(crate) fn some(self) -> Option<Self> {
+        (!self.is_none()).then_some(self)
+    }
+
     /// The id as one number, for logs and scripts.
     pub const fn to_bits(self) -> u64 {
         (self.generation as u64) << 32 | self.slot.0 as u64

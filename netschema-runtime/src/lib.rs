@@ -7,7 +7,6 @@ mod form;
 mod heap;
 mod ids;
 mod include;
-mod interest;
 mod mask;
 mod protocol;
 mod queue;
@@ -25,6 +24,7 @@ mod wire;
 #[path = "private/mod.rs"]
 pub mod __private;
 pub mod codec;
+pub mod interest;
 pub mod reflect;
 pub mod sim;
 pub mod transport;
@@ -37,6 +37,8 @@ pub use ids::{ClientId, NetId, Tick};
 #[cfg(feature = "derive")]
 pub use netschema_derive::{Input, Object, Replicated, Rpc, protocol};
 pub use netschema_layout as layout;
+pub use netschema_layout::{Level, Relevance};
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};
+pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::{Server, ServerConfig, ServerEvent, ValueFaults};

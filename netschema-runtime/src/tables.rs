@@ -1,7 +1,8 @@
 //! What the runtime derives, once, from a protocol's tables.
 
 use crate::form::{Form, GroupKind};
-use crate::layout::{Fingerprint, ProtocolTables, RpcDescriptor};
+use crate::interest::Locator;
+use crate::layout::{Fingerprint, ObjectDescriptor, ProtocolTables, Replication, RpcDescriptor};
 use crate::protocol::{KindId, RpcId, StateId};
 use crate::stream::call::MAX_HEADER_BYTES;
 use crate::view::{Reach, Roles};
@@ -18,8 +19,13 @@ pub(crate) struct StateTable {
     pub form: Form,
     /// Who may know that an object has the state.
     pub audience: Roles,
-    /// The reach of all its lanes, if they have the same and none is of variable size.
+    /// The reach of all its lanes, if they have the same and none is of variable size or conditional.
     pub plain: Option<Reach>,
+    pub locator: Option<Locator>,
+    /// The indices of its `conditional` fields.
+    pub conditions: Vec<u16>,
+    /// The indices of its `once` fields.
+    pub once: Vec<u16>,
 }
 
 impl StateTable {
@@ -30,7 +36,16 @@ impl StateTable {
         let reach = form.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
         let plain =
             form.groups.iter().all(|group| group.reach == reach && !matches!(group.kind, GroupKind::Sequence(_)));
-        Self { name: entry.name, form, audience, plain: plain.then_some(reach) }
+        let fields = |marked: fn(&Replication) -> bool| -> Vec<u16> {
+            (0..)
+                .zip(entry.descriptor.fields())
+                .filter(|(_, field)| marked(&field.replication))
+                .map(|(index, _)| index)
+                .collect()
+        };
+        let (conditions, once) = (fields(|field| field.conditional), fields(|field| field.once));
+        let plain = (plain && conditions.is_empty()).then_some(reach);
+        Self { name: entry.name, form, audience, plain, locator: Locator::of(entry.descriptor), conditions, once }
     }
 }
 
@@ -81,8 +96,23 @@ impl Tables {
         kind.map_or(&[], |kind| &self.kinds[usize::from(kind.0)])
     }
 
-    pub(crate) fn kind_name(&self, kind: KindId) -> &'static str {
-        self.protocol.objects[usize::from(kind.0)].name
+    pub(crate) fn kind(&self, kind: KindId) -> &'static ObjectDescriptor {
+        &self.protocol.objects[usize::from(kind.0)]
+    }
+
+    /// The index of a state's field.
+    pub(crate) fn field(&self, state: StateId, name: &str) -> Option<u16> {
+        let fields = self.protocol.states[usize::from(state.0)].descriptor.fields();
+        fields.iter().position(|field| field.name == name).map(|index| index as u16)
+    }
+
+    /// Who is sent a state's field, conditions aside.
+    pub(crate) fn reach(&self, state: StateId, field: u16) -> Reach {
+        let descriptor = self.protocol.states[usize::from(state.0)].descriptor;
+        match descriptor.fields().get(usize::from(field)) {
+            Some(field) => Reach::of(self.protocol, descriptor.audience_of(field), descriptor.level_of(field)),
+            None => Reach::of(self.protocol, descriptor.audience, descriptor.level),
+        }
     }
 
     pub(crate) fn rpc(&self, id: RpcId) -> &'static RpcDescriptor {

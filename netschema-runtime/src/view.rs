@@ -37,6 +37,7 @@ pub(crate) struct Reach {
 
 impl Reach {
     pub(crate) const EVERYONE: Self = Self { audience: Roles::ALL, level: Level::Background };
+    pub(crate) const NO_ONE: Self = Self { audience: Roles(0), level: Level::Background };
 }
 
 /// How one client stands to one object.

@@ -31,6 +31,12 @@ pub enum ClientEvent<P: Protocol> {
         kind: Option<P::Kind>,
         /// Its owner.
         owner: Option<ClientId>,
+        /// Its parent, which has arrived before it.
+        parent: Option<NetId>,
+        /// Its key, if it was [placed in a map](crate::Server::spawn_placed).
+        key: Option<u64>,
+        /// Whether it comes back from the cache. The events for what it gained and lost meanwhile follow.
+        returned: bool,
         /// When.
         tick: Tick,
     },
@@ -64,6 +70,24 @@ pub enum ClientEvent<P: Protocol> {
         /// When.
         tick: Tick,
     },
+    /// An object has a new parent, or none.
+    #[non_exhaustive]
+    ParentChanged {
+        /// The object.
+        id: NetId,
+        /// Its parent.
+        parent: Option<NetId>,
+        /// When.
+        tick: Tick,
+    },
+    /// An object that ended as [`Cached`](EndReason::Cached) is forgotten. If it comes back, it does so as a new one.
+    #[non_exhaustive]
+    Evicted {
+        /// The object.
+        id: NetId,
+        /// When.
+        tick: Tick,
+    },
     /// An object has ended. It can still be read until the next event is polled.
     #[non_exhaustive]
     Despawned {
@@ -92,6 +116,9 @@ pub enum EndReason {
     Destroyed,
     /// It left this client's view, and may come back under the same id.
     OutOfView,
+    /// It left this client's view and is in its [cache](crate::ServerConfig::client_cache). It will either return or be
+    /// [evicted](ClientEvent::Evicted), so the game can keep its entity, switched off, until then.
+    Cached,
     /// The server let go of it, and the game may keep it as a local object.
     TornOff,
 }
@@ -114,18 +141,22 @@ impl EventQueue<Event> {
 }
 
 impl<P: Protocol> ClientEvent<P> {
-    pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Option<Self> {
-        Some(match change {
-            Change::Spawned { kind, ties, .. } => {
-                Self::Spawned { id, kind: kind.and_then(P::kind), owner: ties.owner.some(), tick }
+    pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Self {
+        let ended = |reason| Self::Despawned { id, reason, tick };
+        match change {
+            Change::Spawned { kind, key, ties, returned } => {
+                let (owner, parent) = (ties.owner.some(), ties.parent.some());
+                Self::Spawned { id, kind: kind.and_then(P::kind), owner, parent, key, returned, tick }
             }
             Change::StateAdded(state) => Self::StateAdded { id, state, tick },
             Change::StateRemoved(state) => Self::StateRemoved { id, state, tick },
             Change::Owner(owner) => Self::OwnerChanged { id, owner: owner.some(), tick },
-            Change::Ended(End::Destroyed) => Self::Despawned { id, reason: EndReason::Destroyed, tick },
-            Change::Ended(End::Dropped | End::Parked) => Self::Despawned { id, reason: EndReason::OutOfView, tick },
-            Change::Ended(End::TornOff) => Self::Despawned { id, reason: EndReason::TornOff, tick },
-            Change::Parent(_) | Change::Evicted => return None,
-        })
+            Change::Parent(parent) => Self::ParentChanged { id, parent: parent.some(), tick },
+            Change::Ended(End::Destroyed) => ended(EndReason::Destroyed),
+            Change::Ended(End::Dropped) => ended(EndReason::OutOfView),
+            Change::Ended(End::Parked) => ended(EndReason::Cached),
+            Change::Ended(End::TornOff) => ended(EndReason::TornOff),
+            Change::Evicted => Self::Evicted { id, tick },
+        }
     }
 }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub use config::ClientConfig;
 use event::Event;
 pub use event::{ClientEvent, EndReason};
-use session::Session;
+use session::{FirstSync, Session};
 use tick::Stage;
 
 use crate::connection::handshake::MAX_CREDENTIALS_BYTES;
@@ -117,7 +117,7 @@ impl<P: Protocol> Client<P> {
             let event = match self.core.poll_event()? {
                 Event::Connected(client) => Some(ClientEvent::Connected { client }),
                 Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
-                Event::Object(id, tick, change) => ClientEvent::of_change(id, tick, change),
+                Event::Object(id, tick, change) => Some(ClientEvent::of_change(id, tick, change)),
                 Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
                 Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
                     .inspect_err(|error| self.core.disconnect(DisconnectReason::Violation(error.to_string())))
@@ -148,6 +148,15 @@ impl<P: Protocol> Client<P> {
     /// Whether the connection has ended, or has failed to come about.
     pub fn has_ended(&self) -> bool {
         matches!(self.core.stage, Stage::Closing(..) | Stage::Closed)
+    }
+
+    /// How much of what was in view on joining has arrived, from 0 to 1. It is 1 from [`ClientEvent::Synced`] on.
+    pub fn sync_progress(&self) -> f32 {
+        match self.core.session().map(|session| session.sync) {
+            None | Some(FirstSync::NotStarted) => 0.0,
+            Some(FirstSync::Expecting(objects)) => (self.core.replica.len() as f32 / objects.max(1) as f32).min(0.99),
+            Some(FirstSync::Done) => 1.0,
+        }
     }
 
     /// The newest tick heard of from the server.

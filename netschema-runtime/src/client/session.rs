@@ -31,11 +31,19 @@ impl Membership {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(super) enum FirstSync {
+    NotStarted,
+    Expecting(u32),
+    Done,
+}
+
 #[derive(Debug)]
 pub(super) struct Session {
     pub peer: PeerId,
     pub connection: Connection,
     pub membership: Option<Membership>,
+    pub sync: FirstSync,
     pub calls_out: CallSender,
     calls_in: CallReceiver,
     /// Counts the sends in which a packet went out.
@@ -54,6 +62,7 @@ impl Session {
             peer,
             connection,
             membership: None,
+            sync: FirstSync::NotStarted,
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             round: Round(0),
@@ -126,7 +135,15 @@ impl Session {
                     self.membership = Some(Membership { id: client, epoch, tick_rate });
                     events.push(Event::Connected(client));
                 }
-                (Message::Synced { tick }, Some(_)) => events.push(Event::Synced(tick)),
+                (Message::Syncing { objects }, Some(_)) => {
+                    if matches!(self.sync, FirstSync::NotStarted) {
+                        self.sync = FirstSync::Expecting(objects);
+                    }
+                }
+                (Message::Synced { tick }, Some(_)) => {
+                    self.sync = FirstSync::Done;
+                    events.push(Event::Synced(tick));
+                }
                 _ => return Err(OUT_OF_TURN),
             },
             (_, None) => return Err(OUT_OF_TURN),

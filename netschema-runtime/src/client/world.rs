@@ -5,7 +5,7 @@ use crate::protocol::{Protocol, State};
 use crate::reflect::Value;
 use crate::store::Version;
 use crate::stream::state::Resident;
-use crate::{ClientId, NetId, Tick};
+use crate::{ClientId, Level, NetId, Tick};
 
 /// Objects. One that has ended leaves the iterators at once, but can be read by id until its end has been polled.
 impl<P: Protocol> Client<P> {
@@ -41,7 +41,7 @@ impl<P: Protocol> Client<P> {
 
     /// An object's states, by name, for tools that do not know their types.
     pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
-        Some(self.newest(id)?.inspect(&self.core.replica.tables))
+        Some(self.newest(id)?.inspect(&self.core.replica.tables, Version::row_of))
     }
 
     /// Every object in view.
@@ -62,6 +62,23 @@ impl<P: Protocol> Client<P> {
     /// The client that owns an object.
     pub fn owner(&self, id: NetId) -> Option<ClientId> {
         self.newest(id)?.ties.owner.some()
+    }
+
+    /// An object's parent.
+    pub fn parent(&self, id: NetId) -> Option<NetId> {
+        self.newest(id)?.ties.parent.some()
+    }
+
+    /// The level of an object's last update. Its fields that do not reach so far keep their last values.
+    pub fn level(&self, id: NetId) -> Option<Level> {
+        Some(self.core.replica.get(id)?.view.level)
+    }
+
+    /// Whether this client is in the audience of a field of an object's state, and so reads more than its default.
+    pub fn sees<S: State<P>>(&self, id: NetId, field: &str) -> bool {
+        let tables = &self.core.replica.tables;
+        let Some((resident, field)) = self.core.replica.get(id).zip(tables.field(S::ID, field)) else { return false };
+        resident.object.newest().shows(S::ID, field, resident.view.roles, tables)
     }
 
     /// The tick of an object's last update. What is read of it is what the server had in that tick.

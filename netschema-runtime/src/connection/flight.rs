@@ -14,6 +14,9 @@ const MIN_DATAGRAM_BYTES: usize = 256;
 /// Larger datagrams are not filled, so that one packet's work and memory stay bounded.
 pub(super) const MAX_DATAGRAM_BYTES: usize = 16 << 10;
 
+/// With no budget and room for this much, nothing is ranked.
+const AMPLE_BYTES: usize = 4 << 20;
+
 /// Memory for building packets, shared by all connections.
 #[derive(Debug, Default)]
 pub(crate) struct PacketBuffer {
@@ -76,6 +79,24 @@ impl<'a> Flight<'a> {
             .saturating_sub(self.spent)
             .min(packets.saturating_mul(self.datagram_bits / 8))
             .saturating_sub(used)
+    }
+
+    /// The same, unless it is more than any tick could use.
+    #[inline]
+    pub(crate) fn limited_allowance(&self) -> Option<usize> {
+        Some(self.allowance()).filter(|&bytes| bytes < AMPLE_BYTES || self.allowance != usize::MAX)
+    }
+
+    /// Whether a small frame would fit. If not, the budget learns that more was wanted.
+    pub(crate) fn has_room(&mut self) -> bool {
+        let has_room = self.allowance() > 0 && !self.wanted_more;
+        self.wanted_more |= self.bytes() >= self.allowance;
+        has_room
+    }
+
+    /// The bytes of this round so far.
+    pub(crate) fn bytes(&self) -> usize {
+        self.spent + self.outlet.buffer.bits.len() / 8
     }
 
     fn is_open(&self) -> bool {

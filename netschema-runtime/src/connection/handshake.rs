@@ -32,6 +32,10 @@ pub(crate) enum Message<'a> {
         epoch: Tick,
         tick_rate: u32,
     },
+    /// So many objects were in view on joining.
+    Syncing {
+        objects: u32,
+    },
     /// Everything that was in view on joining has arrived.
     Synced {
         tick: Tick,
@@ -49,6 +53,7 @@ impl<'a> Message<'a> {
             Self::Welcome { client, epoch, tick_rate } => {
                 [&[3][..], &client.0.to_le_bytes(), &epoch.0.to_le_bytes(), &tick_rate.to_le_bytes()].concat()
             }
+            Self::Syncing { objects } => [&[5][..], &objects.to_le_bytes()].concat(),
             Self::Synced { tick } => [&[4][..], &tick.0.to_le_bytes()].concat(),
         };
         outbox.push(Topic::Control, bytes)
@@ -67,6 +72,7 @@ impl<'a> Message<'a> {
                 Self::Welcome { client: ClientId(input.read()?), epoch: Tick(input.read()?), tick_rate: input.read()? }
             }
             4 => Self::Synced { tick: Tick(input.read()?) },
+            5 => Self::Syncing { objects: input.read()? },
             _ => return Err(io::ErrorKind::InvalidData.into()),
         })
     }

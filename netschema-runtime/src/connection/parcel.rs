@@ -90,6 +90,7 @@ struct Piece {
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
     next: u64,
+    posted_bytes: usize,
     parcels: FxHashMap<ParcelId, Outgoing>,
     small: Queue,
     large: Queue,
@@ -103,6 +104,11 @@ impl Outbox {
 
     pub(crate) fn len(&self) -> usize {
         self.parcels.len()
+    }
+
+    /// The bytes of all parcels so far, wrapping.
+    pub(crate) fn posted_bytes(&self) -> usize {
+        self.posted_bytes
     }
 
     pub(crate) fn is_delivered(&self, id: ParcelId) -> bool {
@@ -120,6 +126,7 @@ impl Outbox {
     pub(crate) fn push(&mut self, topic: Topic, bytes: Vec<u8>) -> ParcelId {
         let (id, units) = (ParcelId(self.next), units_of(bytes.len()));
         self.next += 1;
+        self.posted_bytes = self.posted_bytes.wrapping_add(bytes.len());
         let queue = if bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large };
         if units == 1 { &mut queue.due } else { &mut queue.waiting }.push_back(id);
         let mut due = Ranges::default();

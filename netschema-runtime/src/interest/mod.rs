@@ -1,86 +1,193 @@
-//! Decides how each client sees each object.
+//! Decides which objects each client sees.
+//!
+//! Objects have attributes, clients have rules, and a [handler](InterestHandler) matches the two. A client sees an
+//! object if one of the server's [handlers](crate::Server::add_interest) matches it and none of its
+//! [filters](crate::Server::add_interest_filter) fails to. A handler has no say about an object for which it has no
+//! attribute, so with no handlers everything goes to everyone.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+mod audience;
+mod bitmask;
+mod explain;
+mod family;
+mod grid;
+mod handler;
+mod merge;
+mod proximity;
+mod region;
+mod rooms;
+mod space;
+mod ties;
+mod viewer;
+
+use std::any::Any;
+
+use rustc_hash::FxHashMap;
+
+use audience::Audiences;
+pub use bitmask::Bitmasks;
+pub use explain::Visibility;
+use handler::Handler;
+pub(crate) use handler::Merge;
+pub use handler::{InterestHandler, Matches, Scene};
+pub use proximity::{Axes, Proximity};
+pub use region::{Region, Viewpoint};
+pub use rooms::Rooms;
+pub(crate) use space::{Locator, Space};
+pub(crate) use viewer::Viewer;
+use viewer::Viewers;
 
 use crate::ids::Slot;
-use crate::mask::{Block, Mask};
+use crate::layout::Relevance;
+use crate::mask::{Marks, SlotSet};
+use crate::schedule::Ranking;
 use crate::server::{Roster, Seat};
-use crate::store::{Store, Ties};
-use crate::view::{Roles, View};
+use crate::store::Store;
 use crate::{ClientId, Error, NetId};
 
+/// The objects' side of interest, apart from handlers' attributes.
 #[derive(Debug, Default)]
+struct Objects {
+    /// Alive, or destroyed in this tick.
+    present: SlotSet,
+    always: SlotSet,
+    owner_only: SlotSet,
+    /// With a parent or a batch leader, whose visibility they share.
+    followers: SlotSet,
+    /// Whose view may have changed for any client.
+    touched: Marks,
+    /// Destroyed in this tick.
+    removed: Vec<NetId>,
+}
+
+#[derive(Default)]
 pub(crate) struct Interest {
-    /// The objects whose views may have changed in this tick.
-    touched: FxHashMap<Block, Mask>,
-    /// The clients that joined in this tick.
-    joined: Vec<Seat>,
-    owned: FxHashMap<ClientId, FxHashSet<NetId>>,
-    clients: FxHashMap<Seat, ClientId>,
+    pub space: Space,
+    objects: Objects,
+    viewers: Viewers,
+    handlers: Vec<Handler>,
+    audiences: Audiences,
+    /// The clients that left in this tick.
+    departed: Vec<ClientId>,
+    /// The object that has each map key.
+    keys: FxHashMap<u64, NetId>,
+    /// Whether the game has had a handler in its hands since the last update.
+    handlers_touched: bool,
+    scratch: merge::Scratch,
 }
 
 impl Interest {
     pub(crate) fn is_settled(&self) -> bool {
-        self.touched.is_empty() && self.joined.is_empty()
+        !self.handlers_touched
+            && self.objects.touched.is_empty()
+            && self.viewers.iter().all(|(_, viewer)| viewer.is_settled())
+            && !self.space.has_moves()
     }
 
-    fn touch(&mut self, slot: Slot) {
-        *self.touched.entry(slot.block()).or_default() |= slot.mask();
+    pub(crate) fn add_handler<H: InterestHandler>(&mut self, handler: H, merge: Merge, store: &Store) {
+        self.handlers.push(Handler::new(handler, merge));
+        self.handlers_touched = true;
+        self.space.replay(store);
+        self.viewers.iter_mut().for_each(|(_, viewer)| viewer.has_moved = true);
+    }
+
+    pub(crate) fn handler_mut<H: InterestHandler>(&mut self) -> Option<&mut H> {
+        self.handlers_touched = true;
+        self.handlers.iter_mut().find_map(|handler| (&mut *handler.logic as &mut dyn Any).downcast_mut())
     }
 
     pub(crate) fn add_client(&mut self, seat: Seat, client: ClientId) {
-        self.clients.insert(seat, client);
-        self.joined.push(seat);
+        self.viewers.insert(seat, Viewer::new(client));
     }
 
+    /// Forgets a client, and leaves its objects without an owner.
     pub(crate) fn remove_client(&mut self, seat: Seat, store: &mut Store) {
-        for id in self.clients.remove(&seat).and_then(|client| self.owned.remove(&client)).into_iter().flatten() {
-            let _ = self.set_owner(id, ClientId::NONE, store);
+        for id in self.owned_by(seat, store) {
+            self.assign(id.slot, ClientId::NONE, store);
         }
+        self.departed.extend(self.viewers.remove(seat).map(|viewer| viewer.id));
+        self.handlers.iter_mut().for_each(|handler| handler.results.forget_client(seat));
     }
 
-    pub(crate) fn add_object(&mut self, id: NetId, _: &Store) {
-        self.touch(id.slot);
+    pub(crate) fn viewer(&self, seat: Seat) -> Option<&Viewer> {
+        self.viewers.at(seat)
     }
 
-    pub(crate) fn despawn(&mut self, id: NetId, torn_off: bool, store: &mut Store) -> Result<(), Error> {
-        if let Some(owned) = self.owned.get_mut(&store.get(id)?.newest().ties.owner) {
-            owned.remove(&id);
-        }
-        store.despawn(id, torn_off)
+    pub(crate) fn viewer_mut(&mut self, client: ClientId) -> Result<&mut Viewer, Error> {
+        self.viewers.seat_of(client).and_then(|seat| self.viewers.at_mut(seat)).ok_or(Error::NoSuchClient(client))
     }
 
-    pub(crate) fn set_owner(&mut self, id: NetId, owner: ClientId, store: &mut Store) -> Result<(), Error> {
-        let ties = store.get(id)?.newest().ties;
-        if let Some(owned) = self.owned.get_mut(&ties.owner) {
-            owned.remove(&id);
-        }
-        if owner != ClientId::NONE {
-            self.owned.entry(owner).or_default().insert(id);
-        }
-        self.touch(id.slot);
-        store.set_ties(id, Ties { owner, ..ties })
+    /// Fails if a living object has `key`.
+    pub(crate) fn check_key(&self, key: u64) -> Result<(), Error> {
+        self.keys.get(&key).map_or(Ok(()), |&holder| Err(Error::KeyInUse { key, holder }))
     }
 
-    /// Tells each client's sender what has changed in its view.
-    pub(crate) fn update(&mut self, store: &Store, roster: &mut Roster) {
-        if self.is_settled() {
-            return;
+    pub(crate) fn add_object(&mut self, id: NetId, store: &Store) {
+        let Ok(object) = store.get(id) else { return };
+        let kind = object.newest().shape.makeup.kind;
+        self.keys.extend(object.key.map(|key| (key, id)));
+        self.objects.present.set(id.slot, true);
+        self.set_relevance(id.slot, kind.map_or(Relevance::Interest, |kind| store.tables.kind(kind).relevance));
+    }
+
+    pub(crate) fn set_relevance(&mut self, slot: Slot, relevance: Relevance) {
+        self.objects.always.set(slot, relevance == Relevance::Always);
+        self.objects.owner_only.set(slot, relevance == Relevance::Owner);
+        self.objects.touched.insert(slot);
+    }
+
+    /// Shows or hides one object for one client whatever the handlers say, or with `None`, leaves it to them again.
+    pub(crate) fn set_visible(
+        &mut self,
+        client: ClientId,
+        slot: Slot,
+        visible: Option<bool>,
+        store: &Store,
+    ) -> Result<(), Error> {
+        self.viewer_mut(client)?.force(store.links.batch_leader(slot).unwrap_or(slot), visible);
+        Ok(())
+    }
+
+    /// Runs the handlers, and tells each client's sender what has changed in its view.
+    pub(crate) fn update(&mut self, store: &Store, ranking: &mut Ranking, roster: &mut Roster) {
+        let is_wanted =
+            !self.handlers.is_empty() || self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints.is_empty());
+        self.space.refresh(store, &self.objects.present, is_wanted);
+        if self.space.has_moves() {
+            self.viewers.iter_mut().for_each(|(_, viewer)| viewer.follow(&self.space, store));
+        } else {
+            let moved = self.viewers.iter_mut().filter(|(_, viewer)| viewer.has_moved);
+            moved.for_each(|(_, viewer)| viewer.follow(&self.space, store));
+        }
+        let Self { space, objects, viewers, departed, .. } = self;
+        let scene = Scene { store, space, viewers, present: &objects.present, removed: &objects.removed, departed };
+        for handler in &mut self.handlers {
+            handler.run(&scene, &mut objects.touched);
         }
         for (seat, remote) in roster.joined_mut() {
-            let everything =
-                self.joined.contains(&seat).then(|| store.blocks().map(|block| (block, store.alive_in(block))));
-            for (block, objects) in
-                self.touched.iter().map(|(&block, &objects)| (block, objects)).chain(everything.into_iter().flatten())
-            {
-                let owned = objects.filter(|place| {
-                    store.at(block.slot(place)).is_some_and(|object| object.newest().ties.owner == remote.id)
-                });
-                remote.state.show(block, owned, View { roles: Roles::OWNER, ..View::BYSTANDER });
-                remote.state.show(block, objects - owned, View::BYSTANDER);
-            }
+            self.update_view(seat, store, ranking, &mut remote.state);
         }
-        self.touched.clear();
-        self.joined.clear();
+        self.objects.touched.clear();
+        self.space.clear_moves();
+        self.departed.clear();
+        self.handlers_touched = false;
+    }
+
+    /// Forgets the objects that were destroyed in the tick that has just been sent.
+    pub(crate) fn finish_tick(&mut self, store: &mut Store) {
+        if self.objects.removed.is_empty() {
+            return;
+        }
+        let mut gone = Marks::default();
+        for NetId { slot, .. } in std::mem::take(&mut self.objects.removed) {
+            self.cut_loose(slot, store);
+            self.audiences.remove_object(slot);
+            self.space.remove(slot);
+            self.objects.present.set(slot, false);
+            gone.insert(slot);
+        }
+        for (block, objects) in gone.iter() {
+            self.viewers.iter_mut().for_each(|(_, viewer)| viewer.forget(block, objects));
+            self.handlers.iter_mut().for_each(|handler| handler.results.forget_objects(block, objects));
+        }
     }
 }

@@ -1,28 +1,95 @@
-//! Decides which of a client's due objects are sent in this tick.
+//! Decides which of the objects that a client sees are sent in this tick.
 
-use crate::layout::Level;
-use crate::mask::{Block, Mask};
+mod backlog;
+mod level;
+mod pace;
+mod priority;
+
+pub(crate) use backlog::Backlog;
+pub use level::Levels;
+pub(crate) use level::{Ranking, Ranks};
+use pace::{Pacer, Period, period_of};
+pub(crate) use priority::Weigher;
+pub use priority::{Priorities, Prioritizer};
+
+use crate::ids::Slot;
+use crate::interest::{Interest, Viewer};
 use crate::store::Store;
-use crate::stream::state::{Due, Output, Pace, StateSender};
+use crate::stream::state::{Due, Output, StateSender};
+use crate::{NetId, ServerConfig};
 
+/// Objects' priorities and rates.
+#[derive(Debug)]
+pub(crate) struct Schedule {
+    pub ranking: Ranking,
+    pacer: Pacer,
+    tick_rate: u32,
+}
+
+/// Memory for one client's turn.
 #[derive(Debug, Default)]
-pub(crate) struct Scheduler {
+pub(crate) struct Selection {
     due: Vec<Due>,
+    scratch: backlog::Scratch,
 }
 
-struct EveryTick;
+/// A client's state stream, with what its schedule keeps about it.
+pub(crate) struct Recipient<'a> {
+    pub viewer: &'a Viewer,
+    pub sender: &'a mut StateSender,
+    /// `None` while nothing is to be sent.
+    pub backlog: Option<&'a mut Backlog>,
+}
 
-impl Pace for EveryTick {
-    fn turn(&self, _: Block, _: Level) -> Mask {
-        Mask::ALL
+impl Schedule {
+    pub(crate) fn new(config: &ServerConfig) -> Self {
+        let (mut ranking, mut pacer) = (Ranking::default(), Pacer::default());
+        (ranking.levels, ranking.scale.rules) = (config.levels, config.priorities.clone());
+        pacer.levels = config.levels.map_or(pacer.levels, |levels| levels.periods(config.tick_rate));
+        Self { ranking, pacer, tick_rate: config.tick_rate }
     }
-}
 
-impl Scheduler {
-    pub(crate) fn write(&mut self, sender: &mut StateSender, store: &Store, output: &mut Output<'_, '_>) {
-        sender.plan(store, &EveryTick, output.encoder, &mut self.due);
-        if !self.due.is_empty() {
-            sender.write(&self.due, store, output);
-        }
+    /// Gives a new object the priority and rate of its kind.
+    pub(crate) fn add_object(&mut self, id: NetId, store: &Store) {
+        let kind =
+            store.at(id.slot).and_then(|object| object.newest().shape.makeup.kind).map(|kind| store.tables.kind(kind));
+        self.ranking.scale.set_priority(id.slot, kind.map_or(1.0, |kind| kind.priority));
+        self.set_rate(id.slot, kind.and_then(|kind| kind.rate));
+    }
+
+    pub(crate) fn set_priority(&mut self, slot: Slot, priority: f32) {
+        self.ranking.scale.set_priority(slot, priority);
+        self.ranking.reweighted = true;
+    }
+
+    pub(crate) fn set_rate(&mut self, slot: Slot, rate: Option<f32>) {
+        self.pacer.set(slot, rate.map_or(Period::MIN, |rate| period_of(rate, self.tick_rate)));
+    }
+
+    pub(crate) fn finish_tick(&mut self) {
+        self.ranking.reweighted = false;
+    }
+
+    /// Writes what a client is due, or the most important of it.
+    #[inline]
+    pub(crate) fn write(
+        &self,
+        Recipient { viewer, sender, backlog }: Recipient<'_>,
+        interest: &Interest,
+        store: &Store,
+        selection: &mut Selection,
+        output: &mut Output<'_, '_>,
+    ) {
+        sender.plan(store, &self.pacer.at(store.tick()), output.encoder, &mut selection.due);
+        let Some(backlog) = backlog.filter(|_| !selection.due.is_empty()) else { return };
+        let weigher = Weigher {
+            client: viewer.id,
+            viewpoints: &viewer.viewpoints,
+            owned: &viewer.owned,
+            space: &interest.space,
+            store,
+        };
+        let weigh = |slot| self.ranking.scale.weigh(&weigher, interest.leader_of(slot, &store.links));
+        backlog.write(&selection.due, weigh, &mut selection.scratch, sender, store, output);
     }
 }

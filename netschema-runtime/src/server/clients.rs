@@ -40,6 +40,15 @@ impl<P: Protocol> Server<P> {
         Ok(())
     }
 
+    /// Holds back all of a client's state, say while it loads a map, or lets it go on. It then gets only the outcome.
+    ///
+    /// Global calls still flow. For other calls, a held client has only its own objects in view.
+    pub fn set_held(&mut self, client: ClientId, held: bool) -> Result<(), Error> {
+        let remote = self.core.roster.seat_of(client).map(|seat| self.core.roster.at_mut(seat))?;
+        remote.ok_or(Error::NoSuchClient(client))?.is_held = held;
+        Ok(())
+    }
+
     /// The smoothed time from sending a client a packet to having its acknowledgement.
     pub fn round_trip(&self, client: ClientId) -> Option<Duration> {
         Some(self.core.roster.at(self.core.roster.seat_of(client).ok()?)?.connection.round_trip())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Bandwidth;
+use crate::{Bandwidth, Levels, Priorities};
 
 /// A server's settings. The defaults suit a small game.
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct ServerConfig {
     pub(crate) strict: bool,
     pub(crate) max_events: usize,
     pub(crate) client_cache: usize,
+    pub(crate) levels: Option<Levels>,
+    pub(crate) priorities: Priorities,
 }
 
 impl Default for ServerConfig {
@@ -29,6 +31,8 @@ impl Default for ServerConfig {
             strict: false,
             max_events: 1 << 16,
             client_cache: 0,
+            levels: None,
+            priorities: Priorities::default(),
         }
     }
 }
@@ -68,6 +72,22 @@ impl ServerConfig {
     /// Whether a number outside its range, or a NaN, is an error. Default: it is clamped or ignored, and counted.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    /// How many objects each client keeps after they leave its view. One that comes back costs only what has changed.
+    /// The server keeps a copy of each for each client, and drops the oldest first. Default: none.
+    pub fn client_cache(self, objects: usize) -> Self {
+        Self { client_cache: objects, ..self }
+    }
+
+    /// Ranks each client's objects into levels. Default: everything is in the foreground.
+    pub fn levels(self, levels: Levels) -> Self {
+        Self { levels: Some(levels), ..self }
+    }
+
+    /// How objects are weighed for levels and under a budget.
+    pub fn priorities(self, priorities: Priorities) -> Self {
+        Self { priorities, ..self }
     }
 
     /// How many events may wait to be polled before clients are held back. Default: 65,536.

@@ -4,6 +4,7 @@ mod clients;
 mod config;
 mod event;
 mod faults;
+mod interest;
 mod remote;
 mod roster;
 mod route;
@@ -33,7 +34,7 @@ use crate::interest::Interest;
 use crate::protocol::Protocol;
 use crate::queue::EventQueue;
 use crate::rpc::{CallErrorKind, Caller, Dispatch, Outgoing, Peer, Sent};
-use crate::schedule::Scheduler;
+use crate::schedule::{Schedule, Selection};
 use crate::store::Store;
 use crate::stream::state::Encoder;
 use crate::tables::Tables;
@@ -55,7 +56,8 @@ struct Core {
     draft: Draft,
     faults: Faults,
     interest: Interest,
-    scheduler: Scheduler,
+    schedule: Schedule,
+    selection: Selection,
     router: Router,
     transports: Vec<Box<dyn Transport>>,
     roster: Roster,
@@ -74,7 +76,8 @@ impl Core {
             draft: Draft::default(),
             faults: Faults::default(),
             interest: Interest::default(),
-            scheduler: Scheduler::default(),
+            schedule: Schedule::new(&config),
+            selection: Selection::default(),
             router: Router::default(),
             transports: Vec::new(),
             roster: Roster::default(),

@@ -4,8 +4,10 @@ use std::net::SocketAddr;
 use std::time::Instant;
 
 use super::ServerConfig;
+use crate::connection::handshake::Message;
 use crate::connection::{Connection, ParcelId, Round};
 use crate::mask::{Block, Mask};
+use crate::schedule::Backlog;
 use crate::store::Store;
 use crate::stream::call::{CallReceiver, CallSender};
 use crate::stream::state::StateSender;
@@ -55,6 +57,9 @@ pub(crate) struct Remote {
     pub(super) calls_out: CallSender,
     pub(super) calls_in: CallReceiver,
     pub(super) sync: FirstSync,
+    pub(super) backlog: Backlog,
+    /// Whether the game is holding back its state.
+    pub(super) is_held: bool,
 }
 
 impl Remote {
@@ -78,6 +83,8 @@ impl Remote {
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             sync: FirstSync::NotStarted,
+            backlog: Backlog::default(),
+            is_held: false,
         }
     }
 
@@ -86,10 +93,8 @@ impl Remote {
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        matches!(self.sync, FirstSync::Done)
-            && self.connection.is_idle()
-            && self.calls_out.is_idle()
-            && self.state.is_idle()
+        let has_state = matches!(self.sync, FirstSync::Done) && self.calls_out.is_idle() && self.state.is_idle();
+        self.connection.is_idle() && (has_state || self.is_held)
     }
 
     /// Tells the streams of every packet whose fate is known.
@@ -111,20 +116,26 @@ impl Remote {
         });
     }
 
-    /// Whether the first sync has just come to its end.
-    pub(super) fn finishes_sync(&mut self, store: &Store) -> bool {
-        if matches!(self.sync, FirstSync::NotStarted) {
-            self.sync = FirstSync::Missing(store.blocks().map(|block| (block, Mask::ALL)).collect());
+    /// Tells the client when its first sync starts and when it is over.
+    #[inline]
+    pub(super) fn follow_sync(&mut self, store: &Store) {
+        if self.stage != Stage::Joined || self.is_held || matches!(self.sync, FirstSync::Done) {
+            return;
         }
-        let FirstSync::Missing(missing) = &mut self.sync else { return false };
+        if matches!(self.sync, FirstSync::NotStarted) {
+            let missing: Vec<_> = store.blocks().map(|block| (block, self.state.missing(block))).collect();
+            let objects = missing.iter().map(|(_, objects)| objects.len() as u32).sum();
+            Message::Syncing { objects }.post(&mut self.connection.outbox);
+            self.sync = FirstSync::Missing(missing);
+        }
+        let FirstSync::Missing(missing) = &mut self.sync else { return };
         missing.retain_mut(|(block, objects)| {
             *objects &= self.state.missing(*block);
             !objects.is_empty()
         });
-        let done = missing.is_empty();
-        if done {
+        if missing.is_empty() {
+            Message::Synced { tick: store.tick() }.post(&mut self.connection.outbox);
             self.sync = FirstSync::Done;
         }
-        done
     }
 }

@@ -12,6 +12,7 @@ use crate::layout::{OutOfView, Recipients};
 use crate::rpc::{CallError, CallErrorKind, CallInfo, Caller, Outgoing, Sent, check_call};
 use crate::store::Store;
 use crate::stream::call::{Envelope, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
+use crate::view::Roles;
 use crate::wire::Malformed;
 use crate::{ClientId, DisconnectReason, Tick};
 
@@ -136,7 +137,10 @@ impl Remote {
     /// Sends a call to this client if its view allows.
     fn offer(&mut self, call: &Envelope, store: &Store) -> Result<(), CallErrorKind> {
         let (routing, slot) = (&store.tables.rpc(call.rpc).routing, call.info.target.slot);
-        let in_view = !routing.global && self.state.view_of(slot).is_some_and(|view| view.level <= routing.level);
+        let in_view = !routing.global
+            && self.state.view_of(slot).is_some_and(|view| {
+                view.level <= routing.level && (!self.is_held || view.roles.intersects(Roles::OWNER))
+            });
         if !in_view && !routing.global && routing.out_of_view != OutOfView::Deliver {
             return Ok(());
         }

@@ -6,9 +6,10 @@ use super::Core;
 use super::remote::{Route, Stage};
 use super::roster::Seat;
 use crate::DisconnectReason;
-use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message};
+use crate::connection::handshake::MAX_MESSAGE_BYTES;
 use crate::connection::{Frame, Notice, Outlet, Packet, Topic};
 use crate::mask::Mask;
+use crate::schedule::Recipient;
 use crate::stream::state::Output;
 use crate::transport::TransportEvent;
 use crate::wire::{BitReader, Malformed};
@@ -87,7 +88,7 @@ impl Core {
 
     pub(super) fn send(&mut self, now: Instant) {
         self.check_clocks(now);
-        self.interest.update(&self.store, &mut self.roster);
+        self.interest.update(&self.store, &mut self.schedule.ranking, &mut self.roster);
         for (_, remote) in self.roster.joined_mut() {
             remote.state.collect(&self.store);
         }
@@ -99,10 +100,11 @@ impl Core {
         for transport in &mut self.transports {
             transport.flush(now);
         }
+        self.interest.finish_tick(&mut self.store);
+        self.schedule.finish_tick();
         self.store
             .bury(|block| self.roster.joined().fold(Mask::NONE, |all, remote| all | remote.state.involved(block)));
-        self.store.advance(|block| self.encoder.horizon(block));
-        self.encoder.clear();
+        self.encoder.finish_tick(&mut self.store);
     }
 
     /// Gives up on packets, and on clients, that have taken too long.
@@ -122,9 +124,7 @@ impl Core {
     fn send_to(&mut self, seat: Seat, now: Instant) {
         let Some(remote) = self.roster.at_mut(seat).filter(|remote| remote.stage != Stage::Connected) else { return };
         let (store, Route { transport, peer }) = (&self.store, remote.route);
-        if remote.stage == Stage::Joined && remote.finishes_sync(store) {
-            Message::Synced { tick: store.tick() }.post(&mut remote.connection.outbox);
-        }
+        remote.follow_sync(store);
         let (transport, round) = (&mut self.transports[transport], remote.round(store.tick()));
         let outlet = Outlet {
             capacity: transport.capacity(peer),
@@ -136,8 +136,15 @@ impl Core {
         // Parcels and state each have half the round if they want it, so that neither starves the other.
         let half = flight.allowance() / 2;
         outbox.write(&mut flight, half);
-        let mut output = Output { flight: &mut flight, outbox, encoder: &mut self.encoder };
-        self.scheduler.write(&mut remote.state, store, &mut output);
+        if let Some(viewer) = self.interest.viewer(seat) {
+            let recipient = Recipient {
+                viewer,
+                sender: &mut remote.state,
+                backlog: (!remote.is_held).then_some(&mut remote.backlog),
+            };
+            let mut output = Output { flight: &mut flight, outbox, encoder: &mut self.encoder };
+            self.schedule.write(recipient, &self.interest, store, &mut self.selection, &mut output);
+        }
         outbox.write(&mut flight, 0);
         flight.finish();
     }

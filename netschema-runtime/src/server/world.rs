@@ -1,9 +1,10 @@
 //! The part of a server's API that reads and writes objects.
 
 use super::{Core, Server, ValueFaults};
+use crate::codec::Lanes;
 use crate::protocol::{Bundle, Protocol, State, StateVisitor};
 use crate::reflect::Value;
-use crate::store::Makeup;
+use crate::store::{Makeup, Version};
 use crate::tables::Tables;
 use crate::{ClientId, Error, NetId};
 
@@ -12,6 +13,12 @@ impl<P: Protocol> Server<P> {
     /// Adds an object, from one of the protocol's object types or a tuple of its states.
     pub fn spawn<B: Bundle<P>>(&mut self, bundle: &B) -> Result<NetId, Error> {
         self.spawn_with(bundle, None)
+    }
+
+    /// Adds an object that is placed in a map. Clients are told its `key`, to bind it to what they have loaded.
+    pub fn spawn_placed<B: Bundle<P>>(&mut self, key: u64, bundle: &B) -> Result<NetId, Error> {
+        self.core.interest.check_key(key)?;
+        self.spawn_with(bundle, Some(key))
     }
 
     fn spawn_with<B: Bundle<P>>(&mut self, bundle: &B, key: Option<u64>) -> Result<NetId, Error> {
@@ -25,12 +32,18 @@ impl<P: Protocol> Server<P> {
             return Err(error);
         }
         self.core.interest.add_object(id, &self.core.store);
+        self.core.schedule.add_object(id, &self.core.store);
         Ok(id)
     }
 
-    /// Destroys an object. Clients that have it get its last state and its reliable calls first.
+    /// Destroys an object and its children. Clients that have it get its last state and its reliable calls first.
     pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
         self.core.interest.despawn(id, false, &mut self.core.store)
+    }
+
+    /// Stops replicating an object and its children. Clients get the last state, and may keep them as local objects.
+    pub fn tear_off(&mut self, id: NetId) -> Result<(), Error> {
+        self.core.interest.despawn(id, true, &mut self.core.store)
     }
 
     /// Quantizes `state` into an object, which gains the state if it lacks it.
@@ -46,10 +59,18 @@ impl<P: Protocol> Server<P> {
         self.core.store.remove_state(id, S::ID)
     }
 
-    /// An object's state as clients get it: quantized.
+    /// Switches a `conditional` field of an object's state on or off. It starts on. Off, every client reads its default.
+    pub fn set_condition<S: State<P>>(&mut self, id: NetId, field: &str, on: bool) -> Result<(), Error> {
+        self.core.store.set_condition(id, S::ID, field, on)
+    }
+
+    /// An object's state as it was written, but quantized.
     pub fn get<S: State<P>>(&self, id: NetId) -> Option<S> {
         let store = &self.core.store;
-        Some(S::dequantize(&mut store.get(id).ok()?.newest().read(S::ID, &store.tables)?))
+        Some(S::dequantize(&mut Lanes::new(
+            store.get(id).ok()?.newest().truth_of(S::ID)?,
+            &store.tables.state(S::ID).form,
+        )))
     }
 
     /// Every object that has the state `S`, with its value.
@@ -59,7 +80,7 @@ impl<P: Protocol> Server<P> {
 
     /// An object's states, by name, for tools that do not know their types.
     pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
-        Some(self.core.store.get(id).ok()?.newest().inspect(&self.core.store.tables))
+        Some(self.core.store.get(id).ok()?.newest().inspect(&self.core.store.tables, Version::truth_of))
     }
 
     /// Every object.
@@ -82,7 +103,7 @@ impl<P: Protocol> Server<P> {
         self.core.store.get(id).ok()?.newest().ties.owner.some()
     }
 
-    /// Gives an object to a client that has joined, or to none.
+    /// Gives an object and its children to a client that has joined, or to none.
     pub fn set_owner(&mut self, id: NetId, owner: Option<ClientId>) -> Result<(), Error> {
         owner.map(|client| self.core.roster.joined_seat(client)).transpose()?;
         self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
@@ -99,6 +120,7 @@ impl Core {
     fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         let tables = &self.store.tables;
         self.draft.fill(state, &tables.state(S::ID).form, self.store.previous(id, S::ID)?)?;
+        self.store.check_once(id, S::ID, &self.draft)?;
         if !self.draft.faults().is_empty() {
             self.faults.report(self.draft.faults(), S::ID, tables, self.config.strict)?;
         }

@@ -10,6 +10,8 @@ mod write;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub(crate) use changes::Changes;
 pub(crate) use links::{Links, Relation};
 pub(crate) use object::{Object, Ties, Version};
@@ -18,6 +20,7 @@ use slots::Slots;
 
 use crate::ids::Slot;
 use crate::mask::{Block, BlockSet, Mask};
+use crate::protocol::StateId;
 use crate::stream::token::TokenTable;
 use crate::tables::Tables;
 use crate::view::Reach;
@@ -35,6 +38,8 @@ struct BlockState {
     torn_off: Mask,
     /// With more than one version.
     deep: Mask,
+    /// Whose newest version was sent to no one, and so is nobody's baseline.
+    unsent: Mask,
     /// No baseline is older than this.
     horizon: Tick,
 }
@@ -52,6 +57,8 @@ pub(crate) struct Store {
     with_dead: BlockSet,
     with_deep: BlockSet,
     alive: usize,
+    /// The states with `once` fields that objects have gained in this tick.
+    fresh: FxHashSet<(Slot, StateId)>,
     slots: Slots,
     shapes: Shapes,
 }
@@ -69,6 +76,7 @@ impl Store {
             with_dead: BlockSet::default(),
             with_deep: BlockSet::default(),
             alive: 0,
+            fresh: FxHashSet::default(),
             slots: Slots::default(),
             shapes: Shapes::default(),
         }
@@ -137,6 +145,8 @@ impl Store {
         self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, &shape));
         self.blocks[slot.block().index()].alive |= slot.mask();
         self.alive += 1;
+        let with_once = shape.members.iter().filter(|member| !self.tables.state(member.state).once.is_empty());
+        self.fresh.extend(with_once.map(|member| (slot, member.state)));
         self.changes.mark(slot, Reach::EVERYONE);
         Ok(id)
     }
@@ -164,22 +174,35 @@ impl Store {
             state.torn_off -= free;
             state.deep -= free;
             for object in block.slots(free).filter_map(|slot| self.objects[slot.index()].take()) {
-                self.links.remove(object.id.slot);
                 self.slots.release(object.id);
             }
             !state.dead.is_empty()
         });
     }
 
-    /// Starts the next tick. `horizon` gives the oldest tick that a block's baselines name, if any do.
-    pub(crate) fn advance(&mut self, horizon: impl Fn(Block) -> Option<Tick>) {
+    /// Whether every object of a block can still be had as of `tick`, as far as that is kept for baselines.
+    #[inline]
+    pub(crate) fn remembers(&self, block: Block, tick: Tick) -> bool {
+        self.blocks[block.index()].horizon <= tick
+    }
+
+    /// Starts the next tick. `sent` has the objects that were sent to anyone in this one, and `horizon` gives the oldest
+    /// tick that a block's baselines name, if any do.
+    pub(crate) fn advance(
+        &mut self,
+        sent: impl Iterator<Item = (Block, Mask)>,
+        horizon: impl Fn(Block) -> Option<Tick>,
+    ) {
         let tick = self.tick;
         for (block, changes) in self.changes.iter() {
             let state = &mut self.blocks[block.index()];
             state.horizon = horizon(block).unwrap_or(tick);
             state.deep |= changes.all() & (state.alive | state.dead);
+            state.unsent |= changes.all();
             self.with_deep.insert(block);
         }
+        sent.for_each(|(block, objects)| self.blocks[block.index()].unsent -= objects);
+        self.fresh.clear();
         self.changes.clear();
         self.with_deep.retain(|block| {
             if !(tick.0 + u64::from(block.0)).is_multiple_of(SWEEP_TICKS) {

@@ -9,6 +9,7 @@ use crate::heap::{Handle, Heap, Row};
 use crate::protocol::StateId;
 use crate::reflect::{self, Value};
 use crate::tables::Tables;
+use crate::view::Roles;
 use crate::{ClientId, NetId, Tick};
 
 /// Whom and what an object belongs to.
@@ -34,16 +35,40 @@ impl<'a> Version<'a> {
         Some(Row { lanes: &self.row.lanes[self.shape.member(state)?.lanes.clone()], heap: self.row.heap })
     }
 
+    /// The lanes of one of its states as they were written, whatever is switched off. Only the writer has those.
+    #[inline]
+    pub(crate) fn truth_of(&self, state: StateId) -> Option<Row<'a>> {
+        let member = self.shape.member(state)?;
+        Some(Row { lanes: &self.row.lanes[member.truth..][..member.lanes.len()], heap: self.row.heap })
+    }
+
+    /// Whether a client with these roles is in the audience of a state's field.
+    pub(crate) fn shows(&self, state: StateId, field: u16, roles: Roles, tables: &Tables) -> bool {
+        let Some(member) = self.shape.member(state) else { return false };
+        let condition = tables.state(state).conditions.iter().position(|&conditional| conditional == field);
+        roles.intersects(tables.reach(state, field).audience)
+            && condition.is_none_or(|index| self.row.lanes[member.switch(index)] == 1)
+    }
+
     /// One of its states, ready to dequantize.
     #[inline]
     pub(crate) fn read(&self, state: StateId, tables: &'a Tables) -> Option<Lanes<'a>> {
         Some(Lanes::new(self.row_of(state)?, &tables.state(state).form))
     }
 
-    /// Each of its states, by name.
-    pub(crate) fn inspect(&self, tables: &'a Tables) -> Vec<(&'static str, Value)> {
-        let value =
-            |state: StateId| Some(reflect::read(tables.protocol, state.0.into(), &mut self.read(state, tables)?));
+    /// Each of its states, by name, from the lanes that `row_of` picks.
+    pub(crate) fn inspect(
+        &self,
+        tables: &Tables,
+        row_of: fn(&Self, StateId) -> Option<Row<'a>>,
+    ) -> Vec<(&'static str, Value)> {
+        let value = |state: StateId| {
+            Some(reflect::read(
+                tables.protocol,
+                state.0.into(),
+                &mut Lanes::new(row_of(self, state)?, &tables.state(state).form),
+            ))
+        };
         self.shape
             .members
             .iter()
@@ -122,6 +147,16 @@ impl Object {
             self.era.rows.push(tick);
         }
         self.era.rows.newest_mut()
+    }
+
+    /// Makes the newest version that of `tick`, if there is one before it in its era.
+    #[inline]
+    pub(crate) fn restamp(&mut self, tick: Tick) -> bool {
+        let has_previous = self.era.rows.len() > 1;
+        if has_previous {
+            self.era.rows.restamp(tick);
+        }
+        has_previous
     }
 
     /// Makes this the version for `tick`. Without a `shape`, it has that of the newest.

@@ -79,7 +79,14 @@ impl Ring {
         self.len += 1;
         let to = self.start(0);
         self.words.copy_within(from..from + self.stride as usize, to);
-        self.words[to..to + STAMP].copy_from_slice(&stamp(tick));
+        self.restamp(tick);
+    }
+
+    /// Moves the newest row to a later tick.
+    #[inline]
+    pub(super) fn restamp(&mut self, tick: Tick) {
+        let start = self.start(0);
+        self.words[start..start + STAMP].copy_from_slice(&stamp(tick));
     }
 
     /// Keeps the `len` newest rows, at least one.

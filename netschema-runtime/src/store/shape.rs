@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::form::{Group, GroupKind};
+use crate::form::{Group, GroupKind, Numbers};
+use crate::layout::Motion;
 use crate::protocol::{KindId, StateId};
-use crate::tables::Tables;
+use crate::tables::{StateTable, Tables};
 use crate::view::{Reach, Roles};
 
 /// What an object is made of.
@@ -34,11 +35,23 @@ impl Makeup {
 }
 
 /// Where one state lies in a shape.
+///
+/// A state with `conditional` fields is followed by a switch for each, and by a copy of itself that is sent to no one.
+/// That copy has what the game wrote, while a field that is switched off has its default in the first.
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub state: StateId,
     pub lanes: Range<usize>,
     pub groups: Range<usize>,
+    /// The first lane of what the game wrote.
+    pub truth: usize,
+}
+
+impl Member {
+    /// The lane that is 1 while the state's `index`th conditional field is switched on.
+    pub(crate) fn switch(&self, index: usize) -> usize {
+        self.lanes.end + index
+    }
 }
 
 /// The layout shared by all objects of one [`Makeup`].
@@ -51,6 +64,8 @@ pub(crate) struct Shape {
     pub defaults: Vec<u32>,
     /// The lanes that hold handles.
     pub handles: Vec<usize>,
+    /// The first member that has a `position`.
+    pub located: Option<usize>,
     /// Whether some view leaves out some lane.
     pub sectioned: bool,
     /// Each state's place in `members`, or a place past its end.
@@ -64,17 +79,30 @@ impl Shape {
         let mut places: Box<[u16]> = vec![u16::MAX; states.last().map_or(0, |last| usize::from(last.0) + 1)].into();
         let (mut members, mut groups, mut defaults) = (Vec::new(), Vec::<Group>::new(), Vec::new());
         for state in states {
-            let form = &tables.state(state).form;
-            let (lane, group) = (defaults.len(), groups.len());
+            let StateTable { form, conditions, .. } = tables.state(state);
+            let (lane, group, mut truth) = (defaults.len(), groups.len(), defaults.len());
+            let moved =
+                |to: usize| form.groups.iter().map(move |own| Group { offset: own.offset + to as u32, ..own.clone() });
             defaults.extend_from_slice(&form.defaults);
-            groups.extend(form.groups.iter().map(|own| Group { offset: own.offset + lane as u32, ..own.clone() }));
+            groups.extend(moved(lane));
+            for &field in conditions {
+                let kind = GroupKind::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label });
+                groups.push(Group { offset: defaults.len() as u32, field, reach: tables.reach(state, field), kind });
+                defaults.push(1);
+            }
+            if !conditions.is_empty() {
+                truth = defaults.len();
+                defaults.extend_from_slice(&form.defaults);
+                groups.extend(moved(truth).map(|group| Group { reach: Reach::NO_ONE, ..group }));
+            }
             places[usize::from(state.0)] = members.len() as u16;
-            members.push(Member { state, lanes: lane..defaults.len(), groups: group..groups.len() });
+            members.push(Member { state, lanes: lane..lane + form.defaults.len(), groups: group..groups.len(), truth });
         }
         let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
         let handles = sequences.map(|group| group.offset as usize).collect();
         let sectioned = groups.iter().any(|group| group.reach != Reach::EVERYONE);
-        Self { makeup, members, groups, defaults, handles, sectioned, places }
+        let located = members.iter().position(|member| tables.state(member.state).locator.is_some());
+        Self { makeup, members, groups, defaults, handles, located, sectioned, places }
     }
 
     #[inline]

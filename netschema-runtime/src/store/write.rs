@@ -1,8 +1,8 @@
 //! Writes to a [`Store`], each of which marks only the sections that it changed.
 
-use super::{Makeup, Object, Store, Ties};
+use super::{BlockState, Makeup, Object, Store, Ties};
 use crate::codec::Draft;
-use crate::form::GroupKind;
+use crate::form::{Form, Group, GroupKind};
 use crate::heap::{Handle, Row};
 use crate::layout::Level;
 use crate::protocol::StateId;
@@ -21,7 +21,7 @@ impl Store {
     pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
         let newest = self.get(id)?.newest();
         let default = || Row { lanes: &self.tables.state(state).form.defaults, heap: newest.row.heap };
-        Ok(newest.row_of(state).unwrap_or_else(default))
+        Ok(newest.truth_of(state).unwrap_or_else(default))
     }
 
     /// Gives a living object the state in `draft`.
@@ -36,44 +36,87 @@ impl Store {
         if newest.row.lanes[lanes.clone()].iter().zip(draft.lanes()).all(|(old, new)| old == new) {
             return;
         }
-        make_room(object, self.tick, self.blocks[id.slot.block().index()].horizon);
+        make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
         object.amend(self.tick)[lanes].copy_from_slice(draft.lanes());
         self.changes.mark(id.slot, reach);
     }
 
-    /// Writes a state that has several sections or variable-size values.
+    /// Writes a state that has several sections, variable-size values or conditions.
     fn write_groups(&mut self, id: NetId, state: StateId, draft: &Draft) {
         let Some(object) = &mut self.objects[id.slot.index()] else { return };
-        let Some(first) = object.newest().shape.member(state).map(|member| member.lanes.start) else { return };
-        let horizon = self.blocks[id.slot.block().index()].horizon;
-        let (mut blobs, mut heap_changed) = (draft.blobs(), false);
-        for group in &self.tables.state(state).form.groups {
-            let (old, new) = (object.newest().row, &draft.lanes()[group.lanes()]);
-            let lanes = first + group.lanes().start..first + group.lanes().end;
-            let handle;
-            let new = match &group.kind {
+        let Some(member) = object.newest().shape.member(state).cloned() else { return };
+        let (block, table) = (&self.blocks[id.slot.block().index()], self.tables.state(state));
+        let mut heap_changed = false;
+        for (group, words) in words_by_group(&table.form, draft) {
+            if object.newest().truth_of(state).is_some_and(|old| old.words(group) == words) {
+                continue;
+            }
+            let mut handle = Handle::DEFAULT;
+            let lanes = match &group.kind {
                 GroupKind::Sequence(sequence) => {
-                    let words = blobs.next().unwrap_or(&sequence.default);
-                    if **old.blob(lanes.start, sequence) == *words {
-                        continue;
-                    }
                     self.tokens.intern_all(words, sequence);
                     heap_changed = true;
-                    handle =
-                        if *words == *sequence.default { Handle::DEFAULT } else { object.heap.insert(words.into()) };
+                    if *words != *sequence.default {
+                        handle = object.heap.insert(words.into());
+                    }
                     std::slice::from_ref(&handle.0)
                 }
-                _ if old.lanes[lanes.clone()] == *new => continue,
-                _ => new,
+                _ => words,
             };
-            make_room(object, self.tick, horizon);
-            object.amend(self.tick)[lanes].copy_from_slice(new);
-            self.changes.mark(id.slot, group.reach);
+            make_room(object, self.tick, block);
+            let row = object.amend(self.tick);
+            row[member.truth..][group.lanes()].copy_from_slice(lanes);
+            let condition = table.conditions.iter().position(|&field| field == group.field);
+            if condition.is_none_or(|index| row[member.switch(index)] == 1) {
+                row[member.lanes.start..][group.lanes()].copy_from_slice(lanes);
+                self.changes.mark(id.slot, group.reach);
+            } else {
+                self.changes.mark(id.slot, Reach::NO_ONE);
+            }
         }
         if heap_changed {
-            object.forget_before(horizon);
+            object.forget_before(block.horizon);
             object.trim_heap(MAX_HEAP_BYTES);
         }
+    }
+
+    /// Fails if `draft` would change a `once` field that is fixed.
+    #[inline]
+    pub(crate) fn check_once(&self, id: NetId, state: StateId, draft: &Draft) -> Result<(), Error> {
+        let table = self.tables.state(state);
+        if table.once.is_empty() || self.fresh.contains(&(id.slot, state)) {
+            return Ok(());
+        }
+        let Some(old) = self.get(id)?.newest().truth_of(state) else { return Ok(()) };
+        match words_by_group(&table.form, draft)
+            .find(|(group, words)| table.once.contains(&group.field) && old.words(group) != *words)
+        {
+            Some((group, _)) => {
+                let field = self.tables.protocol.states[usize::from(state.0)].field_name(group.field.into());
+                Err(Error::Once { state: table.name, field })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Switches a `conditional` field on or off.
+    pub(crate) fn set_condition(&mut self, id: NetId, state: StateId, name: &str, on: bool) -> Result<(), Error> {
+        let (table, field) = (self.tables.state(state), self.tables.field(state, name));
+        let index = table.conditions.iter().position(|&conditional| Some(conditional) == field);
+        let newest = self.get(id)?.newest();
+        let Some((member, index)) = newest.shape.member(state).cloned().zip(index) else {
+            return Err(Error::NoSuchCondition { state: table.name, field: name.to_owned() });
+        };
+        let (field, is_on) = (table.conditions[index], newest.row.lanes[member.switch(index)] == 1);
+        let Some(object) = self.objects[id.slot.index()].as_mut().filter(|_| is_on != on) else { return Ok(()) };
+        make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
+        let row = object.amend(self.tick);
+        row[member.switch(index)] = on.into();
+        for lane in table.form.groups.iter().filter(|group| group.field == field).flat_map(Group::lanes) {
+            row[member.lanes.start + lane] = if on { row[member.truth + lane] } else { table.form.defaults[lane] };
+        }
+        self.changes.mark(id.slot, self.tables.reach(state, field));
+        Ok(())
     }
 
     #[cold]
@@ -81,6 +124,7 @@ impl Store {
         let Ok(newest) = self.get(id).map(Object::newest) else { return };
         let (mut makeup, ties) = (newest.shape.makeup.clone(), newest.ties);
         makeup.add(state, &self.tables);
+        self.fresh.insert((id.slot, state));
         self.remake(id, &makeup, ties, self.tables.state(state).audience);
         self.write(id, state, draft);
     }
@@ -90,7 +134,7 @@ impl Store {
         let newest = self.get(id)?.newest();
         let (mut makeup, ties) = (newest.shape.makeup.clone(), newest.ties);
         if let Some(kind) = makeup.kind.filter(|&kind| self.tables.states_of(Some(kind)).contains(&state)) {
-            return Err(Error::StateOfKind { state: self.tables.state(state).name, kind: self.tables.kind_name(kind) });
+            return Err(Error::StateOfKind { state: self.tables.state(state).name, kind: self.tables.kind(kind).name });
         }
         let Ok(place) = makeup.extras.binary_search(&state) else { return Ok(false) };
         makeup.extras.remove(place);
@@ -113,19 +157,33 @@ impl Store {
         let shape = self.shapes.of(makeup, &self.tables);
         let (newest, mut lanes) = (object.newest(), shape.defaults.clone());
         shape.copy_from(&mut lanes, newest.shape, newest.row.lanes, |_| true);
-        make_room(object, self.tick, self.blocks[id.slot.block().index()].horizon);
+        make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
         object.put(self.tick, Some(&shape), ties, &lanes);
         self.changes.mark(id.slot, Reach { audience, level: Level::Background });
     }
 }
 
+/// Each group of a drafted state, with its lanes or its blob.
+fn words_by_group<'a>(form: &'a Form, draft: &'a Draft) -> impl Iterator<Item = (&'a Group, &'a [u32])> {
+    let mut blobs = draft.blobs();
+    form.groups.iter().map(move |group| match &group.kind {
+        GroupKind::Sequence(sequence) => (group, blobs.next().unwrap_or(&sequence.default)),
+        _ => (group, &draft.lanes()[group.lanes()]),
+    })
+}
+
 /// Lets `object` take a version for `tick` without keeping any that is useless or over the limit.
+///
+/// A version that was sent to no one is written over. So a history holds only what clients have seen, and a slow or
+/// starved object keeps its baselines however often it is written.
 #[inline]
-fn make_room(object: &mut Object, tick: Tick, horizon: Tick) {
-    if object.is_crowded() && object.newest().tick != tick {
-        object.forget_before(horizon);
-        while object.versions() >= MAX_VERSIONS {
-            object.forget_oldest();
-        }
+fn make_room(object: &mut Object, tick: Tick, block: &BlockState) {
+    let is_unsent = block.unsent.intersects(object.id.slot.mask());
+    if (is_unsent && object.restamp(tick)) || !object.is_crowded() || object.newest().tick == tick {
+        return;
+    }
+    object.forget_before(block.horizon);
+    while object.versions() >= MAX_VERSIONS {
+        object.forget_oldest();
     }
 }

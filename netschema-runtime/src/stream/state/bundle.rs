@@ -190,6 +190,7 @@ impl StateSender {
         let (out, projector, tick) = (&mut output.encoder.private, &mut output.encoder.codes.projector, store.tick());
         out.clear();
         for &(slot, header) in bundle {
+            output.encoder.codes.sent.insert(slot);
             let mut gaps = Gaps::default();
             out.put_bool(true);
             header.write(out, tick);

@@ -6,7 +6,7 @@ use super::code::{Projector, Subject, write_code};
 use super::run::Terms;
 use super::splice::Runs;
 use crate::Tick;
-use crate::mask::{Block, Mask};
+use crate::mask::{Block, Marks, Mask};
 use crate::store::Store;
 use crate::wire::BitWriter;
 
@@ -94,6 +94,8 @@ pub(super) struct TermsId(u32);
 pub(super) struct Codes {
     bits: BitWriter,
     pub projector: Projector,
+    /// The objects that were encoded, for whomever.
+    pub sent: Marks,
     terms: FxHashMap<Terms, TermsId>,
     places: FxHashMap<(TermsId, Block), u32>,
     /// The first `places.len()` are in use.
@@ -153,6 +155,7 @@ impl Codes {
         }
         codes.joined |= missing & Mask(missing.0 << 1);
         codes.encoded |= missing;
+        self.sent.insert_all(block, missing);
     }
 }
 
@@ -190,13 +193,12 @@ pub(crate) struct Encoder {
 }
 
 impl Encoder {
-    /// For [`Store::advance`], once every sender has planned.
-    pub(crate) fn horizon(&self, block: Block) -> Option<Tick> {
-        self.horizons.oldest.get(block.index()).copied().filter(|&tick| tick != Horizons::NONE)
-    }
-
-    /// Forgets the tick.
-    pub(crate) fn clear(&mut self) {
+    /// Starts the store's next tick, once every sender has planned and written, and forgets this one.
+    pub(crate) fn finish_tick(&mut self, store: &mut Store) {
+        let horizon =
+            |block: Block| self.horizons.oldest.get(block.index()).copied().filter(|&tick| tick != Horizons::NONE);
+        store.advance(self.codes.sent.iter(), horizon);
+        self.codes.sent.clear();
         self.codes.bits.clear();
         self.codes.terms.clear();
         self.codes.places.clear();

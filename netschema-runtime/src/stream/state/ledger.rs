@@ -119,6 +119,13 @@ impl Ledger {
         self.in_flight > 0 || !(self.pending | exceptions.leaving | exceptions.blocked()).is_empty()
     }
 
+    /// The objects whose update or end could be sent.
+    #[inline]
+    pub(super) fn unsent(&self) -> Mask {
+        let Some(exceptions) = &self.exceptions else { return self.pending };
+        (self.pending - exceptions.blocked()) | (exceptions.ending() - exceptions.end_in_flight)
+    }
+
     pub(super) fn terms_of(&self, object: Mask) -> Option<Terms> {
         self.cohorts.iter().find(|cohort| cohort.members.intersects(object)).map(|cohort| cohort.terms)
     }

@@ -79,6 +79,11 @@ impl Replica {
         self.in_view(id).or_else(|| Some(&self.departed.get(&id)?.1))
     }
 
+    /// How many objects are in view or in the cache.
+    pub(crate) fn len(&self) -> usize {
+        self.objects.len()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Resident> {
         self.objects.values().filter(|resident| !resident.parked)
     }

@@ -128,7 +128,7 @@ impl StateSender {
 
     /// Takes objects out of view. Those with calls under way stay until the calls have run.
     pub(crate) fn hide(&mut self, block: Block, objects: Mask) {
-        if self.ledgers.get(block.0).is_some_and(|ledger| ledger.members.intersects(objects)) {
+        if !objects.is_empty() && self.ledgers.get(block.0).is_some_and(|ledger| ledger.members.intersects(objects)) {
             let ledger = self.wake(block);
             let leaving = (ledger.members & objects) - ledger.exceptions().dying;
             ledger.exceptions_mut().leaving |= leaving;
@@ -152,6 +152,12 @@ impl StateSender {
         self.ledgers.get(block.0).map_or(Mask::NONE, |ledger| ledger.members - ledger.present())
     }
 
+    /// The objects of a block for which something is still to be sent.
+    #[inline]
+    pub(crate) fn unsent(&self, block: Block) -> Mask {
+        self.ledgers.get(block.0).map_or(Mask::NONE, Ledger::unsent)
+    }
+
     /// Takes note of the store's changes in this tick.
     #[inline]
     pub(crate) fn collect(&mut self, store: &Store) {
@@ -160,7 +166,13 @@ impl StateSender {
             let seen = ledger.cohorts.iter().map(|cohort| cohort.members & changes.seen_by(cohort.terms.view));
             let changed = seen.fold(Mask::NONE, |all, seen| all | seen);
             if !changed.is_empty() {
-                ledger.catch_up(self.acknowledged);
+                // Changes that this peer does not see may have pushed the ticks that it acknowledged out of the history.
+                let last = Tick(store.tick().0 - 1);
+                ledger.catch_up(if store.remembers(block, self.acknowledged[0]) {
+                    self.acknowledged
+                } else {
+                    [last; 2]
+                });
                 ledger.pending |= changed;
                 self.busy.insert(block);
             }
@@ -241,8 +253,7 @@ impl StateSender {
                 }
             }
             encoder.horizons.note(block, oldest);
-            let updates = (ledger.pending & turn) - exceptions.blocked();
-            let objects = updates | (exceptions.ending() - exceptions.end_in_flight);
+            let objects = ledger.unsent() & (turn | exceptions.ending());
             ledger.resting = ledger.members - ledger.pending - exceptions.blocked();
             if !objects.is_empty() {
                 due.push(Due { block, objects });

@@ -71,8 +71,7 @@ impl StateSender {
             let Some(ledger) = self.ledgers.get(block.0) else { continue };
             let exceptions = ledger.exceptions();
             // An earlier write of this tick may have taken some along.
-            let objects =
-                objects & ((ledger.pending - exceptions.blocked()) | (exceptions.ending() - exceptions.end_in_flight));
+            let objects = objects & ledger.unsent();
             let mut apart = (exceptions.pinned | exceptions.bulky) & objects;
             apart |=
                 (store.links.in_block(block) & objects).filter(|place| self.needs_company(block.slot(place), store));

@@ -1,6 +1,10 @@
 //! Slots in blocks of 64, so that a set of objects is one word and is handled in one instruction.
 
+mod sets;
+
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
+
+pub(crate) use sets::{BlockSet, Marks, SlotSet, SparseSlots};
 
 use crate::ids::Slot;
 
@@ -42,10 +46,16 @@ impl Slot {
         Block(self.0 >> 6)
     }
 
+    /// Its place in its block.
+    #[inline]
+    pub(crate) const fn place(self) -> usize {
+        self.0 as usize % Block::SLOTS
+    }
+
     /// This slot alone, within its block.
     #[inline]
     pub(crate) const fn mask(self) -> Mask {
-        Mask::at(self.0 as usize % Block::SLOTS)
+        Mask::at(self.place())
     }
 }
 
@@ -60,6 +70,18 @@ impl Mask {
     #[inline]
     pub(crate) const fn at(place: usize) -> Self {
         Self(1 << place)
+    }
+
+    /// The places whose flag is 1. The others' must be 0.
+    #[inline]
+    pub(crate) fn of_flags(flags: &[u8; Block::SLOTS]) -> Self {
+        // The product gathers the low bits of eight bytes in its top byte.
+        let bytes = flags
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
+        Self(bytes.rev().fold(0, |bits, byte| bits << 8 | byte))
     }
 
     /// `count` adjacent places, at least one.
@@ -134,81 +156,3 @@ macro_rules! set_operator {
 set_operator!(BitAnd::bitand, BitAndAssign::bitand_assign, |a, b| a & b);
 set_operator!(BitOr::bitor, BitOrAssign::bitor_assign, |a, b| a | b);
 set_operator!(Sub::sub, SubAssign::sub_assign, |a, b| a & !b);
-
-/// A set of slots, with a mask for every block up to its last.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct SlotSet(Vec<Mask>);
-
-impl SlotSet {
-    #[inline]
-    pub(crate) fn in_block(&self, block: Block) -> Mask {
-        self.0.get(block.index()).copied().unwrap_or_default()
-    }
-
-    #[inline]
-    pub(crate) fn in_block_mut(&mut self, block: Block) -> &mut Mask {
-        if block.index() >= self.0.len() {
-            self.0.resize(block.index() + 1, Mask::NONE);
-        }
-        &mut self.0[block.index()]
-    }
-
-    #[inline]
-    pub(crate) fn contains(&self, slot: Slot) -> bool {
-        self.in_block(slot.block()).intersects(slot.mask())
-    }
-
-    #[inline]
-    pub(crate) fn set(&mut self, slot: Slot, member: bool) {
-        if member {
-            *self.in_block_mut(slot.block()) |= slot.mask();
-        } else if let Some(mask) = self.0.get_mut(slot.block().index()) {
-            *mask -= slot.mask();
-        }
-    }
-}
-
-/// A set of blocks, visited in order.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct BlockSet {
-    words: Vec<u64>,
-    len: usize,
-}
-
-impl BlockSet {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    #[inline]
-    pub(crate) fn insert(&mut self, block: Block) {
-        let (word, bit) = (block.index() / 64, 1 << (block.0 % 64));
-        if word >= self.words.len() {
-            self.words.resize(word + 1, 0);
-        }
-        self.len += usize::from(self.words[word] & bit == 0);
-        self.words[word] |= bit;
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Block> {
-        let words = if self.is_empty() { &[] } else { &self.words[..] };
-        words.iter().enumerate().flat_map(|(word, &bits)| Mask(bits).places().map(move |bit| block_at(word, bit)))
-    }
-
-    /// Visits every block, and keeps those for which `keep` holds.
-    #[inline]
-    pub(crate) fn retain(&mut self, mut keep: impl FnMut(Block) -> bool) {
-        if self.is_empty() {
-            return;
-        }
-        self.len = 0;
-        for (word, bits) in self.words.iter_mut().enumerate().filter(|(_, bits)| **bits != 0) {
-            *bits = Mask(*bits).filter(|bit| keep(block_at(word, bit))).0;
-            self.len += bits.count_ones() as usize;
-        }
-    }
-}
-
-fn block_at(word: usize, bit: usize) -> Block {
-    Block((word * 64 + bit) as u32)
-}

@@ -1,0 +1,88 @@
+//! Named audiences: the numbered groups that the game puts objects and clients in.
+
+use rustc_hash::FxHashMap;
+
+use super::Interest;
+use crate::ids::Slot;
+use crate::mask::{Block, Mask, SparseSlots};
+use crate::server::Seat;
+use crate::{ClientId, Error};
+
+/// One group of one of the protocol's audiences.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Membership {
+    pub audience: usize,
+    pub group: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Audiences {
+    /// For each audience, the group of each object that has one.
+    groups: Vec<FxHashMap<Slot, u32>>,
+    members: FxHashMap<Membership, SparseSlots>,
+}
+
+impl Audiences {
+    pub(super) fn members(&self, membership: &Membership, block: Block) -> Mask {
+        self.members.get(membership).map_or(Mask::NONE, |members| members.in_block(block))
+    }
+
+    fn set(&mut self, slot: Slot, audience: usize, group: Option<u32>) {
+        self.groups.resize_with(self.groups.len().max(audience + 1), FxHashMap::default);
+        if let Some(before) = self.groups[audience].remove(&slot).map(|group| Membership { audience, group }) {
+            let members = self.members.entry(before).or_default();
+            members.set(slot, false);
+            if members.is_empty() {
+                self.members.remove(&before);
+            }
+        }
+        if let Some(group) = group {
+            self.groups[audience].insert(slot, group);
+            self.members.entry(Membership { audience, group }).or_default().set(slot, true);
+        }
+    }
+
+    pub(super) fn remove_object(&mut self, slot: Slot) {
+        (0..self.groups.len()).for_each(|audience| self.set(slot, audience, None));
+    }
+}
+
+impl Interest {
+    pub(crate) fn set_audience(&mut self, slot: Slot, audience: usize, group: Option<u32>) {
+        self.audiences.set(slot, audience, group);
+        self.objects.touched.insert(slot);
+    }
+
+    pub(crate) fn set_client_audience(
+        &mut self,
+        client: ClientId,
+        audience: usize,
+        groups: &[u32],
+    ) -> Result<(), Error> {
+        let viewer = self
+            .viewers
+            .seat_of(client)
+            .and_then(|seat| self.viewers.at_mut(seat))
+            .ok_or(Error::NoSuchClient(client))?;
+        let new = groups.iter().map(|&group| Membership { audience, group });
+        let old = viewer.memberships.iter().copied().filter(|membership| membership.audience == audience);
+        if !old.clone().eq(new.clone()) {
+            let affected = old.chain(new.clone()).filter_map(|membership| self.audiences.members.get(&membership));
+            viewer.touched.extend(affected.flat_map(SparseSlots::iter));
+            viewer.memberships.retain(|membership| membership.audience != audience);
+            viewer.memberships.extend(new);
+        }
+        Ok(())
+    }
+
+    /// The group of `audience` that an object is in.
+    pub(crate) fn group_of(&self, slot: Slot, audience: usize) -> Option<u32> {
+        self.audiences.groups.get(audience)?.get(&slot).copied()
+    }
+
+    /// The groups of `audience` that a client is in.
+    pub(crate) fn groups_of(&self, seat: Seat, audience: usize) -> impl Iterator<Item = u32> {
+        let memberships = self.viewers.at(seat).into_iter().flat_map(|viewer| &viewer.memberships);
+        memberships.filter(move |membership| membership.audience == audience).map(|membership| membership.group)
+    }
+}

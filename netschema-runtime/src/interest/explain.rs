@@ -1,0 +1,113 @@
+//! Says why a client does or does not see an object.
+
+use std::fmt;
+
+use super::Interest;
+use super::family::Family;
+use super::handler::Merge;
+use crate::NetId;
+use crate::ids::Slot;
+use crate::schedule::Ranking;
+use crate::server::Seat;
+use crate::store::{Relation, Store};
+
+/// Why a client does or does not see an object. It prints as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Visibility {
+    /// Seen: the client owns it.
+    Owned,
+    /// Seen: it was shown to the client by hand.
+    Shown,
+    /// Seen: it is always relevant.
+    Always,
+    /// Seen: no handler has an attribute for it.
+    Unclaimed,
+    /// Seen: this handler matches it.
+    MatchedBy(&'static str),
+    /// Seen: the client sees this object, which is its parent or child, is in its batch, or depends on it.
+    LinkedTo(NetId),
+    /// Not seen: it was hidden from the client by hand.
+    Hidden,
+    /// Not seen: it is only for its owner.
+    OwnerOnly,
+    /// Not seen: these handlers have attributes for it, and none matches.
+    Unmatched(Vec<&'static str>),
+    /// Not seen: this filter has an attribute for it, and does not match.
+    FilteredBy(&'static str),
+    /// Not seen: neither is this object, its parent or the leader of its batch.
+    Follows(NetId),
+}
+
+impl Visibility {
+    /// Whether the client sees the object.
+    pub fn is_visible(&self) -> bool {
+        !matches!(self, Self::Hidden | Self::OwnerOnly | Self::Unmatched(_) | Self::FilteredBy(_) | Self::Follows(_))
+    }
+}
+
+impl fmt::Display for Visibility {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_visible() { "seen, because " } else { "not seen, because " })?;
+        match self {
+            Self::Owned => f.write_str("the client owns it"),
+            Self::Shown => f.write_str("it was shown by hand"),
+            Self::Always => f.write_str("it is always relevant"),
+            Self::Unclaimed => f.write_str("no handler has an attribute for it"),
+            Self::MatchedBy(handler) => write!(f, "{handler} matches it"),
+            Self::LinkedTo(other) => write!(f, "it is linked to {other}, which is seen"),
+            Self::Hidden => f.write_str("it was hidden by hand"),
+            Self::OwnerOnly => f.write_str("it is only for its owner"),
+            Self::Unmatched(handlers) => write!(f, "it is not matched by {}", handlers.join(" or ")),
+            Self::FilteredBy(filter) => write!(f, "the filter {filter} does not match it"),
+            Self::Follows(leader) => write!(f, "it follows {leader}, which is not seen"),
+        }
+    }
+}
+
+impl Interest {
+    pub(crate) fn explain(&self, seat: Seat, slot: Slot, store: &Store, ranking: &Ranking) -> Option<Visibility> {
+        let viewer = self.viewers.at(seat)?;
+        let id_of = |slot| store.at(slot).map_or(NetId::NONE, |object| object.id);
+        let leader = store.links.up(slot, Relation::Batch).or(store.links.up(slot, Relation::Parent));
+        let own = match leader {
+            _ if viewer.owned.contains(slot) => Visibility::Owned,
+            _ if viewer.hidden.contains(slot) => Visibility::Hidden,
+            _ if self.barred(viewer, slot.block()).intersects(slot.mask()) => Visibility::OwnerOnly,
+            Some(leader) => Visibility::Follows(id_of(leader)),
+            None if viewer.shown.contains(slot) => Visibility::Shown,
+            None if self.objects.always.contains(slot) => Visibility::Always,
+            None => self.explain_matches(seat, slot),
+        };
+        if own.is_visible() {
+            return Some(own);
+        }
+        let mut family = Family::default();
+        family.resolve(slot, self, viewer, store, ranking);
+        Some(
+            family
+                .seen
+                .get(&slot)
+                .and_then(|&(_, through)| through)
+                .map_or(own, |through| Visibility::LinkedTo(id_of(through))),
+        )
+    }
+
+    fn explain_matches(&self, seat: Seat, slot: Slot) -> Visibility {
+        let verdicts = |merge| {
+            let claiming = self
+                .handlers
+                .iter()
+                .filter(move |handler| handler.merge == merge && handler.results.claimed.contains(slot));
+            claiming.map(|handler| (handler.name, handler.results.matched(seat, slot.block()).intersects(slot.mask())))
+        };
+        if let Some((filter, _)) = verdicts(Merge::All).find(|(_, matched)| !matched) {
+            return Visibility::FilteredBy(filter);
+        }
+        if !self.matched(seat, slot.block()).intersects(slot.mask()) {
+            return Visibility::Unmatched(verdicts(Merge::Any).map(|(name, _)| name).collect());
+        }
+        let matching = verdicts(Merge::Any).chain(verdicts(Merge::All)).find(|(_, matched)| *matched);
+        matching.map_or(Visibility::Unclaimed, |(name, _)| Visibility::MatchedBy(name))
+    }
+}

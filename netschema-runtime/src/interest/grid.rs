@@ -1,0 +1,186 @@
+//! Objects sorted into cubic cells, with a record of what moved in the current tick.
+
+use rustc_hash::FxHashMap;
+
+use super::Region;
+use crate::ids::Slot;
+
+pub(super) type Key = [i32; 3];
+
+/// Cells this far from the origin are still placed exactly by an `f32`.
+const MAX_KEY: f32 = 65_536.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub position: [f32; 3],
+    pub slot: Slot,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Cell {
+    pub key: Key,
+    pub entries: Vec<Entry>,
+    /// Whether any of them has had an extent.
+    pub has_extents: bool,
+    /// Whether anything moved into, out of or within it.
+    pub has_moves: bool,
+    /// The objects that moved into or out of it, or changed their extent.
+    pub crossed: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    cell: u32,
+    index: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Grid {
+    pub cell_size: f32,
+    /// How far an object reaches out of its cell at most.
+    pub overhang: f32,
+    /// The first is for objects too large or too far out for any cell.
+    cells: Vec<Cell>,
+    by_key: FxHashMap<Key, u32>,
+    free: Vec<u32>,
+    with_moves: Vec<u32>,
+    places: Vec<Option<Place>>,
+    /// The lowest and highest key that has been used.
+    bounds: [Key; 2],
+}
+
+impl Grid {
+    const OVERSIZE: u32 = 0;
+
+    pub(super) fn new(cell_size: f32) -> Self {
+        Self {
+            cell_size,
+            overhang: 0.0,
+            cells: vec![Cell { has_extents: true, ..Cell::default() }],
+            by_key: FxHashMap::default(),
+            free: Vec::new(),
+            with_moves: Vec::new(),
+            places: Vec::new(),
+            bounds: [[i32::MAX; 3], [i32::MIN; 3]],
+        }
+    }
+
+    pub(super) fn has_moves(&self) -> bool {
+        !self.with_moves.is_empty()
+    }
+
+    pub(super) fn oversize(&self) -> &Cell {
+        &self.cells[Self::OVERSIZE as usize]
+    }
+
+    #[inline]
+    pub(super) fn key_of(&self, position: [f32; 3]) -> Key {
+        // Biased so that the cast rounds down, since `floor` is a library call on the baseline x86-64.
+        let bias = 2.0 * f64::from(MAX_KEY);
+        position.map(|axis| (f64::from((axis / self.cell_size).clamp(-MAX_KEY, MAX_KEY)) + bias) as i32 - bias as i32)
+    }
+
+    pub(super) fn position_of(&self, slot: Slot) -> Option<[f32; 3]> {
+        let Place { cell, index } = (*self.places.get(slot.index())?)?;
+        Some(self.cells[cell as usize].entries[index as usize].position)
+    }
+
+    #[inline]
+    pub(super) fn put(&mut self, slot: Slot, position: [f32; 3], extent: Region) {
+        let key = self.key_of(position);
+        let is_point = extent == Region::POINT;
+        let reach = if is_point { 0.0 } else { extent.reach().into_iter().fold(0.0, f32::max) };
+        let fits = reach <= self.cell_size && key.iter().all(|axis| axis.abs() < MAX_KEY as i32);
+        let place = self.places.get(slot.index()).copied().flatten();
+        // Without extents in the cell, this object had none before either.
+        if let Some(Place { cell, index }) = place.filter(|place| {
+            let cell = &self.cells[place.cell as usize];
+            fits && is_point && !cell.has_extents && cell.key == key
+        }) {
+            self.touch(cell).entries[index as usize].position = position;
+            return;
+        }
+        self.remove(slot);
+        let index = if fits { self.cell_at(key) } else { Self::OVERSIZE };
+        if fits {
+            self.overhang = self.overhang.max(reach);
+        }
+        let cell = self.touch(index);
+        cell.has_extents |= !is_point;
+        cell.crossed.push(slot);
+        cell.entries.push(Entry { position, slot });
+        let place = Place { cell: index, index: cell.entries.len() as u32 - 1 };
+        self.places.resize(self.places.len().max(slot.index() + 1), None);
+        self.places[slot.index()] = Some(place);
+    }
+
+    pub(super) fn remove(&mut self, slot: Slot) {
+        let Some(place) = self.places.get_mut(slot.index()).and_then(Option::take) else { return };
+        let cell = self.touch(place.cell);
+        cell.crossed.push(slot);
+        cell.entries.swap_remove(place.index as usize);
+        if let Some(&Entry { slot: swapped, .. }) = cell.entries.get(place.index as usize) {
+            self.places[swapped.index()] = Some(place);
+        }
+    }
+
+    fn cell_at(&mut self, key: Key) -> u32 {
+        *self.by_key.entry(key).or_insert_with(|| {
+            let [low, high] = self.bounds;
+            self.bounds = [std::array::from_fn(|i| low[i].min(key[i])), std::array::from_fn(|i| high[i].max(key[i]))];
+            let index = self.free.pop().unwrap_or_else(|| {
+                self.cells.push(Cell::default());
+                self.cells.len() as u32 - 1
+            });
+            let cell = &mut self.cells[index as usize];
+            (cell.key, cell.has_extents) = (key, false);
+            index
+        })
+    }
+
+    #[inline]
+    fn touch(&mut self, index: u32) -> &mut Cell {
+        let cell = &mut self.cells[index as usize];
+        if !std::mem::replace(&mut cell.has_moves, true) {
+            self.with_moves.push(index);
+        }
+        cell
+    }
+
+    /// Visits the cells in a range of keys, by key or, if that is less work, by going through all of them.
+    #[inline]
+    pub(super) fn each_cell(&self, [low, high]: [Key; 2], mut visit: impl FnMut(&Cell)) {
+        let range = |axis: usize| low[axis].max(self.bounds[0][axis])..=high[axis].min(self.bounds[1][axis]);
+        let keys: f32 = (0..3).map(|axis| range(axis).size_hint().0 as f32).product();
+        if keys > self.by_key.len() as f32 {
+            let cells = self.by_key.values().map(|&index| &self.cells[index as usize]);
+            return cells.filter(|cell| holds([low, high], cell.key)).for_each(visit);
+        }
+        for z in range(2) {
+            for y in range(1) {
+                range(0)
+                    .filter_map(|x| self.by_key.get(&[x, y, z]))
+                    .for_each(|&index| visit(&self.cells[index as usize]));
+            }
+        }
+    }
+
+    /// Forgets the tick's moves, and the cells that they left empty.
+    pub(super) fn clear_moves(&mut self) {
+        for index in self.with_moves.drain(..) {
+            let cell = &mut self.cells[index as usize];
+            cell.has_moves = false;
+            cell.crossed.clear();
+            if cell.entries.is_empty() && index != Self::OVERSIZE {
+                self.by_key.remove(&cell.key);
+                self.free.push(index);
+            }
+        }
+    }
+}
+
+/// Whether a range of keys holds `key`.
+#[inline]
+pub(super) fn holds([low, high]: [Key; 2], key: Key) -> bool {
+    (0..3).all(|axis| (low[axis]..=high[axis]).contains(&key[axis]))
+}

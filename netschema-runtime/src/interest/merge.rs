@@ -1,0 +1,128 @@
+//! Merges everything that bears on one client's view, and passes the changes to its sender.
+
+use smallvec::SmallVec;
+
+use super::family::Family;
+use super::handler::Merge;
+use super::{Interest, Viewer};
+use crate::layout::Level;
+use crate::mask::{Block, Marks, Mask};
+use crate::schedule::{Ranking, Weigher};
+use crate::server::Seat;
+use crate::store::Store;
+use crate::stream::state::StateSender;
+use crate::view::{Roles, View};
+
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    /// The objects whose view may have changed for the client in hand.
+    touched: Marks,
+    family: Family,
+}
+
+impl Interest {
+    /// The objects of a block that the handlers let a client see.
+    #[inline]
+    pub(super) fn matched(&self, seat: Seat, block: Block) -> Mask {
+        let (mut claimed, mut granted, mut denied) = (Mask::NONE, Mask::NONE, Mask::NONE);
+        for handler in &self.handlers {
+            let (own, matched) = (handler.results.claimed.in_block(block), handler.results.matched(seat, block));
+            match handler.merge {
+                Merge::Any => (claimed, granted) = (claimed | own, granted | matched),
+                Merge::All => denied |= own - matched,
+            }
+        }
+        (granted | (Mask::ALL - claimed)) - denied
+    }
+
+    /// The objects of a block that a client may not see, whatever matches them and whatever they are linked to.
+    #[inline]
+    pub(super) fn barred(&self, viewer: &Viewer, block: Block) -> Mask {
+        let owner_only = self.objects.owner_only.in_block(block) - viewer.shown.in_block(block);
+        (owner_only | viewer.hidden.in_block(block)) - viewer.owned.in_block(block)
+    }
+
+    /// The objects of a block that a client sees on their own account.
+    fn direct(&self, seat: Seat, viewer: &Viewer, block: Block) -> Mask {
+        let wanted = self.matched(seat, block) | self.objects.always.in_block(block) | viewer.shown.in_block(block);
+        let wanted = wanted - self.objects.followers.in_block(block) - self.barred(viewer, block);
+        (wanted | viewer.owned.in_block(block)) & self.objects.present.in_block(block)
+    }
+
+    pub(super) fn update_view(&mut self, seat: Seat, store: &Store, ranking: &mut Ranking, sender: &mut StateSender) {
+        let Some(viewer) = self.viewers.at_mut(seat) else { return };
+        let touched = &mut self.scratch.touched;
+        if std::mem::take(&mut viewer.is_new) {
+            store.blocks().for_each(|block| touched.insert_all(block, Mask::ALL));
+        }
+        let of_handlers = self.handlers.iter_mut().flat_map(|handler| handler.results.of(seat).touched.drain(..));
+        for (block, objects) in self.objects.touched.iter().chain(viewer.touched.drain(..)).chain(of_handlers) {
+            touched.insert_all(block, objects & self.objects.present.in_block(block));
+        }
+        let has_moved = std::mem::take(&mut viewer.has_moved);
+        if ranking.has_levels() {
+            viewer.ranks.is_stale |=
+                has_moved || self.space.has_moves() || !touched.is_empty() || ranking.has_new_priorities();
+        }
+        if touched.is_empty() && !viewer.ranks.is_stale {
+            return;
+        }
+
+        let mut scratch = std::mem::take(&mut self.scratch);
+        self.update_direct(seat, store, ranking, &mut scratch.touched);
+        if let Some(viewer) = self.viewers.at(seat) {
+            for (block, objects) in scratch.touched.iter() {
+                let objects = (objects & self.objects.present.in_block(block)) - store.links.in_block(block);
+                let visible = objects & viewer.direct.in_block(block);
+                sender.hide(block, objects - visible);
+                for (level, objects) in ranking.levels_of(&viewer.ranks, block, visible, viewer.owned.in_block(block)) {
+                    self.show(viewer, block, objects, level, sender);
+                }
+            }
+            scratch.family.update(self, viewer, &scratch.touched, store, ranking, sender);
+        }
+        scratch.touched.clear();
+        self.scratch = scratch;
+    }
+
+    /// Works out which touched objects a client sees directly, and ranks them. Adds those whose level changed.
+    fn update_direct(&mut self, seat: Seat, store: &Store, ranking: &mut Ranking, touched: &mut Marks) {
+        let mut arrivals = SmallVec::<[(Block, Mask); 8]>::new();
+        for (block, _) in touched.iter() {
+            let Some(direct) = self.viewers.at(seat).map(|viewer| self.direct(seat, viewer, block)) else { return };
+            let Some(viewer) = self.viewers.at_mut(seat) else { return };
+            let before = viewer.direct.in_block(block);
+            if before != direct {
+                *viewer.direct.in_block_mut(block) = direct;
+                viewer.ranks.forget(block, before - direct);
+                arrivals.extend(ranking.has_levels().then_some((block, direct - before)));
+            }
+        }
+        let Some(Viewer { id, viewpoints, owned, direct, ranks, .. }) = self.viewers.at_mut(seat) else { return };
+        let weigher = Weigher { client: *id, viewpoints, owned, space: &self.space, store };
+        ranking.update(ranks, &weigher, direct, &arrivals, seat, touched);
+    }
+
+    /// Tells a sender that `objects` are in view at `level`, each with the roles that the client has for it.
+    pub(super) fn show(&self, viewer: &Viewer, block: Block, objects: Mask, level: Level, sender: &mut StateSender) {
+        if objects.is_empty() {
+            return;
+        }
+        let owned = objects & viewer.owned.in_block(block);
+        let mut parts: SmallVec<[(Mask, Roles); 4]> =
+            [(objects - owned, Roles::OTHERS), (owned, Roles::OWNER)][..].into();
+        for membership in &viewer.memberships {
+            let (role, members) = (Roles::named(membership.audience), self.audiences.members(membership, block));
+            for index in 0..parts.len() {
+                let (objects, roles) = parts[index];
+                if objects.intersects(members) {
+                    parts[index].0 -= members;
+                    parts.push((objects & members, roles.union(role)));
+                }
+            }
+        }
+        for (objects, roles) in parts.into_iter().filter(|(objects, _)| !objects.is_empty()) {
+            sender.show(block, objects, View { roles, level });
+        }
+    }
+}

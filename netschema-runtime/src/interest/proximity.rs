@@ -1,0 +1,184 @@
+//! Interest by distance.
+
+use std::array::from_fn;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::grid::{Cell, Entry, Grid, Key, holds};
+use super::handler::Matched;
+use super::{InterestHandler, Matches, Region, Scene, Space, Viewpoint};
+use crate::ClientId;
+
+/// The axes along which [`Proximity`] measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axes {
+    /// A plane, for a world in which z is up, or one with two dimensions.
+    Xy,
+    /// A plane, for a world in which y is up.
+    Xz,
+    /// All three.
+    Xyz,
+}
+
+impl Axes {
+    #[inline]
+    fn project(self, [x, y, z]: [f32; 3]) -> [f32; 3] {
+        match self {
+            Self::Xy => [x, y, 0.0],
+            Self::Xz => [x, 0.0, z],
+            Self::Xyz => [x, y, z],
+        }
+    }
+}
+
+/// A viewpoint that has a place and a region.
+#[derive(Clone, Copy, Debug)]
+struct Eye {
+    position: [f32; 3],
+    region: Region,
+}
+
+type Eyes = SmallVec<[Eye; 1]>;
+
+/// How much of a cell some eyes see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Cover {
+    None,
+    Part,
+    Whole,
+}
+
+/// Matches a client and each object that touches the region of one of its [viewpoints](crate::Server::set_viewpoints).
+///
+/// It has an attribute for every object with a position. Its work follows what moved and what is near a view's edge.
+#[derive(Debug)]
+pub struct Proximity {
+    axes: Axes,
+    margin: f32,
+    grid: Grid,
+    /// Each client's eyes as of its last update.
+    eyes: FxHashMap<ClientId, Eyes>,
+}
+
+impl Proximity {
+    /// Sorts objects into cells of `cell_size`, which affects only speed. A third of a view's radius works well.
+    pub fn new(axes: Axes, cell_size: f32) -> Self {
+        let cell_size = if cell_size.is_normal() { cell_size.abs() } else { 1.0 };
+        Self { axes, margin: 0.0, grid: Grid::new(cell_size), eyes: FxHashMap::default() }
+    }
+
+    /// How far beyond a region an object must go to leave the view, so that one on the edge does not flicker. Default: 0.
+    #[must_use]
+    pub fn margin(self, margin: f32) -> Self {
+        Self { margin: margin.max(0.0), ..self }
+    }
+
+    fn eye(&self, viewpoint: &Viewpoint) -> Option<Eye> {
+        Some(Eye { position: self.axes.project(viewpoint.position?), region: viewpoint.region? })
+    }
+
+    /// Everything that an eye could see, or could still be seeing, is in this region around it.
+    fn outer(&self, eye: &Eye) -> Region {
+        eye.region.plus(Region { half_size: [self.grid.overhang; 3], radius: self.margin })
+    }
+
+    fn keys(&self, eye: &Eye) -> [Key; 2] {
+        let reach = self.axes.project(self.outer(eye).reach().map(|reach| reach + self.slack()));
+        [-1.0, 1.0].map(|side| self.grid.key_of(from_fn(|axis| eye.position[axis] + side * reach[axis])))
+    }
+
+    /// More than rounding can put an object outside its cell.
+    fn slack(&self) -> f32 {
+        self.grid.cell_size / 32.0
+    }
+
+    #[inline]
+    fn cover(&self, eyes: &[Eye], key: Key) -> Cover {
+        let (size, half) = (self.grid.cell_size, self.axes.project([self.grid.cell_size / 2.0 + self.slack(); 3]));
+        let centre = self.axes.project(key.map(|axis| (axis as f32 + 0.5) * size));
+        let cover = |eye: &Eye| {
+            let offset: [f32; 3] = from_fn(|axis| (centre[axis] - eye.position[axis]).abs());
+            if eye.region.contains(from_fn(|axis| offset[axis] + half[axis])) {
+                Cover::Whole
+            } else if self.outer(eye).plus(Region { half_size: half, radius: 0.0 }).contains(offset) {
+                Cover::Part
+            } else {
+                Cover::None
+            }
+        };
+        eyes.iter().map(cover).max().unwrap_or(Cover::None)
+    }
+
+    #[inline]
+    fn judge(&self, eyes: &[Eye], Entry { position, slot }: Entry, extent: Region, matched: &mut Matched) {
+        let margin = if matched.objects.contains(slot) { self.margin } else { 0.0 };
+        let extent = Region { radius: extent.radius + margin, ..extent };
+        let sees = |eye: &Eye| eye.region.plus(extent).contains(from_fn(|axis| position[axis] - eye.position[axis]));
+        matched.set(slot, eyes.iter().any(sees));
+    }
+
+    /// Judges everything in a cell if `all`, and in any case what has crossed its border.
+    #[inline]
+    fn judge_cell(&self, eyes: &[Eye], cell: &Cell, all: bool, space: &Space, matched: &mut Matched) {
+        for &slot in &cell.crossed {
+            if let Some(position) = self.grid.position_of(slot) {
+                self.judge(eyes, Entry { position, slot }, space.extent(slot), matched);
+            }
+        }
+        match eyes {
+            _ if !all => {}
+            // Nearly all the time goes here, so the usual case has a loop of its own for the compiler to simplify.
+            &[eye] if !cell.has_extents => {
+                cell.entries.iter().for_each(|&entry| self.judge(&[eye], entry, Region::POINT, matched))
+            }
+            _ => cell.entries.iter().for_each(|&entry| self.judge(eyes, entry, space.extent(entry.slot), matched)),
+        }
+    }
+
+    /// Updates one client, whose eyes were `before` if they have moved.
+    fn look(&self, eyes: &[Eye], before: Option<&[Eye]>, space: &Space, matched: &mut Matched) {
+        let has_changed = |cell: &Cell| before.is_some() || cell.has_moves;
+        let oversize = self.grid.oversize();
+        self.judge_cell(eyes, oversize, has_changed(oversize), space, matched);
+        let mut visited = SmallVec::<[[Key; 2]; 4]>::new();
+        for keys in eyes.iter().chain(before.unwrap_or_default()).map(|eye| self.keys(eye)) {
+            if visited.contains(&keys) {
+                continue;
+            }
+            self.grid.each_cell(keys, |cell| {
+                if has_changed(cell) && !visited.iter().any(|&keys| holds(keys, cell.key)) {
+                    let cover = self.cover(eyes, cell.key);
+                    let is_settled =
+                        cover != Cover::Part && before.is_none_or(|before| self.cover(before, cell.key) == cover);
+                    self.judge_cell(eyes, cell, !is_settled, space, matched);
+                }
+            });
+            visited.push(keys);
+        }
+    }
+}
+
+impl InterestHandler for Proximity {
+    fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>) {
+        for slot in scene.space.moved() {
+            let position = scene.space.position(slot);
+            matches.claim_slot(slot, position.is_some());
+            match position {
+                Some(position) => self.grid.put(slot, self.axes.project(position), scene.space.extent(slot)),
+                None => self.grid.remove(slot),
+            }
+        }
+        let has_moves = self.grid.has_moves();
+        for (seat, viewer) in scene.viewers.iter().filter(|(_, viewer)| viewer.has_moved || has_moves) {
+            let eyes: Eyes = viewer.viewpoints.iter().filter_map(|viewpoint| self.eye(viewpoint)).collect();
+            let before = viewer.has_moved.then(|| self.eyes.insert(viewer.id, eyes.clone()).unwrap_or_default());
+            self.look(&eyes, before.as_deref(), scene.space, matches.results.of(seat));
+        }
+        scene.removed().iter().for_each(|id| self.grid.remove(id.slot));
+        self.grid.clear_moves();
+        for client in scene.departed_clients() {
+            self.eyes.remove(client);
+        }
+    }
+}

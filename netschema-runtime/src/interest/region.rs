@@ -1,0 +1,100 @@
+//! The shapes of views and of objects.
+
+use crate::NetId;
+
+/// A box or a sphere around a position: how far a client sees, or how large an object is.
+///
+/// A negative size or a NaN counts as zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Region {
+    // Everything within `radius` of a box. The sum of two such shapes is one too, so one test serves every pair.
+    pub(super) half_size: [f32; 3],
+    pub(super) radius: f32,
+}
+
+impl Region {
+    /// No size at all, which is what objects have by default.
+    pub const POINT: Self = Self { half_size: [0.0; 3], radius: 0.0 };
+
+    /// A sphere, or in two dimensions a circle.
+    pub fn sphere(radius: f32) -> Self {
+        Self { radius: radius.max(0.0), ..Self::POINT }
+    }
+
+    /// A box along the axes that reaches `half_size` each way, or in two dimensions a rectangle.
+    pub fn cuboid(half_size: [f32; 3]) -> Self {
+        Self { half_size: half_size.map(|half| half.max(0.0)), ..Self::POINT }
+    }
+
+    /// Where the centre of `other` must be for it to touch this.
+    #[inline]
+    pub(super) fn plus(self, other: Self) -> Self {
+        let half_size = std::array::from_fn(|axis| self.half_size[axis] + other.half_size[axis]);
+        Self { half_size, radius: self.radius + other.radius }
+    }
+
+    /// The square of the distance from this region's box to a point at `offset` from its centre.
+    #[inline]
+    pub(super) fn gap_squared(&self, offset: [f32; 3]) -> f32 {
+        let gap = |axis: usize| {
+            let gap = offset[axis].abs() - self.half_size[axis];
+            if gap > 0.0 { gap * gap } else { 0.0 }
+        };
+        gap(0) + gap(1) + gap(2)
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, offset: [f32; 3]) -> bool {
+        self.gap_squared(offset) <= self.radius * self.radius
+    }
+
+    /// How far it reaches along each axis.
+    pub(super) fn reach(&self) -> [f32; 3] {
+        self.half_size.map(|half| half + self.radius)
+    }
+}
+
+/// A place that a client looks from. Objects near it have priority, and [`Proximity`](super::Proximity) shows those in
+/// its region.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Viewpoint {
+    pub(super) follows: Option<NetId>,
+    /// `None` until the object that it follows has had a position.
+    pub(crate) position: Option<[f32; 3]>,
+    /// Of unit length.
+    pub(crate) facing: Option<[f32; 3]>,
+    pub(super) region: Option<Region>,
+}
+
+impl Viewpoint {
+    /// A fixed place. One that is not finite sees nothing.
+    pub fn at(position: [f32; 3]) -> Self {
+        Self { follows: None, position: finite(position), facing: None, region: None }
+    }
+
+    /// Wherever an object is. If that is destroyed, the viewpoint stays where it was.
+    pub fn following(object: NetId) -> Self {
+        Self { follows: Some(object), position: None, facing: None, region: None }
+    }
+
+    /// How far it sees.
+    pub fn seeing(self, region: Region) -> Self {
+        Self { region: Some(region), ..self }
+    }
+
+    /// Which way it looks. Objects behind it have less priority.
+    pub fn facing(self, direction: [f32; 3]) -> Self {
+        let length = direction.iter().map(|axis| axis * axis).sum::<f32>().sqrt();
+        Self { facing: finite(direction.map(|axis| axis / length)), ..self }
+    }
+
+    /// Where it is, if that is known.
+    pub fn position(&self) -> Option<[f32; 3]> {
+        self.position
+    }
+}
+
+pub(super) fn finite(point: [f32; 3]) -> Option<[f32; 3]> {
+    point.iter().all(|axis| axis.is_finite()).then_some(point)
+}

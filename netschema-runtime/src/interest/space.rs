@@ -1,0 +1,178 @@
+//! Where objects are.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Region;
+use super::region::finite;
+use crate::codec::Lanes;
+use crate::heap::Row;
+use crate::ids::Slot;
+use crate::layout::{Layout, Leaf, TypeDescriptor};
+use crate::mask::{Block, Marks, Mask, SlotSet};
+use crate::store::{Object, Store};
+use crate::tables::Tables;
+
+/// Reads the `position` field of a state.
+#[derive(Debug)]
+pub(crate) struct Locator {
+    lane: usize,
+    /// Integers or floats.
+    axes: SmallVec<[Leaf; 3]>,
+}
+
+impl Locator {
+    pub(crate) fn of(descriptor: &TypeDescriptor) -> Option<Self> {
+        let mut lane = 0;
+        for field in descriptor.fields() {
+            let axes = match field.layout {
+                Layout::Struct(inner) if inner.positions > 0 => {
+                    return Self::of(inner).map(|inner| Self { lane: lane + inner.lane, ..inner });
+                }
+                _ if !field.replication.position => SmallVec::new(),
+                Layout::Leaf(Leaf::Vector(vector)) => vector.axes().iter().map(|&axis| Leaf::Float(axis)).collect(),
+                Layout::Array { element: &Layout::Leaf(axis), len, .. } => smallvec::smallvec![axis; len as usize],
+                _ => SmallVec::new(),
+            };
+            if !axes.is_empty() {
+                return Some(Self { lane, axes });
+            }
+            lane += field.layout.size().lanes as usize;
+        }
+        None
+    }
+
+    #[inline]
+    fn read(&self, lanes: &mut Lanes<'_>) -> [f32; 3] {
+        let mut position = [0.0; 3];
+        for (value, axis) in position.iter_mut().zip(&self.axes) {
+            *value = match axis {
+                Leaf::Float(float) => float.dequantize(lanes.code(float.last())) as f32,
+                Leaf::Int(int) => int.dequantize(lanes.code(int.last())) as f32,
+                _ => 0.0,
+            };
+        }
+        position
+    }
+}
+
+fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
+    let newest = object.newest();
+    let member = &newest.shape.members[newest.shape.located?];
+    let table = tables.state(member.state);
+    let locator = table.locator.as_ref()?;
+    let row = Row { lanes: &newest.row.lanes[member.truth + locator.lane..], ..newest.row };
+    finite(locator.read(&mut Lanes::new(row, &table.form)))
+}
+
+/// The coordinates of a block's objects, axis by axis, so that distances to all of them are a few vector instructions.
+pub(crate) type Coordinates = [[f32; Block::SLOTS]; 3];
+
+#[derive(Debug, Default)]
+pub(crate) struct Space {
+    coordinates: Vec<Coordinates>,
+    placed: SlotSet,
+    by_hand: SlotSet,
+    extents: FxHashMap<Slot, Region>,
+    /// Objects that may have moved since their position was last read.
+    stale: Marks,
+    /// Objects whose position or extent changed in this tick.
+    moved: Marks,
+}
+
+impl Space {
+    #[inline]
+    pub(crate) fn position(&self, slot: Slot) -> Option<[f32; 3]> {
+        let coordinates = self.coordinates.get(slot.block().index()).filter(|_| self.placed.contains(slot))?;
+        Some(coordinates.each_ref().map(|axis| axis[slot.place()]))
+    }
+
+    /// The objects of a block that have a position, and their coordinates.
+    #[inline]
+    pub(crate) fn block(&self, block: Block) -> Option<(Mask, &Coordinates)> {
+        Some((self.placed.in_block(block), self.coordinates.get(block.index())?))
+    }
+
+    #[inline]
+    pub(super) fn extent(&self, slot: Slot) -> Region {
+        self.extents.get(&slot).copied().unwrap_or_default()
+    }
+
+    pub(super) fn has_moves(&self) -> bool {
+        !self.moved.is_empty()
+    }
+
+    pub(super) fn has_moved(&self, slot: Slot) -> bool {
+        self.moved.contains(slot)
+    }
+
+    pub(super) fn moved(&self) -> impl Iterator<Item = Slot> {
+        self.moved.iter().flat_map(|(block, objects)| block.slots(objects))
+    }
+
+    /// Overrides an object's `position` field, or with `None`, goes back to it.
+    pub(crate) fn set_position(&mut self, slot: Slot, position: Option<[f32; 3]>) {
+        self.by_hand.set(slot, position.is_some());
+        match position {
+            Some(position) => self.place(slot, finite(position)),
+            None => self.stale.insert(slot),
+        }
+    }
+
+    pub(crate) fn set_extent(&mut self, slot: Slot, extent: Region) {
+        if self.extent(slot) != extent {
+            self.extents.insert(slot, extent);
+            self.moved.insert(slot);
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, slot: Slot, position: Option<[f32; 3]>) {
+        if self.position(slot) == position {
+            return;
+        }
+        self.moved.insert(slot);
+        self.placed.set(slot, position.is_some());
+        let block = slot.block().index();
+        if block >= self.coordinates.len() {
+            self.coordinates.resize(block + 1, [[0.0; Block::SLOTS]; 3]);
+        }
+        for (axis, value) in self.coordinates[block].iter_mut().zip(position.unwrap_or_default()) {
+            axis[slot.place()] = value;
+        }
+    }
+
+    /// Takes note of this tick's writes, and if positions are `wanted`, reads those that may have changed.
+    pub(super) fn refresh(&mut self, store: &Store, present: &SlotSet, wanted: bool) {
+        for (block, changes) in store.changes.iter() {
+            self.stale.insert_all(block, changes.all());
+        }
+        if !wanted {
+            return;
+        }
+        let mut stale = std::mem::take(&mut self.stale);
+        for (block, objects) in stale.iter() {
+            let objects = (objects & present.in_block(block)) - self.by_hand.in_block(block);
+            for object in block.slots(objects).filter_map(|slot| store.at(slot)) {
+                self.place(object.id.slot, locate(object, &store.tables));
+            }
+        }
+        stale.clear();
+        self.stale = stale;
+    }
+
+    /// Reports every placed object as moved, for a new handler.
+    pub(super) fn replay(&mut self, store: &Store) {
+        store.blocks().for_each(|block| self.moved.insert_all(block, self.placed.in_block(block)));
+    }
+
+    pub(super) fn clear_moves(&mut self) {
+        self.moved.clear();
+    }
+
+    pub(super) fn remove(&mut self, slot: Slot) {
+        self.placed.set(slot, false);
+        self.by_hand.set(slot, false);
+        self.extents.remove(&slot);
+    }
+}

@@ -1,0 +1,132 @@
+//! A client's side of interest, apart from handlers' rules.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::audience::Membership;
+use super::{Space, Viewpoint};
+use crate::ClientId;
+use crate::ids::Slot;
+use crate::mask::{Block, Mask, SlotSet, SparseSlots};
+use crate::schedule::Ranks;
+use crate::server::Seat;
+use crate::store::Store;
+
+#[derive(Debug)]
+pub(crate) struct Viewer {
+    pub id: ClientId,
+    pub viewpoints: SmallVec<[Viewpoint; 1]>,
+    /// Whether its viewpoints are new or have moved in this tick.
+    pub has_moved: bool,
+    pub owned: SparseSlots,
+    /// Whether it has joined in this tick.
+    pub(super) is_new: bool,
+    /// Shown and hidden by hand.
+    pub(super) shown: SparseSlots,
+    pub(super) hidden: SparseSlots,
+    pub(super) memberships: SmallVec<[Membership; 2]>,
+    /// The objects that it sees on their own account, not through a link.
+    pub(super) direct: SlotSet,
+    pub(super) ranks: Ranks,
+    /// The objects whose view may have changed for it alone.
+    pub(super) touched: Vec<(Block, Mask)>,
+}
+
+impl Viewer {
+    pub(super) fn new(id: ClientId) -> Self {
+        Self {
+            id,
+            viewpoints: SmallVec::new(),
+            has_moved: true,
+            owned: SparseSlots::default(),
+            is_new: true,
+            shown: SparseSlots::default(),
+            hidden: SparseSlots::default(),
+            memberships: SmallVec::new(),
+            direct: SlotSet::default(),
+            ranks: Ranks::default(),
+            touched: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        !self.has_moved && self.touched.is_empty() && !self.ranks.is_stale
+    }
+
+    pub(crate) fn set_viewpoints(&mut self, viewpoints: &[Viewpoint]) {
+        if self.viewpoints[..] != *viewpoints {
+            self.viewpoints = viewpoints.into();
+            self.has_moved = true;
+        }
+    }
+
+    /// Moves the viewpoints that follow objects.
+    pub(super) fn follow(&mut self, space: &Space, store: &Store) {
+        for viewpoint in &mut self.viewpoints {
+            let Some(id) = viewpoint.follows.filter(|id| self.has_moved || space.has_moved(id.slot)) else { continue };
+            if let Some(position) = store.get(id).ok().and_then(|_| space.position(id.slot)) {
+                viewpoint.position = Some(position);
+                self.has_moved = true;
+            }
+        }
+    }
+
+    pub(super) fn touch(&mut self, slot: Slot) {
+        self.touched.push((slot.block(), slot.mask()));
+    }
+
+    pub(super) fn force(&mut self, slot: Slot, visible: Option<bool>) {
+        self.shown.set(slot, visible == Some(true));
+        self.hidden.set(slot, visible == Some(false));
+        self.touch(slot);
+    }
+
+    pub(super) fn forget(&mut self, block: Block, objects: Mask) {
+        for set in [&mut self.owned, &mut self.shown, &mut self.hidden] {
+            set.remove(block, objects);
+        }
+        self.direct.remove(block, objects);
+        self.ranks.forget(block, objects);
+    }
+}
+
+/// The clients that have joined.
+#[derive(Debug, Default)]
+pub(super) struct Viewers {
+    by_seat: Vec<Option<Viewer>>,
+    seats: FxHashMap<ClientId, Seat>,
+}
+
+impl Viewers {
+    pub(super) fn insert(&mut self, seat: Seat, viewer: Viewer) {
+        self.by_seat.resize_with(self.by_seat.len().max(seat.0 + 1), || None);
+        self.seats.insert(viewer.id, seat);
+        self.by_seat[seat.0] = Some(viewer);
+    }
+
+    pub(super) fn remove(&mut self, seat: Seat) -> Option<Viewer> {
+        self.by_seat.get_mut(seat.0)?.take().inspect(|viewer| {
+            self.seats.remove(&viewer.id);
+        })
+    }
+
+    pub(super) fn seat_of(&self, client: ClientId) -> Option<Seat> {
+        self.seats.get(&client).copied()
+    }
+
+    pub(super) fn at(&self, seat: Seat) -> Option<&Viewer> {
+        self.by_seat.get(seat.0)?.as_ref()
+    }
+
+    pub(super) fn at_mut(&mut self, seat: Seat) -> Option<&mut Viewer> {
+        self.by_seat.get_mut(seat.0)?.as_mut()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Seat, &Viewer)> {
+        self.by_seat.iter().enumerate().filter_map(|(seat, viewer)| Some((Seat(seat), viewer.as_ref()?)))
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (Seat, &mut Viewer)> {
+        self.by_seat.iter_mut().enumerate().filter_map(|(seat, viewer)| Some((Seat(seat), viewer.as_mut()?)))
+    }
+}

@@ -1,0 +1,143 @@
+//! Chooses what to send when not all fits: the objects whose weight has added up the most while they waited.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use crate::ids::Slot;
+use crate::mask::{Block, Mask};
+use crate::store::Store;
+use crate::stream::state::{Due, Output, StateSender};
+
+/// The share of the room that a helping is sized for. A helping goes by slot, so it should fit whole.
+const HELPING: f32 = 0.8;
+
+#[derive(Debug)]
+struct Waiting {
+    objects: Mask,
+    claims: Box<[f32; Block::SLOTS]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Claim {
+    /// The bits of a positive float, which sort as it does.
+    strength: u32,
+    slot: Slot,
+}
+
+/// Memory for choosing.
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    claims: Vec<Claim>,
+    helping: Vec<Due>,
+}
+
+/// What one client is waiting for.
+#[derive(Debug)]
+pub(crate) struct Backlog {
+    waiting: FxHashMap<Block, Waiting>,
+    /// Whether something was left over in the last tick.
+    is_short: bool,
+    /// The strongest claim of the last tick, if it was left over.
+    passed_over: Option<Slot>,
+    /// A running mean.
+    bytes_per_object: f32,
+}
+
+impl Default for Backlog {
+    fn default() -> Self {
+        // A join is likely to be short of room, and should start with what is nearest.
+        Self { waiting: FxHashMap::default(), is_short: true, passed_over: None, bytes_per_object: 16.0 }
+    }
+}
+
+impl Backlog {
+    /// Writes as much of `due` as fits.
+    pub(super) fn write(
+        &mut self,
+        due: &[Due],
+        weigh: impl Fn(Slot) -> f32,
+        scratch: &mut Scratch,
+        sender: &mut StateSender,
+        store: &Store,
+        output: &mut Output<'_, '_>,
+    ) {
+        let Some(allowance) = output.flight.limited_allowance() else {
+            sender.write(due, store, output);
+            return;
+        };
+        let count: usize = due.iter().map(|due| due.objects.len()).sum();
+        if !self.is_short && (count as f32) * self.bytes_per_object < HELPING * allowance as f32 {
+            self.is_short = self.write_helping(due, sender, store, output) < count;
+            return;
+        }
+        self.accumulate(due, weigh, &mut scratch.claims);
+        let strongest =
+            scratch.claims.iter().max_by_key(|claim| (claim.strength, Reverse(claim.slot))).map(|claim| claim.slot);
+        let mut claims = &mut scratch.claims[..];
+        // One that a helping's order has let down goes alone, so nothing starves.
+        let (mut alone, mut least) = (strongest == self.passed_over, 1);
+        while !claims.is_empty() && output.flight.has_room() {
+            let fitting = (HELPING * output.flight.allowance() as f32 / self.bytes_per_object) as usize;
+            let size = if std::mem::take(&mut alone) { 1 } else { fitting.max(least).min(claims.len()) };
+            claims.select_nth_unstable_by_key(size - 1, |claim| (Reverse(claim.strength), claim.slot));
+            let helping;
+            (helping, claims) = claims.split_at_mut(size);
+            sort_into_blocks(helping, &mut scratch.helping);
+            // Helpings grow, or a long list of objects that cannot go now would take quadratic time.
+            least =
+                if self.write_helping(&scratch.helping, sender, store, output) < size { 2 * size } else { least + 1 };
+        }
+        self.is_short = due.iter().any(|due| sender.unsent(due.block).intersects(due.objects));
+        self.passed_over = strongest.filter(|slot| sender.unsent(slot.block()).intersects(slot.mask()));
+        self.waiting.retain(|&block, waiting| {
+            waiting.objects &= sender.unsent(block);
+            self.is_short || !waiting.objects.is_empty()
+        });
+    }
+
+    fn accumulate(&mut self, due: &[Due], weigh: impl Fn(Slot) -> f32, claims: &mut Vec<Claim>) {
+        claims.clear();
+        for &Due { block, objects } in due {
+            let waiting = self
+                .waiting
+                .entry(block)
+                .or_insert_with(|| Waiting { objects: Mask::NONE, claims: Box::new([0.0; Block::SLOTS]) });
+            for slot in block.slots(objects) {
+                let claim = &mut waiting.claims[slot.place()];
+                *claim = weigh(slot) + if waiting.objects.intersects(slot.mask()) { *claim } else { 0.0 };
+                claims.push(Claim { strength: claim.to_bits(), slot });
+            }
+            waiting.objects |= objects;
+        }
+    }
+
+    /// Returns how many were sent.
+    fn write_helping(
+        &mut self,
+        due: &[Due],
+        sender: &mut StateSender,
+        store: &Store,
+        output: &mut Output<'_, '_>,
+    ) -> usize {
+        let bytes = |output: &Output<'_, '_>| output.outbox.posted_bytes().wrapping_add(output.flight.bytes());
+        let before = bytes(output);
+        sender.write(due, store, output);
+        let sent: usize = due.iter().map(|due| (due.objects - sender.unsent(due.block)).len()).sum();
+        if sent > 0 {
+            let mean = bytes(output).wrapping_sub(before) as f32 / sent as f32;
+            let trust = sent as f32 / (sent as f32 + 8.0);
+            self.bytes_per_object += trust * (mean.max(0.25) - self.bytes_per_object);
+        }
+        sent
+    }
+}
+
+fn sort_into_blocks(claims: &mut [Claim], due: &mut Vec<Due>) {
+    claims.sort_unstable_by_key(|claim| claim.slot);
+    due.clear();
+    due.extend(claims.chunk_by(|a, b| a.slot.block() == b.slot.block()).map(|claims| Due {
+        block: claims[0].slot.block(),
+        objects: claims.iter().fold(Mask::NONE, |all, claim| all | claim.slot.mask()),
+    }));
+}

@@ -1,0 +1,187 @@
+//! Ranks the objects in a client's view into levels.
+
+use super::pace::{Period, period_of};
+use super::priority::{Scale, Weigher};
+use crate::ids::Slot;
+use crate::layout::Level;
+use crate::mask::{Block, Marks, Mask, SlotSet};
+use crate::server::Seat;
+
+/// How many objects each client has at each level, and how often those are updated.
+///
+/// The objects with the most [weight](crate::Priorities) are in the foreground, the next in the midground and the rest
+/// in the background. A client's own objects are in the foreground besides, and linked objects take the level of what
+/// they follow.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Levels {
+    counts: [usize; 2],
+    rates: [f32; 3],
+    rank_every: u32,
+    stickiness: f32,
+}
+
+impl Levels {
+    /// So many objects in the foreground and in the midground. All are updated on every tick until rates are given.
+    pub fn new(foreground: usize, midground: usize) -> Self {
+        Self { counts: [foreground, midground], rates: [f32::INFINITY; 3], rank_every: 8, stickiness: 1.1 }
+    }
+
+    /// The most updates a second for the objects at `level`.
+    pub fn rate(mut self, level: Level, updates_per_second: f32) -> Self {
+        self.rates[level as usize] = updates_per_second;
+        self
+    }
+
+    /// How many ticks pass between two rankings for one client. Default: 8.
+    pub fn rank_every(self, ticks: u32) -> Self {
+        Self { rank_every: ticks.max(1), ..self }
+    }
+
+    /// How many times an object's weight must be that of another to take its place, so that two on a boundary do not
+    /// keep swapping. Default: 1.1.
+    pub fn stickiness(self, factor: f32) -> Self {
+        Self { stickiness: factor.max(1.0), ..self }
+    }
+
+    pub(super) fn periods(&self, tick_rate: u32) -> [Period; 3] {
+        self.rates.map(|rate| period_of(rate, tick_rate))
+    }
+}
+
+/// One client's levels.
+#[derive(Debug, Default)]
+pub(crate) struct Ranks {
+    /// The objects in the foreground, and those in the foreground or the midground.
+    within: [SlotSet; 2],
+    /// The least weight in each at the last ranking, or 0 if there was room. `None` before the first.
+    floors: Option<[f32; 2]>,
+    /// Whether anything has changed that could change the ranking.
+    pub is_stale: bool,
+}
+
+impl Ranks {
+    pub(crate) fn forget(&mut self, block: Block, objects: Mask) {
+        self.within.iter_mut().for_each(|set| set.remove(block, objects));
+        self.is_stale |= self.floors.is_some() && !objects.is_empty();
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Candidate {
+    weight: f32,
+    /// The bits of its weight with the bonus for being in the level at stake, above its slot. Higher is better.
+    score: u64,
+    slot: Slot,
+}
+
+/// The levels and weights of all clients.
+#[derive(Debug, Default)]
+pub(crate) struct Ranking {
+    pub(super) levels: Option<Levels>,
+    pub(super) scale: Scale,
+    /// Whether an object's priority was set in this tick.
+    pub(super) reweighted: bool,
+    candidates: Vec<Candidate>,
+    chosen: Marks,
+}
+
+impl Ranking {
+    /// A ranking first looks only at objects with this share of the weight that the last one ended at.
+    const SEARCH: f32 = 0.9;
+
+    #[inline]
+    pub(crate) fn has_levels(&self) -> bool {
+        self.levels.is_some()
+    }
+
+    /// Whether weights may have changed other than by movement. A game's prioritizer is consulted when they have.
+    pub(crate) fn has_new_priorities(&self) -> bool {
+        self.reweighted
+    }
+
+    /// Splits some objects that a client sees by their level.
+    #[inline]
+    pub(crate) fn levels_of(&self, ranks: &Ranks, block: Block, objects: Mask, owned: Mask) -> [(Level, Mask); 3] {
+        let [near, nearer] = match self.levels {
+            Some(_) => [1, 0].map(|level| objects & (ranks.within[level].in_block(block) | owned)),
+            None => [objects; 2],
+        };
+        [(Level::Foreground, nearer), (Level::Midground, near - nearer), (Level::Background, objects - near)]
+    }
+
+    /// Ranks a client's view if it is its turn, and otherwise finds a place for `arrivals`. Marks what changes level.
+    pub(crate) fn update(
+        &mut self,
+        ranks: &mut Ranks,
+        weigher: &Weigher<'_>,
+        view: &SlotSet,
+        arrivals: &[(Block, Mask)],
+        seat: Seat,
+        touched: &mut Marks,
+    ) {
+        let Some(levels) = self.levels else { return };
+        let is_turn = (weigher.store.tick().0 + seat.0 as u64).is_multiple_of(levels.rank_every.into());
+        // While the foreground has room, any number could arrive in it, so they are counted.
+        let has_room = |floors: &[f32; 2]| floors[0] == 0.0 && arrivals.iter().any(|(_, objects)| !objects.is_empty());
+        match ranks.floors.filter(|floors| !is_turn && !has_room(floors)) {
+            None => self.rank(&levels, ranks, weigher, view, touched),
+            Some(floors) => {
+                for slot in arrivals.iter().flat_map(|&(block, objects)| block.slots(objects)) {
+                    let weight = self.scale.weigh(weigher, slot);
+                    for (set, floor) in ranks.within.iter_mut().zip(floors) {
+                        set.set(slot, weight > floor * levels.stickiness);
+                    }
+                }
+            }
+        }
+    }
+
+    fn rank(&mut self, levels: &Levels, ranks: &mut Ranks, weigher: &Weigher<'_>, view: &SlotSet, touched: &mut Marks) {
+        let counts = [levels.counts[0], levels.counts[0].saturating_add(levels.counts[1])];
+        let mut floor = ranks.floors.map_or(0.0, |floors| floors[1].min(f32::MAX) * Self::SEARCH);
+        loop {
+            self.candidates.clear();
+            for (block, objects) in view.iter() {
+                // Those that are in have a bonus, so they are candidates however little they weigh.
+                let (objects, within) = (objects - weigher.owned.in_block(block), ranks.within[1].in_block(block));
+                let mut found = |slot, weight| self.candidates.push(Candidate { weight, score: 0, slot });
+                self.scale.weigh_block(weigher, block, objects - within, floor, &mut found);
+                block.slots(objects & within).for_each(|slot| found(slot, self.scale.weigh(weigher, slot)));
+            }
+            if floor == 0.0 || self.candidates.iter().filter(|candidate| candidate.weight >= floor).count() >= counts[1]
+            {
+                break;
+            }
+            floor = 0.0;
+        }
+        let mut floors = [0.0; 2];
+        for level in [1, 0] {
+            let within = &mut ranks.within[level];
+            if self.candidates.len() > counts[level] {
+                for candidate in &mut self.candidates {
+                    let bonus = if within.contains(candidate.slot) { levels.stickiness } else { 1.0 };
+                    candidate.score =
+                        u64::from((candidate.weight * bonus).to_bits()) << 32 | u64::from(!candidate.slot.0);
+                }
+                self.candidates
+                    .select_nth_unstable_by_key(counts[level], |candidate| std::cmp::Reverse(candidate.score));
+                self.candidates.truncate(counts[level]);
+            }
+            if self.candidates.len() == counts[level] {
+                floors[level] =
+                    self.candidates.iter().fold(f32::INFINITY, |least, candidate| least.min(candidate.weight));
+            }
+            self.candidates.iter().for_each(|candidate| self.chosen.insert(candidate.slot));
+            for (block, _) in view.iter() {
+                let (before, now) = (within.in_block(block), self.chosen.in_block(block));
+                if before != now {
+                    *within.in_block_mut(block) = now;
+                    touched.insert_all(block, (before - now) | (now - before));
+                }
+            }
+            self.chosen.clear();
+        }
+        (ranks.floors, ranks.is_stale) = (Some(floors), false);
+    }
+}

@@ -1,0 +1,73 @@
+//! Whose turn it is, for objects that are not updated on every tick.
+//!
+//! Turns go by block, not by client, so that all clients need the same codes in the same tick, and the load is even.
+
+use std::num::NonZero;
+
+use crate::Tick;
+use crate::ids::Slot;
+use crate::layout::Level;
+use crate::mask::{Block, Mask, SlotSet};
+use crate::stream::state::Pace;
+
+/// The ticks from one update to the next.
+pub(super) type Period = NonZero<u32>;
+
+/// The shortest period that keeps to `rate` updates a second.
+pub(super) fn period_of(rate: f32, tick_rate: u32) -> Period {
+    // The slack keeps a rate that divides the tick rate, but not in binary, from being rounded to the next period.
+    NonZero::new((tick_rate as f32 / rate - 1e-3).ceil() as u32).unwrap_or(Period::MIN)
+}
+
+#[derive(Debug)]
+pub(super) struct Pacer {
+    pub levels: [Period; 3],
+    /// The objects with a rate of their own, by period, longest last.
+    slow: Vec<(Period, SlotSet)>,
+}
+
+impl Default for Pacer {
+    fn default() -> Self {
+        Self { levels: [Period::MIN; 3], slow: Vec::new() }
+    }
+}
+
+impl Pacer {
+    pub(super) fn set(&mut self, slot: Slot, period: Period) {
+        self.slow.iter_mut().for_each(|(_, objects)| objects.set(slot, false));
+        if period > Period::MIN {
+            let index = self.slow.binary_search_by_key(&period, |(period, _)| *period).unwrap_or_else(|index| {
+                self.slow.insert(index, (period, SlotSet::default()));
+                index
+            });
+            self.slow[index].1.set(slot, true);
+        }
+    }
+
+    pub(super) fn at(&self, tick: Tick) -> Turns<'_> {
+        Turns { pacer: self, tick }
+    }
+}
+
+pub(super) struct Turns<'a> {
+    pacer: &'a Pacer,
+    tick: Tick,
+}
+
+impl Pace for Turns<'_> {
+    #[inline]
+    fn turn(&self, block: Block, level: Level) -> Mask {
+        let is_due = |period: Period| {
+            period == Period::MIN || (self.tick.0 + u64::from(block.0)).is_multiple_of(period.get().into())
+        };
+        let of_level = self.pacer.levels[level as usize];
+        let mut turn = if is_due(of_level) { Mask::ALL } else { Mask::NONE };
+        for (period, objects) in self.pacer.slow.iter().rev().take_while(|(period, _)| *period > of_level) {
+            let objects = objects.in_block(block);
+            if !objects.is_empty() {
+                turn = if is_due(*period) { turn | objects } else { turn - objects };
+            }
+        }
+        turn
+    }
+}

@@ -1,0 +1,122 @@
+//! The part of a server's API that decides who sees what, and how soon.
+
+use super::Server;
+use crate::ids::Slot;
+use crate::interest::{InterestHandler, Merge, Region, Viewpoint, Visibility};
+use crate::layout::{Level, Relevance};
+use crate::protocol::Protocol;
+use crate::store::Relation;
+use crate::{ClientId, Error, NetId};
+
+/// Interest and priority. Every change takes effect in the next [`send`](Self::send), and only its outcome is sent.
+impl<P: Protocol> Server<P> {
+    fn slot(&self, id: NetId) -> Result<Slot, Error> {
+        self.core.store.get(id).map(|_| id.slot)
+    }
+
+    fn audience(name: &str) -> Result<usize, Error> {
+        P::TABLES.audiences.binary_search(&name).map_err(|_| Error::NoSuchAudience(name.to_owned()))
+    }
+
+    /// Adds a handler. Of those that have an attribute for an object, one must match for a client to see it.
+    pub fn add_interest(&mut self, handler: impl InterestHandler) {
+        self.core.interest.add_handler(handler, Merge::Any, &self.core.store);
+    }
+
+    /// Adds a handler as a filter. Of those that have an attribute for an object, all must match for a client to see it.
+    pub fn add_interest_filter(&mut self, handler: impl InterestHandler) {
+        self.core.interest.add_handler(handler, Merge::All, &self.core.store);
+    }
+
+    /// The handler or filter of type `H`, to set its rules and attributes.
+    pub fn interest<H: InterestHandler>(&mut self) -> Option<&mut H> {
+        self.core.interest.handler_mut()
+    }
+
+    /// Sets where a client looks from.
+    pub fn set_viewpoints(&mut self, client: ClientId, viewpoints: &[Viewpoint]) -> Result<(), Error> {
+        self.core.interest.viewer_mut(client).map(|viewer| viewer.set_viewpoints(viewpoints))
+    }
+
+    /// Places an object by hand, or with `None`, by its `position` field again.
+    pub fn set_position(&mut self, id: NetId, position: Option<[f32; 3]>) -> Result<(), Error> {
+        self.slot(id).map(|slot| self.core.interest.space.set_position(slot, position))
+    }
+
+    /// Gives an object a size, so that it is in view as soon as its edge is.
+    pub fn set_extent(&mut self, id: NetId, extent: Region) -> Result<(), Error> {
+        self.slot(id).map(|slot| self.core.interest.space.set_extent(slot, extent))
+    }
+
+    /// Overrides the `relevance` of an object's kind.
+    pub fn set_relevance(&mut self, id: NetId, relevance: Relevance) -> Result<(), Error> {
+        self.slot(id).map(|slot| self.core.interest.set_relevance(slot, relevance))
+    }
+
+    /// Shows or hides an object for one client, whatever the handlers say. `None` leaves it to them again.
+    ///
+    /// An owner always sees its objects, a child is seen only with its parent, and a batch is shown or hidden whole.
+    pub fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) -> Result<(), Error> {
+        self.core.interest.set_visible(client, self.slot(id)?, visible, &self.core.store)
+    }
+
+    /// Puts an object in one numbered group of a named audience, such as team 2, or in none.
+    pub fn set_audience(&mut self, id: NetId, audience: &str, group: Option<u32>) -> Result<(), Error> {
+        let (slot, audience) = (self.slot(id)?, Self::audience(audience)?);
+        self.core.interest.set_audience(slot, audience, group);
+        Ok(())
+    }
+
+    /// Puts a client in exactly these groups of a named audience. It is in that audience for the objects in any of them.
+    pub fn set_client_audience(&mut self, client: ClientId, audience: &str, groups: &[u32]) -> Result<(), Error> {
+        self.core.interest.set_client_audience(client, Self::audience(audience)?, groups)
+    }
+
+    /// Makes an object a child, which takes its parent's visibility, level and owner, arrives after it, and ends with it.
+    pub fn set_parent(&mut self, id: NetId, parent: Option<NetId>) -> Result<(), Error> {
+        self.core.interest.link(id, Relation::Parent, parent, &mut self.core.store)
+    }
+
+    /// An object's parent.
+    pub fn parent(&self, id: NetId) -> Option<NetId> {
+        self.core.store.get(id).ok()?.newest().ties.parent.some()
+    }
+
+    /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
+    /// too, and first, unless that is hidden from it or is only for its owner.
+    pub fn set_dependency(&mut self, id: NetId, on: Option<NetId>) -> Result<(), Error> {
+        self.core.interest.link(id, Relation::Dependency, on, &mut self.core.store)
+    }
+
+    /// Puts an object in the batch of `leader`. A batch has its leader's visibility, level and priority, and each
+    /// client has all of it as of one tick.
+    pub fn set_batch(&mut self, id: NetId, leader: Option<NetId>) -> Result<(), Error> {
+        self.core.interest.link(id, Relation::Batch, leader, &mut self.core.store)
+    }
+
+    /// Overrides the `priority` of an object's kind.
+    pub fn set_priority(&mut self, id: NetId, priority: f32) -> Result<(), Error> {
+        self.slot(id).map(|slot| self.core.schedule.set_priority(slot, priority))
+    }
+
+    /// Overrides the `rate` of an object's kind: the most updates a second, or with `None`, one on every tick.
+    ///
+    /// Its arrival, its end, a change of audience and the state that a call needs do not wait.
+    pub fn set_rate(&mut self, id: NetId, rate: Option<f32>) -> Result<(), Error> {
+        self.slot(id).map(|slot| self.core.schedule.set_rate(slot, rate))
+    }
+
+    /// The level at which a client sees an object, if it does, as of the last `send`.
+    pub fn level(&self, client: ClientId, id: NetId) -> Option<Level> {
+        let remote = self.core.roster.at(self.core.roster.joined_seat(client).ok()?)?;
+        Some(remote.state.view_of(self.slot(id).ok()?)?.level)
+    }
+
+    /// Why a client does or does not see an object, by the handlers' results in the last `send`.
+    pub fn explain(&self, client: ClientId, id: NetId) -> Result<Visibility, Error> {
+        let (seat, core) = (self.core.roster.joined_seat(client)?, &self.core);
+        core.interest
+            .explain(seat, self.slot(id)?, &core.store, &core.schedule.ranking)
+            .ok_or(Error::NoSuchClient(client))
+    }
+}
