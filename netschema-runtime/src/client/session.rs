@@ -159,6 +159,9 @@ impl Session {
 
     pub(super) fn send(&mut self, transport: &mut dyn Transport, tables: &Tables, now: Instant) {
         let (peer, mut greet) = (self.peer, !self.answered);
+        if self.membership.is_none() {
+            self.connection.press_handshake(now);
+        }
         let capacity = transport.capacity(peer);
         let mut emit = |bytes: &[u8]| {
             if std::mem::take(&mut greet) {

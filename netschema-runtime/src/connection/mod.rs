@@ -31,6 +31,9 @@ use crate::wire::{BitReader, Malformed};
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
 const KEEP_ALIVE_ROUNDS: u64 = 256;
 
+/// The handshake has few packets and a deadline, so it repeats itself this often instead of waiting for a timeout.
+const HANDSHAKE_REPEAT: Duration = Duration::from_millis(60);
+
 /// The packet layer.
 #[derive(Debug)]
 struct Channel {
@@ -108,6 +111,13 @@ impl Connection {
         self.channel.budget.on_fate(&fate);
         self.outbox.on_fate(&fate);
         Some(fate)
+    }
+
+    /// Has the handshake's messages sent again if it is time.
+    pub(crate) fn press_handshake(&mut self, now: Instant) {
+        if now >= self.channel.last_asked.0 + HANDSHAKE_REPEAT {
+            self.outbox.repeat();
+        }
     }
 
     /// Starts the packets of `round`.

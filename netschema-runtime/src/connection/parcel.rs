@@ -51,7 +51,7 @@ struct Outgoing {
     bytes: Vec<u8>,
     /// The units to send, or to send again.
     due: Ranges,
-    unacknowledged: u64,
+    acknowledged: Ranges,
 }
 
 /// Parcels of one class of size.
@@ -118,7 +118,13 @@ impl Outbox {
     /// Whether a large parcel would start at once, behind no more than a round's `allowance` or a few others.
     pub(crate) fn has_room(&self, allowance: usize) -> bool {
         let Queue { waiting, due, .. } = &self.large;
-        let backlog = || waiting.iter().chain(due).chain(&self.small.waiting).map(|id| self.parcels[id].bytes.len());
+        let backlog = || {
+            waiting
+                .iter()
+                .chain(due)
+                .chain(&self.small.waiting)
+                .filter_map(|id| Some(self.parcels.get(id)?.bytes.len()))
+        };
         self.parcels.len() < MAX_GAPS / 4
             && (backlog().nth(OPEN_PARCELS - 1).is_none() || backlog().sum::<usize>() < allowance.min(OPEN_BYTES))
     }
@@ -131,7 +137,7 @@ impl Outbox {
         if units == 1 { &mut queue.due } else { &mut queue.waiting }.push_back(id);
         let mut due = Ranges::default();
         due.insert(0..units);
-        self.parcels.insert(id, Outgoing { topic, bytes, due, unacknowledged: units });
+        self.parcels.insert(id, Outgoing { topic, bytes, due, acknowledged: Ranges::default() });
         id
     }
 
@@ -142,7 +148,11 @@ impl Outbox {
         }
         for (queue, takes_turns) in [(&mut self.small, false), (&mut self.large, true)] {
             queue.start_waiting(&self.parcels);
-            while let Some((id, parcel)) = queue.due.front().and_then(|&id| Some((id, self.parcels.get_mut(&id)?))) {
+            while let Some(&id) = queue.due.front() {
+                let Some(parcel) = self.parcels.get_mut(&id) else {
+                    queue.due.pop_front();
+                    continue;
+                };
                 let Some(units) = write_piece(id, parcel, flight, spare) else { return };
                 self.in_flight.push_back(Piece { packet: flight.number(), id, units });
                 if parcel.due.len() == 0 {
@@ -156,21 +166,37 @@ impl Outbox {
 
     pub(super) fn on_fate(&mut self, fate: &Fate) {
         while let Some(Piece { id, units, .. }) = self.in_flight.pop_front_if(|piece| piece.packet == fate.number) {
-            let Some(parcel) = self.parcels.get_mut(&id) else { continue };
-            let queue = if parcel.bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large };
-            if !fate.acknowledged {
-                if parcel.due.len() == 0 {
-                    queue.due.push_front(id);
-                }
-                parcel.due.insert(units);
-                continue;
+            if fate.acknowledged { self.acknowledge(id, units) } else { self.resend(id, units) }
+        }
+    }
+
+    /// Sends the small parcels that are in flight once more, without waiting to hear of their loss.
+    pub(crate) fn repeat(&mut self) {
+        for index in 0..self.in_flight.len() {
+            let Piece { id, ref units, .. } = self.in_flight[index];
+            if self.parcels.get(&id).is_some_and(|parcel| parcel.bytes.len() <= SMALL_BYTES) {
+                self.resend(id, units.clone());
             }
-            parcel.unacknowledged -= units.end - units.start;
-            if parcel.unacknowledged == 0 {
-                if parcel.bytes.len() > UNIT_BYTES {
-                    (queue.open, queue.open_bytes) = (queue.open - 1, queue.open_bytes - parcel.bytes.len());
-                }
-                self.parcels.remove(&id);
+        }
+    }
+
+    fn resend(&mut self, id: ParcelId, units: Range<u64>) {
+        let Some(parcel) = self.parcels.get_mut(&id) else { return };
+        if parcel.due.len() == 0 {
+            if parcel.bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large }.due.push_front(id);
+        }
+        parcel.due.insert(units);
+    }
+
+    fn acknowledge(&mut self, id: ParcelId, units: Range<u64>) {
+        let Some(parcel) = self.parcels.get_mut(&id) else { return };
+        let len = parcel.bytes.len();
+        parcel.acknowledged.insert(units);
+        if parcel.acknowledged.iter().next() == Some(0..units_of(len)) {
+            self.parcels.remove(&id);
+            if len > UNIT_BYTES {
+                let queue = if len <= SMALL_BYTES { &mut self.small } else { &mut self.large };
+                (queue.open, queue.open_bytes) = (queue.open - 1, queue.open_bytes - len);
             }
         }
     }

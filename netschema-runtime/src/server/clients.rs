@@ -16,41 +16,39 @@ impl<P: Protocol> Server<P> {
 
     /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), if there is still room.
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
-        self.core.accept(client)
+        self.core.for_client(client, |core| core.accept(client))
     }
 
     /// Turns away a client that [asked to join](crate::ServerEvent::JoinRequested). It learns 250 bytes of `reason`.
     pub fn refuse(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
-        let seat = self.core.roster.seat_at(client, Stage::Screening)?;
-        self.core.disconnect(seat, DisconnectReason::Refused(reason.into()));
-        Ok(())
+        let reason = DisconnectReason::Refused(reason.into());
+        self.core.for_client(client, |core| {
+            core.roster.seat_at(client, Stage::Screening).map(|seat| core.disconnect(seat, reason))
+        })
     }
 
     /// Disconnects a client and frees its place at once. It learns 250 bytes of `reason`, if the link still works.
     pub fn kick(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
-        let seat = self.core.roster.seat_of(client)?;
-        self.core.disconnect(seat, DisconnectReason::Kicked(reason.into()));
-        Ok(())
+        let reason = DisconnectReason::Kicked(reason.into());
+        self.core.for_client(client, |core| core.roster.seat_of(client).map(|seat| core.disconnect(seat, reason)))
     }
 
     /// Changes how much one client may be sent.
     pub fn set_bandwidth(&mut self, client: ClientId, bandwidth: Bandwidth) -> Result<(), Error> {
-        let remote = self.core.roster.seat_of(client).map(|seat| self.core.roster.at_mut(seat))?;
-        remote.ok_or(Error::NoSuchClient(client))?.connection.set_bandwidth(bandwidth);
-        Ok(())
+        self.core.for_client(client, |core| {
+            core.roster.get_mut(client).map(|remote| remote.connection.set_bandwidth(bandwidth))
+        })
     }
 
     /// Holds back all of a client's state, say while it loads a map, or lets it go on. It then gets only the outcome.
     ///
     /// Global calls still flow. For other calls, a held client has only its own objects in view.
     pub fn set_held(&mut self, client: ClientId, held: bool) -> Result<(), Error> {
-        let remote = self.core.roster.seat_of(client).map(|seat| self.core.roster.at_mut(seat))?;
-        remote.ok_or(Error::NoSuchClient(client))?.is_held = held;
-        Ok(())
+        self.core.for_client(client, |core| core.roster.get_mut(client).map(|remote| remote.is_held = held))
     }
 
     /// The smoothed time from sending a client a packet to having its acknowledgement.
     pub fn round_trip(&self, client: ClientId) -> Option<Duration> {
-        Some(self.core.roster.at(self.core.roster.seat_of(client).ok()?)?.connection.round_trip())
+        Some(self.core.roster.get(client)?.connection.round_trip())
     }
 }

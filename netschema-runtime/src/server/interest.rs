@@ -35,7 +35,8 @@ impl<P: Protocol> Server<P> {
 
     /// Sets where a client looks from.
     pub fn set_viewpoints(&mut self, client: ClientId, viewpoints: &[Viewpoint]) -> Result<(), Error> {
-        self.core.interest.viewer_mut(client).map(|viewer| viewer.set_viewpoints(viewpoints))
+        self.core
+            .for_client(client, |core| core.interest.viewer_mut(client).map(|viewer| viewer.set_viewpoints(viewpoints)))
     }
 
     /// Places an object by hand, or with `None`, by its `position` field again.
@@ -57,7 +58,8 @@ impl<P: Protocol> Server<P> {
     ///
     /// An owner always sees its objects, a child is seen only with its parent, and a batch is shown or hidden whole.
     pub fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) -> Result<(), Error> {
-        self.core.interest.set_visible(client, self.slot(id)?, visible, &self.core.store)
+        let slot = self.slot(id)?;
+        self.core.for_client(client, |core| core.interest.set_visible(client, slot, visible, &core.store))
     }
 
     /// Puts an object in one numbered group of a named audience, such as team 2, or in none.
@@ -69,7 +71,8 @@ impl<P: Protocol> Server<P> {
 
     /// Puts a client in exactly these groups of a named audience. It is in that audience for the objects in any of them.
     pub fn set_client_audience(&mut self, client: ClientId, audience: &str, groups: &[u32]) -> Result<(), Error> {
-        self.core.interest.set_client_audience(client, Self::audience(audience)?, groups)
+        let audience = Self::audience(audience)?;
+        self.core.for_client(client, |core| core.interest.set_client_audience(client, audience, groups))
     }
 
     /// Makes an object a child, which takes its parent's visibility, level and owner, arrives after it, and ends with it.
@@ -108,8 +111,7 @@ impl<P: Protocol> Server<P> {
 
     /// The level at which a client sees an object, if it does, as of the last `send`.
     pub fn level(&self, client: ClientId, id: NetId) -> Option<Level> {
-        let remote = self.core.roster.at(self.core.roster.joined_seat(client).ok()?)?;
-        Some(remote.state.view_of(self.slot(id).ok()?)?.level)
+        Some(self.core.roster.get(client)?.state.view_of(self.slot(id).ok()?)?.level)
     }
 
     /// Why a client does or does not see an object, by the handlers' results in the last `send`.

@@ -17,7 +17,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use config::ServerConfig;
 use event::Event;
@@ -39,12 +39,15 @@ use crate::store::Store;
 use crate::stream::state::Encoder;
 use crate::tables::Tables;
 use crate::transport::Transport;
-use crate::{DisconnectReason, Tick};
+use crate::{ClientId, DisconnectReason, Tick};
 
 /// Holds a world and replicates it to clients.
 ///
 /// It does nothing in the background and reads no clock. In each tick the game calls [`receive`](Self::receive), takes
 /// the [events](Self::poll_event), runs its step, [`set`](Self::set)s its states and calls [`send`](Self::send).
+///
+/// A client can be gone before the game has polled its earlier events. Until its own last event is polled, what the game
+/// does to such a client succeeds and has no effect.
 pub struct Server<P> {
     core: Core,
     protocol: PhantomData<fn() -> P>,
@@ -63,6 +66,8 @@ struct Core {
     roster: Roster,
     /// How many clients are welcomed or joined.
     admitted: usize,
+    /// The clients that are gone, of which the game has yet to poll the event.
+    unannounced: FxHashSet<ClientId>,
     farewells: FxHashMap<Route, Farewell>,
     events: EventQueue<Event>,
     encoder: Encoder,
@@ -82,6 +87,7 @@ impl Core {
             transports: Vec::new(),
             roster: Roster::default(),
             admitted: 0,
+            unannounced: FxHashSet::default(),
             farewells: FxHashMap::default(),
             events: EventQueue::new(config.max_events),
             encoder: Encoder::default(),
@@ -110,7 +116,7 @@ impl<P: Protocol> Server<P> {
     /// The next event. None is ever dropped: while too many wait, clients' calls and joins are held back.
     pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
         loop {
-            return Some(match self.core.events.pop()? {
+            return Some(match self.core.poll_event()? {
                 Event::JoinRequested { client, credentials, address } => {
                     ServerEvent::JoinRequested { client, credentials, address }
                 }

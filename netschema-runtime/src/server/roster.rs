@@ -65,6 +65,15 @@ impl Roster {
         self.seats[seat.0].as_mut()
     }
 
+    /// A client at any stage.
+    pub(super) fn get(&self, client: ClientId) -> Option<&Remote> {
+        self.at(*self.by_id.get(&client)?)
+    }
+
+    pub(super) fn get_mut(&mut self, client: ClientId) -> Result<&mut Remote, Error> {
+        self.seat_of(client).and_then(|seat| self.at_mut(seat).ok_or(Error::NoSuchClient(client)))
+    }
+
     pub(super) fn by_route(&self, route: Route) -> Option<Seat> {
         self.by_route.get(&route).copied()
     }

@@ -108,6 +108,23 @@ impl Core {
         }
     }
 
+    pub(super) fn poll_event(&mut self) -> Option<Event> {
+        self.events.pop().inspect(|event| {
+            if let Event::Left { client, .. } | Event::JoinFailed { client, .. } = event {
+                self.unannounced.remove(client);
+            }
+        })
+    }
+
+    /// Runs an operation on a client, unless that is gone and the game cannot know it yet.
+    pub(super) fn for_client(
+        &mut self,
+        client: ClientId,
+        operation: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if self.unannounced.contains(&client) { Ok(()) } else { operation(self) }
+    }
+
     /// Ends a connection from this side, and tells the client why.
     pub(super) fn disconnect(&mut self, seat: Seat, reason: DisconnectReason) {
         let farewell = Farewell::new(&reason);
@@ -118,6 +135,7 @@ impl Core {
     pub(super) fn end(&mut self, seat: Seat, reason: DisconnectReason, farewell: Option<Farewell>) {
         let Some(Remote { id: client, route, stage, .. }) = self.roster.remove(seat) else { return };
         self.farewells.extend(farewell.map(|farewell| (route, farewell)));
+        self.unannounced.insert(client);
         self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
         if stage == Stage::Joined {
             self.interest.remove_client(seat, &mut self.store);

@@ -125,6 +125,9 @@ impl Core {
         let Some(remote) = self.roster.at_mut(seat).filter(|remote| remote.stage != Stage::Connected) else { return };
         let (store, Route { transport, peer }) = (&self.store, remote.route);
         remote.follow_sync(store);
+        if remote.stage != Stage::Joined {
+            remote.connection.press_handshake(now);
+        }
         let (transport, round) = (&mut self.transports[transport], remote.round(store.tick()));
         let outlet = Outlet {
             capacity: transport.capacity(peer),
