@@ -12,6 +12,21 @@ pub(super) fn checked(span: Span, result: &TokenStream) -> TokenStream {
     quote_spanned!(span.rust()=> __ns::checked!(#result))
 }
 
+/// The same for a field's rules, where the span is that of the attribute at fault, or else `otherwise`.
+pub(super) fn checked_field(attributes: &Attributes, otherwise: Span, result: &TokenStream) -> TokenStream {
+    // A schema's spans mean nothing to rustc, and the checker has applied its rules.
+    if attributes.0.is_empty() || matches!(otherwise, Span::Source { .. }) {
+        return checked(otherwise, result);
+    }
+    let nested = [Key::Each, Key::MapKey].into_iter().flat_map(|key| &attributes.nested(key).0);
+    let arms = attributes.0.iter().chain(nested).map(|attribute| {
+        let (name, failure) = (&attribute.name.text, checked(attribute.span, &quote!(*result)));
+        quote!(result @ __ns::Err(violation) if violation.blames(#name) => #failure,)
+    });
+    let rest = checked(otherwise, &quote!(*result));
+    quote!(match &#result { #(#arms)* result => #rest })
+}
+
 /// The variant of one of the runtime's enums that an attribute's word stands for.
 pub(super) fn choice(enum_name: &str, word: &str) -> TokenStream {
     let (enum_name, variant) = (format_ident!("{enum_name}"), format_ident!("{}", word.to_upper_camel_case()));

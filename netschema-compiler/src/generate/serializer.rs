@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::constants::{checked, index, replication, state_settings};
+use super::constants::{checked, checked_field, index, replication, state_settings};
 use super::encoding::{Encoded, Encodings};
 use super::types::member;
 use super::{Generator, self_type};
@@ -100,8 +100,8 @@ impl Record<'_> {
     fn descriptors(&self) -> TokenStream {
         let descriptors = self.sent.iter().map(|(field, Encoded { qualified, .. })| {
             let (name, replication) = (wire_name(field), replication(&field.attributes));
-            let blamed = field.attributes.0.first().map_or(field.ty.span, |attribute| attribute.span);
-            checked(blamed, &quote!(__ns::FieldDescriptor::new(#name, *#qualified::LAYOUT, #replication)))
+            let descriptor = quote!(__ns::FieldDescriptor::new(#name, *#qualified::LAYOUT, #replication));
+            checked_field(&field.attributes, field.ty.span, &descriptor)
         });
         if self.sent.is_empty() { quote!(&[]) } else { quote!(const { &[#(#descriptors),*] }) }
     }

@@ -133,6 +133,11 @@ pub struct Violation {
 }
 
 impl Violation {
+    /// Whether the attribute at fault has this name.
+    pub const fn blames(&self, name: &str) -> bool {
+        matches!(self.attribute, Some(attribute) if same(attribute, name))
+    }
+
     pub(crate) const fn at(attribute: &'static str, message: &'static str) -> Self {
         Self { attribute: Some(attribute), message }
     }

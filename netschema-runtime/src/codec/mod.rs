@@ -10,6 +10,8 @@ mod error;
 mod fill;
 mod lanes;
 mod part;
+#[cfg(all(test, feature = "derive"))]
+mod tests;
 mod token;
 pub(crate) mod whole;
 

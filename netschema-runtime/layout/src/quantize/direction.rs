@@ -69,8 +69,24 @@ impl Direction {
                 let (x, y) = if z < 0.0 { fold(x, y) } else { (x, y) };
                 [code(x), code(y), 0, 0]
             }
-            _ => [code(x), code(y), code(z), u32::from(w < 0.0)],
+            _ => {
+                let [x, y, z] = self.within_surface([x, y, z]);
+                [x, y, z, u32::from(w < 0.0)]
+            }
         }
+    }
+
+    /// Three roundings can add up to a step beyond the surface. The one that went farthest is then taken back, so that
+    /// what is kept quantizes to itself.
+    fn within_surface(&self, point: [f64; 3]) -> [u32; 3] {
+        let half = self.half();
+        let mut codes = point.map(|value| signed_code(value, half));
+        if codes.iter().map(|code| u64::from(code.abs_diff(half))).sum::<u64>() > half.into() {
+            let excess = |axis: usize| signed_value(codes[axis], half).abs() - point[axis].abs();
+            let axis = (0..3).fold(0, |farthest, axis| if excess(axis) > excess(farthest) { axis } else { farthest });
+            codes[axis] = if codes[axis] > half { codes[axis] - 1 } else { codes[axis] + 1 };
+        }
+        codes
     }
 
     /// The unit vector of `codes`.

@@ -58,15 +58,19 @@ impl Rotation {
     #[inline]
     fn nearest(&self, unit: [f64; 4]) -> [u32; 4] {
         let largest = (0..4).fold(0, |best, index| if unit[index].abs() > unit[best].abs() { index } else { best });
+        let is_near = |xyzw: [f64; 4], index: usize, steps: f64| {
+            xyzw.iter().all(|other| other.abs() < xyzw[index].abs() + steps * self.step())
+        };
         let error = |codes| {
             let kept = self.dequantize(codes);
             let distance = |sign: f64| (0..4).map(|axis| unit[axis] - sign * kept[axis]).map(|d| d * d).sum::<f64>();
             distance(1.0).min(distance(-1.0))
         };
-        let threshold = unit[largest].abs() - 4.0 * self.step();
         (0..4)
-            .filter(|&index| index != largest && unit[index].abs() > threshold)
+            .filter(|&index| index != largest && is_near(unit, index, 5.0))
             .map(|index| self.without(unit, index))
+            // What is kept must be tried again when it comes back.
+            .filter(|&codes| is_near(self.dequantize(codes), codes[0] as usize, 4.0))
             .fold(self.without(unit, largest), |best, codes| if error(codes) < error(best) { codes } else { best })
     }
 
