@@ -18,6 +18,7 @@ mod store;
 mod stream;
 mod tables;
 mod view;
+mod view_time;
 mod wire;
 
 #[doc(hidden)]
@@ -42,3 +43,4 @@ pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, Sta
 pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};
 pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::{Server, ServerConfig, ServerEvent, ValueFaults};
+pub use view_time::ViewTime;

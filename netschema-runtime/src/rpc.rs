@@ -4,7 +4,7 @@ use crate::codec::ValueError;
 use crate::layout::{Callers, RpcDescriptor, Target};
 use crate::protocol::{KindId, Protocol, RpcId, RpcOf, StateId};
 use crate::store::Object;
-use crate::{ClientId, NetId, Tick};
+use crate::{ClientId, NetId, Tick, ViewTime};
 
 /// Who made a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,8 @@ pub struct Call<R> {
     pub caller: Caller,
     /// The server's tick when it was made, as far as the caller knew.
     pub tick: Tick,
+    /// What the caller was looking at, for lag compensation. It is never later than the server's tick on arrival.
+    pub view_time: ViewTime,
 }
 
 /// A call without its arguments.
@@ -35,12 +37,13 @@ pub struct CallInfo {
     pub(crate) target: NetId,
     pub(crate) caller: Caller,
     pub(crate) tick: Tick,
+    pub(crate) view_time: ViewTime,
 }
 
 impl CallInfo {
     /// Completes the call.
     pub fn with<R>(self, args: R) -> Call<R> {
-        Call { args, target: self.target, caller: self.caller, tick: self.tick }
+        Call { args, target: self.target, caller: self.caller, tick: self.tick, view_time: self.view_time }
     }
 }
 

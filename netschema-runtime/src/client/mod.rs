@@ -25,7 +25,7 @@ use crate::stream::call::Envelope;
 use crate::stream::state::{Change, Replica};
 use crate::tables::Tables;
 use crate::transport::Transport;
-use crate::{ClientId, DisconnectReason, NetId, Tick};
+use crate::{ClientId, DisconnectReason, NetId, Tick, ViewTime};
 
 /// One connection to a server, and the part of its world that is in view.
 ///
@@ -71,6 +71,11 @@ impl Core {
         if let Stage::Open(session) = &self.stage { Some(session) } else { None }
     }
 
+    /// The moment that the game is showing, which its calls carry.
+    fn view_time(&self) -> ViewTime {
+        self.tick.into()
+    }
+
     fn poll_event(&mut self) -> Option<Event> {
         if let Some((id, tick)) = self.polled_end.take() {
             self.replica.release(id, tick);
@@ -83,6 +88,7 @@ impl Core {
     }
 
     fn dispatch(&mut self, Outgoing { rpc, target, args, .. }: Outgoing) -> Result<Sent, CallErrorKind> {
+        let view_time = self.view_time();
         let Stage::Open(session) = &mut self.stage else { return Err(CallErrorKind::NotConnected) };
         let id = session.membership.ok_or(CallErrorKind::NotConnected)?.id;
         let descriptor = self.replica.tables.rpc(rpc);
@@ -93,8 +99,11 @@ impl Core {
             return Err(CallErrorKind::QueueFull);
         }
         // The server knows who calls, so the shortest name will do.
-        let call =
-            Envelope { rpc, info: CallInfo { target, caller: Caller::Server, tick: self.tick }, args: args.into() };
+        let call = Envelope {
+            rpc,
+            info: CallInfo { target, caller: Caller::Server, tick: self.tick, view_time },
+            args: args.into(),
+        };
         session.calls_out.push(&call, None, &self.replica.tables, &mut session.connection.outbox);
         Ok(Sent::Queued)
     }

@@ -44,7 +44,8 @@ impl Core {
         let object = (!descriptor.routing.global).then(|| self.store.get(target));
         let object = object.transpose().map_err(|_| CallErrorKind::NoSuchObject(target))?;
         check_call(descriptor, Caller::Server, object)?;
-        let info = CallInfo { target, caller: Caller::Server, tick: self.store.tick() };
+        let tick = self.store.tick();
+        let info = CallInfo { target, caller: Caller::Server, tick, view_time: tick.into() };
         let call = Envelope { rpc, info, args: args.into() };
         let to = match descriptor.routing.to {
             Recipients::Server => {
@@ -118,6 +119,7 @@ impl Core {
             |mut call| {
                 let descriptor = self.store.tables.rpc(call.rpc);
                 call.info.caller = Caller::Client(remote.id);
+                call.info.view_time = call.info.view_time.min(self.store.tick().into());
                 if descriptor.routing.to != Recipients::Server {
                     result = Err(Malformed("a call that a client may not make").into());
                     return;

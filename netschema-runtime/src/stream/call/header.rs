@@ -6,7 +6,7 @@ use crate::rpc::{CallInfo, Caller};
 use crate::stream::state::{read_id, write_id};
 use crate::tables::Tables;
 use crate::wire::{BitReader, BitWriter, Malformed};
-use crate::{ClientId, NetId, Tick};
+use crate::{ClientId, NetId, Tick, ViewTime};
 
 const BAD_CALL: Malformed = Malformed("a call with an impossible header");
 
@@ -24,13 +24,19 @@ pub(super) struct Order {
 }
 
 pub(super) fn write(out: &mut BitWriter, call: &Envelope, order: &Order, tables: &Tables) {
-    let CallInfo { target, caller, tick } = call.info;
+    let CallInfo { target, caller, tick, view_time } = call.info;
     out.put_golomb(call.rpc.0.into(), 2);
     out.put_golomb(order.number, 8);
     out.put_golomb(order.number - order.floor, 0);
     out.put_golomb(order.after.map_or(0, |after| order.number - after), 0);
     out.put_golomb(if let Caller::Client(client) = caller { client.0.into() } else { 0 }, 0);
     out.put_golomb(tick.0, 14);
+    let view_time = view_time.min(tick.into());
+    out.put_bool(view_time != tick.into());
+    if view_time != tick.into() {
+        out.put_golomb(tick.since(view_time.tick), 2);
+        out.put(view_time.part.into(), 8);
+    }
     if !tables.rpc(call.rpc).routing.global {
         write_id(out, target);
         match order.needs {
@@ -61,6 +67,11 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(Envelo
         client => Caller::Client(ClientId(client)),
     };
     let tick = Tick(input.get_golomb(14)?);
+    let mut view_time = ViewTime::from(tick);
+    if input.get_bool()? {
+        view_time.tick.0 = tick.0.checked_sub(input.get_golomb(2)?).ok_or(BAD_CALL)?;
+        view_time.part = input.get(8)? as u8;
+    }
     let (mut target, mut needs) = (NetId::NONE, None);
     if !descriptor.routing.global {
         target = read_id(input)?;
@@ -76,6 +87,7 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(Envelo
         return Err(Malformed("a call with more arguments than it can have"));
     }
     input.get_bytes(len as usize, &mut args)?;
-    let call = Envelope { rpc: RpcId(rpc as u16), info: CallInfo { target, caller, tick }, args: args.into() };
+    let call =
+        Envelope { rpc: RpcId(rpc as u16), info: CallInfo { target, caller, tick, view_time }, args: args.into() };
     Ok((call, Order { number, floor, after, needs }))
 }

@@ -1,0 +1,42 @@
+//! A moment between two ticks.
+
+use std::fmt;
+
+use crate::Tick;
+
+/// The moment of the server's world that a client was looking at: a tick, and a fraction of the way to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ViewTime {
+    pub(crate) tick: Tick,
+    /// In 256ths of a tick.
+    pub(crate) part: u8,
+}
+
+impl ViewTime {
+    /// `fraction`, from 0 up to 1, is rounded down to a 256th.
+    pub fn new(tick: Tick, fraction: f32) -> Self {
+        Self { tick, part: (fraction * 256.0) as u8 }
+    }
+
+    /// The last tick at or before this moment.
+    pub const fn tick(self) -> Tick {
+        self.tick
+    }
+
+    /// How far this moment is from its tick to the next: at least 0, and less than 1.
+    pub fn fraction(self) -> f32 {
+        f32::from(self.part) / 256.0
+    }
+}
+
+impl From<Tick> for ViewTime {
+    fn from(tick: Tick) -> Self {
+        Self { tick, part: 0 }
+    }
+}
+
+impl fmt::Display for ViewTime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} + {:.3}", self.tick, self.fraction())
+    }
+}
