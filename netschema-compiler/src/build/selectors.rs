@@ -11,7 +11,7 @@ use crate::model::{Item, ItemKind, Schema, TypeKind, Value};
 /// One call of [`Builder::derive`](crate::Builder::derive) or its like.
 #[derive(Clone, Debug)]
 pub(super) struct Selection {
-    /// A type's name, or `*` for all.
+    /// A type's name, `*` for all, or the like of `state *` for all that are declared with one keyword.
     pub selector: String,
     /// Rust source.
     pub code: String,
@@ -20,7 +20,17 @@ pub(super) struct Selection {
 impl Selection {
     /// The names of the types that it selects in `schema`.
     pub(super) fn types<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = &'a str> {
-        declared_types(schema).filter(|&name| self.selector == "*" || self.selector == name)
+        let selects = |item: &&Item| match self.selector.as_str() {
+            "*" => true,
+            "state *" => matches!(item.kind, ItemKind::State(_)),
+            "object *" => matches!(item.kind, ItemKind::Object(_)),
+            "rpc *" => matches!(item.kind, ItemKind::Rpc(_)),
+            "input *" => matches!(item.kind, ItemKind::Input(_)),
+            "struct *" => matches!(item.kind, ItemKind::Struct(_)),
+            "enum *" => matches!(item.kind, ItemKind::Enum(_)),
+            name => item.name.text == name,
+        };
+        declared_types(schema).filter(selects).map(name_of)
     }
 
     /// Fails if the selector of a call to `method` names nothing in any of `schemas`, which is surely a slip.
@@ -30,16 +40,20 @@ impl Selection {
         }
         let suggestion =
             Diagnostic::new(Code::UNKNOWN_TYPE, crate::model::Span::Rust(proc_macro2::Span::call_site()), "")
-                .suggest(&self.selector, schemas.iter().flat_map(|schema| declared_types(schema)))
+                .suggest(&self.selector, schemas.iter().flat_map(|schema| declared_types(schema)).map(name_of))
                 .suggestion;
         let suggestion = suggestion.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
         Err(Error::new(format!("`{method}({:?}, …)` matches no type in the schemas{suggestion}", self.selector)))
     }
 }
 
-fn declared_types(schema: &Schema) -> impl Iterator<Item = &str> {
+fn name_of(item: &Item) -> &str {
+    &item.name.text
+}
+
+fn declared_types(schema: &Schema) -> impl Iterator<Item = &Item> {
     let is_type = |item: &&Item| item.kind.fields().is_some() || matches!(item.kind, ItemKind::Enum(_));
-    schema.items.iter().filter(is_type).map(|item| item.name.text.as_str())
+    schema.items.iter().filter(is_type)
 }
 
 /// Whether a field or a reply of `schema` has the undeclared Rust type `path`.

@@ -39,6 +39,11 @@ impl<P: Protocol> Client<P> {
         self.core.replica.changed(S::ID).filter_map(|resident| self.entry(resident))
     }
 
+    /// The objects of [`changed`](Self::changed) without their values, for [`read_into`](Self::read_into).
+    pub fn changed_objects<S: State<P>>(&self) -> impl Iterator<Item = NetId> {
+        self.core.replica.changed(S::ID).map(|resident| resident.object.id)
+    }
+
     /// An object's states, by name, for tools that do not know their types.
     pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
         Some(self.newest(id)?.inspect(&self.core.replica.tables, Version::row_of))

@@ -2,7 +2,7 @@
 
 use super::{Core, Server, ValueFaults};
 use crate::codec::Lanes;
-use crate::protocol::{Bundle, Protocol, State, StateVisitor};
+use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor};
 use crate::reflect::Value;
 use crate::store::{Makeup, Version};
 use crate::tables::Tables;
@@ -21,6 +21,17 @@ impl<P: Protocol> Server<P> {
         self.spawn_with(bundle, Some(key))
     }
 
+    /// Adds an object whose states are not known until run time, as an ECS's are. It has those of its `kind`, at their
+    /// wire defaults until they are [`set`](Self::set). With a `key`, it is [placed](Self::spawn_placed).
+    pub fn spawn_blank(&mut self, kind: Option<P::Kind>, key: Option<u64>) -> Result<NetId, Error> {
+        key.map(|key| self.core.interest.check_key(key)).transpose()?;
+        let mut kinds = (0..P::TABLES.objects.len()).map(|index| KindId(index as u16));
+        let kind = kind.and_then(|kind| kinds.find(|&id| P::kind(id) == Some(kind)));
+        let id = self.core.store.spawn(&Makeup { kind, ..Makeup::default() }, key)?;
+        self.core.enroll(id);
+        Ok(id)
+    }
+
     fn spawn_with<B: Bundle<P>>(&mut self, bundle: &B, key: Option<u64>) -> Result<NetId, Error> {
         let mut survey =
             Survey { makeup: Makeup { kind: B::KIND, ..Makeup::default() }, tables: &self.core.store.tables };
@@ -31,8 +42,7 @@ impl<P: Protocol> Server<P> {
             self.core.store.despawn(id, false)?;
             return Err(error);
         }
-        self.core.interest.add_object(id, &self.core.store);
-        self.core.schedule.add_object(id, &self.core.store);
+        self.core.enroll(id);
         Ok(id)
     }
 
@@ -117,6 +127,12 @@ impl<P: Protocol> Server<P> {
 }
 
 impl Core {
+    /// Introduces a new object to the features that follow objects.
+    fn enroll(&mut self, id: NetId) {
+        self.interest.add_object(id, &self.store);
+        self.schedule.add_object(id, &self.store);
+    }
+
     #[inline]
     fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         let tables = &self.store.tables;

@@ -6,6 +6,6 @@ mod pipe;
 mod simulation;
 
 pub use link::Link;
-pub use network::Direction;
+pub use network::{Direction, LinkId, Network};
 pub use pipe::Traffic;
 pub use simulation::{SimError, Simulation};

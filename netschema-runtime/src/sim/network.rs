@@ -1,5 +1,6 @@
 //! Simulated links from one server to its clients, with a [`Transport`] at each end.
 
+use std::fmt;
 use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,11 +21,13 @@ pub enum Direction {
 
 /// A link of one [`Network`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct LinkId(usize);
+pub struct LinkId(usize);
 
 /// The links, and the means to disturb and watch them. Its only clock is the `now` that its transports are given.
+///
+/// It is for peers that something other than a [`Simulation`](super::Simulation) owns and runs, such as an engine.
 #[derive(Clone)]
-pub(crate) struct Network {
+pub struct Network {
     start: Instant,
     shared: Arc<Mutex<Shared>>,
 }
@@ -36,18 +39,19 @@ struct Shared {
 }
 
 impl Network {
-    pub(crate) fn new(seed: u64, start: Instant) -> Self {
+    /// A network without links, whose time begins at `start`. `seed` decides every fault.
+    pub fn new(seed: u64, start: Instant) -> Self {
         let shared = Shared { rng: fastrand::Rng::with_seed(seed), connections: Vec::new() };
         Self { start, shared: Arc::new(Mutex::new(shared)) }
     }
 
     /// The server's end of every link, present and future. Call it once.
-    pub(crate) fn server_transport(&self) -> impl Transport + use<> {
+    pub fn server_transport(&self) -> impl Transport + use<> {
         Endpoint { network: self.clone(), sends: Direction::Down, links: 0..usize::MAX }
     }
 
     /// Adds a link, and returns the client's end.
-    pub(crate) fn connect(&self, link: Link) -> (LinkId, impl Transport + use<>) {
+    pub fn connect(&self, link: Link) -> (LinkId, impl Transport + use<>) {
         let Shared { rng, connections } = &mut *self.lock();
         let mut end = || End { phase: Phase::Unannounced, outgoing: Pipe::new(link, rng.fork()) };
         let index = connections.len();
@@ -56,27 +60,28 @@ impl Network {
     }
 
     /// Changes the conditions for what is flushed from now on.
-    pub(crate) fn set_links(&self, id: LinkId, down: Link, up: Link) {
+    pub fn set_links(&self, id: LinkId, down: Link, up: Link) {
         self.with_pipe(id, Direction::Down, |pipe| pipe.set_link(down));
         self.with_pipe(id, Direction::Up, |pipe| pipe.set_link(up));
     }
 
     /// Loses all that either end flushes before `until`.
-    pub(crate) fn outage(&self, id: LinkId, until: Instant) {
+    pub fn outage(&self, id: LinkId, until: Instant) {
         self.with_both_pipes(id, |pipe| pipe.outage_until = until.saturating_duration_since(self.start));
     }
 
     /// Loses the next `count` datagrams.
-    pub(crate) fn drop_next(&self, id: LinkId, direction: Direction, count: u32) {
+    pub fn drop_next(&self, id: LinkId, direction: Direction, count: u32) {
         self.with_pipe(id, direction, |pipe| pipe.scripted_losses = count);
     }
 
     /// Whether nothing is on its way.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.lock().connections.iter().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
     }
 
-    pub(crate) fn traffic(&self, id: LinkId, direction: Direction) -> Traffic {
+    /// What has been sent in one direction of a link.
+    pub fn traffic(&self, id: LinkId, direction: Direction) -> Traffic {
         self.with_pipe(id, direction, |pipe| pipe.traffic)
     }
 
@@ -101,6 +106,12 @@ impl Network {
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Network").field("links", &self.lock().connections.len()).finish_non_exhaustive()
     }
 }
 
