@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use netschema_runtime::transport::quic::QuicServer;
-use netschema_runtime::{ClientId, Error, NetId, Server, ServerConfig, ServerEvent};
+use netschema_runtime::{ClientId, NetId, Server, ServerConfig, ServerEvent};
 
 use crate::clock::{Clock, TICK_RATE};
 use crate::game::Game;
@@ -72,15 +72,15 @@ impl Host {
             ServerEvent::JoinRequested { client, credentials, .. } => match name_in(&credentials) {
                 Some(name) => {
                     self.arriving.insert(client, name.to_owned());
-                    unless_gone(server.accept(client))?;
+                    server.accept(client)?;
                 }
-                None => unless_gone(server.refuse(client, format!("a name is 1 to {MAX_NAME} bytes of text")))?,
+                None => server.refuse(client, format!("a name is 1 to {MAX_NAME} bytes of text"))?,
             },
             ServerEvent::Joined { client } => {
                 let player = self.game.add_player(server, self.arriving.remove(&client).unwrap_or_default())?;
                 self.players.insert(client, player);
                 // Only the owner is sent the ammo, and only the owner's calls to this player are let through.
-                unless_gone(server.set_owner(player, Some(client)))?;
+                server.set_owner(player, Some(client))?;
             }
             ServerEvent::JoinFailed { client, reason } => {
                 println!("{client} did not join: {reason}");
@@ -97,14 +97,6 @@ impl Host {
             _ => {}
         }
         Ok(())
-    }
-}
-
-/// A client can be gone by the time that its event is handled. A later event then says so.
-pub(crate) fn unless_gone(result: Result<(), Error>) -> Result<(), Error> {
-    match result {
-        Err(Error::NoSuchClient(_)) => Ok(()),
-        result => result,
     }
 }
 

@@ -8,7 +8,6 @@ use netschema_runtime::{ClientId, NetId, Server, ServerEvent};
 
 use crate::clock::Clock;
 use crate::digest::digest;
-use crate::host::unless_gone;
 use crate::schema::{Arena, ArenaServerRpc, Verdict, Whistle};
 
 /// Longer than the server takes to give up on a silent client.
@@ -28,8 +27,8 @@ pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, 
         server.receive(now);
         while let Some(event) = server.poll_event() {
             match event {
-                ServerEvent::JoinRequested { client, .. } => unless_gone(server.refuse(client, TOO_LATE))?,
-                ServerEvent::Joined { client } => unless_gone(server.kick(client, TOO_LATE))?,
+                ServerEvent::JoinRequested { client, .. } => server.refuse(client, TOO_LATE)?,
+                ServerEvent::Joined { client } => server.kick(client, TOO_LATE)?,
                 ServerEvent::Left { client, .. } => _ = present.remove(&client),
                 ServerEvent::Rpc(ArenaServerRpc::Report(call)) if !verdicts.contains_key(&call.target) => {
                     let matches = call.args.digest == digest(server, Some(call.target));
