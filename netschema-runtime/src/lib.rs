@@ -17,6 +17,7 @@ mod sparse;
 mod store;
 mod stream;
 mod tables;
+mod time;
 mod view;
 mod view_time;
 mod wire;
@@ -43,4 +44,5 @@ pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, Sta
 pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};
 pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::{Server, ServerConfig, ServerEvent, ValueFaults};
+pub use stream::input::{InputError, TickInput};
 pub use view_time::ViewTime;

@@ -3,8 +3,9 @@
 use crate::form::{Form, GroupKind};
 use crate::interest::Locator;
 use crate::layout::{Fingerprint, ObjectDescriptor, ProtocolTables, Replication, RpcDescriptor};
-use crate::protocol::{KindId, RpcId, StateId};
+use crate::protocol::{InputId, KindId, RpcId, StateId};
 use crate::stream::call::MAX_HEADER_BYTES;
+use crate::stream::input::InputTable;
 use crate::view::{Reach, Roles};
 
 /// More objects than are ever sent as one.
@@ -57,6 +58,7 @@ pub(crate) struct Tables {
     pub max_call_bytes: usize,
     /// The largest parcel of any kind.
     pub max_parcel_bytes: usize,
+    pub inputs: Vec<InputTable>,
     states: Vec<StateTable>,
     /// Each kind's states.
     kinds: Vec<Vec<StateId>>,
@@ -74,6 +76,7 @@ impl Tables {
             max_call_bytes,
             max_parcel_bytes: max_call_bytes.max(update_bytes),
             fingerprint: protocol.fingerprint(),
+            inputs: protocol.inputs.iter().map(|entry| InputTable::new(protocol, entry)).collect(),
             states: (0..protocol.states.len()).map(|index| StateTable::new(protocol, index)).collect(),
             kinds: (0..protocol.objects.len()).map(states_of).collect(),
         }
@@ -82,6 +85,10 @@ impl Tables {
     #[inline]
     pub(crate) fn state(&self, id: StateId) -> &StateTable {
         &self.states[usize::from(id.0)]
+    }
+
+    pub(crate) fn input(&self, id: InputId) -> &InputTable {
+        &self.inputs[usize::from(id.0)]
     }
 
     pub(crate) fn state_count(&self) -> usize {

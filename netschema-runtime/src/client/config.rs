@@ -14,6 +14,7 @@ pub struct ClientConfig {
     pub(crate) timeout: Duration,
     pub(crate) max_events: usize,
     pub(crate) max_objects: usize,
+    pub(crate) render_margin: u32,
 }
 
 impl Default for ClientConfig {
@@ -24,6 +25,7 @@ impl Default for ClientConfig {
             timeout: Duration::from_secs(10),
             max_events: 1 << 16,
             max_objects: 1 << 20,
+            render_margin: 1,
         }
     }
 }
@@ -58,6 +60,12 @@ impl ClientConfig {
     pub fn max_objects(self, max_objects: usize) -> Self {
         Self { max_objects, ..self }
     }
+
+    /// How many of the server's ticks may be lost in a row without a pause in what is shown, up to 30. Each adds a tick
+    /// to the delay of [`render_time`](crate::Client::render_time). Default: 1.
+    pub fn render_margin(self, ticks: u32) -> Self {
+        Self { render_margin: ticks.min(30), ..self }
+    }
 }
 
 // The credentials are a secret, and stay out of logs.
@@ -68,6 +76,7 @@ impl fmt::Debug for ClientConfig {
             .field("timeout", &self.timeout)
             .field("max_events", &self.max_events)
             .field("max_objects", &self.max_objects)
+            .field("render_margin", &self.render_margin)
             .finish_non_exhaustive()
     }
 }

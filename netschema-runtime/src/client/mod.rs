@@ -4,6 +4,8 @@ mod config;
 mod event;
 mod session;
 mod tick;
+mod time;
+mod timing;
 mod world;
 
 use std::fmt;
@@ -14,7 +16,7 @@ use std::time::{Duration, Instant};
 pub use config::ClientConfig;
 use event::Event;
 pub use event::{ClientEvent, EndReason};
-use session::{FirstSync, Session};
+use session::{FirstSync, Membership, Session};
 use tick::Stage;
 
 use crate::connection::handshake::MAX_CREDENTIALS_BYTES;
@@ -25,7 +27,7 @@ use crate::stream::call::Envelope;
 use crate::stream::state::{Change, Replica};
 use crate::tables::Tables;
 use crate::transport::Transport;
-use crate::{ClientId, DisconnectReason, NetId, Tick, ViewTime};
+use crate::{ClientId, DisconnectReason, NetId, Tick};
 
 /// One connection to a server, and the part of its world that is in view.
 ///
@@ -71,11 +73,6 @@ impl Core {
         if let Stage::Open(session) = &self.stage { Some(session) } else { None }
     }
 
-    /// The moment that the game is showing, which its calls carry.
-    fn view_time(&self) -> ViewTime {
-        self.tick.into()
-    }
-
     fn poll_event(&mut self) -> Option<Event> {
         if let Some((id, tick)) = self.polled_end.take() {
             self.replica.release(id, tick);
@@ -90,7 +87,10 @@ impl Core {
     fn dispatch(&mut self, Outgoing { rpc, target, args, .. }: Outgoing) -> Result<Sent, CallErrorKind> {
         let view_time = self.view_time();
         let Stage::Open(session) = &mut self.stage else { return Err(CallErrorKind::NotConnected) };
-        let id = session.membership.ok_or(CallErrorKind::NotConnected)?.id;
+        let Membership { id, rules, .. } = session.membership.ok_or(CallErrorKind::NotConnected)?;
+        if rules.inputs_only {
+            return Err(CallErrorKind::NotAllowed);
+        }
         let descriptor = self.replica.tables.rpc(rpc);
         let object = (!descriptor.routing.global)
             .then(|| self.replica.in_view(target).ok_or(CallErrorKind::NoSuchObject(target)));
@@ -175,7 +175,7 @@ impl<P: Protocol> Client<P> {
 
     /// The server's ticks a second, while connected.
     pub fn tick_rate(&self) -> Option<u32> {
-        Some(self.core.session()?.membership?.tick_rate)
+        Some(self.core.session()?.membership?.rules.tick_rate)
     }
 
     /// The smoothed time from sending the server a packet to having its acknowledgement, while connected.

@@ -4,12 +4,15 @@ use std::time::Instant;
 
 use super::ClientConfig;
 use super::event::Event;
-use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message};
+use super::timing::Timing;
+use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message, Rules};
 use crate::connection::{Connection, Frame, Notice, Outlet, PacketBuffer, Round, Topic, WIRE_VERSION};
 use crate::queue::EventQueue;
 use crate::stream::call::{CallReceiver, CallSender};
+use crate::stream::input::Arrival;
 use crate::stream::state::Replica;
 use crate::tables::Tables;
+use crate::time::Clock;
 use crate::transport::{PeerId, Transport};
 use crate::wire::{BitReader, Malformed};
 use crate::{ClientId, Tick};
@@ -22,7 +25,7 @@ pub(super) struct Membership {
     pub id: ClientId,
     /// The server's tick in round 0.
     epoch: Tick,
-    pub tick_rate: u32,
+    pub rules: Rules,
 }
 
 impl Membership {
@@ -43,6 +46,8 @@ pub(super) struct Session {
     pub peer: PeerId,
     pub connection: Connection,
     pub membership: Option<Membership>,
+    /// From the end of the `receive` that brought the welcome.
+    pub timing: Option<Timing>,
     pub sync: FirstSync,
     pub calls_out: CallSender,
     calls_in: CallReceiver,
@@ -62,6 +67,7 @@ impl Session {
             peer,
             connection,
             membership: None,
+            timing: None,
             sync: FirstSync::NotStarted,
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
@@ -74,6 +80,14 @@ impl Session {
     /// The newest tick heard of from the server.
     pub(super) fn server_tick(&self) -> Option<Tick> {
         Some(self.membership?.tick_of(self.connection.peer_round()))
+    }
+
+    /// Moves the clocks on to a frame at `now`, once its packets are in.
+    pub(super) fn keep_time(&mut self, config: &ClientConfig, now: Instant) {
+        let Some((Membership { rules, .. }, heard)) = self.membership.zip(self.server_tick()) else { return };
+        let timing =
+            self.timing.get_or_insert_with(|| Timing::new(Clock::new(rules.tick_rate, config.render_margin, now)));
+        timing.advance(now, heard, self.connection.round_trip());
     }
 
     pub(super) fn on_packet(
@@ -99,6 +113,12 @@ impl Session {
                         if self.membership.is_some() { replica.tables.max_parcel_bytes } else { MAX_MESSAGE_BYTES };
                     if let Some((topic, bytes)) = self.connection.inbox.read(input, max_bytes)? {
                         self.on_parcel(topic, &bytes, replica, events, now)?;
+                    }
+                }
+                (Frame::Input, Some(membership)) => {
+                    let arrival = Arrival::read(input, membership.tick_of(packet.round))?;
+                    if let Some(Timing { clock, inputs: Some(inputs), .. }) = &mut self.timing {
+                        inputs.lead.on_arrival(arrival, clock);
                     }
                 }
                 (Frame::Ping, _) => {}
@@ -131,8 +151,8 @@ impl Session {
                 (Message::ManifestWanted, None) if self.connection.outbox.len() <= 1 => {
                     Message::Manifest(&replica.tables.protocol.manifest().to_bytes()).post(&mut self.connection.outbox);
                 }
-                (Message::Welcome { client, epoch, tick_rate }, None) if tick_rate > 0 => {
-                    self.membership = Some(Membership { id: client, epoch, tick_rate });
+                (Message::Welcome { client, epoch, rules }, None) if rules.tick_rate > 0 => {
+                    self.membership = Some(Membership { id: client, epoch, rules });
                     events.push(Event::Connected(client));
                 }
                 (Message::Syncing { objects }, Some(_)) => {
@@ -153,7 +173,11 @@ impl Session {
 
     /// Takes note of every packet whose fate is known.
     pub(super) fn learn_fates(&mut self, now: Instant) {
-        while self.connection.poll_fate(now).is_some() {}
+        while let Some(fate) = self.connection.poll_fate(now) {
+            if let Some(Timing { inputs: Some(inputs), .. }) = &mut self.timing {
+                inputs.lead.on_fate(fate.acknowledged);
+            }
+        }
         self.calls_out.settle(&self.connection.outbox, |_, _| true);
     }
 
@@ -171,6 +195,9 @@ impl Session {
         };
         let (mut flight, outbox) =
             self.connection.flight(self.round, now, Outlet { capacity, buffer: &mut self.buffer, emit: &mut emit });
+        if let Some(timing) = &mut self.timing {
+            timing.write(&mut flight, tables);
+        }
         self.calls_out.write(&mut flight, tables, outbox);
         outbox.write(&mut flight, 0);
         self.round.0 += u64::from(flight.finish() > 0);

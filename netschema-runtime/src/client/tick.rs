@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::Core;
 use super::event::Event;
 use super::session::Session;
+use super::timing::Timing;
 use crate::DisconnectReason;
 use crate::connection::{Farewell, Notice};
 use crate::transport::{PeerId, Transport, TransportEvent};
@@ -16,6 +17,12 @@ pub(super) enum Stage {
     Open(Box<Session>),
     Closing(PeerId, Farewell),
     Closed,
+}
+
+impl Stage {
+    pub(super) fn timing_mut(&mut self) -> Option<&mut Timing> {
+        if let Self::Open(session) = self { session.timing.as_mut() } else { None }
+    }
 }
 
 impl Core {
@@ -41,6 +48,9 @@ impl Core {
             (TransportEvent::Closed { error, .. }, _) => self.end(DisconnectReason::of_transport(error), None),
             _ => {}
         });
+        if let Stage::Open(session) = &mut self.stage {
+            session.keep_time(&self.config, now);
+        }
     }
 
     pub(super) fn send(&mut self, transport: &mut dyn Transport, now: Instant) {

@@ -7,7 +7,7 @@ use netschema_layout::{FaultKind, Layout};
 use super::draft::Policy;
 use super::part::extent;
 use super::{Draft, Lanes, Part, Replicated, Run, ValueError, each_part};
-use crate::form::{Form, GroupKind};
+use crate::form::{Form, Group, GroupKind};
 use crate::heap::Row;
 
 /// A number in a state that was not stored as it was given.
@@ -38,6 +38,15 @@ impl Draft {
     #[inline]
     pub(crate) fn blobs(&self) -> impl Iterator<Item = &[u32]> {
         self.blobs.iter().map(|range| &self.aside[range.clone()])
+    }
+
+    /// Each group of the state, whose form this is, with its lanes or its blob.
+    pub(crate) fn words_by_group<'a>(&'a self, form: &'a Form) -> impl Iterator<Item = (&'a Group, &'a [u32])> {
+        let mut blobs = self.blobs();
+        form.groups.iter().map(move |group| match &group.kind {
+            GroupKind::Sequence(sequence) => (group, blobs.next().unwrap_or(&sequence.default)),
+            _ => (group, &self.words[group.lanes()]),
+        })
     }
 
     #[inline]

@@ -18,6 +18,15 @@ pub(crate) const MAX_CREDENTIALS_BYTES: usize = 16 << 10;
 /// The largest message: a manifest of some 50,000 fields.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
+/// What a client must know of the server's settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rules {
+    pub tick_rate: u32,
+    /// The ticks from one update to the next, at each level.
+    pub periods: [u32; 3],
+    pub inputs_only: bool,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Message<'a> {
     Hello {
@@ -30,7 +39,7 @@ pub(crate) enum Message<'a> {
     Welcome {
         client: ClientId,
         epoch: Tick,
-        tick_rate: u32,
+        rules: Rules,
     },
     /// So many objects were in view on joining.
     Syncing {
@@ -50,8 +59,9 @@ impl<'a> Message<'a> {
             }
             Self::ManifestWanted => vec![1],
             Self::Manifest(manifest) => [&[2], manifest].concat(),
-            Self::Welcome { client, epoch, tick_rate } => {
-                [&[3][..], &client.0.to_le_bytes(), &epoch.0.to_le_bytes(), &tick_rate.to_le_bytes()].concat()
+            Self::Welcome { client, epoch, rules: Rules { tick_rate, periods: [near, mid, far], inputs_only } } => {
+                let numbers = [client.0, tick_rate, near, mid, far].map(u32::to_le_bytes);
+                [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()]].concat()
             }
             Self::Syncing { objects } => [&[5][..], &objects.to_le_bytes()].concat(),
             Self::Synced { tick } => [&[4][..], &tick.0.to_le_bytes()].concat(),
@@ -69,7 +79,13 @@ impl<'a> Message<'a> {
             1 => Self::ManifestWanted,
             2 => Self::Manifest(input.into_reader()),
             3 => {
-                Self::Welcome { client: ClientId(input.read()?), epoch: Tick(input.read()?), tick_rate: input.read()? }
+                let (epoch, client, tick_rate) = (Tick(input.read()?), ClientId(input.read()?), input.read()?);
+                let periods = [input.read()?, input.read()?, input.read()?];
+                Self::Welcome {
+                    client,
+                    epoch,
+                    rules: Rules { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
+                }
             }
             4 => Self::Synced { tick: Tick(input.read()?) },
             5 => Self::Syncing { objects: input.read()? },

@@ -43,6 +43,8 @@ pub(crate) enum Frame {
     Token,
     /// Nothing but a request for an acknowledgement.
     Ping,
+    /// A client's inputs, or when they reached the server.
+    Input,
 }
 
 impl Frame {
@@ -50,7 +52,7 @@ impl Frame {
     pub(crate) const TAG_BITS: usize = 5;
 
     /// The frames whose tag is `01` and then their index. A run's is `1`, and `00` or the packet's end closes it.
-    const OTHERS: [Self; 4] = [Self::Piece, Self::Call, Self::Token, Self::Ping];
+    const OTHERS: [Self; 5] = [Self::Piece, Self::Call, Self::Token, Self::Ping, Self::Input];
 
     /// Whether the frame means something only in order, so that a packet overtaken by a later round counts as lost.
     pub(crate) fn needs_order(self) -> bool {
@@ -90,11 +92,11 @@ pub(crate) struct Packet<'a> {
 }
 
 impl Packet<'_> {
-    /// The next frame to act on. With `busy`, the packet is refused unless it asks for nothing.
+    /// The next frame to act on. With `busy`, the packet is refused unless it can raise no event.
     pub(crate) fn next_frame(&mut self, busy: bool) -> Result<Option<Frame>, Malformed> {
         let Some(frame) = Frame::read(&mut self.input)? else { return Ok(None) };
         self.has_frames = true;
-        self.refused = (self.late && frame.needs_order()) || (busy && frame != Frame::Ping);
+        self.refused = (self.late && frame.needs_order()) || (busy && !matches!(frame, Frame::Ping | Frame::Input));
         Ok((!self.refused).then_some(frame))
     }
 }

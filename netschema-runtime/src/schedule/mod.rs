@@ -8,7 +8,8 @@ mod priority;
 pub(crate) use backlog::Backlog;
 pub use level::Levels;
 pub(crate) use level::{Ranking, Ranks};
-use pace::{Pacer, Period, period_of};
+use pace::{Pacer, Period};
+pub(crate) use pace::{last_turn, period_of};
 pub(crate) use priority::Weigher;
 pub use priority::{Priorities, Prioritizer};
 
@@ -16,7 +17,7 @@ use crate::ids::Slot;
 use crate::interest::{Interest, Viewer};
 use crate::store::Store;
 use crate::stream::state::{Due, Output, StateSender};
-use crate::{NetId, ServerConfig};
+use crate::{Level, NetId, ServerConfig};
 
 /// Objects' priorities and rates.
 #[derive(Debug)]
@@ -64,6 +65,16 @@ impl Schedule {
 
     pub(crate) fn set_rate(&mut self, slot: Slot, rate: Option<f32>) {
         self.pacer.set(slot, rate.map_or(Period::MIN, |rate| period_of(rate, self.tick_rate)));
+    }
+
+    /// The ticks from one update to the next, at each level.
+    pub(crate) fn level_periods(&self) -> [u32; 3] {
+        self.pacer.levels.map(Period::get)
+    }
+
+    /// The ticks from one update of an object at `level` to the next.
+    pub(crate) fn period(&self, slot: Slot, level: Level) -> u32 {
+        self.pacer.period(slot, level).get()
     }
 
     pub(crate) fn finish_tick(&mut self) {

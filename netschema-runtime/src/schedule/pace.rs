@@ -11,12 +11,18 @@ use crate::mask::{Block, Mask, SlotSet};
 use crate::stream::state::Pace;
 
 /// The ticks from one update to the next.
-pub(super) type Period = NonZero<u32>;
+pub(crate) type Period = NonZero<u32>;
 
 /// The shortest period that keeps to `rate` updates a second.
-pub(super) fn period_of(rate: f32, tick_rate: u32) -> Period {
+pub(crate) fn period_of(rate: f32, tick_rate: u32) -> Period {
     // The slack keeps a rate that divides the tick rate, but not in binary, from being rounded to the next period.
     NonZero::new((tick_rate as f32 / rate - 1e-3).ceil() as u32).unwrap_or(Period::MIN)
+}
+
+/// The last tick up to `tick` in which it was the turn of a block's objects with this period.
+#[inline]
+pub(crate) fn last_turn(block: Block, period: u32, tick: Tick) -> Option<Tick> {
+    tick.0.checked_sub(tick.0.wrapping_add(block.0.into()) % u64::from(period)).map(Tick)
 }
 
 #[derive(Debug)]
@@ -44,6 +50,11 @@ impl Pacer {
         }
     }
 
+    pub(super) fn period(&self, slot: Slot, level: Level) -> Period {
+        let own = self.slow.iter().find(|(_, objects)| objects.in_block(slot.block()).intersects(slot.mask()));
+        own.map_or(Period::MIN, |&(period, _)| period).max(self.levels[level as usize])
+    }
+
     pub(super) fn at(&self, tick: Tick) -> Turns<'_> {
         Turns { pacer: self, tick }
     }
@@ -57,9 +68,8 @@ pub(super) struct Turns<'a> {
 impl Pace for Turns<'_> {
     #[inline]
     fn turn(&self, block: Block, level: Level) -> Mask {
-        let is_due = |period: Period| {
-            period == Period::MIN || (self.tick.0 + u64::from(block.0)).is_multiple_of(period.get().into())
-        };
+        let is_due =
+            |period: Period| period == Period::MIN || last_turn(block, period.get(), self.tick) == Some(self.tick);
         let of_level = self.pacer.levels[level as usize];
         let mut turn = if is_due(of_level) { Mask::ALL } else { Mask::NONE };
         for (period, objects) in self.pacer.slow.iter().rev().take_while(|(period, _)| *period > of_level) {

@@ -14,6 +14,8 @@ pub struct ServerConfig {
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
     pub(crate) strict: bool,
+    pub(crate) inputs_only: bool,
+    pub(crate) rewind_window: Duration,
     pub(crate) max_events: usize,
     pub(crate) client_cache: usize,
     pub(crate) levels: Option<Levels>,
@@ -29,6 +31,8 @@ impl Default for ServerConfig {
             bandwidth: Bandwidth::UpTo(2_000_000),
             timeout: Duration::from_secs(10),
             strict: false,
+            inputs_only: false,
+            rewind_window: Duration::ZERO,
             max_events: 1 << 16,
             client_cache: 0,
             levels: None,
@@ -72,6 +76,18 @@ impl ServerConfig {
     /// Whether a number outside its range, or a NaN, is an error. Default: it is clamped or ignored, and counted.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    /// Whether clients may send nothing but their login and their inputs. A call then fails on the client, and a client
+    /// that sends one all the same is disconnected. Default: they may send what the protocol allows.
+    pub fn inputs_only(self, inputs_only: bool) -> Self {
+        Self { inputs_only, ..self }
+    }
+
+    /// How far back [`Server::rewind`](crate::Server::rewind) may go, up to 120 ticks. It should cover a round trip and
+    /// six ticks. Every moving object keeps a version for each tick of it. Default: zero, which reads the present.
+    pub fn rewind_window(self, rewind_window: Duration) -> Self {
+        Self { rewind_window, ..self }
     }
 
     /// How many objects each client keeps after they leave its view. One that comes back costs only what has changed.

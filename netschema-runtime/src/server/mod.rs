@@ -4,6 +4,7 @@ mod clients;
 mod config;
 mod event;
 mod faults;
+mod input;
 mod interest;
 mod remote;
 mod roster;

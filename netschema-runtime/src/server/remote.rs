@@ -10,6 +10,7 @@ use crate::mask::{Block, Mask};
 use crate::schedule::Backlog;
 use crate::store::Store;
 use crate::stream::call::{CallReceiver, CallSender};
+use crate::stream::input::InputBuffer;
 use crate::stream::state::StateSender;
 use crate::transport::PeerId;
 use crate::{ClientId, Tick};
@@ -56,6 +57,7 @@ pub(crate) struct Remote {
     pub(super) connection: Connection,
     pub(super) calls_out: CallSender,
     pub(super) calls_in: CallReceiver,
+    pub(super) inputs: InputBuffer,
     pub(super) sync: FirstSync,
     pub(super) backlog: Backlog,
     /// Whether the game is holding back its state.
@@ -82,6 +84,7 @@ impl Remote {
             connection: Connection::new(config.bandwidth, now),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
+            inputs: InputBuffer::default(),
             sync: FirstSync::NotStarted,
             backlog: Backlog::default(),
             is_held: false,

@@ -7,11 +7,11 @@ use super::Core;
 use super::event::Event;
 use super::remote::{Remote, Route, Stage};
 use super::roster::Seat;
-use crate::connection::handshake::{MAX_CREDENTIALS_BYTES, Message};
+use crate::connection::handshake::{MAX_CREDENTIALS_BYTES, Message, Rules};
 use crate::connection::{Farewell, Notice, WIRE_VERSION};
 use crate::layout::Manifest;
 use crate::wire::Malformed;
-use crate::{ClientId, DisconnectReason, Error};
+use crate::{ClientId, DisconnectReason, Error, ServerConfig};
 
 /// How many connections beyond `max_clients` may be in the handshake, and how many may be waiting for their reason.
 const MAX_UNJOINED: usize = 256;
@@ -82,7 +82,9 @@ impl Core {
             return Err(DisconnectReason::Full);
         }
         if let Some(remote) = self.roster.at_mut(seat) {
-            let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, tick_rate: self.config.tick_rate };
+            let ServerConfig { tick_rate, inputs_only, .. } = self.config;
+            let rules = Rules { tick_rate, periods: self.schedule.level_periods(), inputs_only };
+            let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, rules };
             remote.stage = Stage::Welcomed(welcome.post(&mut remote.connection.outbox));
             self.admitted += 1;
         }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::Core;
+use super::input::write_report;
 use super::remote::{Route, Stage};
 use super::roster::Seat;
 use crate::DisconnectReason;
@@ -65,17 +66,19 @@ impl Core {
         let (Some(remote), tables) = (self.roster.at_mut(seat), &self.store.tables) else { return Ok(false) };
         // A client may call once it has its welcome, which can be before the server knows that it has.
         let busy = self.events.is_full() || matches!(remote.stage, Stage::Welcomed(_));
-        let joined = remote.stage == Stage::Joined;
+        let has_welcome = matches!(remote.stage, Stage::Welcomed(_) | Stage::Joined);
+        let may_call = remote.stage == Stage::Joined && !self.config.inputs_only;
         match packet.next_frame(busy)? {
             None => return Ok(false),
             Some(Frame::Ping) => {}
-            Some(Frame::Call) if joined => remote.calls_in.read(&mut packet.input, tables, now)?,
+            Some(Frame::Input) if has_welcome => remote.read_inputs(&mut packet.input, &self.store)?,
+            Some(Frame::Call) if may_call => remote.calls_in.read(&mut packet.input, tables, now)?,
             Some(Frame::Piece) => {
-                let max_bytes = if joined { tables.max_call_bytes } else { MAX_MESSAGE_BYTES };
+                let max_bytes = if may_call { tables.max_call_bytes } else { MAX_MESSAGE_BYTES };
                 match remote.connection.inbox.read(&mut packet.input, max_bytes)? {
                     None => {}
                     Some((Topic::Control, bytes)) => self.on_message(seat, &bytes)?,
-                    Some((Topic::Call, bytes)) if joined => {
+                    Some((Topic::Call, bytes)) if may_call => {
                         remote.calls_in.read(&mut BitReader::new(&bytes), tables, now)?
                     }
                     Some(_) => return Err(Malformed("a message that a client may not send").into()),
@@ -135,6 +138,9 @@ impl Core {
             emit: &mut |bytes| transport.send(peer, bytes),
         };
         let (mut flight, outbox) = remote.connection.flight(round, now, outlet);
+        if let Some(report) = remote.inputs.take_report() {
+            write_report(report, &mut flight, store.tick());
+        }
         remote.calls_out.write(&mut flight, &store.tables, outbox);
         // Parcels and state each have half the round if they want it, so that neither starves the other.
         let half = flight.allowance() / 2;

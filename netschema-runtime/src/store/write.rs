@@ -2,7 +2,7 @@
 
 use super::{BlockState, Makeup, Object, Store, Ties};
 use crate::codec::Draft;
-use crate::form::{Form, Group, GroupKind};
+use crate::form::{Group, GroupKind};
 use crate::heap::{Handle, Row};
 use crate::layout::Level;
 use crate::protocol::StateId;
@@ -47,7 +47,7 @@ impl Store {
         let Some(member) = object.newest().shape.member(state).cloned() else { return };
         let (block, table) = (&self.blocks[id.slot.block().index()], self.tables.state(state));
         let mut heap_changed = false;
-        for (group, words) in words_by_group(&table.form, draft) {
+        for (group, words) in draft.words_by_group(&table.form) {
             if object.newest().truth_of(state).is_some_and(|old| old.words(group) == words) {
                 continue;
             }
@@ -88,7 +88,8 @@ impl Store {
             return Ok(());
         }
         let Some(old) = self.get(id)?.newest().truth_of(state) else { return Ok(()) };
-        match words_by_group(&table.form, draft)
+        match draft
+            .words_by_group(&table.form)
             .find(|(group, words)| table.once.contains(&group.field) && old.words(group) != *words)
         {
             Some((group, _)) => {
@@ -161,15 +162,6 @@ impl Store {
         object.put(self.tick, Some(&shape), ties, &lanes);
         self.changes.mark(id.slot, Reach { audience, level: Level::Background });
     }
-}
-
-/// Each group of a drafted state, with its lanes or its blob.
-fn words_by_group<'a>(form: &'a Form, draft: &'a Draft) -> impl Iterator<Item = (&'a Group, &'a [u32])> {
-    let mut blobs = draft.blobs();
-    form.groups.iter().map(move |group| match &group.kind {
-        GroupKind::Sequence(sequence) => (group, blobs.next().unwrap_or(&sequence.default)),
-        _ => (group, &draft.lanes()[group.lanes()]),
-    })
 }
 
 /// Lets `object` take a version for `tick` without keeping any that is useless or over the limit.

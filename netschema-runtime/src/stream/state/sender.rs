@@ -205,6 +205,13 @@ impl StateSender {
         store.tick()
     }
 
+    /// Has an object in view sent on its next turn, even if it has not changed.
+    pub(crate) fn refresh(&mut self, slot: Slot) {
+        if self.view_of(slot).is_some() {
+            self.wake(slot.block()).pending |= slot.mask();
+        }
+    }
+
     /// Whether the peer is known to have an object as of `tick` or later.
     pub(crate) fn has_reached(&self, slot: Slot, tick: Tick) -> bool {
         let terms = self.ledgers.get(slot.block().0).and_then(|ledger| ledger.terms_of(slot.mask() & ledger.present()));

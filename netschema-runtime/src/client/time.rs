@@ -1,0 +1,62 @@
+//! The part of a client's API that is about time and inputs.
+
+use super::timing::Timing;
+use super::{Client, Core};
+use crate::protocol::{InputOf, Protocol};
+use crate::{InputError, Tick, TickInput, ViewTime};
+
+/// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless connected.
+impl<P: Protocol> Client<P> {
+    /// An estimate of the server's time.
+    pub fn server_time(&self) -> Option<ViewTime> {
+        Some(ViewTime::at(self.core.timing()?.clock.server()))
+    }
+
+    /// The moment to show: far enough behind the server's that its updates have arrived, jitter and all.
+    pub fn render_time(&self) -> Option<ViewTime> {
+        Some(ViewTime::at(self.core.timing()?.clock.render()))
+    }
+
+    /// The moment that inputs are given for: far enough ahead of the server's that they arrive in time. This clock
+    /// starts with the first [`input`](Self::input).
+    pub fn input_time(&self) -> Option<ViewTime> {
+        Some(ViewTime::at(self.core.timing()?.inputs.as_ref()?.lead.time()))
+    }
+}
+
+/// Inputs.
+impl<P: Protocol> Client<P> {
+    /// Gives the player's controls. Call it once a frame, at any frame rate, between `receive` and `send`.
+    ///
+    /// The controls go to each tick that has come due since the last call, and the number of those is returned. A
+    /// `pulse` field goes to only the first, or if there is none, waits for the next. Numbers are clamped to their
+    /// range, and a NaN becomes the default.
+    pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
+        let view_time = self.core.view_time();
+        let Core { stage, replica, .. } = &mut self.core;
+        let (inputs, clock) = stage.timing_mut().ok_or(InputError::NotConnected)?.start_inputs();
+        let due = inputs.due();
+        let ticks = inputs.sender.give(input, (I::ID, replica.tables.input(I::ID)), due, view_time)?;
+        if ticks > 0 {
+            inputs.lead.on_stamp(due, clock);
+        }
+        Ok(ticks)
+    }
+
+    /// What the server will read in `tick` if nothing is lost. The last 512 ticks are kept.
+    pub fn input_at<I: InputOf<P>>(&self, tick: Tick) -> Option<TickInput<I>> {
+        let timeline = self.core.timing()?.inputs.as_ref()?.sender.timeline(I::ID)?;
+        timeline.get(tick, self.core.replica.tables.input(I::ID))
+    }
+}
+
+impl Core {
+    pub(super) fn timing(&self) -> Option<&Timing> {
+        self.session()?.timing.as_ref()
+    }
+
+    /// The moment that the game is showing, which its calls and inputs carry.
+    pub(super) fn view_time(&self) -> ViewTime {
+        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(timing.clock.render()))
+    }
+}
