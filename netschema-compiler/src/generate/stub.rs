@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::encoding::Encodings;
 use super::{Generator, Header, Options, scoped};
-use crate::model::{Attributes, Fields, Graph, Item, ItemKind, Schema};
+use crate::model::{Attribute, Attributes, Fields, Graph, Item, ItemKind, Name, Schema, Value};
 use crate::vocabulary::Key;
 
 /// What to emit beside the errors in `item`. None of it can run, since the build fails.
@@ -23,9 +23,12 @@ pub fn stub(item: &Item, options: &Options) -> TokenStream {
     };
     let nothing = Schema::default();
     let generator = Generator { graph: Graph::of(&nothing), options };
-    // These decide only the parameters of `send`, and any value will do for them.
-    let kept = [Key::To, Key::Global].into_iter().filter_map(|key| item.attributes.get(key).cloned());
-    let bare = Item { attributes: Attributes(kept.collect()), ..item.clone() };
+    // Enough for `send` to have the parameters that the game passes, and to take either peer.
+    let (span, kept) =
+        (item.name.span, [Key::To, Key::Global].into_iter().filter_map(|key| item.attributes.get(key).cloned()));
+    let from_any =
+        Attribute { name: Name::new(Key::From.name(), span), value: Value::Words(vec![Name::new("any", span)]), span };
+    let bare = Item { attributes: Attributes(kept.chain([from_any]).collect()), ..item.clone() };
     let impls = match item.kind {
         ItemKind::Object(_) => generator.object(&bare, &Fields::default()),
         ItemKind::Input(_) => {

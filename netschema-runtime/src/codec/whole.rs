@@ -13,13 +13,13 @@ use super::{DecodeError, DecodeErrorKind, Draft, Lanes, Replicated, ValueError, 
 fn with_draft<T>(policy: Policy, job: impl FnOnce(&mut Draft) -> T) -> T {
     /// A draft that one large value has grown past this many lanes is not kept.
     const KEPT_WORDS: usize = 1 << 14;
-    thread_local!(static SPARE: Cell<Draft> = Cell::default());
+    thread_local!(static SPARE: Cell<Option<Box<Draft>>> = const { Cell::new(None) });
 
-    let mut draft = SPARE.try_with(Cell::take).unwrap_or_default();
+    let mut draft = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
     draft.start(policy, true);
     let result = job(&mut draft);
     if draft.words.capacity() <= KEPT_WORDS {
-        _ = SPARE.try_with(|spare| spare.set(draft));
+        _ = SPARE.try_with(|spare| spare.set(Some(draft)));
     }
     result
 }
