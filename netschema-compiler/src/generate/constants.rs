@@ -14,8 +14,7 @@ pub(super) fn checked(span: Span, result: &TokenStream) -> TokenStream {
 
 /// The same for a field's rules, where the span is that of the attribute at fault, or else `otherwise`.
 pub(super) fn checked_field(attributes: &Attributes, otherwise: Span, result: &TokenStream) -> TokenStream {
-    // A schema's spans mean nothing to rustc, and the checker has applied its rules.
-    if attributes.0.is_empty() || matches!(otherwise, Span::Source { .. }) {
+    if attributes.0.is_empty() {
         return checked(otherwise, result);
     }
     let nested = [Key::Each, Key::MapKey].into_iter().flat_map(|key| &attributes.nested(key).0);

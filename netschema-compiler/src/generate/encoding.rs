@@ -1,7 +1,7 @@
 //! The encoding of each field, as a type of the runtime's.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::constants::{index, settings};
 use super::{Generator, Header, self_type};
@@ -12,28 +12,36 @@ use crate::vocabulary::Key;
 pub(super) struct Encoded {
     pub ty: TokenStream,
     pub encoding: TokenStream,
-    /// `<encoding as Encoding<ty>>`, at the type's span, where rustc then reports one that is not supported.
+    /// What has the items of `Encoding`. In a derive it is `<encoding as Encoding<ty>>`, at the type's span, where rustc
+    /// then reports one that is not supported. In a schema's code, which people read, it is an alias.
     pub qualified: TokenStream,
 }
 
 /// Collects what the encodings of one item's fields need.
 pub(super) struct Encodings<'a> {
     generator: &'a Generator<'a>,
-    item: &'a Item,
+    pub item: &'a Item,
     /// The impls that hold each set of attributes.
     pub markers: Vec<TokenStream>,
+    pub aliases: Vec<TokenStream>,
     /// Has the bounds under which a generic item's fields can be encoded.
     pub header: Header<'a>,
 }
 
 impl<'a> Encodings<'a> {
     pub(super) fn new(generator: &'a Generator<'a>, item: &'a Item) -> Self {
-        Self { generator, item, markers: Vec::new(), header: Header::new(item) }
+        Self { generator, item, markers: Vec::new(), aliases: Vec::new(), header: Header::new(item) }
     }
 
     pub(super) fn encode(&mut self, ty: &Type, attributes: &Attributes) -> Encoded {
         let span = ty.span.rust();
         let (encoding, ty) = (self.encoding(Some(ty), attributes, span), self.generator.ty(ty));
+        if !self.item.name.is_rust() {
+            // No name from a schema has an underscore before a digit.
+            let alias = format_ident!("Field_{}", self.aliases.len());
+            self.aliases.push(quote!(type #alias = __ns::Field<#encoding, #ty>;));
+            return Encoded { qualified: quote!(#alias), ty, encoding };
+        }
         self.require(quote_spanned!(span=> #encoding: __ns::Encoding<#ty>));
         Encoded { qualified: quote_spanned!(span=> <#encoding as __ns::Encoding<#ty>>), ty, encoding }
     }

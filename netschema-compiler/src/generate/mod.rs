@@ -71,7 +71,7 @@ fn scoped(options: &Options, impls: &TokenStream) -> TokenStream {
     let runtime = &options.runtime;
     quote! {
         #[allow(
-            deprecated, private_bounds, trivial_numeric_casts, unreachable_pub, unused, unused_qualifications,
+            deprecated, non_camel_case_types, private_bounds, trivial_numeric_casts, unreachable_pub, unused, unused_qualifications,
             clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
         )]
         const _: () = {

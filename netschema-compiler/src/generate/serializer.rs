@@ -14,6 +14,7 @@ use crate::vocabulary::Key;
 pub(super) struct Record<'a> {
     /// `Self`, or `Self::Variant`.
     path: TokenStream,
+    type_name: String,
     /// Empty for a struct.
     variant: String,
     /// In the order in which they are sent.
@@ -24,17 +25,19 @@ pub(super) struct Record<'a> {
 impl Generator<'_> {
     /// The impls of a struct, an enum, a state, an input or an RPC.
     pub(super) fn replicated(&self, item: &Item) -> TokenStream {
+        // Reading in place is worth generating only where there are `skip` fields or allocations to keep.
+        let can_keep = item.fields().any(|field| !self.graph.traits(&field.ty).copy);
         let mut encodings = Encodings::new(self, item);
         let mut record = |variant, fields| self.record(variant, fields, &mut encodings);
         let (records, body, methods);
         if let ItemKind::Enum(variants) = &item.kind {
             let (variants, default) = Variant::on_wire(variants);
             records = Vec::from_iter(variants.into_iter().map(|variant| record(Some(variant), &variant.fields)));
-            (body, methods) = (enum_body(&records, default), enum_methods(item, &records));
+            (body, methods) = (enum_body(&records, default), enum_methods(&records, can_keep));
         } else {
             records = Vec::from_iter(item.kind.fields().map(|fields| record(None, fields)));
             let fields = records[0].descriptors();
-            (body, methods) = (quote!(__ns::Body::Struct(#fields)), records[0].struct_methods());
+            (body, methods) = (quote!(__ns::Body::Struct(#fields)), records[0].struct_methods(can_keep));
         }
         let role = match item.kind {
             ItemKind::Rpc(_) => self.rpc(item, &mut encodings),
@@ -44,13 +47,17 @@ impl Generator<'_> {
             }
             _ => TokenStream::new(),
         };
-        let Encodings { markers, header, .. } = encodings;
+        let Encodings { markers, aliases, header, .. } = encodings;
         let (change_items, change_impls) = super::change::impls(item, &records[0], &header);
 
         let name = item.name.converted(Case::Pascal);
         let settings =
             state_settings(if matches!(item.kind, ItemKind::Rpc(_)) { Attributes::NONE } else { &item.attributes });
-        let descriptor = checked(item.name.span, &quote!(__ns::TypeDescriptor::new(#name, #body, #settings)));
+        let descriptor = if item.name.is_rust() {
+            checked(item.name.span, &quote!(__ns::TypeDescriptor::new(#name, #body, #settings)))
+        } else {
+            quote!(__ns::descriptor(#name, #body, #settings))
+        };
         let (replicated, default) = (header.of(&quote!(__ns::Replicated for)), header.of(&quote!(__ns::Default for)));
         let default = (!item.name.is_rust())
             .then(|| quote!(#default { fn default() -> Self { __ns::Replicated::wire_default() } }));
@@ -60,7 +67,7 @@ impl Generator<'_> {
             quote!(const _: &__ns::TypeDescriptor = <#ty as __ns::Replicated>::DESCRIPTOR;)
         });
         quote! {
-            #(#markers)*
+            #(#markers)* #(#aliases)*
             #replicated {
                 const DESCRIPTOR: &'static __ns::TypeDescriptor = &#descriptor;
                 #methods
@@ -79,6 +86,7 @@ impl Generator<'_> {
         let ident = variant.map(|variant| variant.name.ident(Case::Pascal)).into_iter();
         Record {
             path: quote!(Self #(:: #ident)*),
+            type_name: encodings.item.name.converted(Case::Pascal),
             variant: variant.map(|variant| variant.name.converted(Case::Pascal)).unwrap_or_default(),
             sent: fields
                 .on_wire()
@@ -100,6 +108,9 @@ impl Record<'_> {
     fn descriptors(&self) -> TokenStream {
         let descriptors = self.sent.iter().map(|(field, Encoded { qualified, .. })| {
             let (name, replication) = (wire_name(field), replication(&field.attributes));
+            if !field.name.is_rust() {
+                return quote!(__ns::field(#name, #qualified::LAYOUT, #replication));
+            }
             let descriptor = quote!(__ns::FieldDescriptor::new(#name, *#qualified::LAYOUT, #replication));
             checked_field(&field.attributes, field.ty.span, &descriptor)
         });
@@ -114,8 +125,8 @@ impl Record<'_> {
             } else {
                 format!("{}.{}", self.variant, wire_name(field))
             };
-            let value = reference(index, field);
-            quote!(__ns::in_field::<Self>(#path, #qualified::quantize(#value, draft))?;)
+            let (value, type_name) = (reference(index, field), &self.type_name);
+            quote!(#qualified::quantize(#value, draft).map_err(__ns::at(#type_name, #path))?;)
         });
         quote!(#(#steps)* __ns::Ok(()))
     }
@@ -150,16 +161,15 @@ impl Record<'_> {
         quote!(#path { #(#members: #bindings,)* .. })
     }
 
-    fn struct_methods(&self) -> TokenStream {
+    fn struct_methods(&self, can_keep: bool) -> TokenStream {
         let reference = |borrow: TokenStream| {
             move |_, field: &Field| {
                 let member = member(field);
                 quote!(#borrow self.#member)
             }
         };
-        let (quantize, dequantize_into) =
-            (self.quantize(reference(quote!(&))), self.dequantize_into(reference(quote!(&mut))));
-        methods(&quantize, &self.dequantize(), Some(dequantize_into))
+        let dequantize_into = can_keep.then(|| self.dequantize_into(reference(quote!(&mut))));
+        methods(&self.quantize(reference(quote!(&))), &self.dequantize(), dequantize_into)
     }
 }
 
@@ -180,20 +190,26 @@ fn enum_body(records: &[Record<'_>], default: usize) -> TokenStream {
     quote!(__ns::Body::Enum { variants: const { &[#(__ns::Variant { name: #names, fields: #fields }),*] }, default: #default })
 }
 
-fn enum_methods(item: &Item, records: &[Record<'_>]) -> TokenStream {
+fn enum_methods(records: &[Record<'_>], can_keep: bool) -> TokenStream {
     let tags: Vec<_> = (0..records.len()).map(index).collect();
-    let patterns: Vec<_> = records.iter().map(Record::pattern).collect();
-    let quantize = records.iter().map(|record| record.quantize(binding));
-    let quantize =
-        quote!(match self { #(#patterns => __ns::put_variant::<Self>(#tags, draft, |draft| { #quantize }),)* });
+    let (paths, patterns) =
+        (records.iter().map(|record| &record.path), Vec::from_iter(records.iter().map(Record::pattern)));
+    let with_fields = records.iter().filter(|record| !record.sent.is_empty()).map(|record| {
+        let (pattern, steps) = (record.pattern(), record.quantize(binding));
+        quote!(#pattern => { #steps })
+    });
+    let quantize = quote! {
+        let tag = match self { #(#paths { .. } => #tags,)* };
+        let fields = |draft: &mut __ns::Draft| match self { #(#with_fields)* _ => __ns::Ok(()) };
+        __ns::put_variant::<Self>(tag, draft, fields)
+    };
 
     let arms = tags[..tags.len() - 1].iter().map(ToTokens::to_token_stream).chain([quote!(_)]);
     let values = records.iter().map(Record::dequantize);
     let by_tag = quote!(match tag { #(#arms => #values,)* });
     let dequantize = quote!(__ns::take_variant::<Self, _>(lanes, |tag, lanes| #by_tag));
 
-    // Only a Rust type can have `skip` fields to keep.
-    let dequantize_into = has_rust_types(item).then(|| {
+    let dequantize_into = can_keep.then(|| {
         let updates = records.iter().map(|record| record.dequantize_into(binding));
         quote! {
             __ns::take_variant::<Self, _>(lanes, |tag, lanes| match (tag, &mut *self) {

@@ -1,17 +1,51 @@
 //! The steps of generated serializers.
 
 use std::fmt;
+use std::marker::PhantomData;
 
-use netschema_layout::{Body, Variant};
+use netschema_layout::{Body, Checked, FieldDescriptor, Replication, StateSettings, TypeDescriptor, Variant};
 
 use crate::codec::encoding::Encoding;
 use crate::codec::{Draft, Lanes, Replicated, ValueError};
 use crate::reflect::Value;
 
-/// Gives an error the path of a field of `Owner`.
+/// A `T` with the encoding `E`. An alias of this names a field's serializers in one word.
+pub struct Field<E, T>(PhantomData<(E, T)>);
+
+#[expect(missing_docs, reason = "each forwards to the item of `Encoding` with the same name")]
+impl<E: Encoding<T>, T> Field<E, T> {
+    pub const LAYOUT: &'static Checked = E::LAYOUT;
+
+    #[inline(always)]
+    pub fn quantize(value: &T, draft: &mut Draft) -> Result<(), ValueError> {
+        E::quantize(value, draft)
+    }
+
+    #[inline(always)]
+    pub fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        E::dequantize(lanes)
+    }
+
+    #[inline(always)]
+    pub fn dequantize_into(value: &mut T, lanes: &mut Lanes<'_>) {
+        E::dequantize_into(value, lanes);
+    }
+}
+
+/// Describes a field of a schema, whose rules the schema compiler has applied.
+pub const fn field(name: &'static str, layout: &Checked, replication: Replication) -> FieldDescriptor {
+    super::checked!(FieldDescriptor::new(name, *layout, replication))
+}
+
+/// Describes a type of a schema, whose rules the schema compiler has applied.
+pub const fn descriptor(name: &'static str, body: Body, settings: StateSettings) -> TypeDescriptor {
+    super::checked!(TypeDescriptor::new(name, body, settings))
+}
+
+/// Gives an error the path of a field.
 #[inline(always)]
-pub fn in_field<Owner: Replicated>(path: &str, result: Result<(), ValueError>) -> Result<(), ValueError> {
-    result.map_err(|error| error.in_field(Owner::DESCRIPTOR.name, path))
+pub fn at(type_name: &'static str, path: &'static str) -> impl FnOnce(ValueError) -> ValueError {
+    move |error| error.in_field(type_name, path)
 }
 
 /// The variants of `T` that have lanes to fill or pass over: none, if the tag is all that there is.
