@@ -10,7 +10,7 @@ pub(crate) mod engine {
 #[no_implicit_prelude]
 #[deny(warnings, missing_docs, unused, unused_qualifications, unused_results, trivial_numeric_casts)]
 #[deny(clippy::all, clippy::pedantic, clippy::nursery)]
-#[expect(non_camel_case_types, dead_code, clippy::redundant_pub_crate, reason = "the names are the point")]
+#[expect(non_camel_case_types, dead_code, reason = "the names are the point")]
 mod game {
     use super::engine::net;
 

@@ -16,6 +16,7 @@ macro_rules! game {
 
         #[derive(Replicated)]
         #[net($($($state)*)?)]
+        #[allow(dead_code, reason = "a case may skip a field")]
         struct Vitals { #[net($($($health)*)?)] health: f32, mood: Mood, $($($fields)*)? }
 
         #[derive(Object)]
