@@ -3,7 +3,7 @@
 use crate::codec::ValueError;
 use crate::{ClientId, NetId};
 
-/// Why the server did not make a change. Nothing has changed.
+/// Why a change to the world was not made. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -16,7 +16,7 @@ pub enum Error {
     /// A string or a collection is over its `max`, or a codec failed.
     #[error(transparent)]
     Value(#[from] ValueError),
-    /// A number is outside its range or is NaN, and the server is [strict](crate::ServerConfig::strict).
+    /// A number is outside its range or is NaN, and the writer is [strict](crate::ServerConfig::strict).
     #[error("`{state}.{field}` is outside its range or is not a number")]
     OutOfRange {
         /// The state.
@@ -48,6 +48,29 @@ pub enum Error {
         /// The name that was given.
         field: String,
     },
+    /// Only a state with `authority = owner` is written by clients.
+    #[error("`{state}` is written only by the server; give it `authority = owner` to let an object's owner write it")]
+    ServerAuthority {
+        /// The state.
+        state: &'static str,
+    },
+    /// A client writes only the objects that it owns.
+    #[error("{0} does not belong to this client")]
+    NotOwner(NetId),
+    /// Only the server adds a state to an object.
+    #[error("{id} has no `{state}`, and only the server can add it")]
+    NoSuchState {
+        /// The object.
+        id: NetId,
+        /// The state.
+        state: &'static str,
+    },
+    /// The client has yet to be accepted, or has been disconnected.
+    #[error("the client is not connected")]
+    NotConnected,
+    /// The server takes [only inputs](crate::ServerConfig::inputs_only) from its clients.
+    #[error("the server takes nothing but inputs from its clients")]
+    InputsOnly,
     /// The protocol declares no such audience.
     #[error("the protocol has no audience `{0}`")]
     NoSuchAudience(String),

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use crate::codec::{DecodeError, Lanes, Replicated, ValueError};
-use crate::layout::{Fingerprint, ProtocolTables};
+use crate::layout::{Authority, Fingerprint, ProtocolTables};
 use crate::rpc::CallInfo;
 
 /// A state's index in [`ProtocolTables::states`].
@@ -65,6 +65,11 @@ pub trait Protocol: Sized + 'static {
 pub trait State<P: Protocol>: Replicated {
     /// Its place in the protocol's tables.
     const ID: StateId;
+}
+
+/// Whether a state has `authority = owner`. As a constant, it lets other states pay nothing for that.
+pub(crate) const fn is_owned<S: Replicated>() -> bool {
+    matches!(S::DESCRIPTOR.authority, Authority::Owner)
 }
 
 /// What an object of the protocol `P` is spawned from: one of its object types, or a tuple of its states.

@@ -2,7 +2,7 @@
 
 use crate::form::{Form, GroupKind};
 use crate::interest::Locator;
-use crate::layout::{Fingerprint, ObjectDescriptor, ProtocolTables, Replication, RpcDescriptor};
+use crate::layout::{Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Replication, RpcDescriptor};
 use crate::protocol::{InputId, KindId, RpcId, StateId};
 use crate::stream::call::MAX_HEADER_BYTES;
 use crate::stream::input::InputTable;
@@ -27,12 +27,18 @@ pub(crate) struct StateTable {
     pub conditions: Vec<u16>,
     /// The indices of its `once` fields.
     pub once: Vec<u16>,
+    /// The indices of its `notify` fields.
+    pub notify: Vec<u16>,
+    /// Whether it has `authority = owner`.
+    pub is_owned: bool,
 }
 
 impl StateTable {
     fn new(protocol: &ProtocolTables, index: usize) -> Self {
         let (entry, form) = (&protocol.states[index], Form::of_state(protocol, index));
         let declared = Reach::of(protocol, entry.descriptor.audience, entry.descriptor.level).audience;
+        let is_owned = entry.descriptor.authority == Authority::Owner;
+        let declared = if is_owned { declared.union(Roles::OWNER) } else { declared };
         let audience = form.groups.iter().fold(declared, |all, group| all.union(group.reach.audience));
         let reach = form.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
         let plain =
@@ -46,7 +52,8 @@ impl StateTable {
         };
         let (conditions, once) = (fields(|field| field.conditional), fields(|field| field.once));
         let plain = (plain && conditions.is_empty()).then_some(reach);
-        Self { name: entry.name, form, audience, plain, locator: Locator::of(entry.descriptor), conditions, once }
+        let (locator, notify) = (Locator::of(entry.descriptor), fields(|field| field.notify));
+        Self { name: entry.name, form, audience, plain, locator, conditions, once, notify, is_owned }
     }
 }
 
@@ -58,6 +65,10 @@ pub(crate) struct Tables {
     pub max_call_bytes: usize,
     /// The largest parcel of any kind.
     pub max_parcel_bytes: usize,
+    /// The largest parcel that holds an owner's writes.
+    pub max_write_bytes: usize,
+    /// The states with `authority = owner`, sorted.
+    pub owned: Vec<StateId>,
     pub inputs: Vec<InputTable>,
     states: Vec<StateTable>,
     /// Each kind's states.
@@ -71,8 +82,14 @@ impl Tables {
         // A lane's delta can cost more than its value, but not 16 bytes.
         let object_bytes = protocol.states.iter().map(|state| 16 * state.descriptor.size.words + 8).sum::<u64>() + 128;
         let update_bytes = (object_bytes * MAX_BUNDLE_OBJECTS).min(MAX_UPDATE_BYTES) as usize;
+        let owned = || (0..).zip(protocol.states).filter(|(_, state)| state.descriptor.authority == Authority::Owner);
+        // The words of a variable-size value are written in full if a delta would be longer.
+        let write_bytes =
+            owned().map(|(_, state)| 16 * state.descriptor.size.lanes + 5 * state.descriptor.size.words + 64);
         Self {
             protocol,
+            max_write_bytes: write_bytes.sum::<u64>().min(MAX_UPDATE_BYTES) as usize,
+            owned: owned().map(|(index, _)| StateId(index)).collect(),
             max_call_bytes,
             max_parcel_bytes: max_call_bytes.max(update_bytes),
             fingerprint: protocol.fingerprint(),

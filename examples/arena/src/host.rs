@@ -86,7 +86,7 @@ impl Host {
                 println!("{client} did not join: {reason}");
                 self.arriving.remove(&client);
             }
-            ServerEvent::Left { client, reason } => {
+            ServerEvent::Left { client, reason, .. } => {
                 if let Some(player) = self.players.remove(&client) {
                     println!("{client} is gone: {reason}");
                     self.game.remove_player(server, player)?;

@@ -12,6 +12,7 @@ pub struct ClientConfig {
     pub(crate) credentials: Vec<u8>,
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
+    pub(crate) strict: bool,
     pub(crate) max_events: usize,
     pub(crate) max_objects: usize,
     pub(crate) render_margin: u32,
@@ -23,6 +24,7 @@ impl Default for ClientConfig {
             credentials: Vec::new(),
             bandwidth: Bandwidth::UpTo(500_000),
             timeout: Duration::from_secs(10),
+            strict: false,
             max_events: 1 << 16,
             max_objects: 1 << 20,
             render_margin: 1,
@@ -51,6 +53,12 @@ impl ClientConfig {
         Self { timeout, ..self }
     }
 
+    /// Whether [writing](crate::Client::set) a number outside its range, or a NaN, is an error. Default: it is clamped or
+    /// ignored, and counted.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
     /// How many events may wait to be polled before the server is held back. Default: 65,536.
     pub fn max_events(self, max_events: usize) -> Self {
         Self { max_events: max_events.max(1), ..self }
@@ -74,6 +82,7 @@ impl fmt::Debug for ClientConfig {
         f.debug_struct("ClientConfig")
             .field("bandwidth", &self.bandwidth)
             .field("timeout", &self.timeout)
+            .field("strict", &self.strict)
             .field("max_events", &self.max_events)
             .field("max_objects", &self.max_objects)
             .field("render_margin", &self.render_margin)

@@ -1,10 +1,11 @@
 //! What a client tells the game.
 
+use crate::notify::FieldChange;
 use crate::protocol::{Protocol, StateId};
 use crate::queue::EventQueue;
 use crate::stream::call::Envelope;
 use crate::stream::state::{Change, End};
-use crate::{ClientId, DisconnectReason, NetId, Tick};
+use crate::{ClientId, Correction, DisconnectReason, NetId, Tick};
 
 /// What a client tells the game, in the order that it happened. Each `tick` is the server's tick of the update.
 #[derive(Debug)]
@@ -80,6 +81,31 @@ pub enum ClientEvent<P: Protocol> {
         /// When.
         tick: Tick,
     },
+    /// A `notify` field has changed. Every update that came with it is applied.
+    ///
+    /// A field raises none when it starts or stops being sent to this client, nor for this client's own writes.
+    #[non_exhaustive]
+    Notify {
+        /// The object.
+        id: NetId,
+        /// The state and its field, with what this client read before and what it was sent.
+        change: P::Notify,
+        /// When.
+        tick: Tick,
+    },
+    /// The server has overruled a state that this client [writes](crate::Client::set). All that it wrote to the state
+    /// before this arrived is void, and it reads the server's value until it writes again.
+    #[non_exhaustive]
+    Corrected {
+        /// The object.
+        id: NetId,
+        /// The state, to compare with a [`State::ID`](crate::State::ID).
+        state: StateId,
+        /// Why. Of several corrections in one update, this is the last.
+        cause: Correction,
+        /// When.
+        tick: Tick,
+    },
     /// An object that ended as [`Cached`](EndReason::Cached) is forgotten. If it comes back, it does so as a new one.
     #[non_exhaustive]
     Evicted {
@@ -129,6 +155,8 @@ pub(super) enum Event {
     Connected(ClientId),
     Synced(Tick),
     Object(NetId, Tick, Change),
+    Notify { id: NetId, change: Box<FieldChange>, tick: Tick },
+    Corrected { id: NetId, state: StateId, cause: Correction, tick: Tick },
     Call(Envelope),
     Disconnected(DisconnectReason),
 }

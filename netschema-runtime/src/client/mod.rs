@@ -1,7 +1,9 @@
 //! The client: a typed shell over a core that knows only tables.
 
+mod authority;
 mod config;
 mod event;
+mod revision;
 mod session;
 mod tick;
 mod time;
@@ -13,6 +15,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use authority::Quantizer;
 pub use config::ClientConfig;
 use event::Event;
 pub use event::{ClientEvent, EndReason};
@@ -46,6 +49,7 @@ struct Core {
     /// The newest tick heard of from the server.
     tick: Tick,
     replica: Replica,
+    quantizer: Quantizer,
     events: EventQueue<Event>,
     /// The end that was polled last, whose object is kept until the next poll.
     polled_end: Option<(NetId, Tick)>,
@@ -57,6 +61,7 @@ impl Core {
             stage: Stage::Dialing(None),
             tick: Tick(0),
             replica: Replica::new(Arc::new(tables), config.max_objects),
+            quantizer: Quantizer::default(),
             events: EventQueue::new(config.max_events),
             polled_end: None,
             config,
@@ -104,7 +109,13 @@ impl Core {
             info: CallInfo { target, caller: Caller::Server, tick: self.tick, view_time },
             args: args.into(),
         };
-        session.calls_out.push(&call, None, &self.replica.tables, &mut session.connection.outbox);
+        let needs = session.writes.require(target, session.round).filter(|_| descriptor.routing.ordered);
+        session.calls_out.push(
+            &call,
+            needs.map(|stamp| Tick(stamp.0)),
+            &self.replica.tables,
+            &mut session.connection.outbox,
+        );
         Ok(Sent::Queued)
     }
 }
@@ -127,6 +138,10 @@ impl<P: Protocol> Client<P> {
                 Event::Connected(client) => Some(ClientEvent::Connected { client }),
                 Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
                 Event::Object(id, tick, change) => Some(ClientEvent::of_change(id, tick, change)),
+                Event::Notify { id, change, tick } => {
+                    change.typed::<P>(&self.core.replica.tables).map(|change| ClientEvent::Notify { id, change, tick })
+                }
+                Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),
                 Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
                 Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
                     .inspect_err(|error| self.core.disconnect(DisconnectReason::Violation(error.to_string())))
@@ -139,7 +154,7 @@ impl<P: Protocol> Client<P> {
         }
     }
 
-    /// Sends acknowledgements and calls.
+    /// Sends acknowledgements, writes and calls.
     pub fn send(&mut self, now: Instant) {
         self.core.send(&mut *self.transport, now);
     }
@@ -187,7 +202,10 @@ impl<P: Protocol> Client<P> {
     pub fn is_settled(&self) -> bool {
         match &self.core.stage {
             Stage::Open(session) => {
-                session.membership.is_some() && session.connection.is_idle() && session.calls_out.is_idle()
+                session.membership.is_some()
+                    && session.connection.is_idle()
+                    && session.calls_out.is_idle()
+                    && session.writes.is_idle()
             }
             Stage::Dialing(_) | Stage::Closing(..) => false,
             Stage::Closed => true,

@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use rustc_hash::FxHashSet;
+
 use super::ClientConfig;
 use super::event::Event;
 use super::timing::Timing;
@@ -11,11 +13,12 @@ use crate::queue::EventQueue;
 use crate::stream::call::{CallReceiver, CallSender};
 use crate::stream::input::Arrival;
 use crate::stream::state::Replica;
+use crate::stream::write::WriteSender;
 use crate::tables::Tables;
 use crate::time::Clock;
 use crate::transport::{PeerId, Transport};
 use crate::wire::{BitReader, Malformed};
-use crate::{ClientId, Tick};
+use crate::{ClientId, NetId, StateId, Tick};
 
 const OUT_OF_TURN: Malformed = Malformed("something that a server may not send at this stage");
 
@@ -49,6 +52,9 @@ pub(super) struct Session {
     /// From the end of the `receive` that brought the welcome.
     pub timing: Option<Timing>,
     pub sync: FirstSync,
+    pub writes: WriteSender,
+    /// The states whose writes were set aside in the last `receive`.
+    pub reverted: FxHashSet<(NetId, StateId)>,
     pub calls_out: CallSender,
     calls_in: CallReceiver,
     /// Counts the sends in which a packet went out.
@@ -69,6 +75,8 @@ impl Session {
             membership: None,
             timing: None,
             sync: FirstSync::NotStarted,
+            writes: WriteSender::default(),
+            reverted: FxHashSet::default(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             round: Round(0),
@@ -126,6 +134,7 @@ impl Session {
             }
         }
         self.connection.close_packet(&packet);
+        self.report_revisions(replica, events);
         // State, then the calls that waited for it, then the ends.
         let has_reached = |id, tick| replica.in_view(id).is_some_and(|resident| resident.object.newest().tick >= tick);
         self.calls_in.release(now, has_reached, |call| {
@@ -174,11 +183,12 @@ impl Session {
     /// Takes note of every packet whose fate is known.
     pub(super) fn learn_fates(&mut self, now: Instant) {
         while let Some(fate) = self.connection.poll_fate(now) {
+            self.writes.on_fate(&fate, &self.connection.outbox);
             if let Some(Timing { inputs: Some(inputs), .. }) = &mut self.timing {
                 inputs.lead.on_fate(fate.acknowledged);
             }
         }
-        self.calls_out.settle(&self.connection.outbox, |_, _| true);
+        self.calls_out.settle(&self.connection.outbox, |target, stamp| self.writes.has_reached(target, Round(stamp.0)));
     }
 
     pub(super) fn send(&mut self, transport: &mut dyn Transport, tables: &Tables, now: Instant) {
@@ -199,6 +209,12 @@ impl Session {
             timing.write(&mut flight, tables);
         }
         self.calls_out.write(&mut flight, tables, outbox);
+        if self.writes.is_due() {
+            // Parcels and writes each have half the round if they want it.
+            let half = flight.allowance() / 2;
+            outbox.write(&mut flight, half);
+            self.writes.write(self.round, &mut flight, outbox, tables);
+        }
         outbox.write(&mut flight, 0);
         self.round.0 += u64::from(flight.finish() > 0);
     }

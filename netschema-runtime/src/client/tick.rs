@@ -28,6 +28,9 @@ impl Stage {
 impl Core {
     pub(super) fn receive(&mut self, transport: &mut dyn Transport, now: Instant) {
         self.replica.begin_pass();
+        if let Stage::Open(session) = &mut self.stage {
+            session.reverted.clear();
+        }
         transport.receive(now, &mut |event| match (event, &mut self.stage) {
             (TransportEvent::Connected { peer, .. }, Stage::Dialing(_)) => {
                 self.stage = Stage::Open(Box::new(Session::new(peer, &self.config, &self.replica.tables, now)));
@@ -65,6 +68,7 @@ impl Core {
         match &mut self.stage {
             Stage::Open(session) => {
                 session.learn_fates(now);
+                session.sweep_writes(&self.replica);
                 session.send(transport, &self.replica.tables, now);
             }
             Stage::Closing(peer, farewell) => {

@@ -14,18 +14,20 @@ impl<P: Protocol> Client<P> {
     }
 
     fn entry<S: State<P>>(&self, resident: &Resident) -> Option<(NetId, S)> {
-        let mut lanes = resident.object.newest().read(S::ID, &self.core.replica.tables)?;
+        let mut lanes = self.read::<S>(resident)?;
         Some((resident.object.id, S::dequantize(&mut lanes)))
     }
 
     /// The newest value of an object's state. Fields outside this client's audience have their defaults.
+    ///
+    /// Of a state that this client [writes](Self::set), it is the last that it wrote, unless that was corrected.
     pub fn get<S: State<P>>(&self, id: NetId) -> Option<S> {
         Some(self.entry(self.core.replica.get(id)?)?.1)
     }
 
     /// Updates the game's own copy of a state, keeping its `skip` fields. Says whether the object has the state.
     pub fn read_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
-        let lanes = self.newest(id).and_then(|version| version.read(S::ID, &self.core.replica.tables));
+        let lanes = self.core.replica.get(id).and_then(|resident| self.read::<S>(resident));
         lanes.map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
     }
 
@@ -35,16 +37,17 @@ impl<P: Protocol> Client<P> {
     }
 
     /// The objects whose state `S` arrived or changed in the last [`receive`](Self::receive), with its value.
+    /// The echo of this client's own write is no change, and its correction is one.
     pub fn changed<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        self.core.replica.changed(S::ID).filter_map(|resident| self.entry(resident))
+        self.changed_as_read::<S>().filter_map(|resident| self.entry(resident))
     }
 
     /// The objects of [`changed`](Self::changed) without their values, for [`read_into`](Self::read_into).
     pub fn changed_objects<S: State<P>>(&self) -> impl Iterator<Item = NetId> {
-        self.core.replica.changed(S::ID).map(|resident| resident.object.id)
+        self.changed_as_read::<S>().map(|resident| resident.object.id)
     }
 
-    /// An object's states, by name, for tools that do not know their types.
+    /// An object's states as the server sent them, by name, for tools that do not know their types.
     pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
         Some(self.newest(id)?.inspect(&self.core.replica.tables, Version::row_of))
     }

@@ -28,6 +28,24 @@ impl Draft {
         if self.slips.is_empty() { Ok(()) } else { self.settle_faults(value, form, old) }
     }
 
+    /// Takes a state of that `form` that is already quantized.
+    pub(crate) fn load(&mut self, row: Row<'_>, form: &Form) {
+        self.start(Policy::State, false);
+        self.faults.clear();
+        form.groups.iter().for_each(|group| self.append(group, row.words(group)));
+    }
+
+    /// Appends a group's lanes, or its blob.
+    fn append(&mut self, group: &Group, words: &[u32]) {
+        if let GroupKind::Sequence(_) = group.kind {
+            self.blobs.push(self.aside.len()..self.aside.len() + words.len());
+            self.aside.extend(words);
+            self.push(0);
+        } else {
+            self.words.extend(words);
+        }
+    }
+
     /// The state's fixed lanes, with 0 for each variable-size value.
     #[inline]
     pub(crate) fn lanes(&self) -> &[u32] {
@@ -81,15 +99,11 @@ impl Draft {
         self.start(Policy::State, false);
         for group in &form.groups {
             let own;
-            if let GroupKind::Sequence(_) = group.kind {
-                (own, words) = words[1..].split_at(words[0] as usize);
-                self.blobs.push(self.aside.len()..self.aside.len() + own.len());
-                self.aside.extend(own);
-                self.push(0);
-            } else {
-                (own, words) = words.split_at(group.lanes().len());
-                self.words.extend(own);
-            }
+            (own, words) = match group.kind {
+                GroupKind::Sequence(_) => words[1..].split_at(words[0] as usize),
+                _ => words.split_at(group.lanes().len()),
+            };
+            self.append(group, own);
         }
     }
 }

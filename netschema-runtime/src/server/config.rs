@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Bandwidth, Levels, Priorities};
+use crate::{Bandwidth, Levels, OnLeave, Priorities};
 
 /// A server's settings. The defaults suit a small game.
 #[derive(Clone, Debug)]
@@ -16,6 +16,7 @@ pub struct ServerConfig {
     pub(crate) strict: bool,
     pub(crate) inputs_only: bool,
     pub(crate) rewind_window: Duration,
+    pub(crate) on_leave: OnLeave,
     pub(crate) max_events: usize,
     pub(crate) client_cache: usize,
     pub(crate) levels: Option<Levels>,
@@ -33,6 +34,7 @@ impl Default for ServerConfig {
             strict: false,
             inputs_only: false,
             rewind_window: Duration::ZERO,
+            on_leave: OnLeave::Keep,
             max_events: 1 << 16,
             client_cache: 0,
             levels: None,
@@ -78,8 +80,8 @@ impl ServerConfig {
         Self { strict, ..self }
     }
 
-    /// Whether clients may send nothing but their login and their inputs. A call then fails on the client, and a client
-    /// that sends one all the same is disconnected. Default: they may send what the protocol allows.
+    /// Whether clients may send nothing but their login and their inputs. A call or a write then fails on the client, and
+    /// a client that sends one all the same is disconnected. Default: they may send what the protocol allows.
     pub fn inputs_only(self, inputs_only: bool) -> Self {
         Self { inputs_only, ..self }
     }
@@ -88,6 +90,12 @@ impl ServerConfig {
     /// six ticks. Every moving object keeps a version for each tick of it. Default: zero, which reads the present.
     pub fn rewind_window(self, rewind_window: Duration) -> Self {
         Self { rewind_window, ..self }
+    }
+
+    /// What becomes of a leaving client's objects, unless [set for one](crate::Server::set_on_leave). Default: they are
+    /// kept, without an owner.
+    pub fn on_leave(self, on_leave: OnLeave) -> Self {
+        Self { on_leave, ..self }
     }
 
     /// How many objects each client keeps after they leave its view. One that comes back costs only what has changed.

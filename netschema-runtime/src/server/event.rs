@@ -2,10 +2,11 @@
 
 use std::net::SocketAddr;
 
-use crate::protocol::Protocol;
+use crate::notify::FieldChange;
+use crate::protocol::{Protocol, StateId};
 use crate::rpc::CallError;
 use crate::stream::call::Envelope;
-use crate::{ClientId, DisconnectReason, NetId};
+use crate::{ClientId, DisconnectReason, NetId, WriteRefusal};
 
 /// What a server tells the game.
 #[derive(Debug)]
@@ -35,11 +36,36 @@ pub enum ServerEvent<P: Protocol> {
         reason: DisconnectReason,
     },
     /// A client that had joined is gone. Its objects have no owner now.
+    #[non_exhaustive]
     Left {
         /// The client.
         client: ClientId,
         /// Why.
         reason: DisconnectReason,
+        /// What it owned, by ascending id. The next `send` ends those that are [to end](crate::OnLeave).
+        objects: Vec<NetId>,
+    },
+    /// An owner's write has changed a `notify` field. The game's own writes raise none.
+    #[non_exhaustive]
+    Notify {
+        /// The object.
+        id: NetId,
+        /// Its owner, who wrote it.
+        client: ClientId,
+        /// The state and its field, with the old and the new value.
+        change: P::Notify,
+    },
+    /// An owner's write was not stored. The owner is corrected, and its other writes in flight are void.
+    #[non_exhaustive]
+    WriteRefused {
+        /// The object.
+        id: NetId,
+        /// Its owner.
+        client: ClientId,
+        /// The state, to compare with a [`State::ID`](crate::State::ID).
+        state: StateId,
+        /// Why.
+        reason: WriteRefusal,
     },
     /// A call is to run here.
     Rpc(P::ServerRpc),
@@ -61,7 +87,9 @@ pub(super) enum Event {
     JoinRequested { client: ClientId, credentials: Vec<u8>, address: Option<SocketAddr> },
     Joined { client: ClientId },
     JoinFailed { client: ClientId, reason: DisconnectReason },
-    Left { client: ClientId, reason: DisconnectReason },
+    Left { client: ClientId, reason: DisconnectReason, objects: Vec<NetId> },
+    Notify { id: NetId, client: ClientId, change: Box<FieldChange> },
+    WriteRefused { id: NetId, client: ClientId, state: StateId, reason: WriteRefusal },
     Call(Envelope),
     CallFailed { target: NetId, client: ClientId, error: CallError },
 }

@@ -18,7 +18,7 @@ pub struct ValueFaults {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Faults {
+pub(crate) struct Faults {
     pub counts: ValueFaults,
     logged: FxHashSet<(StateId, u16)>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Faults {
 impl Faults {
     /// Counts the faults of one write and logs each field's first, or with `strict`, refuses the write.
     #[cold]
-    pub(super) fn report(
+    pub(crate) fn report(
         &mut self,
         faults: &[Fault],
         state: StateId,

@@ -1,16 +1,19 @@
 //! The server: a typed shell over a core that knows only tables.
 
+mod authority;
 mod clients;
 mod config;
 mod event;
 mod faults;
 mod input;
 mod interest;
+mod leave;
 mod remote;
 mod roster;
 mod route;
 mod session;
 mod tick;
+mod validate;
 mod world;
 
 use std::fmt;
@@ -20,14 +23,18 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use authority::Owners;
 pub use config::ServerConfig;
 use event::Event;
 pub use event::ServerEvent;
-use faults::Faults;
+pub(crate) use faults::Faults;
 pub use faults::ValueFaults;
+pub use leave::OnLeave;
+use leave::Orphans;
 use remote::{Remote, Route};
 pub(crate) use roster::{Roster, Seat};
 use route::Router;
+pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
 use crate::codec::Draft;
 use crate::connection::{Farewell, PacketBuffer};
@@ -59,6 +66,8 @@ struct Core {
     store: Store,
     draft: Draft,
     faults: Faults,
+    owners: Owners,
+    orphans: Orphans,
     interest: Interest,
     schedule: Schedule,
     selection: Selection,
@@ -81,6 +90,8 @@ impl Core {
             store: Store::new(Arc::new(tables)),
             draft: Draft::default(),
             faults: Faults::default(),
+            owners: Owners::default(),
+            orphans: Orphans::default(),
             interest: Interest::default(),
             schedule: Schedule::new(&config),
             selection: Selection::default(),
@@ -114,7 +125,7 @@ impl<P: Protocol> Server<P> {
         self.core.receive(now);
     }
 
-    /// The next event. None is ever dropped: while too many wait, clients' calls and joins are held back.
+    /// The next event. None is ever dropped: while too many wait, clients' calls, writes and joins are held back.
     pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
         loop {
             return Some(match self.core.poll_event()? {
@@ -123,7 +134,14 @@ impl<P: Protocol> Server<P> {
                 }
                 Event::Joined { client } => ServerEvent::Joined { client },
                 Event::JoinFailed { client, reason } => ServerEvent::JoinFailed { client, reason },
-                Event::Left { client, reason } => ServerEvent::Left { client, reason },
+                Event::Left { client, reason, objects } => ServerEvent::Left { client, reason, objects },
+                Event::Notify { id, client, change } => match change.typed::<P>(&self.core.store.tables) {
+                    Some(change) => ServerEvent::Notify { id, client, change },
+                    None => continue,
+                },
+                Event::WriteRefused { id, client, state, reason } => {
+                    ServerEvent::WriteRefused { id, client, state, reason }
+                }
                 Event::CallFailed { target, client, error } => ServerEvent::CallFailed { target, client, error },
                 Event::Call(call) => match P::server_rpc(call.rpc, call.info, &call.args) {
                     Ok(rpc) => ServerEvent::Rpc(rpc),

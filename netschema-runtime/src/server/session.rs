@@ -115,6 +115,9 @@ impl Core {
             if let Event::Left { client, .. } | Event::JoinFailed { client, .. } = event {
                 self.unannounced.remove(client);
             }
+            if let Event::Left { objects, .. } = event {
+                self.orphans.announced.extend(objects);
+            }
         })
     }
 
@@ -140,8 +143,10 @@ impl Core {
         self.unannounced.insert(client);
         self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
         if stage == Stage::Joined {
+            let objects = self.interest.owned_by(seat, &self.store);
             self.interest.remove_client(seat, &mut self.store);
-            self.events.push(Event::Left { client, reason });
+            let bytes = size_of_val(&*objects);
+            self.events.push_sized(Event::Left { client, reason, objects }, bytes);
         } else {
             self.events.push(Event::JoinFailed { client, reason });
         }

@@ -64,8 +64,10 @@ impl Core {
     /// Acts on a packet's next frame, and says whether there was one.
     fn on_frame(&mut self, seat: Seat, packet: &mut Packet<'_>, now: Instant) -> Result<bool, DisconnectReason> {
         let (Some(remote), tables) = (self.roster.at_mut(seat), &self.store.tables) else { return Ok(false) };
+        let client = remote.id;
         // A client may call once it has its welcome, which can be before the server knows that it has.
-        let busy = self.events.is_full() || matches!(remote.stage, Stage::Welcomed(_));
+        let busy =
+            self.events.is_full() || matches!(remote.stage, Stage::Welcomed(_)) || self.owners.inflow.is_spent(client);
         let has_welcome = matches!(remote.stage, Stage::Welcomed(_) | Stage::Joined);
         let may_call = remote.stage == Stage::Joined && !self.config.inputs_only;
         match packet.next_frame(busy)? {
@@ -73,11 +75,14 @@ impl Core {
             Some(Frame::Ping) => {}
             Some(Frame::Input) if has_welcome => remote.read_inputs(&mut packet.input, &self.store)?,
             Some(Frame::Call) if may_call => remote.calls_in.read(&mut packet.input, tables, now)?,
+            Some(Frame::Run) if may_call => self.on_write(client, packet.round, &mut packet.input)?,
             Some(Frame::Piece) => {
-                let max_bytes = if may_call { tables.max_call_bytes } else { MAX_MESSAGE_BYTES };
+                let max_bytes =
+                    if may_call { tables.max_call_bytes.max(tables.max_write_bytes) } else { MAX_MESSAGE_BYTES };
                 match remote.connection.inbox.read(&mut packet.input, max_bytes)? {
                     None => {}
                     Some((Topic::Control, bytes)) => self.on_message(seat, &bytes)?,
+                    Some((Topic::State, bytes)) if may_call => self.on_write_parcel(client, packet.round, &bytes)?,
                     Some((Topic::Call, bytes)) if may_call => {
                         remote.calls_in.read(&mut BitReader::new(&bytes), tables, now)?
                     }
@@ -91,10 +96,12 @@ impl Core {
 
     pub(super) fn send(&mut self, now: Instant) {
         self.check_clocks(now);
+        self.settle_orphans();
         self.interest.update(&self.store, &mut self.schedule.ranking, &mut self.roster);
         for (_, remote) in self.roster.joined_mut() {
             remote.state.collect(&self.store);
         }
+        self.settle_writes();
         self.route_calls();
         for seat in self.roster.seats() {
             self.send_to(seat, now);

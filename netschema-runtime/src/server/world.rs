@@ -2,7 +2,7 @@
 
 use super::{Core, Server, ValueFaults};
 use crate::codec::Lanes;
-use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor};
+use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor, is_owned};
 use crate::reflect::Value;
 use crate::store::{Makeup, Version};
 use crate::tables::Tables;
@@ -59,6 +59,8 @@ impl<P: Protocol> Server<P> {
     /// Quantizes `state` into an object, which gains the state if it lacks it.
     ///
     /// Only what differs from the stored value is sent, so a game may set everything in every tick.
+    ///
+    /// Changing a state with `authority = owner` [corrects](crate::ClientEvent::Corrected) the owner.
     #[inline]
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.core.set(id, state)
@@ -141,7 +143,11 @@ impl Core {
         if !self.draft.faults().is_empty() {
             self.faults.report(self.draft.faults(), S::ID, tables, self.config.strict)?;
         }
-        self.store.write(id, S::ID, &self.draft);
+        if const { is_owned::<S>() } {
+            self.overwrite(id, S::ID);
+        } else {
+            self.store.write(id, S::ID, &self.draft);
+        }
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The quantized copy of a world, as its writer keeps it.
 
 mod changes;
+mod fence;
 mod links;
 mod object;
 mod ring;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub(crate) use changes::Changes;
+pub use fence::Correction;
+pub(crate) use fence::Fence;
 pub(crate) use links::{Links, Relation};
 pub(crate) use object::{Object, Ties, Version};
 pub(crate) use shape::{Makeup, Shape, Shapes};
@@ -51,6 +54,8 @@ pub(crate) struct Store {
     pub changes: Changes,
     pub tokens: TokenTable,
     pub links: Links,
+    /// The objects whose owner has changed, if the protocol lets owners write. The server empties it in each tick.
+    pub handovers: Vec<NetId>,
     tick: Tick,
     objects: Vec<Option<Object>>,
     blocks: Vec<BlockState>,
@@ -70,6 +75,7 @@ impl Store {
             changes: Changes::default(),
             tokens: TokenTable::default(),
             links: Links::default(),
+            handovers: Vec::new(),
             tick: Tick(1),
             objects: Vec::new(),
             blocks: Vec::new(),
@@ -132,6 +138,12 @@ impl Store {
     /// The blocks that hold dead objects.
     pub(crate) fn with_dead(&self) -> &BlockSet {
         &self.with_dead
+    }
+
+    /// The objects that are destroyed and not yet buried.
+    pub(crate) fn dead(&self) -> impl Iterator<Item = NetId> {
+        let slots = self.with_dead.iter().flat_map(|block| block.slots(self.dead_in(block)));
+        slots.filter_map(|slot| Some(self.at(slot)?.id))
     }
 
     /// Adds an object whose states hold their defaults.

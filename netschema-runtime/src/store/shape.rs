@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Fence;
 use crate::form::{Group, GroupKind, Numbers};
 use crate::layout::Motion;
 use crate::protocol::{KindId, StateId};
@@ -45,6 +46,8 @@ pub(crate) struct Member {
     pub groups: Range<usize>,
     /// The first lane of what the game wrote.
     pub truth: usize,
+    /// The first lane of its [`Fence`], which comes last, if owners write it.
+    pub fence: Option<usize>,
 }
 
 impl Member {
@@ -68,6 +71,8 @@ pub(crate) struct Shape {
     pub located: Option<usize>,
     /// Whether some view leaves out some lane.
     pub sectioned: bool,
+    /// Whether some member has a `notify` field or a fence, so that a change may raise an event.
+    pub watched: bool,
     /// Each state's place in `members`, or a place past its end.
     places: Box<[u16]>,
 }
@@ -79,7 +84,7 @@ impl Shape {
         let mut places: Box<[u16]> = vec![u16::MAX; states.last().map_or(0, |last| usize::from(last.0) + 1)].into();
         let (mut members, mut groups, mut defaults) = (Vec::new(), Vec::<Group>::new(), Vec::new());
         for state in states {
-            let StateTable { form, conditions, .. } = tables.state(state);
+            let StateTable { form, conditions, is_owned, .. } = tables.state(state);
             let (lane, group, mut truth) = (defaults.len(), groups.len(), defaults.len());
             let moved =
                 |to: usize| form.groups.iter().map(move |own| Group { offset: own.offset + to as u32, ..own.clone() });
@@ -95,14 +100,27 @@ impl Shape {
                 defaults.extend_from_slice(&form.defaults);
                 groups.extend(moved(truth).map(|group| Group { reach: Reach::NO_ONE, ..group }));
             }
+            let fence = is_owned.then_some(defaults.len());
+            if let Some(lane) = fence {
+                groups.push(Fence::group(lane));
+                defaults.extend([0; Fence::LANES]);
+            }
             places[usize::from(state.0)] = members.len() as u16;
-            members.push(Member { state, lanes: lane..lane + form.defaults.len(), groups: group..groups.len(), truth });
+            members.push(Member {
+                state,
+                lanes: lane..lane + form.defaults.len(),
+                groups: group..groups.len(),
+                truth,
+                fence,
+            });
         }
         let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
         let handles = sequences.map(|group| group.offset as usize).collect();
         let sectioned = groups.iter().any(|group| group.reach != Reach::EVERYONE);
         let located = members.iter().position(|member| tables.state(member.state).locator.is_some());
-        Self { makeup, members, groups, defaults, handles, located, sectioned, places }
+        let watched =
+            members.iter().any(|member| member.fence.is_some() || !tables.state(member.state).notify.is_empty());
+        Self { makeup, members, groups, defaults, handles, located, sectioned, watched, places }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Writes to a [`Store`], each of which marks only the sections that it changed.
 
-use super::{BlockState, Makeup, Object, Store, Ties};
+use super::{BlockState, Correction, Makeup, Object, Store, Ties};
 use crate::codec::Draft;
 use crate::form::{Group, GroupKind};
 use crate::heap::{Handle, Row};
@@ -80,6 +80,12 @@ impl Store {
         }
     }
 
+    /// Whether writing `draft` would change a living object.
+    pub(crate) fn differs(&self, id: NetId, state: StateId, draft: &Draft) -> bool {
+        let Some(old) = self.get(id).ok().and_then(|object| object.newest().truth_of(state)) else { return true };
+        draft.words_by_group(&self.tables.state(state).form).any(|(group, words)| old.words(group) != words)
+    }
+
     /// Fails if `draft` would change a `once` field that is fixed.
     #[inline]
     pub(crate) fn check_once(&self, id: NetId, state: StateId, draft: &Draft) -> Result<(), Error> {
@@ -128,6 +134,7 @@ impl Store {
         self.fresh.insert((id.slot, state));
         self.remake(id, &makeup, ties, self.tables.state(state).audience);
         self.write(id, state, draft);
+        self.fence(id, state, Correction::Overwritten);
     }
 
     /// Takes a state from an object, and says whether it had it.
@@ -146,8 +153,11 @@ impl Store {
     pub(crate) fn set_ties(&mut self, id: NetId, ties: Ties) -> Result<(), Error> {
         let newest = self.get(id)?.newest();
         if newest.ties != ties {
-            let makeup = newest.shape.makeup.clone();
+            let (makeup, owner) = (newest.shape.makeup.clone(), newest.ties.owner);
             self.remake(id, &makeup, ties, Roles::ALL);
+            if owner != ties.owner {
+                self.hand_over(id);
+            }
         }
         Ok(())
     }
@@ -169,7 +179,7 @@ impl Store {
 /// A version that was sent to no one is written over. So a history holds only what clients have seen, and a slow or
 /// starved object keeps its baselines however often it is written.
 #[inline]
-fn make_room(object: &mut Object, tick: Tick, block: &BlockState) {
+pub(super) fn make_room(object: &mut Object, tick: Tick, block: &BlockState) {
     let is_unsent = block.unsent.intersects(object.id.slot.mask());
     if (is_unsent && object.restamp(tick)) || !object.is_crowded() || object.newest().tick == tick {
         return;

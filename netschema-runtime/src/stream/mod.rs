@@ -4,3 +4,4 @@ pub(crate) mod call;
 pub(crate) mod input;
 pub(crate) mod state;
 pub(crate) mod token;
+pub(crate) mod write;

@@ -209,7 +209,7 @@ impl<'a> BitReader<'a> {
     }
 
     #[inline]
-    pub(super) fn skip(&mut self, bits: u32) -> Result<(), Malformed> {
+    pub(crate) fn skip(&mut self, bits: u32) -> Result<(), Malformed> {
         let end = self.position + bits as usize;
         if end > self.bytes.len() * 8 {
             return Err(TRUNCATED);

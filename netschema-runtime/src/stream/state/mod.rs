@@ -17,7 +17,7 @@ mod splice;
 pub(crate) use code::{read_id, write_id};
 pub(crate) use codes::Encoder;
 pub(crate) use receiver::Change;
-pub(crate) use replica::{Replica, Resident};
+pub(crate) use replica::{Replica, Resident, Revision};
 pub(crate) use run::End;
 pub(crate) use sender::{Due, Pace, StateSender};
 pub(crate) use splice::Output;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::MAX_AGE;
 use super::code::{Escape, Footholds, Footing, Identity, Projector};
-use super::replica::{Replica, Resident, Touched};
+use super::replica::{Replica, Resident, Revision, Touched};
 use super::run::{End, Gaps, Header, Terms};
 use crate::heap::Blob;
 use crate::ids::Slot;
@@ -163,6 +163,9 @@ impl Replica {
         let returned = std::mem::take(&mut resident.parked);
         if returned {
             report(id, tick, Change::Spawned { kind: old.shape.makeup.kind, key: resident.object.key, ties, returned });
+        }
+        if new_shape.watched && !returned {
+            self.revisions.push(Revision { id, ticks: [old.tick, tick], views: [resident.view, terms.view] });
         }
         if shape.is_some() || ties != old.ties {
             report_differences(&old, new_shape, ties, |change| report(id, tick, change));

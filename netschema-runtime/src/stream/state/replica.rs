@@ -34,11 +34,22 @@ pub(super) struct Touched {
     pub before: Option<Tick>,
 }
 
+/// An update of an object that was in view, and whose shape is [watched](crate::store::Shape::watched).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Revision {
+    pub id: NetId,
+    /// Of the version before it, and of its own.
+    pub ticks: [Tick; 2],
+    pub views: [View; 2],
+}
+
 /// The receiving half of the state stream.
 #[derive(Debug)]
 pub(crate) struct Replica {
     pub tables: Arc<Tables>,
     pub tokens: TokenReceiver,
+    /// Whoever applies a packet empties this after it.
+    pub revisions: Vec<Revision>,
     pub(super) objects: SparseMap<Resident>,
     pub(super) max_objects: usize,
     pub(super) shapes: Shapes,
@@ -56,6 +67,7 @@ impl Replica {
         Self {
             tables,
             tokens: TokenReceiver::default(),
+            revisions: Vec::new(),
             objects: SparseMap::default(),
             max_objects,
             shapes: Shapes::default(),

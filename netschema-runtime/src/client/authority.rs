@@ -1,0 +1,139 @@
+//! The part of a client's API that writes the states of its own objects.
+
+use super::session::Session;
+use super::tick::Stage;
+use super::{Client, Core};
+use crate::codec::{Draft, Lanes};
+use crate::form::Form;
+use crate::heap::Row;
+use crate::protocol::{Protocol, State, StateId, is_owned};
+use crate::server::Faults;
+use crate::snapshot::Snapshot;
+use crate::store::Fence;
+use crate::stream::state::{Replica, Resident};
+use crate::{Error, NetId, ValueFaults};
+
+/// What the game's writes are quantized with.
+#[derive(Debug, Default)]
+pub(super) struct Quantizer {
+    draft: Draft,
+    faults: Faults,
+}
+
+/// Owner authority.
+impl<P: Protocol> Client<P> {
+    /// Writes a state with `authority = owner`, which an object of this client's already has.
+    ///
+    /// The client reads the value at once, and goes on reading it unless it is
+    /// [corrected](crate::ClientEvent::Corrected). Only what differs is sent, so a game may set it in every frame.
+    pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
+        self.core.set(id, S::ID, |draft, form, old| Ok(draft.fill(state, form, old)?))
+    }
+
+    /// Whether [`set`](Self::set) may write the state `S` of an object.
+    pub fn can_set<S: State<P>>(&self, id: NetId) -> bool {
+        self.core.session().is_some_and(|session| {
+            session.membership.is_some_and(|membership| !membership.rules.inputs_only)
+                && session.fence(&self.core.replica, id, S::ID).is_some()
+        })
+    }
+
+    /// How many numbers were written outside their range or as NaN.
+    pub fn value_faults(&self) -> ValueFaults {
+        self.core.quantizer.faults.counts
+    }
+
+    /// What this client has written to an object's state, if that stands.
+    #[inline]
+    pub(super) fn written<S: State<P>>(&self, id: NetId) -> Option<Row<'_>> {
+        if const { !is_owned::<S>() } {
+            return None;
+        }
+        let session = self.core.session()?;
+        Some(session.writes.get(id, S::ID, session.fence(&self.core.replica, id, S::ID)?)?.row())
+    }
+
+    /// An object's state as the game reads it: this client's own write, or else what the server sent.
+    #[inline]
+    pub(super) fn read<'a, S: State<P>>(&'a self, resident: &'a Resident) -> Option<Lanes<'a>> {
+        let tables = &self.core.replica.tables;
+        match self.written::<S>(resident.object.id) {
+            Some(row) => Some(Lanes::new(row, &tables.state(S::ID).form)),
+            None => resident.object.newest().read(S::ID, tables),
+        }
+    }
+
+    /// The objects where the game reads something new in `S`: those that the server changed, but for echoes of this
+    /// client's writes, and those whose writes were set aside.
+    #[inline]
+    pub(super) fn changed_as_read<S: State<P>>(&self) -> impl Iterator<Item = &Resident> {
+        let reverted = self.core.session().filter(|_| const { is_owned::<S>() }).map(|session| &session.reverted);
+        let others = self
+            .core
+            .replica
+            .changed(S::ID)
+            .filter(move |resident| reverted.is_none_or(|set| !set.contains(&(resident.object.id, S::ID))));
+        let reverted = reverted.into_iter().flatten().filter(|(_, state)| *state == S::ID);
+        others
+            .chain(reverted.filter_map(|&(id, _)| self.core.replica.in_view(id)))
+            .filter(|resident| self.written::<S>(resident.object.id).is_none())
+    }
+}
+
+impl Session {
+    /// The fence of a state that this client may write.
+    pub(super) fn fence(&self, replica: &Replica, id: NetId, state: StateId) -> Option<Fence> {
+        replica.in_view(id)?.object.newest().fence_for(state, self.membership?.id)
+    }
+
+    /// Forgets the writes that are void.
+    pub(super) fn sweep_writes(&mut self, replica: &Replica) {
+        let Some(membership) = self.membership else { return };
+        self.writes.sweep(|id, state| replica.in_view(id)?.object.newest().fence_for(state, membership.id));
+    }
+}
+
+impl Core {
+    fn set(
+        &mut self,
+        id: NetId,
+        state: StateId,
+        fill: impl FnOnce(&mut Draft, &Form, Row<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (tables, Quantizer { draft, faults }) = (&self.replica.tables, &mut self.quantizer);
+        let table = tables.state(state);
+        if !table.is_owned {
+            return Err(Error::ServerAuthority { state: table.name });
+        }
+        let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
+        let Resident { object, view, .. } = self.replica.in_view(id).ok_or(Error::NoSuchObject(id))?;
+        let newest = object.newest();
+        let membership = session.membership.ok_or(Error::NotConnected)?;
+        if membership.rules.inputs_only {
+            return Err(Error::InputsOnly);
+        }
+        if membership.id != newest.ties.owner {
+            return Err(Error::NotOwner(id));
+        }
+        let found = newest.row_of(state).zip(session.fence(&self.replica, id, state));
+        let (sent, fence) = found.ok_or(Error::NoSuchState { id, state: table.name })?;
+        let written = session.writes.get(id, state, fence);
+        let old = written.map_or(sent, Snapshot::row);
+
+        fill(draft, &table.form, old)?;
+        let value = Snapshot::of_draft(draft, old, &table.form);
+        let is_seen = |field| newest.shows(state, field, view.roles, tables);
+        let changed = || table.form.groups.iter().filter(|group| !old.agrees_with(&value.row(), group));
+        if let Some(group) = changed().find(|group| table.once.contains(&group.field) && is_seen(group.field)) {
+            let field = tables.protocol.states[usize::from(state.0)].field_name(group.field.into());
+            return Err(Error::Once { state: table.name, field });
+        }
+        faults.report(draft.faults(), state, tables, self.config.strict)?;
+        // A field that is not sent to the owner reads as its default, whatever the server has.
+        let is_known = written.is_some() || table.form.groups.iter().all(|group| is_seen(group.field));
+        if changed().next().is_some() || !is_known {
+            session.writes.set(id, state, fence, value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! What an update means to the game beyond its new values: `notify` events, and corrections of its writes.
+
+use super::event::Event;
+use super::session::Session;
+use crate::notify::FieldChange;
+use crate::queue::EventQueue;
+use crate::snapshot::Snapshot;
+use crate::store::Version;
+use crate::stream::state::{Replica, Revision};
+use crate::view::View;
+
+impl Session {
+    /// Raises the events for the updates of a packet, once all of those are applied.
+    #[inline]
+    pub(super) fn report_revisions(&mut self, replica: &mut Replica, events: &mut EventQueue<Event>) {
+        for revision in &replica.revisions {
+            self.report_revision(revision, replica, events);
+        }
+        replica.revisions.clear();
+    }
+
+    fn report_revision(&mut self, revision: &Revision, replica: &Replica, events: &mut EventQueue<Event>) {
+        let (&Revision { id, ticks, views }, tables) = (revision, &*replica.tables);
+        let Some((resident, membership)) = replica.in_view(id).zip(self.membership) else { return };
+        let [Some(old), Some(new)] = ticks.map(|tick| resident.object.as_of(tick)) else { return };
+        for state in new.shape.members.iter().map(|member| member.state) {
+            let Some((mut before, after)) = old.row_of(state).zip(new.row_of(state)) else { continue };
+            if let Some(fence) = old.fence_for(state, membership.id) {
+                match new.fence_for(state, membership.id) {
+                    // Whatever changed is an echo of this client's writes.
+                    Some(same) if same == fence => continue,
+                    Some(next) => events.push(Event::Corrected { id, state, cause: next.cause(), tick: new.tick }),
+                    None => {}
+                }
+                if let Some(written) = self.writes.get(id, state, fence).map(Snapshot::row) {
+                    before = written;
+                    self.reverted.insert((id, state));
+                }
+            }
+            // Only two versions that both carry a field can tell that it changed.
+            let carries = |version: &Version<'_>, view: View, field| {
+                version.shows(state, field, view.roles, tables) && view.includes(tables.reach(state, field))
+            };
+            let is_carried = |field| carries(&old, views[0], field) && carries(&new, views[1], field);
+            for change in FieldChange::between(state, [before, after], tables, is_carried) {
+                let bytes = change.bytes(tables);
+                events.push_sized(Event::Notify { id, change, tick: new.tick }, bytes);
+            }
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Owners' writes: checked, stored, or overruled.
+
+use rustc_hash::FxHashMap;
+
+use super::event::Event;
+use super::validate::{Validator, WriteRefusal, WriteVerdict};
+use super::{Core, Server};
+use crate::connection::Round;
+use crate::notify::FieldChange;
+use crate::protocol::{Protocol, State, StateId};
+use crate::snapshot::Snapshot;
+use crate::stream::write::{Proposal, WriteReceiver};
+use crate::wire::{BitReader, Malformed};
+use crate::{ClientId, Correction, Error, NetId, Tick};
+
+/// What the server keeps for states with `authority = owner`.
+#[derive(Default)]
+pub(super) struct Owners {
+    pub inflow: WriteReceiver,
+    pub validators: FxHashMap<StateId, Validator>,
+    /// The tick in which each state was last changed by an owner.
+    last_written: FxHashMap<(NetId, StateId), Tick>,
+    /// The states that owners changed in this tick.
+    written: Vec<(NetId, StateId)>,
+    /// The objects whose owners were corrected in this tick.
+    corrected: Vec<NetId>,
+}
+
+/// Owner authority.
+impl<P: Protocol> Server<P> {
+    /// The objects whose state `S` was changed by its owner since the last [`send`](Self::send), with its value.
+    pub fn written<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
+        self.writes().filter(|&(_, state)| state == S::ID).filter_map(|(id, _)| Some((id, self.get(id)?)))
+    }
+
+    /// Every state that its owner changed since the last [`send`](Self::send), once each.
+    pub fn writes(&self) -> impl Iterator<Item = (NetId, StateId)> {
+        self.core.owners.written.iter().copied().filter(|&(id, _)| self.contains(id))
+    }
+
+    /// Like [`set`](Self::set), but overrules the owner even if the server has this value already. That matters when
+    /// the owner may have written another, which has yet to arrive.
+    pub fn correct<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
+        self.set(id, state)?;
+        self.core.overrule(id, S::ID, Correction::Overwritten);
+        Ok(())
+    }
+}
+
+impl Core {
+    /// Takes a client's record of writes from a packet of round `stamp`.
+    pub(super) fn on_write(
+        &mut self,
+        client: ClientId,
+        stamp: Round,
+        input: &mut BitReader<'_>,
+    ) -> Result<(), Malformed> {
+        for proposal in self.owners.inflow.read(input, client, stamp, &self.store)? {
+            self.apply_write(&proposal);
+        }
+        Ok(())
+    }
+
+    /// Takes a record from a parcel that a packet of `round` has completed.
+    pub(super) fn on_write_parcel(&mut self, client: ClientId, round: Round, bytes: &[u8]) -> Result<(), Malformed> {
+        let mut input = BitReader::new(bytes);
+        match Round(input.get(64)?) {
+            stamp if stamp > round => Err(Malformed("a write from the future")),
+            stamp => self.on_write(client, stamp, &mut input),
+        }
+    }
+
+    /// Checks a write and stores it, however it got here. One that is void, or changes nothing, is ignored.
+    fn apply_write(&mut self, proposal: &Proposal) {
+        let &Proposal { client, id, state, fence, ref value } = proposal;
+        let Ok(newest) = self.store.get(id).map(|object| object.newest()) else { return };
+        let Some(old) = newest.truth_of(state).filter(|_| newest.fence_for(state, client) == Some(fence)) else {
+            return;
+        };
+        let table = self.store.tables.state(state);
+        if table.form.groups.iter().all(|group| old.agrees_with(&value.row(), group)) {
+            return;
+        }
+        let old = (!table.notify.is_empty()).then(|| Snapshot::of(old, &table.form));
+        match self.judge(proposal) {
+            Ok(None) => {}
+            Ok(Some(correction)) => self.overrule(id, state, correction),
+            Err(reason) => {
+                self.overrule(id, state, Correction::Refused);
+                return self.events.push(Event::WriteRefused { id, client, state, reason });
+            }
+        }
+        if !self.store.differs(id, state, &self.draft) {
+            return;
+        }
+        self.store.write(id, state, &self.draft);
+        if self.owners.last_written.insert((id, state), self.store.tick()) != Some(self.store.tick()) {
+            self.owners.written.push((id, state));
+        }
+        let Some((old, new)) = old.as_ref().zip(self.store.previous(id, state).ok()) else { return };
+        for change in FieldChange::between(state, [old.row(), new], &self.store.tables, |_| true) {
+            let bytes = change.bytes(&self.store.tables);
+            self.events.push_sized(Event::Notify { id, client, change }, bytes);
+        }
+    }
+
+    /// Leaves the value to store in the draft, and says whether that corrects the owner.
+    fn judge(&mut self, proposal: &Proposal) -> Result<Option<Correction>, WriteRefusal> {
+        let &Proposal { id, state, fence, ref value, .. } = proposal;
+        let Self { store, draft, owners, faults, config, .. } = self;
+        draft.load(value.row(), &store.tables.state(state).form);
+        store.check_once(id, state, draft).map_err(WriteRefusal::Invalid)?;
+        let Some(validator) = owners.validators.get_mut(&state) else { return Ok(None) };
+        let since = owners.last_written.get(&(id, state)).map_or(fence.tick(), |&tick| tick.max(fence.tick()));
+        match validator(proposal, since, store, draft).map_err(WriteRefusal::Invalid)? {
+            WriteVerdict::Accept => Ok(None),
+            WriteVerdict::Refuse => Err(WriteRefusal::Validator),
+            WriteVerdict::Amend(()) => store
+                .check_once(id, state, draft)
+                .and_then(|()| faults.report(draft.faults(), state, &store.tables, config.strict))
+                .map(|()| Some(Correction::Amended))
+                .map_err(WriteRefusal::Invalid),
+        }
+    }
+
+    /// Stores the game's own write, in the draft, of a state with `authority = owner`.
+    pub(super) fn overwrite(&mut self, id: NetId, state: StateId) {
+        if self.store.differs(id, state, &self.draft) {
+            self.store.write(id, state, &self.draft);
+            self.overrule(id, state, Correction::Overwritten);
+        }
+    }
+
+    fn overrule(&mut self, id: NetId, state: StateId, cause: Correction) {
+        if self.store.fence(id, state, cause) {
+            self.owners.corrected.push(id);
+        }
+    }
+
+    /// Follows this tick's changes of owner and deaths, and hurries its corrections along.
+    pub(super) fn settle_writes(&mut self) {
+        let Self { store, owners, roster, .. } = self;
+        if store.tables.owned.is_empty() {
+            return;
+        }
+        owners.written.clear();
+        owners.inflow.finish_tick();
+        let handovers = std::mem::take(&mut store.handovers);
+        let owner_of = |id| Some(store.get(id).ok()?.newest().ties.owner);
+        for id in handovers.iter().copied().chain(store.dead()) {
+            store.tables.owned.iter().for_each(|&state| _ = owners.last_written.remove(&(id, state)));
+            match owner_of(id).and_then(|client| roster.get(client)) {
+                Some(remote) => owners.inflow.admit(id, remote.id, remote.connection.peer_round()),
+                None => owners.inflow.forget(id),
+            }
+        }
+        // Until an owner hears of a correction its writes are void, so that does not wait for the object's `rate`.
+        for id in owners.corrected.drain(..) {
+            if let Some(remote) = owner_of(id).and_then(|client| roster.get_mut(client).ok()) {
+                remote.state.require(id.slot, store);
+            }
+        }
+    }
+}

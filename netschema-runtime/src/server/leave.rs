@@ -1,0 +1,69 @@
+//! What becomes of the objects of a client that leaves.
+
+use rustc_hash::FxHashMap;
+
+use super::{Core, Server};
+use crate::protocol::Protocol;
+use crate::store::Ties;
+use crate::{ClientId, Error, NetId};
+
+/// What becomes of an object when its owner leaves.
+///
+/// The object loses its owner at once. It ends only with the [`send`](Server::send) after the game has polled
+/// [`Left`](crate::ServerEvent::Left), so the game can still read it, or save it by giving it another owner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnLeave {
+    /// It stays, without an owner.
+    #[default]
+    Keep,
+    /// It is [despawned](Server::despawn), with its children.
+    Despawn,
+    /// It is [torn off](Server::tear_off), with its children.
+    TearOff,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Orphans {
+    overrides: FxHashMap<NetId, OnLeave>,
+    /// The objects of the clients whose leaving the game has polled in this tick.
+    pub announced: Vec<NetId>,
+}
+
+/// Leaving.
+impl<P: Protocol> Server<P> {
+    /// Decides what becomes of an object when any owner of it leaves. With `None` a child goes the way of its parent,
+    /// and another object as [configured](crate::ServerConfig::on_leave).
+    pub fn set_on_leave(&mut self, id: NetId, on_leave: Option<OnLeave>) -> Result<(), Error> {
+        self.core.store.get(id)?;
+        match on_leave {
+            Some(on_leave) => self.core.orphans.overrides.insert(id, on_leave),
+            None => self.core.orphans.overrides.remove(&id),
+        };
+        Ok(())
+    }
+
+    /// The objects that a client owns, by ascending id.
+    pub fn owned_by(&self, client: ClientId) -> Vec<NetId> {
+        let Core { roster, interest, store, .. } = &self.core;
+        roster.joined_seat(client).map(|seat| interest.owned_by(seat, store)).unwrap_or_default()
+    }
+}
+
+impl Core {
+    /// Ends the objects that do not outlast their owners.
+    pub(super) fn settle_orphans(&mut self) {
+        let Self { orphans, store, interest, config, .. } = self;
+        for id in orphans.announced.drain(..) {
+            let Ok(Ties { owner, parent }) = store.get(id).map(|object| object.newest().ties) else { continue };
+            let default = if parent.is_none() { config.on_leave } else { OnLeave::Keep };
+            let on_leave = orphans.overrides.get(&id).copied().unwrap_or(default);
+            if owner.some().is_none() && on_leave != OnLeave::Keep {
+                _ = interest.despawn(id, on_leave == OnLeave::TearOff, store);
+            }
+        }
+        if !orphans.overrides.is_empty() {
+            store.dead().for_each(|id| _ = orphans.overrides.remove(&id));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The game's say in what owners write.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Server;
+use crate::codec::{Draft, Lanes};
+use crate::protocol::{Protocol, State, is_owned};
+use crate::store::Store;
+use crate::stream::write::Proposal;
+use crate::{ClientId, Error, NetId, Tick};
+
+/// An owner's write of the state `S`, as a [validator](Server::validate_writes) sees it.
+#[non_exhaustive]
+pub struct OwnerWrite<'a, P, S> {
+    /// The object.
+    pub id: NetId,
+    /// Its owner.
+    pub client: ClientId,
+    /// What the server has.
+    pub old: S,
+    /// What the owner wrote. Writes that were lost or overtaken lie in between, and are never seen.
+    pub new: S,
+    /// The server's tick.
+    pub tick: Tick,
+    /// The tick of the last write or correction, or in which the client became the owner. Several writes can arrive in
+    /// one tick, so a limit on speed needs some slack.
+    pub since: Tick,
+    store: &'a Store,
+    protocol: PhantomData<fn() -> P>,
+}
+
+impl<P: Protocol, S> OwnerWrite<'_, P, S> {
+    /// A state of this or any other object, as [`Server::get`] gives it.
+    pub fn get<T: State<P>>(&self, id: NetId) -> Option<T> {
+        let row = self.store.get(id).ok()?.newest().truth_of(T::ID)?;
+        Some(T::dequantize(&mut Lanes::new(row, &self.store.tables.state(T::ID).form)))
+    }
+}
+
+impl<P, S: fmt::Debug> fmt::Debug for OwnerWrite<'_, P, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OwnerWrite")
+            .field("id", &self.id)
+            .field("client", &self.client)
+            .field("old", &self.old)
+            .field("new", &self.new)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What becomes of an [`OwnerWrite`]. Unless it is accepted, the owner is [corrected](crate::ClientEvent::Corrected).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WriteVerdict<S> {
+    /// It is stored and passed on.
+    Accept,
+    /// The state stays as it was.
+    Refuse,
+    /// This value is stored in its place.
+    Amend(S),
+}
+
+/// Why the server did not take an owner's write.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum WriteRefusal {
+    /// The validator said so.
+    Validator,
+    /// The write, or the validator's amendment, changes a `once` field or cannot be stored.
+    Invalid(Error),
+}
+
+/// A validator without its types. It is given the tick of the state's last write, and leaves an amendment in the draft.
+pub(super) type Validator =
+    Box<dyn FnMut(&Proposal, Tick, &Store, &mut Draft) -> Result<WriteVerdict<()>, Error> + Send>;
+
+/// Validators.
+impl<P: Protocol> Server<P> {
+    /// Has every write by an owner that changes the state `S` judged before it is stored, in place of any earlier
+    /// validator. Without one, every write within the fields' ranges is accepted.
+    ///
+    /// It runs inside [`receive`](Self::receive). It is an error if `S` lacks `authority = owner`.
+    pub fn validate_writes<S: State<P>>(
+        &mut self,
+        mut validator: impl FnMut(OwnerWrite<'_, P, S>) -> WriteVerdict<S> + Send + 'static,
+    ) -> Result<(), Error> {
+        if !is_owned::<S>() {
+            return Err(Error::ServerAuthority { state: self.core.store.tables.state(S::ID).name });
+        }
+        let untyped: Validator = Box::new(move |&Proposal { client, id, ref value, .. }, since, store, draft| {
+            let (form, stored) = (&store.tables.state(S::ID).form, store.previous(id, S::ID)?);
+            let (old, new) = (S::dequantize(&mut Lanes::new(stored, form)), S::dequantize(&mut value.read(form)));
+            let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };
+            Ok(match validator(write) {
+                WriteVerdict::Accept => WriteVerdict::Accept,
+                WriteVerdict::Refuse => WriteVerdict::Refuse,
+                WriteVerdict::Amend(state) => WriteVerdict::Amend(draft.fill(&state, form, stored)?),
+            })
+        });
+        self.core.owners.validators.insert(S::ID, untyped);
+        Ok(())
+    }
+}

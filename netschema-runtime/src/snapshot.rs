@@ -1,0 +1,59 @@
+//! One value of one state, apart from any object.
+
+use smallvec::SmallVec;
+
+use crate::codec::{Draft, Lanes};
+use crate::form::{Form, Group, GroupKind};
+use crate::heap::{Blob, Handle, Heap, Row};
+
+/// A state's lanes, with a heap of their own. Blobs are shared, so a copy is cheap whatever their size.
+#[derive(Clone, Debug)]
+pub(crate) struct Snapshot {
+    lanes: SmallVec<[u32; 12]>,
+    heap: Heap,
+}
+
+impl Snapshot {
+    /// A copy of `row`.
+    pub(crate) fn of(row: Row<'_>, form: &Form) -> Self {
+        Self::of_groups(row, form, |_| true)
+    }
+
+    /// A copy of `row` that keeps the variable-size values of only the `wanted` groups.
+    pub(crate) fn of_groups(row: Row<'_>, form: &Form, wanted: impl Fn(&Group) -> bool) -> Self {
+        Self::new(row.lanes, form, |group| {
+            row.heap.get(Handle(row.lanes[group.offset as usize])).filter(|_| wanted(group)).cloned()
+        })
+    }
+
+    /// The state in `draft`, which shares with `old` the blobs that are the same.
+    pub(crate) fn of_draft(draft: &Draft, old: Row<'_>, form: &Form) -> Self {
+        let mut blobs = draft.blobs();
+        Self::new(draft.lanes(), form, |group| match blobs.next()? {
+            words if words == old.words(group) => old.heap.get(Handle(old.lanes[group.offset as usize])).cloned(),
+            words => Some(words.into()),
+        })
+    }
+
+    /// `blob_of` is asked about each variable-size group in order, and gives `None` for its default.
+    pub(crate) fn new(lanes: &[u32], form: &Form, mut blob_of: impl FnMut(&Group) -> Option<Blob>) -> Self {
+        let (mut lanes, mut heap) = (SmallVec::from_slice(lanes), Heap::default());
+        for group in form.groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_))) {
+            lanes[group.offset as usize] = blob_of(group).map_or(Handle::DEFAULT, |blob| heap.insert(blob)).0;
+        }
+        Self { lanes, heap }
+    }
+
+    pub(crate) fn row(&self) -> Row<'_> {
+        Row { lanes: &self.lanes, heap: &self.heap }
+    }
+
+    pub(crate) fn read<'a>(&'a self, form: &'a Form) -> Lanes<'a> {
+        Lanes::new(self.row(), form)
+    }
+
+    /// The memory of its words. Equal values have equal sizes.
+    pub(crate) fn bytes(&self, form: &Form) -> usize {
+        form.groups.iter().map(|group| size_of_val(self.row().words(group))).sum()
+    }
+}

@@ -1,0 +1,92 @@
+//! What keeps an owner's writes from undoing something that it has yet to hear of.
+
+use super::write::make_room;
+use super::{Store, Version};
+use crate::form::{Group, GroupKind, Motion};
+use crate::layout::Level;
+use crate::protocol::StateId;
+use crate::view::{Reach, Roles};
+use crate::{ClientId, NetId, Tick};
+
+/// Why the server has set aside what an owner wrote to a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Correction {
+    /// The object has had another owner, or none, and is back.
+    Reassigned,
+    /// The game on the server wrote the state.
+    Overwritten,
+    /// A write was refused, and the state is as it was before that.
+    Refused,
+    /// The validator put another value in the place of a write.
+    Amended,
+}
+
+/// When and why the server last overruled a state with `authority = owner`.
+///
+/// It lies in two lanes beside the state, so the owner gets it together with the corrected value. A write counts only
+/// if it was made behind the current fence. No client sees a tick before it is over, so one fence a tick is enough,
+/// and none is ever repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fence(pub u64);
+
+impl Fence {
+    const CAUSES: [Correction; 4] =
+        [Correction::Reassigned, Correction::Overwritten, Correction::Refused, Correction::Amended];
+    const CAUSE_BITS: u32 = 2;
+    const REACH: Reach = Reach { audience: Roles::OWNER, level: Level::Background };
+    pub(super) const LANES: usize = 2;
+
+    /// The group of a fence whose first lane is `offset`. It belongs to no field.
+    pub(super) fn group(offset: usize) -> Group {
+        let kind = GroupKind::Wide { max: u64::MAX, motion: Motion::Label };
+        Group { offset: offset as u32, field: u16::MAX, reach: Self::REACH, kind }
+    }
+
+    pub(crate) fn tick(self) -> Tick {
+        Tick(self.0 >> Self::CAUSE_BITS)
+    }
+
+    pub(crate) fn cause(self) -> Correction {
+        Self::CAUSES[(self.0 % (1 << Self::CAUSE_BITS)) as usize]
+    }
+}
+
+impl Version<'_> {
+    /// The fence of one of its states, if `client` may write that.
+    pub(crate) fn fence_for(&self, state: StateId, client: ClientId) -> Option<Fence> {
+        let lanes = &self.row.lanes[self.shape.member(state)?.fence?..];
+        let fence = Fence(u64::from(lanes[0]) | u64::from(lanes[1]) << 32);
+        // A client that is not sent the fence reads 0.
+        (self.ties.owner == client && fence.0 != 0).then_some(fence)
+    }
+}
+
+impl Store {
+    /// Voids the writes to a state that its owner has made, or will make before it hears of this tick.
+    /// Says whether the state has an owner that writes it.
+    pub(crate) fn fence(&mut self, id: NetId, state: StateId, cause: Correction) -> bool {
+        let Some(object) = &mut self.objects[id.slot.index()] else { return false };
+        let newest = object.newest();
+        let Some(lane) = newest.ties.owner.some().and(newest.shape.member(state)).and_then(|member| member.fence)
+        else {
+            return false;
+        };
+        let fence = self.tick.0 << Fence::CAUSE_BITS | cause as u64;
+        make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
+        object.amend(self.tick)[lane..][..Fence::LANES].copy_from_slice(&[fence as u32, (fence >> 32) as u32]);
+        self.changes.mark(id.slot, Fence::REACH);
+        true
+    }
+
+    /// Fences every state of an object whose owner has just changed.
+    pub(super) fn hand_over(&mut self, id: NetId) {
+        if self.tables.owned.is_empty() {
+            return;
+        }
+        self.handovers.push(id);
+        for index in 0..self.tables.owned.len() {
+            self.fence(id, self.tables.owned[index], Correction::Reassigned);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Owners' writes, from a client to the server.
+//!
+//! A record holds every state of one object whose newest value the server is not known to have, so what was written
+//! together arrives together. It is stamped with the client's round, and travels as a run or, if large, as a parcel.
+//! As with state in the other direction, nothing is queued: a loss makes the object due again.
+//!
+//! ```text
+//! record  = id { 1 state footing length row } 0
+//! footing = 0 fence            coded against the defaults
+//!         | ahead span         coded against two acknowledged values, which were written behind the same fence
+//! ```
+//!
+//! A record may race with a correction, a change of owner or the object's end. The server then passes over its rows by
+//! their lengths, so it keeps nothing about objects that the client does not own.
+
+mod history;
+mod receiver;
+mod sender;
+
+pub(crate) use receiver::{Proposal, WriteReceiver};
+pub(crate) use sender::WriteSender;
+
+use self::history::Base;
+use crate::connection::Round;
+use crate::store::Fence;
+use crate::view::{Roles, View};
+use crate::wire::{BitReader, BitWriter, Malformed};
+
+/// An owner writes every field of a state, whoever is sent it.
+const WHOLE: View = View { roles: Roles(u32::MAX), ..View::BYSTANDER };
+
+const LENGTH_ORDER: u32 = 5;
+
+/// What a state's row is coded against.
+#[derive(Clone, Copy, Debug)]
+enum Footing {
+    First(Fence),
+    On(Base),
+}
+
+impl Footing {
+    const FENCE_ORDER: u32 = 16;
+
+    fn base(self) -> Option<Base> {
+        if let Self::On(base) = self { Some(base) } else { None }
+    }
+
+    fn write(self, out: &mut BitWriter, stamp: Round) {
+        out.put_golomb(self.base().map_or(0, |base| stamp.0 - base.newer.0), 2);
+        match self {
+            Self::First(fence) => out.put_golomb(fence.0, Self::FENCE_ORDER),
+            Self::On(Base { newer, older }) => out.put_golomb(newer.0 - older.0, 1),
+        }
+    }
+
+    fn read(input: &mut BitReader<'_>, stamp: Round) -> Result<Self, Malformed> {
+        let before = |round: Round, rounds| {
+            round.0.checked_sub(rounds).map(Round).ok_or(Malformed("a write against one before the connection"))
+        };
+        Ok(match input.get_golomb(2)? {
+            0 => Self::First(Fence(input.get_golomb(Self::FENCE_ORDER)?)),
+            ahead => {
+                let newer = before(stamp, ahead)?;
+                Self::On(Base { newer, older: before(newer, input.get_golomb(1)?)? })
+            }
+        })
+    }
+}
