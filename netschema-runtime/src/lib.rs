@@ -45,7 +45,10 @@ pub use netschema_layout::{Level, Relevance};
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};
 pub use schedule::{Levels, Priorities, Prioritizer};
-pub use server::{OnLeave, OwnerWrite, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict};
+pub use server::{
+    OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict,
+};
 pub use store::Correction;
 pub use stream::input::{InputError, TickInput};
+pub use time::{Predictable, Predicted, Rollback, Step};
 pub use view_time::ViewTime;

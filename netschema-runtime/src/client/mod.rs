@@ -4,6 +4,7 @@ mod authority;
 mod config;
 mod event;
 mod revision;
+mod sample;
 mod session;
 mod tick;
 mod time;
@@ -29,6 +30,7 @@ use crate::rpc::{CallErrorKind, CallInfo, Caller, Dispatch, Outgoing, Peer, Sent
 use crate::stream::call::Envelope;
 use crate::stream::state::{Change, Replica};
 use crate::tables::Tables;
+use crate::time::Playback;
 use crate::transport::Transport;
 use crate::{ClientId, DisconnectReason, NetId, Tick};
 
@@ -49,6 +51,7 @@ struct Core {
     /// The newest tick heard of from the server.
     tick: Tick,
     replica: Replica,
+    playback: Playback,
     quantizer: Quantizer,
     events: EventQueue<Event>,
     /// The end that was polled last, whose object is kept until the next poll.
@@ -61,6 +64,7 @@ impl Core {
             stage: Stage::Dialing(None),
             tick: Tick(0),
             replica: Replica::new(Arc::new(tables), config.max_objects),
+            playback: Playback::default(),
             quantizer: Quantizer::default(),
             events: EventQueue::new(config.max_events),
             polled_end: None,

@@ -90,12 +90,13 @@ impl Session {
         Some(self.membership?.tick_of(self.connection.peer_round()))
     }
 
-    /// Moves the clocks on to a frame at `now`, once its packets are in.
-    pub(super) fn keep_time(&mut self, config: &ClientConfig, now: Instant) {
-        let Some((Membership { rules, .. }, heard)) = self.membership.zip(self.server_tick()) else { return };
+    /// Moves the clocks on to a frame at `now`, once its packets are in. Returns the render time, with the rules.
+    pub(super) fn keep_time(&mut self, config: &ClientConfig, now: Instant) -> Option<(f64, Rules)> {
+        let (Membership { rules, .. }, heard) = self.membership.zip(self.server_tick())?;
         let timing =
             self.timing.get_or_insert_with(|| Timing::new(Clock::new(rules.tick_rate, config.render_margin, now)));
         timing.advance(now, heard, self.connection.round_trip());
+        Some((timing.clock.render(), rules))
     }
 
     pub(super) fn on_packet(

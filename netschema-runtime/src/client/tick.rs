@@ -51,8 +51,10 @@ impl Core {
             (TransportEvent::Closed { error, .. }, _) => self.end(DisconnectReason::of_transport(error), None),
             _ => {}
         });
-        if let Stage::Open(session) = &mut self.stage {
-            session.keep_time(&self.config, now);
+        if let Stage::Open(session) = &mut self.stage
+            && let Some((render, rules)) = session.keep_time(&self.config, now)
+        {
+            self.playback.advance(&mut self.replica, render, rules, self.config.max_objects);
         }
     }
 

@@ -3,7 +3,8 @@
 use super::timing::Timing;
 use super::{Client, Core};
 use crate::protocol::{InputOf, Protocol};
-use crate::{InputError, Tick, TickInput, ViewTime};
+use crate::stream::input::Timeline;
+use crate::{InputError, NetId, Tick, TickInput, ViewTime};
 
 /// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless connected.
 impl<P: Protocol> Client<P> {
@@ -45,8 +46,23 @@ impl<P: Protocol> Client<P> {
 
     /// What the server will read in `tick` if nothing is lost. The last 512 ticks are kept.
     pub fn input_at<I: InputOf<P>>(&self, tick: Tick) -> Option<TickInput<I>> {
-        let timeline = self.core.timing()?.inputs.as_ref()?.sender.timeline(I::ID)?;
-        timeline.get(tick, self.core.replica.tables.input(I::ID))
+        self.timeline::<I>()?.get(tick, self.core.replica.tables.input(I::ID))
+    }
+
+    /// The last tick that has been given an input of the type `I`.
+    pub fn newest_input<I: InputOf<P>>(&self) -> Option<Tick> {
+        self.timeline::<I>()?.newest()
+    }
+
+    fn timeline<I: InputOf<P>>(&self) -> Option<&Timeline> {
+        self.core.timing()?.inputs.as_ref()?.sender.timeline(I::ID)
+    }
+
+    /// Has the next inputs ask the server for an update of an object, changed or not.
+    pub(crate) fn ask_after(&mut self, id: NetId) {
+        if let Some(Timing { inputs: Some(inputs), .. }) = self.core.stage.timing_mut() {
+            inputs.sender.ask_after(id.slot);
+        }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::mem;
 
-use netschema_layout::{Layout, Variant};
+use netschema_layout::{Float, Int, Layout, Variant};
 
+use super::blend::Blended;
 use super::{Part, each_part};
 use crate::form::{Form, GroupKind};
 use crate::heap::{Handle, Heap, Row};
@@ -16,17 +17,46 @@ pub struct Lanes<'a> {
     state: Option<(&'a Heap, &'a Form)>,
     /// Whether a field's own serializer has refused its bytes.
     pub(super) is_refused: bool,
+    /// What to read in place of some of the leaves to come, in their order.
+    blended: &'a [Blended],
 }
 
 impl<'a> Lanes<'a> {
     /// The lanes of a state of that `form`.
     #[inline]
     pub(crate) fn new(row: Row<'a>, form: &'a Form) -> Self {
-        Self { rest: row.lanes, state: Some((row.heap, form)), is_refused: false }
+        Self { rest: row.lanes, state: Some((row.heap, form)), is_refused: false, blended: &[] }
     }
 
     pub(super) fn inline(words: &'a [u32]) -> Self {
-        Self { rest: words, state: None, is_refused: false }
+        Self { rest: words, state: None, is_refused: false, blended: &[] }
+    }
+
+    pub(super) fn with_blended(self, blended: &'a [Blended]) -> Self {
+        Self { blended, ..self }
+    }
+
+    /// What stands in for the leaf that comes next, whose lanes are still to be taken.
+    #[inline(always)]
+    pub(super) fn blended(&mut self) -> Option<&'a Blended> {
+        self.blended.first().filter(|next| next.at == self.rest.as_ptr().addr())?;
+        self.blended.split_off_first()
+    }
+
+    pub(super) fn rest(&self) -> &'a [u32] {
+        self.rest
+    }
+
+    #[inline(always)]
+    pub(crate) fn int(&mut self, int: &Int) -> i128 {
+        let (blended, code) = (self.blended(), self.code(int.last()));
+        int.dequantize(blended.map_or(code, |blended| blended.code))
+    }
+
+    #[inline(always)]
+    pub(crate) fn float(&mut self, float: &Float) -> f64 {
+        let (blended, code) = (self.blended(), self.code(float.last()));
+        blended.map_or_else(|| float.dequantize(code), |blended| blended.floats[0])
     }
 
     #[inline(always)]
@@ -47,7 +77,7 @@ impl<'a> Lanes<'a> {
         std::array::from_fn(|index| if index < width { self.lane() } else { 0 })
     }
 
-    fn take(&mut self, count: usize) -> &'a [u32] {
+    pub(super) fn take(&mut self, count: usize) -> &'a [u32] {
         self.rest.split_off(..count).unwrap_or_else(|| mem::take(&mut self.rest))
     }
 
@@ -69,10 +99,11 @@ impl<'a> Lanes<'a> {
     /// Takes a variable-size value, which `elements` reads given their count.
     #[inline]
     pub(crate) fn collection<T>(&mut self, elements: impl FnOnce(&mut Self, usize) -> T) -> T {
-        let mut blob = Self::inline(self.next_blob());
+        let mut blob = Self::inline(self.next_blob()).with_blended(self.blended);
         let count = blob.lane() as usize;
         let value = elements(&mut blob, count);
         self.is_refused |= blob.is_refused;
+        self.blended = blob.blended;
         value
     }
 

@@ -4,6 +4,7 @@
 //! type's descriptor.
 
 mod bits;
+mod blend;
 mod draft;
 pub(crate) mod encoding;
 mod error;
@@ -20,6 +21,7 @@ use std::io;
 
 pub use bitstream_io;
 use bitstream_io::{BitRead, BitWrite};
+pub(crate) use blend::blend;
 pub use draft::Draft;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};
 pub(crate) use fill::Fault;

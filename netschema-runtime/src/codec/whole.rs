@@ -7,7 +7,7 @@ use netschema_layout::Layout;
 
 use super::draft::Policy;
 use super::encoding::{Encoding, layout_of};
-use super::{DecodeError, DecodeErrorKind, Draft, Lanes, Replicated, ValueError, bits};
+use super::{DecodeError, DecodeErrorKind, Draft, Lanes, Replicated, ValueError, bits, blend};
 
 /// Lends out this thread's draft, or a new one if that is in use.
 fn with_draft<T>(policy: Policy, job: impl FnOnce(&mut Draft) -> T) -> T {
@@ -31,12 +31,31 @@ pub(crate) fn default<E: Encoding<T>, T>() -> T {
     })
 }
 
-pub(super) fn snap<T: Replicated>(value: &mut T) -> Result<(), ValueError> {
+pub(crate) fn snap<T: Replicated>(value: &mut T) -> Result<(), ValueError> {
     with_draft(Policy::State, |draft| {
         value.quantize(draft)?;
         value.dequantize_into(&mut Lanes::inline(&draft.words));
         Ok(())
     })
+}
+
+/// Whether two values are the same when quantized.
+pub(crate) fn agree<T: Replicated>(a: &T, b: &T) -> bool {
+    with_draft(Policy::State, |draft| {
+        let middle = a.quantize(draft).map(|()| draft.words.len());
+        middle.is_ok_and(|middle| b.quantize(draft).is_ok() && draft.words[..middle] == draft.words[middle..])
+    })
+}
+
+/// Moves the `interpolate` fields of `value` a `fraction` of the way to `other`, if both can be quantized.
+pub(crate) fn blend_into<T: Replicated>(value: &mut T, other: &T, fraction: f64) {
+    with_draft(Policy::State, |draft| {
+        let middle = value.quantize(draft).map(|()| draft.words.len());
+        if let (Ok(middle), Ok(())) = (middle, other.quantize(draft)) {
+            let (from, to) = draft.words.split_at(middle);
+            blend::<T, _>(Lanes::inline(from), Lanes::inline(to), fraction, |lanes| value.dequantize_into(lanes));
+        }
+    });
 }
 
 /// Calls `look` with the lanes that `value` would have in a state.

@@ -55,7 +55,7 @@ impl Core {
     pub(super) fn settle_orphans(&mut self) {
         let Self { orphans, store, interest, config, .. } = self;
         for id in orphans.announced.drain(..) {
-            let Ok(Ties { owner, parent }) = store.get(id).map(|object| object.newest().ties) else { continue };
+            let Ok(Ties { owner, parent, .. }) = store.get(id).map(|object| object.newest().ties) else { continue };
             let default = if parent.is_none() { config.on_leave } else { OnLeave::Keep };
             let on_leave = orphans.overrides.get(&id).copied().unwrap_or(default);
             if owner.some().is_none() && on_leave != OnLeave::Keep {

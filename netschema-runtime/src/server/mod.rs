@@ -9,6 +9,7 @@ mod input;
 mod interest;
 mod leave;
 mod remote;
+mod rewind;
 mod roster;
 mod route;
 mod session;
@@ -32,6 +33,7 @@ pub use faults::ValueFaults;
 pub use leave::OnLeave;
 use leave::Orphans;
 use remote::{Remote, Route};
+pub use rewind::Rewind;
 pub(crate) use roster::{Roster, Seat};
 use route::Router;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
@@ -86,8 +88,10 @@ struct Core {
 
 impl Core {
     fn new(tables: Tables, config: ServerConfig) -> Self {
+        let mut store = Store::new(Arc::new(tables));
+        store.retention = config.rewind_ticks();
         Self {
-            store: Store::new(Arc::new(tables)),
+            store,
             draft: Draft::default(),
             faults: Faults::default(),
             owners: Owners::default(),

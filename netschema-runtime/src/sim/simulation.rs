@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use super::frames::Machine;
 use super::network::{LinkId, Network};
-use super::{Direction, Link, Traffic};
+use super::{Direction, Frames, Link, Traffic};
 use crate::transport::{Transport, memory};
 use crate::{Client, ClientConfig, ClientEvent, ClientId, DisconnectReason, Protocol, Server, ServerConfig};
 
@@ -28,6 +29,24 @@ struct Player<P: Protocol> {
     client: Client<P>,
     /// `None` for the host.
     link: Option<LinkId>,
+    /// `None` for a client that has one frame in each tick.
+    machine: Option<Machine>,
+}
+
+impl<P: Protocol> Player<P> {
+    /// Runs its frames from one tick of the server to the next.
+    fn run(&mut self, before: Instant, after: Instant, mut frame: impl FnMut(&mut Client<P>)) {
+        let Some(machine) = &mut self.machine else {
+            self.client.send(before);
+            self.client.receive(after);
+            return frame(&mut self.client);
+        };
+        while let Some(now) = machine.next_frame(after) {
+            self.client.receive(now);
+            frame(&mut self.client);
+            self.client.send(now);
+        }
+    }
 }
 
 /// A server and its clients on a virtual clock. The same seed and the same calls give the same bytes.
@@ -39,6 +58,7 @@ pub struct Simulation<P: Protocol> {
     network: Network,
     start: Instant,
     steps: u64,
+    rng: fastrand::Rng,
 }
 
 impl<P: Protocol> Simulation<P> {
@@ -53,7 +73,7 @@ impl<P: Protocol> Simulation<P> {
         let start = Instant::now();
         let network = Network::new(seed, start);
         server.listen(network.server_transport());
-        Self { server, players: BTreeMap::new(), network, start, steps: 0 }
+        Self { server, players: BTreeMap::new(), network, start, steps: 0, rng: fastrand::Rng::with_seed(seed) }
     }
 
     /// Adds a client on `link`, and steps until it has joined.
@@ -69,21 +89,29 @@ impl<P: Protocol> Simulation<P> {
         game: impl FnMut(&mut Server<P>),
     ) -> Result<ClientId, SimError> {
         let (link, transport) = self.network.connect(link);
-        self.join(Player { client: Client::connect(transport, config), link: Some(link) }, game)
+        self.join(Player { client: Client::connect(transport, config), link: Some(link), machine: None }, game)
+    }
+
+    /// Adds a client with a frame rate and a clock of its own, and steps until it has joined.
+    pub fn connect_at(&mut self, link: Link, config: ClientConfig, frames: Frames) -> Result<ClientId, SimError> {
+        let (link, transport) = self.network.connect(link);
+        let machine = Machine::new(frames, self.now(), self.rng.fork());
+        let client = Client::connect(machine.wire(transport), config);
+        self.join(Player { client, link: Some(link), machine: Some(machine) }, |_| {})
     }
 
     /// Adds the hosting player, on an in-memory link, and steps until it has joined.
     pub fn connect_host(&mut self) -> Result<ClientId, SimError> {
         let (near, far) = memory::pair();
         self.server.listen(far);
-        self.join(Player { client: Client::connect(near, ClientConfig::new()), link: None }, |_| {})
+        self.join(Player { client: Client::connect(near, ClientConfig::new()), link: None, machine: None }, |_| {})
     }
 
     fn join(&mut self, mut player: Player<P>, mut game: impl FnMut(&mut Server<P>)) -> Result<ClientId, SimError> {
         // Both ends time out, so this ends.
         while !player.client.has_ended() {
             game(&mut self.server);
-            self.step_with(Some(&mut player.client));
+            self.step_with(Some(&mut player), |_, _| {});
             if let Some(id) = player.client.id().filter(|&id| self.server.clients().any(|joined| joined == id)) {
                 self.players.insert(id, player);
                 return Ok(id);
@@ -131,18 +159,23 @@ impl<P: Protocol> Simulation<P> {
 
     /// Runs one tick: every peer sends, the clock moves on, and every peer receives.
     pub fn step(&mut self) {
-        self.step_with(None);
+        self.step_frames(|_, _| {});
     }
 
-    fn step_with(&mut self, joining: Option<&mut Client<P>>) {
+    /// Runs one tick, and calls `frame` in each of a client's frames, between its `receive` and its next `send`.
+    pub fn step_frames(&mut self, frame: impl FnMut(ClientId, &mut Client<P>)) {
+        self.step_with(None, frame);
+    }
+
+    fn step_with(&mut self, joining: Option<&mut Player<P>>, mut frame: impl FnMut(ClientId, &mut Client<P>)) {
         let before = self.now();
         self.steps += 1;
         let after = self.now();
         self.server.send(before);
-        for client in self.players.values_mut().map(|player| &mut player.client).chain(joining) {
-            client.send(before);
-            client.receive(after);
+        for (&id, player) in &mut self.players {
+            player.run(before, after, |client| frame(id, client));
         }
+        joining.into_iter().for_each(|player| player.run(before, after, |_| {}));
         self.server.receive(after);
     }
 

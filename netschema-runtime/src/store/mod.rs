@@ -56,6 +56,8 @@ pub(crate) struct Store {
     pub links: Links,
     /// The objects whose owner has changed, if the protocol lets owners write. The server empties it in each tick.
     pub handovers: Vec<NetId>,
+    /// For how many ticks versions are kept, even if no baseline needs them.
+    pub retention: u64,
     tick: Tick,
     objects: Vec<Option<Object>>,
     blocks: Vec<BlockState>,
@@ -76,6 +78,7 @@ impl Store {
             tokens: TokenTable::default(),
             links: Links::default(),
             handovers: Vec::new(),
+            retention: 0,
             tick: Tick(1),
             objects: Vec::new(),
             blocks: Vec::new(),
@@ -205,10 +208,11 @@ impl Store {
         sent: impl Iterator<Item = (Block, Mask)>,
         horizon: impl Fn(Block) -> Option<Tick>,
     ) {
-        let tick = self.tick;
+        let (tick, retained) = (self.tick, Tick(self.tick.since(Tick(self.retention))));
+        let horizon = |block| horizon(block).map_or(retained, |horizon| horizon.min(retained));
         for (block, changes) in self.changes.iter() {
             let state = &mut self.blocks[block.index()];
-            state.horizon = horizon(block).unwrap_or(tick);
+            state.horizon = horizon(block);
             state.deep |= changes.all() & (state.alive | state.dead);
             state.unsent |= changes.all();
             self.with_deep.insert(block);
@@ -221,7 +225,7 @@ impl Store {
                 return true;
             }
             let state = &mut self.blocks[block.index()];
-            let rested = horizon(block).unwrap_or(tick).min(Tick(tick.since(Tick(SWEEP_TICKS))));
+            let rested = horizon(block).min(Tick(tick.since(Tick(SWEEP_TICKS))));
             state.deep = state.deep.filter(|place| match &mut self.objects[block.slot(place).index()] {
                 Some(object) if object.newest().tick <= rested => {
                     object.forget_before(rested);

@@ -12,11 +12,13 @@ use crate::tables::Tables;
 use crate::view::Roles;
 use crate::{ClientId, NetId, Tick};
 
-/// Whom and what an object belongs to.
+/// What an object has besides its states, and seldom changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ties {
     pub owner: ClientId,
     pub parent: NetId,
+    /// Counts its teleports, and wraps.
+    pub jumps: u8,
 }
 
 /// An object as it was from one tick until its next version.
@@ -128,6 +130,12 @@ impl Object {
             Some(age) => Some(self.version(&self.era, age)),
             None => self.past.iter().rev().find_map(|era| Some(self.version(era, era.rows.age_as_of(tick)?))),
         }
+    }
+
+    /// The oldest version that is later than `tick`.
+    pub(crate) fn first_after(&self, tick: Tick) -> Option<Version<'_>> {
+        let Era { rows, .. } = self.past.iter().chain([&self.era]).find(|era| era.rows.tick(0) > tick)?;
+        self.as_of(rows.tick(rows.age_as_of(tick).unwrap_or(rows.len()) - 1))
     }
 
     pub(crate) fn versions(&self) -> usize {

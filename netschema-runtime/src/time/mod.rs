@@ -5,11 +5,20 @@
 
 mod clock;
 mod lead;
+mod playback;
+mod predict;
+mod predictable;
+mod span;
 mod steer;
+mod track;
 mod window;
 
 pub(crate) use clock::Clock;
 pub(crate) use lead::Lead;
+pub(crate) use playback::{Playback, Playing};
+pub use predict::{Predicted, Rollback, Step};
+pub use predictable::Predictable;
+pub(crate) use span::Span;
 
 use crate::{Tick, ViewTime};
 

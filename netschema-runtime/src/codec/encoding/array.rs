@@ -76,14 +76,16 @@ fn quantize_floats(leaf: &Leaf, floats: [f64; 4], draft: &mut Draft) -> Result<(
 /// Takes a vector, a direction or a rotation. Unused components are 0.
 #[inline(always)]
 pub(crate) fn dequantize_floats(leaf: &Leaf, lanes: &mut Lanes<'_>) -> [f64; 4] {
-    match leaf {
+    let blended = lanes.blended();
+    let floats = match leaf {
         Leaf::Vector(vector) => {
             [lanes.axis(vector, 0), lanes.axis(vector, 1), lanes.axis(vector, 2), lanes.axis(vector, 3)]
         }
         Leaf::Direction(direction) => direction.dequantize(lanes.codes(leaf.width())),
         Leaf::Rotation(rotation) => rotation.dequantize(lanes.codes(leaf.width())),
         _ => unchecked(),
-    }
+    };
+    blended.map_or(floats, |blended| blended.floats)
 }
 
 impl Draft {

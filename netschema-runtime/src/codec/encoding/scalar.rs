@@ -20,7 +20,7 @@ macro_rules! ints {
             #[inline(always)]
             fn dequantize(lanes: &mut Lanes<'_>) -> $int {
                 let Layout::Leaf(Leaf::Int(int)) = layout_of::<Self, $int>() else { unchecked() };
-                int.dequantize(lanes.code(int.last())) as $int
+                lanes.int(int) as $int
             }
         }
     )*};
@@ -44,7 +44,7 @@ macro_rules! floats {
             #[inline(always)]
             fn dequantize(lanes: &mut Lanes<'_>) -> $float {
                 let Layout::Leaf(Leaf::Float(float)) = layout_of::<Self, $float>() else { unchecked() };
-                float.dequantize(lanes.code(float.last())) as $float
+                lanes.float(float) as $float
             }
         }
     )*};

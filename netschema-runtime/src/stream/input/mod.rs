@@ -10,7 +10,7 @@ mod value;
 
 pub(crate) use buffer::InputBuffer;
 pub(crate) use frame::{Arrival, Upstream};
-pub(crate) use sender::InputSender;
+pub(crate) use sender::{HISTORY_TICKS, InputSender};
 pub(crate) use timeline::Timeline;
 pub(crate) use value::InputTable;
 

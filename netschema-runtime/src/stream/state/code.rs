@@ -24,6 +24,11 @@ pub(super) enum Footing {
     Neither,
 }
 
+impl Footing {
+    /// A header's count of teleports goes above the footing in one number, so it takes no bits while it is 0.
+    const COUNT: u64 = 3;
+}
+
 /// What never changes about an object.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Identity {
@@ -67,14 +72,16 @@ impl Escape {
         if !read_escape(input)? {
             return Ok(Self { footing: Footing::Both, header: None });
         }
-        let footing = [Footing::Both, Footing::Newer, Footing::Neither].get(input.get_golomb(0)? as usize).copied();
-        let header = if input.get_bool()? { Some(read_header(input, kind, tables)?) } else { None };
-        Ok(Self { footing: footing.ok_or(BAD_HEADER)?, header })
+        let code = input.get_golomb(0)?;
+        let jumps = u8::try_from(code / Footing::COUNT).map_err(|_| BAD_HEADER)?;
+        let footing = [Footing::Both, Footing::Newer, Footing::Neither][(code % Footing::COUNT) as usize];
+        let header = if input.get_bool()? { Some(read_header(input, kind, jumps, tables)?) } else { None };
+        Ok(Self { footing, header })
     }
 }
 
 fn write_header(out: &mut BitWriter, now: &Version<'_>, view: View, tables: &Tables) {
-    let Ties { owner, parent } = now.ties;
+    let Ties { owner, parent, .. } = now.ties;
     out.put_golomb(owner.0.into(), 0);
     write_id(out, parent);
     let extras = now.shape.makeup.extras_for(view.roles, tables);
@@ -87,8 +94,13 @@ fn write_header(out: &mut BitWriter, now: &Version<'_>, view: View, tables: &Tab
 }
 
 #[cold]
-fn read_header(input: &mut BitReader<'_>, kind: Option<KindId>, tables: &Tables) -> Result<(Makeup, Ties), Malformed> {
-    let ties = Ties { owner: ClientId(get_u32(input, 0)?), parent: read_id(input)? };
+fn read_header(
+    input: &mut BitReader<'_>,
+    kind: Option<KindId>,
+    jumps: u8,
+    tables: &Tables,
+) -> Result<(Makeup, Ties), Malformed> {
+    let ties = Ties { owner: ClientId(get_u32(input, 0)?), parent: read_id(input)?, jumps };
     let (mut makeup, mut next) = (Makeup { kind, ..Makeup::default() }, 0u64);
     for _ in 0..input.get_golomb(0)? {
         let state = next.saturating_add(input.get_golomb(0)?);
@@ -200,7 +212,8 @@ pub(super) fn write_code(
     };
     if footing != Footing::Both || header_differs {
         write_escape(out);
-        out.put_golomb(footing as u64, 0);
+        let jumps = if header_differs { now.ties.jumps } else { 0 };
+        out.put_golomb(u64::from(jumps) * Footing::COUNT + footing as u64, 0);
         out.put_bool(header_differs);
         if header_differs {
             write_header(out, &now, view, tables);

@@ -124,6 +124,7 @@ impl Replica {
             view: terms.view,
             parked: false,
             updated_in: self.pass,
+            depth: 0,
         });
         let Decoded { shape, ties } =
             self.decode(input, slot, terms, tick).inspect_err(|_| drop(self.objects.remove(slot.0)))?;
@@ -135,7 +136,7 @@ impl Replica {
         if let Some(resident) = self.objects.get_mut(slot.0) {
             self.scratch.commit(&mut resident.object, tick, shape.as_ref(), ties);
         }
-        self.touched.push(Touched { id, before: None });
+        self.touched.push(Touched { id, before: None, tick, unchanged_at: Tick(0) });
         report(id, tick, Change::Spawned { kind, key, ties, returned: false });
         Ok(())
     }
@@ -171,11 +172,13 @@ impl Replica {
             report_differences(&old, new_shape, ties, |change| report(id, tick, change));
         }
         if std::mem::replace(&mut resident.updated_in, self.pass) != self.pass {
-            self.touched.push(Touched { id, before: (!returned).then_some(old.tick) });
+            let unchanged_at = terms.base.map_or(Tick(0), |base| base.newer);
+            self.touched.push(Touched { id, before: (!returned).then_some(old.tick), tick, unchanged_at });
         }
         resident.view = terms.view;
         if resident.object.is_crowded() {
-            resident.object.forget_before(terms.base.map_or(Tick(tick.0.saturating_sub(MAX_AGE)), |base| base.older));
+            let needed = terms.base.map_or(Tick(tick.0.saturating_sub(MAX_AGE)), |base| base.older);
+            resident.object.forget_before(needed.min(Tick(self.kept_from.0.saturating_sub(resident.depth.into()))));
             if resident.object.versions() >= MAX_VERSIONS {
                 resident.object.forget_oldest();
             }

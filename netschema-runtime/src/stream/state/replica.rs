@@ -24,14 +24,19 @@ pub(crate) struct Resident {
     pub(super) parked: bool,
     /// The last [`Replica::pass`] in which it was updated.
     pub(super) updated_in: u64,
+    /// For how many ticks before [`Replica::keep_from`] its versions are kept.
+    pub(super) depth: u32,
 }
 
 /// An object that was updated in the current pass.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Touched {
+pub(crate) struct Touched {
     pub id: NetId,
     /// Its newest tick before the pass, if it was in view.
     pub before: Option<Tick>,
+    /// The tick of its first update in the pass, and of the baseline that this came against.
+    pub tick: Tick,
+    pub unchanged_at: Tick,
 }
 
 /// An update of an object that was in view, and whose shape is [watched](crate::store::Shape::watched).
@@ -57,6 +62,8 @@ pub(crate) struct Replica {
     pub(super) graves: FxHashMap<Slot, u32>,
     /// Ended objects that can still be read, with the tick of their end.
     pub(super) departed: FxHashMap<NetId, (Tick, Resident)>,
+    /// The oldest tick whose versions are kept even if no baseline needs them.
+    pub(super) kept_from: Tick,
     pub(super) pass: u64,
     pub(super) touched: Vec<Touched>,
     pub(super) scratch: Scratch,
@@ -73,6 +80,7 @@ impl Replica {
             shapes: Shapes::default(),
             graves: FxHashMap::default(),
             departed: FxHashMap::default(),
+            kept_from: Tick(u64::MAX),
             pass: 1,
             touched: Vec::new(),
             scratch: Scratch::default(),
@@ -104,6 +112,27 @@ impl Replica {
     pub(crate) fn release(&mut self, id: NetId, tick: Tick) {
         if self.departed.get(&id).is_some_and(|(ended, _)| *ended == tick) {
             self.departed.remove(&id);
+        }
+    }
+
+    /// The objects that have ended and are not yet released, with the tick of their end.
+    pub(crate) fn departed(&self) -> impl Iterator<Item = &(Tick, Resident)> {
+        self.departed.values()
+    }
+
+    pub(crate) fn touched(&self) -> &[Touched] {
+        &self.touched
+    }
+
+    /// Keeps the versions that hold from `tick` on.
+    pub(crate) fn keep_from(&mut self, tick: Tick) {
+        self.kept_from = tick;
+    }
+
+    /// Keeps one object's versions for so many ticks longer.
+    pub(crate) fn set_depth(&mut self, id: NetId, ticks: u32) {
+        if let Some(resident) = self.objects.get_mut(id.slot.0).filter(|resident| resident.object.id == id) {
+            resident.depth = ticks;
         }
     }
 

@@ -1,0 +1,74 @@
+//! What can be predicted: a state, or several that step together.
+
+use crate::codec::{ValueError, whole};
+use crate::protocol::{Protocol, State};
+use crate::{Client, NetId};
+
+/// A state of the protocol `P` that is `Clone`, or a tuple of two to four. `M` only tells those cases apart, and is
+/// always inferred.
+pub trait Predictable<P: Protocol, M>: Clone {
+    /// The newest value from the server, with the `skip` fields of `like`.
+    #[doc(hidden)]
+    fn read(client: &Client<P>, id: NetId, like: Option<&Self>) -> Option<Self>;
+
+    #[doc(hidden)]
+    fn snap(&mut self) -> Result<(), ValueError>;
+
+    /// Whether both are the same when quantized.
+    #[doc(hidden)]
+    fn agrees(&self, other: &Self) -> bool;
+
+    /// This value, with its `interpolate` fields `fraction` of the way to `other`.
+    #[doc(hidden)]
+    fn blend(&self, other: &Self, fraction: f64) -> Self;
+}
+
+impl<P: Protocol, S: State<P> + Clone> Predictable<P, ()> for S {
+    fn read(client: &Client<P>, id: NetId, like: Option<&Self>) -> Option<Self> {
+        let Some(mut state) = like.cloned() else { return client.get(id) };
+        client.read_into(id, &mut state).then_some(state)
+    }
+
+    fn snap(&mut self) -> Result<(), ValueError> {
+        whole::snap(self)
+    }
+
+    fn agrees(&self, other: &Self) -> bool {
+        whole::agree(self, other)
+    }
+
+    fn blend(&self, other: &Self, fraction: f64) -> Self {
+        let mut blended = self.clone();
+        whole::blend_into(&mut blended, other, fraction);
+        blended
+    }
+}
+
+macro_rules! tuples {
+    ($($len:literal: $($state:ident $index:tt)*;)*) => {$(
+        impl<P: Protocol, $($state: Predictable<P, ()>),*> Predictable<P, [(); $len]> for ($($state),*) {
+            fn read(client: &Client<P>, id: NetId, like: Option<&Self>) -> Option<Self> {
+                Some(($($state::read(client, id, like.map(|like| &like.$index))?),*))
+            }
+
+            fn snap(&mut self) -> Result<(), ValueError> {
+                $(self.$index.snap()?;)*
+                Ok(())
+            }
+
+            fn agrees(&self, other: &Self) -> bool {
+                $(self.$index.agrees(&other.$index))&&*
+            }
+
+            fn blend(&self, other: &Self, fraction: f64) -> Self {
+                ($(self.$index.blend(&other.$index, fraction)),*)
+            }
+        }
+    )*};
+}
+
+tuples! {
+    2: A 0 B 1;
+    3: A 0 B 1 C 2;
+    4: A 0 B 1 C 2 D 3;
+}
