@@ -74,6 +74,9 @@ pub enum Error {
     /// The protocol declares no such audience.
     #[error("the protocol has no audience `{0}`")]
     NoSuchAudience(String),
+    /// An RPC is marked `validated`, and the server has no validator for it.
+    #[error("`{0}` is marked `validated`, but the server has no validator for it; add one with `validate_calls`")]
+    NoValidator(&'static str),
     /// A child has its parent's owner.
     #[error("{child} has the owner of its parent, {parent}; set that one's instead")]
     HasParent {

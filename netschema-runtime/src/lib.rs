@@ -33,6 +33,8 @@ pub mod reflect;
 pub mod sim;
 pub mod transport;
 
+#[doc(inline)]
+pub use __private::Request;
 pub use client::{Client, ClientConfig, ClientEvent, EndReason};
 pub use codec::{Codec, DecodeError, Replicated, Token, ValueError};
 pub use connection::{Bandwidth, DisconnectReason};
@@ -43,10 +45,10 @@ pub use netschema_derive::{Input, Object, Replicated, Rpc, protocol};
 pub use netschema_layout as layout;
 pub use netschema_layout::{Level, Relevance};
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
-pub use rpc::{Call, CallError, CallErrorKind, Caller, Peer, Sent};
+pub use rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Caller, Peer, RequestId, Sent};
 pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::{
-    OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict,
+    OnBehalf, OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict,
 };
 pub use store::Correction;
 pub use stream::input::{InputError, TickInput};

@@ -78,7 +78,8 @@ pub(crate) struct Tables {
 impl Tables {
     pub(crate) fn new(protocol: &'static ProtocolTables) -> Self {
         let states_of = |kind| protocol.states_of(kind).map(|state| StateId(state as u16)).collect();
-        let max_call_bytes = protocol.rpcs.iter().map(RpcDescriptor::max_bytes).max().unwrap_or(0) + MAX_HEADER_BYTES;
+        let largest = |rpc: &RpcDescriptor| rpc.max_bytes().max(rpc.reply.map_or(0, |reply| reply.size().bytes()));
+        let max_call_bytes = protocol.rpcs.iter().map(largest).max().unwrap_or(0) + MAX_HEADER_BYTES;
         // A lane's delta can cost more than its value, but not 16 bytes.
         let object_bytes = protocol.states.iter().map(|state| 16 * state.descriptor.size.words + 8).sum::<u64>() + 128;
         let update_bytes = (object_bytes * MAX_BUNDLE_OBJECTS).min(MAX_UPDATE_BYTES) as usize;

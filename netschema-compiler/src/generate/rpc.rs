@@ -71,6 +71,11 @@ impl Generator<'_> {
         let target = if route.global { quote!(#runtime::NetId::NONE) } else { quote!(target) };
         let to_parameter = (route.to == "client").then(|| quote!(, to: #runtime::ClientId));
         let to = optional(to_parameter.as_ref().map(|_| quote!(to)));
+        let (accepted, body) = if attributes.has(Key::Returns) {
+            (quote!(RequestId), quote!(request))
+        } else {
+            (quote!(Sent), quote!(send))
+        };
         let docs = self
             .send_docs(attributes, route)
             .into_iter()
@@ -78,11 +83,11 @@ impl Generator<'_> {
         quote! {
             #(#[doc = #docs])*
             pub fn send<#parameter>(&self, peer: &mut #peer #target_parameter #to_parameter)
-                -> __ns::Result<#runtime::Sent, #runtime::CallError>
+                -> __ns::Result<#runtime::#accepted, #runtime::CallError>
             where
                 Self: #runtime::RpcOf<#protocol>,
             {
-                __ns::send(peer, self, #target, #to)
+                __ns::#body(peer, self, #target, #to)
             }
         }
     }

@@ -13,6 +13,7 @@ pub struct ClientConfig {
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
     pub(crate) strict: bool,
+    pub(crate) request_timeout: Duration,
     pub(crate) max_events: usize,
     pub(crate) max_objects: usize,
     pub(crate) render_margin: u32,
@@ -25,6 +26,7 @@ impl Default for ClientConfig {
             bandwidth: Bandwidth::UpTo(500_000),
             timeout: Duration::from_secs(10),
             strict: false,
+            request_timeout: Duration::from_secs(10),
             max_events: 1 << 16,
             max_objects: 1 << 20,
             render_margin: 1,
@@ -57,6 +59,11 @@ impl ClientConfig {
     /// ignored, and counted.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    /// How long a request without a `timeout` waits for its reply. Default: 10 seconds.
+    pub fn request_timeout(self, request_timeout: Duration) -> Self {
+        Self { request_timeout, ..self }
     }
 
     /// How many events may wait to be polled before the server is held back. Default: 65,536.

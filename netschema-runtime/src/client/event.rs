@@ -3,6 +3,7 @@
 use crate::notify::FieldChange;
 use crate::protocol::{Protocol, StateId};
 use crate::queue::EventQueue;
+use crate::rpc::{Answer, CallError, Outcome};
 use crate::stream::call::Envelope;
 use crate::stream::state::{Change, End};
 use crate::{ClientId, Correction, DisconnectReason, NetId, Tick};
@@ -126,6 +127,16 @@ pub enum ClientEvent<P: Protocol> {
     },
     /// A call is to run here.
     Rpc(P::ClientRpc),
+    /// A request that this client made has ended.
+    Answered(Answer<P>),
+    /// A reliable call that this client made was refused by the server, or could not reach one or more recipients.
+    #[non_exhaustive]
+    CallFailed {
+        /// The call's target.
+        target: NetId,
+        /// The RPC, and why.
+        error: CallError,
+    },
     /// The connection has ended, or never came about. This is the last event. Objects can still be read as they were.
     #[non_exhaustive]
     Disconnected {
@@ -158,6 +169,8 @@ pub(super) enum Event {
     Notify { id: NetId, change: Box<FieldChange>, tick: Tick },
     Corrected { id: NetId, state: StateId, cause: Correction, tick: Tick },
     Call(Envelope),
+    Answered(Outcome),
+    CallFailed { target: NetId, error: CallError },
     Disconnected(DisconnectReason),
 }
 

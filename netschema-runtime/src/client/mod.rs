@@ -1,6 +1,7 @@
 //! The client: a typed shell over a core that knows only tables.
 
 mod authority;
+mod calls;
 mod config;
 mod event;
 mod revision;
@@ -20,14 +21,12 @@ use authority::Quantizer;
 pub use config::ClientConfig;
 use event::Event;
 pub use event::{ClientEvent, EndReason};
-use session::{FirstSync, Membership, Session};
+use session::{FirstSync, Session};
 use tick::Stage;
 
 use crate::connection::handshake::MAX_CREDENTIALS_BYTES;
 use crate::protocol::Protocol;
 use crate::queue::EventQueue;
-use crate::rpc::{CallErrorKind, CallInfo, Caller, Dispatch, Outgoing, Peer, Sent, check_call};
-use crate::stream::call::Envelope;
 use crate::stream::state::{Change, Replica};
 use crate::tables::Tables;
 use crate::time::Playback;
@@ -92,36 +91,6 @@ impl Core {
         }
         Some(event)
     }
-
-    fn dispatch(&mut self, Outgoing { rpc, target, args, .. }: Outgoing) -> Result<Sent, CallErrorKind> {
-        let view_time = self.view_time();
-        let Stage::Open(session) = &mut self.stage else { return Err(CallErrorKind::NotConnected) };
-        let Membership { id, rules, .. } = session.membership.ok_or(CallErrorKind::NotConnected)?;
-        if rules.inputs_only {
-            return Err(CallErrorKind::NotAllowed);
-        }
-        let descriptor = self.replica.tables.rpc(rpc);
-        let object = (!descriptor.routing.global)
-            .then(|| self.replica.in_view(target).ok_or(CallErrorKind::NoSuchObject(target)));
-        check_call(descriptor, Caller::Client(id), object.transpose()?.map(|resident| &resident.object))?;
-        if !session.calls_out.has_room(0, 0) {
-            return Err(CallErrorKind::QueueFull);
-        }
-        // The server knows who calls, so the shortest name will do.
-        let call = Envelope {
-            rpc,
-            info: CallInfo { target, caller: Caller::Server, tick: self.tick, view_time },
-            args: args.into(),
-        };
-        let needs = session.writes.require(target, session.round).filter(|_| descriptor.routing.ordered);
-        session.calls_out.push(
-            &call,
-            needs.map(|stamp| Tick(stamp.0)),
-            &self.replica.tables,
-            &mut session.connection.outbox,
-        );
-        Ok(Sent::Queued)
-    }
 }
 
 impl<P: Protocol> Client<P> {
@@ -147,6 +116,8 @@ impl<P: Protocol> Client<P> {
                 }
                 Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),
                 Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
+                Event::Answered(outcome) => Some(ClientEvent::Answered(outcome.typed())),
+                Event::CallFailed { target, error } => Some(ClientEvent::CallFailed { target, error }),
                 Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
                     .inspect_err(|error| self.core.disconnect(DisconnectReason::Violation(error.to_string())))
                     .map(ClientEvent::Rpc)
@@ -214,16 +185,6 @@ impl<P: Protocol> Client<P> {
             Stage::Dialing(_) | Stage::Closing(..) => false,
             Stage::Closed => true,
         }
-    }
-}
-
-impl<P: Protocol> Peer for Client<P> {
-    type Protocol = P;
-}
-
-impl<P> Dispatch for Client<P> {
-    fn dispatch(&mut self, call: Outgoing) -> Result<Sent, CallErrorKind> {
-        self.core.dispatch(call)
     }
 }
 

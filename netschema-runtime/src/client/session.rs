@@ -10,7 +10,7 @@ use super::timing::Timing;
 use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message, Rules};
 use crate::connection::{Connection, Frame, Notice, Outlet, PacketBuffer, Round, Topic, WIRE_VERSION};
 use crate::queue::EventQueue;
-use crate::stream::call::{CallReceiver, CallSender};
+use crate::stream::call::{CallReceiver, CallSender, Requests};
 use crate::stream::input::Arrival;
 use crate::stream::state::Replica;
 use crate::stream::write::WriteSender;
@@ -57,6 +57,7 @@ pub(super) struct Session {
     pub reverted: FxHashSet<(NetId, StateId)>,
     pub calls_out: CallSender,
     calls_in: CallReceiver,
+    pub requests: Requests,
     /// Counts the sends in which a packet went out.
     pub round: Round,
     /// Whether the server has answered, and so has had the greeting.
@@ -79,6 +80,7 @@ impl Session {
             reverted: FxHashSet::default(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
+            requests: Requests::default(),
             round: Round(0),
             answered: false,
             buffer: PacketBuffer::default(),
@@ -138,10 +140,7 @@ impl Session {
         self.report_revisions(replica, events);
         // State, then the calls that waited for it, then the ends.
         let has_reached = |id, tick| replica.in_view(id).is_some_and(|resident| resident.object.newest().tick >= tick);
-        self.calls_in.release(now, has_reached, |call| {
-            let bytes = call.args.len();
-            events.push_sized(Event::Call(call), bytes);
-        });
+        self.calls_in.release(now, has_reached, |call| events.take_call(call, &mut self.requests, &replica.tables));
         replica.apply_ends(&mut events.reporter());
         Ok(())
     }

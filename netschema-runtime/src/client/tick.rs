@@ -71,6 +71,7 @@ impl Core {
             Stage::Open(session) => {
                 session.learn_fates(now);
                 session.sweep_writes(&self.replica);
+                session.time_out_requests(self.config.request_timeout, &self.replica.tables, &mut self.events, now);
                 session.send(transport, &self.replica.tables, now);
             }
             Stage::Closing(peer, farewell) => {
@@ -90,6 +91,9 @@ impl Core {
     }
 
     fn end(&mut self, reason: DisconnectReason, farewell: Option<Farewell>) {
+        if let Stage::Open(session) = &mut self.stage {
+            session.abandon_requests(&mut self.events);
+        }
         self.stage = match (&self.stage, farewell) {
             (Stage::Closing(..) | Stage::Closed, _) => return,
             (Stage::Open(session), Some(farewell)) => Stage::Closing(session.peer, farewell),

@@ -93,11 +93,27 @@ pub fn encode<E: Encoding<T>, T>(value: &T, out: &mut Vec<u8>) -> Result<(), Val
 pub fn decode<E: Encoding<T>, T>(mut bytes: &[u8]) -> Result<T, DecodeError> {
     let mut reader = BitReader::endian(&mut bytes, LittleEndian);
     let value = read::<E, T, _>(&mut reader)?;
+    if is_padded(&mut reader)? && bytes.is_empty() {
+        Ok(value)
+    } else {
+        Err(whole_error::<E, T>(DecodeErrorKind::Trailing))
+    }
+}
+
+/// Checks that `bytes` hold a value of `layout`, as far as that can be told without its type.
+pub(crate) fn check(layout: &Layout, mut bytes: &[u8]) -> Result<(), DecodeError> {
+    let mut reader = BitReader::endian(&mut bytes, LittleEndian);
+    with_draft(Policy::Call, |draft| bits::read(layout, &mut reader, draft))?;
+    if is_padded(&mut reader)? && bytes.is_empty() { Ok(()) } else { Err(DecodeErrorKind::Trailing.into()) }
+}
+
+/// Reads to the end of the byte, and says whether that was all zeros.
+fn is_padded(reader: &mut impl BitRead) -> Result<bool, DecodeError> {
     let mut is_padded = true;
     while !reader.byte_aligned() {
         is_padded &= !reader.read_bit()?;
     }
-    if is_padded && bytes.is_empty() { Ok(value) } else { Err(whole_error::<E, T>(DecodeErrorKind::Trailing)) }
+    Ok(is_padded)
 }
 
 fn whole_error<E: Encoding<T>, T>(kind: DecodeErrorKind) -> DecodeError {

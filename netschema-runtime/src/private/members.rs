@@ -58,14 +58,20 @@ pub trait RpcIn<P> {
 }
 
 /// An RPC with a reply.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no reply",
+    note = "declare one with `-> TYPE`, or `returns = TYPE`"
+)]
 pub trait Request: Rpc {
     /// What it returns.
     type Reply;
 
     /// Appends a reply, padded to whole bytes.
+    #[doc(hidden)]
     fn write_reply(reply: &Self::Reply, out: &mut Vec<u8>) -> Result<(), ValueError>;
 
     /// Reads a reply that fills `bytes`.
+    #[doc(hidden)]
     fn read_reply(bytes: &[u8]) -> Result<Self::Reply, DecodeError>;
 }
 

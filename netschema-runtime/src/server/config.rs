@@ -17,6 +17,8 @@ pub struct ServerConfig {
     pub(crate) inputs_only: bool,
     pub(crate) rewind_window: Duration,
     pub(crate) on_leave: OnLeave,
+    pub(crate) request_timeout: Duration,
+    pub(crate) call_expiry: Duration,
     pub(crate) max_events: usize,
     pub(crate) client_cache: usize,
     pub(crate) levels: Option<Levels>,
@@ -35,6 +37,8 @@ impl Default for ServerConfig {
             inputs_only: false,
             rewind_window: Duration::ZERO,
             on_leave: OnLeave::Keep,
+            request_timeout: Duration::from_secs(10),
+            call_expiry: Duration::from_secs(10),
             max_events: 1 << 16,
             client_cache: 0,
             levels: None,
@@ -112,6 +116,16 @@ impl ServerConfig {
     /// How objects are weighed for levels and under a budget.
     pub fn priorities(self, priorities: Priorities) -> Self {
         Self { priorities, ..self }
+    }
+
+    /// How long a request without a `timeout` waits for its reply. Default: 10 seconds.
+    pub fn request_timeout(self, request_timeout: Duration) -> Self {
+        Self { request_timeout, ..self }
+    }
+
+    /// How long a call with `out_of_view = queue` and no `expires` waits for its target. Default: 10 seconds.
+    pub fn call_expiry(self, call_expiry: Duration) -> Self {
+        Self { call_expiry, ..self }
     }
 
     /// How many events may wait to be polled before clients are held back. Default: 65,536.

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use crate::notify::FieldChange;
 use crate::protocol::{Protocol, StateId};
-use crate::rpc::CallError;
+use crate::rpc::{Answer, CallError, Outcome};
 use crate::stream::call::Envelope;
 use crate::{ClientId, DisconnectReason, NetId, WriteRefusal};
 
@@ -69,12 +69,14 @@ pub enum ServerEvent<P: Protocol> {
     },
     /// A call is to run here.
     Rpc(P::ServerRpc),
-    /// A reliable call that was accepted could not be sent to one of its recipients.
+    /// A request that this server made has ended.
+    Answered(Answer<P>),
+    /// A reliable call that this server made could not be sent to one of its recipients, or was refused.
     #[non_exhaustive]
     CallFailed {
         /// The call's target.
         target: NetId,
-        /// The recipient.
+        /// The recipient; [`ClientId::NONE`] if the call was made on a client's behalf and refused.
         client: ClientId,
         /// The RPC, and why.
         error: CallError,
@@ -84,12 +86,41 @@ pub enum ServerEvent<P: Protocol> {
 /// A [`ServerEvent`] before its types are known.
 #[derive(Debug)]
 pub(super) enum Event {
-    JoinRequested { client: ClientId, credentials: Vec<u8>, address: Option<SocketAddr> },
-    Joined { client: ClientId },
-    JoinFailed { client: ClientId, reason: DisconnectReason },
-    Left { client: ClientId, reason: DisconnectReason, objects: Vec<NetId> },
-    Notify { id: NetId, client: ClientId, change: Box<FieldChange> },
-    WriteRefused { id: NetId, client: ClientId, state: StateId, reason: WriteRefusal },
+    JoinRequested {
+        client: ClientId,
+        credentials: Vec<u8>,
+        address: Option<SocketAddr>,
+    },
+    Joined {
+        client: ClientId,
+    },
+    JoinFailed {
+        client: ClientId,
+        reason: DisconnectReason,
+    },
+    Left {
+        client: ClientId,
+        reason: DisconnectReason,
+        objects: Vec<NetId>,
+    },
+    Notify {
+        id: NetId,
+        client: ClientId,
+        change: Box<FieldChange>,
+    },
+    WriteRefused {
+        id: NetId,
+        client: ClientId,
+        state: StateId,
+        reason: WriteRefusal,
+    },
     Call(Envelope),
-    CallFailed { target: NetId, client: ClientId, error: CallError },
+    /// The next of the router's arrivals.
+    Arrived,
+    Answered(Outcome),
+    CallFailed {
+        target: NetId,
+        client: ClientId,
+        error: CallError,
+    },
 }

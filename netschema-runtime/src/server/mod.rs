@@ -35,6 +35,7 @@ use leave::Orphans;
 use remote::{Remote, Route};
 pub use rewind::Rewind;
 pub(crate) use roster::{Roster, Seat};
+pub use route::OnBehalf;
 use route::Router;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
@@ -43,13 +44,12 @@ use crate::connection::{Farewell, PacketBuffer};
 use crate::interest::Interest;
 use crate::protocol::Protocol;
 use crate::queue::EventQueue;
-use crate::rpc::{CallErrorKind, Caller, Dispatch, Outgoing, Peer, Sent};
 use crate::schedule::{Schedule, Selection};
 use crate::store::Store;
 use crate::stream::state::Encoder;
 use crate::tables::Tables;
 use crate::transport::Transport;
-use crate::{ClientId, DisconnectReason, Tick};
+use crate::{ClientId, Tick};
 
 /// Holds a world and replicates it to clients.
 ///
@@ -60,6 +60,7 @@ use crate::{ClientId, DisconnectReason, Tick};
 /// does to such a client succeeds and has no effect.
 pub struct Server<P> {
     core: Core,
+    call_validators: route::Validators<P>,
     protocol: PhantomData<fn() -> P>,
 }
 
@@ -88,6 +89,7 @@ struct Core {
 
 impl Core {
     fn new(tables: Tables, config: ServerConfig) -> Self {
+        let protocol = tables.protocol;
         let mut store = Store::new(Arc::new(tables));
         store.retention = config.rewind_ticks();
         Self {
@@ -99,7 +101,7 @@ impl Core {
             interest: Interest::default(),
             schedule: Schedule::new(&config),
             selection: Selection::default(),
-            router: Router::default(),
+            router: Router::new(protocol),
             transports: Vec::new(),
             roster: Roster::default(),
             admitted: 0,
@@ -116,7 +118,11 @@ impl Core {
 impl<P: Protocol> Server<P> {
     /// An empty world that no client can reach yet.
     pub fn new(config: ServerConfig) -> Self {
-        Self { core: Core::new(Tables::new(P::TABLES), config), protocol: PhantomData }
+        Self {
+            core: Core::new(Tables::new(P::TABLES), config),
+            call_validators: FxHashMap::default(),
+            protocol: PhantomData,
+        }
     }
 
     /// Takes clients from `transport`, beside any others: say QUIC for the guests and a memory link for the host.
@@ -147,16 +153,14 @@ impl<P: Protocol> Server<P> {
                     ServerEvent::WriteRefused { id, client, state, reason }
                 }
                 Event::CallFailed { target, client, error } => ServerEvent::CallFailed { target, client, error },
-                Event::Call(call) => match P::server_rpc(call.rpc, call.info, &call.args) {
-                    Ok(rpc) => ServerEvent::Rpc(rpc),
-                    Err(error) => {
-                        if let Caller::Client(client) = call.info.caller
-                            && let Ok(seat) = self.core.roster.seat_of(client)
-                        {
-                            self.core.disconnect(seat, DisconnectReason::Violation(error.to_string()));
-                        }
-                        continue;
-                    }
+                Event::Answered(outcome) => ServerEvent::Answered(outcome.typed()),
+                Event::Call(call) => match self.hand_over(&call) {
+                    Some(rpc) => ServerEvent::Rpc(rpc),
+                    None => continue,
+                },
+                Event::Arrived => match self.next_arrival() {
+                    Some(rpc) => ServerEvent::Rpc(rpc),
+                    None => continue,
                 },
             });
         }
@@ -164,6 +168,7 @@ impl<P: Protocol> Server<P> {
 
     /// Ends the tick: sends each client what it is due, and starts the next.
     pub fn send(&mut self, now: Instant) {
+        self.admit_relays();
         self.core.send(now);
     }
 
@@ -182,16 +187,6 @@ impl<P: Protocol> Server<P> {
         let Core { store, interest, router, farewells, roster, .. } = &self.core;
         let unsent = !store.changes.is_empty() || !store.with_dead().is_empty() || !interest.is_settled();
         !unsent && router.is_idle() && farewells.is_empty() && roster.iter().all(Remote::is_settled)
-    }
-}
-
-impl<P: Protocol> Peer for Server<P> {
-    type Protocol = P;
-}
-
-impl<P> Dispatch for Server<P> {
-    fn dispatch(&mut self, call: Outgoing) -> Result<Sent, CallErrorKind> {
-        self.core.dispatch(call)
     }
 }
 

@@ -78,6 +78,10 @@ impl Core {
     }
 
     fn welcome(&mut self, seat: Seat) -> Result<(), DisconnectReason> {
+        self.check_validators().map_err(|error| {
+            tracing::error!("{error}");
+            DisconnectReason::Refused(error.to_string())
+        })?;
         if self.admitted >= self.config.max_clients {
             return Err(DisconnectReason::Full);
         }
@@ -107,6 +111,7 @@ impl Core {
             remote.stage = Stage::Joined;
             self.interest.add_client(seat, remote.id);
             self.events.push(Event::Joined { client: remote.id });
+            self.add_caller(seat);
         }
     }
 
@@ -143,6 +148,7 @@ impl Core {
         self.unannounced.insert(client);
         self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
         if stage == Stage::Joined {
+            self.remove_caller(client);
             let objects = self.interest.owned_by(seat, &self.store);
             self.interest.remove_client(seat, &mut self.store);
             let bytes = size_of_val(&*objects);

@@ -66,8 +66,10 @@ impl Core {
         let (Some(remote), tables) = (self.roster.at_mut(seat), &self.store.tables) else { return Ok(false) };
         let client = remote.id;
         // A client may call once it has its welcome, which can be before the server knows that it has.
-        let busy =
-            self.events.is_full() || matches!(remote.stage, Stage::Welcomed(_)) || self.owners.inflow.is_spent(client);
+        let busy = self.events.is_full()
+            || matches!(remote.stage, Stage::Welcomed(_))
+            || self.owners.inflow.is_spent(client)
+            || self.router.holds_back(client);
         let has_welcome = matches!(remote.stage, Stage::Welcomed(_) | Stage::Joined);
         let may_call = remote.stage == Stage::Joined && !self.config.inputs_only;
         match packet.next_frame(busy)? {
@@ -102,7 +104,7 @@ impl Core {
             remote.state.collect(&self.store);
         }
         self.settle_writes();
-        self.route_calls();
+        self.route_calls(now);
         for seat in self.roster.seats() {
             self.send_to(seat, now);
         }

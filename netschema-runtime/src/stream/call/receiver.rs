@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::header::{self, Order};
-use super::{Channel, Envelope, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
+use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
 use crate::tables::Tables;
 use crate::wire::{BitReader, Malformed};
 use crate::{NetId, Tick};
@@ -26,12 +26,6 @@ struct Waiting {
     expires: Option<Instant>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Load {
-    calls: usize,
-    bytes: usize,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct CallReceiver {
     floor: u64,
@@ -49,7 +43,7 @@ impl CallReceiver {
     pub(crate) fn read(&mut self, input: &mut BitReader<'_>, tables: &Tables, now: Instant) -> Result<(), Malformed> {
         const TOO_MANY: Malformed = Malformed("more calls under way than the limit");
         let (call, order) = header::read(input, tables)?;
-        let routing = &tables.rpc(call.rpc).routing;
+        let routing = &call.routing(tables);
         self.floor = self.floor.max(order.floor);
         if self.ran.len() >= self.prune_at {
             self.ran.retain(|_, ran| ran.saturating_add(MEMORY) >= self.floor);
@@ -62,7 +56,7 @@ impl CallReceiver {
         if load.calls >= MAX_OPEN_CALLS || load.bytes >= 2 * MAX_OPEN_BYTES {
             return if routing.reliable { Err(TOO_MANY) } else { Ok(()) };
         }
-        *load = Load { calls: load.calls + 1, bytes: load.bytes + call.args.len() };
+        *load += Load::of(call.args.len());
         let (channel, expires) = (Channel::of(routing, call.info.target), (!routing.reliable).then(|| now + PATIENCE));
         self.waiting.insert(order.number, Waiting { call, order, channel, expires });
         Ok(())
@@ -88,8 +82,7 @@ impl CallReceiver {
             if !dropped && !ready {
                 return true;
             }
-            let load = &mut self.load[usize::from(expires.is_none())];
-            *load = Load { calls: load.calls - 1, bytes: load.bytes - call.args.len() };
+            self.load[usize::from(expires.is_none())] -= Load::of(call.args.len());
             if !dropped {
                 self.ran.extend(channel.map(|channel| (channel, number)));
                 run(call.clone());

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::header::{self, Order};
-use super::{Channel, Envelope, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
+use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
 use crate::connection::{Flight, Frame, Outbox, ParcelId, Topic};
+use crate::rpc::CallLoad;
 use crate::tables::Tables;
 use crate::wire::BitWriter;
 use crate::{NetId, Tick};
@@ -39,11 +40,19 @@ impl CallSender {
         self.open.is_empty() && self.unreliable.is_empty()
     }
 
-    /// Whether another call can be taken, after `calls` more with `bytes` of arguments.
-    pub(crate) fn has_room(&self, calls: usize, bytes: usize) -> bool {
-        self.open.len() + calls < MAX_OPEN_CALLS
-            && self.open_bytes + bytes < MAX_OPEN_BYTES
-            && self.next + (calls as u64) < self.floor() + MAX_LEAD
+    /// Whether another call can be taken after `more`.
+    pub(crate) fn has_room(&self, more: Load) -> bool {
+        self.load(more).fullness < 1.0
+    }
+
+    /// How full it would be with `more`.
+    pub(crate) fn load(&self, more: Load) -> CallLoad {
+        let Load { calls, bytes } = Load { calls: self.open.len(), bytes: self.open_bytes } + more;
+        let lead = (self.next - self.floor()) as usize + more.calls;
+        // The limits are powers of two, so these are exact.
+        let parts = [(calls, MAX_OPEN_CALLS), (bytes, MAX_OPEN_BYTES), (lead, MAX_LEAD as usize)];
+        let fullness = parts.into_iter().map(|(used, limit)| used.min(limit) as f32 / limit as f32).fold(0.0, f32::max);
+        CallLoad { calls, bytes, fullness, queued: 0 }
     }
 
     fn floor(&self) -> u64 {
@@ -52,7 +61,7 @@ impl CallSender {
 
     /// Takes a call for which [there is room](Self::has_room). See [`Order::needs`].
     pub(crate) fn push(&mut self, call: &Envelope, needs: Option<Tick>, tables: &Tables, outbox: &mut Outbox) {
-        let routing = &tables.rpc(call.rpc).routing;
+        let routing = &call.routing(tables);
         let channel = Channel::of(routing, call.info.target);
         let after = channel.and_then(|channel| self.newest.get(&channel).copied());
         let order = Order { number: self.next, floor: self.floor(), after, needs };
@@ -72,7 +81,7 @@ impl CallSender {
         let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
         header::write(&mut bits, call, &order, tables);
         bits.write_to(&mut bytes);
-        let (routing, target) = (&tables.rpc(call.rpc).routing, call.info.target);
+        let (routing, target) = (&call.routing(tables), call.info.target);
         let (parcel, channel, bytes) = (outbox.push(Topic::Call, bytes), Channel::of(routing, target), call.args.len());
         self.open_bytes += bytes;
         self.open.push(Open { order, reliable: routing.reliable, target, channel, parcel, bytes });
@@ -88,7 +97,7 @@ impl CallSender {
             header::write(&mut self.bits, &call, &order, tables);
             if self.bits.len() > flight.max_frame_bits() {
                 // Half the room is kept for reliable calls.
-                if self.has_room(MAX_OPEN_CALLS / 2, MAX_OPEN_BYTES / 2) {
+                if self.has_room(Load::HALF) {
                     self.post(&call, order, tables, outbox);
                 }
             } else if flight.reserve(self.bits.len()) {

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bundle::Bulk;
 use super::codes::Encoder;
 use super::departure::Cache;
+use super::lately::Lately;
 use super::ledger::{Ledger, Shipment};
 use super::run::{Base, Terms};
 use crate::Tick;
@@ -68,6 +69,7 @@ pub(crate) struct StateSender {
     /// The objects that were sent in bundles in a tick.
     pub(super) bundled: (Tick, FxHashSet<Slot>),
     pub(super) cache: Cache,
+    pub(super) lately: Lately,
     holds: FxHashMap<Slot, u32>,
 }
 
@@ -290,7 +292,10 @@ impl StateSender {
                     }
                 }
                 (None, false) => ledger.doubt(shipment.objects),
-                (Some(end), true) => self.on_end_acknowledged(block, shipment.objects, end),
+                (Some(end), true) => {
+                    self.lately.note(block, shipment.objects, store);
+                    self.on_end_acknowledged(block, shipment.objects, end);
+                }
                 (Some(_), false) => ledger.exceptions_mut().end_in_flight -= shipment.objects,
             }
         }

@@ -1,0 +1,157 @@
+//! The calls, requests and replies that a client makes and is sent.
+
+use std::time::{Duration, Instant};
+
+use super::event::Event;
+use super::session::Session;
+use super::{Client, Core, Stage};
+use crate::layout::{Callers, Recipients};
+use crate::protocol::Protocol;
+use crate::queue::EventQueue;
+use crate::rpc::{
+    CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outcome, Outgoing, Peer, RequestId, ReturnPath, Sent,
+    check_target,
+};
+use crate::stream::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Requests, Role};
+use crate::tables::Tables;
+use crate::{ClientId, Tick};
+
+/// Calls.
+impl<P: Protocol> Client<P> {
+    /// How full the queue of calls to the server is.
+    pub fn call_load(&self) -> CallLoad {
+        self.core.session().map_or_else(CallLoad::default, |session| session.calls_out.load(Load::default()))
+    }
+}
+
+impl<P: Protocol> Peer for Client<P> {
+    type Protocol = P;
+}
+
+impl<P> Dispatch for Client<P> {
+    fn dispatch(&mut self, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
+        let target = call.target;
+        self.core.dispatch(self.core.envelope(call)).map_err(|failure| failure.kind(target))
+    }
+
+    fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
+        let reply = self.core.envelope(reply).in_return(Role::Reply, back);
+        self.core.check_room().map_err(|failure| failure.kind(reply.info.target))?;
+        self.core.post(reply);
+        Ok(())
+    }
+}
+
+impl Core {
+    fn envelope(&self, call: Outgoing) -> Envelope {
+        let mut call = Envelope::new(call, self.tick);
+        call.info.view_time = self.view_time();
+        call
+    }
+
+    fn dispatch(&mut self, mut call: Envelope) -> Result<(Sent, RequestId), Failure> {
+        let id = self.caller()?;
+        let descriptor = self.replica.tables.rpc(call.rpc);
+        let routing = &descriptor.routing;
+        let owner = check_target(descriptor, self.replica.in_view(call.info.target).map(|resident| &resident.object))?;
+        let may_call = routing.from == Callers::Any || (routing.from == Callers::Owner && owner == id);
+        let runs_here = routing.to == Recipients::All;
+        if !may_call && !runs_here {
+            return Err(Failure::NotAllowed);
+        }
+        call.address(routing, Caller::Client(id), owner)?;
+        if may_call {
+            self.check_room()?;
+        }
+        if runs_here {
+            if self.events.is_full() {
+                return Err(Failure::QueueFull);
+            }
+            self.events.push_sized(Event::Call(call.clone()), call.args.len());
+        }
+        if !may_call {
+            return Ok((Sent::Local, RequestId::NONE));
+        }
+        if let (Some(_), Stage::Open(session)) = (descriptor.reply, &mut self.stage) {
+            if session.requests.count(ClientId::NONE) >= MAX_CLIENT_REQUESTS || self.events.is_full() {
+                return Err(Failure::QueueFull);
+            }
+            session.requests.open(&mut call);
+        }
+        let request = call.info.back.request;
+        self.post(call);
+        Ok((Sent::Queued, request))
+    }
+
+    fn check_room(&self) -> Result<(), Failure> {
+        self.caller()?;
+        let has_room = self.session().is_some_and(|session| session.calls_out.has_room(Load::default()));
+        if has_room { Ok(()) } else { Err(Failure::QueueFull) }
+    }
+
+    /// This client's id, if the server takes calls from it.
+    fn caller(&self) -> Result<ClientId, Failure> {
+        let membership = self.session().and_then(|session| session.membership).ok_or(Failure::NotConnected)?;
+        if membership.rules.inputs_only { Err(Failure::NotAllowed) } else { Ok(membership.id) }
+    }
+
+    /// Sends a call or a reply for which there is room.
+    fn post(&mut self, mut call: Envelope) {
+        let Stage::Open(session) = &mut self.stage else { return };
+        // The server knows who calls, so the shortest name will do.
+        call.info.caller = Caller::Server;
+        let is_ordered = call.routing(&self.replica.tables).ordered;
+        let needs = session.writes.require(call.info.target, session.round).filter(|_| is_ordered);
+        session.calls_out.push(
+            &call,
+            needs.map(|stamp| Tick(stamp.0)),
+            &self.replica.tables,
+            &mut session.connection.outbox,
+        );
+    }
+}
+
+impl Session {
+    /// Ends the requests whose time is up.
+    pub(super) fn time_out_requests(
+        &mut self,
+        timeout: Duration,
+        tables: &Tables,
+        events: &mut EventQueue<Event>,
+        now: Instant,
+    ) {
+        for asked in self.requests.sweep(now, timeout, tables) {
+            events.answer(asked.outcome(Err(Failure::TimedOut)));
+        }
+    }
+
+    /// Ends every request, as the connection has ended.
+    pub(super) fn abandon_requests(&mut self, events: &mut EventQueue<Event>) {
+        for asked in self.requests.close_if(|_| true) {
+            events.answer(asked.outcome(Err(Failure::NotConnected)));
+        }
+    }
+}
+
+impl EventQueue<Event> {
+    /// Tells the game of a call, a reply or a failure whose turn has come.
+    pub(super) fn take_call(&mut self, call: Envelope, requests: &mut Requests, tables: &Tables) {
+        let (descriptor, target, bytes) = (tables.rpc(call.rpc), call.info.target, call.args.len());
+        let result = match call.role {
+            Role::Call => return self.push_sized(Event::Call(call), bytes),
+            Role::Failure(failure) if descriptor.reply.is_none() => {
+                return self.push(Event::CallFailed { target, error: failure.error(descriptor, target) });
+            }
+            Role::Failure(failure) => Err(failure),
+            Role::Reply => Ok(call.args),
+        };
+        if let Some(asked) = requests.close(call.info.back.request) {
+            self.answer(asked.outcome(result));
+        }
+    }
+
+    fn answer(&mut self, outcome: Outcome) {
+        let bytes = outcome.bytes();
+        self.push_sized(Event::Answered(outcome), bytes);
+    }
+}

@@ -1,0 +1,152 @@
+//! Settles each call's recipients at the end of its tick, and hands it to their connections.
+
+use std::time::Instant;
+
+use super::outcome::Reporter;
+use super::{Routed, Router};
+use crate::interest::Interest;
+use crate::layout::{OutOfView, Recipients, Routing};
+use crate::rpc::Failure;
+use crate::server::Core;
+use crate::server::remote::Remote;
+use crate::server::roster::Seat;
+use crate::store::Store;
+use crate::stream::call::{Envelope, Load, deadline};
+use crate::view::Roles;
+use crate::{ClientId, NetId, Tick};
+
+/// What can be done with a call for one client just now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    /// It can go, with its target or without.
+    Send {
+        in_view: bool,
+    },
+    /// It waits for its target to come into view.
+    Wait,
+    Skip,
+    Fail(Failure),
+}
+
+impl Core {
+    /// Hands this tick's calls to their recipients' streams, after the queued calls that can now go.
+    #[inline]
+    pub(in crate::server) fn route_calls(&mut self, now: Instant) {
+        let Self { router: Router { routed, load, waiting, outcomes, .. }, roster, store, interest, config, .. } = self;
+        let reporter = &mut Reporter { outcomes, events: &mut self.events, tables: &store.tables };
+        load.clear();
+        waiting.retain(|&client, waiting| {
+            roster.get_mut(client).map(|remote| waiting.advance(remote, store, reporter, now)).is_ok()
+                && waiting.load().calls > 0
+        });
+        for routed in routed.drain(..) {
+            let routing = routed.call.routing(&store.tables);
+            let mut offer = |remote: &mut Remote, reporter: &mut Reporter<'_>| {
+                let is_behind = waiting.get(&remote.id).is_some_and(|waiting| waiting.holds_up(&routed.call, &routing));
+                let expires = match (remote.judge(&routed.call, &routing, store), routing.out_of_view) {
+                    (Verdict::Wait | Verdict::Send { .. }, _) if is_behind && !routing.reliable => {
+                        return reporter.dismiss(&routed, remote.id, Verdict::Skip);
+                    }
+                    (Verdict::Send { in_view }, _) if !is_behind => {
+                        if !remote.send_call(&routed, &routing, in_view, store) {
+                            reporter.fail(&routed, remote.id, Failure::QueueFull);
+                        }
+                        return;
+                    }
+                    (Verdict::Wait | Verdict::Send { .. }, OutOfView::Queue { expires_ms }) => {
+                        Some(deadline(now, expires_ms, config.call_expiry))
+                    }
+                    (Verdict::Send { .. }, _) => None,
+                    (verdict, _) => return reporter.dismiss(&routed, remote.id, verdict),
+                };
+                if !waiting.entry(remote.id).or_default().push(&routed, routing, expires) {
+                    reporter.fail(&routed, remote.id, Failure::QueueFull);
+                }
+            };
+            if let Some(client) = routed.call.sole_recipient(&routing) {
+                match roster.joined_seat(client).ok().and_then(|seat| roster.at_mut(seat)) {
+                    Some(remote) => offer(remote, reporter),
+                    None => reporter.fail(&routed, client, Failure::NoRecipient),
+                }
+            } else {
+                let includes = multicast(&routed.call, routing.to, interest, store);
+                let recipients = roster.joined_mut().filter(|(seat, remote)| includes(*seat, remote.id));
+                recipients.for_each(|(_, remote)| offer(remote, reporter));
+            }
+        }
+        for asked in reporter.outcomes.requests.sweep(now, config.request_timeout, &store.tables) {
+            reporter.conclude(&asked, Err(Failure::TimedOut));
+        }
+        outcomes.finish_tick(roster, &store.tables);
+    }
+}
+
+/// Tells whether a multicast is for a client, views aside.
+fn multicast(call: &Envelope, to: Recipients, interest: &Interest, store: &Store) -> impl Fn(Seat, ClientId) -> bool {
+    let audience = match to {
+        Recipients::Audience(name) => store.tables.protocol.audiences.binary_search(&name).ok(),
+        _ => None,
+    };
+    let group = audience.and_then(|audience| Some((audience, interest.group_of(call.info.target.slot, audience)?)));
+    move |seat, client| match to {
+        // A client has run its own call already.
+        Recipients::All => client != call.info.back.origin,
+        Recipients::Others => client != call.to,
+        _ => group.is_some_and(|(audience, group)| interest.groups_of(seat, audience).any(|own| own == group)),
+    }
+}
+
+impl Reporter<'_> {
+    /// Accounts for a call that is not to reach `client`.
+    pub(super) fn dismiss(&mut self, routed: &Routed, client: ClientId, verdict: Verdict) {
+        match verdict {
+            Verdict::Fail(failure) => self.fail(routed, client, failure),
+            _ => self.outcomes.counts.skipped += 1,
+        }
+    }
+}
+
+impl Remote {
+    /// Whether this client has an object near enough for a call. One that was destroyed in this tick still counts.
+    fn has_in_view(&self, target: NetId, routing: &Routing, store: &Store) -> bool {
+        store.at(target.slot).is_some_and(|object| object.id == target)
+            && self.state.view_of(target.slot).is_some_and(|view| {
+                view.level <= routing.level && (!self.is_held || view.roles.intersects(Roles::OWNER))
+            })
+    }
+
+    pub(super) fn judge(&self, call: &Envelope, routing: &Routing, store: &Store) -> Verdict {
+        let in_view = !routing.global && self.has_in_view(call.info.target, routing, store);
+        // A request must end, and a call to an owner need not have declared that it may be dropped.
+        let must_tell = store.tables.rpc(call.rpc).reply.is_some() || routing.to == Recipients::Owner;
+        match routing.out_of_view {
+            _ if in_view || routing.global => Verdict::Send { in_view },
+            OutOfView::Deliver => Verdict::Send { in_view },
+            OutOfView::Queue { .. } if store.get(call.info.target).is_ok() => Verdict::Wait,
+            OutOfView::Queue { .. } => Verdict::Fail(Failure::NoSuchObject),
+            OutOfView::Drop if must_tell => Verdict::Fail(Failure::OutOfView),
+            OutOfView::Drop => Verdict::Skip,
+        }
+    }
+
+    /// Puts a call on this client's stream, behind the state that it needs. Says whether there was room.
+    pub(super) fn send_call(&mut self, routed: &Routed, routing: &Routing, in_view: bool, store: &Store) -> bool {
+        if !self.calls_out.has_room(routed.reserve()) {
+            return false;
+        }
+        let slot = routed.call.info.target.slot;
+        let needs = in_view.then(|| if routing.ordered { self.state.require(slot, store) } else { Tick(0) });
+        if in_view && routing.reliable {
+            self.state.hold(slot);
+        }
+        self.calls_out.push(&routed.call, needs, &store.tables, &mut self.connection.outbox);
+        true
+    }
+}
+
+impl Routed {
+    /// The part of a queue that this call may not use, so that no client can crowd out the server's own calls.
+    pub(super) fn reserve(&self) -> Load {
+        if self.is_relayed { Load::HALF } else { Load::default() }
+    }
+}

@@ -1,0 +1,129 @@
+//! Tells whoever made a call what became of it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Routed;
+use crate::ClientId;
+use crate::queue::EventQueue;
+use crate::rpc::{CallCounts, CallInfo, Failure, RequestId};
+use crate::server::Core;
+use crate::server::event::Event;
+use crate::server::roster::Roster;
+use crate::stream::call::{Asked, Envelope, Load, Requests};
+use crate::tables::Tables;
+
+/// A client that is owed this many notices is not listened to until it has taken some.
+const MAX_OWED: usize = 1024;
+
+#[derive(Debug, Default)]
+pub(super) struct Outcomes {
+    /// The server's own, and those that it has relayed.
+    pub requests: Requests,
+    pub counts: CallCounts,
+    /// The notices of failure that each client is still to be sent.
+    owed: BTreeMap<ClientId, VecDeque<Envelope>>,
+    /// The serials of the relayed calls that have failed in this tick. A client hears of each once, and not for whom.
+    told: FxHashSet<u64>,
+}
+
+impl Outcomes {
+    pub(super) fn is_idle(&self) -> bool {
+        self.owed.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn owes_too_much(&self, client: ClientId) -> bool {
+        self.owed.get(&client).is_some_and(|owed| owed.len() >= MAX_OWED)
+    }
+
+    /// Sends the notices for which there is room.
+    #[inline]
+    pub(super) fn finish_tick(&mut self, roster: &mut Roster, tables: &Tables) {
+        self.told.clear();
+        self.owed.retain(|&client, owed| {
+            let Ok(remote) = roster.get_mut(client) else { return false };
+            while let Some(notice) = owed.pop_front_if(|_| remote.calls_out.has_room(Load::default())) {
+                remote.calls_out.push(&notice, None, tables, &mut remote.connection.outbox);
+            }
+            !owed.is_empty()
+        });
+    }
+}
+
+/// [`Outcomes`], with what it takes to reach the game.
+pub(super) struct Reporter<'a> {
+    pub outcomes: &'a mut Outcomes,
+    pub events: &'a mut EventQueue<Event>,
+    pub tables: &'a Tables,
+}
+
+impl Core {
+    pub(super) fn reporter(&mut self) -> Reporter<'_> {
+        Reporter { outcomes: &mut self.router.outcomes, events: &mut self.events, tables: &self.store.tables }
+    }
+}
+
+impl Reporter<'_> {
+    /// A call in a client's name has not passed the checks.
+    pub(super) fn refuse(&mut self, call: &Envelope, failure: Failure) {
+        self.outcomes.counts.refused += 1;
+        self.report(call, ClientId::NONE, failure);
+    }
+
+    /// A call that was cleared cannot reach `recipient`.
+    pub(super) fn fail(&mut self, routed: &Routed, recipient: ClientId, failure: Failure) {
+        self.outcomes.counts.failed += 1;
+        if routed.call.info.back.origin == ClientId::NONE || self.outcomes.told.insert(routed.serial) {
+            self.report(&routed.call, recipient, failure);
+        }
+    }
+
+    fn report(&mut self, call: &Envelope, client: ClientId, failure: Failure) {
+        let (descriptor, CallInfo { target, back, .. }) = (self.tables.rpc(call.rpc), call.info);
+        if !descriptor.routing.reliable {
+            return;
+        }
+        if back.origin != ClientId::NONE {
+            self.owe(Envelope::failure(call.rpc, target, failure, back));
+        } else if descriptor.reply.is_some() {
+            self.end_request(back.request, Err(failure));
+        } else {
+            self.events.push(Event::CallFailed { target, client, error: failure.error(descriptor, target) });
+        }
+    }
+
+    fn owe(&mut self, notice: Envelope) {
+        self.outcomes.owed.entry(notice.to).or_default().push_back(notice);
+    }
+
+    /// Ends a request, unless it has ended. Only one of the server's own can end with a reply here.
+    pub(super) fn end_request(&mut self, request: RequestId, result: Result<Arc<[u8]>, Failure>) {
+        if let Some(asked) = self.outcomes.requests.close(request) {
+            self.conclude(&asked, result);
+        }
+    }
+
+    pub(super) fn conclude(&mut self, asked: &Asked, result: Result<Arc<[u8]>, Failure>) {
+        match result {
+            Err(failure) if asked.back.origin != ClientId::NONE => {
+                self.owe(Envelope::failure(asked.rpc, asked.target, failure, asked.back));
+            }
+            _ => {
+                let outcome = asked.outcome(result);
+                let bytes = outcome.bytes();
+                self.events.push_sized(Event::Answered(outcome), bytes);
+            }
+        }
+    }
+
+    /// Ends the requests from and to a client that is gone.
+    pub(super) fn forget(&mut self, client: ClientId) {
+        for asked in self.outcomes.requests.close_if(|asked| [asked.answerer, asked.back.origin].contains(&client)) {
+            self.conclude(&asked, Err(Failure::NoRecipient));
+        }
+        self.outcomes.owed.remove(&client);
+    }
+}
