@@ -1,1 +1,2 @@
 //! Fixtures for the tests that cross crates.
+pub mod world;

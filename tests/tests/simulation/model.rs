@@ -1,0 +1,181 @@
+//! What the server holds and who may see it, kept plainly and worked out by brute force.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use netschema_runtime::{ClientId, NetId, Relevance};
+use netschema_tests::world::{Body, Pack, Stats};
+
+#[derive(Clone, Debug)]
+pub struct Thing {
+    pub body: Body,
+    pub stats: Stats,
+    pub pack: Option<Pack>,
+    pub frozen: bool,
+    pub spy: bool,
+    pub aura_on: bool,
+    pub owner: Option<ClientId>,
+    pub parent: Option<NetId>,
+    pub dependency: Option<NetId>,
+    pub batch: Option<NetId>,
+    pub team: Option<u32>,
+    pub relevance: Relevance,
+    pub radius: i32,
+    pub rooms: Vec<u64>,
+    pub mask: Option<u64>,
+}
+
+impl Thing {
+    pub fn new(body: Body) -> Self {
+        Self {
+            body,
+            stats: Stats::default(),
+            pack: None,
+            frozen: false,
+            spy: false,
+            aura_on: true,
+            owner: None,
+            parent: None,
+            dependency: None,
+            batch: None,
+            team: None,
+            relevance: Relevance::Interest,
+            radius: 0,
+            rooms: Vec::new(),
+            mask: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Eye {
+    pub at: [i16; 2],
+    pub follows: Option<NetId>,
+    pub reach: i32,
+    pub is_box: bool,
+}
+
+impl Eye {
+    fn sees(&self, thing: &Thing) -> bool {
+        let [x, y] = [0, 1].map(|axis| (i32::from(self.at[axis]) - i32::from(thing.body.at[axis])).abs());
+        match self.is_box {
+            true => (x - self.reach).max(0).pow(2) + (y - self.reach).max(0).pow(2) <= thing.radius.pow(2),
+            false => x * x + y * y <= (self.reach + thing.radius).pow(2),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Player {
+    pub eyes: Vec<Eye>,
+    pub teams: Vec<u32>,
+    pub rooms: Vec<u64>,
+    pub mask: u64,
+    pub forced: BTreeMap<NetId, bool>,
+}
+
+/// How a handler was added to the server.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Absent,
+    Handler,
+    Filter,
+}
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub things: BTreeMap<NetId, Rc<Thing>>,
+    pub players: BTreeMap<ClientId, Rc<Player>>,
+    /// Of proximity, rooms and bitmasks.
+    pub roles: [Role; 3],
+}
+
+impl Model {
+    pub fn thing(&mut self, id: NetId) -> &mut Thing {
+        Rc::make_mut(self.things.get_mut(&id).unwrap())
+    }
+
+    pub fn player(&mut self, id: ClientId) -> &mut Player {
+        Rc::make_mut(self.players.get_mut(&id).unwrap())
+    }
+
+    pub fn with_descendants(&self, id: NetId) -> Vec<NetId> {
+        let children = self.things.iter().filter(|(_, thing)| thing.parent == Some(id));
+        [id].into_iter().chain(children.flat_map(|(&child, _)| self.with_descendants(child))).collect()
+    }
+
+    pub fn batch_of(&self, id: NetId) -> Vec<NetId> {
+        let leader = self.things[&id].batch.unwrap_or(id);
+        self.things
+            .iter()
+            .filter(|(other, thing)| **other == leader || thing.batch == Some(leader))
+            .map(|(&id, _)| id)
+            .collect()
+    }
+
+    pub fn is_teammate(&self, client: ClientId, id: NetId) -> bool {
+        self.things[&id].team.is_some_and(|team| self.players[&client].teams.contains(&team))
+    }
+
+    /// The stats that a client reads of an object in its foreground.
+    pub fn stats_for(&self, client: ClientId, id: NetId) -> Stats {
+        let thing = &self.things[&id];
+        let (owns, mut stats) = (thing.owner == Some(client), thing.stats.clone());
+        if owns {
+            stats.bluff = 0;
+        } else {
+            (stats.ammo, stats.password) = Default::default();
+        }
+        if !owns && !self.is_teammate(client, id) {
+            stats.plan.clear();
+        }
+        stats.aura *= u8::from(thing.aura_on);
+        stats
+    }
+
+    fn is_matched(&self, player: &Player, thing: &Thing) -> bool {
+        let verdicts = [
+            Some(player.eyes.iter().any(|eye| eye.sees(thing))),
+            (!thing.rooms.is_empty()).then(|| thing.rooms.iter().any(|room| player.rooms.contains(room))),
+            thing.mask.map(|mask| mask & player.mask != 0),
+        ];
+        let of = |role| {
+            verdicts.iter().zip(self.roles).filter(move |(_, own)| *own == role).filter_map(|(verdict, _)| *verdict)
+        };
+        (of(Role::Handler).count() == 0 || of(Role::Handler).any(|matched| matched))
+            && of(Role::Filter).all(|matched| matched)
+    }
+
+    pub fn visible_to(&self, client: ClientId) -> BTreeSet<NetId> {
+        let player = &self.players[&client];
+        let is_allowed = |id: &NetId, thing: &Thing| {
+            thing.owner == Some(client) || player.forced.get(id).copied().unwrap_or(thing.relevance != Relevance::Owner)
+        };
+        let is_wanted = |id: &NetId, thing: &Thing| {
+            player.forced.get(id) == Some(&true)
+                || thing.relevance == Relevance::Always
+                || self.is_matched(player, thing)
+        };
+        let is_direct = |(id, thing): &(&NetId, &Rc<Thing>)| {
+            let follows = thing.parent.or(thing.batch).is_some();
+            thing.owner == Some(client) || (!follows && is_allowed(id, thing) && is_wanted(id, thing))
+        };
+        let mut visible: BTreeSet<_> = self.things.iter().filter(is_direct).map(|(&id, _)| id).collect();
+        loop {
+            let before = visible.len();
+            for (id, thing) in &self.things {
+                let sees = |other: Option<NetId>| other.is_some_and(|other| visible.contains(&other));
+                if sees(thing.batch) || (sees(thing.parent) && is_allowed(id, thing)) {
+                    visible.insert(*id);
+                }
+                if visible.contains(id) {
+                    let dependency = thing.dependency.filter(|on| is_allowed(on, &self.things[on]));
+                    visible.extend([thing.parent, thing.batch, dependency].into_iter().flatten());
+                }
+            }
+            if visible.len() == before {
+                return visible;
+            }
+        }
+    }
+}
