@@ -71,6 +71,7 @@ impl Pipe {
         }
     }
 
+    #[cfg(test)]
     pub(super) fn is_empty(&self) -> bool {
         self.unflushed.is_empty() && self.in_flight.is_empty()
     }

@@ -70,7 +70,7 @@ impl BitWriter {
     pub(crate) fn put(&mut self, value: u64, bits: u32) {
         debug_assert!(bits == 64 || value >> bits == 0, "{value} does not fit {bits} bits");
         let (index, shift) = (self.len / 64, self.len % 64);
-        if index + 1 >= self.words.len() {
+        if index + 2 >= self.words.len() {
             return self.grow_and_put(value, bits);
         }
         self.len += bits as usize;
@@ -82,7 +82,7 @@ impl BitWriter {
     #[cold]
     #[inline(never)]
     fn grow_and_put(&mut self, value: u64, bits: u32) {
-        self.grow(self.len / 64 + 2);
+        self.grow(self.len / 64 + 3);
         self.put(value, bits);
     }
 
@@ -131,8 +131,8 @@ impl BitWriter {
         self.put(from.word_at(range.start) & (u64::MAX >> (64 - head)), head as u32);
         let (start, bits) = (range.start + head, range.len() - head);
         let (first, count) = (self.len / 64, bits.div_ceil(64));
-        if first + count >= self.words.len() {
-            self.grow(first + count + 1);
+        if first + count + 1 >= self.words.len() {
+            self.grow(first + count + 2);
         }
         let source = &from.words[start / 64..][..=count];
         let target = &mut self.words[first..][..=count];

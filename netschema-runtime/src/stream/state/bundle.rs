@@ -91,7 +91,8 @@ impl StateSender {
     /// Whether the peer is to get a version of `slot` that it is not known to have.
     fn is_stale(&self, slot: Slot, store: &Store) -> bool {
         let Some(ledger) = self.ledgers.get(slot.block().0) else { return false };
-        (ledger.members - ledger.exceptions().end_in_flight).intersects(slot.mask()) && !self.is_current(slot, store)
+        let ended = ledger.exceptions().dying & ledger.exceptions().end_in_flight;
+        (ledger.members - ended).intersects(slot.mask()) && !self.is_current(slot, store)
     }
 
     /// Adds `slot` to a bundle, after what it leans on.

@@ -91,3 +91,17 @@ fn overlong_numbers_and_counts_are_errors() {
     assert_eq!(BitReader::new(&[0; 4]).get_golomb(0), Err(TRUNCATED));
     assert_eq!(BitReader::new(&[0; 4]).get_bytes(usize::MAX, &mut Vec::new()), Err(TRUNCATED));
 }
+
+#[test]
+fn any_tail_of_a_new_writer_can_be_spliced() {
+    for len in 65..400 {
+        let mut from = BitWriter::default();
+        (0..len).step_by(50).for_each(|done| from.put(1, (len - done).min(50)));
+        for (offset, start) in (0..64).flat_map(|offset| [0, 1, 63].map(|start| (offset, start))) {
+            let mut to = BitWriter::default();
+            to.put(0, offset);
+            to.append(&from, start..from.len());
+            assert_eq!(to.len(), offset as usize + from.len() - start);
+        }
+    }
+}
