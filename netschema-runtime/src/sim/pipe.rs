@@ -71,7 +71,6 @@ impl Pipe {
         }
     }
 
-    #[cfg(test)]
     pub(super) fn is_empty(&self) -> bool {
         self.unflushed.is_empty() && self.in_flight.is_empty()
     }
