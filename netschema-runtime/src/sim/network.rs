@@ -76,7 +76,8 @@ impl Network {
     }
 
     /// Whether nothing is on its way.
-    pub fn is_empty(&self) -> bool {
+    #[cfg(test)]
+    fn is_empty(&self) -> bool {
         self.lock().connections.iter().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
     }
 
