@@ -76,8 +76,7 @@ impl Network {
     }
 
     /// Whether nothing is on its way.
-    #[cfg(test)]
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.lock().connections.iter().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
     }
 
