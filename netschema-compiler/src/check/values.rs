@@ -74,6 +74,7 @@ impl Checker<'_> {
             Ok(Layout::Leaf(Leaf::Vector(vector))) => {
                 Vec::from_iter(vector.axes().iter().find_map(|axis| doubt(axis, &settings, attributes.wrapped())))
             }
+            Ok(Layout::Leaf(_)) => Vec::new(),
             Ok(_) => parts.into_iter().flat_map(|part| part.diagnostics).collect(),
         };
         Some(Outcome { checked: keep(checked), diagnostics })
