@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Core, Server};
 use crate::protocol::Protocol;
-use crate::store::Ties;
 use crate::{ClientId, Error, NetId};
 
 /// What becomes of an object when its owner leaves.
@@ -43,6 +42,11 @@ impl<P: Protocol> Server<P> {
         Ok(())
     }
 
+    /// What becomes of an object, other than through its parent, when its owner leaves.
+    pub fn on_leave(&self, id: NetId) -> OnLeave {
+        self.core.on_leave(id)
+    }
+
     /// The objects that a client owns, by ascending id.
     pub fn owned_by(&self, client: ClientId) -> Vec<NetId> {
         let Core { roster, interest, store, .. } = &self.core;
@@ -51,17 +55,21 @@ impl<P: Protocol> Server<P> {
 }
 
 impl Core {
+    fn on_leave(&self, id: NetId) -> OnLeave {
+        let is_root = self.store.get(id).is_ok_and(|object| object.newest().ties.parent.is_none());
+        self.orphans.overrides.get(&id).copied().unwrap_or(if is_root { self.config.on_leave } else { OnLeave::Keep })
+    }
+
     /// Ends the objects that do not outlast their owners.
     pub(super) fn settle_orphans(&mut self) {
-        let Self { orphans, store, interest, config, .. } = self;
-        for id in orphans.announced.drain(..) {
-            let Ok(Ties { owner, parent, .. }) = store.get(id).map(|object| object.newest().ties) else { continue };
-            let default = if parent.is_none() { config.on_leave } else { OnLeave::Keep };
-            let on_leave = orphans.overrides.get(&id).copied().unwrap_or(default);
-            if owner.some().is_none() && on_leave != OnLeave::Keep {
-                _ = interest.despawn(id, on_leave == OnLeave::TearOff, store);
+        for id in std::mem::take(&mut self.orphans.announced) {
+            let is_orphan = self.store.get(id).is_ok_and(|object| object.newest().ties.owner.some().is_none());
+            let on_leave = self.on_leave(id);
+            if is_orphan && on_leave != OnLeave::Keep {
+                _ = self.interest.despawn(id, on_leave == OnLeave::TearOff, &mut self.store);
             }
         }
+        let Self { orphans, store, .. } = self;
         if !orphans.overrides.is_empty() {
             store.dead().for_each(|id| _ = orphans.overrides.remove(&id));
         }

@@ -78,11 +78,17 @@ impl<P: Protocol> Server<P> {
 
     /// An object's state as it was written, but quantized.
     pub fn get<S: State<P>>(&self, id: NetId) -> Option<S> {
+        Some(S::dequantize(&mut self.lanes::<S>(id)?))
+    }
+
+    /// Updates the game's own copy of a state, keeping its `skip` fields. Says whether the object has the state.
+    pub fn read_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
+        self.lanes::<S>(id).map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
+    }
+
+    fn lanes<S: State<P>>(&self, id: NetId) -> Option<Lanes<'_>> {
         let store = &self.core.store;
-        Some(S::dequantize(&mut Lanes::new(
-            store.get(id).ok()?.newest().truth_of(S::ID)?,
-            &store.tables.state(S::ID).form,
-        )))
+        Some(Lanes::new(store.get(id).ok()?.newest().truth_of(S::ID)?, &store.tables.state(S::ID).form))
     }
 
     /// Every object that has the state `S`, with its value.
