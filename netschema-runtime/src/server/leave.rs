@@ -26,7 +26,24 @@ pub enum OnLeave {
 pub(super) struct Orphans {
     overrides: FxHashMap<NetId, OnLeave>,
     /// The objects of the clients whose leaving the game has polled in this tick.
-    pub announced: Vec<NetId>,
+    announced: Vec<NetId>,
+    /// What the game has given to each client that is gone, before it could know.
+    late: FxHashMap<ClientId, Vec<NetId>>,
+}
+
+impl Orphans {
+    /// Counts an object among those of a client whose leaving is yet to be polled.
+    pub(super) fn bequeath(&mut self, client: ClientId, id: NetId) {
+        self.late.entry(client).or_default().push(id);
+    }
+
+    /// Completes the list of a client's objects, which the game is about to be given.
+    pub(super) fn announce(&mut self, client: ClientId, objects: &mut Vec<NetId>) {
+        objects.extend(self.late.remove(&client).unwrap_or_default());
+        objects.sort_unstable();
+        objects.dedup();
+        self.announced.extend(&*objects);
+    }
 }
 
 /// Leaving.

@@ -116,14 +116,15 @@ impl Core {
     }
 
     pub(super) fn poll_event(&mut self) -> Option<Event> {
-        self.events.pop().inspect(|event| {
-            if let Event::Left { client, .. } | Event::JoinFailed { client, .. } = event {
-                self.unannounced.remove(client);
-            }
-            if let Event::Left { objects, .. } = event {
-                self.orphans.announced.extend(objects);
-            }
-        })
+        let mut event = self.events.pop()?;
+        let (client, objects) = match &mut event {
+            Event::Left { client, objects, .. } => (*client, objects),
+            Event::JoinFailed { client, .. } => (*client, &mut Vec::new()),
+            _ => return Some(event),
+        };
+        self.unannounced.remove(&client);
+        self.orphans.announce(client, objects);
+        Some(event)
     }
 
     /// Runs an operation on a client, unless that is gone and the game cannot know it yet.

@@ -123,7 +123,9 @@ impl<P: Protocol> Server<P> {
 
     /// Gives an object and its children to a client that has joined, or to none.
     pub fn set_owner(&mut self, id: NetId, owner: Option<ClientId>) -> Result<(), Error> {
-        let owner = owner.filter(|client| !self.core.unannounced.contains(client));
+        if let Some(gone) = owner.filter(|client| self.core.unannounced.contains(client)) {
+            return self.set_owner(id, None).map(|()| self.core.orphans.bequeath(gone, id));
+        }
         owner.map(|client| self.core.roster.joined_seat(client)).transpose()?;
         self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
     }
