@@ -4,6 +4,8 @@ mod authority;
 mod calls;
 mod config;
 mod event;
+#[cfg(all(test, feature = "derive"))]
+mod forgery;
 mod revision;
 mod sample;
 mod session;

@@ -73,3 +73,19 @@ impl History {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peer_that_never_moves_its_baselines_fills_a_bounded_history() {
+        let (form, mut history) = (Form::default(), History::default());
+        let base = Base { newer: Round(2), older: Round(0) };
+        for stamp in 0..1_000 {
+            history.push(Round(stamp), Snapshot::new(&[], &form, |_| None), (stamp > 2).then_some(base), &form);
+        }
+        assert_eq!(history.entries.len(), 2 + MAX_VALUES);
+        assert!(history.baseline(Some(base), Round(1_000), &form).is_some());
+    }
+}

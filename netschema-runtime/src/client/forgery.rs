@@ -1,0 +1,113 @@
+//! Writes that a correct client would not send, put straight into its stream.
+
+use super::tick::Stage;
+use crate::codec::Draft;
+use crate::heap::{Heap, Row};
+use crate::sim::{Link, Simulation};
+use crate::snapshot::Snapshot;
+use crate::store::Fence;
+use crate::{ClientId, Error, NetId, Replicated, ServerEvent, State, WriteRefusal};
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+#[net(crate = crate, authority = owner)]
+struct Badge {
+    #[net(once)]
+    number: u8,
+    #[net(max = 1_000_000)]
+    picture: Vec<u8>,
+}
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+#[net(crate = crate)]
+struct Score {
+    points: u8,
+}
+
+crate::protocol! { #[net(crate = crate)] Club { states: [Badge, Score] } }
+
+struct Scene {
+    sim: Simulation<Club>,
+    owner: ClientId,
+    other: ClientId,
+    id: NetId,
+    fence: Fence,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let mut sim = Simulation::<Club>::new(1);
+        let [owner, other] = [(); 2].map(|()| sim.connect(Link::new()).unwrap());
+        let id = sim.server().spawn(&(Badge::default(), Score::default())).unwrap();
+        sim.server().set_owner(id, Some(owner)).unwrap();
+        sim.settle().unwrap();
+        while sim.server().poll_event().is_some() {}
+        let newest = sim.client(owner).core.replica.get(id).unwrap().object.newest();
+        let fence = newest.fence_for(<Badge as State<Club>>::ID, owner).unwrap();
+        Self { sim, owner, other, id, fence }
+    }
+
+    /// Has a client send a write, and gives what the server then reports.
+    fn forge<S: State<Club>>(&mut self, client: ClientId, fence: Fence, state: &S) -> Vec<ServerEvent<Club>> {
+        let now = self.sim.now();
+        let client = self.sim.client(client);
+        let (tables, mut draft) = (&client.core.replica.tables, Draft::default());
+        let form = &tables.state(S::ID).form;
+        let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
+        draft.fill(state, form, defaults).unwrap();
+        let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
+        session.writes.set(self.id, S::ID, fence, Snapshot::of_draft(&draft, defaults, form));
+        session.send(&mut *client.transport, tables, now);
+        self.sim.settle().unwrap();
+        std::iter::from_fn(|| self.sim.server().poll_event()).collect()
+    }
+
+    fn is_untouched(&mut self) -> bool {
+        let server = self.sim.server();
+        server.get(self.id) == Some(Badge::default()) && server.get(self.id) == Some(Score::default())
+    }
+}
+
+#[test]
+fn only_the_owner_behind_the_current_fence_is_heard() {
+    let (mut scene, badge) = (Scene::new(), Badge { number: 0, picture: vec![1] });
+    assert!(scene.forge(scene.other, scene.fence, &badge).is_empty());
+    assert!(scene.forge(scene.owner, Fence(scene.fence.0 + 4), &badge).is_empty());
+    assert!(scene.is_untouched());
+    scene.forge(scene.owner, scene.fence, &badge);
+    assert_eq!(scene.sim.server().get(scene.id), Some(badge));
+}
+
+#[test]
+fn a_change_of_a_once_field_is_refused() {
+    let mut scene = Scene::new();
+    let events = scene.forge(scene.owner, scene.fence, &Badge { number: 1, picture: vec![1] });
+    let [ServerEvent::WriteRefused { reason, .. }] = &events[..] else { panic!("{events:?}") };
+    assert_eq!(*reason, WriteRefusal::Invalid(Error::Once { state: "Badge", field: "number" }));
+    assert!(scene.is_untouched());
+}
+
+#[test]
+fn a_write_to_a_state_of_the_servers_breaks_the_protocol() {
+    let mut scene = Scene::new();
+    let events = scene.forge(scene.owner, scene.fence, &Score { points: 9 });
+    assert!(matches!(events[..], [ServerEvent::Left { .. }]), "{events:?}");
+    assert!(scene.is_untouched());
+}
+
+#[test]
+fn small_edits_of_a_large_value_are_decoded_only_so_fast() {
+    let Scene { mut sim, owner, id, .. } = Scene::new();
+    let mut badge = Badge { number: 0, picture: vec![0; 600_000] };
+    sim.client(owner).set(id, &badge).unwrap();
+    sim.settle().unwrap();
+    for byte in 1..=4 {
+        badge.picture[0] = byte;
+        let now = sim.now();
+        sim.client(owner).set(id, &badge).unwrap();
+        sim.client(owner).send(now);
+    }
+    sim.step();
+    assert_eq!(sim.server().get::<Badge>(id).unwrap().picture[0], 2);
+    sim.settle().unwrap();
+    assert!(sim.server().get(id) == Some(badge));
+}
