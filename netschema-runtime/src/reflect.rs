@@ -75,6 +75,11 @@ impl Value {
     }
 }
 
+/// Whether `T` has an `interpolate` field at any depth, and so is worth [sampling](crate::Client::sample).
+pub fn interpolates<T: Replicated>() -> bool {
+    crate::codec::interpolates(&T::DESCRIPTOR.layout())
+}
+
 /// The value of the state at `state_index` that `lanes` holds.
 pub(crate) fn read(tables: &ProtocolTables, state_index: usize, lanes: &mut Lanes<'_>) -> Value {
     let state = &tables.states[state_index];

@@ -132,7 +132,7 @@ fn skip(layout: &Layout, from: &mut Lanes<'_>, to: &mut Lanes<'_>) {
     to.skip(layout);
 }
 
-fn interpolates(layout: &Layout) -> bool {
+pub(crate) fn interpolates(layout: &Layout) -> bool {
     let any = |fields: &[FieldDescriptor]| {
         fields.iter().any(|field| field.replication.interpolate || interpolates(&field.layout))
     };

@@ -21,7 +21,7 @@ use std::io;
 
 pub use bitstream_io;
 use bitstream_io::{BitRead, BitWrite};
-pub(crate) use blend::blend;
+pub(crate) use blend::{blend, interpolates};
 pub use draft::Draft;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};
 pub(crate) use fill::Fault;
