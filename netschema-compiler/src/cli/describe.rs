@@ -23,8 +23,8 @@ fn heading(entry: &Entry) -> String {
     }
     match entry.bits {
         Some(1) => heading + ": 1 bit",
-        Some(bits) => format!("{heading}: at most {bits} bits"),
-        None => heading,
+        Some(bits @ 2..) => format!("{heading}: at most {bits} bits"),
+        Some(0) | None => heading,
     }
 }
 

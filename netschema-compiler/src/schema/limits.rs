@@ -7,6 +7,6 @@ pub(crate) const TOTAL_BYTES: usize = 16 << 20;
 /// Brackets inside brackets, types inside types once aliases are expanded, and imports inside imports.
 pub(crate) const DEPTH: usize = 32;
 /// The types, attributes and values of a schema once aliases and constants are expanded.
-pub(crate) const EXPANSION: usize = 2_000_000;
+pub(crate) const EXPANSION: usize = 500_000;
 /// The diagnostics shown in one run, and the errors after which the compiler stops looking for more.
 pub(crate) const DIAGNOSTICS: usize = 100;

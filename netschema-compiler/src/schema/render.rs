@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use super::diagnostics::Diagnostics;
-use super::source::{Source, Sources};
+use super::source::{Position, Source, Sources};
 use crate::diagnostic::Diagnostic;
+
+/// The most source that is shown at once. The renderer measures all that it is given, for every diagnostic.
+const EXCERPT_BYTES: usize = 16 << 10;
 
 /// Every diagnostic, with a blank line between two.
 pub(crate) fn render(diagnostics: &Diagnostics, sources: &Sources, renderer: &Renderer) -> String {
@@ -29,7 +32,7 @@ struct Mark<'a> {
 
 fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.to_string()));
+    let group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.to_string()));
 
     let suggestion = diagnostic.suggestion.as_ref().map(|text| format!("did you mean `{text}`?"));
     let others =
@@ -43,27 +46,27 @@ fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
     let primary_file = marks.first().map(|mark| mark.source.id);
     marks.sort_by_key(|mark| (Some(mark.source.id) != primary_file, mark.source.id));
 
-    for marks in marks.chunk_by(|a, b| a.source.id == b.source.id) {
-        let source = marks[0].source;
-        group = match source.text.as_str() {
-            "" => group.element(Origin::path(source.path.to_string_lossy()).line(1).char_column(1)),
-            _ => group.element(snippet(source, marks)),
-        };
-    }
-    group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))
+    let are_near =
+        |a: &Mark, b: &Mark| a.source.id == b.source.id && a.range.start.abs_diff(b.range.start) < EXCERPT_BYTES / 2;
+    group
+        .elements(marks.chunk_by(are_near).map(excerpt))
+        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))
 }
 
-/// Only the lines from the first mark to the last, since the renderer measures every line that it is given.
-fn snippet<'a>(source: &'a Source, marks: &[Mark]) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let covered = marks.iter().fold(marks[0].range.clone(), |covered, Mark { range, .. }| {
-        covered.start.min(range.start)..covered.end.max(range.end)
-    });
-    let lines = source.lines_of(covered);
+/// The lines from the first of `marks` to the last, or only their place if there is nothing or too much to show.
+fn excerpt<'a>(marks: &[Mark<'a>]) -> Element<'a> {
+    let Mark { source, range: first, .. } = &marks[0];
+    let covered = marks
+        .iter()
+        .fold(first.clone(), |covered, Mark { range, .. }| covered.start.min(range.start)..covered.end.max(range.end));
+    let (path, lines) = (source.path.to_string_lossy(), source.lines_of(covered));
+    if lines.is_empty() || lines.len() > EXCERPT_BYTES {
+        let Position { line, column } = source.position(first.start);
+        return Origin::path(path).line(line).char_column(column).into();
+    }
     let annotations = marks.iter().map(|Mark { range, kind, label, .. }| {
         kind.span(range.start - lines.start..range.end - lines.start).label(label.clone())
     });
-    Snippet::source(&source.text[lines.clone()])
-        .path(source.path.to_string_lossy())
-        .line_start(source.position(lines.start).line)
-        .annotations(annotations)
+    let snippet = Snippet::source(&source.text[lines.clone()]).path(path);
+    snippet.line_start(source.position(lines.start).line).annotations(annotations).into()
 }

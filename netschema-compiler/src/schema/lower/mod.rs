@@ -124,7 +124,13 @@ impl<'a> Lowering<'a> {
 
     /// Spells `-> T [a, b]` as a derive does: `returns = T, reply(a, b)`.
     fn reply(&mut self, reply: &'a syntax::Type, call: &mut Attributes) {
-        let ty = attribute::within(call, Key::Reply, reply.span, |attributes| self.field_type(reply, attributes));
+        // A call has no encoding of its own, so such attributes in its list can only be meant for the reply.
+        let is_encoding = |attribute: &mut Attribute| Key::parse(&attribute.name.text).is_some_and(Key::is_setting);
+        let encoding: Vec<_> = call.0.extract_if(.., is_encoding).collect();
+        let ty = attribute::within(call, Key::Reply, reply.span, |attributes| {
+            attributes.0.extend(encoding);
+            self.field_type(reply, attributes)
+        });
         let name = Name::new(Key::Returns.name(), reply.span);
         call.0.push(Attribute { name, value: Value::Type(ty), span: reply.span });
     }

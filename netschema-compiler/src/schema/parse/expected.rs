@@ -86,6 +86,7 @@ fn unexpected(source: &Source, expected: &str, found: &Token) -> Diagnostic {
             error.help("a string is written between plain double quotes: `\"`")
         }
         "−" | "–" | "—" => error.help("this is a typographic dash; a minus is `-`"),
+        "\u{1B}" => error.help("this starts a terminal's color code, which came along when the text was copied"),
         "#" => error.help("a comment starts with `//`, and attributes follow what they describe: `a: u8 [bits = 4]`"),
         _ => error,
     }

@@ -29,7 +29,7 @@ impl Reader<'_> {
             }
             Rule::signed => {
                 let mut expr = operand(parts.next_back());
-                if parts.len() % 2 == 0 {
+                if parts.len().is_multiple_of(2) {
                     expr = Box::new(Expr { kind: ExprKind::Negated(expr), span });
                 }
                 ExprKind::Negated(expr)

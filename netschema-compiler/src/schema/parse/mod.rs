@@ -9,6 +9,7 @@ mod token;
 
 use std::ops::Range;
 
+use netschema_layout::limits::MAX_NAME_BYTES;
 use pest::Parser;
 use pest::iterators::Pair;
 
@@ -108,6 +109,10 @@ impl Reader<'_> {
         } else if let Some(bracket) = too_deep(tokens) {
             let message = format!("brackets are nested deeper than the limit of {}", limits::DEPTH);
             Diagnostic::new(Code::INPUT_OVER_LIMIT, self.source.span(bracket.range()), message)
+        } else if let Some(word) = tokens.iter().find(|it| it.kind == TokenKind::Word && it.text.len() > MAX_NAME_BYTES)
+        {
+            let message = format!("this name is longer than the limit of {MAX_NAME_BYTES} bytes");
+            Diagnostic::new(Code::INPUT_OVER_LIMIT, self.source.span(word.range()), message)
         } else {
             match Grammar::parse(Rule::item, &self.source.text[range.clone()]) {
                 Ok(mut pairs) => return pairs.next().map(|pair| self.item(pair)),

@@ -1,0 +1,132 @@
+//! The `netschema` program.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::{Folder, assert_has, code};
+
+const ARENA: &str = include_str!("arena.netschema");
+
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn netschema(folder: &Folder, arguments: &[&str]) -> Run {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_netschema"));
+    let output = command.args(arguments).current_dir(folder.path("")).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn folder(files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new();
+    files.iter().for_each(|(name, text)| drop(folder.write(name, text)));
+    folder
+}
+
+fn real_schemas() -> [String; 4] {
+    ["shooter", "blocks", "sandbox", "common/chat"]
+        .map(|name| format!("{}/../schemas/{name}.netschema", env!("CARGO_MANIFEST_DIR")))
+}
+
+#[test]
+fn the_real_schemas_are_clean_and_formatted() {
+    for command in [&["check"][..], &["fmt", "--check"]] {
+        let run = netschema(&Folder::new(), &[command, &real_schemas().each_ref().map(String::as_str)].concat());
+        assert_eq!((run.status, run.stdout + &run.stderr), (0, String::new()));
+    }
+}
+
+#[test]
+fn check_goes_through_every_file_and_fails_only_on_errors() {
+    let folder = folder(&[("good", ARENA), ("bad", "state A { a: u9 }"), ("warned", "object A {}")]);
+    let run = netschema(&folder, &["check", "bad", "gone", "good"]);
+    assert_eq!((run.status, run.stdout.as_str()), (1, ""));
+    assert_has(run.stderr, &["bad:1:14", "cannot find the file `gone`"]);
+
+    let run = netschema(&folder, &["check", "warned"]);
+    assert_eq!(run.status, 0);
+    assert_has(run.stderr, &["warning[NS951]"]);
+}
+
+#[test]
+fn check_prints_json() {
+    let folder = folder(&[("bad", "const A = 1;\nconst A = 2;\nstate B { b: boool }")]);
+    let run = netschema(&folder, &["check", "--json", "bad"]);
+    let lines: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((run.status, lines.len(), run.stderr.as_str()), (1, 2, ""));
+    assert_eq!(lines[0]["labels"][0]["line"], 1);
+    let expected = json!({
+        "severity": "error", "code": "NS102", "message": "cannot find the type `boool`", "suggestion": "bool",
+        "file": "bad", "line": 3, "column": 14, "end_line": 3, "end_column": 19, "help": null, "labels": [],
+    });
+    assert_eq!(lines[1], expected);
+}
+
+#[test]
+fn generate_prints_what_a_build_writes() {
+    let run = netschema(&folder(&[("test.netschema", ARENA)]), &["generate", "test.netschema"]);
+    assert!(run.status == 0 && run.stdout == code(ARENA));
+}
+
+#[test]
+fn import_paths_and_extern_types_can_be_given() {
+    let folder = folder(&[("lib/a", "struct A {}"), ("p", r#"protocol P; import "a"; state S { a: A, c: Color }"#)]);
+    assert_eq!(netschema(&folder, &["check", "p"]).status, 1);
+    let run = |command| netschema(&folder, &[command, "p", "-I", "lib", "--extern", "Color=crate::Rgb"]);
+    assert_has(run("generate").stdout, &["pub c: crate::Rgb"]);
+    assert_has(run("describe").stderr, &["depends on extern types"]);
+}
+
+#[test]
+fn describe_prints_tables() {
+    let [_, _, sandbox, _] = real_schemas();
+    insta::assert_snapshot!("describe", netschema(&Folder::new(), &["describe", &sandbox]).stdout);
+}
+
+#[test]
+fn diff_ignores_what_is_not_on_the_wire() {
+    let reordered: Vec<_> = ARENA.split("\n\n").collect::<Vec<_>>().into_iter().rev().collect();
+    let new = reordered.join("\n// a comment\n").replace(", interpolate", "").replace("MAX_HEALTH", "FULL");
+    let run = netschema(&folder(&[("old", ARENA), ("new", &new)]), &["diff", "old", "new"]);
+    assert_eq!(run.status, 0);
+    assert_has(run.stdout, &["the wire is the same"]);
+}
+
+#[test]
+fn diff_names_each_change() {
+    let new = ARENA
+        .replace("step = 0.01", "step = 0.02")
+        .replace("[audience = owner]", "")
+        .replace("name: string", "title: string")
+        .replace("state Stunned {}", "state Burning {}")
+        .replace("[to = server, reliable]", "[to = server, unreliable]");
+    let run = netschema(&folder(&[("old", ARENA), ("new", &new)]), &["diff", "old", "new"]);
+    assert_eq!(run.status, 1);
+    insta::assert_snapshot!("diff", run.stdout);
+}
+
+#[test]
+fn fmt_rewrites_a_file_and_keeps_its_line_endings() {
+    let messy = "\u{FEFF}state   A{a:u8}// note\r\n";
+    let folder = folder(&[("a", messy)]);
+    let contents = || fs::read_to_string(folder.path("a")).unwrap();
+
+    let run = netschema(&folder, &["fmt", "--check", "a"]);
+    assert_eq!((run.status, run.stdout.as_str(), contents().as_str()), (1, "a is not formatted\n", messy));
+    assert_eq!(netschema(&folder, &["fmt", "a"]).status, 0);
+    assert_eq!(contents(), "\u{FEFF}state A { a: u8 } // note\r\n");
+    assert_eq!(netschema(&folder, &["fmt", "--check", "a"]).status, 0);
+}
+
+#[test]
+fn fmt_leaves_a_file_that_does_not_parse_and_goes_on() {
+    let folder = folder(&[("broken", "state   A { a u8 }"), ("unchecked", "state   B { b: Unknown }")]);
+    assert_eq!(netschema(&folder, &["fmt", "broken", "unchecked"]).status, 1);
+    assert_eq!(fs::read_to_string(folder.path("broken")).unwrap(), "state   A { a u8 }");
+    assert_eq!(fs::read_to_string(folder.path("unchecked")).unwrap(), "state B { b: Unknown }\n");
+}

@@ -1,0 +1,148 @@
+//! What the language's spellings mean, shown by the code that they generate.
+
+use netschema_compiler::Builder;
+
+use crate::{Folder, assert_has, code};
+
+const ARENA: &str = include_str!("arena.netschema");
+
+#[track_caller]
+fn assert_same(sugared: &str, plain: &str) {
+    let (sugared, plain) = (code(sugared), code(plain));
+    let difference = sugared.lines().zip(plain.lines()).find(|(a, b)| a != b);
+    assert!(sugared == plain, "first difference: {difference:?}");
+}
+
+#[test]
+fn generated_code_is_as_recorded() {
+    insta::assert_snapshot!("arena", code(ARENA));
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    for saved in [
+        format!("\u{FEFF}{ARENA}"),
+        ARENA.replace('\n', "\r\n"),
+        ARENA.replace('\n', "\r"),
+        ARENA.replace('\n', "  \n\n"),
+        ARENA.replace("    ", "\t"),
+        ARENA.replace(" = ", "\u{A0}=\u{A0}"),
+        ARENA.replace(",\n}", "\n}").replace(']', ",]"),
+        ARENA.replace(": ", ": /* 体力 /* é */ */ ") + "// fin",
+        format!("{ARENA}\u{1A}"),
+    ] {
+        assert_same(&saved, ARENA);
+    }
+}
+
+#[test]
+fn keywords_are_contextual() {
+    let schema = "struct state { state: u8, rpc: u8, import: u8 } state input { const: state, object: state }";
+    assert_has(code(schema), &["pub struct Input", "pub r#const: State"]);
+}
+
+#[test]
+fn constants_are_folded_exactly() {
+    for (expression, value) in [
+        ("1 + 2 * 3", "7"),
+        ("(1 + 2) * 3", "9"),
+        ("10 - 3 - 2", "5"),
+        ("1 << 2 + 1", "8"),
+        ("-LATER * 2", "-8"),
+        ("17 % 5", "2"),
+        ("1 / 64", "0.015625"),
+        ("0x10 + 1e1", "26"),
+    ] {
+        let schema = |default| format!("state A {{ a: f64 [default = {default}] }} const LATER = 4;");
+        assert_same(&schema(expression), &schema(value));
+    }
+}
+
+#[test]
+fn a_constant_can_be_any_value() {
+    assert_same(
+        r#"const R = -1..=1; const V = [0, 1, 0]; const T = "hi"; const B = true; const N = 2;
+           state A { v: vec3 [range = (R, R, R), bits = 8, default = V], t: string [max = 4, default = T],
+                     b: bool [default = B], n: array<u8, N>, m: array<u8, N * 2> }"#,
+        r#"state A { v: vec3 [range = (-1..=1, -1..=1, -1..=1), bits = 8, default = (0, 1, 0)],
+                     t: string [max = 4, default = "hi"], b: bool [default = true], n: array<u8, 2>, m: array<u8, 4> }"#,
+    );
+}
+
+#[test]
+fn only_typed_constants_are_exported() {
+    let code = code("const FOLDED = 2; const maxHealth: u8 = FOLDED * 50;");
+    assert_has(&code, &["pub const MAX_HEALTH: u8 = 100"]);
+    assert!(!code.contains("FOLDED"));
+}
+
+#[test]
+fn an_alias_is_its_definition_wherever_it_is_used() {
+    const ALIASES: &str =
+        "type Small = u8 [bits = 3]; type Smaller = Small [bits = 2]; type Few = list<Small> [max = 4];";
+    for (sugared, plain) in [
+        ("Small [notify]", "u8 [bits = 3, notify]"),
+        ("Smaller", "u8 [bits = 2]"),
+        ("Small [bits = 5]", "u8 [bits = 5]"),
+        ("option<Small>", "option<u8> [bits = 3]"),
+        ("array<Small, 2>", "array<u8, 2> [each(bits = 3)]"),
+        ("array<Small, 2> [each(default = 1)]", "array<u8, 2> [each(bits = 3, default = 1)]"),
+        ("Few [max = 9, each(default = 1)]", "list<u8> [max = 9, each(bits = 3, default = 1)]"),
+        ("option<Few>", "option<list<u8>> [max = 4, each(bits = 3)]"),
+        ("map<Small, Few> [max = 2]", "map<u8, list<u8>> [max = 2, key(bits = 3), each(max = 4, each(bits = 3))]"),
+        ("list<u8 [bits = 3]> [max = 4]", "Few"),
+    ] {
+        let schema = |field| format!("{ALIASES} state A {{ a: {field} }}");
+        assert_same(&schema(sugared), &schema(plain));
+    }
+}
+
+#[test]
+fn a_default_is_a_variant_only_for_an_enum() {
+    let schema = |fields| format!("const B = 1; enum E {{ A, B }} state S {{ {fields} }}");
+    assert_same(
+        &schema("e: E [default = B], n: u8 [default = B]"),
+        &schema("e: E [default = E::B], n: u8 [default = 1]"),
+    );
+}
+
+#[test]
+fn a_reply_is_encoded_alike_wherever_its_attributes_are() {
+    for spelling in ["string [max = 8] [", "string [max = 8, ", "string [reply(max = 8), "] {
+        assert_same(
+            &format!("rpc Name() -> {spelling}to = server, reliable];"),
+            "type Short = string [max = 8]; rpc Name() -> Short [to = server, reliable];",
+        );
+    }
+}
+
+#[test]
+fn only_doc_comments_reach_the_code() {
+    let code = code("/// First.\n// plain\n//// ruled\n/// Second.\nstate A {\n /// Third.\n a: u8 /* block */ }");
+    assert_has(&code, &["/// First.\n/// Second.\n", "/// Third."]);
+    assert!(["plain", "ruled", "block"].iter().all(|word| !code.contains(word)));
+}
+
+#[test]
+fn a_file_that_two_others_import_appears_once() {
+    let folder = Folder::new();
+    folder.write("common/base.netschema", "struct Base { a: u8 }");
+    folder.write("common/left.netschema", r#"import "base.netschema"; state Left { base: Base }"#);
+    folder.write("right.netschema", r#"import ".\common\base.netschema"; state Right { base: Base, root: Root }"#);
+    folder.write("unrelated.netschema", "not a schema");
+    let root = r#"protocol P; import "common/left.netschema"; import "right.netschema"; struct Root {}"#;
+    let generated = Builder::new().generate(folder.write("root.netschema", root)).unwrap();
+
+    assert_eq!(generated.code.matches("pub struct Base ").count(), 1);
+    let inputs = ["root.netschema", "common/left.netschema", "common/base.netschema", "right.netschema"];
+    assert_eq!(generated.inputs, inputs.map(|name| folder.path(name)));
+}
+
+#[test]
+fn the_manuals_example_compiles_without_a_warning() {
+    let manual = include_str!("../../../docs/language.md");
+    let example = manual.split("```").find_map(|block| block.strip_prefix("text")).unwrap();
+    let folder = Folder::new();
+    folder.write("common/items.netschema", "");
+    assert_eq!(Builder::new().generate(folder.write("arena.netschema", example)).unwrap().warnings, "");
+}

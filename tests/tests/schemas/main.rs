@@ -1,0 +1,9 @@
+//! The code that schemas compile to.
+
+mod anywhere;
+mod derived;
+mod mixing;
+mod parity;
+mod project;
+mod random;
+mod real;
