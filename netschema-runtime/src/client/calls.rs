@@ -44,8 +44,10 @@ impl<P> Dispatch for Client<P> {
 
 impl Core {
     fn envelope(&self, call: Outgoing) -> Envelope {
-        let mut call = Envelope::new(call, self.tick);
-        call.info.view_time = self.view_time();
+        // A server with no news sends none, so the view can be past the last tick that was heard of.
+        let view_time = self.view_time();
+        let mut call = Envelope::new(call, self.tick.max(Tick(view_time.as_ticks().ceil() as u64)));
+        call.info.view_time = view_time;
         call
     }
 

@@ -52,9 +52,9 @@ impl Core {
             _ => {}
         });
         if let Stage::Open(session) = &mut self.stage
-            && let Some((render, rules)) = session.keep_time(&self.config, now)
+            && let Some(frame) = session.keep_time(&self.config, now)
         {
-            self.playback.advance(&mut self.replica, render, rules, self.config.max_objects);
+            self.playback.advance(&mut self.replica, frame, self.tick, self.config.max_objects);
         }
     }
 

@@ -73,6 +73,6 @@ impl Core {
 
     /// The moment that the game is showing, which its calls and inputs carry.
     pub(super) fn view_time(&self) -> ViewTime {
-        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(timing.clock.render()))
+        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(self.playback.shown(timing.clock.render())))
     }
 }

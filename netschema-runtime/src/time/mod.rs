@@ -9,6 +9,7 @@ mod playback;
 mod predict;
 mod predictable;
 mod span;
+mod stall;
 mod steer;
 mod track;
 mod window;

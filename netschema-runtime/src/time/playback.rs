@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::Span;
+use super::stall::Stall;
 use super::track::{Track, Update};
 use crate::connection::handshake::Rules;
 use crate::schedule::period_of;
@@ -37,6 +38,7 @@ pub(crate) struct Playback {
     is_running: bool,
     /// The render time, and the server's settings. `None` until connected.
     frame: Option<(f64, Rules)>,
+    stall: Stall,
     tracks: FxHashMap<NetId, Track>,
     ghosts: FxHashMap<NetId, Ghost>,
 }
@@ -68,8 +70,14 @@ impl<'a> Playing<'a> {
 }
 
 impl Playback {
-    /// Moves on to a frame at the time `render`, whose updates `replica` has just taken in.
-    pub(crate) fn advance(&mut self, replica: &mut Replica, render: f64, rules: Rules, max_ghosts: usize) {
+    /// Moves on to a frame at the time `render`, whose updates `replica` has just taken in up to the tick `heard`.
+    pub(crate) fn advance(
+        &mut self,
+        replica: &mut Replica,
+        (render, rules): (f64, Rules),
+        heard: Tick,
+        max_ghosts: usize,
+    ) {
         let shown = self.frame.replace((render, rules)).map_or(render, |(shown, _)| shown);
         if !*self.is_wanted.get_mut() {
             return;
@@ -78,6 +86,7 @@ impl Playback {
             let track = |resident| Track::new(Tick(0), period(resident, replica, rules));
             self.tracks.extend(replica.iter().map(|resident| (resident.object.id, track(resident))));
         }
+        let mut moved = None;
         for index in 0..replica.touched().len() {
             let touched = replica.touched()[index];
             let Some(resident) = replica.get(touched.id) else { continue };
@@ -88,10 +97,15 @@ impl Playback {
                 Some(before) => {
                     let update = Update { before, tick: touched.tick, unchanged_at: touched.unchanged_at, period };
                     track.on_update(update, shown, rules.tick_rate);
+                    if track.depth() == 0 {
+                        self.stall.on_update(before, touched.tick, shown);
+                        moved = moved.max(Some(resident.object.newest().tick));
+                    }
                 }
             }
             replica.set_depth(touched.id, track.depth());
         }
+        self.stall.on_frame(heard, moved);
         self.ghosts.retain(|_, ghost| ghost.is_shown(render));
         for &(end, ref resident) in replica.departed() {
             let id = resident.object.id;
@@ -101,6 +115,11 @@ impl Playback {
             }
         }
         replica.keep_from(Tick(render as u64));
+    }
+
+    /// The moment that is shown at the render time: an earlier one while updates are missing.
+    pub(crate) fn shown(&self, render: f64) -> f64 {
+        self.stall.shown(render)
     }
 
     /// An object that is in view, or whose time has not yet passed its end.

@@ -10,6 +10,9 @@ use crate::store::Object;
 const GROWTH: f64 = 0.5;
 const SHRINKAGE: f64 = 0.2;
 
+/// Loss and short stops make some gaps between updates long, so it takes this many in a row to be believed.
+const GAPS: usize = 5;
+
 /// The most starts that are remembered, however far the render clock is behind.
 const MAX_STARTS: usize = 64;
 
@@ -29,7 +32,7 @@ pub(super) struct Track {
     /// When it came into view.
     pub born: Tick,
     /// The ticks between its last updates while it was moving. They show a rate of its own, or a tight budget.
-    gaps: [u32; 3],
+    gaps: [u32; GAPS],
     /// Its delay as of the render time `since`, and the delay that this tends to.
     delay: f64,
     since: f64,
@@ -42,7 +45,7 @@ impl Track {
     /// To show a moment takes the update after it, and the render clock allows for only one tick of that.
     pub(super) fn new(born: Tick, period: u32) -> Self {
         let delay = f64::from(period - 1);
-        Self { born, gaps: [1; 3], delay, since: 0.0, target: delay, starts: SmallVec::new() }
+        Self { born, gaps: [1; GAPS], delay, since: 0.0, target: delay, starts: SmallVec::new() }
     }
 
     fn delay(&self, render: f64) -> f64 {
@@ -66,10 +69,12 @@ impl Track {
         let has_rested =
             update.unchanged_at > update.before || gap > max_gap.max(update.period.saturating_mul(2)).into();
         if !has_rested {
-            self.gaps = [self.gaps[1], self.gaps[2], gap as u32];
+            self.gaps.rotate_right(1);
+            self.gaps[0] = gap as u32;
         }
-        // The least, since loss and short stops make single gaps long.
-        let period = self.gaps.into_iter().min().unwrap_or(1).max(update.period);
+        let mut gaps = self.gaps;
+        gaps.sort_unstable();
+        let period = if gaps[0] > update.period { gaps[GAPS / 2] } else { update.period };
         (self.delay, self.since, self.target) = (self.delay(shown), shown, (period - 1).into());
 
         // What has been shown standing still moves on from there, and does not jump to where it should have been.

@@ -49,3 +49,21 @@ impl InputBuffer {
         self.timelines.get(usize::from(id.0))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::form::Form;
+    use crate::snapshot::Snapshot;
+
+    #[test]
+    fn no_flood_makes_it_keep_more_than_its_window() {
+        let (mut buffer, now) = (InputBuffer::default(), Tick(5000));
+        let value = Snapshot::new(&[], &Form::default(), |_| None);
+        for tick in (0..10_000).chain((0..10_000).rev()).chain([u64::MAX]).map(Tick) {
+            buffer.insert(InputId(0), Stamped { tick, view_time: tick.into(), value: value.clone() }, now);
+        }
+        let kept: Vec<u64> = buffer.timelines[0].newest_first().map(|input| input.tick.0).collect();
+        assert_eq!(kept, Vec::from_iter((now.0..=now.0 + MAX_TICKS_AHEAD).rev()));
+    }
+}

@@ -4,7 +4,7 @@
 //! after it; or it names a predicted object. Downstream, it has an [`Arrival`].
 
 use super::timeline::Stamped;
-use super::value::{InputTable, InputValue};
+use super::value::InputTable;
 use crate::ids::Slot;
 use crate::protocol::InputId;
 use crate::wire::{BitReader, BitWriter, Malformed};
@@ -54,7 +54,7 @@ impl Upstream {
                 }
                 Some(later) => put_signed(out, lag_of(input).cast_signed() - lag_of(later).cast_signed()),
             }
-            input.value.write(out, later.map(|later| &later.value), table);
+            table.write(out, &input.value, later.map(|later| &later.value));
             if later.is_some_and(|later| out.len() >= max_bits || later.tick.since(input.tick) != 1) {
                 out.truncate(start);
                 break;
@@ -78,7 +78,7 @@ impl Upstream {
         let index = usize::try_from(input.get_golomb(0)?).unwrap_or(usize::MAX);
         let table = tables.get(index).ok_or(Malformed("an unknown type of input"))?;
         let (newest, mut lag) = (get_tick(input, now)?, input.get_golomb(8)?);
-        let mut value = InputValue::read(input, None, table)?;
+        let mut value = table.read(input, None)?;
         for tick in (0..=newest.0).rev().take(MAX_INPUTS).map(Tick) {
             let view_time = view_time_of(tick, lag);
             take(InputId(index as u16), Stamped { tick, view_time, value: value.clone() });
@@ -86,7 +86,7 @@ impl Upstream {
                 return Ok(Self::Inputs(newest));
             }
             lag = lag.saturating_add_signed(get_signed(input)?);
-            value = InputValue::read(input, Some(&value), table)?;
+            value = table.read(input, Some(&value))?;
         }
         Err(Malformed("too many inputs in one frame"))
     }

@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 use super::InputError;
 use super::frame::{MAX_INPUTS, Upstream};
 use super::timeline::{Stamped, Timeline};
-use super::value::{InputTable, InputValue, MAX_BITS};
+use super::value::{InputTable, MAX_BITS};
 use crate::codec::{Draft, Replicated};
 use crate::connection::{Flight, Frame};
 use crate::ids::Slot;
 use crate::protocol::InputId;
+use crate::snapshot::Snapshot;
 use crate::wire::BitWriter;
 use crate::{Tick, ViewTime};
 
@@ -23,7 +24,7 @@ const MIN_COPIES: u64 = 2;
 struct Source {
     timeline: Timeline,
     /// What was given since the last tick was stamped, whose pulses wait for the next.
-    waiting: Option<InputValue>,
+    waiting: Option<Snapshot>,
 }
 
 #[derive(Debug, Default)]
@@ -51,14 +52,13 @@ impl InputSender {
             self.sources.resize_with(index + 1, Source::default);
         }
         let Source { timeline, waiting } = &mut self.sources[index];
-        self.draft.fill(input, &table.form, table.default.row())?;
-        let mut value = InputValue::of(&self.draft, table);
+        let mut value = table.quantize(input, &mut self.draft)?;
         if let Some(waiting) = waiting {
-            value = value.with_pulses_of(waiting, table);
+            value = table.with_pulses_of(&value, waiting);
         }
         self.bits.clear();
-        value.write(&mut self.bits, None, table);
-        if self.bits.len() > MAX_BITS || value.is_oversize() {
+        table.write(&mut self.bits, &value, None);
+        if self.bits.len() > MAX_BITS || table.is_oversize(&value) {
             return Err(InputError::TooLarge(table.name));
         }
         // After a pause, the server has long since made do with repeats.
@@ -66,7 +66,7 @@ impl InputSender {
         let count = count.unwrap_or(1);
         *waiting = (count == 0).then(|| value.clone());
         for tick in (0..count).rev().map(|age| Tick(due.0 - age)) {
-            let held = value.without_pulses(table);
+            let held = table.without_pulses(&value);
             timeline.insert(Stamped { tick, view_time, value: std::mem::replace(&mut value, held) });
             self.sent_in = None;
         }

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 
 use super::TickInput;
-use super::value::{InputTable, InputValue};
+use super::value::InputTable;
 use crate::codec::Replicated;
+use crate::snapshot::Snapshot;
 use crate::{Tick, ViewTime};
 
 /// An input with the tick that it is for.
@@ -12,7 +13,7 @@ use crate::{Tick, ViewTime};
 pub(crate) struct Stamped {
     pub tick: Tick,
     pub view_time: ViewTime,
-    pub value: InputValue,
+    pub value: Snapshot,
 }
 
 #[derive(Debug, Default)]
@@ -41,9 +42,9 @@ impl Timeline {
     pub(crate) fn get<I: Replicated>(&self, tick: Tick, table: &InputTable) -> Option<TickInput<I>> {
         let input = &self.inputs[self.inputs.partition_point(|input| input.tick <= tick).checked_sub(1)?];
         let repeats = tick.since(input.tick);
-        let value = if repeats == 0 { input.value.get(table) } else { input.value.without_pulses(table).get(table) };
+        let value = if repeats == 0 { &input.value } else { &table.without_pulses(&input.value) };
         let view_time = ViewTime { tick: Tick(input.view_time.tick.0.saturating_add(repeats)), ..input.view_time };
-        Some(TickInput { value, repeats, view_time })
+        Some(TickInput { value: table.dequantize(value), repeats, view_time })
     }
 
     /// Forgets the inputs that neither `tick` nor a later one needs.

@@ -1,26 +1,27 @@
-//! One input, quantized.
+//! Inputs of one type, quantized.
 
 use smallvec::SmallVec;
 
-use crate::codec::{Draft, Lanes, Replicated};
-use crate::form::{Form, Group, GroupKind};
+use crate::codec::{Draft, Replicated, ValueError};
+use crate::form::{Form, Group};
 use crate::heap::{Handle, Heap, Row};
 use crate::layout::{InputEntry, ProtocolTables};
+use crate::snapshot::Snapshot;
 use crate::view::View;
 use crate::wire::{Baseline, BitReader, BitWriter, Malformed, read_row, write_row};
 
 /// The most bits that an input's code may take against the defaults.
 pub(super) const MAX_BITS: usize = 8 * 200;
 
-/// The most memory that its variable-size values may take, however well they are coded.
-const MAX_HEAP_BYTES: usize = 4096;
+/// The most memory that an input may take, however well it is coded.
+const MAX_BYTES: usize = 4096;
 
 /// What the runtime derives from the descriptor of an input.
 #[derive(Debug)]
 pub(crate) struct InputTable {
     pub(super) name: &'static str,
-    pub(super) form: Form,
-    pub(super) default: InputValue,
+    form: Form,
+    default: Snapshot,
     /// The indices of its `pulse` fields.
     pulses: Vec<u16>,
 }
@@ -30,92 +31,64 @@ impl InputTable {
         let (form, fields) = (Form::of(protocol, entry.descriptor), (0..).zip(entry.descriptor.fields()));
         Self {
             name: entry.name,
-            default: InputValue { lanes: form.defaults[..].into(), heap: Heap::default() },
+            default: Snapshot::of(Row { lanes: &form.defaults, heap: &Heap::default() }, &form),
             form,
             pulses: fields.filter(|(_, field)| field.replication.pulse).map(|(index, _)| index).collect(),
         }
     }
-}
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct InputValue {
-    lanes: SmallVec<[u32; 8]>,
-    heap: Heap,
-}
-
-impl InputValue {
-    /// The value whose groups, in order, have these words.
-    fn collect<'a>(groups: impl Iterator<Item = (&'a Group, &'a [u32])>) -> Self {
-        let mut value = Self::default();
-        for (group, words) in groups {
-            match &group.kind {
-                GroupKind::Sequence(sequence) if *words == *sequence.default => value.lanes.push(Handle::DEFAULT.0),
-                GroupKind::Sequence(_) => value.lanes.push(value.heap.insert(words.into()).0),
-                _ => value.lanes.extend_from_slice(words),
-            }
-        }
-        value
+    pub(super) fn quantize<I: Replicated>(&self, input: &I, draft: &mut Draft) -> Result<Snapshot, ValueError> {
+        draft.fill(input, &self.form, self.default.row())?;
+        Ok(Snapshot::of_draft(draft, self.default.row(), &self.form))
     }
 
-    pub(super) fn of(draft: &Draft, table: &InputTable) -> Self {
-        Self::collect(draft.words_by_group(&table.form))
+    pub(super) fn dequantize<I: Replicated>(&self, value: &Snapshot) -> I {
+        I::dequantize(&mut value.read(&self.form))
     }
 
-    pub(super) fn row(&self) -> Row<'_> {
-        Row { lanes: &self.lanes, heap: &self.heap }
+    pub(super) fn is_oversize(&self, value: &Snapshot) -> bool {
+        value.bytes(&self.form) > MAX_BYTES
     }
 
-    pub(super) fn get<I: Replicated>(&self, table: &InputTable) -> I {
-        I::dequantize(&mut Lanes::new(self.row(), &table.form))
+    /// `value`, but with the `pulse` fields that `wanted` picks from `other`.
+    fn mixed(&self, value: &Snapshot, other: &Snapshot, wanted: impl Fn(u16) -> bool) -> Snapshot {
+        let is_wanted = |field| self.pulses.contains(&field) && wanted(field);
+        let source = |group: &Group| if is_wanted(group.field) { other.row() } else { value.row() };
+        let lanes = self.form.groups.iter().flat_map(|group| &source(group).lanes[group.lanes()]);
+        let lanes: SmallVec<[u32; 16]> = lanes.copied().collect();
+        Snapshot::new(&lanes, &self.form, |group| source(group).heap.get(Handle(lanes[group.offset as usize])).cloned())
     }
 
-    pub(super) fn is_oversize(&self) -> bool {
-        self.heap.bytes() > MAX_HEAP_BYTES
+    pub(super) fn without_pulses(&self, value: &Snapshot) -> Snapshot {
+        self.mixed(value, &self.default, |_| true)
     }
 
-    /// This value, but with the fields that `wanted` picks from `other`.
-    fn mixed(&self, other: &Self, table: &InputTable, wanted: impl Fn(u16) -> bool) -> Self {
-        let source = |group: &Group| if wanted(group.field) { other } else { self };
-        Self::collect(table.form.groups.iter().map(|group| (group, source(group).row().words(group))))
+    /// `value`, with those pulses of an `earlier` one that it has none of its own for.
+    pub(super) fn with_pulses_of(&self, value: &Snapshot, earlier: &Snapshot) -> Snapshot {
+        self.mixed(value, earlier, |field| {
+            let mut groups = self.form.groups.iter().filter(|group| group.field == field);
+            groups.all(|group| value.row().agrees_with(&self.default.row(), group))
+        })
     }
 
-    pub(super) fn without_pulses(&self, table: &InputTable) -> Self {
-        self.mixed(&table.default, table, |field| table.pulses.contains(&field))
+    /// Writes how `value` differs from its `neighbour` in time, or else from the defaults.
+    pub(super) fn write(&self, out: &mut BitWriter, value: &Snapshot, neighbour: Option<&Snapshot>) {
+        write_row(out, &self.form.groups, View::BYSTANDER, value.row(), &self.baseline(neighbour), &mut |_| None);
     }
 
-    /// This value, with those pulses of an `earlier` one that it has none of its own for.
-    pub(super) fn with_pulses_of(&self, earlier: &Self, table: &InputTable) -> Self {
-        let is_default = |field| {
-            let mut groups = table.form.groups.iter().filter(|group| group.field == field);
-            groups.all(|group| self.row().agrees_with(&table.default.row(), group))
-        };
-        self.mixed(earlier, table, |field| table.pulses.contains(&field) && is_default(field))
+    pub(super) fn read(&self, input: &mut BitReader<'_>, neighbour: Option<&Snapshot>) -> Result<Snapshot, Malformed> {
+        let base = self.baseline(neighbour);
+        let (mut lanes, mut blobs) = (SmallVec::<[u32; 16]>::from_slice(base.newer.lanes), Vec::new());
+        read_row(input, &self.form.groups, View::BYSTANDER, &base, &mut lanes, &mut blobs, &|_| None)?;
+        let value = Snapshot::new(&lanes, &self.form, |group| {
+            let new = blobs.iter().find(|(lane, _)| *lane == group.offset).map(|(_, blob)| blob);
+            new.or_else(|| base.newer.heap.get(Handle(lanes[group.offset as usize]))).cloned()
+        });
+        if self.is_oversize(&value) { Err(Malformed("an input that is too large")) } else { Ok(value) }
     }
 
-    /// Writes how it differs from its `neighbour` in time, or else from the defaults.
-    pub(super) fn write(&self, out: &mut BitWriter, neighbour: Option<&Self>, table: &InputTable) {
-        write_row(out, &table.form.groups, View::BYSTANDER, self.row(), &baseline(neighbour, table), &mut |_| None);
+    fn baseline<'a>(&'a self, neighbour: Option<&'a Snapshot>) -> Baseline<'a> {
+        let newer = neighbour.unwrap_or(&self.default).row();
+        Baseline { newer, older: newer.lanes, ahead: neighbour.is_some().into(), span: 0 }
     }
-
-    pub(super) fn read(
-        input: &mut BitReader<'_>,
-        neighbour: Option<&Self>,
-        table: &InputTable,
-    ) -> Result<Self, Malformed> {
-        let (mut value, mut blobs) = (neighbour.unwrap_or(&table.default).clone(), Vec::new());
-        let (groups, base) = (&table.form.groups, baseline(neighbour, table));
-        read_row(input, groups, View::BYSTANDER, &base, &mut value.lanes, &mut blobs, &|_| None)?;
-        if !blobs.is_empty() {
-            for (lane, blob) in blobs {
-                value.lanes[lane as usize] = value.heap.insert(blob).0;
-            }
-            value = Self::collect(groups.iter().map(|group| (group, value.row().words(group))));
-        }
-        if value.is_oversize() { Err(Malformed("an input that is too large")) } else { Ok(value) }
-    }
-}
-
-fn baseline<'a>(neighbour: Option<&'a InputValue>, table: &'a InputTable) -> Baseline<'a> {
-    let newer = neighbour.unwrap_or(&table.default).row();
-    Baseline { newer, older: newer.lanes, ahead: neighbour.is_some().into(), span: 0 }
 }
