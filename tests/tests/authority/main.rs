@@ -1,0 +1,10 @@
+//! Owners: what they write, what they are told, and what becomes of their objects.
+
+mod corrections;
+mod fixture;
+mod hostile;
+mod leaving;
+mod notify;
+mod ordering;
+mod random;
+mod writes;
