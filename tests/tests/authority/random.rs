@@ -156,8 +156,7 @@ fn play(seed: u64) {
 
 #[test]
 fn both_ends_agree_whatever_races() {
-    let seeds = std::env::var("NETSCHEMA_SEEDS").map_or(6, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in netschema_tests::seeds(0..6) {
         println!("seed {seed}");
         play(seed);
     }

@@ -7,18 +7,13 @@ mod checks;
 mod game;
 mod model;
 
-use std::ops::Range;
 use std::panic;
-
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("NETSCHEMA_SEEDS") else { return 0..200 };
-    let (first, past) = text.split_once("..").expect("NETSCHEMA_SEEDS is A..B");
-    first.parse().unwrap()..past.parse().unwrap()
-}
 
 #[test]
 fn every_seed_keeps_the_guarantees() {
-    let failed: Vec<_> =
-        seeds().filter(|&seed| panic::catch_unwind(|| game::Game::play(seed)).is_err()).take(5).collect();
+    let failed: Vec<_> = netschema_tests::seeds(0..200)
+        .filter(|&seed| panic::catch_unwind(|| game::Game::play(seed)).is_err())
+        .take(5)
+        .collect();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
