@@ -62,7 +62,8 @@ fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
     let table = tables.state(member.state);
     let locator = table.locator.as_ref()?;
     let row = Row { lanes: &newest.row.lanes[member.truth + locator.lane..], ..newest.row };
-    finite(locator.read(&mut Lanes::new(row, &table.form)))
+    // An object with no position is seen by everyone, which an owner must not bring about by writing an infinity.
+    finite(locator.read(&mut Lanes::new(row, &table.form)).map(|axis| axis.clamp(f32::MIN, f32::MAX)))
 }
 
 /// The coordinates of a block's objects, axis by axis, so that distances to all of them are a few vector instructions.

@@ -53,6 +53,13 @@ pub(crate) struct Health {
     pub log: String,
 }
 
+#[derive(Replicated, Clone, Copy, Debug, Default, PartialEq)]
+#[net(authority = owner)]
+pub(crate) struct Drone {
+    #[net(position, interpolate)]
+    pub at: [f32; 3],
+}
+
 #[derive(Object, Clone, Debug, Default)]
 pub(crate) struct Cart {
     pub pose: Pose,
@@ -76,7 +83,7 @@ pub(crate) struct Flash {
 pub(crate) struct Crash {}
 
 netschema_runtime::protocol! {
-    pub(crate) Race { objects: [Cart], states: [Pose, Load, Plate, Gaze, Health], rpcs: [Honk, Flash, Crash] }
+    pub(crate) Race { objects: [Cart], states: [Pose, Load, Plate, Gaze, Drone, Health], rpcs: [Honk, Flash, Crash] }
 }
 
 /// Alice owns a cart, and Bob watches.

@@ -1,8 +1,9 @@
-//! An owner whose packets are corrupted on purpose.
+//! An owner that writes absurd values, or whose packets are corrupted on purpose.
 
 use std::time::Instant;
 
 use fastrand::Rng;
+use netschema_runtime::interest::{Axes, Proximity, Region, Viewpoint};
 use netschema_runtime::sim::Link;
 use netschema_runtime::transport::{Capacity, PeerId, Transport, TransportEvent};
 use netschema_runtime::{Client, ClientConfig, ServerConfig};
@@ -74,4 +75,22 @@ fn corrupt_writes_touch_only_what_their_sender_may_write() {
         assert_eq!(game.sim.client(game.bob).get(own), load);
     }
     assert!(taken > 500, "only {taken} writes got through");
+}
+
+#[test]
+fn an_owner_that_flies_to_infinity_only_leaves_the_others_view() {
+    let Game { mut sim, alice, bob, .. } = Game::new();
+    let server = sim.server();
+    server.add_interest(Proximity::new(Axes::Xyz, 10.0));
+    let drone = server.spawn(&(Drone::default(),)).unwrap();
+    server.set_owner(drone, Some(alice)).unwrap();
+    server.set_viewpoints(alice, &[Viewpoint::following(drone).seeing(Region::sphere(50.0))]).unwrap();
+    server.set_viewpoints(bob, &[Viewpoint::at([0.0; 3]).seeing(Region::sphere(50.0))]).unwrap();
+    sim.settle().unwrap();
+    for far in [f32::MAX, f32::INFINITY, f32::MIN, 3e10, f32::NEG_INFINITY, 1.0] {
+        sim.client(alice).set(drone, &Drone { at: [far, -far, far] }).unwrap();
+        sim.settle().unwrap();
+        assert_eq!(sim.server().get(drone), Some(Drone { at: [far, -far, far] }));
+        assert_eq!(sim.client(bob).contains(drone), far == 1.0, "at {far}");
+    }
 }
