@@ -63,6 +63,20 @@ impl Track {
         render - self.delay(render)
     }
 
+    /// The period that its gaps show, if that is longer than the `promised` one.
+    fn period(&self, promised: u32) -> u32 {
+        let (mut gaps, last_two) = (self.gaps, self.gaps[0].min(self.gaps[1]));
+        gaps.sort_unstable();
+        if gaps[0] > promised {
+            gaps[GAPS / 2]
+        } else if last_two / 4 > promised {
+            // Too long for loss.
+            last_two
+        } else {
+            promised
+        }
+    }
+
     /// Takes note of an update that was unknown when the frame at `shown` was drawn.
     pub(super) fn on_update(&mut self, update: Update, shown: f64, max_gap: u32) {
         let (time, gap) = (self.time(shown), update.tick.since(update.before));
@@ -72,9 +86,7 @@ impl Track {
             self.gaps.rotate_right(1);
             self.gaps[0] = gap as u32;
         }
-        let mut gaps = self.gaps;
-        gaps.sort_unstable();
-        let period = if gaps[0] > update.period { gaps[GAPS / 2] } else { update.period };
+        let period = self.period(update.period);
         (self.delay, self.since, self.target) = (self.delay(shown), shown, (period - 1).into());
 
         // What has been shown standing still moves on from there, and does not jump to where it should have been.
