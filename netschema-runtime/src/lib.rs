@@ -32,6 +32,7 @@ pub mod interest;
 pub mod reflect;
 pub mod sim;
 pub mod transport;
+pub mod visit;
 
 #[doc(inline)]
 pub use __private::Request;

@@ -65,7 +65,7 @@ impl Generator<'_> {
         let enums = tables.enums(&self.options.runtime);
         // The checker has seen a schema whole.
         let checks = item.name.is_rust().then(|| tables.checks());
-        let impls = [tables.protocol_impl(), tables.member_impls(), tables.debug_impls()];
+        let impls = [tables.protocol_impl(), tables.member_impls(), tables.visit_impls(), tables.debug_impls()];
         let impls = scoped(self.options, &quote!(#(#impls)* #checks));
         quote!(#attributes #visibility struct #name; #enums #impls)
     }
@@ -227,6 +227,36 @@ impl Tables<'_> {
             quote!(impl __ns::InputOf<#protocol> for #ty { const ID: __ns::InputId = __ns::InputId(#id); })
         });
         states.chain(objects).chain(rpcs).chain(inputs).collect()
+    }
+
+    /// The bounds are the visitor's, so a protocol asks nothing of its types until it is visited.
+    fn visit_impls(&self) -> TokenStream {
+        let protocol = &self.protocol;
+        let types = |rows: &[Row], name: TokenStream, method: TokenStream| {
+            let bounds: Vec<_> = rows.iter().map(|Row { ty, .. }| quote!(__ns::visit::TypeVisitor<#ty>)).collect();
+            quote! {
+                impl<__V: #(#bounds)+*> __ns::visit::#name<__V> for #protocol {
+                    fn #method(visitor: &mut __V) { #(<__V as #bounds>::visit(visitor);)* }
+                }
+            }
+        };
+        let calls = |suffix| {
+            let rpc = companion(self.item, suffix);
+            let (types, variants) = (self.rpcs.iter().map(|row| &row.ty), self.rpcs.iter().map(|row| &row.variant));
+            quote! {
+                impl<__V: #(__ns::visit::CallVisitor<#types>)+*> __ns::visit::Calls<__V> for #rpc {
+                    fn visit_call(self, visitor: &mut __V) {
+                        match self { #(Self::#variants(call) => __ns::visit::Calls::visit_call(call, visitor),)* }
+                    }
+                }
+            }
+        };
+        TokenStream::from_iter([
+            types(&self.states, quote!(States), quote!(visit_states)),
+            types(&self.rpcs, quote!(Rpcs), quote!(visit_rpcs)),
+            calls("ServerRpc"),
+            calls("ClientRpc"),
+        ])
     }
 
     fn debug_impls(&self) -> TokenStream {

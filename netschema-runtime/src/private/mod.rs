@@ -22,7 +22,7 @@ pub use crate::codec::whole::{decode, encode};
 pub use crate::codec::{DecodeError, Draft, Lanes, Replicated, ValueError};
 pub use crate::protocol::*;
 pub use crate::rpc::{Call, CallInfo, request, send};
-pub use crate::{__checked as checked, __serde_encoding as serde_encoding};
+pub use crate::{__checked as checked, __serde_encoding as serde_encoding, visit};
 
 /// Generated code asserts that this is the number that it was generated for.
 pub const CODEGEN_VERSION: u32 = 1;
