@@ -1,0 +1,61 @@
+//! Finds or makes the entity for an object that has arrived.
+
+use bevy_ecs::prelude::*;
+use netschema_runtime::{EndReason, NetId};
+use rustc_hash::FxHashMap;
+
+use super::{end, hierarchy, read_owner, states};
+use crate::components::{assign, insert, remove};
+use crate::entities::{entity_of, matching};
+use crate::{BevyProtocol, Ending, InView, Kind, MapKey, NetEntity, TornOff};
+
+/// The game loaded this entity, so it outlives its object's stay in view.
+#[derive(Component)]
+pub(super) struct FromMap;
+
+/// The entities that have map keys, listed at most once in a frame.
+#[derive(Default)]
+pub(super) struct MapIndex(Option<FxHashMap<u64, Entity>>);
+
+impl MapIndex {
+    /// The entity that the game has loaded under `key`, unless it stands for another object.
+    fn vacant(&mut self, world: &mut World, key: u64) -> Option<Entity> {
+        let index = self.0.get_or_insert_with(|| {
+            let loaded = matching::<(With<MapKey>, Without<TornOff>, Or<(With<FromMap>, Without<NetEntity>)>)>(world);
+            loaded.into_iter().filter_map(|entity| Some((world.get::<MapKey>(entity)?.0, entity))).collect()
+        });
+        let entity = world.get_entity(*index.get(&key)?).ok()?;
+        let is_leaving = matches!(entity.get(), Some(Ending(EndReason::OutOfView | EndReason::Cached)));
+        (is_leaving || !entity.contains::<NetEntity>()).then_some(entity.id())
+    }
+}
+
+pub(super) struct Arrival<P: BevyProtocol> {
+    pub id: NetId,
+    pub kind: Option<P::Kind>,
+    pub parent: Option<NetId>,
+    pub key: Option<u64>,
+}
+
+impl<P: BevyProtocol> Arrival<P> {
+    pub(super) fn apply(self, world: &mut World, map: &mut MapIndex) {
+        let entity = entity_of(world, self.id).unwrap_or_else(|| self.new_entity(world, map));
+        remove::<Ending>(world, entity);
+        end::unpark(world, entity);
+        if let Some(kind) = self.kind {
+            insert(world, entity, Kind(kind));
+        }
+        states::read_all::<P>(world, entity, self.id);
+        read_owner::<P>(world, entity, self.id);
+        hierarchy::set_parent(world, entity, self.parent);
+        assign(world, entity, Some(InView));
+    }
+
+    fn new_entity(&self, world: &mut World, map: &mut MapIndex) -> Entity {
+        let object = NetEntity(self.id);
+        let Some(key) = self.key else { return world.spawn(object).id() };
+        let Some(loaded) = map.vacant(world, key) else { return world.spawn((object, MapKey(key))).id() };
+        insert(world, loaded, (object, FromMap));
+        loaded
+    }
+}

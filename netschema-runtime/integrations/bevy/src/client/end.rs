@@ -1,0 +1,96 @@
+//! What becomes of an entity whose object has ended.
+
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use bevy_ecs::relationship::Relationship;
+use netschema_runtime::{EndReason, Protocol};
+
+use super::arrival::FromMap;
+use super::hierarchy::NetParent;
+use super::sample::{Sampled, is_playing};
+use crate::components::{insert, remove, with_descendants};
+use crate::entities::{Matching, matching};
+use crate::{Ending, InView, Mine, NetEntity, Owner, TornOff};
+
+/// Disabled because its object, or that of an ancestor, is cached, and not by the game.
+#[derive(Component)]
+struct Parked;
+
+/// All that ties an entity to an object.
+type Binding = (NetEntity, NetParent, FromMap, Owner, Mine, InView, Sampled, Ending);
+
+/// For each relationship that the plugin makes, how to keep a despawn from spreading along it.
+#[derive(Resource, Default)]
+pub(crate) struct Releases(Vec<fn(&mut World, Entity)>);
+
+impl Releases {
+    pub(crate) fn add<R: Relationship>(&mut self) {
+        self.0.push(|world, target| {
+            let sources = world.get::<R::RelationshipTarget>(target).into_iter().flat_map(RelationshipTarget::iter);
+            let spared = sources.filter(|&source| world.get_entity(source).is_ok_and(has_own_end));
+            spared.collect::<Vec<_>>().into_iter().for_each(|source| remove::<R>(world, source));
+        });
+    }
+}
+
+/// Whether an entity is more than something that the game has hung on another, such as a mesh.
+fn has_own_end(entity: EntityRef) -> bool {
+    entity.contains::<NetEntity>() || entity.contains::<TornOff>()
+}
+
+pub(super) fn finish<P: Protocol>(world: &mut World, ending: &mut Matching<With<Ending>>) {
+    for entity in ending.iter(world).collect::<Vec<_>>() {
+        if let Some(&Ending(reason)) = world.get(entity)
+            && !is_playing::<P>(world, entity)
+        {
+            end(world, entity, reason);
+        }
+    }
+}
+
+pub(crate) fn stop(world: &mut World) {
+    for entity in matching::<With<NetEntity>>(world) {
+        let reason = world.get(entity).map(|&Ending(reason)| reason).filter(|&reason| reason != EndReason::Cached);
+        end(world, entity, reason.unwrap_or(EndReason::OutOfView));
+    }
+}
+
+fn end(world: &mut World, entity: Entity, reason: EndReason) {
+    match reason {
+        EndReason::TornOff => {
+            remove::<Binding>(world, entity);
+            insert(world, entity, TornOff);
+        }
+        EndReason::OutOfView | EndReason::Cached if world.get::<FromMap>(entity).is_some() => {
+            if world.get::<NetParent>(entity).is_some() {
+                remove::<ChildOf>(world, entity);
+            }
+            remove::<Binding>(world, entity);
+        }
+        EndReason::Cached => park(world, entity),
+        _ => {
+            for release in world.resource::<Releases>().0.clone() {
+                release(world, entity);
+            }
+            // One of the game's observers may have been first.
+            _ = world.try_despawn(entity);
+        }
+    }
+}
+
+fn park(world: &mut World, root: Entity) {
+    remove::<(Mine, InView, Ending)>(world, root);
+    for entity in with_descendants(world, root, |child| !has_own_end(child)) {
+        if world.get::<Disabled>(entity).is_none() {
+            insert(world, entity, (Parked, Disabled));
+        }
+    }
+}
+
+pub(super) fn unpark(world: &mut World, root: Entity) {
+    for entity in with_descendants(world, root, |child| !has_own_end(child)) {
+        if world.get::<Parked>(entity).is_some() {
+            remove::<(Parked, Disabled)>(world, entity);
+        }
+    }
+}

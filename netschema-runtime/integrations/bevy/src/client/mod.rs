@@ -1,0 +1,122 @@
+//! The client's half: from objects to entities.
+
+mod arrival;
+mod end;
+mod hierarchy;
+mod sample;
+mod states;
+
+use bevy_app::{App, Last, PostUpdate, PreUpdate};
+use bevy_ecs::prelude::*;
+use netschema_runtime::visit::Calls;
+use netschema_runtime::{Client, ClientEvent, EndReason, NetId, Protocol};
+
+use arrival::{Arrival, MapIndex};
+pub(crate) use end::{Releases, stop};
+pub use sample::Interpolated;
+
+use crate::components::{assign, insert};
+use crate::entities::entity_of;
+use crate::messages::ClientDelivery;
+use crate::plugin::Step;
+use crate::protocol::Synced;
+use crate::{BevyProtocol, Ending, InView, Mine, NetClientEvent, NetClock, NetSystems, Owner, Role, is_client};
+
+pub(crate) fn add<P: BevyProtocol>(app: &mut App) {
+    use NetSystems::{ClientEnd, ClientReceive, ClientSend};
+    app.init_resource::<states::Readers>().init_resource::<Releases>();
+    app.world_mut().resource_mut::<Releases>().add::<ChildOf>();
+    Step::configure(app, PreUpdate, ClientReceive, is_client);
+    app.add_systems(PreUpdate, receive::<P>.in_set(Step::Before(ClientReceive)));
+    app.add_systems(PreUpdate, (poll::<P>, hierarchy::attach_waiting).chain().in_set(Step::After(ClientReceive)));
+    Step::configure(app, PostUpdate, ClientSend, is_client);
+    app.add_systems(PostUpdate, send::<P>.in_set(Step::After(ClientSend)));
+    app.add_systems(Last, end::finish::<P>.in_set(ClientEnd));
+
+    // Where ticks are frames, a host's halves share schedules.
+    app.configure_sets(PreUpdate, ClientReceive.after(NetSystems::ServerReceive));
+    app.configure_sets(PostUpdate, ClientSend.after(NetSystems::ServerSend));
+}
+
+pub(crate) fn add_state<P: Protocol, S: Synced<P>>(app: &mut App) {
+    states::add::<P, S>(app);
+    sample::add::<P, S>(app);
+}
+
+fn receive<P: Protocol>(client: If<NonSendMut<Client<P>>>, clock: Res<NetClock>) {
+    client.into_inner().receive(clock.now());
+}
+
+fn send<P: Protocol>(client: If<NonSendMut<Client<P>>>, clock: Res<NetClock>) {
+    client.into_inner().send(clock.now());
+}
+
+fn poll<P: BevyProtocol>(world: &mut World) {
+    let mut map = MapIndex::default();
+    while let Some(event) = world.get_non_send_mut::<Client<P>>().and_then(|mut client| client.poll_event()) {
+        match Role::of(world) {
+            Role::Host => mark(world, &event),
+            _ => apply(world, &event, &mut map),
+        }
+        match event {
+            ClientEvent::Rpc(rpc) => rpc.visit_call(&mut ClientDelivery(world)),
+            // A host writes its states on the server, which takes that for overruling it.
+            ClientEvent::Corrected { .. } if Role::of(world) == Role::Host => {}
+            event => _ = world.write_message(NetClientEvent(event)),
+        }
+    }
+}
+
+/// A host's entities are the server's, so its client only says how it stands to them.
+fn mark<P: Protocol>(world: &mut World, event: &ClientEvent<P>) {
+    let (ClientEvent::Spawned { id, .. } | ClientEvent::OwnerChanged { id, .. } | ClientEvent::Despawned { id, .. }) =
+        *event
+    else {
+        return;
+    };
+    let Some(entity) = entity_of(world, id) else { return };
+    let in_view = world.get_non_send::<Client<P>>().is_some_and(|client| client.contains(id));
+    assign(world, entity, (in_view && is_mine::<P>(world, id)).then_some(Mine));
+    assign(world, entity, in_view.then_some(InView));
+}
+
+fn apply<P: BevyProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut MapIndex) {
+    let mut on = |id, act: &dyn Fn(&mut World, Entity)| {
+        if let Some(entity) = entity_of(world, id) {
+            act(world, entity);
+        }
+    };
+    match *event {
+        ClientEvent::Spawned { id, kind, parent, key, .. } => Arrival::<P> { id, kind, parent, key }.apply(world, map),
+        ClientEvent::StateAdded { id, state, .. } | ClientEvent::StateRemoved { id, state, .. } => {
+            on(id, &|world, entity| states::read(world, entity, id, state));
+        }
+        ClientEvent::OwnerChanged { id, .. } => on(id, &|world, entity| {
+            // What the game has changed and can no longer write would never be corrected.
+            if world.get::<Mine>(entity).is_some() {
+                states::read_owned::<P>(world, entity, id);
+            }
+            read_owner::<P>(world, entity, id);
+        }),
+        ClientEvent::ParentChanged { id, parent, .. } => {
+            on(id, &|world, entity| hierarchy::set_parent(world, entity, parent));
+        }
+        ClientEvent::Despawned { id, reason, .. } => on(id, &|world, entity| {
+            // An object that has ended is not listed as changed.
+            states::read_all::<P>(world, entity, id);
+            insert(world, entity, Ending(reason));
+        }),
+        ClientEvent::Evicted { id, .. } => on(id, &|world, entity| insert(world, entity, Ending(EndReason::OutOfView))),
+        _ => {}
+    }
+}
+
+fn is_mine<P: Protocol>(world: &World, id: NetId) -> bool {
+    world.get_non_send::<Client<P>>().is_some_and(|client| client.id().is_some_and(|me| client.owner(id) == Some(me)))
+}
+
+fn read_owner<P: Protocol>(world: &mut World, entity: Entity, id: NetId) {
+    let owner = world.get_non_send::<Client<P>>().and_then(|client| client.owner(id));
+    assign(world, entity, owner.map(Owner));
+    assign(world, entity, is_mine::<P>(world, id).then_some(Mine));
+}

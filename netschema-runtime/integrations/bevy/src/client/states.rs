@@ -1,0 +1,84 @@
+//! Reads the client's states into components, and writes back those that it has authority over.
+
+use bevy_app::{App, PostUpdate, PreUpdate};
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use netschema_runtime::layout::Authority;
+use netschema_runtime::{Client, NetId, Protocol, StateId};
+
+use crate::components::{insert, remove};
+use crate::plugin::Step;
+use crate::protocol::{Synced, is_owned};
+use crate::{Mine, NetEntities, NetEntity, NetError, NetSystems, Role};
+
+/// For each state, by its id, what makes an entity's component that of an object.
+#[derive(Resource, Default)]
+pub(super) struct Readers(Vec<fn(&mut World, Entity, NetId)>);
+
+pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
+    app.world_mut().resource_mut::<Readers>().0.push(read_state::<P, S>);
+    let read_changes = read_changes::<P, S>.run_if(resource_equals(Role::Client));
+    app.add_systems(PreUpdate, read_changes.in_set(Step::States(NetSystems::ClientReceive)));
+    if is_owned::<S>() {
+        let write_changes = write_changes::<P, S>.run_if(resource_equals(Role::Client));
+        app.add_systems(PostUpdate, write_changes.in_set(Step::States(NetSystems::ClientSend)));
+    }
+}
+
+/// Updates the components that are there already. The others come with their events.
+fn read_changes<P: Protocol, S: Synced<P>>(
+    client: If<NonSend<Client<P>>>,
+    entities: Res<NetEntities>,
+    mut states: Query<&mut S, Allow<Disabled>>,
+) {
+    for id in client.changed_objects::<S>() {
+        if let Some(mut state) = entities.entity(id).and_then(|entity| states.get_mut(entity).ok()) {
+            client.read_into(id, &mut *state);
+        }
+    }
+}
+
+type Unwritten<S> = (Changed<S>, With<Mine>, Allow<Disabled>);
+
+fn write_changes<P: Protocol, S: Synced<P>>(
+    If(mut client): If<NonSendMut<Client<P>>>,
+    changed: Query<(Entity, &NetEntity, &S), Unwritten<S>>,
+    mut commands: Commands,
+) {
+    for (entity, object, state) in &changed {
+        if client.can_set::<S>(object.0)
+            && let Err(error) = client.set(object.0, state)
+        {
+            NetError::new(entity, error).report_later(&mut commands);
+        }
+    }
+}
+
+pub(super) fn read(world: &mut World, entity: Entity, id: NetId, state: StateId) {
+    world.resource::<Readers>().0[usize::from(state.0)](world, entity, id);
+}
+
+pub(super) fn read_all<P: Protocol>(world: &mut World, entity: Entity, id: NetId) {
+    (0..P::TABLES.states.len()).for_each(|index| read(world, entity, id, StateId(index as u16)));
+}
+
+pub(super) fn read_owned<P: Protocol>(world: &mut World, entity: Entity, id: NetId) {
+    let owned = (0..).zip(P::TABLES.states).filter(|(_, state)| state.descriptor.authority == Authority::Owner);
+    owned.for_each(|(index, _)| read(world, entity, id, StateId(index)));
+}
+
+fn read_state<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id: NetId) {
+    if world.get::<S>(entity).is_none() {
+        if let Some(state) = world.get_non_send::<Client<P>>().and_then(|client| client.get::<S>(id)) {
+            insert(world, entity, state);
+        }
+        return;
+    }
+    // The client leaves the world only while no observer can run and miss it.
+    let Some(client) = world.remove_non_send::<Client<P>>() else { return };
+    let is_there = world.get_mut::<S>(entity).is_some_and(|mut state| client.read_into(id, &mut *state));
+    world.insert_non_send(client);
+    if !is_there {
+        remove::<S>(world, entity);
+    }
+}

@@ -1,0 +1,135 @@
+//! Writes `ChildOf` and [`Owner`] to the server, and the owners that follow from them back to the entities.
+
+use std::mem;
+
+use bevy_app::App;
+use bevy_ecs::entity::EntityIndexSet;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use netschema_runtime::{ClientId, Error, NetId, Protocol, Server};
+
+use crate::components::{assign, remove, with_descendants};
+use crate::entities::{id_of, matching};
+use crate::{NetEntity, NetError, Owner, Role};
+
+/// The entities whose ties may have changed in this tick.
+#[derive(Resource, Default)]
+pub(super) struct Retied {
+    parents: EntityIndexSet,
+    owners: EntityIndexSet,
+}
+
+pub(super) fn add(app: &mut App) {
+    app.init_resource::<Retied>();
+    app.add_observer(on_parent::<Insert<ChildOf>>).add_observer(on_parent::<Remove<ChildOf>>);
+    app.add_observer(on_owner::<Insert<Owner>>).add_observer(on_owner::<Remove<Owner>>);
+    app.add_observer(on_object::<Add<NetEntity>>).add_observer(on_object::<Remove<NetEntity>>);
+}
+
+type Objects<'w, 's> = Query<'w, 's, (Option<&'static Children>, Has<Owner>), (With<NetEntity>, Allow<Disabled>)>;
+
+fn on_parent<E: EventPattern<Event: EntityEvent>>(
+    event: On<E>,
+    objects: Objects,
+    role: Res<Role>,
+    mut retied: ResMut<Retied>,
+) {
+    if role.is_server() && objects.contains(event.event_target()) {
+        retied.parents.insert(event.event_target());
+    }
+}
+
+fn on_owner<E: EventPattern<Event: EntityEvent>>(
+    event: On<E>,
+    objects: Objects,
+    role: Res<Role>,
+    mut retied: ResMut<Retied>,
+) {
+    if role.is_server() && objects.contains(event.event_target()) {
+        retied.owners.insert(event.event_target());
+    }
+}
+
+fn on_object<E: EventPattern<Event: EntityEvent>>(
+    event: On<E>,
+    objects: Objects,
+    role: Res<Role>,
+    mut retied: ResMut<Retied>,
+) {
+    let entity = event.event_target();
+    if let Ok((children, has_owner)) = objects.get(entity)
+        && role.is_server()
+    {
+        retied.parents.extend(children.into_iter().flatten().copied().chain([entity]));
+        retied.owners.extend(has_owner.then_some(entity));
+    }
+}
+
+/// The object that an entity's should be a child of. A parent that is not replicated is none.
+fn wanted_parent(world: &World, entity: Entity) -> Option<NetId> {
+    id_of(world, world.get::<ChildOf>(entity)?.parent())
+}
+
+/// Changes an entity's object, if it has one, and reports a refusal.
+fn change<P: Protocol>(
+    world: &mut World,
+    entity: Entity,
+    act: impl FnOnce(&mut Server<P>, NetId) -> Result<(), Error>,
+) {
+    if let Some((id, mut server)) = id_of(world, entity).zip(world.get_non_send_mut::<Server<P>>())
+        && let Err(error) = act(&mut server, id)
+    {
+        NetError::new(entity, error).report(world);
+    }
+}
+
+/// Cuts the links that no longer hold. With that done first, no order of making the new ones passes through a cycle.
+pub(super) fn detach<P: Protocol>(world: &mut World) {
+    for entity in world.resource::<Retied>().parents.clone() {
+        let wanted = wanted_parent(world, entity);
+        change::<P>(world, entity, |server, id| {
+            server.set_parent(id, server.parent(id).filter(|&now| Some(now) == wanted))
+        });
+    }
+}
+
+pub(super) fn attach<P: Protocol>(world: &mut World) {
+    let Retied { parents, owners } = mem::take(&mut *world.resource_mut::<Retied>());
+    for &entity in &parents {
+        let wanted = wanted_parent(world, entity);
+        change::<P>(world, entity, |server, id| server.set_parent(id, wanted));
+    }
+    // Roots first, so that a child may name the owner that it is about to be given.
+    let (roots, children): (Vec<_>, Vec<_>) =
+        owners.iter().partition(|&&entity| wanted_parent(world, entity).is_none());
+    for entity in roots.into_iter().chain(children) {
+        let wanted = world.get::<Owner>(entity).map(|owner| owner.0);
+        change::<P>(
+            world,
+            entity,
+            |server, id| if server.owner(id) == wanted { Ok(()) } else { server.set_owner(id, wanted) },
+        );
+    }
+    for &root in parents.iter().chain(&owners) {
+        for entity in with_descendants(world, root, |child| child.contains::<NetEntity>()) {
+            if let Some((id, server)) = id_of(world, entity).zip(world.get_non_send::<Server<P>>()) {
+                let owner = server.owner(id);
+                show_owner(world, entity, owner);
+            }
+        }
+    }
+}
+
+/// Makes an entity show the owner that its object has, which is then no change to write.
+fn show_owner(world: &mut World, entity: Entity, owner: Option<ClientId>) {
+    assign(world, entity, owner.map(Owner));
+    world.resource_mut::<Retied>().owners.swap_remove(&entity);
+}
+
+pub(super) fn disown(world: &mut World, client: ClientId) {
+    for entity in matching::<With<Owner>>(world) {
+        if world.get(entity) == Some(&Owner(client)) {
+            remove::<Owner>(world, entity);
+        }
+    }
+}

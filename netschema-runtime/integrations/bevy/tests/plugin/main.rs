@@ -1,0 +1,12 @@
+//! Apps that talk over simulated links.
+
+mod calls;
+mod ends;
+mod errors;
+mod game;
+mod host;
+mod owners;
+mod random;
+mod relations;
+mod session;
+mod states;

@@ -1,0 +1,202 @@
+//! The client's half: from objects to entities.
+
+use std::iter;
+
+use hecs::{Entity, Without, World};
+use netschema_runtime::{Client, ClientEvent, EndReason, NetId};
+use rustc_hash::FxHashMap;
+
+use crate::components::{assign, copied, matching};
+use crate::sample::is_playing;
+use crate::states::StateTable;
+use crate::{Cached, Ending, HecsProtocol, Kind, MapKey, NetEntities, Owner, Parent, Refusals, TornOff};
+
+/// Keeps an entity in one world for each object that one client has in view.
+///
+/// In each frame, call the client's `receive`, then [`import`](Self::import), the game's step, [`export`](Self::export)
+/// if the game writes states, and the client's `send`.
+#[derive(Debug)]
+pub struct Importer<P> {
+    states: StateTable<P>,
+    entities: NetEntities,
+}
+
+/// The game loaded this entity, so it outlives its object's stay in view.
+struct FromMap;
+
+/// The parent of this entity's object.
+#[derive(Clone, Copy)]
+struct NetParent(NetId);
+
+/// The entities that the game has loaded, by key. They are listed at most once in an import.
+type MapIndex = Option<FxHashMap<u64, Entity>>;
+
+impl<P: HecsProtocol> Importer<P> {
+    /// An importer that has imported nothing.
+    pub fn new() -> Self {
+        Self { states: StateTable::new(), entities: NetEntities::default() }
+    }
+
+    /// The entity of each object.
+    pub fn entities(&self) -> &NetEntities {
+        &self.entities
+    }
+
+    /// Brings the world up to date with the client's last `receive`, and returns the client's events.
+    pub fn import(&mut self, world: &mut World, client: &mut Client<P>) -> Vec<ClientEvent<P>> {
+        let mut ending = matching::<&Ending>(world);
+        ending.retain(|&entity| !is_playing(world, client, entity));
+        ending.iter().for_each(|&entity| self.end(world, entity));
+        self.states.0.iter().for_each(|state| (state.import_changes)(world, client, &self.entities));
+        let (mut events, mut map) = (Vec::new(), None);
+        while let Some(event) = client.poll_event() {
+            self.apply(world, client, &event, &mut map);
+            events.push(event);
+        }
+        if !events.is_empty() || !ending.is_empty() {
+            self.attach_children(world);
+        }
+        events
+    }
+
+    /// Writes the states with `authority = owner` of the entities that the client owns.
+    ///
+    /// # Errors
+    ///
+    /// Some writes were refused. The others were made.
+    pub fn export(&self, world: &mut World, client: &mut Client<P>) -> Result<(), Refusals> {
+        let mut refusals = Refusals::default();
+        self.states.0.iter().for_each(|state| (state.export_writes)(world, client, &mut refusals));
+        refusals.into_result()
+    }
+
+    /// Ends every entity as if it had left the view, for when the client is done with.
+    pub fn clear(&mut self, world: &mut World) {
+        for entity in matching::<&NetId>(world) {
+            if matches!(copied(world, entity), None | Some(Ending(EndReason::Cached))) {
+                assign(world, entity, Some(Ending(EndReason::OutOfView)));
+            }
+            self.end(world, entity);
+        }
+        self.entities = NetEntities::default();
+    }
+
+    fn apply(&mut self, world: &mut World, client: &Client<P>, event: &ClientEvent<P>, map: &mut MapIndex) {
+        use ClientEvent::*;
+        let (Spawned { id, .. }
+        | StateAdded { id, .. }
+        | StateRemoved { id, .. }
+        | OwnerChanged { id, .. }
+        | ParentChanged { id, .. }
+        | Despawned { id, .. }
+        | Evicted { id, .. }) = *event
+        else {
+            return;
+        };
+        let entity = match (self.entities.entity(id).filter(|&entity| world.contains(entity)), event) {
+            (Some(entity), _) => entity,
+            (None, &Spawned { key, .. }) => self.new_entity(world, id, key, map),
+            // The game has despawned it.
+            (None, _) => return self.entities.unbind(world, id),
+        };
+        let import_all =
+            |world: &mut World| self.states.0.iter().for_each(|state| (state.import_one)(world, client, id, entity));
+        match *event {
+            Spawned { kind, owner, parent, .. } => {
+                import_all(world);
+                assign(world, entity, kind.map(Kind));
+                assign(world, entity, owner.map(Owner));
+                set_parent(world, entity, parent);
+                assign::<Ending>(world, entity, None);
+                assign::<Cached>(world, entity, None);
+            }
+            StateAdded { state, .. } | StateRemoved { state, .. } => {
+                (self.states.0[usize::from(state.0)].import_one)(world, client, id, entity);
+            }
+            OwnerChanged { owner, .. } => {
+                // What the game has changed and can no longer write would never be corrected.
+                import_all(world);
+                assign(world, entity, owner.map(Owner));
+            }
+            ParentChanged { parent, .. } => set_parent(world, entity, parent),
+            Despawned { reason, .. } => {
+                // An object that has ended is not listed as changed.
+                import_all(world);
+                assign(world, entity, Some(Ending(reason)));
+            }
+            _ => assign(world, entity, Some(Ending(EndReason::OutOfView))),
+        }
+    }
+
+    fn new_entity(&mut self, world: &mut World, id: NetId, key: Option<u64>, map: &mut MapIndex) -> Entity {
+        let entity = match key.and_then(|key| vacant(world, key, map)) {
+            Some(loaded) => {
+                if let Some(former) = copied(world, loaded) {
+                    self.entities.unbind(world, former);
+                }
+                assign(world, loaded, Some(FromMap));
+                loaded
+            }
+            None => world.spawn(()),
+        };
+        assign(world, entity, key.map(MapKey));
+        self.entities.bind(world, id, entity);
+        entity
+    }
+
+    fn end(&mut self, world: &mut World, entity: Entity) {
+        let (Ok(Ending(reason)), Some(id)) = (world.remove_one(entity), copied(world, entity)) else { return };
+        let is_from_map = world.satisfies::<&FromMap>(entity);
+        match reason {
+            EndReason::TornOff => assign(world, entity, Some(TornOff)),
+            EndReason::OutOfView | EndReason::Cached if is_from_map => set_parent(world, entity, None),
+            EndReason::Cached => return assign(world, entity, Some(Cached)),
+            _ => _ = world.despawn(entity),
+        }
+        self.entities.unbind(world, id);
+        assign::<Owner>(world, entity, None);
+        assign::<NetParent>(world, entity, None);
+    }
+
+    /// Objects are updated one by one, so a parent may be gone, not here yet, or still below its child. The child waits.
+    fn attach_children(&self, world: &mut World) {
+        let mut stale = Vec::new();
+        for (entity, wanted, parent) in world.query_mut::<(Entity, &NetParent, Option<&Parent>)>() {
+            let wanted = self.entities.entity(wanted.0);
+            stale.extend((wanted != parent.map(|parent| parent.0)).then_some((entity, wanted)));
+        }
+        stale.iter().for_each(|&(entity, _)| assign::<Parent>(world, entity, None));
+        for (entity, wanted) in stale {
+            if !iter::successors(wanted, |&above| copied(world, above).map(|Parent(parent)| parent))
+                .any(|above| above == entity)
+            {
+                assign(world, entity, wanted.map(Parent));
+            }
+        }
+    }
+}
+
+impl<P: HecsProtocol> Default for Importer<P> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+fn set_parent(world: &mut World, entity: Entity, parent: Option<NetId>) {
+    if world.satisfies::<&NetParent>(entity) {
+        assign::<Parent>(world, entity, None);
+    }
+    assign(world, entity, parent.map(NetParent));
+}
+
+/// The entity that the game has loaded under `key`, unless it stands for another object.
+fn vacant(world: &mut World, key: u64, map: &mut MapIndex) -> Option<Entity> {
+    let index = map.get_or_insert_with(|| {
+        let keyed = world.query_mut::<Without<(Entity, &MapKey, Option<&NetId>, Option<&FromMap>), &TornOff>>();
+        let loaded = keyed.into_iter().filter(|(_, _, id, from_map)| id.is_none() || from_map.is_some());
+        loaded.map(|(entity, key, ..)| (key.0, entity)).collect()
+    });
+    let entity = *index.get(&key)?;
+    let is_leaving = matches!(copied(world, entity), Some(Ending(EndReason::OutOfView | EndReason::Cached)));
+    (is_leaving || !world.satisfies::<&NetId>(entity)).then_some(entity)
+}

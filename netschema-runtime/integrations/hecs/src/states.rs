@@ -1,0 +1,107 @@
+//! All that needs a state's type.
+
+use std::marker::PhantomData;
+
+use hecs::{Component, Entity, World};
+use netschema_runtime::layout::Authority;
+use netschema_runtime::visit::{States, TypeVisitor};
+use netschema_runtime::{Client, NetId, Protocol, Server, State};
+
+use crate::components::assign;
+use crate::{NetEntities, Refusals};
+
+/// A protocol whose states are `Send` and `Sync`, and so are components. Every such protocol has this trait.
+pub trait HecsProtocol: Protocol<Kind: Sync> + States<StateTable<Self>> {}
+
+impl<P: Protocol<Kind: Sync> + States<StateTable<P>>> HecsProtocol for P {}
+
+/// What can be done with each state of a protocol, by its id.
+#[derive(Debug)]
+pub struct StateTable<P>(pub(crate) Vec<StateOps<P>>);
+
+#[derive(Debug)]
+pub(crate) struct StateOps<P> {
+    pub export: fn(&mut World, &mut Server<P>, &mut Refusals),
+    pub import_writes: fn(&mut World, &Server<P>, &NetEntities),
+    pub import_one: fn(&mut World, &Client<P>, NetId, Entity),
+    pub import_changes: fn(&mut World, &Client<P>, &NetEntities),
+    pub export_writes: fn(&mut World, &mut Client<P>, &mut Refusals),
+}
+
+impl<P: HecsProtocol> StateTable<P> {
+    pub(crate) fn new() -> Self {
+        let mut table = Self(Vec::new());
+        P::visit_states(&mut table);
+        table
+    }
+}
+
+impl<P: Protocol, S: State<P> + Component> TypeVisitor<S> for StateTable<P> {
+    fn visit(&mut self) {
+        self.0.push(StateOps {
+            export: export::<P, S>,
+            import_writes: import_writes::<P, S>,
+            import_one: import_one::<P, S>,
+            import_changes: import_changes::<P, S>,
+            export_writes: export_writes::<P, S>,
+        });
+    }
+}
+
+/// This entity had `S` in the last export, so lacking it is a removal.
+struct Exported<S>(PhantomData<S>);
+
+/// hecs does not track changes, and need not: the server sends only what differs.
+fn export<P: Protocol, S: State<P> + Component>(world: &mut World, server: &mut Server<P>, refusals: &mut Refusals) {
+    let (mut gained, mut lost) = (Vec::new(), Vec::new());
+    for (entity, &id, state, exported) in world.query_mut::<(Entity, &NetId, &S, Option<&Exported<S>>)>() {
+        refusals.note(entity, server.set(id, state));
+        gained.extend(exported.is_none().then_some(entity));
+    }
+    for (entity, id, _) in world.query_mut::<(Entity, Option<&NetId>, &Exported<S>)>().without::<&S>() {
+        id.map(|&id| refusals.note(entity, server.remove::<S>(id)));
+        lost.push(entity);
+    }
+    gained.into_iter().for_each(|entity| assign(world, entity, Some(Exported::<S>(PhantomData))));
+    lost.into_iter().for_each(|entity| assign::<Exported<S>>(world, entity, None));
+}
+
+fn import_writes<P: Protocol, S: State<P> + Component>(world: &mut World, server: &Server<P>, entities: &NetEntities) {
+    let mut states = world.view_mut::<&mut S>();
+    for (id, _) in server.writes().filter(|&(_, state)| state == S::ID) {
+        if let Some(state) = entities.entity(id).and_then(|entity| states.get_mut(entity)) {
+            server.read_into(id, state);
+        }
+    }
+}
+
+/// Inserts, updates or removes an entity's component, to match its object.
+fn import_one<P: Protocol, S: State<P> + Component>(world: &mut World, client: &Client<P>, id: NetId, entity: Entity) {
+    if !world.query_one_mut::<&mut S>(entity).is_ok_and(|state| client.read_into(id, state)) {
+        assign(world, entity, client.get::<S>(id));
+    }
+}
+
+/// Updates the components that are there already. The others come with their events.
+fn import_changes<P: Protocol, S: State<P> + Component>(world: &mut World, client: &Client<P>, entities: &NetEntities) {
+    let mut states = world.view_mut::<&mut S>();
+    for id in client.changed_objects::<S>() {
+        if let Some(state) = entities.entity(id).and_then(|entity| states.get_mut(entity)) {
+            client.read_into(id, state);
+        }
+    }
+}
+
+fn export_writes<P: Protocol, S: State<P> + Component>(
+    world: &mut World,
+    client: &mut Client<P>,
+    refusals: &mut Refusals,
+) {
+    if S::DESCRIPTOR.authority == Authority::Owner {
+        for (entity, &id, state) in world.query_mut::<(Entity, &NetId, &S)>() {
+            if client.can_set::<S>(id) {
+                refusals.note(entity, client.set(id, state));
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! hecs worlds that talk over simulated links.
+
+mod behaviour;
+mod random;
+mod session;

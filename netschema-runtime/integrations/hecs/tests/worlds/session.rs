@@ -1,0 +1,114 @@
+//! A protocol, and a server's world with its clients'.
+
+use hecs::{Component, Entity, World};
+use netschema_hecs::{Exporter, Importer, Refusals};
+use netschema_runtime::sim::{Link, Simulation};
+use netschema_runtime::{ClientEvent, ClientId, NetId, Object, Replicated, Rpc, Server, ServerConfig, protocol};
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub(crate) struct Score {
+    pub value: u8,
+    #[net(skip)]
+    pub shown: u8,
+}
+
+pub(crate) fn score(value: u8) -> Score {
+    Score { value, shown: 0 }
+}
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub(crate) struct Friends(#[net(max = 3)] pub Vec<NetId>);
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub(crate) struct Asleep;
+
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+#[net(authority = owner)]
+pub(crate) struct Cursor(pub u16);
+
+#[derive(Object)]
+pub(crate) struct Team {
+    pub score: Score,
+}
+
+#[derive(Rpc)]
+#[net(to = all, reliable, out_of_view = drop)]
+pub(crate) struct Cheer;
+
+protocol! { pub(crate) Game { objects: [Team], states: [Score, Friends, Asleep, Cursor], rpcs: [Cheer] } }
+
+pub(crate) struct Remote {
+    pub id: ClientId,
+    pub world: World,
+    pub importer: Importer<Game>,
+    /// Those of the last step.
+    pub events: Vec<ClientEvent<Game>>,
+}
+
+pub(crate) struct Session {
+    pub sim: Simulation<Game>,
+    pub world: World,
+    pub exporter: Exporter<Game>,
+    pub remotes: Vec<Remote>,
+}
+
+impl Session {
+    pub(crate) fn new(seed: u64, config: ServerConfig, links: &[Link]) -> Self {
+        let mut sim = Simulation::with_server(seed, Server::new(config));
+        let connect = |&link| Remote {
+            id: sim.connect(link).unwrap(),
+            world: World::new(),
+            importer: Importer::new(),
+            events: Vec::new(),
+        };
+        let remotes = links.iter().map(connect).collect();
+        Self { sim, world: World::new(), exporter: Exporter::new(), remotes }
+    }
+
+    pub(crate) fn export(&mut self) -> Result<(), Refusals> {
+        self.exporter.export(&mut self.world, self.sim.server())
+    }
+
+    pub(crate) fn step(&mut self) {
+        self.export().unwrap();
+        self.exchange();
+    }
+
+    /// The rest of a step, after the server's export.
+    pub(crate) fn exchange(&mut self) {
+        for remote in &mut self.remotes {
+            remote.importer.export(&mut remote.world, self.sim.client(remote.id)).unwrap();
+        }
+        self.sim.step();
+        self.exporter.import(&mut self.world, self.sim.server());
+        for remote in &mut self.remotes {
+            remote.events = remote.importer.import(&mut remote.world, self.sim.client(remote.id));
+        }
+    }
+
+    /// Steps until the peers have been quiet for a while.
+    pub(crate) fn settle(&mut self) {
+        let mut quiet = 0;
+        let is_quiet = (0..2000).any(|_| {
+            self.step();
+            let is_settled = self.remotes.iter().all(|remote| self.sim.client(remote.id).is_settled());
+            quiet = if is_settled && self.sim.server().is_settled() { quiet + 1 } else { 0 };
+            quiet == 3
+        });
+        assert!(is_quiet);
+    }
+
+    pub(crate) fn id_of(&mut self, entity: Entity) -> NetId {
+        self.exporter.id_of(&mut self.world, self.sim.server(), entity).unwrap()
+    }
+
+    /// An object's entity on the first client.
+    pub(crate) fn replica(&self, id: NetId) -> Option<Entity> {
+        self.remotes[0].importer.entities().entity(id)
+    }
+
+    /// A component of an entity on the first client.
+    pub(crate) fn remote<C: Component + Clone>(&self, entity: Entity) -> Option<C> {
+        self.remotes[0].world.get::<&C>(entity).ok().map(|component| C::clone(&component))
+    }
+}
