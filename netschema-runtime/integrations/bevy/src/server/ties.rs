@@ -21,48 +21,33 @@ pub(super) struct Retied {
 
 pub(super) fn add(app: &mut App) {
     app.init_resource::<Retied>();
-    app.add_observer(on_parent::<Insert<ChildOf>>).add_observer(on_parent::<Remove<ChildOf>>);
-    app.add_observer(on_owner::<Insert<Owner>>).add_observer(on_owner::<Remove<Owner>>);
-    app.add_observer(on_object::<Add<NetEntity>>).add_observer(on_object::<Remove<NetEntity>>);
+    watch::<ChildOf>(app, |retied, entity, _| _ = retied.parents.insert(entity));
+    watch::<Owner>(app, |retied, entity, _| _ = retied.owners.insert(entity));
+    watch::<NetEntity>(app, |retied, entity, (children, has_owner)| {
+        retied.parents.extend(children.into_iter().flatten().copied().chain([entity]));
+        retied.owners.extend(has_owner.then_some(entity));
+    });
 }
+
+/// Takes an entity, with its children and whether it has an owner.
+type Note = fn(&mut Retied, Entity, (Option<&Children>, bool));
 
 type Objects<'w, 's> = Query<'w, 's, (Option<&'static Children>, Has<Owner>), (With<NetEntity>, Allow<Disabled>)>;
 
-fn on_parent<E: EventPattern<Event: EntityEvent>>(
-    event: On<E>,
-    objects: Objects,
-    role: Res<Role>,
-    mut retied: ResMut<Retied>,
-) {
-    if role.is_server() && objects.contains(event.event_target()) {
-        retied.parents.insert(event.event_target());
-    }
+/// Notes each insert and removal of `C` on a server's objects.
+fn watch<C: Component>(app: &mut App, note: Note) {
+    observe::<Insert<C>>(app, note);
+    observe::<Remove<C>>(app, note);
 }
 
-fn on_owner<E: EventPattern<Event: EntityEvent>>(
-    event: On<E>,
-    objects: Objects,
-    role: Res<Role>,
-    mut retied: ResMut<Retied>,
-) {
-    if role.is_server() && objects.contains(event.event_target()) {
-        retied.owners.insert(event.event_target());
-    }
-}
-
-fn on_object<E: EventPattern<Event: EntityEvent>>(
-    event: On<E>,
-    objects: Objects,
-    role: Res<Role>,
-    mut retied: ResMut<Retied>,
-) {
-    let entity = event.event_target();
-    if let Ok((children, has_owner)) = objects.get(entity)
-        && role.is_server()
-    {
-        retied.parents.extend(children.into_iter().flatten().copied().chain([entity]));
-        retied.owners.extend(has_owner.then_some(entity));
-    }
+fn observe<E: EventPattern<Event: EntityEvent>>(app: &mut App, note: Note) {
+    app.add_observer(move |event: On<E>, objects: Objects, role: Res<Role>, mut retied: ResMut<Retied>| {
+        if let Ok(object) = objects.get(event.event_target())
+            && role.is_server()
+        {
+            note(&mut retied, event.event_target(), object);
+        }
+    });
 }
 
 /// The object that an entity's should be a child of. A parent that is not replicated is none.
