@@ -38,8 +38,8 @@ pub enum CallErrorKind {
     /// The recipient has left, or the target has no owner.
     #[error("it has no recipient")]
     NoRecipient,
-    /// The call's `from` rules out this caller.
-    #[error("the call's `from` does not allow this caller")]
+    /// The call's `from` rules out this caller, or the server [takes only inputs](crate::ServerConfig::inputs_only).
+    #[error("the call's `from` does not allow this caller, or the server takes only inputs")]
     NotAllowed,
     /// The client has not joined yet, or has been disconnected.
     #[error("the client is not connected")]
