@@ -96,20 +96,33 @@ impl Diagnostic {
         self
     }
 
-    /// Suggests the candidate most like `written`, if any is close enough to be what was meant.
+    /// Suggests the one of `candidates` that `written` was likely meant to be.
     #[must_use]
     pub fn suggest<'a>(mut self, written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        /// Comparing takes quadratic time, and nobody mistypes a name this long.
-        const LONGEST: usize = 64;
-        let tolerance = (written.len() / 3).max(1);
-        let written = written.to_lowercase();
-        self.suggestion = candidates
-            .into_iter()
-            .filter(|candidate| candidate.len() <= LONGEST && candidate.len().abs_diff(written.len()) <= tolerance)
-            .map(|candidate| (strsim::osa_distance(&written, &candidate.to_lowercase()), candidate))
-            .filter(|&(distance, _)| distance <= tolerance)
-            .min()
-            .map(|(_, candidate)| candidate.to_owned());
+        self.suggestion = closest(written, candidates).map(str::to_owned);
         self
+    }
+}
+
+/// The candidate most like `written`, if any is close enough to be what was meant.
+pub(crate) fn closest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    /// Comparing takes quadratic time, and nobody mistypes a name this long.
+    const LONGEST: usize = 64;
+    let tolerance = (written.len() / 3).max(1);
+    let written = written.to_lowercase();
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len() <= LONGEST && candidate.len().abs_diff(written.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&written, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Such as "a, b or c".
+pub(crate) fn either(choices: &[String]) -> String {
+    match choices {
+        [rest @ .., last] if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+        _ => choices.concat(),
     }
 }

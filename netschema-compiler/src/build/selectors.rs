@@ -5,7 +5,7 @@ use quote::ToTokens;
 use syn::parse::Parser;
 
 use super::Error;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::closest;
 use crate::model::{Item, ItemKind, Schema, TypeKind, Value};
 
 /// One call of [`Builder::derive`](crate::Builder::derive) or its like.
@@ -38,10 +38,7 @@ impl Selection {
         if schemas.iter().any(|schema| self.types(schema).next().is_some()) {
             return Ok(());
         }
-        let suggestion =
-            Diagnostic::new(Code::UNKNOWN_TYPE, crate::model::Span::Rust(proc_macro2::Span::call_site()), "")
-                .suggest(&self.selector, schemas.iter().flat_map(|schema| declared_types(schema)).map(name_of))
-                .suggestion;
+        let suggestion = closest(&self.selector, schemas.iter().flat_map(|schema| declared_types(schema)).map(name_of));
         let suggestion = suggestion.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
         Err(Error::new(format!("`{method}({:?}, …)` matches no type in the schemas{suggestion}", self.selector)))
     }

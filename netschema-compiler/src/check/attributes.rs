@@ -3,7 +3,7 @@
 use netschema_layout::{Number, Violation, rules};
 
 use super::{Checker, violated};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, either};
 use crate::model::{Attribute, Attributes, Name, Value};
 use crate::vocabulary::{BUILT_IN_AUDIENCES, BUILT_IN_RECIPIENTS, Key, Place, Takes};
 
@@ -199,9 +199,5 @@ pub(super) fn has_error(value: &Value) -> bool {
 
 /// Such as "`a`, `b` or `c`".
 fn alternatives<'a>(words: impl Iterator<Item = &'a str>) -> String {
-    let words: Vec<_> = words.map(|word| format!("`{word}`")).collect();
-    match words.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
-        _ => words.concat(),
-    }
+    either(&Vec::from_iter(words.map(|word| format!("`{word}`"))))
 }

@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
         let message = if converted.len() > MAX_NAME_BYTES {
             format!("this name is longer than {MAX_NAME_BYTES} bytes")
         } else if !is_identifier && !name.is_rust() {
-            format!("`{}` cannot be a name: it needs an ASCII letter before any digit", name.text)
+            format!("`{}` cannot be a name: a name is ASCII, with a letter before any digit", name.text)
         } else {
             return true;
         };

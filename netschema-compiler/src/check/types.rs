@@ -1,15 +1,15 @@
-//! Uses of types: that each exists, is of the right kind and does not hold itself.
+//! Uses of types: that each is of the right kind and does not hold itself.
 
 use super::Checker;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{ItemKind, Name, Type, TypeKind};
 
-/// Finding a suggestion looks at every name, so a schema with very many errors gets them only for its first.
-const MOST_SUGGESTIONS: usize = 200;
-
 impl Checker<'_> {
     pub(super) fn cycles(&mut self) {
-        for &(used, item) in &self.graph.cycles {
+        let graph = self.graph;
+        // Holding an object is an error of its own.
+        let is_object = |index: usize| matches!(graph.items[index].kind, ItemKind::Object(_));
+        for &(used, item) in graph.cycles.iter().filter(|(used, _)| !graph.find(used).is_some_and(is_object)) {
             let message = if used.text == item.name.text {
                 format!("`{}` contains itself", used.text)
             } else {
@@ -59,42 +59,15 @@ impl Checker<'_> {
     }
 
     fn resolve(&mut self, name: &Name, fits: fn(&ItemKind) -> bool, expected: &str, help: &str) -> Option<usize> {
-        let items = self.graph.items;
-        let diagnostic = match self.graph.find(name) {
-            Some(index) if fits(&items[index].kind) => return Some(index),
-            Some(index) => {
-                let message = format!("`{}` is {}, not {expected}", name.text, items[index].kind.noun());
-                let diagnostic = Diagnostic::new(Code::WRONG_KIND_OF_TYPE, name.span, message);
-                diagnostic.label(items[index].name.span, "declared here").help(help)
-            }
-            None => {
-                let unknown = Diagnostic::new(Code::UNKNOWN_TYPE, name.span, format!("unknown type `{}`", name.text));
-                let declared = items.iter().filter(|item| fits(&item.kind)).map(|item| item.name.text.as_str());
-                match foreign_name(&name.text) {
-                    Some(ours) => Diagnostic { suggestion: Some(ours.to_owned()), ..unknown },
-                    None if self.errors < MOST_SUGGESTIONS => {
-                        unknown.suggest(&name.text, declared.chain(TypeKind::SIMPLE))
-                    }
-                    None => unknown,
-                }
-            }
-        };
-        self.report(diagnostic);
+        // The front end has reported any name that is not an item.
+        let index = self.graph.find(name)?;
+        let item = &self.graph.items[index];
+        if fits(&item.kind) {
+            return Some(index);
+        }
+        let message = format!("`{}` is {}, not {expected}", name.text, item.kind.noun());
+        let diagnostic = Diagnostic::new(Code::WRONG_KIND_OF_TYPE, name.span, message);
+        self.report(diagnostic.label(item.name.span, "declared here").help(help));
         None
     }
-}
-
-/// The schema's name for a type that Rust or C calls something else.
-fn foreign_name(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "float" => "f32",
-        "double" => "f64",
-        "int" | "int32" | "isize" => "i32",
-        "uint" | "uint32" | "usize" => "u32",
-        "byte" => "u8",
-        "str" => "string",
-        "NetId" | "Entity" => "ref",
-        "ClientId" => "client",
-        _ => return None,
-    })
 }

@@ -3,8 +3,8 @@
 use netschema_layout::{Bounds, Checked, Content, Float, Layout, Leaf, Literal, Number, Precision, Settings};
 
 use super::{Checker, keep, keep_all, keep_text, violated};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Attributes, Case, FloatType, IntType, MathType, Type, TypeKind, Value};
+use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::model::{Attributes, Case, FloatType, IntType, ItemKind, MathType, Type, TypeKind, Value};
 use crate::vocabulary::Key;
 
 /// A layout, or a broken rule together with its report. An enclosing type may have no use for it, so it is not
@@ -68,7 +68,7 @@ impl Checker<'_> {
                 None if violation.attribute.is_none() && matches!(ty.kind, TypeKind::Named(_)) => {
                     vec![Diagnostic { code: Code::WRONG_KIND_OF_TYPE, ..violated(violation, attributes, ty.span) }]
                 }
-                None => vec![violated(violation, attributes, ty.span)],
+                None => vec![self.with_likely_variant(violated(violation, attributes, ty.span), ty, attributes)],
             },
             Ok(Layout::Leaf(Leaf::Float(float))) => Vec::from_iter(doubt(&float, &settings, attributes)),
             Ok(Layout::Leaf(Leaf::Vector(vector))) => {
@@ -78,6 +78,19 @@ impl Checker<'_> {
             Ok(_) => parts.into_iter().flat_map(|part| part.diagnostics).collect(),
         };
         Some(Outcome { checked: keep(checked), diagnostics })
+    }
+
+    /// Points `error` at a `default` that is nearly one of the variants of the enum `ty`, if there is one.
+    fn with_likely_variant(&self, error: Diagnostic, ty: &Type, attributes: &Attributes) -> Diagnostic {
+        let (TypeKind::Named(name), [written]) = (&ty.kind, attributes.words(Key::Default)) else { return error };
+        let item = self.graph.find(name).map(|index| &self.graph.items[index].kind);
+        let Some(ItemKind::Enum(variants)) = item else { return error };
+        match closest(&written.text, variants.iter().map(|variant| variant.name.text.as_str())) {
+            Some(meant) if meant != written.text => {
+                Diagnostic { span: written.span, suggestion: Some(meant.to_owned()), ..error }
+            }
+            _ => error,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a schema or a derive declares, with imports followed, aliases expanded and constants folded.
 //!
-//! A front end reports what only it can see: syntax, imports, and unknown or cyclic constants and aliases. All else
-//! (unknown and recursive types, clashing names, every rule about attributes) it leaves in the model for
+//! A front end reports what only it can see: syntax, imports, unknown names, and cyclic constants and aliases. All
+//! else (recursive types, clashing names, every rule about attributes) it leaves in the model for
 //! [`check`](crate::check::check) to find.
 
 mod attribute;

@@ -3,7 +3,7 @@
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::{KEYWORDS, Rule, Token, TokenKind};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, either};
 use crate::schema::source::Source;
 
 /// The error for a token that cannot start an item.
@@ -136,13 +136,6 @@ fn expectation(rules: &[Rule]) -> String {
         [Rule::string] => "a path in quotes".to_owned(),
         [Rule::open_paren] => "`(`".to_owned(),
         _ => "the end of the item".to_owned(),
-    }
-}
-
-fn either(choices: &[String]) -> String {
-    match choices {
-        [rest @ .., last] if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
-        _ => choices.concat(),
     }
 }
 
