@@ -75,7 +75,7 @@ impl Core {
             return Ok((Sent::Local, RequestId::NONE));
         }
         if let (Some(_), Stage::Open(session)) = (descriptor.reply, &mut self.stage) {
-            if session.requests.count(ClientId::NONE) >= MAX_CLIENT_REQUESTS || self.events.is_full() {
+            if session.requests.count(ClientId::NONE) >= MAX_CLIENT_REQUESTS {
                 return Err(Failure::QueueFull);
             }
             session.requests.open(&mut call);

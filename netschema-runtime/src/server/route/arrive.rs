@@ -6,6 +6,7 @@ use std::time::Instant;
 use crate::codec::whole::check;
 use crate::connection::Round;
 use crate::layout::{Callers, Recipients};
+use crate::queue;
 use crate::rpc::{Caller, Failure, check_target};
 use crate::server::Core;
 use crate::server::event::Event;
@@ -28,7 +29,10 @@ pub(super) enum Arrival {
 /// that is for other clients is checked by the end of the tick at the latest.
 #[derive(Debug, Default)]
 pub(super) struct Arrivals {
-    calls: VecDeque<Arrival>,
+    /// Each with its part of `weight`.
+    calls: VecDeque<(Arrival, usize)>,
+    /// How much of the event queue is taken by what connections have brought.
+    pub weight: usize,
     /// How many at the front a tick's end has seen.
     seen: usize,
 }
@@ -40,7 +44,9 @@ impl Arrivals {
 
     pub(super) fn pop(&mut self) -> Option<Arrival> {
         self.seen = self.seen.saturating_sub(1);
-        self.calls.pop_front()
+        let (arrival, weight) = self.calls.pop_front()?;
+        self.weight -= weight;
+        Some(arrival)
     }
 }
 
@@ -113,14 +119,16 @@ impl Core {
     /// Lines a call up for the game's checks.
     pub(super) fn arrive(&mut self, call: Envelope) {
         self.events.push_sized(Event::Arrived, call.args.len());
-        self.router.arrivals.calls.push_back(Arrival::Unchecked(call));
+        let weight = call.info.back.origin.some().map_or(0, |_| queue::weight(call.args.len()));
+        self.router.arrivals.weight += weight;
+        self.router.arrivals.calls.push_back((Arrival::Unchecked(call), weight));
     }
 
     /// The next call for other clients that the game has not polled in this tick. [`Core::keep_relay`] must follow.
     #[inline]
     pub(super) fn next_relay(&mut self) -> Option<Envelope> {
-        let Arrivals { calls, seen } = &mut self.router.arrivals;
-        while let Some(arrival) = calls.get(*seen) {
+        let Arrivals { calls, seen, .. } = &mut self.router.arrivals;
+        while let Some((arrival, _)) = calls.get(*seen) {
             *seen += 1;
             if let Arrival::Unchecked(call) = arrival
                 && self.store.tables.rpc(call.rpc).routing.to != Recipients::Server
@@ -133,7 +141,7 @@ impl Core {
 
     /// Records what is left to do for the call from [`Core::next_relay`].
     pub(super) fn keep_relay(&mut self, left: Arrival) {
-        let Arrivals { calls, seen } = &mut self.router.arrivals;
-        calls[*seen - 1] = left;
+        let Arrivals { calls, seen, .. } = &mut self.router.arrivals;
+        calls[*seen - 1].0 = left;
     }
 }

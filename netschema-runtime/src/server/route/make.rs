@@ -29,11 +29,12 @@ impl Core {
         {
             return Err(Failure::NotAllowed);
         }
-        // A reliable call may come back as an event, even if it does not run here.
+        // A reliable call may come back as an event, even if it does not run here. Clients' calls do not count
+        // against the room for those, or a busy tick would fail its own handlers.
         let runs_here = matches!(routing.to, Recipients::Server | Recipients::All);
         let raises_events = runs_here || routing.reliable || caller != Caller::Server;
         let is_request = descriptor.reply.is_some();
-        if (raises_events && self.events.is_full())
+        if (raises_events && self.events.is_full_without(self.router.arrivals.weight))
             || (is_request && self.router.outcomes.requests.count(ClientId::NONE) >= MAX_SERVER_REQUESTS)
         {
             return Err(Failure::QueueFull);
