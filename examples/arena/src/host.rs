@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use netschema_runtime::transport::quic::QuicServer;
+use netschema_runtime::interest::{Axes, Proximity, Region, Viewpoint};
+use netschema_runtime::transport::Transport;
 use netschema_runtime::{ClientId, NetId, Server, ServerConfig, ServerEvent};
 
 use crate::clock::{Clock, TICK_RATE};
 use crate::game::Game;
+use crate::geometry::VIEW_RADIUS;
 use crate::meter::Meter;
 use crate::referee;
-use crate::schema::{Arena, ArenaServerRpc, MAX_NAME};
+use crate::schema::{Arena, MAX_NAME};
 
 pub(crate) const MAX_PLAYERS: usize = 200;
 const WAIT_FOR_PLAYERS: Duration = Duration::from_secs(60);
+/// A player with more lag than this has to aim ahead.
+const REWIND_WINDOW: Duration = Duration::from_secs(1);
 
 pub(crate) struct Host {
     server: Server<Arena>,
@@ -26,9 +30,10 @@ pub(crate) struct Host {
 }
 
 impl Host {
-    pub(crate) fn new(transport: QuicServer) -> Self {
-        let mut server =
-            Server::new(ServerConfig::new().tick_rate(TICK_RATE).max_clients(MAX_PLAYERS).screen_joins(true));
+    pub(crate) fn new(transport: impl Transport) -> Self {
+        let config = ServerConfig::new().tick_rate(TICK_RATE).max_clients(MAX_PLAYERS);
+        let mut server = Server::new(config.screen_joins(true).rewind_window(REWIND_WINDOW));
+        server.add_interest(Proximity::new(Axes::Xy, VIEW_RADIUS / 3.0).margin(1.0));
         let (meter, transport) = Meter::attach(transport);
         server.listen(transport);
         Self { server, game: Game::new(), meter, arriving: BTreeMap::new(), players: BTreeMap::new() }
@@ -55,7 +60,7 @@ impl Host {
         referee::check(&mut self.server, self.players)
     }
 
-    fn tick(&mut self, now: Instant) -> Result<()> {
+    pub(crate) fn tick(&mut self, now: Instant) -> Result<()> {
         self.server.receive(now);
         while let Some(event) = self.server.poll_event() {
             self.handle(event)?;
@@ -77,10 +82,11 @@ impl Host {
                 None => server.refuse(client, format!("a name is 1 to {MAX_NAME} bytes of text"))?,
             },
             ServerEvent::Joined { client } => {
-                let player = self.game.add_player(server, self.arriving.remove(&client).unwrap_or_default())?;
+                let player = self.game.add_player(server, client, self.arriving.remove(&client).unwrap_or_default())?;
                 self.players.insert(client, player);
-                // Only the owner is sent the ammo, and only the owner's calls to this player are let through.
+                // Only the owner is sent the gun, and only the owner's calls to this player are let through.
                 server.set_owner(player, Some(client))?;
+                server.set_viewpoints(client, &[Viewpoint::following(player).seeing(Region::sphere(VIEW_RADIUS))])?;
             }
             ServerEvent::JoinFailed { client, reason } => {
                 println!("{client} did not join: {reason}");
@@ -92,8 +98,6 @@ impl Host {
                     self.game.remove_player(server, player)?;
                 }
             }
-            ServerEvent::Rpc(ArenaServerRpc::Steer(call)) => self.game.steer(call.target, call.args.heading),
-            ServerEvent::Rpc(ArenaServerRpc::Fire(call)) => self.game.fire(server, call.target, call.args.heading)?,
             _ => {}
         }
         Ok(())

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use netschema_runtime::{ClientId, NetId, Server, ServerEvent};
 
 use crate::clock::Clock;
-use crate::digest::digest;
-use crate::schema::{Arena, ArenaServerRpc, Verdict, Whistle};
+use crate::digest;
+use crate::schema::{Arena, ArenaServerRpc, TimeUp, Verdict, Whistle};
 
 /// Longer than the server takes to give up on a silent client.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -20,6 +20,9 @@ pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, 
     ensure!(finalists > 0, "every player left before the end");
     let (mut clock, deadline) = (Clock::start(), Instant::now() + PATIENCE);
     let (mut whistled, mut verdicts) = (false, BTreeMap::new());
+    for &player in present.values() {
+        TimeUp {}.send(server, player)?;
+    }
 
     // A client leaves once it has its verdict.
     while !present.is_empty() && Instant::now() < deadline {
@@ -31,9 +34,10 @@ pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, 
                 ServerEvent::Joined { client } => server.kick(client, TOO_LATE)?,
                 ServerEvent::Left { client, .. } => _ = present.remove(&client),
                 ServerEvent::Rpc(ArenaServerRpc::Report(call)) if !verdicts.contains_key(&call.target) => {
-                    let matches = call.args.digest == digest(server, Some(call.target));
+                    let owner = server.owner(call.target);
+                    let matches = owner.is_some_and(|owner| call.args.digest == digest::as_seen_by(owner, server));
                     verdicts.insert(call.target, matches);
-                    if server.owner(call.target).is_some() {
+                    if owner.is_some() {
                         Verdict { matches }.send(server, call.target)?;
                     }
                 }

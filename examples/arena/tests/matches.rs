@@ -21,6 +21,14 @@ fn in_one_process() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_window_that_cannot_open_says_why() {
+    let output = arena(&["play", "--seconds", "1"]).env_remove("DISPLAY").output().unwrap();
+    let remedy = if cfg!(feature = "play") { "needs a display" } else { "--features play" };
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(remedy));
+}
+
+#[test]
 fn in_separate_processes() {
     let mut server = arena(&["server", "--address", "127.0.0.1:0", "--seconds", "3"]).spawn().unwrap();
     let mut server_output = BufReader::new(server.stdout.take().unwrap());

@@ -101,7 +101,7 @@ impl InputSender {
         for ((id, table), Source { timeline, .. }) in (0..).map(InputId).zip(tables).zip(&self.sources) {
             let is_wanted = |&newest: &Tick| newest >= deadline || (is_news && newest >= due);
             let Some(newest) = timeline.newest().filter(is_wanted) else { continue };
-            let count = (newest.since(deadline) + 1).max(MIN_COPIES);
+            let count = newest.since(deadline).saturating_add(1).max(MIN_COPIES);
             let inputs = timeline.newest_first().take(count.min(MAX_INPUTS as u64) as usize);
             Upstream::write_inputs(&mut self.bits, (id, table), inputs, flight.max_frame_bits());
             emit(&mut self.bits, flight);
