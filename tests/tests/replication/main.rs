@@ -1,0 +1,15 @@
+//! State, interest and connections, each through the public API on simulated links.
+
+mod budget;
+mod cache;
+mod connections;
+mod events;
+mod fields;
+mod handlers;
+mod interest;
+mod large;
+mod levels;
+mod links;
+mod lists;
+mod state;
+mod tokens;
