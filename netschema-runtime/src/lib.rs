@@ -16,6 +16,7 @@ mod schedule;
 mod server;
 mod snapshot;
 mod sparse;
+mod stats;
 mod store;
 mod stream;
 mod tables;
@@ -51,6 +52,7 @@ pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::{
     OnBehalf, OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict,
 };
+pub use stats::{ConnectionStats, Expense, Profile};
 pub use store::Correction;
 pub use stream::input::{InputError, TickInput};
 pub use time::{Predictable, Predicted, Rollback, Step};

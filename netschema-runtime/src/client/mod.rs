@@ -17,7 +17,7 @@ mod world;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use authority::Quantizer;
 pub use config::ClientConfig;
@@ -33,7 +33,7 @@ use crate::stream::state::{Change, Replica};
 use crate::tables::Tables;
 use crate::time::Playback;
 use crate::transport::Transport;
-use crate::{ClientId, DisconnectReason, NetId, Tick};
+use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, Tick};
 
 /// One connection to a server, and the part of its world that is in view.
 ///
@@ -170,9 +170,9 @@ impl<P: Protocol> Client<P> {
         Some(self.core.session()?.membership?.rules.tick_rate)
     }
 
-    /// The smoothed time from sending the server a packet to having its acknowledgement, while connected.
-    pub fn round_trip(&self) -> Option<Duration> {
-        Some(self.core.session()?.connection.round_trip())
+    /// How the connection is doing, while there is one.
+    pub fn stats(&self) -> Option<ConnectionStats> {
+        Some(self.core.session()?.connection.stats())
     }
 
     /// Whether nothing is left to send or to be acknowledged, and the client is neither joining nor leaving.

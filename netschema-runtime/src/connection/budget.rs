@@ -1,7 +1,7 @@
 //! How many bytes a connection may send, and how that follows what its link can take.
 //!
-//! The sign of congestion is a growing round trip, not loss: a game's players are often on radio links that lose
-//! packets at any rate of sending. Loss only caps the rate at a multiple of what gets through.
+//! Players are often on radio links that lose packets at any rate of sending, so loss alone is no sign of congestion.
+//! The signs are a growing round trip, and clearly more loss than the link has shown when it was not congested.
 
 use std::time::{Duration, Instant};
 
@@ -33,6 +33,9 @@ const PATIENCE: u32 = 6;
 /// The rate grows to no more than this many times what is delivered, which still lets it grow at 50% loss.
 const HEADROOM: f64 = 2.5;
 
+/// How many packets the link's own loss is averaged over.
+const LOSS_MEMORY: f64 = 300.0;
+
 /// How long unspent bytes keep.
 const BURST_SECONDS: f64 = 0.1;
 
@@ -41,6 +44,9 @@ const BURST_SECONDS: f64 = 0.1;
 struct Period {
     delivered: usize,
     lost: usize,
+    /// The packets that were sent since the last backing off, and those of them that were lost.
+    packets: u32,
+    lost_packets: u32,
     best_rtt: Option<Duration>,
     /// Whether there was more to send than the rate allowed.
     limited: bool,
@@ -60,6 +66,12 @@ pub(super) struct Budget {
     congested_periods: u32,
     /// The rate doubles up to this, and then grows gently.
     safe_rate: f64,
+    backed_off_at: Instant,
+    /// Whether no packet sent since then has been counted. What is lost of those is the link's own doing.
+    is_probing: bool,
+    own_loss: f64,
+    /// How many packets that is an average of.
+    own_loss_weight: f64,
 }
 
 impl Budget {
@@ -74,6 +86,10 @@ impl Budget {
             base_rtt: Duration::MAX,
             congested_periods: 0,
             safe_rate: f64::INFINITY,
+            backed_off_at: now,
+            is_probing: true,
+            own_loss: 0.0,
+            own_loss_weight: 0.0,
         };
         budget.set(bandwidth);
         budget.credit = budget.rate * BURST_SECONDS;
@@ -88,12 +104,16 @@ impl Budget {
         self.rate = self.rate.min(self.max_rate.unwrap_or(f64::INFINITY));
     }
 
+    pub(super) fn rate(&self) -> Option<u32> {
+        self.max_rate.map(|_| self.rate as u32)
+    }
+
     /// The bytes that may be sent at `now`.
     pub(super) fn allowance(&mut self, now: Instant, rtt: Duration) -> usize {
         let Some(max_rate) = self.max_rate else { return usize::MAX };
         let period = now.saturating_duration_since(self.period_start);
         if period >= rtt.max(MIN_PERIOD) {
-            self.adapt(period.as_secs_f64());
+            self.adapt(period.as_secs_f64(), now);
             self.rate = self.rate.max(MIN_RATE).min(max_rate);
             self.period_start = now;
         }
@@ -118,28 +138,49 @@ impl Budget {
     pub(super) fn on_fate(&mut self, fate: &Fate) {
         let total = if fate.acknowledged { &mut self.period.delivered } else { &mut self.period.lost };
         *total = total.saturating_add(fate.bytes);
+        if fate.sent_at >= self.backed_off_at && self.max_rate.is_some() {
+            self.period.packets += 1;
+            self.period.lost_packets += u32::from(!fate.acknowledged);
+        }
     }
 
-    fn adapt(&mut self, seconds: f64) {
-        let Period { delivered, lost, best_rtt, limited } = std::mem::take(&mut self.period);
+    fn adapt(&mut self, seconds: f64, now: Instant) {
+        let Period { delivered, lost, packets, lost_packets, best_rtt, limited } = std::mem::take(&mut self.period);
         let (delivered, lost) = (delivered as f64 / seconds, lost as f64 / seconds);
+        let overflowed = self.has_overflowed(packets.into(), lost_packets.into());
         let queued = best_rtt.filter(|rtt| rtt.saturating_sub(self.base_rtt) > QUEUE_DELAY + self.base_rtt / 8);
-        if let Some(rtt) = queued {
-            self.congested_periods += 1;
-            if self.congested_periods > PATIENCE {
-                self.base_rtt = rtt;
-            } else if delivered + lost > MIN_RATE {
-                self.safe_rate = delivered;
-                self.rate = self.rate.min(0.8 * delivered);
-            }
-            return;
-        }
-        self.congested_periods = 0;
-        if delivered + lost > self.rate / 2.0 && lost > (HEADROOM - 1.0) * delivered {
+        self.congested_periods = if queued.is_some() { self.congested_periods + 1 } else { 0 };
+        if let Some(rtt) = queued.filter(|_| self.congested_periods > PATIENCE) {
+            self.base_rtt = rtt;
+        } else if (queued.is_some() || overflowed) && delivered + lost > MIN_RATE {
+            // What the link would have carried but for its own loss. In an outage, that says nothing about the link.
+            let carried =
+                (delivered / (1.0 - self.own_loss.min(0.5))).max(if queued.is_some() { 0.0 } else { self.rate / 2.0 });
+            (self.safe_rate, self.rate) = (carried, self.rate.min(0.85 * carried));
+            (self.backed_off_at, self.is_probing) = (now, true);
+        } else if delivered + lost > self.rate / 2.0 && lost > (HEADROOM - 1.0) * delivered {
             self.rate *= 0.75;
-        } else if limited && delivered > 0.0 {
+        } else if limited && delivered > 0.0 && queued.is_none() && !self.is_probing {
             let grown = (2.0 * self.rate).min(self.safe_rate).max(1.15 * self.rate);
             self.rate = grown.min(HEADROOM * delivered).max(self.rate);
         }
+    }
+
+    /// Whether more was lost than chance explains. If not, this counts towards the link's own loss.
+    fn has_overflowed(&mut self, packets: f64, lost: f64) -> bool {
+        if packets == 0.0 {
+            return false;
+        }
+        let expected = packets * self.own_loss;
+        let overflowed = lost > expected + 3.0 * (expected * (1.0 - self.own_loss)).sqrt() + 2.0 + 0.02 * packets;
+        if overflowed && !self.is_probing {
+            return true;
+        }
+        // A link that loses more even after backing off has changed, so what it did before counts for little.
+        let memory = if overflowed { packets } else { LOSS_MEMORY };
+        self.own_loss_weight = self.own_loss_weight.min(memory) + packets;
+        self.own_loss += (lost - expected) / self.own_loss_weight;
+        self.is_probing = false;
+        false
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::packet::{Frame, HEADER_BITS, PacketNumber, Round, put_counter};
 use super::sent::InFlight;
 use super::{Channel, KEEP_ALIVE, KEEP_ALIVE_ROUNDS};
+use crate::stats::{Account, Tally};
 use crate::transport::Capacity;
 use crate::wire::BitWriter;
 
@@ -22,6 +23,8 @@ const AMPLE_BYTES: usize = 4 << 20;
 pub(crate) struct PacketBuffer {
     bits: BitWriter,
     bytes: Vec<u8>,
+    /// What the bits go to, while a profile is taken.
+    pub tally: Option<Box<Tally>>,
 }
 
 /// Where finished packets go.
@@ -46,6 +49,8 @@ pub(crate) struct Flight<'a> {
     wanted_more: bool,
     /// The open packet, once it has a frame.
     open: Option<InFlight>,
+    /// What the open packet is being spent on, and from which bit.
+    spending: (Account, usize),
 }
 
 impl<'a> Flight<'a> {
@@ -63,6 +68,7 @@ impl<'a> Flight<'a> {
             spent: 0,
             wanted_more: false,
             open: None,
+            spending: (Account::Connection, 0),
         }
     }
 
@@ -139,6 +145,19 @@ impl<'a> Flight<'a> {
     /// Starts a frame in reserved room, and returns where to write its content.
     #[inline]
     pub(crate) fn frame(&mut self, frame: Frame) -> &mut BitWriter {
+        let account = match frame {
+            Frame::Run => Account::State,
+            Frame::Token => Account::Tokens,
+            Frame::Input => Account::Inputs,
+            Frame::Piece | Frame::Call | Frame::Ping => Account::Connection,
+        };
+        self.frame_for(frame, account)
+    }
+
+    /// The same for a frame that can carry different things.
+    #[inline]
+    pub(crate) fn frame_for(&mut self, frame: Frame, account: Account) -> &mut BitWriter {
+        self.spend_on(account, self.outlet.buffer.bits.len());
         let (number, round, time) = (self.number(), self.round, self.now);
         let empty = InFlight { number, round, time, bytes: 0, needs_order: false, is_ping: true, acknowledged: false };
         let packet = self.open.get_or_insert(empty);
@@ -152,6 +171,20 @@ impl<'a> Flight<'a> {
     #[inline]
     pub(crate) fn out(&mut self) -> &mut BitWriter {
         &mut self.outlet.buffer.bits
+    }
+
+    #[inline]
+    pub(crate) fn tally(&mut self) -> Option<&mut Tally> {
+        self.outlet.buffer.tally.as_deref_mut()
+    }
+
+    /// Books the open packet up to `position`, from where on it goes to `account`.
+    #[inline]
+    fn spend_on(&mut self, account: Account, position: usize) {
+        let (last, start) = std::mem::replace(&mut self.spending, (account, position));
+        if let Some(tally) = self.tally() {
+            tally.add(last, position - start);
+        }
     }
 
     fn start_packet(&mut self) {
@@ -168,12 +201,17 @@ impl<'a> Flight<'a> {
         if !self.is_open() {
             return;
         }
-        let PacketBuffer { bits, bytes } = self.outlet.buffer;
+        let len = self.outlet.buffer.bits.len();
+        self.spend_on(Account::Connection, len);
+        self.spend_on(Account::Connection, len.next_multiple_of(8));
+        self.spending.1 = 0;
+        let PacketBuffer { bits, bytes, .. } = self.outlet.buffer;
         bytes.clear();
         bits.write_to(bytes);
         bits.clear();
         (self.outlet.emit)(bytes);
         self.spent += bytes.len();
+        self.channel.bytes_sent += bytes.len() as u64;
         self.channel.sent.next.0 += 1;
         if let Some(packet) = self.open.take() {
             self.channel.sent.push(InFlight { bytes: bytes.len(), ..packet });

@@ -25,6 +25,7 @@ pub use reason::DisconnectReason;
 pub(crate) use sent::Fate;
 use sent::Sent;
 
+use crate::ConnectionStats;
 use crate::wire::{BitReader, Malformed};
 
 /// A quiet connection asks for an acknowledgement this often, or after this many rounds if that is sooner.
@@ -42,6 +43,7 @@ struct Channel {
     budget: Budget,
     /// When a packet that calls for an acknowledgement was last sent.
     last_asked: (Instant, Round),
+    bytes_sent: u64,
 }
 
 /// One end of a connection.
@@ -51,13 +53,23 @@ pub(crate) struct Connection {
     pub inbox: Inbox,
     channel: Channel,
     last_heard: Instant,
+    bytes_received: u64,
+    /// A running mean.
+    loss: f32,
 }
 
 impl Connection {
     pub(crate) fn new(bandwidth: Bandwidth, now: Instant) -> Self {
         let (sent, received, budget) = (Sent::default(), Received::default(), Budget::new(bandwidth, now));
-        let channel = Channel { sent, received, budget, last_asked: (now, Round(0)) };
-        Self { outbox: Outbox::default(), inbox: Inbox::default(), channel, last_heard: now }
+        let channel = Channel { sent, received, budget, last_asked: (now, Round(0)), bytes_sent: 0 };
+        Self {
+            outbox: Outbox::default(),
+            inbox: Inbox::default(),
+            channel,
+            last_heard: now,
+            bytes_received: 0,
+            loss: 0.0,
+        }
     }
 
     pub(crate) fn set_bandwidth(&mut self, bandwidth: Bandwidth) {
@@ -66,6 +78,19 @@ impl Connection {
 
     pub(crate) fn round_trip(&self) -> Duration {
         self.channel.sent.rtt.get()
+    }
+
+    pub(crate) fn stats(&self) -> ConnectionStats {
+        ConnectionStats {
+            round_trip: self.round_trip(),
+            loss: self.loss,
+            bytes_sent: self.channel.bytes_sent,
+            bytes_received: self.bytes_received,
+            packets_sent: self.channel.sent.next.0,
+            budget: self.channel.budget.rate(),
+            queued_bytes: self.outbox.bytes(),
+            queued_objects: 0,
+        }
     }
 
     /// The newest round heard from the peer.
@@ -86,6 +111,7 @@ impl Connection {
     ///
     /// The caller reads the frames and then gives the packet to [`Connection::close_packet`].
     pub(crate) fn open_packet<'a>(&mut self, bytes: &'a [u8], now: Instant) -> Result<Option<Packet<'a>>, Malformed> {
+        self.bytes_received += bytes.len() as u64;
         let mut input = BitReader::new(bytes);
         if input.get_bool()? || bytes.len() > flight::MAX_DATAGRAM_BYTES {
             return Err(Malformed("a datagram that is no packet"));
@@ -108,6 +134,7 @@ impl Connection {
     /// What became of the next packet, for the streams that wrote into it.
     pub(crate) fn poll_fate(&mut self, now: Instant) -> Option<Fate> {
         let fate = self.channel.sent.poll_fate(now)?;
+        self.loss += (f32::from(u8::from(!fate.acknowledged)) - self.loss) / 64.0;
         self.channel.budget.on_fate(&fate);
         self.outbox.on_fate(&fate);
         Some(fate)

@@ -11,6 +11,7 @@ use super::flight::Flight;
 use super::packet::{Frame, PacketNumber};
 use super::ranges::Ranges;
 use super::sent::Fate;
+use crate::stats::Account;
 use crate::wire::{BitReader, Malformed, golomb_len};
 
 const UNIT_BYTES: usize = 64;
@@ -48,6 +49,7 @@ impl Topic {
 #[derive(Debug)]
 struct Outgoing {
     topic: Topic,
+    account: Account,
     bytes: Vec<u8>,
     /// The units to send, or to send again.
     due: Ranges,
@@ -111,6 +113,10 @@ impl Outbox {
         self.posted_bytes
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.parcels.values().map(|parcel| parcel.bytes.len()).sum()
+    }
+
     pub(crate) fn is_delivered(&self, id: ParcelId) -> bool {
         !self.parcels.contains_key(&id)
     }
@@ -130,6 +136,10 @@ impl Outbox {
     }
 
     pub(crate) fn push(&mut self, topic: Topic, bytes: Vec<u8>) -> ParcelId {
+        self.push_for(topic, if topic == Topic::State { Account::State } else { Account::Connection }, bytes)
+    }
+
+    pub(crate) fn push_for(&mut self, topic: Topic, account: Account, bytes: Vec<u8>) -> ParcelId {
         let (id, units) = (ParcelId(self.next), units_of(bytes.len()));
         self.next += 1;
         self.posted_bytes = self.posted_bytes.wrapping_add(bytes.len());
@@ -137,7 +147,7 @@ impl Outbox {
         if units == 1 { &mut queue.due } else { &mut queue.waiting }.push_back(id);
         let mut due = Ranges::default();
         due.insert(0..units);
-        self.parcels.insert(id, Outgoing { topic, bytes, due, acknowledged: Ranges::default() });
+        self.parcels.insert(id, Outgoing { topic, account, bytes, due, acknowledged: Ranges::default() });
         id
     }
 
@@ -213,7 +223,7 @@ fn write_piece(id: ParcelId, parcel: &mut Outgoing, flight: &mut Flight<'_>, spa
     let room = flight.end_bits().saturating_sub(flight.out().len() + Frame::TAG_BITS + header) / 8;
     let fitting = room.min(flight.allowance().saturating_sub(spare)) / UNIT_BYTES;
     let units = due.start..due.end.min(due.start + fitting.max(1) as u64);
-    let out = flight.frame(Frame::Piece);
+    let out = flight.frame_for(Frame::Piece, parcel.account);
     out.put_golomb(id.0, ID_ORDER);
     out.put(parcel.topic as u64, Topic::BITS);
     out.put_golomb(len as u64, LEN_ORDER);

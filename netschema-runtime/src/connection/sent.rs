@@ -16,6 +16,7 @@ pub(crate) struct Fate {
     pub number: PacketNumber,
     pub round: Round,
     pub bytes: usize,
+    pub sent_at: Instant,
     /// If not, it may have arrived all the same.
     pub acknowledged: bool,
 }
@@ -105,6 +106,7 @@ impl Sent {
         self.in_flight.pop_front();
         Some(Fate {
             number: packet.number,
+            sent_at: packet.time,
             round: packet.round,
             bytes: packet.bytes,
             acknowledged: packet.acknowledged,

@@ -1,6 +1,7 @@
 //! What an interest handler is given, and where it puts its results.
 
 use std::any::{Any, type_name};
+use std::sync::{Mutex, PoisonError};
 
 use super::viewer::Viewers;
 use super::{Region, Space, Viewpoint};
@@ -173,7 +174,8 @@ pub(crate) enum Merge {
 }
 
 pub(super) struct Handler {
-    pub logic: Box<dyn InterestHandler>,
+    /// Never locked. The mutex lets threads share the results of a handler that is not `Sync`.
+    logic: Mutex<Box<dyn InterestHandler>>,
     pub name: &'static str,
     pub merge: Merge,
     pub results: Results,
@@ -181,10 +183,15 @@ pub(super) struct Handler {
 
 impl Handler {
     pub(super) fn new<H: InterestHandler>(logic: H, merge: Merge) -> Self {
-        Self { logic: Box::new(logic), name: type_name::<H>(), merge, results: Results::default() }
+        Self { logic: Mutex::new(Box::new(logic)), name: type_name::<H>(), merge, results: Results::default() }
+    }
+
+    pub(super) fn downcast<H: InterestHandler>(&mut self) -> Option<&mut H> {
+        (&mut **self.logic.get_mut().unwrap_or_else(PoisonError::into_inner) as &mut dyn Any).downcast_mut()
     }
 
     pub(super) fn run(&mut self, scene: &Scene<'_>, touched: &mut Marks) {
-        self.logic.update(scene, &mut Matches { scene, results: &mut self.results, touched });
+        let logic = self.logic.get_mut().unwrap_or_else(PoisonError::into_inner);
+        logic.update(scene, &mut Matches { scene, results: &mut self.results, touched });
     }
 }

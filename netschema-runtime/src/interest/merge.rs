@@ -7,17 +7,20 @@ use super::handler::Merge;
 use super::{Interest, Viewer};
 use crate::layout::Level;
 use crate::mask::{Block, Marks, Mask};
-use crate::schedule::{Ranking, Weigher};
+use crate::schedule::{Contest, Ranking, Weigher};
 use crate::server::Seat;
 use crate::store::Store;
 use crate::stream::state::StateSender;
 use crate::view::{Roles, View};
 
+/// Memory for updating a view.
 #[derive(Debug, Default)]
-pub(super) struct Scratch {
+pub(crate) struct ViewScratch {
     /// The objects whose view may have changed for the client in hand.
     touched: Marks,
+    arrivals: Vec<(Block, Mask)>,
     family: Family,
+    contest: Contest,
 }
 
 impl Interest {
@@ -49,14 +52,22 @@ impl Interest {
         (wanted | viewer.owned.in_block(block)) & self.objects.present.in_block(block)
     }
 
-    pub(super) fn update_view(&mut self, seat: Seat, store: &Store, ranking: &mut Ranking, sender: &mut StateSender) {
-        let Some(viewer) = self.viewers.at_mut(seat) else { return };
-        let touched = &mut self.scratch.touched;
-        if std::mem::take(&mut viewer.is_new) {
-            store.blocks().for_each(|block| touched.insert_all(block, Mask::ALL));
-        }
-        let of_handlers = self.handlers.iter_mut().flat_map(|handler| handler.results.of(seat).touched.drain(..));
-        for (block, objects) in self.objects.touched.iter().chain(viewer.touched.drain(..)).chain(of_handlers) {
+    /// Tells a client's sender what has changed in its view.
+    #[inline]
+    pub(crate) fn update_view(
+        &self,
+        seat: Seat,
+        viewer: &mut Viewer,
+        store: &Store,
+        ranking: &Ranking,
+        scratch: &mut ViewScratch,
+        sender: &mut StateSender,
+    ) {
+        let ViewScratch { touched, arrivals, family, contest } = scratch;
+        let everything = std::mem::take(&mut viewer.is_new).then(|| self.objects.present.iter());
+        for (block, objects) in
+            self.objects.touched.iter().chain(viewer.touched.drain(..)).chain(everything.into_iter().flatten())
+        {
             touched.insert_all(block, objects & self.objects.present.in_block(block));
         }
         let has_moved = std::mem::take(&mut viewer.has_moved);
@@ -68,39 +79,31 @@ impl Interest {
             return;
         }
 
-        let mut scratch = std::mem::take(&mut self.scratch);
-        self.update_direct(seat, store, ranking, &mut scratch.touched);
-        if let Some(viewer) = self.viewers.at(seat) {
-            for (block, objects) in scratch.touched.iter() {
-                let objects = (objects & self.objects.present.in_block(block)) - store.links.in_block(block);
-                let visible = objects & viewer.direct.in_block(block);
-                sender.hide(block, objects - visible);
-                for (level, objects) in ranking.levels_of(&viewer.ranks, block, visible, viewer.owned.in_block(block)) {
-                    self.show(viewer, block, objects, level, sender);
-                }
-            }
-            scratch.family.update(self, viewer, &scratch.touched, store, ranking, sender);
-        }
-        scratch.touched.clear();
-        self.scratch = scratch;
-    }
-
-    /// Works out which touched objects a client sees directly, and ranks them. Adds those whose level changed.
-    fn update_direct(&mut self, seat: Seat, store: &Store, ranking: &mut Ranking, touched: &mut Marks) {
-        let mut arrivals = SmallVec::<[(Block, Mask); 8]>::new();
+        arrivals.clear();
         for (block, _) in touched.iter() {
-            let Some(direct) = self.viewers.at(seat).map(|viewer| self.direct(seat, viewer, block)) else { return };
-            let Some(viewer) = self.viewers.at_mut(seat) else { return };
-            let before = viewer.direct.in_block(block);
+            let (before, direct) = (viewer.direct.in_block(block), self.direct(seat, viewer, block));
             if before != direct {
                 *viewer.direct.in_block_mut(block) = direct;
                 viewer.ranks.forget(block, before - direct);
-                arrivals.extend(ranking.has_levels().then_some((block, direct - before)));
+                arrivals.push((block, direct - before));
             }
         }
-        let Some(Viewer { id, viewpoints, owned, direct, ranks, .. }) = self.viewers.at_mut(seat) else { return };
+        let Viewer { id, viewpoints, owned, direct, ranks, .. } = viewer;
         let weigher = Weigher { client: *id, viewpoints, owned, space: &self.space, store };
-        ranking.update(ranks, &weigher, direct, &arrivals, seat, touched);
+        if !ranking.place(ranks, &weigher, arrivals, seat) {
+            ranking.rank(ranks, &weigher, direct, contest, touched);
+        }
+
+        for (block, objects) in touched.iter() {
+            let objects = objects - store.links.in_block(block);
+            let visible = objects & viewer.direct.in_block(block);
+            sender.hide(block, objects - visible);
+            for (level, objects) in ranking.levels_of(&viewer.ranks, block, visible, viewer.owned.in_block(block)) {
+                self.show(viewer, block, objects, level, sender);
+            }
+        }
+        family.update(self, viewer, touched, store, ranking, sender);
+        touched.clear();
     }
 
     /// Tells a sender that `objects` are in view at `level`, each with the roles that the client has for it.

@@ -19,8 +19,6 @@ mod space;
 mod ties;
 mod viewer;
 
-use std::any::Any;
-
 use rustc_hash::FxHashMap;
 
 use audience::Audiences;
@@ -29,6 +27,7 @@ pub use explain::Visibility;
 use handler::Handler;
 pub(crate) use handler::Merge;
 pub use handler::{InterestHandler, Matches, Scene};
+pub(crate) use merge::ViewScratch;
 pub use proximity::{Axes, Proximity};
 pub use region::{Region, Viewpoint};
 pub use rooms::Rooms;
@@ -39,8 +38,7 @@ use viewer::Viewers;
 use crate::ids::Slot;
 use crate::layout::Relevance;
 use crate::mask::{Marks, SlotSet};
-use crate::schedule::Ranking;
-use crate::server::{Roster, Seat};
+use crate::server::Seat;
 use crate::store::Store;
 use crate::{ClientId, Error, NetId};
 
@@ -72,7 +70,6 @@ pub(crate) struct Interest {
     keys: FxHashMap<u64, NetId>,
     /// Whether the game has had a handler in its hands since the last update.
     handlers_touched: bool,
-    scratch: merge::Scratch,
 }
 
 impl Interest {
@@ -92,7 +89,7 @@ impl Interest {
 
     pub(crate) fn handler_mut<H: InterestHandler>(&mut self) -> Option<&mut H> {
         self.handlers_touched = true;
-        self.handlers.iter_mut().find_map(|handler| (&mut *handler.logic as &mut dyn Any).downcast_mut())
+        self.handlers.iter_mut().find_map(Handler::downcast)
     }
 
     pub(crate) fn add_client(&mut self, seat: Seat, client: ClientId) {
@@ -147,8 +144,8 @@ impl Interest {
         Ok(())
     }
 
-    /// Runs the handlers, and tells each client's sender what has changed in its view.
-    pub(crate) fn update(&mut self, store: &Store, ranking: &mut Ranking, roster: &mut Roster) {
+    /// Brings positions, viewpoints and the handlers' results up to date.
+    pub(crate) fn run_handlers(&mut self, store: &Store) {
         let is_wanted =
             !self.handlers.is_empty() || self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints.is_empty());
         self.space.refresh(store, &self.objects.present, is_wanted);
@@ -163,9 +160,18 @@ impl Interest {
         for handler in &mut self.handlers {
             handler.run(&scene, &mut objects.touched);
         }
-        for (seat, remote) in roster.joined_mut() {
-            self.update_view(seat, store, ranking, &mut remote.state);
+        for handler in &mut self.handlers {
+            self.viewers
+                .iter_mut()
+                .for_each(|(seat, viewer)| viewer.touched.append(&mut handler.results.of(seat).touched));
         }
+    }
+
+    /// Lends out every seat's viewer to [update its view](Self::update_view), and then forgets what had changed.
+    pub(crate) fn with_viewers(&mut self, update: impl FnOnce(&Self, &mut [Option<Viewer>])) {
+        let mut viewers = std::mem::take(&mut self.viewers.by_seat);
+        update(self, &mut viewers);
+        self.viewers.by_seat = viewers;
         self.objects.touched.clear();
         self.space.clear_moves();
         self.departed.clear();

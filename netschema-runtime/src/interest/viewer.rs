@@ -93,7 +93,7 @@ impl Viewer {
 /// The clients that have joined.
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
-    by_seat: Vec<Option<Viewer>>,
+    pub by_seat: Vec<Option<Viewer>>,
     seats: FxHashMap<ClientId, Seat>,
 }
 

@@ -82,6 +82,11 @@ pub(crate) struct Ranking {
     pub(super) scale: Scale,
     /// Whether an object's priority was set in this tick.
     pub(super) reweighted: bool,
+}
+
+/// Memory for ranking.
+#[derive(Debug, Default)]
+pub(crate) struct Contest {
     candidates: Vec<Candidate>,
     chosen: Marks,
 }
@@ -110,47 +115,51 @@ impl Ranking {
         [(Level::Foreground, nearer), (Level::Midground, near - nearer), (Level::Background, objects - near)]
     }
 
-    /// Ranks a client's view if it is its turn, and otherwise finds a place for `arrivals`. Marks what changes level.
-    pub(crate) fn update(
-        &mut self,
+    /// Finds a level for `arrivals` by the last ranking. Fails if it is time for a new one.
+    #[inline]
+    pub(crate) fn place(
+        &self,
         ranks: &mut Ranks,
         weigher: &Weigher<'_>,
-        view: &SlotSet,
         arrivals: &[(Block, Mask)],
         seat: Seat,
-        touched: &mut Marks,
-    ) {
-        let Some(levels) = self.levels else { return };
+    ) -> bool {
+        let Some(levels) = self.levels else { return true };
         let is_turn = (weigher.store.tick().0 + seat.0 as u64).is_multiple_of(levels.rank_every.into());
         // While the foreground has room, any number could arrive in it, so they are counted.
         let has_room = |floors: &[f32; 2]| floors[0] == 0.0 && arrivals.iter().any(|(_, objects)| !objects.is_empty());
-        match ranks.floors.filter(|floors| !is_turn && !has_room(floors)) {
-            None => self.rank(&levels, ranks, weigher, view, touched),
-            Some(floors) => {
-                for slot in arrivals.iter().flat_map(|&(block, objects)| block.slots(objects)) {
-                    let weight = self.scale.weigh(weigher, slot);
-                    for (set, floor) in ranks.within.iter_mut().zip(floors) {
-                        set.set(slot, weight > floor * levels.stickiness);
-                    }
-                }
+        let Some(floors) = ranks.floors.filter(|floors| !is_turn && !has_room(floors)) else { return false };
+        for slot in arrivals.iter().flat_map(|&(block, objects)| block.slots(objects)) {
+            let weight = self.scale.weigh(weigher, slot);
+            for (set, floor) in ranks.within.iter_mut().zip(floors) {
+                set.set(slot, weight > floor * levels.stickiness);
             }
         }
+        true
     }
 
-    fn rank(&mut self, levels: &Levels, ranks: &mut Ranks, weigher: &Weigher<'_>, view: &SlotSet, touched: &mut Marks) {
+    /// Ranks the objects in a client's `view`, and marks those whose level changes.
+    pub(crate) fn rank(
+        &self,
+        ranks: &mut Ranks,
+        weigher: &Weigher<'_>,
+        view: &SlotSet,
+        contest: &mut Contest,
+        touched: &mut Marks,
+    ) {
+        let (Some(levels), Contest { candidates, chosen }) = (self.levels, contest) else { return };
         let counts = [levels.counts[0], levels.counts[0].saturating_add(levels.counts[1])];
         let mut floor = ranks.floors.map_or(0.0, |floors| floors[1].min(f32::MAX) * Self::SEARCH);
         loop {
-            self.candidates.clear();
+            candidates.clear();
             for (block, objects) in view.iter() {
                 // Those that are in have a bonus, so they are candidates however little they weigh.
                 let (objects, within) = (objects - weigher.owned.in_block(block), ranks.within[1].in_block(block));
-                let mut found = |slot, weight| self.candidates.push(Candidate { weight, score: 0, slot });
+                let mut found = |slot, weight| candidates.push(Candidate { weight, score: 0, slot });
                 self.scale.weigh_block(weigher, block, objects - within, floor, &mut found);
                 block.slots(objects & within).for_each(|slot| found(slot, self.scale.weigh(weigher, slot)));
             }
-            if floor == 0.0 || self.candidates.iter().filter(|candidate| candidate.weight >= floor).count() >= counts[1]
-            {
+            if floor == 0.0 || candidates.iter().filter(|candidate| candidate.weight >= floor).count() >= counts[1] {
                 break;
             }
             floor = 0.0;
@@ -158,29 +167,27 @@ impl Ranking {
         let mut floors = [0.0; 2];
         for level in [1, 0] {
             let within = &mut ranks.within[level];
-            if self.candidates.len() > counts[level] {
-                for candidate in &mut self.candidates {
+            if candidates.len() > counts[level] {
+                for candidate in candidates.iter_mut() {
                     let bonus = if within.contains(candidate.slot) { levels.stickiness } else { 1.0 };
                     candidate.score =
                         u64::from((candidate.weight * bonus).to_bits()) << 32 | u64::from(!candidate.slot.0);
                 }
-                self.candidates
-                    .select_nth_unstable_by_key(counts[level], |candidate| std::cmp::Reverse(candidate.score));
-                self.candidates.truncate(counts[level]);
+                candidates.select_nth_unstable_by_key(counts[level], |candidate| std::cmp::Reverse(candidate.score));
+                candidates.truncate(counts[level]);
             }
-            if self.candidates.len() == counts[level] {
-                floors[level] =
-                    self.candidates.iter().fold(f32::INFINITY, |least, candidate| least.min(candidate.weight));
+            if candidates.len() == counts[level] {
+                floors[level] = candidates.iter().fold(f32::INFINITY, |least, candidate| least.min(candidate.weight));
             }
-            self.candidates.iter().for_each(|candidate| self.chosen.insert(candidate.slot));
+            candidates.iter().for_each(|candidate| chosen.insert(candidate.slot));
             for (block, _) in view.iter() {
-                let (before, now) = (within.in_block(block), self.chosen.in_block(block));
+                let (before, now) = (within.in_block(block), chosen.in_block(block));
                 if before != now {
                     *within.in_block_mut(block) = now;
                     touched.insert_all(block, (before - now) | (now - before));
                 }
             }
-            self.chosen.clear();
+            chosen.clear();
         }
         (ranks.floors, ranks.is_stale) = (Some(floors), false);
     }

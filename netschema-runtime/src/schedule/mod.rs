@@ -7,7 +7,7 @@ mod priority;
 
 pub(crate) use backlog::Backlog;
 pub use level::Levels;
-pub(crate) use level::{Ranking, Ranks};
+pub(crate) use level::{Contest, Ranking, Ranks};
 use pace::{Pacer, Period};
 pub(crate) use pace::{last_turn, period_of};
 pub(crate) use priority::Weigher;

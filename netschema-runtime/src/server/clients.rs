@@ -1,11 +1,9 @@
 //! The part of a server's API that is about its clients.
 
-use std::time::Duration;
-
 use super::Server;
 use super::remote::Stage;
 use crate::protocol::Protocol;
-use crate::{Bandwidth, ClientId, DisconnectReason, Error};
+use crate::{Bandwidth, ClientId, ConnectionStats, DisconnectReason, Error, Profile};
 
 /// Clients.
 impl<P: Protocol> Server<P> {
@@ -47,8 +45,22 @@ impl<P: Protocol> Server<P> {
         self.core.for_client(client, |core| core.roster.get_mut(client).map(|remote| remote.is_held = held))
     }
 
-    /// The smoothed time from sending a client a packet to having its acknowledgement.
-    pub fn round_trip(&self, client: ClientId) -> Option<Duration> {
-        Some(self.core.roster.get(client)?.connection.round_trip())
+    /// How a client's connection is doing.
+    pub fn stats(&self, client: ClientId) -> Option<ConnectionStats> {
+        let remote = self.core.roster.get(client)?;
+        Some(ConnectionStats { queued_objects: remote.state.unsent_count(), ..remote.connection.stats() })
+    }
+
+    /// Starts to count what the bits of all clients' packets are spent on. Until [`stop_profile`](Self::stop_profile),
+    /// each object is encoded once more for each client, which is slow.
+    pub fn start_profile(&mut self) {
+        self.core.crew.workers.iter_mut().for_each(|worker| _ = worker.buffer.tally.get_or_insert_default());
+    }
+
+    /// Ends the counting, and returns what was counted.
+    pub fn stop_profile(&mut self) -> Profile {
+        let tallies: Vec<_> =
+            self.core.crew.workers.iter_mut().filter_map(|worker| worker.buffer.tally.take()).collect();
+        Profile::of(tallies.iter().map(|tally| &**tally), &self.core.store.tables)
     }
 }

@@ -23,6 +23,8 @@ pub struct ServerConfig {
     pub(crate) client_cache: usize,
     pub(crate) levels: Option<Levels>,
     pub(crate) priorities: Priorities,
+    #[cfg(feature = "parallel")]
+    pub(crate) parallel: bool,
 }
 
 impl Default for ServerConfig {
@@ -43,6 +45,8 @@ impl Default for ServerConfig {
             client_cache: 0,
             levels: None,
             priorities: Priorities::default(),
+            #[cfg(feature = "parallel")]
+            parallel: false,
         }
     }
 }
@@ -126,6 +130,13 @@ impl ServerConfig {
     /// How long a call with `out_of_view = queue` and no `expires` waits for its target. Default: 10 seconds.
     pub fn call_expiry(self, call_expiry: Duration) -> Self {
         Self { call_expiry, ..self }
+    }
+
+    /// Whether [`Server::send`](crate::Server::send) shares its per-client work among the threads of the rayon pool that
+    /// it is called in. Each client gets the same bytes either way. Default: one thread.
+    #[cfg(feature = "parallel")]
+    pub fn parallel(self, parallel: bool) -> Self {
+        Self { parallel, ..self }
     }
 
     /// How many events may wait to be polled before clients are held back. Default: 65,536.

@@ -3,6 +3,7 @@
 mod authority;
 mod clients;
 mod config;
+mod crew;
 mod event;
 mod faults;
 mod input;
@@ -14,6 +15,7 @@ mod roster;
 mod route;
 mod session;
 mod tick;
+mod turn;
 mod validate;
 mod world;
 
@@ -26,6 +28,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use authority::Owners;
 pub use config::ServerConfig;
+use crew::Crew;
 use event::Event;
 pub use event::ServerEvent;
 pub(crate) use faults::Faults;
@@ -40,13 +43,12 @@ use route::Router;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
 use crate::codec::Draft;
-use crate::connection::{Farewell, PacketBuffer};
+use crate::connection::Farewell;
 use crate::interest::Interest;
 use crate::protocol::Protocol;
 use crate::queue::EventQueue;
-use crate::schedule::{Schedule, Selection};
+use crate::schedule::Schedule;
 use crate::store::Store;
-use crate::stream::state::Encoder;
 use crate::tables::Tables;
 use crate::transport::Transport;
 use crate::{ClientId, Tick};
@@ -73,7 +75,6 @@ struct Core {
     orphans: Orphans,
     interest: Interest,
     schedule: Schedule,
-    selection: Selection,
     router: Router,
     transports: Vec<Box<dyn Transport>>,
     roster: Roster,
@@ -83,8 +84,7 @@ struct Core {
     unannounced: FxHashSet<ClientId>,
     farewells: FxHashMap<Route, Farewell>,
     events: EventQueue<Event>,
-    encoder: Encoder,
-    buffer: PacketBuffer,
+    crew: Crew,
 }
 
 impl Core {
@@ -100,7 +100,6 @@ impl Core {
             orphans: Orphans::default(),
             interest: Interest::default(),
             schedule: Schedule::new(&config),
-            selection: Selection::default(),
             router: Router::new(protocol),
             transports: Vec::new(),
             roster: Roster::default(),
@@ -108,8 +107,7 @@ impl Core {
             unannounced: FxHashSet::default(),
             farewells: FxHashMap::default(),
             events: EventQueue::new(config.max_events),
-            encoder: Encoder::default(),
-            buffer: PacketBuffer::default(),
+            crew: Crew::new(&config),
             config,
         }
     }

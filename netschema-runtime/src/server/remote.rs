@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use super::ServerConfig;
 use crate::connection::handshake::Message;
-use crate::connection::{Connection, ParcelId, Round};
+use crate::connection::{Connection, Fate, ParcelId, Round};
 use crate::mask::{Block, Mask};
 use crate::schedule::Backlog;
+use crate::stats::Tally;
 use crate::store::Store;
 use crate::stream::call::{CallReceiver, CallSender};
 use crate::stream::input::InputBuffer;
@@ -55,6 +56,7 @@ pub(crate) struct Remote {
     /// The tick of the connection's round 0.
     pub(super) epoch: Tick,
     pub(super) connection: Connection,
+    fates: Vec<Fate>,
     pub(super) calls_out: CallSender,
     pub(super) calls_in: CallReceiver,
     pub(super) inputs: InputBuffer,
@@ -82,6 +84,7 @@ impl Remote {
             connected_at: now,
             epoch: tick,
             connection: Connection::new(config.bandwidth, now),
+            fates: Vec::new(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             inputs: InputBuffer::default(),
@@ -100,12 +103,16 @@ impl Remote {
         self.connection.is_idle() && (has_state || self.is_held)
     }
 
-    /// Tells the streams of every packet whose fate is known.
+    /// Takes note of every packet whose fate is known. The state stream hears of them in this client's turn.
     #[inline]
-    pub(super) fn learn_fates(&mut self, store: &Store, now: Instant) {
-        while let Some(fate) = self.connection.poll_fate(now) {
-            self.state.on_fate(&fate, Tick(self.epoch.0 + fate.round.0), &self.connection.outbox, store);
-        }
+    pub(super) fn learn_fates(&mut self, now: Instant) {
+        self.fates.extend(std::iter::from_fn(|| self.connection.poll_fate(now)));
+    }
+
+    #[inline]
+    pub(super) fn apply_fates(&mut self, store: &Store, profile: Option<&mut Tally>) {
+        self.fates.drain(..).for_each(|fate| self.state.on_fate(&fate, Tick(self.epoch.0 + fate.round.0), store));
+        self.state.thaw_delivered(&self.connection.outbox, store, profile);
     }
 
     /// Lets the targets of calls that have run come to their end.

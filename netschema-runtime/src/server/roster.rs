@@ -102,10 +102,18 @@ impl Roster {
         self.iter().filter(|remote| remote.stage == Stage::Joined)
     }
 
+    /// Every seat, in order.
+    pub(super) fn all_mut(&mut self) -> impl Iterator<Item = (Seat, Option<&mut Remote>)> {
+        self.seats.iter_mut().enumerate().map(|(seat, remote)| (Seat(seat), remote.as_mut()))
+    }
+
+    /// The clients that can be sent packets.
+    pub(super) fn greeted_mut(&mut self) -> impl Iterator<Item = (Seat, &mut Remote)> {
+        self.all_mut()
+            .filter_map(|(seat, remote)| Some((seat, remote.filter(|remote| remote.stage != Stage::Connected)?)))
+    }
+
     pub(crate) fn joined_mut(&mut self) -> impl Iterator<Item = (Seat, &mut Remote)> {
-        let seats = self.seats.iter_mut().enumerate();
-        seats.filter_map(|(seat, remote)| {
-            Some((Seat(seat), remote.as_mut().filter(|remote| remote.stage == Stage::Joined)?))
-        })
+        self.greeted_mut().filter(|(_, remote)| remote.stage == Stage::Joined)
     }
 }

@@ -1,17 +1,16 @@
 //! The two halves of a tick: taking packets in, and sending what they and the game's writes call for.
 
+use std::sync::Mutex;
 use std::time::Instant;
 
 use super::Core;
-use super::input::write_report;
 use super::remote::{Route, Stage};
 use super::roster::Seat;
+use super::turn::Turns;
 use crate::DisconnectReason;
 use crate::connection::handshake::MAX_MESSAGE_BYTES;
-use crate::connection::{Frame, Notice, Outlet, Packet, Topic};
+use crate::connection::{Frame, Notice, Packet, Topic};
 use crate::mask::Mask;
-use crate::schedule::Recipient;
-use crate::stream::state::Output;
 use crate::transport::TransportEvent;
 use crate::wire::{BitReader, Malformed};
 
@@ -52,7 +51,7 @@ impl Core {
             return Ok(());
         };
         let Some(mut packet) = remote.connection.open_packet(bytes, now)? else { return Ok(()) };
-        remote.learn_fates(&self.store, now);
+        remote.learn_fates(now);
         self.check_welcome(seat);
         while self.on_frame(seat, &mut packet, now)? {}
         if let Some(remote) = self.roster.at_mut(seat) {
@@ -99,15 +98,13 @@ impl Core {
     pub(super) fn send(&mut self, now: Instant) {
         self.check_clocks(now);
         self.settle_orphans();
-        self.interest.update(&self.store, &mut self.schedule.ranking, &mut self.roster);
-        for (_, remote) in self.roster.joined_mut() {
-            remote.state.collect(&self.store);
-        }
+        self.interest.run_handlers(&self.store);
+        self.update_views();
         self.settle_writes();
         self.route_calls(now);
-        for seat in self.roster.seats() {
-            self.send_to(seat, now);
-        }
+        let Self { store, interest, schedule, transports, .. } = self;
+        let turns = Turns { store, interest, schedule, transports: Mutex::new(transports), now };
+        self.crew.for_each(self.roster.greeted_mut(), |worker, (seat, remote)| turns.take(worker, seat, remote));
         self.farewells.retain(|route, farewell| farewell.send(&mut *self.transports[route.transport], route.peer, now));
         for transport in &mut self.transports {
             transport.flush(now);
@@ -116,7 +113,25 @@ impl Core {
         self.schedule.finish_tick();
         self.store
             .bury(|block| self.roster.joined().fold(Mask::NONE, |all, remote| all | remote.state.involved(block)));
-        self.encoder.finish_tick(&mut self.store);
+        if let [first, others @ ..] = &mut self.crew.workers[..] {
+            others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
+            first.encoder.finish_tick(&mut self.store);
+        }
+    }
+
+    /// Tells each client's sender what has changed in its view.
+    fn update_views(&mut self) {
+        let (store, ranking) = (&self.store, &self.schedule.ranking);
+        self.interest.with_viewers(|interest, viewers| {
+            let clients = self
+                .roster
+                .all_mut()
+                .zip(viewers)
+                .filter_map(|((seat, remote), viewer)| Some((seat, remote?, viewer.as_mut()?)));
+            self.crew.for_each(clients, |worker, (seat, remote, viewer)| {
+                interest.update_view(seat, viewer, store, ranking, &mut worker.views, &mut remote.state);
+            });
+        });
     }
 
     /// Gives up on packets, and on clients, that have taken too long.
@@ -124,46 +139,11 @@ impl Core {
         let timeout = self.config.timeout;
         for seat in self.roster.seats() {
             let Some(remote) = self.roster.at_mut(seat) else { continue };
-            remote.learn_fates(&self.store, now);
-            remote.settle_calls();
+            remote.learn_fates(now);
             let stuck = remote.stage != Stage::Joined && now.saturating_duration_since(remote.connected_at) > timeout;
             if stuck || remote.connection.has_timed_out(now, remote.round(self.store.tick()), timeout) {
                 self.disconnect(seat, DisconnectReason::TimedOut);
             }
         }
-    }
-
-    fn send_to(&mut self, seat: Seat, now: Instant) {
-        let Some(remote) = self.roster.at_mut(seat).filter(|remote| remote.stage != Stage::Connected) else { return };
-        let (store, Route { transport, peer }) = (&self.store, remote.route);
-        remote.follow_sync(store);
-        if remote.stage != Stage::Joined {
-            remote.connection.press_handshake(now);
-        }
-        let (transport, round) = (&mut self.transports[transport], remote.round(store.tick()));
-        let outlet = Outlet {
-            capacity: transport.capacity(peer),
-            buffer: &mut self.buffer,
-            emit: &mut |bytes| transport.send(peer, bytes),
-        };
-        let (mut flight, outbox) = remote.connection.flight(round, now, outlet);
-        if let Some(report) = remote.inputs.take_report() {
-            write_report(report, &mut flight, store.tick());
-        }
-        remote.calls_out.write(&mut flight, &store.tables, outbox);
-        // Parcels and state each have half the round if they want it, so that neither starves the other.
-        let half = flight.allowance() / 2;
-        outbox.write(&mut flight, half);
-        if let Some(viewer) = self.interest.viewer(seat) {
-            let recipient = Recipient {
-                viewer,
-                sender: &mut remote.state,
-                backlog: (!remote.is_held).then_some(&mut remote.backlog),
-            };
-            let mut output = Output { flight: &mut flight, outbox, encoder: &mut self.encoder };
-            self.schedule.write(recipient, &self.interest, store, &mut self.selection, &mut output);
-        }
-        outbox.write(&mut flight, 0);
-        flight.finish();
     }
 }

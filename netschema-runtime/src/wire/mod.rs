@@ -15,7 +15,7 @@ mod tests;
 mod value;
 
 pub(crate) use bits::{BitReader, BitWriter, golomb_len};
-pub(crate) use row::{Baseline, read_escape, read_row, write_escape, write_row};
+pub(crate) use row::{Baseline, read_escape, read_row, write_escape, write_row, write_row_itemized};
 
 /// Bits that no sender would have written, and what was wrong with them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -48,13 +48,29 @@ pub(crate) fn write_row(
     base: &Baseline<'_>,
     tokens: &mut impl FnMut(&[u32]) -> Option<u32>,
 ) {
+    write_row_itemized(out, groups, view, now, base, tokens, &mut |_, _| {});
+}
+
+/// The same, and tells `spent` how many bits each group's value takes.
+#[inline]
+pub(crate) fn write_row_itemized(
+    out: &mut BitWriter,
+    groups: &[Group],
+    view: View,
+    now: Row<'_>,
+    base: &Baseline<'_>,
+    tokens: &mut impl FnMut(&[u32]) -> Option<u32>,
+    spent: &mut impl FnMut(&Group, usize),
+) {
     let mut predictor = Predictor::new(base);
     let (mut tally, mut changed) = (Tally::default(), 0);
     let row = &now.lanes[..base.newer.lanes.len()];
     for group in groups.iter().filter(|group| view.includes(group.reach)) {
         let is_changed = with_lanes!(group, |lanes| {
             if predictor.is_moving(lanes) {
+                let start = out.len();
                 predictor.write(out, lanes, row);
+                spent(group, out.len() - start);
                 tally.any_moving = true;
                 continue;
             }
@@ -71,7 +87,7 @@ pub(crate) fn write_row(
     }
     if changed > 0 {
         let picks = PickWriter::new(out, changed, tally.still);
-        write_changes(&mut Sink { bits: out, tokens }, picks, groups, view, now, base);
+        write_changes(&mut Sink { bits: out, tokens }, picks, groups, view, now, base, spent);
     }
 }
 
@@ -83,10 +99,13 @@ fn write_changes(
     view: View,
     now: Row<'_>,
     base: &Baseline<'_>,
+    spent: &mut impl FnMut(&Group, usize),
 ) {
     for group in still(groups, view, base) {
         if picks.next(out.bits, differs(group, now, base.newer)) {
+            let start = out.bits.len();
             value::write_change(out, &group.kind, words(now, group), words(base.newer, group), base.against());
+            spent(group, out.bits.len() - start);
             if picks.is_done() {
                 break;
             }

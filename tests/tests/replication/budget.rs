@@ -55,7 +55,8 @@ fn the_budget_backs_off_under_congestion_and_recovers() {
     let (narrow, _) = churn(&mut sim, client, &ids, 300);
     assert!((11_000..16_500).contains(&narrow), "{narrow}");
     assert_eq!(sim.traffic(client, Direction::Down).dropped, dropped);
-    assert!(sim.server().round_trip(client) < Some(ms(400)), "{:?}", sim.server().round_trip(client));
+    let stats = sim.server().stats(client).unwrap();
+    assert!(stats.round_trip < ms(400) && stats.budget < Some(20_000) && stats.queued_objects > 0, "{stats:?}");
 
     sim.set_link(client, wide, wide);
     churn(&mut sim, client, &ids, 120);
@@ -80,7 +81,8 @@ fn a_world_of_ten_megabytes_joins_over_a_slow_link_nearest_first_with_readable_p
     // Half of it is in values that fit a packet and half in larger ones, in an order unrelated to distance.
     for (number, len) in (0..5500).map(|number| (number, if number % 11 == 0 { 10_000 } else { 1000 })) {
         let x = (number * 2003 % 5000) as i16;
-        distances.insert(sim.server().spawn(&(Body { at: [x, 0] }, Cargo { bytes: noise(number, len) })).unwrap(), x);
+        distances
+            .insert(sim.server().spawn(&(Body { at: [x, 0] }, Cargo { bytes: noise(number, len) })).unwrap(), (x, len));
     }
     let client = sim.connect(Link::new().latency(ms(50)).loss(0.01).bandwidth(400_000).queue(100_000)).unwrap();
     sim.server().set_viewpoints(client, &[Viewpoint::at([0.0; 3])]).unwrap();
@@ -98,7 +100,11 @@ fn a_world_of_ten_megabytes_joins_over_a_slow_link_nearest_first_with_readable_p
     }
     assert!(progress.is_sorted() && (0.3..0.7).contains(&progress[progress.len() / 2]));
     assert_eq!(arrivals.len(), 5500);
-    let tenths: Vec<_> =
-        arrivals.chunks(550).map(|tenth| tenth.iter().map(|&x| i32::from(x)).sum::<i32>() / 550).collect();
-    assert!(tenths.is_sorted() && tenths[0] < 400, "{tenths:?}");
+    // Large values travel beside the small ones, so each kind is in order by itself.
+    for size in [1000, 10_000] {
+        let distances: Vec<_> = arrivals.iter().filter(|(_, len)| *len == size).map(|&(x, _)| x as usize).collect();
+        let tenths: Vec<_> =
+            distances.chunks(distances.len() / 10).map(|tenth| tenth.iter().sum::<usize>() / tenth.len()).collect();
+        assert!(tenths.is_sorted() && tenths[0] < 400, "{tenths:?}");
+    }
 }

@@ -11,5 +11,7 @@ mod large;
 mod levels;
 mod links;
 mod lists;
+mod parallel;
 mod state;
+mod stats;
 mod tokens;

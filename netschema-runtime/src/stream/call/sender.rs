@@ -6,6 +6,7 @@ use super::header::{self, Order};
 use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
 use crate::connection::{Flight, Frame, Outbox, ParcelId, Topic};
 use crate::rpc::CallLoad;
+use crate::stats::Account;
 use crate::tables::Tables;
 use crate::wire::BitWriter;
 use crate::{NetId, Tick};
@@ -82,7 +83,11 @@ impl CallSender {
         header::write(&mut bits, call, &order, tables);
         bits.write_to(&mut bytes);
         let (routing, target) = (&call.routing(tables), call.info.target);
-        let (parcel, channel, bytes) = (outbox.push(Topic::Call, bytes), Channel::of(routing, target), call.args.len());
+        let (parcel, channel, bytes) = (
+            outbox.push_for(Topic::Call, Account::Rpc(call.rpc), bytes),
+            Channel::of(routing, target),
+            call.args.len(),
+        );
         self.open_bytes += bytes;
         self.open.push(Open { order, reliable: routing.reliable, target, channel, parcel, bytes });
     }
@@ -101,7 +106,7 @@ impl CallSender {
                     self.post(&call, order, tables, outbox);
                 }
             } else if flight.reserve(self.bits.len()) {
-                flight.frame(Frame::Call).append(&self.bits, 0..self.bits.len());
+                flight.frame_for(Frame::Call, Account::Rpc(call.rpc)).append(&self.bits, 0..self.bits.len());
             }
         }
         (self.unreliable, self.unreliable_bytes) = (unreliable, 0);

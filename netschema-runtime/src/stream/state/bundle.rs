@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::MAX_AGE;
-use super::code::{Subject, write_code};
+use super::code::write_code;
 use super::ledger::Shipment;
 use super::run::{Base, Gaps, Header};
 use super::sender::{Pin, StateSender};
@@ -13,6 +13,7 @@ use crate::Tick;
 use crate::connection::{Frame, Outbox, ParcelId, Topic};
 use crate::ids::Slot;
 use crate::mask::Mask;
+use crate::stats::Tally;
 use crate::store::{Object, Relation, Store};
 use crate::view::View;
 
@@ -28,6 +29,8 @@ pub(super) struct Bulk {
     parcel: ParcelId,
     pub tick: Tick,
     objects: Vec<(Object, View)>,
+    /// Its fields, if it is part of a profile.
+    tally: Tally,
 }
 
 impl Bulk {
@@ -154,7 +157,7 @@ impl StateSender {
                 output.flight.frame(Frame::Run).append(private, 1..private.len());
                 for &(slot, header) in bundle.iter() {
                     self.busy.insert(slot.block());
-                    self.record(output.flight, slot.block(), slot.mask(), header);
+                    self.record(output.flight, slot.block(), slot.mask(), header, store);
                     self.mark_bundled(slot, false, store.tick());
                 }
                 return true;
@@ -196,10 +199,8 @@ impl StateSender {
             out.put_bool(true);
             header.write(out, tick);
             gaps.write(out, slot, 1);
-            if let Some((terms, object)) = header.terms.zip(store.at(slot)) {
-                let pin = self.pins.get(&slot).filter(|pin| Some(pin.base) == terms.base);
-                let subject = Subject { object, history: pin.map_or(object, |pin| &pin.snapshot), terms, tick };
-                write_code(out, &subject, &store.tables, projector, &mut token_id);
+            if let Some(subject) = header.terms.and_then(|terms| self.subject(slot, terms, store)) {
+                write_code(out, &subject, &store.tables, projector, &mut token_id, &mut |_, _| {});
             }
             gaps.write_stop(out);
         }
@@ -216,8 +217,11 @@ impl StateSender {
         bytes.extend_from_slice(&tick.0.to_le_bytes());
         out.write_to(&mut bytes);
 
-        let mut objects = Vec::new();
+        let (mut objects, mut tally) = (Vec::new(), Tally::default());
         for &(slot, header) in bundle.iter() {
+            if let Some(terms) = header.terms.filter(|_| output.flight.tally().is_some()) {
+                self.itemize(slot, terms, true, store, &mut tally);
+            }
             self.mark_bundled(slot, true, tick);
             self.unpin(slot.block(), slot.mask());
             let ledger = self.wake(slot.block());
@@ -228,7 +232,7 @@ impl StateSender {
             let snapshot = store.at(slot).and_then(|object| object.snapshot(tick));
             objects.extend(snapshot.zip(header.terms.map(|terms| terms.view)));
         }
-        self.bulks.push(Bulk { parcel: output.outbox.push(Topic::State, bytes), tick, objects });
+        self.bulks.push(Bulk { parcel: output.outbox.push(Topic::State, bytes), tick, objects, tally });
     }
 
     fn mark_bundled(&mut self, slot: Slot, bulky: bool, tick: Tick) {
@@ -245,10 +249,13 @@ impl StateSender {
         }
     }
 
-    /// Makes each delivered parcel the baseline of its objects.
-    pub(super) fn thaw_delivered(&mut self, outbox: &Outbox, store: &Store) {
+    /// Makes each delivered parcel the baseline of its objects. Every fate that the outbox knows must be known here.
+    pub(crate) fn thaw_delivered(&mut self, outbox: &Outbox, store: &Store, mut profile: Option<&mut Tally>) {
         while let Some(index) = self.bulks.iter().position(|bulk| outbox.is_delivered(bulk.parcel)) {
-            let Bulk { tick, objects, .. } = self.bulks.swap_remove(index);
+            let Bulk { tick, objects, tally, .. } = self.bulks.swap_remove(index);
+            if let Some(profile) = &mut profile {
+                profile.absorb(tally);
+            }
             for (snapshot, view) in objects {
                 let slot = snapshot.id.slot;
                 let in_history = store.tick().since(tick) < MAX_AGE / 2

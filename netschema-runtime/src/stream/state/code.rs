@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::MAX_AGE;
 use super::run::{Base, Terms};
+use crate::form::Group;
 use crate::heap::{Heap, Row};
 use crate::ids::Slot;
 use crate::protocol::{KindId, StateId};
 use crate::store::{Makeup, Object, Shape, Ties, Version};
 use crate::tables::Tables;
 use crate::view::View;
-use crate::wire::{Baseline, read_escape, write_escape, write_row};
+use crate::wire::{Baseline, read_escape, write_escape, write_row_itemized};
 use crate::wire::{BitReader, BitWriter, Malformed};
 use crate::{ClientId, NetId, Tick};
 
@@ -193,6 +194,7 @@ pub(super) fn write_code(
     tables: &Tables,
     projector: &mut Projector,
     tokens: &mut impl FnMut(&[u32]) -> Option<u32>,
+    spent: &mut impl FnMut(&Group, usize),
 ) {
     let now = object.newest();
     let footholds = base
@@ -219,5 +221,6 @@ pub(super) fn write_code(
             write_header(out, &now, view, tables);
         }
     }
-    write_row(out, &now.shape.groups, view, now.row, &projector.baseline(now.shape, view, tick, footholds), tokens);
+    let baseline = projector.baseline(now.shape, view, tick, footholds);
+    write_row_itemized(out, &now.shape.groups, view, now.row, &baseline, tokens, spent);
 }

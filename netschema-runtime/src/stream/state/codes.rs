@@ -145,7 +145,7 @@ impl Codes {
             let Some(object) = store.at(block.slot(place)) else { continue };
             let (start, subject) = (self.bits.len(), Subject { object, history: object, terms, tick: store.tick() });
             let mut token_id = |text: &[u32]| store.tokens.id_of(text).inspect(|&id| codes.tokens.push((place, id)));
-            write_code(&mut self.bits, &subject, &store.tables, &mut self.projector, &mut token_id);
+            write_code(&mut self.bits, &subject, &store.tables, &mut self.projector, &mut token_id, &mut |_, _| {});
             if self.bits.len() - start > MAX_CODE_BITS {
                 self.bits.truncate(start);
                 codes.oversize |= Mask::at(place);
@@ -193,11 +193,22 @@ pub(crate) struct Encoder {
 }
 
 impl Encoder {
+    /// Takes over what another thread's encoder has learned in this tick.
+    pub(crate) fn absorb(&mut self, other: &mut Self) {
+        other.codes.sent.iter().for_each(|(block, objects)| self.codes.sent.insert_all(block, objects));
+        other.horizons.noted.iter().for_each(|&block| self.horizons.note(block, other.horizons.oldest[block.index()]));
+        other.clear();
+    }
+
     /// Starts the store's next tick, once every sender has planned and written, and forgets this one.
     pub(crate) fn finish_tick(&mut self, store: &mut Store) {
         let horizon =
             |block: Block| self.horizons.oldest.get(block.index()).copied().filter(|&tick| tick != Horizons::NONE);
         store.advance(self.codes.sent.iter(), horizon);
+        self.clear();
+    }
+
+    fn clear(&mut self) {
         self.codes.sent.clear();
         self.codes.bits.clear();
         self.codes.terms.clear();

@@ -7,6 +7,7 @@ mod bundle;
 mod code;
 mod codes;
 mod departure;
+mod itemize;
 mod lately;
 mod ledger;
 mod receiver;

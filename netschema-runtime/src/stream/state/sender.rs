@@ -11,7 +11,7 @@ use super::lately::Lately;
 use super::ledger::{Ledger, Shipment};
 use super::run::{Base, Terms};
 use crate::Tick;
-use crate::connection::{Fate, Outbox, PacketNumber};
+use crate::connection::{Fate, PacketNumber};
 use crate::ids::Slot;
 use crate::layout::Level;
 use crate::mask::{Block, BlockSet, Mask};
@@ -51,8 +51,8 @@ pub(super) struct Pin {
 
 /// The sending half of the state stream.
 ///
-/// In each tick: [`show`](Self::show) and [`hide`](Self::hide), [`collect`](Self::collect), any calls'
-/// [`require`](Self::require), [`plan`](Self::plan), and [`write`](Self::write) for some or all of what is due.
+/// In each tick: [`show`](Self::show) and [`hide`](Self::hide), any calls' [`require`](Self::require),
+/// [`collect`](Self::collect), [`plan`](Self::plan), and [`write`](Self::write) for some or all of what is due.
 #[derive(Debug, Default)]
 pub(crate) struct StateSender {
     pub(super) ledgers: SparseMap<Ledger>,
@@ -158,6 +158,11 @@ impl StateSender {
     #[inline]
     pub(crate) fn unsent(&self, block: Block) -> Mask {
         self.ledgers.get(block.0).map_or(Mask::NONE, Ledger::unsent)
+    }
+
+    /// How many objects have something unsent.
+    pub(crate) fn unsent_count(&self) -> usize {
+        self.busy.iter().map(|block| self.unsent(block).len()).sum()
     }
 
     /// Takes note of the store's changes in this tick.
@@ -273,7 +278,7 @@ impl StateSender {
 
     /// Learns what became of a packet that was sent in `tick`.
     #[inline]
-    pub(crate) fn on_fate(&mut self, fate: &Fate, tick: Tick, outbox: &Outbox, store: &Store) {
+    pub(crate) fn on_fate(&mut self, fate: &Fate, tick: Tick, store: &Store) {
         self.tokens.on_fate(fate);
         if fate.acknowledged && tick > self.acknowledged[1] {
             self.acknowledged = [self.acknowledged[1], tick];
@@ -300,9 +305,6 @@ impl StateSender {
             }
         }
         while self.ticks_in_flight.pop_front_if(|&mut (last, _)| last <= fate.number).is_some() {}
-        if !self.bulks.is_empty() {
-            self.thaw_delivered(outbox, store);
-        }
     }
 
     pub(super) fn unpin(&mut self, block: Block, objects: Mask) {

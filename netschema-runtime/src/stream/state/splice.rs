@@ -162,7 +162,7 @@ impl StateSender {
                 }
                 let (gaps, end_bits) = (open.get_or_insert_default(), flight.end_bits());
                 let written = splice(flight.out(), end_bits, gaps, source, Due { block, objects }, fresh);
-                self.record(flight, block, written, header);
+                self.record(flight, block, written, header, store);
                 objects -= written;
                 if let Some(gaps) = open.take_if(|_| !objects.is_empty()) {
                     gaps.write_stop(flight.out());
@@ -185,7 +185,17 @@ impl StateSender {
 
     /// Notes that `objects` went into the open packet under `header`.
     #[inline]
-    pub(super) fn record(&mut self, flight: &Flight<'_>, block: Block, objects: Mask, Header { terms, end }: Header) {
+    pub(super) fn record(
+        &mut self,
+        flight: &mut Flight<'_>,
+        block: Block,
+        objects: Mask,
+        Header { terms, end }: Header,
+        store: &Store,
+    ) {
+        if let Some((tally, terms)) = flight.tally().zip(terms) {
+            block.slots(objects).for_each(|slot| self.itemize(slot, terms, false, store, tally));
+        }
         let Some(ledger) = self.ledgers.get_mut(block.0).filter(|_| !objects.is_empty()) else { return };
         let mut resting = Mask::NONE;
         if end.is_none() {
