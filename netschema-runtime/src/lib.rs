@@ -49,6 +49,7 @@ pub use netschema_layout::{Level, Relevance};
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Caller, Peer, RequestId, Sent};
 pub use schedule::{Levels, Priorities, Prioritizer};
+pub use server::mirror;
 pub use server::{
     OnBehalf, OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict,
 };

@@ -1,4 +1,5 @@
 //! Fixtures for the tests that cross crates.
+pub mod cluster;
 pub mod world;
 
 use std::ops::Range;

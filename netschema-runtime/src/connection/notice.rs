@@ -66,6 +66,7 @@ fn reason_to_bytes(reason: &DisconnectReason) -> Vec<u8> {
             with(7, [server.to_le_bytes(), client.to_le_bytes()].as_flattened())
         }
         DisconnectReason::Violation(text) => with_text(8, text),
+        DisconnectReason::Edge(text) => with_text(9, text),
     }
 }
 
@@ -85,6 +86,7 @@ fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
             DisconnectReason::WireVersion { server: u16::from_le_bytes([a, b]), client: u16::from_le_bytes([c, d]) }
         }
         (8, _) => DisconnectReason::Violation(text),
+        (9, _) => DisconnectReason::Edge(text),
         _ => DisconnectReason::Closed,
     }
 }

@@ -43,6 +43,10 @@ pub enum DisconnectReason {
     /// The other end closed the transport without a reason, as a server does when it is dropped.
     #[error("the other end closed the connection")]
     Closed,
+    /// The client's [edge](crate::mirror::Edge) and the origin have lost each other, with this text. Any edge of the world
+    /// that is serving can be joined anew.
+    #[error("the edge server is cut off: {0}")]
+    Edge(String),
     /// The transport failed, with this text.
     #[error("transport failure: {0}")]
     Transport(String),

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{InterestHandler, Matches, Scene};
+use super::{Bearer, InterestHandler, Label, Matches, Scene};
 use crate::{ClientId, NetId};
 
 /// Matches a client and an object whose masks have a bit in common: layers, factions, quest phases.
@@ -35,6 +35,16 @@ impl Bitmasks {
     pub fn set_client(&mut self, client: ClientId, mask: u64) {
         if self.clients.insert(client, mask) != Some(mask) {
             self.changed_clients.insert(client);
+        }
+    }
+
+    /// Reports what has changed since the last update.
+    pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
+        for id in &self.changed_objects {
+            report(Bearer::Object(*id), Label::Mask(self.objects.get(id).copied()));
+        }
+        for client in &self.changed_clients {
+            report(Bearer::Client(*client), Label::Mask(self.clients.get(client).copied()));
         }
     }
 }

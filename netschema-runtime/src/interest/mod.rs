@@ -12,6 +12,7 @@ mod family;
 mod grid;
 mod handler;
 mod merge;
+mod mirror;
 mod proximity;
 mod region;
 mod rooms;
@@ -28,6 +29,7 @@ use handler::Handler;
 pub(crate) use handler::Merge;
 pub use handler::{InterestHandler, Matches, Scene};
 pub(crate) use merge::ViewScratch;
+pub(crate) use mirror::{Bearer, Label, Recipe};
 pub use proximity::{Axes, Proximity};
 pub use region::{Region, Viewpoint};
 pub use rooms::Rooms;
@@ -37,7 +39,7 @@ use viewer::Viewers;
 
 use crate::ids::Slot;
 use crate::layout::Relevance;
-use crate::mask::{Marks, SlotSet};
+use crate::mask::{Marks, SlotSet, SparseSlots};
 use crate::server::Seat;
 use crate::store::Store;
 use crate::{ClientId, Error, NetId};
@@ -64,6 +66,8 @@ pub(crate) struct Interest {
     viewers: Viewers,
     handlers: Vec<Handler>,
     audiences: Audiences,
+    /// What each client of an edge owns.
+    guests: FxHashMap<ClientId, SparseSlots>,
     /// The clients that left in this tick.
     departed: Vec<ClientId>,
     /// The object that has each map key.

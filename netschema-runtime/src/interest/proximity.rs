@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::grid::{Cell, Entry, Grid, Key, holds};
 use super::handler::Matched;
-use super::{InterestHandler, Matches, Region, Scene, Space, Viewpoint};
+use super::{InterestHandler, Matches, Recipe, Region, Scene, Space, Viewpoint};
 use crate::ClientId;
 
 /// The axes along which [`Proximity`] measures.
@@ -55,6 +55,7 @@ enum Cover {
 #[derive(Debug)]
 pub struct Proximity {
     axes: Axes,
+    cell_size: f32,
     margin: f32,
     grid: Grid,
     /// Each client's eyes as of its last update.
@@ -65,13 +66,17 @@ impl Proximity {
     /// Sorts objects into cells of `cell_size`, which affects only speed. A third of a view's radius works well.
     pub fn new(axes: Axes, cell_size: f32) -> Self {
         let cell_size = if cell_size.is_normal() { cell_size.abs() } else { 1.0 };
-        Self { axes, margin: 0.0, grid: Grid::new(cell_size), eyes: FxHashMap::default() }
+        Self { axes, cell_size, margin: 0.0, grid: Grid::new(cell_size), eyes: FxHashMap::default() }
     }
 
     /// How far beyond a region an object must go to leave the view, so that one on the edge does not flicker. Default: 0.
     #[must_use]
     pub fn margin(self, margin: f32) -> Self {
         Self { margin: margin.max(0.0), ..self }
+    }
+
+    pub(super) fn recipe(&self) -> Recipe {
+        Recipe::Proximity { axes: self.axes, cell_size: self.cell_size, margin: self.margin }
     }
 
     fn eye(&self, viewpoint: &Viewpoint) -> Option<Eye> {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{InterestHandler, Matches, Scene};
+use super::{Bearer, InterestHandler, Label, Matches, Scene};
 use crate::{ClientId, NetId};
 
 /// Which rooms some objects or some clients are in.
@@ -76,6 +76,20 @@ impl Rooms {
     /// Puts a client in exactly these rooms.
     pub fn set_client(&mut self, client: ClientId, rooms: &[u64]) {
         self.clients.set(client, rooms);
+        // An origin does not keep the rooms of its edges' clients, and so cannot tell whether they had any.
+        if rooms.is_empty() {
+            self.clients.moved.entry(client).or_default();
+        }
+    }
+
+    /// Reports what has changed since the last update.
+    pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
+        for &id in self.objects.moved.keys() {
+            report(Bearer::Object(id), Label::Rooms(self.objects.rooms_of(id).into()));
+        }
+        for &client in self.clients.moved.keys() {
+            report(Bearer::Client(client), Label::Rooms(self.clients.rooms_of(client).into()));
+        }
     }
 
     fn judge(&self, client: ClientId, id: NetId, matches: &mut Matches<'_>) {

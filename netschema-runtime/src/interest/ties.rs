@@ -64,10 +64,17 @@ impl Interest {
         if ties.owner == owner || store.set_ties(id, Ties { owner, ..ties }).is_err() {
             return;
         }
-        for (client, owned) in [(ties.owner, false), (owner, true)] {
+        self.hand_over(slot, ties.owner, owner);
+    }
+
+    /// Takes note that an object has changed hands.
+    pub(crate) fn hand_over(&mut self, slot: Slot, from: ClientId, to: ClientId) {
+        for (client, owned) in [(from, false), (to, true)] {
             if let Ok(viewer) = self.viewer_mut(client) {
                 viewer.owned.set(slot, owned);
                 viewer.touch(slot);
+            } else if let Some(objects) = self.guests.get_mut(&client) {
+                objects.set(slot, owned);
             }
         }
     }
@@ -81,10 +88,28 @@ impl Interest {
         store: &mut Store,
     ) -> Result<(), Error> {
         let ties = store.get(id)?.newest().ties;
-        let before = store.links.up(id.slot, relation);
         let owner = to.map(|to| store.get(to).map(|object| object.newest().ties.owner)).transpose()?;
+        if self.relink(id, relation, to, store)? && relation == Relation::Parent {
+            store.set_ties(id, Ties { parent: to.unwrap_or_default(), ..ties })?;
+            for slot in with_descendants(id.slot, &store.links) {
+                self.assign(slot, owner.unwrap_or(ties.owner), store);
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes a living object's link and nothing that follows from it. Says whether it was another.
+    pub(crate) fn relink(
+        &mut self,
+        id: NetId,
+        relation: Relation,
+        to: Option<NetId>,
+        store: &mut Store,
+    ) -> Result<bool, Error> {
+        to.map(|to| store.get(to)).transpose()?;
+        let before = store.links.up(id.slot, relation);
         if before == to.map(|to| to.slot) {
-            return Ok(());
+            return Ok(false);
         }
         if let Some(to) = to {
             check_link(id.slot, relation, to.slot, &store.links).map_err(|why| Error::BadLink { from: id, to, why })?;
@@ -97,13 +122,7 @@ impl Interest {
         {
             before.into_iter().for_each(|slot| self.objects.touched.insert(slot));
         }
-        if relation == Relation::Parent {
-            store.set_ties(id, Ties { parent: to.unwrap_or_default(), ..ties })?;
-            for slot in with_descendants(id.slot, &store.links) {
-                self.assign(slot, owner.unwrap_or(ties.owner), store);
-            }
-        }
-        Ok(())
+        Ok(true)
     }
 
     fn relinked(&mut self, slot: Slot, links: &Links) {

@@ -23,7 +23,7 @@ pub(super) struct Owners {
     /// The states that owners changed in this tick.
     written: Vec<(NetId, StateId)>,
     /// The objects whose owners were corrected in this tick.
-    corrected: Vec<NetId>,
+    pub corrected: Vec<NetId>,
 }
 
 /// Owner authority.
@@ -56,7 +56,10 @@ impl Core {
         input: &mut BitReader<'_>,
     ) -> Result<(), Malformed> {
         for proposal in self.owners.inflow.read(input, client, stamp, &self.store)? {
-            self.apply_write(&proposal);
+            match &mut self.front {
+                Some(front) => front.relay_write(&proposal, &self.store.tables),
+                None => self.apply_write(&proposal),
+            }
         }
         Ok(())
     }
@@ -71,7 +74,7 @@ impl Core {
     }
 
     /// Checks a write and stores it, however it got here. One that is void, or changes nothing, is ignored.
-    fn apply_write(&mut self, proposal: &Proposal) {
+    pub(super) fn apply_write(&mut self, proposal: &Proposal) {
         let &Proposal { client, id, state, fence, ref value } = proposal;
         let Ok(newest) = self.store.get(id).map(|object| object.newest()) else { return };
         let Some(old) = newest.truth_of(state).filter(|_| newest.fence_for(state, client) == Some(fence)) else {

@@ -1,6 +1,7 @@
 //! The part of a server's API that is about its clients.
 
 use super::Server;
+use super::mirror::ClientRule;
 use super::remote::Stage;
 use crate::protocol::Protocol;
 use crate::{Bandwidth, ClientId, ConnectionStats, DisconnectReason, Error, Profile};
@@ -9,7 +10,7 @@ use crate::{Bandwidth, ClientId, ConnectionStats, DisconnectReason, Error, Profi
 impl<P: Protocol> Server<P> {
     /// The clients that have joined.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.core.roster.joined().map(|remote| remote.id)
+        self.core.roster.joined().map(|remote| remote.id).chain(self.core.guests().map(|(client, _)| client))
     }
 
     /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), if there is still room.
@@ -21,28 +22,29 @@ impl<P: Protocol> Server<P> {
     pub fn refuse(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
         let reason = DisconnectReason::Refused(reason.into());
         self.core.for_client(client, |core| {
-            core.roster.seat_at(client, Stage::Screening).map(|seat| core.disconnect(seat, reason))
+            if !core.is_screening_guest(client) {
+                core.roster.seat_at(client, Stage::Screening)?;
+            }
+            core.dismiss(client, reason)
         })
     }
 
     /// Disconnects a client and frees its place at once. It learns 250 bytes of `reason`, if the link still works.
     pub fn kick(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
         let reason = DisconnectReason::Kicked(reason.into());
-        self.core.for_client(client, |core| core.roster.seat_of(client).map(|seat| core.disconnect(seat, reason)))
+        self.core.for_client(client, |core| core.dismiss(client, reason))
     }
 
     /// Changes how much one client may be sent.
     pub fn set_bandwidth(&mut self, client: ClientId, bandwidth: Bandwidth) -> Result<(), Error> {
-        self.core.for_client(client, |core| {
-            core.roster.get_mut(client).map(|remote| remote.connection.set_bandwidth(bandwidth))
-        })
+        self.core.configure(client, ClientRule::Bandwidth(bandwidth))
     }
 
     /// Holds back all of a client's state, say while it loads a map, or lets it go on. It then gets only the outcome.
     ///
     /// Global calls still flow. For other calls, a held client has only its own objects in view.
     pub fn set_held(&mut self, client: ClientId, held: bool) -> Result<(), Error> {
-        self.core.for_client(client, |core| core.roster.get_mut(client).map(|remote| remote.is_held = held))
+        self.core.configure(client, ClientRule::Held(held))
     }
 
     /// How a client's connection is doing.

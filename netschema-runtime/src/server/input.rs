@@ -3,9 +3,10 @@
 use super::Server;
 use super::remote::Remote;
 use crate::connection::{Flight, Frame};
+use crate::ids::Slot;
 use crate::protocol::{InputOf, Protocol};
 use crate::store::Store;
-use crate::stream::input::{Arrival, Upstream};
+use crate::stream::input::{Arrival, InputBuffer, Upstream};
 use crate::wire::{BitReader, Malformed};
 use crate::{ClientId, Tick, TickInput};
 
@@ -13,16 +14,19 @@ use crate::{ClientId, Tick, TickInput};
 impl<P: Protocol> Server<P> {
     /// A client's input for this tick. From its first on there is one in every tick, if need be a repeat.
     pub fn input<I: InputOf<P>>(&self, client: ClientId) -> Option<TickInput<I>> {
-        self.input_of(self.core.roster.get(client)?)
+        self.input_of(
+            self.core.roster.get(client).map(|remote| &remote.inputs).or_else(|| self.core.guest_inputs(client))?,
+        )
     }
 
     /// Every client's input for this tick.
     pub fn inputs<I: InputOf<P>>(&self) -> impl Iterator<Item = (ClientId, TickInput<I>)> {
-        self.core.roster.joined().filter_map(|remote| Some((remote.id, self.input_of(remote)?)))
+        let buffers = self.core.roster.joined().map(|remote| (remote.id, &remote.inputs)).chain(self.core.guests());
+        buffers.filter_map(|(client, inputs)| Some((client, self.input_of(inputs)?)))
     }
 
-    fn input_of<I: InputOf<P>>(&self, remote: &Remote) -> Option<TickInput<I>> {
-        remote.inputs.timeline(I::ID)?.get(self.tick(), self.core.store.tables.input(I::ID))
+    fn input_of<I: InputOf<P>>(&self, inputs: &InputBuffer) -> Option<TickInput<I>> {
+        inputs.timeline(I::ID)?.get(self.tick(), self.core.store.tables.input(I::ID))
     }
 }
 
@@ -31,13 +35,15 @@ impl Remote {
         let now = store.tick();
         match Upstream::read(input, &store.tables.inputs, now, |id, input| self.inputs.insert(id, input, now))? {
             Upstream::Inputs(newest) => self.inputs.on_arrival(Arrival { newest, arrived: now }),
-            Upstream::Predicting(slot) => {
-                if store.at(slot).is_some_and(|object| object.newest().ties.owner == self.id) {
-                    self.state.refresh(slot);
-                }
-            }
+            Upstream::Predicting(slot) => self.on_predicting(slot, store),
         }
         Ok(())
+    }
+
+    pub(super) fn on_predicting(&mut self, slot: Slot, store: &Store) {
+        if store.at(slot).is_some_and(|object| object.newest().ties.owner == self.id) {
+            self.state.refresh(slot);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The part of a server's API that decides who sees what, and how soon.
 
 use super::Server;
+use super::mirror::{ClientRule, ObjectRule};
 use crate::ids::Slot;
 use crate::interest::{InterestHandler, Merge, Region, Viewpoint, Visibility};
 use crate::layout::{Level, Relevance};
@@ -35,49 +36,45 @@ impl<P: Protocol> Server<P> {
 
     /// Sets where a client looks from.
     pub fn set_viewpoints(&mut self, client: ClientId, viewpoints: &[Viewpoint]) -> Result<(), Error> {
-        self.core
-            .for_client(client, |core| core.interest.viewer_mut(client).map(|viewer| viewer.set_viewpoints(viewpoints)))
+        self.core.configure(client, ClientRule::Viewpoints(viewpoints.into()))
     }
 
     /// Places an object by hand, or with `None`, by its `position` field again.
     pub fn set_position(&mut self, id: NetId, position: Option<[f32; 3]>) -> Result<(), Error> {
-        self.slot(id).map(|slot| self.core.interest.space.set_position(slot, position))
+        self.core.rule_object(id, ObjectRule::Position(position))
     }
 
     /// Gives an object a size, so that it is in view as soon as its edge is.
     pub fn set_extent(&mut self, id: NetId, extent: Region) -> Result<(), Error> {
-        self.slot(id).map(|slot| self.core.interest.space.set_extent(slot, extent))
+        self.core.rule_object(id, ObjectRule::Extent(extent))
     }
 
     /// Overrides the `relevance` of an object's kind.
     pub fn set_relevance(&mut self, id: NetId, relevance: Relevance) -> Result<(), Error> {
-        self.slot(id).map(|slot| self.core.interest.set_relevance(slot, relevance))
+        self.core.rule_object(id, ObjectRule::Relevance(relevance))
     }
 
     /// Shows or hides an object for one client, whatever the handlers say. `None` leaves it to them again.
     ///
     /// An owner always sees its objects, a child is seen only with its parent, and a batch is shown or hidden whole.
     pub fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) -> Result<(), Error> {
-        let slot = self.slot(id)?;
-        self.core.for_client(client, |core| core.interest.set_visible(client, slot, visible, &core.store))
+        self.slot(id)?;
+        self.core.configure(client, ClientRule::Visible(id, visible))
     }
 
     /// Puts an object in one numbered group of a named audience, such as team 2, or in none.
     pub fn set_audience(&mut self, id: NetId, audience: &str, group: Option<u32>) -> Result<(), Error> {
-        let (slot, audience) = (self.slot(id)?, Self::audience(audience)?);
-        self.core.interest.set_audience(slot, audience, group);
-        Ok(())
+        self.core.rule_object(id, ObjectRule::Audience(Self::audience(audience)?, group))
     }
 
     /// Puts a client in exactly these groups of a named audience. It is in that audience for the objects in any of them.
     pub fn set_client_audience(&mut self, client: ClientId, audience: &str, groups: &[u32]) -> Result<(), Error> {
-        let audience = Self::audience(audience)?;
-        self.core.for_client(client, |core| core.interest.set_client_audience(client, audience, groups))
+        self.core.configure(client, ClientRule::Audience(Self::audience(audience)?, groups.into()))
     }
 
     /// Makes an object a child, which takes its parent's visibility, level and owner, arrives after it, and ends with it.
     pub fn set_parent(&mut self, id: NetId, parent: Option<NetId>) -> Result<(), Error> {
-        self.core.interest.link(id, Relation::Parent, parent, &mut self.core.store)
+        self.core.rule_object(id, ObjectRule::Link(Relation::Parent, parent))
     }
 
     /// An object's parent.
@@ -88,25 +85,25 @@ impl<P: Protocol> Server<P> {
     /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
     /// too, and first, unless that is hidden from it or is only for its owner.
     pub fn set_dependency(&mut self, id: NetId, on: Option<NetId>) -> Result<(), Error> {
-        self.core.interest.link(id, Relation::Dependency, on, &mut self.core.store)
+        self.core.rule_object(id, ObjectRule::Link(Relation::Dependency, on))
     }
 
     /// Puts an object in the batch of `leader`. A batch has its leader's visibility, level and priority, and each
     /// client has all of it as of one tick.
     pub fn set_batch(&mut self, id: NetId, leader: Option<NetId>) -> Result<(), Error> {
-        self.core.interest.link(id, Relation::Batch, leader, &mut self.core.store)
+        self.core.rule_object(id, ObjectRule::Link(Relation::Batch, leader))
     }
 
     /// Overrides the `priority` of an object's kind.
     pub fn set_priority(&mut self, id: NetId, priority: f32) -> Result<(), Error> {
-        self.slot(id).map(|slot| self.core.schedule.set_priority(slot, priority))
+        self.core.rule_object(id, ObjectRule::Priority(priority))
     }
 
     /// Overrides the `rate` of an object's kind: the most updates a second, or with `None`, one on every tick.
     ///
     /// Its arrival, its end, a change of audience and the state that a call needs do not wait.
     pub fn set_rate(&mut self, id: NetId, rate: Option<f32>) -> Result<(), Error> {
-        self.slot(id).map(|slot| self.core.schedule.set_rate(slot, rate))
+        self.core.rule_object(id, ObjectRule::Rate(rate))
     }
 
     /// The level at which a client sees an object, if it does, as of the last `send`.

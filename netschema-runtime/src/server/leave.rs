@@ -67,7 +67,9 @@ impl<P: Protocol> Server<P> {
     /// The objects that a client owns, by ascending id.
     pub fn owned_by(&self, client: ClientId) -> Vec<NetId> {
         let Core { roster, interest, store, .. } = &self.core;
-        roster.joined_seat(client).map(|seat| interest.owned_by(seat, store)).unwrap_or_default()
+        roster
+            .joined_seat(client)
+            .map_or_else(|_| interest.owned_by_guest(client, store), |seat| interest.owned_by(seat, store))
     }
 }
 

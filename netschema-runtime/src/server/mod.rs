@@ -9,6 +9,7 @@ mod faults;
 mod input;
 mod interest;
 mod leave;
+pub mod mirror;
 mod remote;
 mod rewind;
 mod roster;
@@ -35,6 +36,7 @@ pub(crate) use faults::Faults;
 pub use faults::ValueFaults;
 pub use leave::OnLeave;
 use leave::Orphans;
+use mirror::{Front, Origin};
 use remote::{Remote, Route};
 pub use rewind::Rewind;
 pub(crate) use roster::{Roster, Seat};
@@ -76,6 +78,10 @@ struct Core {
     interest: Interest,
     schedule: Schedule,
     router: Router,
+    /// If edges serve this world.
+    origin: Option<Box<Origin>>,
+    /// If this is an edge.
+    front: Option<Box<Front>>,
     transports: Vec<Box<dyn Transport>>,
     roster: Roster,
     /// How many clients are welcomed or joined.
@@ -101,6 +107,8 @@ impl Core {
             interest: Interest::default(),
             schedule: Schedule::new(&config),
             router: Router::new(protocol),
+            origin: None,
+            front: None,
             transports: Vec::new(),
             roster: Roster::default(),
             admitted: 0,
@@ -184,7 +192,11 @@ impl<P: Protocol> Server<P> {
     pub fn is_settled(&self) -> bool {
         let Core { store, interest, router, farewells, roster, .. } = &self.core;
         let unsent = !store.changes.is_empty() || !store.with_dead().is_empty() || !interest.is_settled();
-        !unsent && router.is_idle() && farewells.is_empty() && roster.iter().all(Remote::is_settled)
+        !unsent
+            && router.is_idle()
+            && farewells.is_empty()
+            && roster.iter().all(Remote::is_settled)
+            && self.core.origin.as_deref().is_none_or(Origin::is_settled)
     }
 }
 

@@ -37,6 +37,12 @@ impl Roster {
         }
     }
 
+    /// Sets aside `count` ids in a row for an edge to give out, and returns the first.
+    pub(super) fn reserve_ids(&mut self, count: u32) -> u32 {
+        self.last_id = self.last_id.checked_add(count).unwrap_or(count);
+        self.last_id - count + 1
+    }
+
     pub(super) fn insert(&mut self, remote: Remote) {
         let seat = self.free.pop().unwrap_or_else(|| {
             self.seats.push(None);

@@ -23,7 +23,13 @@ impl Core {
             let farewell = Farewell::new(&DisconnectReason::Full);
             self.farewells.insert(route, if crowded { farewell.once() } else { farewell });
         } else if self.roster.by_route(route).is_none() {
-            let id = self.roster.next_id();
+            let Some(id) = self.front.as_mut().map_or_else(|| Some(self.roster.next_id()), |front| front.next_id())
+            else {
+                let farewell = Farewell::new(&DisconnectReason::Edge("it is waiting for the origin".to_owned()));
+                self.farewells
+                    .insert(route, if self.farewells.len() >= MAX_UNJOINED { farewell.once() } else { farewell });
+                return;
+            };
             self.roster.insert(Remote::new(id, route, address, &self.config, self.store.tick(), now));
         }
     }
@@ -77,14 +83,17 @@ impl Core {
         }
     }
 
-    fn welcome(&mut self, seat: Seat) -> Result<(), DisconnectReason> {
+    /// Fails unless another client can be let in.
+    pub(super) fn check_room(&self) -> Result<(), DisconnectReason> {
         self.check_validators().map_err(|error| {
             tracing::error!("{error}");
             DisconnectReason::Refused(error.to_string())
         })?;
-        if self.admitted >= self.config.max_clients {
-            return Err(DisconnectReason::Full);
-        }
+        if self.admitted < self.config.max_clients { Ok(()) } else { Err(DisconnectReason::Full) }
+    }
+
+    fn welcome(&mut self, seat: Seat) -> Result<(), DisconnectReason> {
+        self.check_room()?;
         if let Some(remote) = self.roster.at_mut(seat) {
             let ServerConfig { tick_rate, inputs_only, .. } = self.config;
             let rules = Rules { tick_rate, periods: self.schedule.level_periods(), inputs_only };
@@ -96,6 +105,10 @@ impl Core {
     }
 
     pub(super) fn accept(&mut self, client: ClientId) -> Result<(), Error> {
+        if self.is_screening_guest(client) {
+            self.welcome_guest(client);
+            return Ok(());
+        }
         let seat = self.roster.seat_at(client, Stage::Screening)?;
         if let Err(reason) = self.welcome(seat) {
             self.disconnect(seat, reason);
@@ -103,11 +116,19 @@ impl Core {
         Ok(())
     }
 
-    /// Completes the join of a client whose welcome has arrived.
+    /// Completes the join of a client whose welcome has arrived. An edge waits for its origin to say so.
     #[inline]
     pub(super) fn check_welcome(&mut self, seat: Seat) {
         let Some(remote) = self.roster.at_mut(seat) else { return };
-        if matches!(remote.stage, Stage::Welcomed(parcel) if remote.connection.outbox.is_delivered(parcel)) {
+        if matches!(remote.stage, Stage::Welcomed(parcel) if remote.connection.outbox.is_delivered(parcel))
+            && self.front.is_none()
+        {
+            self.join(seat);
+        }
+    }
+
+    pub(super) fn join(&mut self, seat: Seat) {
+        if let Some(remote) = self.roster.at_mut(seat) {
             remote.stage = Stage::Joined;
             self.interest.add_client(seat, remote.id);
             self.events.push(Event::Joined { client: remote.id });
@@ -150,6 +171,9 @@ impl Core {
         self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
         if stage == Stage::Joined {
             self.remove_caller(client);
+            if self.front.is_some() {
+                self.interest.disown(seat);
+            }
             let objects = self.interest.owned_by(seat, &self.store);
             self.interest.remove_client(seat, &mut self.store);
             let bytes = size_of_val(&*objects);

@@ -31,6 +31,9 @@ impl Core {
             });
         }
         self.transports = transports;
+        if self.origin.is_some() {
+            self.receive_from_edges(now);
+        }
     }
 
     fn on_datagram(&mut self, route: Route, bytes: &[u8], now: Instant) {
@@ -66,6 +69,7 @@ impl Core {
         let client = remote.id;
         // A client may call once it has its welcome, which can be before the server knows that it has.
         let busy = self.events.is_full()
+            || self.front.as_ref().is_some_and(|front| front.is_congested && remote.stage == Stage::Joined)
             || matches!(remote.stage, Stage::Welcomed(_))
             || self.owners.inflow.is_spent(client)
             || self.router.holds_back(client);
@@ -74,7 +78,10 @@ impl Core {
         match packet.next_frame(busy)? {
             None => return Ok(false),
             Some(Frame::Ping) => {}
-            Some(Frame::Input) if has_welcome => remote.read_inputs(&mut packet.input, &self.store)?,
+            Some(Frame::Input) if has_welcome => match &mut self.front {
+                Some(front) => front.relay_inputs(remote, &mut packet.input, &self.store)?,
+                None => remote.read_inputs(&mut packet.input, &self.store)?,
+            },
             Some(Frame::Call) if may_call => remote.calls_in.read(&mut packet.input, tables, now)?,
             Some(Frame::Run) if may_call => self.on_write(client, packet.round, &mut packet.input)?,
             Some(Frame::Piece) => {
@@ -97,22 +104,23 @@ impl Core {
 
     pub(super) fn send(&mut self, now: Instant) {
         self.check_clocks(now);
+        self.prepare_edges(now);
         self.settle_orphans();
         self.interest.run_handlers(&self.store);
         self.update_views();
         self.settle_writes();
         self.route_calls(now);
+        self.publish(now);
         let Self { store, interest, schedule, transports, .. } = self;
         let turns = Turns { store, interest, schedule, transports: Mutex::new(transports), now };
         self.crew.for_each(self.roster.greeted_mut(), |worker, (seat, remote)| turns.take(worker, seat, remote));
-        self.farewells.retain(|route, farewell| farewell.send(&mut *self.transports[route.transport], route.peer, now));
-        for transport in &mut self.transports {
-            transport.flush(now);
-        }
+        self.flush(now);
         self.interest.finish_tick(&mut self.store);
         self.schedule.finish_tick();
-        self.store
-            .bury(|block| self.roster.joined().fold(Mask::NONE, |all, remote| all | remote.state.involved(block)));
+        self.store.bury(|block| {
+            let on_edges = self.origin.as_ref().map_or(Mask::NONE, |origin| origin.dying_in(block));
+            self.roster.joined().fold(on_edges, |all, remote| all | remote.state.involved(block))
+        });
         if let [first, others @ ..] = &mut self.crew.workers[..] {
             others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
             first.encoder.finish_tick(&mut self.store);
@@ -132,6 +140,14 @@ impl Core {
                 interest.update_view(seat, viewer, store, ranking, &mut worker.views, &mut remote.state);
             });
         });
+    }
+
+    /// Tells those who have gone why, and puts all datagrams on their way.
+    pub(super) fn flush(&mut self, now: Instant) {
+        self.farewells.retain(|route, farewell| farewell.send(&mut *self.transports[route.transport], route.peer, now));
+        for transport in &mut self.transports {
+            transport.flush(now);
+        }
     }
 
     /// Gives up on packets, and on clients, that have taken too long.

@@ -126,7 +126,10 @@ impl<P: Protocol> Server<P> {
         if let Some(gone) = owner.filter(|client| self.core.unannounced.contains(client)) {
             return self.set_owner(id, None).map(|()| self.core.orphans.bequeath(gone, id));
         }
-        owner.map(|client| self.core.roster.joined_seat(client)).transpose()?;
+        owner
+            .filter(|&client| !self.core.is_guest(client))
+            .map(|client| self.core.roster.joined_seat(client))
+            .transpose()?;
         self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
     }
 
@@ -138,7 +141,7 @@ impl<P: Protocol> Server<P> {
 
 impl Core {
     /// Introduces a new object to the features that follow objects.
-    fn enroll(&mut self, id: NetId) {
+    pub(super) fn enroll(&mut self, id: NetId) {
         self.interest.add_object(id, &self.store);
         self.schedule.add_object(id, &self.store);
     }

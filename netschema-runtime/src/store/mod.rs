@@ -3,6 +3,7 @@
 mod changes;
 mod fence;
 mod links;
+mod mirror;
 mod object;
 mod ring;
 mod shape;

@@ -13,7 +13,7 @@ use crate::{Error, NetId, Tick};
 const MAX_VERSIONS: usize = 128;
 
 /// The most that the variable-size values of those versions may take.
-const MAX_HEAP_BYTES: usize = 64 << 20;
+pub(super) const MAX_HEAP_BYTES: usize = 64 << 20;
 
 impl Store {
     /// The value that a write to `state` would replace: its default, if the object lacks it.
@@ -163,7 +163,7 @@ impl Store {
     }
 
     /// Starts a version with other states or ties, which is news to `audience`.
-    fn remake(&mut self, id: NetId, makeup: &Makeup, ties: Ties, audience: Roles) {
+    pub(super) fn remake(&mut self, id: NetId, makeup: &Makeup, ties: Ties, audience: Roles) {
         let Some(object) = &mut self.objects[id.slot.index()] else { return };
         let shape = self.shapes.of(makeup, &self.tables);
         let (newest, mut lanes) = (object.newest(), shape.defaults.clone());

@@ -2,6 +2,7 @@
 
 mod bits;
 mod bounded;
+mod field;
 mod lanes;
 mod motion;
 mod number;
@@ -15,6 +16,7 @@ mod tests;
 mod value;
 
 pub(crate) use bits::{BitReader, BitWriter, golomb_len};
+pub(crate) use field::{BAD_FIELD, Bytes, Field, fields, packed};
 pub(crate) use row::{Baseline, read_escape, read_row, write_escape, write_row, write_row_itemized};
 
 /// Bits that no sender would have written, and what was wrong with them.

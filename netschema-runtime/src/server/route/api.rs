@@ -119,9 +119,7 @@ impl<P: Protocol> Server<P> {
 
     /// Disconnects the client that sent unreadable arguments.
     fn expel(&mut self, call: &Envelope, error: &DecodeError) {
-        if let Ok(seat) = self.core.roster.seat_of(call.info.back.origin) {
-            self.core.disconnect(seat, DisconnectReason::Violation(error.to_string()));
-        }
+        _ = self.core.dismiss(call.info.back.origin, DisconnectReason::Violation(error.to_string()));
     }
 }
 

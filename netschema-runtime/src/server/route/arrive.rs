@@ -10,6 +10,7 @@ use crate::queue;
 use crate::rpc::{Caller, Failure, check_target};
 use crate::server::Core;
 use crate::server::event::Event;
+use crate::server::mirror::Note;
 use crate::server::roster::Seat;
 use crate::stream::call::{Envelope, Role};
 use crate::wire::Malformed;
@@ -61,16 +62,28 @@ impl Core {
         due.into_iter().try_for_each(|call| self.on_call(client, call, now))
     }
 
-    fn on_call(&mut self, client: ClientId, mut call: Envelope, now: Instant) -> Result<(), DisconnectReason> {
+    pub(in crate::server) fn on_call(
+        &mut self,
+        client: ClientId,
+        mut call: Envelope,
+        now: Instant,
+    ) -> Result<(), DisconnectReason> {
         call.info.back.origin = client;
         call.info.tick = call.info.tick.min(self.store.tick());
         call.info.view_time = call.info.view_time.min(call.info.tick.into());
         match call.role {
             Role::Call if self.store.tables.rpc(call.rpc).routing.from != Callers::Server => {
                 match self.screen(client, &mut call, now) {
-                    Ok(()) => self.arrive(call),
+                    Ok(()) => match &mut self.front {
+                        Some(front) => front.notes.push(Note::Call(client, call)),
+                        None => self.arrive(call),
+                    },
                     Err(failure) => self.reporter().refuse(&call, failure),
                 }
+                Ok(())
+            }
+            Role::Reply if let Some(front) = &mut self.front => {
+                front.notes.push(Note::Call(client, call));
                 Ok(())
             }
             Role::Reply => self.on_reply(client, call),
@@ -82,12 +95,15 @@ impl Core {
     fn screen(&mut self, client: ClientId, call: &mut Envelope, now: Instant) -> Result<(), Failure> {
         let (descriptor, target) = (self.store.tables.rpc(call.rpc), call.info.target);
         let routing = &descriptor.routing;
-        if let Some(rate) = routing.rate {
+        // An edge has checked its client's rate and view.
+        let is_guest = self.is_guest(client);
+        if let Some(rate) = routing.rate.filter(|_| !is_guest) {
             self.router.rates.entry(client).or_default().spend(call.rpc, rate, routing.burst, now)?;
         }
         // An object out of view is as good as absent, so that a refusal says nothing about it.
         let object = self.store.get(target).ok().filter(|object| {
-            object.newest().ties.owner == client
+            is_guest
+                || object.newest().ties.owner == client
                 || self.roster.get(client).is_some_and(|remote| remote.state.had_lately(target, self.store.tick()))
         });
         let owner = check_target(descriptor, object)?;

@@ -41,6 +41,9 @@ impl Core {
         });
         for routed in routed.drain(..) {
             let routing = routed.call.routing(&store.tables);
+            if self.origin.as_mut().is_some_and(|origin| origin.forward(&routed, &routing)) {
+                continue;
+            }
             let mut offer = |remote: &mut Remote, reporter: &mut Reporter<'_>| {
                 let is_behind = waiting.get(&remote.id).is_some_and(|waiting| waiting.holds_up(&routed.call, &routing));
                 let expires = match (remote.judge(&routed.call, &routing, store), routing.out_of_view) {
@@ -76,6 +79,9 @@ impl Core {
         }
         for asked in reporter.outcomes.requests.sweep(now, config.request_timeout, &store.tables) {
             reporter.conclude(&asked, Err(Failure::TimedOut));
+        }
+        if let Some(origin) = &mut self.origin {
+            outcomes.forward(origin);
         }
         outcomes.finish_tick(roster, &store.tables);
     }

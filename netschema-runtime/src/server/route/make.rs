@@ -63,7 +63,7 @@ impl Core {
         let reply = Envelope::new(reply, self.store.tick()).in_return(Role::Reply, back);
         if back.origin == ClientId::NONE {
             self.reporter().end_request(back.request, Ok(reply.args));
-        } else if self.roster.joined_seat(back.origin).is_ok() {
+        } else if self.roster.joined_seat(back.origin).is_ok() || self.is_guest(back.origin) {
             self.reserve(back.origin, reply.args.len()).map_err(|failure| failure.kind(reply.info.target))?;
             self.router.push(reply, false);
         }
@@ -75,7 +75,9 @@ impl Core {
         let pending = self.pending_for(to);
         let has_room = match self.roster.joined_seat(to).ok().and_then(|seat| self.roster.at(seat)) {
             Some(remote) => remote.calls_out.has_room(pending),
-            None if to == ClientId::NONE || self.unannounced.contains(&to) => pending.is_below(Load::LIMIT),
+            None if to == ClientId::NONE || self.unannounced.contains(&to) || self.is_guest(to) => {
+                pending.is_below(Load::LIMIT)
+            }
             None => return Err(Failure::NoRecipient),
         };
         if !has_room {

@@ -11,6 +11,7 @@ mod deliver;
 mod make;
 mod outcome;
 mod rate;
+mod relay;
 mod waiting;
 
 use std::collections::BTreeMap;
@@ -38,7 +39,7 @@ const GRACE_SECONDS: u64 = 2;
 
 /// A call that is cleared to go to clients.
 #[derive(Clone, Debug)]
-struct Routed {
+pub(super) struct Routed {
     call: Envelope,
     /// Tells it from every other call, whichever recipient it is held for.
     serial: u64,

@@ -24,7 +24,9 @@ pub(super) struct Outcomes {
     pub requests: Requests,
     pub counts: CallCounts,
     /// The notices of failure that each client is still to be sent.
-    owed: BTreeMap<ClientId, VecDeque<Envelope>>,
+    pub owed: BTreeMap<ClientId, VecDeque<Envelope>>,
+    /// On an edge, the reliable calls that could not reach a client. The origin decides who hears of them.
+    pub for_origin: Option<Vec<(Routed, ClientId, Failure)>>,
     /// The serials of the relayed calls that have failed in this tick. A client hears of each once, and not for whom.
     told: FxHashSet<u64>,
 }
@@ -76,6 +78,9 @@ impl Reporter<'_> {
     /// A call that was cleared cannot reach `recipient`.
     pub(super) fn fail(&mut self, routed: &Routed, recipient: ClientId, failure: Failure) {
         self.outcomes.counts.failed += 1;
+        if let Some(failures) = &mut self.outcomes.for_origin {
+            return failures.push((routed.clone(), recipient, failure));
+        }
         if routed.call.info.back.origin == ClientId::NONE || self.outcomes.told.insert(routed.serial) {
             self.report(&routed.call, recipient, failure);
         }
@@ -95,7 +100,7 @@ impl Reporter<'_> {
         }
     }
 
-    fn owe(&mut self, notice: Envelope) {
+    pub(super) fn owe(&mut self, notice: Envelope) {
         self.outcomes.owed.entry(notice.to).or_default().push_back(notice);
     }
 

@@ -4,6 +4,7 @@
 
 mod buffer;
 mod frame;
+mod relay;
 mod sender;
 mod timeline;
 mod value;

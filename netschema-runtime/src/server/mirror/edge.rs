@@ -1,0 +1,299 @@
+//! A server whose world is an origin's.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::time::Instant;
+
+use super::follow::Follower;
+use super::message::Attempt;
+use super::record::Note;
+use super::session::{Session, Start};
+use super::{Bus, EdgeId, MirrorConfig};
+use crate::interest::InterestHandler;
+use crate::layout::Fingerprint;
+use crate::protocol::Protocol;
+use crate::server::route::Router;
+use crate::transport::Transport;
+use crate::wire::Malformed;
+use crate::{DisconnectReason, Server, ServerConfig, Tick};
+
+/// Of the events that are not polled, only the latest are kept.
+const MAX_EVENTS: usize = 64;
+
+/// Why an edge does not follow its origin.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EdgeError {
+    /// The two were built with different protocols.
+    #[error("the origin's protocol has the fingerprint {origin} and the edge's has {edge}; build both from one schema")]
+    Mismatch {
+        /// The origin's.
+        origin: Fingerprint,
+        /// The edge's.
+        edge: Fingerprint,
+    },
+    /// The two use releases of netschema with different wire formats.
+    #[error("the origin has wire format {origin} and the edge has {edge}; build both with one netschema release")]
+    WireVersion {
+        /// The origin's.
+        origin: u16,
+        /// The edge's.
+        edge: u16,
+    },
+    /// The origin has more of the game's own interest handlers than the edge, which would show what they hide.
+    #[error("the origin has an interest handler that the edge lacks; add it with `Edge::add_interest`")]
+    MissingHandler,
+    /// Nothing was heard for longer than [`MirrorConfig::timeout`].
+    #[error("nothing was heard of the origin for too long")]
+    TimedOut,
+    /// Too many ticks wait to be run, or too much waits for the origin to acknowledge it.
+    #[error("the edge and the origin are too far out of step")]
+    FellBehind,
+    /// The origin's server was dropped.
+    #[error("the origin has stopped")]
+    OriginStopped,
+    /// The origin ended the link, with this text.
+    #[error("{0}")]
+    Dropped(String),
+    /// The origin sent what no correct one would.
+    #[error("the origin sent {0}")]
+    Violation(&'static str),
+}
+
+impl From<Malformed> for EdgeError {
+    fn from(Malformed(what): Malformed) -> Self {
+        Self::Violation(what)
+    }
+}
+
+/// What an edge tells whoever runs it. Its clients' events go to the origin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EdgeEvent {
+    /// The edge has the world, and takes clients.
+    Serving,
+    /// The edge has disconnected its clients, if it had any, and tries to join the origin anew.
+    Interrupted(EdgeError),
+}
+
+/// What an edge has been through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EdgeStats {
+    /// How many times it has started from a snapshot.
+    pub snapshots: u64,
+    /// How many ticks of the state stream it has missed, and asked for again.
+    pub gaps: u64,
+}
+
+type Setup<P> = Box<dyn Fn(&mut Server<P>) + Send>;
+
+/// Serves an [origin](Server::origin)'s world to clients of its own.
+///
+/// It has no clock of its own, and runs each of the origin's ticks when that arrives. Call [`update`](Self::update) every
+/// millisecond or two: any delay is added to its clients' latency. Until it is [serving](Self::is_serving), it refuses them.
+pub struct Edge<P> {
+    server: Server<P>,
+    config: ServerConfig,
+    /// Each adds one of the game's own handlers.
+    setups: Vec<Setup<P>>,
+    bus: Box<dyn Bus>,
+    session: Session,
+    follower: Follower,
+    /// Whether a tick has been applied and not yet sent.
+    is_open: bool,
+    is_serving: bool,
+    /// The last tick that the origin was told is settled.
+    settled: Tick,
+    events: VecDeque<EdgeEvent>,
+    stats: EdgeStats,
+}
+
+impl<P: Protocol> Edge<P> {
+    /// An edge that will join the origin on `bus`, which must deliver what is addressed to `id` and to all edges.
+    ///
+    /// `config` sets its clients' number, bandwidth, timeout, cache, levels and priorities. The rest is the origin's.
+    pub fn new(id: EdgeId, config: ServerConfig, bus: impl Bus, mirror: MirrorConfig) -> Self {
+        Self {
+            server: blank_server(config.clone()),
+            config,
+            setups: Vec::new(),
+            bus: Box::new(bus),
+            session: Session::new(Attempt { edge: id, number: 0 }, mirror, P::fingerprint()),
+            follower: Follower::default(),
+            is_open: false,
+            is_serving: false,
+            settled: Tick(0),
+            events: VecDeque::new(),
+            stats: EdgeStats::default(),
+        }
+    }
+
+    /// Takes clients from `transport`, beside any others.
+    pub fn listen(&mut self, transport: impl Transport) {
+        self.server.listen(transport);
+    }
+
+    /// Adds one of the game's own interest handlers, which is made anew for each snapshot. The built-in ones come from
+    /// the origin, with their rules and attributes.
+    pub fn add_interest<H: InterestHandler>(&mut self, make: impl Fn() -> H + Send + 'static) {
+        self.add_setup(Box::new(move |server| server.add_interest(make())));
+    }
+
+    /// Like [`add_interest`](Self::add_interest), but as a [filter](Server::add_interest_filter).
+    pub fn add_interest_filter<H: InterestHandler>(&mut self, make: impl Fn() -> H + Send + 'static) {
+        self.add_setup(Box::new(move |server| server.add_interest_filter(make())));
+    }
+
+    fn add_setup(&mut self, setup: Setup<P>) {
+        setup(&mut self.server);
+        self.setups.push(setup);
+    }
+
+    /// The handler or filter of type `H`, to set its rules and attributes between `receive` and `send`.
+    pub fn interest<H: InterestHandler>(&mut self) -> Option<&mut H> {
+        self.server.interest()
+    }
+
+    /// The edge's copy of the world, with its own clients.
+    pub fn server(&self) -> &Server<P> {
+        &self.server
+    }
+
+    /// The name that the origin knows it by.
+    pub fn id(&self) -> EdgeId {
+        self.session.attempt.edge
+    }
+
+    /// Whether it has the world, and takes clients.
+    pub fn is_serving(&self) -> bool {
+        self.is_serving
+    }
+
+    /// What it has been through.
+    pub fn stats(&self) -> EdgeStats {
+        self.stats
+    }
+
+    /// The next event.
+    pub fn poll_event(&mut self) -> Option<EdgeEvent> {
+        self.events.pop_front()
+    }
+
+    /// Takes in all that has arrived, and runs every tick that is complete.
+    pub fn update(&mut self, now: Instant) {
+        while self.receive(now) {
+            self.send(now);
+        }
+    }
+
+    /// Takes in all that has arrived, and says whether that has opened a tick. If so, [`send`](Self::send) must follow,
+    /// and then another `receive`, since more may be waiting.
+    pub fn receive(&mut self, now: Instant) -> bool {
+        if !self.is_open {
+            self.is_open = self.open_tick(now).unwrap_or_else(|error| {
+                self.interrupt(error, now);
+                false
+            });
+        }
+        self.is_open
+    }
+
+    /// Ends the tick that [`receive`](Self::receive) has opened: sends each client what it is due.
+    pub fn send(&mut self, now: Instant) {
+        if std::mem::take(&mut self.is_open) {
+            let core = &mut self.server.core;
+            core.send(now);
+            self.follower.report_burials(core);
+            if !self.is_serving && core.front.as_ref().is_some_and(|front| front.has_ids()) {
+                self.is_serving = true;
+                self.raise(EdgeEvent::Serving);
+            }
+        }
+    }
+
+    fn open_tick(&mut self, now: Instant) -> Result<bool, EdgeError> {
+        if let Some(start) = self.session.receive(&mut *self.bus, now)? {
+            return self.start(&start).map(|()| true);
+        }
+        let core = &mut self.server.core;
+        core.front.iter_mut().for_each(|front| front.is_congested = self.session.is_congested());
+        core.receive(now);
+        core.flush(now);
+        let notes = if self.session.has_started() { self.notes(now) } else { Vec::new() };
+        self.session.send(&mut *self.bus, notes, now);
+        let Some((frame, orders)) = self.session.feed.take() else { return Ok(false) };
+        self.follower.apply(&mut self.server.core, &frame, orders).map(|()| true)
+    }
+
+    fn notes(&mut self, now: Instant) -> Vec<Note> {
+        let mut notes = self.server.core.take_notes();
+        while let Some(tick) = self.session.feed.next_gap(now) {
+            self.stats.gaps += 1;
+            notes.push(Note::Missed(tick));
+        }
+        let sent = Tick(self.server.tick().0 - 1);
+        if sent > self.settled && self.server.is_settled() {
+            self.settled = sent;
+            notes.push(Note::Settled(sent));
+        }
+        notes
+    }
+
+    fn start(&mut self, start: &Start) -> Result<(), EdgeError> {
+        self.replace_server(self.config.clone().tick_rate(start.tick_rate).inputs_only(start.inputs_only));
+        self.server.core.store.start_at(start.tick);
+        (self.follower, self.settled) = (Follower::new(self.setups.len()), Tick(0));
+        self.stats.snapshots += 1;
+        self.follower.apply(&mut self.server.core, &start.frame, Vec::new())
+    }
+
+    fn interrupt(&mut self, error: EdgeError, now: Instant) {
+        let why = error.to_string();
+        self.session.close(&mut *self.bus, &why);
+        let core = &mut self.server.core;
+        core.roster.seats().for_each(|seat| core.disconnect(seat, DisconnectReason::Edge(why.clone())));
+        self.replace_server(self.config.clone());
+        self.session.restart(now);
+        self.is_serving = false;
+        let event = EdgeEvent::Interrupted(error);
+        if self.events.back() != Some(&event) {
+            tracing::warn!("{} is interrupted: {why}", self.id());
+            self.raise(event);
+        }
+    }
+
+    /// Starts an empty world on the same transports.
+    fn replace_server(&mut self, config: ServerConfig) {
+        let old = std::mem::replace(&mut self.server, blank_server(config)).core;
+        (self.server.core.transports, self.server.core.farewells) = (old.transports, old.farewells);
+        self.setups.iter().for_each(|setup| setup(&mut self.server));
+    }
+
+    fn raise(&mut self, event: EdgeEvent) {
+        self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS - 1));
+        self.events.push_back(event);
+    }
+}
+
+fn blank_server<P: Protocol>(config: ServerConfig) -> Server<P> {
+    // The origin decides on every join, and takes every event.
+    let mut server = Server::new(config.screen_joins(true).max_events(usize::MAX));
+    (server.core.front, server.core.router) = (Some(Box::default()), Router::of_edge());
+    server
+}
+
+impl<P> Drop for Edge<P> {
+    fn drop(&mut self) {
+        self.session.close(&mut *self.bus, "the edge has stopped");
+    }
+}
+
+impl<P> fmt::Debug for Edge<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Edge")
+            .field("id", &self.session.attempt.edge)
+            .field("server", &self.server)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,104 @@
+//! What an edge's server does with its clients' joins, calls, writes and inputs: it passes them to the origin.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::guest::ID_BATCH;
+use super::record::Note;
+use super::shadow::write_state;
+use crate::ClientId;
+use crate::server::Core;
+use crate::server::event::Event;
+use crate::server::remote::{Remote, Stage};
+use crate::store::Store;
+use crate::stream::input::Upstream;
+use crate::stream::write::Proposal;
+use crate::tables::Tables;
+use crate::wire::{BitReader, BitWriter, Malformed, packed};
+
+#[derive(Debug, Default)]
+pub(in crate::server) struct Front {
+    /// For the origin, in the order that things happened.
+    pub notes: Vec<Note>,
+    /// Whether so much waits for the origin that clients are to be held back.
+    pub is_congested: bool,
+    /// The clients whose welcome is on its way.
+    pub(super) welcomed: Vec<ClientId>,
+    ids: VecDeque<Range<u32>>,
+    has_asked_for_ids: bool,
+}
+
+impl Front {
+    /// An id that no client of any edge has, unless the origin has yet to grant some.
+    pub(in crate::server) fn next_id(&mut self) -> Option<ClientId> {
+        self.ids.retain(|ids| !ids.is_empty());
+        self.ids.front_mut()?.next().map(ClientId)
+    }
+
+    pub(super) fn has_ids(&self) -> bool {
+        self.ids.iter().any(|ids| !ids.is_empty())
+    }
+
+    pub(super) fn grant_ids(&mut self, first: u32, count: u32) {
+        self.ids.push_back(first..first.saturating_add(count));
+        self.has_asked_for_ids = false;
+    }
+
+    pub(in crate::server) fn relay_write(&mut self, proposal: &Proposal, tables: &Tables) {
+        let &Proposal { client, id, state, fence, ref value } = proposal;
+        let row = packed(|out| write_state(out, value, &tables.state(state).form)).into();
+        self.notes.push(Note::Write { client, id, state: state.0, fence: fence.0, row });
+    }
+
+    /// Reads an input frame. The client is told when its inputs reached the origin, and so aims its clock at that.
+    pub(in crate::server) fn relay_inputs(
+        &mut self,
+        remote: &mut Remote,
+        input: &mut BitReader<'_>,
+        store: &Store,
+    ) -> Result<(), Malformed> {
+        let (now, tables, mut out) = (store.tick(), &store.tables.inputs, BitWriter::default());
+        match Upstream::read(input, tables, now, |id, input| remote.inputs.relay(id, input, now, &mut out, tables))? {
+            // They would be too late, and would only add to the backlog.
+            Upstream::Inputs(_) if self.is_congested || out.is_empty() => {}
+            Upstream::Inputs(newest) => {
+                let mut inputs = Vec::new();
+                out.write_to(&mut inputs);
+                self.notes.push(Note::Inputs { client: remote.id, newest, inputs: inputs.into() });
+            }
+            Upstream::Predicting(slot) => remote.on_predicting(slot, store),
+        }
+        Ok(())
+    }
+}
+
+impl Core {
+    /// All that the origin is yet to be told.
+    pub(super) fn take_notes(&mut self) -> Vec<Note> {
+        let events: Vec<Event> = std::iter::from_fn(|| self.poll_event()).collect();
+        let Self { front: Some(front), roster, router, .. } = self else { return Vec::new() };
+        front.notes.extend(events.into_iter().filter_map(|event| match event {
+            Event::JoinRequested { client, credentials, address } => {
+                Some(Note::Asks { client, credentials: credentials.into(), address })
+            }
+            Event::Left { client, reason, .. } | Event::JoinFailed { client, reason } => {
+                Some(Note::Gone(client, reason))
+            }
+            _ => None,
+        }));
+        front.welcomed.retain(|&client| {
+            let Some(Remote { stage: Stage::Welcomed(welcome), connection, .. }) = roster.get(client) else {
+                return false;
+            };
+            let is_ready = connection.outbox.is_delivered(*welcome);
+            front.notes.extend(is_ready.then_some(Note::Ready(client)));
+            !is_ready
+        });
+        front.notes.extend(router.take_failures());
+        let is_short = front.ids.iter().map(Range::len).sum::<usize>() < ID_BATCH as usize / 2;
+        if is_short && !std::mem::replace(&mut front.has_asked_for_ids, true) {
+            front.notes.push(Note::IdsWanted);
+        }
+        std::mem::take(&mut front.notes)
+    }
+}

@@ -1,0 +1,121 @@
+//! Writes the state stream: one frame a tick, the same for every edge.
+//!
+//! ```text
+//! frame = handlers { 1 block mask object... } 0 rules ends
+//! ```
+//!
+//! A snapshot is a frame that has every handler, object and rule.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::rule::ObjectRule;
+use super::shadow::Shadow;
+use crate::interest::{Interest, Merge, Recipe};
+use crate::mask::{Block, Mask};
+use crate::store::Store;
+use crate::wire::{BitWriter, Bytes, Field, packed};
+use crate::{NetId, Tick};
+
+/// How an object ended: `true` if it was torn off.
+pub(super) type End = (NetId, bool);
+
+#[derive(Debug, Default)]
+pub(in crate::server) struct Publisher {
+    /// By slot.
+    shadows: Vec<Option<Shadow>>,
+    handlers: Vec<(Recipe, Merge)>,
+    /// How many of those the stream has described.
+    described: usize,
+    /// This tick's rules, in the order made.
+    journal: Vec<(NetId, ObjectRule)>,
+    /// The rules in force.
+    rules: FxHashMap<NetId, Vec<ObjectRule>>,
+    /// The latest frames, to repair gaps.
+    history: VecDeque<(Tick, Bytes)>,
+    history_bytes: usize,
+    bits: BitWriter,
+}
+
+impl Publisher {
+    pub(super) fn note(&mut self, id: NetId, rule: ObjectRule) {
+        let rules = self.rules.entry(id).or_default();
+        rules.retain(|old| !rule.replaces(old));
+        rules.push(rule.clone());
+        self.journal.push((id, rule));
+    }
+
+    pub(super) fn learn_handlers(&mut self, interest: &mut Interest) {
+        self.handlers.extend(interest.recipes(self.handlers.len()));
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.journal.is_empty()
+    }
+
+    /// The frame of the store's tick, and whether anything happens in it.
+    pub(super) fn frame(&mut self, store: &Store, interest: &Interest) -> (Bytes, bool) {
+        let (out, recipes) = (&mut self.bits, self.handlers[self.described..].to_vec());
+        out.clear();
+        recipes.put(out);
+        self.described = self.handlers.len();
+        for (block, changes) in store.changes.iter() {
+            // An object whose spawn has failed was never there.
+            let objects = changes.all().filter(|place| interest.is_present(block.slot(place)));
+            out.put_bool(true);
+            block.put(out);
+            out.put(objects.0, 64);
+            self.shadows.resize_with(self.shadows.len().max((block.index() + 1) * Block::SLOTS), || None);
+            for object in block.slots(objects).filter_map(|slot| store.at(slot)) {
+                Shadow::write(&mut self.shadows[object.id.slot.index()], out, object, store.tick());
+            }
+        }
+        out.put_bool(false);
+        self.journal.put(out);
+        let is_torn_off = |id: NetId| store.torn_off_in(id.slot.block()).intersects(id.slot.mask());
+        let ends: Vec<End> = interest.removed().iter().map(|&id| (id, is_torn_off(id))).collect();
+        ends.put(out);
+        for (id, _) in &ends {
+            self.shadows[id.slot.index()] = None;
+            self.rules.remove(id);
+        }
+        let is_quiet = recipes.is_empty() && store.changes.is_empty() && self.journal.is_empty() && ends.is_empty();
+        self.journal.clear();
+        let mut bytes = Vec::new();
+        out.write_to(&mut bytes);
+        (bytes.into(), !is_quiet)
+    }
+
+    /// The world as of the last frame. Taking it changes nothing.
+    pub(super) fn snapshot(&self, store: &Store) -> Bytes {
+        let frame = packed(|out| {
+            self.handlers.put(out);
+            for (block, shadows) in store.blocks().zip(self.shadows.chunks(Block::SLOTS)) {
+                out.put_bool(true);
+                block.put(out);
+                out.put(Mask::ALL.filter(|place| shadows[place].is_some()).0, 64);
+                shadows.iter().flatten().for_each(|shadow| shadow.write_whole(out));
+            }
+            out.put_bool(false);
+            let rules = self.rules.iter().flat_map(|(&id, rules)| rules.iter().map(move |rule| (id, rule.clone())));
+            rules.collect::<Vec<_>>().put(out);
+            Vec::<End>::new().put(out);
+        });
+        frame.into()
+    }
+
+    /// Keeps a frame, and forgets the oldest that are beyond the bounds.
+    pub(super) fn remember(&mut self, tick: Tick, frame: Bytes, max_frames: usize, max_bytes: usize) {
+        self.history_bytes += frame.len();
+        self.history.push_back((tick, frame));
+        while self.history.len() > max_frames || self.history_bytes > max_bytes {
+            self.history_bytes -= self.history.pop_front().map_or(0, |(_, frame)| frame.len());
+        }
+    }
+
+    pub(super) fn recall(&self, tick: Tick) -> Option<Bytes> {
+        let index = self.history.binary_search_by_key(&tick, |&(tick, _)| tick).ok()?;
+        Some(Bytes::clone(&self.history[index].1))
+    }
+}

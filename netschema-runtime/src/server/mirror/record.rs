@@ -1,0 +1,127 @@
+//! What goes through the [pipe](super::pipe) between an origin and one edge.
+
+use std::net::SocketAddr;
+
+use super::message::RunId;
+use super::rule::ClientRule;
+use crate::connection::Notice;
+use crate::mask::{Block, Mask};
+use crate::rpc::Failure;
+use crate::server::route::Routed;
+use crate::stream::call::Envelope;
+use crate::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
+use crate::{ClientId, DisconnectReason, NetId, Tick};
+
+/// A record from the origin.
+#[derive(Debug)]
+pub(super) enum Bulletin {
+    /// The first: the world as of `tick`.
+    Snapshot { run: RunId, tick: Tick, tick_rate: u32, inputs_only: bool, frame: Bytes },
+    /// One for each tick after that. It takes effect together with the tick's frame.
+    Tick(Vec<Order>),
+    /// A frame that the edge has missed.
+    Repair { tick: Tick, frame: Bytes },
+}
+
+/// What the origin has an edge do in one tick.
+#[derive(Clone, Debug)]
+pub(in crate::server) enum Order {
+    /// The edge may give its clients the ids from `first` on.
+    Ids {
+        first: u32,
+        count: u32,
+    },
+    Welcome(ClientId),
+    /// The game has been told that the client has joined, so it may be sent state.
+    Start(ClientId),
+    Disconnect(ClientId, DisconnectReason),
+    Rule(ClientId, ClientRule),
+    Call(Routed),
+    /// Word that a client's call has failed.
+    Notice(Envelope),
+    /// The client's inputs up to `newest` reached the origin in this tick.
+    InputsArrived {
+        client: ClientId,
+        newest: Tick,
+    },
+}
+
+/// What an edge tells its origin. A record is a list of these.
+#[derive(Debug)]
+pub(in crate::server) enum Note {
+    Inputs {
+        client: ClientId,
+        newest: Tick,
+        inputs: Bytes,
+    },
+    Call(ClientId, Envelope),
+    Write {
+        client: ClientId,
+        id: NetId,
+        state: u16,
+        fence: u64,
+        row: Bytes,
+    },
+    /// No client needs to hear more of these dead objects, so their slots may be used again.
+    Buried(Block, Mask),
+    Failed {
+        routed: Routed,
+        client: ClientId,
+        failure: Failure,
+    },
+    Asks {
+        client: ClientId,
+        credentials: Bytes,
+        address: Option<SocketAddr>,
+    },
+    /// The client has its welcome.
+    Ready(ClientId),
+    Gone(ClientId, DisconnectReason),
+    IdsWanted,
+    Missed(Tick),
+    /// The edge's clients have acknowledged everything up to this tick.
+    Settled(Tick),
+}
+
+fields!(struct Block { 0 });
+fields!(struct Mask { 0 });
+fields!(enum Bulletin { 0 Snapshot { run, tick, tick_rate, inputs_only, frame }, 1 Tick(orders), 2 Repair { tick, frame } });
+fields!(enum Order {
+    0 InputsArrived { client, newest },
+    1 Call(routed),
+    2 Rule(client, rule),
+    3 Notice(notice),
+    4 Welcome(client),
+    5 Start(client),
+    6 Disconnect(client, reason),
+    7 Ids { first, count },
+});
+fields!(enum Note {
+    0 Inputs { client, newest, inputs },
+    1 Call(client, call),
+    2 Write { client, id, state, fence, row },
+    3 Buried(block, objects),
+    4 Failed { routed, client, failure },
+    5 Asks { client, credentials, address },
+    6 Ready(client),
+    7 Gone(client, reason),
+    8 IdsWanted,
+    9 Missed(tick),
+    10 Settled(tick),
+});
+
+/// As a client would be told it, but with the text of a transport's failure.
+impl Field for DisconnectReason {
+    fn put(&self, out: &mut BitWriter) {
+        let failure = if let Self::Transport(text) = self { Some(text.clone()) } else { None };
+        (failure, Bytes::from(Notice::Close(self.clone()).to_bytes())).put(out);
+    }
+
+    fn get(input: &mut BitReader<'_>) -> Result<Self, Malformed> {
+        let (failure, notice) = <(Option<String>, Bytes)>::get(input)?;
+        match Notice::parse(&notice) {
+            Some(Notice::Close(reason)) => Ok(failure.map_or(reason, Self::Transport)),
+            _ => Err(BAD_FIELD),
+        }
+    }
+}
