@@ -162,7 +162,7 @@ impl<'a> Flight<'a> {
         let empty = InFlight { number, round, time, bytes: 0, needs_order: false, is_ping: true, acknowledged: false };
         let packet = self.open.get_or_insert(empty);
         packet.needs_order |= frame.needs_order();
-        packet.is_ping &= frame == Frame::Ping;
+        packet.is_ping &= matches!(frame, Frame::Ping | Frame::Input);
         frame.write(&mut self.outlet.buffer.bits);
         self.out()
     }

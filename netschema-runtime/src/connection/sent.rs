@@ -29,6 +29,7 @@ pub(super) struct InFlight {
     pub bytes: usize,
     /// Whether the peer refuses it once a later round has arrived.
     pub needs_order: bool,
+    /// Whether it has only pings and inputs, which nobody waits for.
     pub is_ping: bool,
     pub acknowledged: bool,
 }
@@ -49,7 +50,7 @@ impl Sent {
         self.in_flight.push_back(packet);
     }
 
-    /// Whether only pings are in flight.
+    /// Whether only pings and inputs are in flight.
     pub(super) fn is_idle(&self) -> bool {
         self.in_flight.iter().all(|packet| packet.is_ping)
     }

@@ -120,6 +120,13 @@ fn inputs_are_small_and_stop_when_the_game_does() {
 }
 
 #[test]
+fn inputs_alone_leave_both_ends_settled() {
+    let (mut sim, id) = start(8, clean(), Frames::per_second(60));
+    share_on_time(&mut sim, id, 60);
+    assert!(sim.server().is_settled() && sim.client(id).is_settled());
+}
+
+#[test]
 fn the_host_and_a_client_in_step_give_one_input_a_frame() {
     let mut sim = Sim::new(5);
     for id in [sim.connect_host().unwrap(), sim.connect(clean()).unwrap()] {
