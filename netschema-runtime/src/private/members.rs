@@ -102,7 +102,9 @@ impl<R: Replicated> Arrival for Call<R> {
                 .field("args", &shown::<Whole, R>(&self.args))
                 .field("target", &self.target)
                 .field("caller", &self.caller)
+                .field("by_owner", &self.by_owner)
                 .field("tick", &self.tick)
+                .field("view_time", &self.view_time)
                 .finish()
         });
         f.debug_tuple(name).field(&call).finish()

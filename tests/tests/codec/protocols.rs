@@ -4,7 +4,7 @@ use netschema_runtime::__private::Request;
 use netschema_runtime::layout::{Callers, Level, OutOfView, Recipients, Relevance, Routing, Target};
 use netschema_runtime::sim::{Link, Simulation};
 use netschema_runtime::{
-    ClientEvent, Input, InputId, InputOf, Object, Protocol, Replicated, Rpc, ServerEvent, protocol,
+    Call, ClientEvent, Input, InputId, InputOf, Object, Protocol, Replicated, Rpc, ServerEvent, protocol,
 };
 
 const PATIENCE: f32 = 1.5;
@@ -118,11 +118,11 @@ fn calls_arrive_in_enums_that_need_no_arm_for_the_impossible() {
     let rpc = std::iter::from_fn(|| sim.server().poll_event())
         .find_map(|event| if let ServerEvent::Rpc(rpc) = event { Some(rpc) } else { None })
         .unwrap();
-    assert!(
-        format!("{rpc:?}").starts_with(r#"Login(Call { args: Login { name: "Ada" }, target: no object, "#),
-        "{rpc:?}"
-    );
+    let shown = format!("{rpc:?}");
     let LobbyServerRpc::Login(call) = rpc;
+    let Call { caller, tick, view_time, .. } = call;
+    let rest = format!("caller: {caller:?}, by_owner: false, tick: {tick:?}, view_time: {view_time:?}");
+    assert_eq!(shown, format!(r#"Login(Call {{ args: Login {{ name: "Ada" }}, target: no object, {rest} }})"#));
     assert_eq!(call.args.name, "Ada");
 
     let LobbyClientRpc::Whisper(call) = std::iter::from_fn(|| sim.client(client).poll_event())
