@@ -2,6 +2,7 @@
 
 mod anywhere;
 mod derived;
+mod lossy;
 mod mixing;
 mod parity;
 mod project;

@@ -7,7 +7,7 @@ use netschema_runtime::{Protocol, Replicated};
 
 use crate::derived;
 
-mod schema {
+pub mod schema {
     netschema_runtime::include_schema!("everything");
 }
 

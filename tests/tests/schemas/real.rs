@@ -3,15 +3,15 @@
 use netschema_runtime::Replicated;
 use netschema_runtime::sim::{Link, Simulation};
 
-mod blocks {
+pub mod blocks {
     netschema_runtime::include_schema!("blocks");
 }
 
-mod sandbox {
+pub mod sandbox {
     netschema_runtime::include_schema!("sandbox");
 }
 
-mod shooter {
+pub mod shooter {
     netschema_runtime::include_schema!("shooter");
 }
 
@@ -31,6 +31,8 @@ macro_rules! assert_arrives {
 #[test]
 fn a_rocket_arrives_with_its_trajectory() {
     use shooter::{Class, Curve, Entity, Missile, Path};
+    assert_eq!(Entity::DESCRIPTOR.fields().len(), 50);
+
     let path =
         Path { curve: Curve::Straight, from: [10.1, -20.0, 64.0], velocity: [900.0, 0.0, -3.3], ..Path::default() };
     let mut rocket = Missile { entity: Entity { class: Class::Missile, path, model: 511, ..Entity::default() } };
