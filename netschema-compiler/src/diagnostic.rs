@@ -43,6 +43,7 @@ impl Code {
     pub const STEP_TOO_COARSE: Self = Self(901);
     pub const DEFAULT_BETWEEN_STEPS: Self = Self(902);
     pub const NO_EFFECT: Self = Self(903);
+    pub const LARGE_INPUT: Self = Self(904);
 
     pub fn severity(self) -> Severity {
         if self.0 < 900 { Severity::Error } else { Severity::Warning }

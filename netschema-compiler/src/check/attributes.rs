@@ -29,13 +29,6 @@ impl Checker<'_> {
             self.conflict(attributes, Key::Skip, other, "a skipped field is not sent, so no other attribute applies");
         }
         self.conflict(attributes, Key::With, Key::Serde, "each names the field's serializer; keep one");
-        if let (Some(notify), true) = (attributes.get(Key::Notify), attributes.has(Key::Once)) {
-            self.report(Diagnostic::new(
-                Code::NO_EFFECT,
-                notify.span,
-                "a `once` field never changes, so it never notifies",
-            ));
-        }
     }
 
     /// Reports `second` if both attributes are given.

@@ -94,6 +94,9 @@ impl<'a> Checker<'a> {
             checker.attributes(attributes, place);
             checker.value_type(&field.ty);
         });
+        if place == Place::StateField {
+            self.idle_attributes(attributes);
+        }
         let layout = if is_sound { self.layout(&field.ty, attributes)? } else { return None };
         let replication = Replication {
             audience: audience(attributes),

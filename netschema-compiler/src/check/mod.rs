@@ -5,6 +5,7 @@
 //! Where a type or a value is Rust's, there is nothing to build, and rustc applies the same rules later.
 
 mod attributes;
+mod doubts;
 mod items;
 mod names;
 mod rpc;
@@ -56,6 +57,7 @@ pub fn check(schema: &Schema) -> Checked {
     for (index, item) in schema.items.iter().enumerate() {
         checker.reply(index, item);
     }
+    checker.doubts();
     let tables = if checker.errors == 0 { checker.tables() } else { None };
     Checked { diagnostics: checker.diagnostics, tables }
 }

@@ -3,6 +3,9 @@
 /// The most bytes that a state, an input, a call's arguments or a reply may take when written whole.
 pub const MAX_VALUE_BYTES: u64 = 4 << 20;
 
+/// The most bytes that one value of an input may take, so that it fits the smallest packet.
+pub const MAX_INPUT_BYTES: usize = 200;
+
 /// The most elements or bytes in one array, list, map or string.
 pub const MAX_COUNT: u32 = 4 << 20;
 

@@ -5,13 +5,14 @@ use smallvec::SmallVec;
 use crate::codec::{Draft, Replicated, ValueError};
 use crate::form::{Form, Group};
 use crate::heap::{Handle, Heap, Row};
+use crate::layout::limits::MAX_INPUT_BYTES;
 use crate::layout::{InputEntry, ProtocolTables};
 use crate::snapshot::Snapshot;
 use crate::view::View;
 use crate::wire::{Baseline, BitReader, BitWriter, Malformed, read_row, write_row};
 
 /// The most bits that an input's code may take against the defaults.
-pub(super) const MAX_BITS: usize = 8 * 200;
+pub(super) const MAX_BITS: usize = 8 * MAX_INPUT_BYTES;
 
 /// The most memory that an input may take, however well it is coded.
 const MAX_BYTES: usize = 4096;
