@@ -44,6 +44,11 @@ impl Network {
         )
     }
 
+    /// Another transport on a client's link, which is already connected.
+    pub(crate) fn end_of(&self, client: usize) -> End {
+        End { port: self.links[client].client.clone(), unannounced: 0..0, ..End::new(1) }
+    }
+
     /// Returns how many bytes the server sent.
     pub(crate) fn carry_down(&mut self) -> usize {
         let sent = &mut self.server.lock().outbox;
@@ -166,7 +171,7 @@ mod tests {
 
     #[test]
     fn an_answer_reaches_the_server_after_the_lag() {
-        let options = Options { lag: "1..3".parse().unwrap(), loss: 0.0, ticks: None, json: false };
+        let options = clap::Parser::parse_from(["bench", "--lag", "1..3"]);
         let (mut network, mut server, mut clients) = Network::new(3, &options);
         let now = Instant::now();
         for client in &mut clients {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 const MAX_LAG_TICKS: usize = 100;
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub(crate) struct Options {
     /// Ticks until the server has a packet's acknowledgement: N, or A..B spread evenly over the clients
     #[arg(long, value_name = "A..B", default_value = "1")]
@@ -16,6 +16,15 @@ pub(crate) struct Options {
     /// Ticks to measure [default: 150 after a warm-up, or all of a trace]
     #[arg(long, value_name = "N")]
     pub(crate) ticks: Option<NonZeroUsize>,
+    /// Threads for the server's per-client work
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub(crate) threads: NonZeroUsize,
+    /// Clients, in place of the workload's number
+    #[arg(long, value_name = "N")]
+    pub(crate) clients: Option<NonZeroUsize>,
+    /// Objects, in place of the workload's number. The same share of them moves
+    #[arg(long, value_name = "N")]
+    pub(crate) objects: Option<NonZeroUsize>,
     /// Print one line of JSON instead of a table
     #[arg(long)]
     pub(crate) json: bool,

@@ -6,6 +6,8 @@ use anyhow::{Result, bail};
 use netschema_runtime::{Bandwidth, Client, ClientConfig, ClientEvent, Server, ServerConfig, ServerEvent};
 use netschema_workload::{Sample, TICK_RATE, timed};
 
+use crate::ALLOCATOR;
+use crate::acknowledger::Acknowledger;
 use crate::network::Network;
 use crate::options::Options;
 use crate::schema::Bench;
@@ -16,29 +18,54 @@ const PATIENCE_TICKS: usize = 3000;
 pub(crate) struct Session {
     pub(crate) server: Server<Bench>,
     pub(crate) clients: Vec<Client<Bench>>,
+    acknowledgers: Vec<Acknowledger>,
     network: Network,
+    threads: Option<rayon::ThreadPool>,
     now: Instant,
     synced_clients: usize,
 }
 
 impl Session {
     /// The clients join during the first ticks.
-    pub(crate) fn new(clients: usize, options: &Options) -> Self {
+    pub(crate) fn new(clients: usize, config: ServerConfig, options: &Options) -> Result<Self> {
         let (network, server_end, client_ends) = Network::new(clients, options);
-        let config = ServerConfig::new().tick_rate(TICK_RATE).max_clients(clients).bandwidth(Bandwidth::Unlimited);
-        let mut server = Server::new(config);
+        let config = config.tick_rate(TICK_RATE).max_clients(clients).bandwidth(Bandwidth::Unlimited);
+        let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let threads = Some(options.threads.get()).filter(|&threads| threads > 1).map(pool).transpose()?;
+        let mut server = Server::new(config.parallel(threads.is_some()));
         server.listen(server_end);
         let clients = client_ends.into_iter().map(|end| Client::connect(end, ClientConfig::new())).collect();
-        Self { server, clients, network, now: Instant::now(), synced_clients: 0 }
+        Ok(Self {
+            server,
+            clients,
+            acknowledgers: Vec::new(),
+            network,
+            threads,
+            now: Instant::now(),
+            synced_clients: 0,
+        })
+    }
+
+    /// Replaces all but the first `count` clients, which have joined, by stand-ins that only acknowledge.
+    pub(crate) fn keep_real(&mut self, count: usize) {
+        self.acknowledgers
+            .extend((count..self.clients.len()).map(|index| Acknowledger::new(self.network.end_of(index))));
+        self.clients.truncate(count);
     }
 
     /// Runs one tick, in which `write` makes the game's changes on the server's time.
     pub(crate) fn tick(&mut self, write: impl FnOnce(&mut Server<Bench>) -> Result<()>) -> Result<Sample> {
         self.now += Duration::from_secs(1) / TICK_RATE;
         let mut sample = Sample::default();
+        let allocations = || ALLOCATOR.stats().allocations + ALLOCATOR.stats().reallocations;
+        let before = allocations();
         timed(&mut sample.server, || self.tick_server(write))?;
+        sample.allocations = Some(allocations() - before);
         sample.bytes = self.network.carry_down();
         timed(&mut sample.clients, || self.tick_clients())?;
+        // The figure is per client, so the real ones stand for all.
+        sample.clients = sample.clients.mul_f64(1.0 + self.acknowledgers.len() as f64 / self.clients.len() as f64);
+        self.acknowledgers.iter_mut().try_for_each(|acknowledger| acknowledger.tick(self.now))?;
         self.network.carry_up();
         Ok(sample)
     }
@@ -48,7 +75,7 @@ impl Session {
         let mut bytes = 0;
         for _ in 0..PATIENCE_TICKS {
             bytes += self.tick(|_| Ok(()))?.bytes;
-            if self.synced_clients == self.clients.len() && self.server.is_settled() {
+            if self.synced_clients >= self.clients.len() && self.server.is_settled() {
                 return Ok(bytes);
             }
         }
@@ -63,7 +90,10 @@ impl Session {
             }
         }
         write(&mut self.server)?;
-        self.server.send(self.now);
+        match &self.threads {
+            Some(threads) => threads.install(|| self.server.send(self.now)),
+            None => self.server.send(self.now),
+        }
         Ok(())
     }
 

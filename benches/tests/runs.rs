@@ -12,7 +12,7 @@ fn figures(args: &[&str]) -> BTreeMap<String, f64> {
 #[test]
 fn a_crowd_converges_under_lag_and_loss() {
     let figures = figures(&["crowd", "--lag", "1..6", "--loss", "2", "--ticks", "5"]);
-    assert_eq!(figures.len(), 6);
+    assert_eq!(figures.len(), 7);
     assert!(figures["bytes_per_client_tick"] > 0.0);
     assert!(figures["join_bytes_per_client"] > figures["bytes_per_client_tick"]);
 }
@@ -26,4 +26,22 @@ fn a_trace_with_gaps_and_reused_ids_is_replayed() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, csv).unwrap();
     assert!(figures(&["trace", file.path().to_str().unwrap(), "--lag", "3"])["bytes_per_client_tick"] > 0.0);
+}
+
+#[test]
+fn small_worlds_with_interest_and_levels_match_the_simulation() {
+    for (workload, objects) in [("royale", "3000"), ("idle", "3000"), ("stadium", "700")] {
+        let figures = figures(&[workload, "--clients", "24", "--objects", objects, "--ticks", "5", "--threads", "2"]);
+        assert!(figures["join_bytes_per_client"] > 100.0, "{workload}");
+    }
+}
+
+#[test]
+fn a_steady_tick_allocates_nothing() {
+    for workload in ["crowd", "idle"] {
+        assert_eq!(
+            figures(&[workload, "--clients", "10", "--objects", "200", "--ticks", "100"])["server_allocations_tick"],
+            0.0
+        );
+    }
 }

@@ -13,6 +13,13 @@ pub const TICK_RATE: u32 = 30;
 /// Ticks that run between the join and the measurement.
 pub const WARMUP_TICKS: usize = 30;
 
+/// For [`View::Tiered`]: how many objects are in each tier, nearest first, and the ticks between their updates. Beyond
+/// the first tier, only transforms are sent.
+pub const TIERS: [(usize, u32); 3] = [(50, 1), (450, 3), (usize::MAX, 15)];
+
+/// How many ticks old the ranking into [`TIERS`] may be.
+pub const RANK_TICKS: u32 = 8;
+
 /// A world and its audience.
 #[derive(Clone, Copy, Debug)]
 pub struct Workload {
@@ -37,6 +44,8 @@ pub enum View {
     Everything,
     /// The objects within this many metres of its player, ignoring height.
     Within(f32),
+    /// Every object, in the [`TIERS`] of its distance.
+    Tiered,
 }
 
 impl Workload {
@@ -60,7 +69,20 @@ impl Workload {
     /// The same world, wholly at rest.
     pub const IDLE: Self = Self { name: "idle", moving: 0, ..Self::ROYALE };
 
-    /// The workload with this name.
+    /// Thousands of players who all see each other, the far ones less often. No peer runs it.
+    pub const STADIUM: Self =
+        Self { name: "stadium", clients: 5_000, objects: 5_000, moving: 5_000, side_m: 300.0, view: View::Tiered };
+
+    /// The same world with other numbers of clients and objects, of which the same share moves.
+    #[must_use]
+    pub fn resized(self, clients: Option<usize>, objects: Option<usize>) -> Self {
+        let clients = clients.unwrap_or(self.clients);
+        // A client with a view of its own looks from its player.
+        let objects = objects.unwrap_or(self.objects).max(if self.view == View::Everything { 0 } else { clients });
+        Self { clients, objects, moving: self.moving * objects / self.objects, ..self }
+    }
+
+    /// The workload with this name, among those that peers run.
     pub fn named(name: &str) -> Option<Self> {
         [Self::CROWD, Self::SWARM, Self::ROYALE, Self::IDLE].into_iter().find(|workload| workload.name == name)
     }

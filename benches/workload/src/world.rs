@@ -110,7 +110,7 @@ impl World {
     /// What `client` should hold, with each object's index. This is the definition, so it looks at every object.
     pub fn seen_by(&self, client: usize) -> impl Iterator<Item = (usize, &Object)> {
         self.objects.iter().enumerate().filter(move |(_, object)| match self.workload.view {
-            View::Everything => true,
+            View::Everything | View::Tiered => true,
             View::Within(radius) => within(self.objects[client].ground(), object.ground(), radius),
         })
     }

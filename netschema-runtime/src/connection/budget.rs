@@ -27,7 +27,10 @@ const MIN_PERIOD: Duration = Duration::from_millis(200);
 /// A round trip that exceeds the link's best by this much shows a queue. It allows for each peer's wait for its tick.
 const QUEUE_DELAY: Duration = Duration::from_millis(75);
 
-/// A longer round trip that lasts this many periods of backing off is the link's own.
+/// A delay this small is no queue to speak of by itself, but together with loss it shows a short one that is full.
+const SHORT_QUEUE_DELAY: Duration = Duration::from_millis(45);
+
+/// A longer round trip that does not shrink in this many periods of backing off is the link's own.
 const PATIENCE: u32 = 6;
 
 /// The rate grows to no more than this many times what is delivered, which still lets it grow at 50% loss.
@@ -63,6 +66,8 @@ pub(super) struct Budget {
     period: Period,
     period_start: Instant,
     base_rtt: Duration,
+    /// The last period's best round trip above `base_rtt`, and for how many periods that has shown a lasting queue.
+    delay: Duration,
     congested_periods: u32,
     /// The rate doubles up to this, and then grows gently.
     safe_rate: f64,
@@ -84,6 +89,7 @@ impl Budget {
             period: Period::default(),
             period_start: now,
             base_rtt: Duration::MAX,
+            delay: Duration::ZERO,
             congested_periods: 0,
             safe_rate: f64::INFINITY,
             backed_off_at: now,
@@ -147,20 +153,23 @@ impl Budget {
     fn adapt(&mut self, seconds: f64, now: Instant) {
         let Period { delivered, lost, packets, lost_packets, best_rtt, limited } = std::mem::take(&mut self.period);
         let (delivered, lost) = (delivered as f64 / seconds, lost as f64 / seconds);
+        let delay = best_rtt.map_or(Duration::ZERO, |rtt| rtt.saturating_sub(self.base_rtt));
+        let is_draining = delay + Duration::from_millis(20) < std::mem::replace(&mut self.delay, delay);
         let overflowed = self.has_overflowed(packets.into(), lost_packets.into());
-        let queued = best_rtt.filter(|rtt| rtt.saturating_sub(self.base_rtt) > QUEUE_DELAY + self.base_rtt / 8);
-        self.congested_periods = if queued.is_some() { self.congested_periods + 1 } else { 0 };
-        if let Some(rtt) = queued.filter(|_| self.congested_periods > PATIENCE) {
-            self.base_rtt = rtt;
-        } else if (queued.is_some() || overflowed) && delivered + lost > MIN_RATE {
+        let queued = delay > QUEUE_DELAY + self.base_rtt / 8;
+        self.congested_periods = if queued && !is_draining { self.congested_periods + 1 } else { 0 };
+        if self.congested_periods > PATIENCE {
+            self.base_rtt += delay;
+        } else if (queued || overflowed) && delivered + lost > MIN_RATE {
             // What the link would have carried but for its own loss. In an outage, that says nothing about the link.
-            let carried =
-                (delivered / (1.0 - self.own_loss.min(0.5))).max(if queued.is_some() { 0.0 } else { self.rate / 2.0 });
-            (self.safe_rate, self.rate) = (carried, self.rate.min(0.85 * carried));
+            let carried = (delivered / (1.0 - self.own_loss.min(0.5))).max(if queued { 0.0 } else { self.rate / 2.0 });
+            // A long queue is drained faster.
+            let share = (0.9 - delay.as_secs_f64()).max(0.5);
+            (self.safe_rate, self.rate) = (carried, self.rate.min(share * carried));
             (self.backed_off_at, self.is_probing) = (now, true);
         } else if delivered + lost > self.rate / 2.0 && lost > (HEADROOM - 1.0) * delivered {
             self.rate *= 0.75;
-        } else if limited && delivered > 0.0 && queued.is_none() && !self.is_probing {
+        } else if limited && delivered > 0.0 && !queued && !self.is_probing {
             let grown = (2.0 * self.rate).min(self.safe_rate).max(1.15 * self.rate);
             self.rate = grown.min(HEADROOM * delivered).max(self.rate);
         }
@@ -172,7 +181,11 @@ impl Budget {
             return false;
         }
         let expected = packets * self.own_loss;
-        let overflowed = lost > expected + 3.0 * (expected * (1.0 - self.own_loss)).sqrt() + 2.0 + 0.02 * packets;
+        let spread = (expected * (1.0 - self.own_loss)).sqrt();
+        if self.delay > SHORT_QUEUE_DELAY && lost > expected + spread + 1.0 {
+            return true;
+        }
+        let overflowed = lost > expected + 3.0 * spread + 2.0 + 0.02 * packets;
         if overflowed && !self.is_probing {
             return true;
         }
