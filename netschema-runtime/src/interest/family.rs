@@ -1,6 +1,7 @@
 //! Who sees linked objects.
 //!
 //! Seeing an object means seeing its parent, its batch and its children, and what it depends on, all at least as near.
+//! A child or a dependency is left out if it would bring along something that is hidden or only for its owner.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +18,8 @@ use crate::stream::state::StateSender;
 pub(super) struct Family {
     members: Vec<Slot>,
     done: FxHashSet<Slot>,
+    /// The members that are barred, or that follow one that is.
+    shut: FxHashSet<Slot>,
     /// Each member that is seen, with its level and the member through which it is.
     pub seen: FxHashMap<Slot, (Level, Option<Slot>)>,
     todo: Vec<(Slot, Level, Option<Slot>)>,
@@ -87,7 +90,15 @@ impl Family {
             let mut levels = ranking.levels_of(&viewer.ranks, block, direct, viewer.owned.in_block(block)).into_iter();
             self.todo.extend(levels.find(|(_, objects)| !objects.is_empty()).map(|(level, _)| (slot, level, None)));
         }
-        let is_allowed = |slot: &Slot| !interest.barred(viewer, slot.block()).intersects(slot.mask());
+        let is_barred = |slot: Slot| interest.barred(viewer, slot.block()).intersects(slot.mask());
+        self.shut.clear();
+        let mut shutting: Vec<Slot> = self.members.iter().copied().filter(|&slot| is_barred(slot)).collect();
+        while let Some(slot) = shutting.pop() {
+            if self.shut.insert(slot) {
+                shutting.extend(links.down(slot, Relation::Parent).chain(links.down(slot, Relation::Batch)));
+            }
+        }
+        let is_open = |slot: &Slot| !self.shut.contains(slot);
         while let Some((slot, level, through)) = self.todo.pop() {
             if self.seen.get(&slot).is_some_and(|&(known, _)| known <= level) {
                 continue;
@@ -95,8 +106,11 @@ impl Family {
             self.seen.insert(slot, (level, through));
             let bound = links.up(slot, Relation::Parent).into_iter().chain(links.up(slot, Relation::Batch));
             let bound = bound.chain(links.down(slot, Relation::Batch));
-            let optional = links.down(slot, Relation::Parent).chain(links.up(slot, Relation::Dependency));
-            self.todo.extend(bound.chain(optional.filter(is_allowed)).map(|other| (other, level, Some(slot))));
+            let children = links.down(slot, Relation::Parent);
+            let children =
+                children.filter(|&child| !is_barred(child) && links.up(child, Relation::Batch).iter().all(is_open));
+            let dependency = links.up(slot, Relation::Dependency).filter(is_open);
+            self.todo.extend(bound.chain(children).chain(dependency).map(|other| (other, level, Some(slot))));
         }
     }
 }

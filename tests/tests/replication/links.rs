@@ -1,5 +1,6 @@
 //! Parents, dependencies and batches.
 
+use netschema_runtime::sim::Link;
 use netschema_runtime::{ClientEvent, Error, NetId, ServerConfig};
 use netschema_tests::world::*;
 
@@ -110,4 +111,39 @@ fn cycles_long_chains_and_large_batches_are_refused() {
     ids[101..356].iter().for_each(|&id| server.set_batch(id, Some(ids[100])).unwrap());
     assert!(why(server.set_batch(ids[356], Some(ids[100]))).contains("256 objects"));
     assert!(why(server.set_batch(ids[356], Some(ids[101]))).contains("one leader"));
+}
+
+#[test]
+fn a_dependency_does_not_give_away_what_its_target_follows() {
+    for in_batch in [false, true] {
+        let mut sim = simulation(1, ServerConfig::new());
+        let client = sim.connect(Link::new()).unwrap();
+        let server = sim.server();
+        let vehicle = server.spawn(&Diary::default()).unwrap();
+        let [seat, rider] = [(); 2].map(|()| server.spawn(&Unit::default()).unwrap());
+        if in_batch { server.set_batch(seat, Some(vehicle)) } else { server.set_parent(seat, Some(vehicle)) }.unwrap();
+        server.set_dependency(rider, Some(seat)).unwrap();
+        for (visible, expected) in
+            [(None, &[rider][..]), (Some(true), &[vehicle, seat, rider]), (Some(false), &[rider])]
+        {
+            sim.server().set_visible(client, vehicle, visible).unwrap();
+            sim.settle().unwrap();
+            assert_eq!(seen(&mut sim, client), expected);
+        }
+    }
+}
+
+#[test]
+fn a_hidden_batch_of_children_is_not_seen_with_their_parent() {
+    let mut sim = simulation(1, ServerConfig::new());
+    let client = sim.connect(Link::new()).unwrap();
+    let server = sim.server();
+    let [parent, leader, member] = [(); 3].map(|()| server.spawn(&Unit::default()).unwrap());
+    [leader, member].into_iter().for_each(|child| server.set_parent(child, Some(parent)).unwrap());
+    server.set_batch(member, Some(leader)).unwrap();
+    for (visible, expected) in [(Some(false), &[parent][..]), (None, &[parent, leader, member])] {
+        sim.server().set_visible(client, member, visible).unwrap();
+        sim.settle().unwrap();
+        assert_eq!(seen(&mut sim, client), expected);
+    }
 }

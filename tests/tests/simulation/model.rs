@@ -104,6 +104,12 @@ impl Model {
         [id].into_iter().chain(children.flat_map(|(&child, _)| self.with_descendants(child))).collect()
     }
 
+    /// An object, its parent and its batch's leader, theirs, and so on.
+    fn with_leaders(&self, id: NetId) -> Vec<NetId> {
+        let leaders = [self.things[&id].parent, self.things[&id].batch].into_iter().flatten();
+        [id].into_iter().chain(leaders.flat_map(|leader| self.with_leaders(leader))).collect()
+    }
+
     pub fn batch_of(&self, id: NetId) -> Vec<NetId> {
         let leader = self.things[&id].batch.unwrap_or(id);
         self.things
@@ -151,6 +157,7 @@ impl Model {
         let is_allowed = |id: &NetId, thing: &Thing| {
             thing.owner == Some(client) || player.forced.get(id).copied().unwrap_or(thing.relevance != Relevance::Owner)
         };
+        let is_open = |id: &NetId| self.with_leaders(*id).iter().all(|id| is_allowed(id, &self.things[id]));
         let is_wanted = |id: &NetId, thing: &Thing| {
             player.forced.get(id) == Some(&true)
                 || thing.relevance == Relevance::Always
@@ -165,11 +172,12 @@ impl Model {
             let before = visible.len();
             for (id, thing) in &self.things {
                 let sees = |other: Option<NetId>| other.is_some_and(|other| visible.contains(&other));
-                if sees(thing.batch) || (sees(thing.parent) && is_allowed(id, thing)) {
+                if sees(thing.batch) || (sees(thing.parent) && is_allowed(id, thing) && thing.batch.iter().all(is_open))
+                {
                     visible.insert(*id);
                 }
                 if visible.contains(id) {
-                    let dependency = thing.dependency.filter(|on| is_allowed(on, &self.things[on]));
+                    let dependency = thing.dependency.filter(is_open);
                     visible.extend([thing.parent, thing.batch, dependency].into_iter().flatten());
                 }
             }
