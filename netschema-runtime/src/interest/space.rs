@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Region;
-use super::region::finite;
 use crate::codec::Lanes;
 use crate::heap::Row;
 use crate::ids::Slot;
@@ -62,8 +61,13 @@ fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
     let table = tables.state(member.state);
     let locator = table.locator.as_ref()?;
     let row = Row { lanes: &newest.row.lanes[member.truth + locator.lane..], ..newest.row };
-    // An object with no position is seen by everyone, which an owner must not bring about by writing an infinity.
-    finite(locator.read(&mut Lanes::new(row, &table.form)).map(|axis| axis.clamp(f32::MIN, f32::MAX)))
+    Some(made_finite(locator.read(&mut Lanes::new(row, &table.form))))
+}
+
+/// An object with no position is seen by everyone, which an infinity or a NaN must not bring about.
+#[inline]
+fn made_finite(position: [f32; 3]) -> [f32; 3] {
+    position.map(|axis| if axis.is_finite() { axis } else { f32::MAX.copysign(axis) })
 }
 
 /// The coordinates of a block's objects, axis by axis, so that distances to all of them are a few vector instructions.
@@ -115,7 +119,7 @@ impl Space {
     pub(crate) fn set_position(&mut self, slot: Slot, position: Option<[f32; 3]>) {
         self.by_hand.set(slot, position.is_some());
         match position {
-            Some(position) => self.place(slot, finite(position)),
+            Some(position) => self.place(slot, Some(made_finite(position))),
             None => self.stale.insert(slot),
         }
     }

@@ -39,7 +39,7 @@ impl<P: Protocol> Server<P> {
         self.core.configure(client, ClientRule::Viewpoints(viewpoints.into()))
     }
 
-    /// Places an object by hand, or with `None`, by its `position` field again.
+    /// Places an object by hand, or with `None`, by its `position` field again. A NaN counts as infinitely far.
     pub fn set_position(&mut self, id: NetId, position: Option<[f32; 3]>) -> Result<(), Error> {
         self.core.rule_object(id, ObjectRule::Position(position))
     }
@@ -83,7 +83,7 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
-    /// too, and first, unless that is hidden from it or is only for its owner.
+    /// too, and first, unless that, or a parent or batch leader of it, is hidden from the client or is only for its owner.
     pub fn set_dependency(&mut self, id: NetId, on: Option<NetId>) -> Result<(), Error> {
         self.core.rule_object(id, ObjectRule::Link(Relation::Dependency, on))
     }

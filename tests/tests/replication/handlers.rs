@@ -66,3 +66,14 @@ fn extreme_sizes_and_places_are_judged_rightly_and_quickly() {
         assert_eq!(seen(&mut sim, client), expected);
     }
 }
+
+#[test]
+fn a_position_that_is_not_finite_does_not_show_an_object_to_everyone() {
+    let (mut sim, client) = looking(Proximity::new(Axes::Xy, 10.0), Region::sphere(50.0));
+    let id = sim.server().spawn(&unit_at(3, 4)).unwrap();
+    for (x, expected) in [(f32::INFINITY, &[][..]), (1.0, &[id]), (f32::NAN, &[]), (f32::NEG_INFINITY, &[])] {
+        sim.server().set_position(id, Some([x, 0.0, 0.0])).unwrap();
+        sim.settle().unwrap();
+        assert_eq!(seen(&mut sim, client), expected, "at {x}");
+    }
+}
