@@ -1,7 +1,7 @@
 //! What a client is told, and when.
 
 use netschema_runtime::sim::{Link, Simulation};
-use netschema_runtime::{ClientConfig, ClientEvent, ClientId, EndReason, Error, ServerConfig, State};
+use netschema_runtime::{Bandwidth, ClientConfig, ClientEvent, ClientId, EndReason, Error, ServerConfig, State};
 use netschema_tests::world::*;
 
 fn script(sim: &mut Simulation<World>, client: ClientId) -> Vec<String> {
@@ -147,4 +147,26 @@ fn unpolled_events_hold_back_the_sender_and_none_is_dropped() {
         sim.step();
     }
     assert_eq!(spawns, 900);
+}
+
+#[test]
+fn a_client_that_polls_nothing_does_not_make_the_server_keep_every_destroyed_object() {
+    let mut sim = simulation(1, ServerConfig::new().bandwidth(Bandwidth::Unlimited));
+    let client = sim.connect_with(Link::new(), ClientConfig::new().max_events(10), |_| {}).unwrap();
+    let (mut alive, mut slots) = (Vec::new(), Vec::new());
+    for _ in 0..160 {
+        alive.drain(..).for_each(|id| sim.server().despawn(id).unwrap());
+        alive.extend((0..100).map(|_| sim.server().spawn(&(Frozen,)).unwrap()));
+        // The lowest free slots are used first, so this counts the objects that are kept.
+        slots.extend(alive.iter().map(|id| id.to_bits() as u32).max());
+        sim.step();
+    }
+    assert_eq!(slots[..120].iter().max(), slots.iter().max());
+
+    for _ in 0..100 {
+        client_events(&mut sim, client);
+        sim.step();
+    }
+    alive.sort_unstable();
+    assert_eq!(seen(&mut sim, client), alive);
 }

@@ -43,6 +43,28 @@ impl Cache {
     }
 }
 
+/// For how many ticks in a row a peer has kept too many dead objects in the store, by not acknowledging their ends.
+#[derive(Debug, Default)]
+pub(super) struct Arrears(u32);
+
+impl Arrears {
+    const MAX_OBJECTS: usize = 4096;
+
+    /// A peer that keeps up is soon rid of any number.
+    const GRACE_TICKS: u32 = 32;
+
+    #[inline]
+    pub(super) fn note(&mut self, dead: usize) {
+        self.0 = if dead > Self::MAX_OBJECTS { self.0.saturating_add(1) } else { 0 };
+    }
+
+    /// Whether the peer is to get no new objects, which it would keep in the store too.
+    #[inline]
+    pub(super) fn are_overdue(&self) -> bool {
+        self.0 > Self::GRACE_TICKS
+    }
+}
+
 impl StateSender {
     /// Decides the end of each object that is out of view or dead, and that nothing holds back.
     #[inline]

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bundle::Bulk;
 use super::codes::Encoder;
-use super::departure::Cache;
+use super::departure::{Arrears, Cache};
 use super::lately::Lately;
 use super::ledger::{Ledger, Shipment};
 use super::run::{Base, Terms};
@@ -70,6 +70,7 @@ pub(crate) struct StateSender {
     pub(super) bundled: (Tick, FxHashSet<Slot>),
     pub(super) cache: Cache,
     pub(super) lately: Lately,
+    arrears: Arrears,
     holds: FxHashMap<Slot, u32>,
 }
 
@@ -184,11 +185,13 @@ impl StateSender {
                 self.busy.insert(block);
             }
         }
+        let mut dead = 0;
         for block in store.with_dead().iter() {
             if self.involved(block).intersects(store.dead_in(block)) {
-                self.wake(block);
+                dead += (self.wake(block).sent & store.dead_in(block)).len();
             }
         }
+        self.arrears.note(dead);
     }
 
     /// Whether the peer is known to have an object as it is now.
@@ -267,6 +270,9 @@ impl StateSender {
                 }
             }
             encoder.horizons.note(block, oldest);
+            if self.arrears.are_overdue() {
+                turn &= ledger.sent | exceptions.held;
+            }
             let objects = ledger.unsent() & (turn | exceptions.ending());
             ledger.resting = ledger.members - ledger.pending - exceptions.blocked();
             if !objects.is_empty() {
