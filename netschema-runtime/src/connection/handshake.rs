@@ -18,6 +18,9 @@ pub(crate) const MAX_CREDENTIALS_BYTES: usize = 16 << 10;
 /// The largest message: a manifest of some 50,000 fields.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
+/// No server runs for so long, and a client can count on from here without overflowing.
+const MAX_EPOCH: Tick = Tick(1 << 52);
+
 /// What a client must know of the server's settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Rules {
@@ -80,6 +83,9 @@ impl<'a> Message<'a> {
             2 => Self::Manifest(input.into_reader()),
             3 => {
                 let (epoch, client, tick_rate) = (Tick(input.read()?), ClientId(input.read()?), input.read()?);
+                if epoch > MAX_EPOCH || client == ClientId::NONE {
+                    return Err(io::ErrorKind::InvalidData.into());
+                }
                 let periods = [input.read()?, input.read()?, input.read()?];
                 Self::Welcome {
                     client,
@@ -91,5 +97,22 @@ impl<'a> Message<'a> {
             5 => Self::Syncing { objects: input.read()? },
             _ => return Err(io::ErrorKind::InvalidData.into()),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_welcome_needs_a_client_and_a_tick_that_can_be_counted_on_from() {
+        let is_read = |epoch: u64, client: u32| {
+            let rules = [30u32, 1, 1, 1].map(u32::to_le_bytes);
+            Message::parse(
+                &[&[3][..], &epoch.to_le_bytes(), &client.to_le_bytes(), rules.as_flattened(), &[0]].concat(),
+            )
+            .is_ok()
+        };
+        assert_eq!([is_read(7, 1), is_read(u64::MAX, 1), is_read(7, 0)], [true, false, false]);
     }
 }
