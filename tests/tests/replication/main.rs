@@ -6,6 +6,7 @@ mod connections;
 mod events;
 mod fields;
 mod handlers;
+mod hostile;
 mod interest;
 mod large;
 mod levels;
