@@ -19,7 +19,7 @@ use crate::real::shooter::Shooter;
 const TICKS: usize = 80;
 
 /// A value whose bytes are those of `value` with a few bits flipped or a stretch replaced.
-fn mutated<S: Replicated>(value: &S, rng: &mut fastrand::Rng) -> S {
+pub fn mutated<S: Replicated>(value: &S, rng: &mut fastrand::Rng) -> S {
     let sound = value.encode().unwrap();
     loop {
         let mut bytes = sound.clone();

@@ -1,6 +1,7 @@
 //! The code that schemas compile to.
 
 mod anywhere;
+mod attributes;
 mod derived;
 mod lossy;
 mod mixing;
@@ -8,3 +9,4 @@ mod parity;
 mod project;
 mod random;
 mod real;
+mod upstream;
