@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use netschema_runtime::transport::Transport;
 use netschema_runtime::{Bandwidth, Client, ClientConfig, ClientEvent, Server, ServerConfig, ServerEvent};
 use netschema_workload::{Sample, TICK_RATE, timed};
 
@@ -19,7 +20,8 @@ pub(crate) struct Session {
     pub(crate) server: Server<Bench>,
     pub(crate) clients: Vec<Client<Bench>>,
     acknowledgers: Vec<Acknowledger>,
-    network: Network,
+    /// Absent when the transports carry their own datagrams.
+    network: Option<Network>,
     threads: Option<rayon::ThreadPool>,
     now: Instant,
     synced_clients: usize,
@@ -29,6 +31,17 @@ impl Session {
     /// The clients join during the first ticks.
     pub(crate) fn new(clients: usize, config: ServerConfig, options: &Options) -> Result<Self> {
         let (network, server_end, client_ends) = Network::new(clients, options);
+        Ok(Self { network: Some(network), ..Self::over(server_end, client_ends, config, options)? })
+    }
+
+    /// The same over transports that reach each other by themselves. Its ticks count no bytes.
+    pub(crate) fn over(
+        server_end: impl Transport,
+        client_ends: Vec<impl Transport>,
+        config: ServerConfig,
+        options: &Options,
+    ) -> Result<Self> {
+        let clients = client_ends.len();
         let config = config.tick_rate(TICK_RATE).max_clients(clients).bandwidth(Bandwidth::Unlimited);
         let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let threads = Some(options.threads.get()).filter(|&threads| threads > 1).map(pool).transpose()?;
@@ -39,7 +52,7 @@ impl Session {
             server,
             clients,
             acknowledgers: Vec::new(),
-            network,
+            network: None,
             threads,
             now: Instant::now(),
             synced_clients: 0,
@@ -48,8 +61,8 @@ impl Session {
 
     /// Replaces all but the first `count` clients, which have joined, by stand-ins that only acknowledge.
     pub(crate) fn keep_real(&mut self, count: usize) {
-        self.acknowledgers
-            .extend((count..self.clients.len()).map(|index| Acknowledger::new(self.network.end_of(index))));
+        let Some(network) = &self.network else { return };
+        self.acknowledgers.extend((count..self.clients.len()).map(|index| Acknowledger::new(network.end_of(index))));
         self.clients.truncate(count);
     }
 
@@ -61,12 +74,12 @@ impl Session {
         let before = allocations();
         timed(&mut sample.server, || self.tick_server(write))?;
         sample.allocations = Some(allocations() - before);
-        sample.bytes = self.network.carry_down();
+        sample.bytes = self.network.as_mut().map_or(0, Network::carry_down);
         timed(&mut sample.clients, || self.tick_clients())?;
         // The figure is per client, so the real ones stand for all.
         sample.clients = sample.clients.mul_f64(1.0 + self.acknowledgers.len() as f64 / self.clients.len() as f64);
         self.acknowledgers.iter_mut().try_for_each(|acknowledger| acknowledger.tick(self.now))?;
-        self.network.carry_up();
+        self.network.iter_mut().for_each(Network::carry_up);
         Ok(sample)
     }
 

@@ -12,7 +12,7 @@ use crate::options::Options;
 use crate::schema::{Actor, Bench};
 use crate::session::Session;
 
-const DEFAULT_TICKS: usize = 150;
+pub(crate) const DEFAULT_TICKS: usize = 150;
 
 /// How many clients of a tiered workload are real. The others only acknowledge.
 const REAL_CLIENTS: usize = 20;
