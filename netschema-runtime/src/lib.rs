@@ -1,4 +1,102 @@
 //! Replicates a multiplayer game's state and calls from generated tables.
+//!
+//! A game declares its states and calls, in a schema file (see [`include_schema!`]) or with derives. A [`Server`] then
+//! holds objects made of those states, and each [`Client`] reads a copy of the ones that it may see.
+//!
+//! # A first game
+//!
+//! Neither end starts a thread or reads a clock. In each tick the game calls `receive`, polls the events, does its work
+//! and calls `send`. Here both ends are in one process, as for a player who hosts.
+//!
+//! ```
+//! # #[cfg(feature = "derive")]
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use std::time::{Duration, Instant};
+//!
+//! use netschema_runtime::transport::memory;
+//! use netschema_runtime::{Client, ClientConfig, ClientEvent, Server, ServerConfig, ServerEvent};
+//! use game::{Game, GameServerRpc, Hero, Jump};
+//!
+//! mod game {
+//!     use netschema_runtime::{Replicated, Rpc};
+//!
+//!     #[derive(Replicated, Clone, Debug, Default, PartialEq)]
+//!     pub struct Hero {
+//!         #[net(range = 0.0..=100.0, step = 0.25)]
+//!         pub height: f32,
+//!     }
+//!
+//!     #[derive(Rpc, Clone, Debug)]
+//!     #[net(to = server, reliable)]
+//!     pub struct Jump;
+//!
+//!     netschema_runtime::protocol! {
+//!         pub Game { states: [Hero], rpcs: [Jump] }
+//!     }
+//! }
+//!
+//! let (server_end, client_end) = memory::pair();
+//! let mut server = Server::<Game>::new(ServerConfig::new().tick_rate(50));
+//! server.listen(server_end);
+//! let mut client = Client::<Game>::connect(client_end, ClientConfig::new());
+//!
+//! let mut now = Instant::now();
+//! for _ in 0..20 {
+//!     now += Duration::from_millis(20);
+//!
+//!     // The server gives each player a hero, and decides what a jump does.
+//!     server.receive(now);
+//!     while let Some(event) = server.poll_event() {
+//!         match event {
+//!             ServerEvent::Joined { client } => {
+//!                 let id = server.spawn(&(Hero::default(),))?;
+//!                 server.set_owner(id, Some(client))?;
+//!             }
+//!             ServerEvent::Rpc(GameServerRpc::Jump(call)) => server.set(call.target, &Hero { height: 1.3 })?,
+//!             _ => {}
+//!         }
+//!     }
+//!     server.send(now);
+//!
+//!     // The client jumps as soon as its hero arrives.
+//!     client.receive(now);
+//!     while let Some(event) = client.poll_event() {
+//!         if let ClientEvent::Spawned { id, .. } = event {
+//!             Jump.send(&mut client, id)?;
+//!         }
+//!     }
+//!     client.send(now);
+//! }
+//!
+//! // Values are quantized to their step.
+//! let (_, hero) = client.iter::<Hero>().next().ok_or("no hero")?;
+//! assert_eq!(hero.height, 1.25);
+//! # Ok(())
+//! # }
+//! # #[cfg(not(feature = "derive"))]
+//! # fn main() {}
+//! ```
+//!
+//! Under any loss or reordering, a client's copy of an object is what the server had in one tick, never goes back in
+//! time, and ends up equal to the server's. A reliable call runs once, after the state that was written before it.
+//!
+//! # Next
+//!
+//! | To | See |
+//! |---|---|
+//! | Play over a network | [`transport`] |
+//! | Test on a bad link, with a virtual clock | [`sim`] |
+//! | Send each client only what is near it | [`interest`], [`Priorities`], [`Levels`] |
+//! | Hide latency | [`Predicted`], [`Rewind`] |
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `derive` | yes | The derives and `protocol!` |
+//! | `quic` | yes | The encrypted UDP transport |
+//! | `parallel` | no | A server's per-client work on rayon |
+//! | `serde`, `mint` | no | Fields of any serde type, and of mint's vectors and quaternions |
 
 mod client;
 mod connection;
