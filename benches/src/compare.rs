@@ -1,9 +1,10 @@
 //! Runs netschema and other libraries in turn, each in a process of its own, and prints the ratios.
 
 use std::collections::BTreeMap;
-use std::env;
+use std::collections::btree_map::Entry;
 use std::num::NonZeroUsize;
 use std::process::{Command, Stdio};
+use std::{env, slice};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -16,15 +17,40 @@ type Figures = BTreeMap<String, f64>;
 #[derive(clap::Args)]
 #[group(id = "compare")]
 pub(crate) struct Options {
-    /// The workloads to run
-    #[arg(value_parser = ["crowd", "swarm"], default_values = ["crowd", "swarm"])]
-    workloads: Vec<String>,
-    /// The libraries to run. naia needs minutes for swarm
-    #[arg(long = "peer", value_name = "PEER", default_values = ["bevy_replicon", "naia"])]
+    /// What to run [default: all]
+    races: Vec<Race>,
+    /// The libraries to run [default: in each race, the faster one]. naia needs minutes for swarm
+    #[arg(long = "peer", value_name = "PEER")]
     peers: Vec<Peer>,
     /// Ticks to measure
     #[arg(long, value_name = "N", default_value = "60")]
     ticks: NonZeroUsize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Race {
+    Crowd,
+    Swarm,
+    /// Swarm with lag and loss, against the peer on a perfect link
+    LossySwarm,
+    Royale,
+    Idle,
+    /// 5,000 clients, against the peer's swarm with 100
+    Stadium,
+}
+
+impl Race {
+    /// netschema's arguments, the peer's workload, and the peer that is faster at it.
+    fn entrants(self) -> (&'static [&'static str], &'static str, Peer) {
+        match self {
+            Self::Crowd => (&["crowd"], "crowd", Peer::BevyReplicon),
+            Self::Swarm => (&["swarm"], "swarm", Peer::BevyReplicon),
+            Self::LossySwarm => (&["swarm", "--lag", "1..6", "--loss", "2"], "swarm", Peer::BevyReplicon),
+            Self::Royale => (&["royale"], "royale", Peer::Naia),
+            Self::Idle => (&["idle"], "idle", Peer::Naia),
+            Self::Stadium => (&["stadium"], "swarm", Peer::BevyReplicon),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -64,11 +90,19 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(!cfg!(debug_assertions), "the peers are optimized, so a fair comparison needs --release");
     ensure!(cargo("build").status().context("cannot run cargo")?.success(), "the peers did not build");
     let ticks = options.ticks.to_string();
-    for workload in &options.workloads {
-        let ours = measure(Command::new(env::current_exe()?).args([workload, "--ticks", &ticks, "--json"]))?;
-        let peer = |peer: &Peer| Ok((peer.name(), peer.measure(workload, &ticks)?));
-        let theirs = options.peers.iter().map(peer).collect::<Result<Vec<_>>>()?;
-        println!("{}", table(workload, &ours, &theirs));
+    let mut measured: BTreeMap<_, Figures> = BTreeMap::new();
+    for race in if options.races.is_empty() { Race::value_variants() } else { &options.races } {
+        let (args, workload, rival) = race.entrants();
+        let ours = measure(Command::new(env::current_exe()?).args(args).args(["--ticks", &ticks, "--json"]))?;
+        let mut theirs = Vec::new();
+        for peer in if options.peers.is_empty() { slice::from_ref(&rival) } else { &options.peers } {
+            let figures = match measured.entry((peer.name(), workload)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(peer.measure(workload, &ticks)?),
+            };
+            theirs.push((peer.name(), figures.clone()));
+        }
+        println!("{}", table(&args.join(" "), &ours, &theirs));
     }
     println!("Lower is better. Beside a peer's figure is its ratio to netschema's.");
     Ok(())
@@ -87,10 +121,10 @@ fn measure(command: &mut Command) -> Result<Figures> {
 }
 
 fn table(workload: &str, ours: &Figures, theirs: &[(&str, Figures)]) -> String {
-    let mut table = format!("{workload:<24}{:>12}", "netschema");
+    let mut table = format!("{workload:<28}{:>12}", "netschema");
     table.extend(theirs.iter().map(|(peer, _)| format!("{peer:>24}")));
     for (name, our) in ours {
-        table += &format!("\n{name:<24}{our:>12.4}");
+        table += &format!("\n{name:<28}{our:>12.4}");
         table.extend(theirs.iter().map(|(_, figures)| match figures.get(name) {
             Some(their) if *our > 0.0 => format!("{their:>15.4}{:>8.1}x", their / our),
             Some(their) => format!("{their:>15.4}{:9}", ""),

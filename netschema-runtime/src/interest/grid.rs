@@ -77,7 +77,8 @@ impl Grid {
     pub(super) fn key_of(&self, position: [f32; 3]) -> Key {
         // Biased so that the cast rounds down, since `floor` is a library call on the baseline x86-64.
         let bias = 2.0 * f64::from(MAX_KEY);
-        position.map(|axis| (f64::from((axis / self.cell_size).clamp(-MAX_KEY, MAX_KEY)) + bias) as i32 - bias as i32)
+        let key = |axis: f32| (f64::from((axis / self.cell_size).clamp(-MAX_KEY, MAX_KEY)) + bias) as i32 - bias as i32;
+        [key(position[0]), key(position[1]), key(position[2])]
     }
 
     pub(super) fn position_of(&self, slot: Slot) -> Option<[f32; 3]> {

@@ -1,12 +1,11 @@
 //! Interest by distance.
 
-use std::array::from_fn;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::grid::{Cell, Entry, Grid, Key, holds};
 use super::handler::Matched;
+use super::region::per_axis;
 use super::{InterestHandler, Matches, Recipe, Region, Scene, Space, Viewpoint};
 use crate::ClientId;
 
@@ -42,7 +41,7 @@ struct Eye {
 type Eyes = SmallVec<[Eye; 1]>;
 
 /// How much of a cell some eyes see.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Cover {
     None,
     Part,
@@ -90,7 +89,7 @@ impl Proximity {
 
     fn keys(&self, eye: &Eye) -> [Key; 2] {
         let reach = self.axes.project(self.outer(eye).reach().map(|reach| reach + self.slack()));
-        [-1.0, 1.0].map(|side| self.grid.key_of(from_fn(|axis| eye.position[axis] + side * reach[axis])))
+        [-1.0, 1.0].map(|side| self.grid.key_of(per_axis(|axis| eye.position[axis] + side * reach[axis])))
     }
 
     /// More than rounding can put an object outside its cell.
@@ -98,29 +97,42 @@ impl Proximity {
         self.grid.cell_size / 32.0
     }
 
-    #[inline]
+    #[inline(always)]
     fn cover(&self, eyes: &[Eye], key: Key) -> Cover {
         let (size, half) = (self.grid.cell_size, self.axes.project([self.grid.cell_size / 2.0 + self.slack(); 3]));
-        let centre = self.axes.project(key.map(|axis| (axis as f32 + 0.5) * size));
-        let cover = |eye: &Eye| {
-            let offset: [f32; 3] = from_fn(|axis| (centre[axis] - eye.position[axis]).abs());
-            if eye.region.contains(from_fn(|axis| offset[axis] + half[axis])) {
-                Cover::Whole
-            } else if self.outer(eye).plus(Region { half_size: half, radius: 0.0 }).contains(offset) {
-                Cover::Part
-            } else {
-                Cover::None
+        let centre = self.axes.project(per_axis(|axis| (key[axis] as f32 + 0.5) * size));
+        let mut cover = Cover::None;
+        for eye in eyes {
+            let offset = per_axis(|axis| (centre[axis] - eye.position[axis]).abs());
+            if eye.region.contains(per_axis(|axis| offset[axis] + half[axis])) {
+                return Cover::Whole;
             }
-        };
-        eyes.iter().map(cover).max().unwrap_or(Cover::None)
+            if self.outer(eye).plus(Region { half_size: half, radius: 0.0 }).contains(offset) {
+                cover = Cover::Part;
+            }
+        }
+        cover
     }
 
     #[inline]
     fn judge(&self, eyes: &[Eye], Entry { position, slot }: Entry, extent: Region, matched: &mut Matched) {
         let margin = if matched.objects.contains(slot) { self.margin } else { 0.0 };
         let extent = Region { radius: extent.radius + margin, ..extent };
-        let sees = |eye: &Eye| eye.region.plus(extent).contains(from_fn(|axis| position[axis] - eye.position[axis]));
+        let sees = |eye: &Eye| eye.region.plus(extent).contains(per_axis(|axis| position[axis] - eye.position[axis]));
         matched.set(slot, eyes.iter().any(sees));
+    }
+
+    /// The same for one eye and objects without extents, which is where nearly all the time goes.
+    #[inline]
+    fn judge_points(&self, eye: &Eye, entries: &[Entry], matched: &mut Matched) {
+        let limits = [eye.region.radius, eye.region.radius + self.margin].map(|radius| radius * radius);
+        for &Entry { position, slot } in entries {
+            let was_seen = matched.objects.contains(slot);
+            let gap = eye.region.gap_squared(per_axis(|axis| position[axis] - eye.position[axis]));
+            if (gap <= limits[usize::from(was_seen)]) != was_seen {
+                matched.set(slot, !was_seen);
+            }
+        }
     }
 
     /// Judges everything in a cell if `all`, and in any case what has crossed its border.
@@ -133,10 +145,7 @@ impl Proximity {
         }
         match eyes {
             _ if !all => {}
-            // Nearly all the time goes here, so the usual case has a loop of its own for the compiler to simplify.
-            &[eye] if !cell.has_extents => {
-                cell.entries.iter().for_each(|&entry| self.judge(&[eye], entry, Region::POINT, matched))
-            }
+            [eye] if !cell.has_extents => self.judge_points(eye, &cell.entries, matched),
             _ => cell.entries.iter().for_each(|&entry| self.judge(eyes, entry, space.extent(entry.slot), matched)),
         }
     }

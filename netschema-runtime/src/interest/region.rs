@@ -29,16 +29,18 @@ impl Region {
     /// Where the centre of `other` must be for it to touch this.
     #[inline]
     pub(super) fn plus(self, other: Self) -> Self {
-        let half_size = std::array::from_fn(|axis| self.half_size[axis] + other.half_size[axis]);
+        let half_size = per_axis(|axis| self.half_size[axis] + other.half_size[axis]);
         Self { half_size, radius: self.radius + other.radius }
     }
 
     /// The square of the distance from this region's box to a point at `offset` from its centre.
-    #[inline]
+    #[inline(always)]
     pub(super) fn gap_squared(&self, offset: [f32; 3]) -> f32 {
         let gap = |axis: usize| {
             let gap = offset[axis].abs() - self.half_size[axis];
-            if gap > 0.0 { gap * gap } else { 0.0 }
+            // Compiles to one instruction, which `f32::max` does not.
+            let gap = if gap > 0.0 { gap } else { 0.0 };
+            gap * gap
         };
         gap(0) + gap(1) + gap(2)
     }
@@ -93,6 +95,12 @@ impl Viewpoint {
     pub fn position(&self) -> Option<[f32; 3]> {
         self.position
     }
+}
+
+/// Unlike `array::from_fn`, this is always inlined, which is worth a tenth of a large world's tick.
+#[inline(always)]
+pub(super) fn per_axis(value: impl Fn(usize) -> f32) -> [f32; 3] {
+    [value(0), value(1), value(2)]
 }
 
 pub(super) fn finite(point: [f32; 3]) -> Option<[f32; 3]> {

@@ -89,7 +89,8 @@ impl Space {
     #[inline]
     pub(crate) fn position(&self, slot: Slot) -> Option<[f32; 3]> {
         let coordinates = self.coordinates.get(slot.block().index()).filter(|_| self.placed.contains(slot))?;
-        Some(coordinates.each_ref().map(|axis| axis[slot.place()]))
+        let [x, y, z] = coordinates;
+        Some([x[slot.place()], y[slot.place()], z[slot.place()]])
     }
 
     /// The objects of a block that have a position, and their coordinates.

@@ -93,7 +93,7 @@ pub(crate) struct Contest {
 
 impl Ranking {
     /// A ranking first looks only at objects with this share of the weight that the last one ended at.
-    const SEARCH: f32 = 0.9;
+    const SEARCH: f32 = 0.95;
 
     #[inline]
     pub(crate) fn has_levels(&self) -> bool {
@@ -155,9 +155,8 @@ impl Ranking {
             for (block, objects) in view.iter() {
                 // Those that are in have a bonus, so they are candidates however little they weigh.
                 let (objects, within) = (objects - weigher.owned.in_block(block), ranks.within[1].in_block(block));
-                let mut found = |slot, weight| candidates.push(Candidate { weight, score: 0, slot });
-                self.scale.weigh_block(weigher, block, objects - within, floor, &mut found);
-                block.slots(objects & within).for_each(|slot| found(slot, self.scale.weigh(weigher, slot)));
+                let found = |slot, weight| candidates.push(Candidate { weight, score: 0, slot });
+                self.scale.weigh_block(weigher, block, objects, (floor, within), found);
             }
             if floor == 0.0 || candidates.iter().filter(|candidate| candidate.weight >= floor).count() >= counts[1] {
                 break;

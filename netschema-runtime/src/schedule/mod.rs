@@ -31,6 +31,7 @@ pub(crate) struct Schedule {
 #[derive(Debug, Default)]
 pub(crate) struct Selection {
     due: Vec<Due>,
+    turns: pace::TurnMemo,
     scratch: backlog::Scratch,
 }
 
@@ -91,7 +92,7 @@ impl Schedule {
         selection: &mut Selection,
         output: &mut Output<'_, '_>,
     ) {
-        sender.plan(store, &self.pacer.at(store.tick()), output.encoder, &mut selection.due);
+        sender.plan(store, &mut self.pacer.at(store.tick(), &mut selection.turns), output.encoder, &mut selection.due);
         let Some(backlog) = backlog.filter(|_| !selection.due.is_empty()) else { return };
         let weigher = Weigher {
             client: viewer.id,

@@ -55,29 +55,44 @@ impl Pacer {
         own.map_or(Period::MIN, |&(period, _)| period).max(self.levels[level as usize])
     }
 
-    pub(super) fn at(&self, tick: Tick) -> Turns<'_> {
-        Turns { pacer: self, tick }
+    pub(super) fn at<'a>(&'a self, tick: Tick, memo: &'a mut TurnMemo) -> Turns<'a> {
+        Turns { pacer: self, tick, memo }
+    }
+
+    fn turn(&self, block: Block, level: Level, tick: Tick) -> Mask {
+        let is_due = |period: Period| last_turn(block, period.get(), tick) == Some(tick);
+        let of_level = self.levels[level as usize];
+        let mut turn = if is_due(of_level) { Mask::ALL } else { Mask::NONE };
+        for (period, objects) in self.slow.iter().rev().take_while(|(period, _)| *period > of_level) {
+            let objects = objects.in_block(block);
+            turn = if is_due(*period) { turn | objects } else { turn - objects };
+        }
+        turn
     }
 }
+
+/// Each block's turns, with the tick that they were worked out for, since they are the same for every client.
+#[derive(Debug, Default)]
+pub(super) struct TurnMemo(Vec<(Tick, [Mask; 3])>);
 
 pub(super) struct Turns<'a> {
     pacer: &'a Pacer,
     tick: Tick,
+    memo: &'a mut TurnMemo,
 }
 
 impl Pace for Turns<'_> {
     #[inline]
-    fn turn(&self, block: Block, level: Level) -> Mask {
-        let is_due =
-            |period: Period| period == Period::MIN || last_turn(block, period.get(), self.tick) == Some(self.tick);
-        let of_level = self.pacer.levels[level as usize];
-        let mut turn = if is_due(of_level) { Mask::ALL } else { Mask::NONE };
-        for (period, objects) in self.pacer.slow.iter().rev().take_while(|(period, _)| *period > of_level) {
-            let objects = objects.in_block(block);
-            if !objects.is_empty() {
-                turn = if is_due(*period) { turn | objects } else { turn - objects };
-            }
+    fn turns(&mut self, block: Block) -> [Mask; 3] {
+        let TurnMemo(memo) = self.memo;
+        if block.index() >= memo.len() {
+            memo.resize(block.index() + 1, Default::default());
         }
-        turn
+        let (tick, turns) = &mut memo[block.index()];
+        if std::mem::replace(tick, self.tick) != self.tick {
+            *turns = [Level::Foreground, Level::Midground, Level::Background]
+                .map(|level| self.pacer.turn(block, level, self.tick));
+        }
+        *turns
     }
 }

@@ -143,14 +143,15 @@ impl Scale {
         sane(weight)
     }
 
-    /// Calls `found` with each of a block's `objects` that weighs at least `floor`. None of them is the client's own.
+    /// Calls `found` with each of a block's `objects` that weighs at least `floor` or is among `kept`, and perhaps with a
+    /// few more. None of them is the client's own.
     #[inline]
     pub(super) fn weigh_block(
         &self,
         weigher: &Weigher<'_>,
         block: Block,
         mut objects: Mask,
-        floor: f32,
+        (floor, kept): (f32, Mask),
         mut found: impl FnMut(Slot, f32),
     ) {
         if let (&[Viewpoint { position: Some(from), facing, .. }], None, Some((placed, [x, y, z])), Some(priorities)) =
@@ -159,18 +160,23 @@ impl Scale {
         {
             // Direction aside, weighing at least `floor` is a bound on the square of the distance, which is tested for
             // the whole block at once.
+            let offset = |place: usize| [x[place] - from[0], y[place] - from[1], z[place] - from[2]];
             let near = self.rules.near * self.rules.near;
             let scale = floor / facing.map_or(1.0, |_| self.rules.behind.max(1.0));
             let scale = 0.999 * scale * scale / near;
-            let passes: [u8; Block::SLOTS] = std::array::from_fn(|place| {
-                let [x, y, z] = [x[place] - from[0], y[place] - from[1], z[place] - from[2]];
-                u8::from(scale * (near + x * x + y * y + z * z) <= priorities[place] * priorities[place])
-            });
-            objects -= placed - Mask::of_flags(&passes);
+            let mut passes = [0; Block::SLOTS];
+            for (place, passes) in passes.iter_mut().enumerate() {
+                let [x, y, z] = offset(place);
+                *passes = u8::from(scale * (near + x * x + y * y + z * z) <= priorities[place] * priorities[place]);
+            }
+            for place in (objects & placed & (Mask::of_flags(&passes) | kept)).places() {
+                found(block.slot(place), sane(priorities[place] * self.nearness(offset(place), facing)));
+            }
+            objects -= placed;
         }
         for slot in block.slots(objects) {
             let weight = self.weigh(weigher, slot);
-            if weight >= floor {
+            if weight >= floor || kept.intersects(slot.mask()) {
                 found(slot, weight);
             }
         }

@@ -8,17 +8,23 @@ use crate::view::{Reach, View};
 
 /// One block's changes, by section.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct BlockChanges(SmallVec<[(Reach, Mask); 2]>);
+pub(crate) struct BlockChanges {
+    all: Mask,
+    /// In a section that every view includes.
+    pub public: Mask,
+    /// In any other section.
+    sections: SmallVec<[(Reach, Mask); 2]>,
+}
 
 impl BlockChanges {
     /// The objects that changed in a section of `view`.
     #[inline]
     pub(crate) fn seen_by(&self, view: View) -> Mask {
-        self.0.iter().filter(|(reach, _)| view.includes(*reach)).fold(Mask::NONE, |all, (_, mask)| all | *mask)
+        self.sections.iter().filter(|(reach, _)| view.includes(*reach)).fold(self.public, |all, (_, mask)| all | *mask)
     }
 
     pub(crate) fn all(&self) -> Mask {
-        self.0.iter().fold(Mask::NONE, |all, (_, mask)| all | *mask)
+        self.all
     }
 }
 
@@ -35,15 +41,18 @@ impl Changes {
         if block.index() >= self.by_block.len() {
             self.by_block.resize(block.index() + 1, BlockChanges::default());
         }
-        let BlockChanges(sections) = &mut self.by_block[block.index()];
-        if let Some((_, mask)) = sections.iter_mut().find(|(known, _)| *known == reach) {
-            *mask |= slot.mask();
-            return;
-        }
-        if sections.is_empty() {
+        let changes = &mut self.by_block[block.index()];
+        if changes.all.is_empty() {
             self.blocks.push(block);
         }
-        sections.push((reach, slot.mask()));
+        changes.all |= slot.mask();
+        if reach == Reach::EVERYONE {
+            changes.public |= slot.mask();
+        } else if let Some((_, mask)) = changes.sections.iter_mut().find(|(known, _)| *known == reach) {
+            *mask |= slot.mask();
+        } else {
+            changes.sections.push((reach, slot.mask()));
+        }
     }
 
     #[inline]
@@ -57,7 +66,9 @@ impl Changes {
 
     pub(super) fn clear(&mut self) {
         for block in self.blocks.drain(..) {
-            self.by_block[block.index()].0.clear();
+            let changes = &mut self.by_block[block.index()];
+            (changes.all, changes.public) = (Mask::NONE, Mask::NONE);
+            changes.sections.clear();
         }
     }
 }

@@ -124,7 +124,7 @@ impl Object {
     }
 
     /// The version that held at `tick`, unless it is forgotten.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_of(&self, tick: Tick) -> Option<Version<'_>> {
         match self.era.rows.age_as_of(tick) {
             Some(age) => Some(self.version(&self.era, age)),

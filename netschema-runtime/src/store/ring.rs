@@ -55,7 +55,7 @@ impl Ring {
     }
 
     /// The age of the newest row that is no later than `tick`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn age_as_of(&self, tick: Tick) -> Option<usize> {
         // There is at most a row a tick, so the answer is no older than this, and is this for an object in motion.
         let mut age = self.tick(0).since(tick).min(u64::from(self.len - 1)) as usize;

@@ -11,7 +11,7 @@ use crate::form::{Group, GroupKind, Numbers};
 use crate::layout::Motion;
 use crate::protocol::{KindId, StateId};
 use crate::tables::{StateTable, Tables};
-use crate::view::{Reach, Roles};
+use crate::view::{Reach, Roles, View};
 
 /// What an object is made of.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -69,8 +69,8 @@ pub(crate) struct Shape {
     pub handles: Vec<usize>,
     /// The first member that has a `position`.
     pub located: Option<usize>,
-    /// Whether some view leaves out some lane.
-    pub sectioned: bool,
+    /// The reaches of its lanes, each once, other than to everyone.
+    sections: SmallVec<[Reach; 4]>,
     /// Whether some member has a `notify` field or a fence, so that a change may raise an event.
     pub watched: bool,
     /// Each state's place in `members`, or a place past its end.
@@ -116,16 +116,27 @@ impl Shape {
         }
         let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
         let handles = sequences.map(|group| group.offset as usize).collect();
-        let sectioned = groups.iter().any(|group| group.reach != Reach::EVERYONE);
+        let mut sections = SmallVec::new();
+        for group in groups.iter().filter(|group| group.reach != Reach::EVERYONE) {
+            if !sections.contains(&group.reach) {
+                sections.push(group.reach);
+            }
+        }
         let located = members.iter().position(|member| tables.state(member.state).locator.is_some());
         let watched =
             members.iter().any(|member| member.fence.is_some() || !tables.state(member.state).notify.is_empty());
-        Self { makeup, members, groups, defaults, handles, located, sectioned, watched, places }
+        Self { makeup, members, groups, defaults, handles, located, sections, watched, places }
     }
 
     #[inline]
     pub(crate) fn member(&self, state: StateId) -> Option<&Member> {
         self.members.get(usize::from(*self.places.get(usize::from(state.0))?))
+    }
+
+    /// Whether `view` leaves out none of the lanes.
+    #[inline]
+    pub(crate) fn is_whole_in(&self, view: View) -> bool {
+        self.sections.iter().all(|&reach| view.includes(reach))
     }
 
     /// Copies into `lanes` those groups of a row of another shape that both shapes have and that `wanted` picks.

@@ -17,7 +17,7 @@ pub(super) const MAX_HEAP_BYTES: usize = 64 << 20;
 
 impl Store {
     /// The value that a write to `state` would replace: its default, if the object lacks it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
         let newest = self.get(id)?.newest();
         let default = || Row { lanes: &self.tables.state(state).form.defaults, heap: newest.row.heap };
@@ -25,7 +25,7 @@ impl Store {
     }
 
     /// Gives a living object the state in `draft`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&mut self, id: NetId, state: StateId, draft: &Draft) {
         let Some(object) = &mut self.objects[id.slot.index()] else { return };
         let newest = object.newest();

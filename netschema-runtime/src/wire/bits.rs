@@ -92,7 +92,7 @@ impl BitWriter {
     }
 
     /// Writes an Exp-Golomb code of an `order` up to 32: `n` zeros, a one, and `n + order` bits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put_golomb(&mut self, value: u64, order: u32) {
         let len = golomb_len(value, order) as u32;
         let zeros = (len - order) / 2;

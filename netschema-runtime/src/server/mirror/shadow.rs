@@ -40,7 +40,7 @@ pub(super) struct Shadow {
 
 /// A shape's groups, with those that no client is sent put within reach.
 fn groups_of(shape: &Shape) -> Cow<'_, [Group]> {
-    if shape.sectioned && shape.groups.iter().any(|group| group.reach == Reach::NO_ONE) {
+    if shape.groups.iter().any(|group| group.reach == Reach::NO_ONE) {
         shape.groups.iter().map(|group| Group { reach: Reach::EVERYONE, ..group.clone() }).collect()
     } else {
         Cow::Borrowed(&shape.groups)

@@ -167,7 +167,7 @@ impl Projector {
         let span = if older.is_some() { base.newer.since(base.older).min(MAX_AGE) as u32 } else { 0 };
         let older = older.unwrap_or(newer);
         let same_shape = Arc::ptr_eq(shape, newer.shape) && Arc::ptr_eq(shape, older.shape);
-        if same_shape && (!shape.sectioned || base.view.covers(view)) {
+        if same_shape && (base.view.covers(view) || shape.is_whole_in(base.view)) {
             return Baseline { newer: newer.row, older: older.row.lanes, ahead, span };
         }
         self.newer.clone_from(&shape.defaults);

@@ -1,5 +1,7 @@
 //! The codes of one tick, each encoded once for all the peers that need it.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::code::{Projector, Subject, write_code};
@@ -49,7 +51,17 @@ impl BlockCodes {
 
     #[inline]
     pub(super) fn bits_of(&self, place: usize) -> usize {
-        (self.spans[place].end - self.spans[place].start) as usize
+        self.span(place).len()
+    }
+
+    #[inline]
+    pub(super) fn span(&self, place: usize) -> Range<usize> {
+        self.spans[place].start as usize..self.spans[place].end as usize
+    }
+
+    #[inline]
+    pub(super) fn longest_bits(&self) -> usize {
+        self.longest_bits
     }
 
     /// Whether every code can be copied into any peer's packet that has room for `longest_bits`.

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::packed::PackedTerms;
 use super::run::{Base, End, Terms};
 use crate::Tick;
 use crate::mask::Mask;
@@ -11,7 +12,7 @@ use crate::view::View;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cohort {
     pub members: Mask,
-    pub terms: Terms,
+    pub terms: PackedTerms,
 }
 
 /// The objects of a block that are in some unusual condition. Most ledgers have none.
@@ -70,6 +71,11 @@ impl Exceptions {
     }
 }
 
+/// Empty exceptions, for any of a peer's ledgers.
+#[derive(Debug, Default)]
+#[expect(clippy::vec_box, reason = "the boxes are what is kept")]
+pub(super) struct Spares(Vec<Box<Exceptions>>);
+
 /// What went into one packet from one block.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shipment {
@@ -93,7 +99,8 @@ pub(super) struct Ledger {
     /// The shipments whose fate is open.
     pub in_flight: u32,
     exceptions: Option<Box<Exceptions>>,
-    pub cohorts: SmallVec<[Cohort; 1]>,
+    /// In line up to as many as a block has under levels, so that a client's ledgers are read in one sweep of memory.
+    pub cohorts: SmallVec<[Cohort; 6]>,
 }
 
 impl Ledger {
@@ -112,6 +119,19 @@ impl Ledger {
         self.exceptions.get_or_insert_default()
     }
 
+    /// Takes memory for exceptions from `spares`, so that the next one allocates nothing.
+    pub(super) fn borrow_exceptions(&mut self, Spares(spares): &mut Spares) {
+        if self.exceptions.is_none() {
+            self.exceptions = spares.pop();
+        }
+    }
+
+    /// Gives that memory back if there are no exceptions, which also puts the ledger on its fast paths again.
+    #[inline]
+    pub(super) fn return_exceptions(&mut self, Spares(spares): &mut Spares) {
+        spares.extend(self.exceptions.take_if(|exceptions| **exceptions == Exceptions::NONE));
+    }
+
     /// Whether anything is left to send or to hear back about.
     #[inline]
     pub(super) fn is_busy(&self) -> bool {
@@ -127,12 +147,12 @@ impl Ledger {
     }
 
     pub(super) fn terms_of(&self, object: Mask) -> Option<Terms> {
-        self.cohorts.iter().find(|cohort| cohort.members.intersects(object)).map(|cohort| cohort.terms)
+        self.cohorts.iter().find(|cohort| cohort.members.intersects(object)).map(|cohort| cohort.terms.unpack())
     }
 
     /// The members that the peer is known to have in view.
     pub(super) fn present(&self) -> Mask {
-        let based = self.cohorts.iter().filter(|cohort| cohort.terms.base.is_some());
+        let based = self.cohorts.iter().filter(|cohort| cohort.terms.base().is_some());
         based.fold(Mask::NONE, |all, cohort| all | cohort.members)
             - self.exceptions().parked
             - self.exceptions().ending()
@@ -141,10 +161,7 @@ impl Ledger {
     pub(super) fn add(&mut self, members: Mask, terms: Terms) {
         self.members |= members;
         self.pending |= members;
-        match self.cohorts.iter_mut().find(|cohort| cohort.terms == terms) {
-            Some(cohort) => cohort.members |= members,
-            None => self.cohorts.push(Cohort { members, terms }),
-        }
+        self.enlist(Cohort { members, terms: terms.into() });
     }
 
     pub(super) fn remove(&mut self, members: Mask) {
@@ -164,26 +181,47 @@ impl Ledger {
     }
 
     /// Changes the terms of `objects`, splitting and merging cohorts to match.
-    #[inline]
+    #[inline(always)]
     pub(super) fn regroup(&mut self, objects: Mask, change: impl Fn(&mut Terms)) {
-        for index in 0..self.cohorts.len() {
-            let cohort = &mut self.cohorts[index];
-            let members = cohort.members & objects;
-            if members == cohort.members {
-                change(&mut cohort.terms);
-            } else if !members.is_empty() {
-                let mut terms = cohort.terms;
-                change(&mut terms);
-                cohort.members -= members;
-                self.cohorts.push(Cohort { members, terms });
+        // Usually one whole cohort moves on, and meets no other.
+        if let Some(index) = self.cohorts.iter().position(|cohort| cohort.members == objects) {
+            let mut terms = self.cohorts[index].terms.unpack();
+            change(&mut terms);
+            let terms = terms.into();
+            if !self.cohorts.iter().fold(false, |met, cohort| met | (cohort.terms == terms)) {
+                self.cohorts[index].terms = terms;
+                return;
             }
         }
-        for index in (1..self.cohorts.len()).rev() {
-            let Cohort { members, terms } = self.cohorts[index];
-            if let Some(same) = self.cohorts[..index].iter_mut().find(|cohort| cohort.terms == terms) {
-                same.members |= members;
-                self.cohorts.swap_remove(index);
+        self.split_and_merge(objects, change);
+    }
+
+    #[inline(never)]
+    fn split_and_merge(&mut self, objects: Mask, change: impl Fn(&mut Terms)) {
+        let mut changed = SmallVec::<[Cohort; 4]>::new();
+        let mut index = 0;
+        while let Some(cohort) = self.cohorts.get_mut(index) {
+            let members = cohort.members & objects;
+            if !members.is_empty() {
+                let mut terms = cohort.terms.unpack();
+                change(&mut terms);
+                changed.push(Cohort { members, terms: terms.into() });
+                cohort.members -= members;
             }
+            if cohort.members.is_empty() {
+                self.cohorts.swap_remove(index);
+            } else {
+                index += 1;
+            }
+        }
+        changed.iter().for_each(|&cohort| self.enlist(cohort));
+    }
+
+    #[inline]
+    fn enlist(&mut self, new: Cohort) {
+        match self.cohorts.iter_mut().find(|cohort| cohort.terms == new.terms) {
+            Some(cohort) => cohort.members |= new.members,
+            None => self.cohorts.push(new),
         }
     }
 
@@ -193,11 +231,14 @@ impl Ledger {
     /// run with objects in motion.
     #[inline]
     pub(super) fn catch_up(&mut self, [older, newer]: [Tick; 2]) {
-        let is_behind = |cohort: &Cohort| cohort.terms.base.is_some_and(|base| base.newer < newer);
         let resting = self.members - self.pending;
-        if self.in_flight == 0
-            && self.cohorts.iter().any(|cohort| cohort.members.intersects(resting) && is_behind(cohort))
-        {
+        if self.in_flight > 0 || resting.is_empty() {
+            return;
+        }
+        let behind = |cohort: &Cohort| {
+            Mask(cohort.members.0 * u64::from(cohort.terms.base().is_some_and(|base| base.newer < newer)))
+        };
+        if self.cohorts.iter().fold(Mask::NONE, |all, cohort| all | behind(cohort)).intersects(resting) {
             self.regroup(resting - self.exceptions().blocked(), |terms| {
                 if let Some(base) = terms.base.as_mut().filter(|base| base.newer < newer) {
                     (base.older, base.newer) = (older.max(base.newer), newer);
@@ -229,7 +270,7 @@ impl Ledger {
         let (mut alike, mut others) = (objects, Mask::NONE);
         if !resting.is_empty() {
             for Cohort { members, terms } in &self.cohorts {
-                match terms.base {
+                match terms.base() {
                     Some(base) if base.view == view => alike |= *members & resting,
                     Some(_) => others |= *members & resting,
                     None => {}

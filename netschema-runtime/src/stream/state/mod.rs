@@ -10,6 +10,7 @@ mod departure;
 mod itemize;
 mod lately;
 mod ledger;
+mod packed;
 mod receiver;
 mod replica;
 mod run;

@@ -158,7 +158,7 @@ impl Replica {
             return Err(Malformed("an update that goes back in time"));
         }
         let new_shape = shape.as_ref().unwrap_or(old.shape);
-        if new_shape.sectioned {
+        if !new_shape.is_whole_in(terms.view) {
             fill_unsent(&mut self.scratch.lanes, new_shape, terms.view, &old);
         }
         let returned = std::mem::take(&mut resident.parked);

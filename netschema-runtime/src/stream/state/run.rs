@@ -150,7 +150,7 @@ impl Gaps {
         slot.0 == self.next
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&mut self, out: &mut BitWriter, first: Slot, count: usize) {
         let gap = first.0 - self.next;
         out.put_golomb(u64::from(gap) + u64::from(u64::from(gap) >= Self::STOP), self.order());

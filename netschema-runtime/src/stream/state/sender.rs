@@ -8,12 +8,11 @@ use super::bundle::Bulk;
 use super::codes::Encoder;
 use super::departure::{Arrears, Cache};
 use super::lately::Lately;
-use super::ledger::{Ledger, Shipment};
+use super::ledger::{Ledger, Shipment, Spares};
 use super::run::{Base, Terms};
 use crate::Tick;
 use crate::connection::{Fate, PacketNumber};
 use crate::ids::Slot;
-use crate::layout::Level;
 use crate::mask::{Block, BlockSet, Mask};
 use crate::sparse::SparseMap;
 use crate::store::{Object, Store};
@@ -22,8 +21,8 @@ use crate::view::View;
 
 /// Says whose turn it is, for objects that are not updated on every tick.
 pub(crate) trait Pace {
-    /// The objects of `block` that may be updated in this tick at `level`.
-    fn turn(&self, block: Block, level: Level) -> Mask;
+    /// The objects of `block` that may be updated in this tick, at each level.
+    fn turns(&mut self, block: Block) -> [Mask; 3];
 }
 
 /// Objects of one block that are to be sent.
@@ -72,6 +71,7 @@ pub(crate) struct StateSender {
     pub(super) lately: Lately,
     arrears: Arrears,
     holds: FxHashMap<Slot, u32>,
+    spares: Spares,
 }
 
 impl StateSender {
@@ -103,9 +103,9 @@ impl StateSender {
             ledger.exceptions_mut().leaving -= objects;
         }
         let (mut changed, mut new_roles) = (Mask::NONE, Mask::NONE);
-        for cohort in ledger.cohorts.iter().filter(|cohort| cohort.terms.view != view) {
+        for cohort in ledger.cohorts.iter().filter(|cohort| cohort.terms.view() != view) {
             changed |= cohort.members & objects;
-            if cohort.terms.view.roles != view.roles {
+            if cohort.terms.view().roles != view.roles {
                 new_roles |= cohort.members & objects;
             }
         }
@@ -131,7 +131,8 @@ impl StateSender {
 
     /// Takes objects out of view. Those with calls under way stay until the calls have run.
     pub(crate) fn hide(&mut self, block: Block, objects: Mask) {
-        if !objects.is_empty() && self.ledgers.get(block.0).is_some_and(|ledger| ledger.members.intersects(objects)) {
+        if let Some(ledger) = self.ledgers.get_mut(block.0).filter(|ledger| ledger.members.intersects(objects)) {
+            ledger.borrow_exceptions(&mut self.spares);
             let ledger = self.wake(block);
             let leaving = (ledger.members & objects) - ledger.exceptions().dying;
             ledger.exceptions_mut().leaving |= leaving;
@@ -171,8 +172,13 @@ impl StateSender {
     pub(crate) fn collect(&mut self, store: &Store) {
         for (block, changes) in store.changes.iter() {
             let Some(ledger) = self.ledgers.get_mut(block.0) else { continue };
-            let seen = ledger.cohorts.iter().map(|cohort| cohort.members & changes.seen_by(cohort.terms.view));
-            let changed = seen.fold(Mask::NONE, |all, seen| all | seen);
+            let mut changed = ledger.members & changes.public;
+            if ledger.members.intersects(changes.all() - changes.public) {
+                ledger
+                    .cohorts
+                    .iter()
+                    .for_each(|cohort| changed |= cohort.members & changes.seen_by(cohort.terms.view()));
+            }
             if !changed.is_empty() {
                 // Changes that this peer does not see may have pushed the ticks that it acknowledged out of the history.
                 let last = Tick(store.tick().0 - 1);
@@ -243,7 +249,7 @@ impl StateSender {
     }
 
     /// Lists what could be sent in this tick, by ascending block, and tells `encoder` which history is still needed.
-    pub(crate) fn plan(&mut self, store: &Store, pace: &impl Pace, encoder: &mut Encoder, due: &mut Vec<Due>) {
+    pub(crate) fn plan(&mut self, store: &Store, pace: &mut impl Pace, encoder: &mut Encoder, due: &mut Vec<Due>) {
         due.clear();
         self.settle_departures(store);
         let first_in_flight = self.ticks_in_flight.front().map_or(store.tick(), |&(_, tick)| tick);
@@ -252,19 +258,21 @@ impl StateSender {
         }
         self.busy.retain(|block| {
             let Some(ledger) = self.ledgers.get_mut(block.0) else { return false };
+            ledger.return_exceptions(&mut self.spares);
             if !ledger.is_busy() {
                 ledger.resting = Mask::NONE;
                 return false;
             }
             let exceptions = ledger.exceptions();
+            let turns = pace.turns(block);
             let (mut turn, mut oldest) = (exceptions.urgent, first_in_flight);
             let unsettled = if ledger.in_flight > 0 { Mask::ALL } else { ledger.pending | exceptions.dying };
             for cohort in &ledger.cohorts {
-                let Some(base) = cohort.terms.base else {
+                let Some(base) = cohort.terms.base() else {
                     turn |= cohort.members;
                     continue;
                 };
-                turn |= cohort.members & pace.turn(block, cohort.terms.view.level);
+                turn |= cohort.members & turns[cohort.terms.view().level as usize];
                 if (cohort.members - exceptions.pinned).intersects(unsettled) {
                     oldest = oldest.min(base.older);
                 }
@@ -302,7 +310,10 @@ impl StateSender {
                         self.unpin(block, unpinned);
                     }
                 }
-                (None, false) => ledger.doubt(shipment.objects),
+                (None, false) => {
+                    ledger.borrow_exceptions(&mut self.spares);
+                    ledger.doubt(shipment.objects);
+                }
                 (Some(end), true) => {
                     self.lately.note(block, shipment.objects, store);
                     self.on_end_acknowledged(block, shipment.objects, end);

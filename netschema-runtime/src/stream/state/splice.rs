@@ -3,6 +3,7 @@
 use super::MAX_AGE;
 use super::codes::{BlockCodes, Codes, Encoder};
 use super::ledger::{Ledger, Shipment};
+use super::packed::PackedTerms;
 use super::run::{Base, End, Gaps, Header, Terms};
 use super::sender::{Due, Record, StateSender};
 use crate::Tick;
@@ -24,6 +25,8 @@ pub(crate) struct Output<'a, 'f> {
 #[derive(Debug, Default)]
 pub(super) struct Runs {
     headers: Vec<Header>,
+    /// The places in `headers` of plain updates, which are nearly all, by the terms that they were made from.
+    updates: Vec<(PackedTerms, usize)>,
     /// The objects under each header, and spare lists.
     parts: Vec<Vec<Due>>,
     /// Objects that need a packet or a parcel arranged for them.
@@ -34,16 +37,31 @@ impl Runs {
     fn clear(&mut self) {
         self.parts[..self.headers.len()].iter_mut().for_each(Vec::clear);
         self.headers.clear();
+        self.updates.clear();
         self.apart.clear();
     }
 
-    #[inline]
-    fn add(&mut self, header: Header, block: Block, objects: Mask) {
-        let index = self.headers.iter().position(|known| *known == header).unwrap_or_else(|| {
+    fn place_of(&mut self, header: Header, tick: Tick) -> usize {
+        let header = Header { terms: header.terms.map(|terms| terms.within_reach(tick)), ..header };
+        self.headers.iter().position(|known| *known == header).unwrap_or_else(|| {
             self.headers.push(header);
             self.parts.resize_with(self.parts.len().max(self.headers.len()), Vec::new);
             self.headers.len() - 1
-        });
+        })
+    }
+
+    #[inline]
+    fn place_of_update(&mut self, terms: PackedTerms, tick: Tick) -> usize {
+        if let Some(&(_, index)) = self.updates.iter().find(|(known, _)| *known == terms) {
+            return index;
+        }
+        let index = self.place_of(Header { terms: Some(terms.unpack()), end: None }, tick);
+        self.updates.push((terms, index));
+        index
+    }
+
+    #[inline]
+    fn add(&mut self, index: usize, block: Block, objects: Mask) {
         match self.parts[index].last_mut() {
             Some(last) if last.block == block => last.objects |= objects,
             _ => self.parts[index].push(Due { block, objects }),
@@ -77,12 +95,20 @@ impl StateSender {
                 (store.links.in_block(block) & objects).filter(|place| self.needs_company(block.slot(place), store));
             apart -= exceptions.parking | exceptions.dropping;
             runs.apart.extend(block.slots(apart));
-            self.sort(ledger, block, objects - apart, store, |header, objects| {
-                let terms = header.terms.map(|terms| terms.within_reach(store.tick()));
-                runs.add(Header { terms, ..header }, block, objects);
-            });
+            let objects = objects - apart;
+            if objects.intersects(exceptions.ending()) {
+                self.sort(ledger, block, objects, store, |header, objects| {
+                    let index = runs.place_of(header, store.tick());
+                    runs.add(index, block, objects);
+                });
+                continue;
+            }
+            for cohort in ledger.cohorts.iter().filter(|cohort| cohort.members.intersects(objects)) {
+                let index = runs.place_of_update(cohort.terms, store.tick());
+                runs.add(index, block, cohort.members & objects);
+            }
         }
-        let Runs { headers, parts, apart } = runs;
+        let Runs { headers, parts, apart, .. } = runs;
         let mut complete = true;
         for (header, parts) in headers.iter().zip(parts.iter()) {
             complete = complete && self.write_run(*header, parts, store, codes, output.flight, apart);
@@ -115,7 +141,7 @@ impl StateSender {
         };
         let exceptions = ledger.exceptions();
         for cohort in &ledger.cohorts {
-            put(Some(cohort.terms), None, (cohort.members & objects) - exceptions.ending());
+            put(Some(cohort.terms.unpack()), None, (cohort.members & objects) - exceptions.ending());
         }
         if !objects.intersects(exceptions.ending()) {
             return;
@@ -127,7 +153,7 @@ impl StateSender {
         for (end, dying) in [(End::Destroyed, dying - torn_off), (End::TornOff, dying & torn_off)] {
             put(None, Some(end), dying & current);
             for cohort in &ledger.cohorts {
-                put(Some(cohort.terms), Some(end), (cohort.members & dying) - current);
+                put(Some(cohort.terms.unpack()), Some(end), (cohort.members & dying) - current);
             }
         }
     }
@@ -224,6 +250,17 @@ fn splice(
     Due { block, objects }: Due,
     mut at_least_one: bool,
 ) -> Mask {
+    // With room for the worst case, which a sparse view nearly always has, nothing needs to be measured.
+    if let Some((codes, bits)) = source
+        && !objects.intersects(Mask(objects.0 << 1))
+        && out.len() + objects.len() * (codes.longest_bits() + Gaps::MAX_BITS) <= end_bits
+    {
+        for place in objects.places() {
+            gaps.write(out, block.slot(place), 1);
+            out.append(bits, codes.span(place));
+        }
+        return objects;
+    }
     let mut left = objects;
     while let Some(first) = left.first() {
         let most = if gaps.adjoins(block.slot(first)) { left.stretch_from(first) } else { 1 };
