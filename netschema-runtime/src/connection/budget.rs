@@ -33,8 +33,11 @@ const SHORT_QUEUE_DELAY: Duration = Duration::from_millis(45);
 /// A longer round trip that does not shrink in this many periods of backing off is the link's own.
 const PATIENCE: u32 = 6;
 
-/// The rate grows to no more than this many times what is delivered, which still lets it grow at 50% loss.
-const HEADROOM: f64 = 2.5;
+/// Above a rate that is known to be safe, the next is at most this many times what the link carries.
+const GROWTH: f64 = 1.2;
+
+/// A link that loses more than this many bytes for each that it delivers is sent less, whatever the cause.
+const MAX_WASTE: f64 = 1.5;
 
 /// How many packets the link's own loss is averaged over.
 const LOSS_MEMORY: f64 = 300.0;
@@ -158,20 +161,23 @@ impl Budget {
         let overflowed = self.has_overflowed(packets.into(), lost_packets.into());
         let queued = delay > QUEUE_DELAY + self.base_rtt / 8;
         self.congested_periods = if queued && !is_draining { self.congested_periods + 1 } else { 0 };
+        // What the link would have delivered but for its own loss.
+        let carried = delivered / (1.0 - self.own_loss.min(0.6));
         if self.congested_periods > PATIENCE {
             self.base_rtt += delay;
         } else if (queued || overflowed) && delivered + lost > MIN_RATE {
-            // What the link would have carried but for its own loss. In an outage, that says nothing about the link.
-            let carried = (delivered / (1.0 - self.own_loss.min(0.5))).max(if queued { 0.0 } else { self.rate / 2.0 });
+            // In an outage, what is delivered says nothing about the link.
+            let carried = if queued { carried } else { carried.max(self.rate / 2.0) };
             // A long queue is drained faster.
             let share = (0.9 - delay.as_secs_f64()).max(0.5);
             (self.safe_rate, self.rate) = (carried, self.rate.min(share * carried));
             (self.backed_off_at, self.is_probing) = (now, true);
-        } else if delivered + lost > self.rate / 2.0 && lost > (HEADROOM - 1.0) * delivered {
+        } else if delivered + lost > self.rate / 2.0 && lost > MAX_WASTE * delivered {
             self.rate *= 0.75;
-        } else if limited && delivered > 0.0 && !queued && !self.is_probing {
-            let grown = (2.0 * self.rate).min(self.safe_rate).max(1.15 * self.rate);
-            self.rate = grown.min(HEADROOM * delivered).max(self.rate);
+        } else if limited && delay <= SHORT_QUEUE_DELAY && !self.is_probing {
+            // What is delivered lags behind the rate, so growth waits for it and overshoots the link by little.
+            let grown = (2.0 * carried).min(self.safe_rate).max(GROWTH * carried);
+            self.rate = grown.min(2.0 * self.rate).max(self.rate);
         }
     }
 

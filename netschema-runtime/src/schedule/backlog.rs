@@ -71,7 +71,7 @@ impl Backlog {
             self.is_short = self.write_helping(due, sender, store, output) < count;
             return;
         }
-        self.accumulate(due, weigh, &mut scratch.claims);
+        self.accumulate(due, weigh, sender, &mut scratch.claims);
         let strongest =
             scratch.claims.iter().max_by_key(|claim| (claim.strength, Reverse(claim.slot))).map(|claim| claim.slot);
         let mut claims = &mut scratch.claims[..];
@@ -96,13 +96,15 @@ impl Backlog {
         });
     }
 
-    fn accumulate(&mut self, due: &[Due], weigh: impl Fn(Slot) -> f32, claims: &mut Vec<Claim>) {
+    fn accumulate(&mut self, due: &[Due], weigh: impl Fn(Slot) -> f32, sender: &StateSender, claims: &mut Vec<Claim>) {
         claims.clear();
         for &Due { block, objects } in due {
             let waiting = self
                 .waiting
                 .entry(block)
                 .or_insert_with(|| Waiting { objects: Mask::NONE, claims: Box::new([0.0; Block::SLOTS]) });
+            // What was lost gets its place in the line back.
+            waiting.objects |= objects & sender.lost(block);
             for slot in block.slots(objects) {
                 let claim = &mut waiting.claims[slot.place()];
                 *claim = weigh(slot) + if waiting.objects.intersects(slot.mask()) { *claim } else { 0.0 };

@@ -162,6 +162,11 @@ impl StateSender {
         self.ledgers.get(block.0).map_or(Mask::NONE, Ledger::unsent)
     }
 
+    /// The objects of a block that were sent in vain, as far as is known.
+    pub(crate) fn lost(&self, block: Block) -> Mask {
+        self.ledgers.get(block.0).map_or(Mask::NONE, |ledger| ledger.exceptions().doubtful)
+    }
+
     /// How many objects have something unsent.
     pub(crate) fn unsent_count(&self) -> usize {
         self.busy.iter().map(|block| self.unsent(block).len()).sum()
