@@ -69,7 +69,7 @@ impl Bot {
             }
             ClientEvent::Rpc(ArenaClientRpc::TimeUp(_)) => self.phase = Phase::AwaitingVerdict,
             ClientEvent::Rpc(ArenaClientRpc::Whistle(call)) => {
-                Report { digest: digest::of_client(&self.client) }.send(&mut self.client, call.target)?;
+                Report { digest: digest::of_client(&self.client, call.target) }.send(&mut self.client, call.target)?;
             }
             ClientEvent::Rpc(ArenaClientRpc::Verdict(call)) => {
                 ensure!(call.args.matches, "its world differs from the server's");

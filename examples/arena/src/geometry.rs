@@ -5,6 +5,8 @@ use crate::schema::{Body, HALF_WIDTH, RANGE};
 /// In metres, like all lengths here.
 pub(crate) const PLAYER_RADIUS: f32 = 0.7;
 pub(crate) const VIEW_RADIUS: f32 = 18.0;
+/// How much farther an object must go to leave the view.
+pub(crate) const VIEW_MARGIN: f32 = 1.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Circle {

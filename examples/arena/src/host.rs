@@ -10,7 +10,7 @@ use netschema_runtime::{ClientId, NetId, Server, ServerConfig, ServerEvent};
 
 use crate::clock::{Clock, TICK_RATE};
 use crate::game::Game;
-use crate::geometry::VIEW_RADIUS;
+use crate::geometry::{VIEW_MARGIN, VIEW_RADIUS};
 use crate::meter::Meter;
 use crate::referee;
 use crate::schema::{Arena, MAX_NAME};
@@ -31,11 +31,22 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn new(transport: impl Transport) -> Self {
-        let config = ServerConfig::new().tick_rate(TICK_RATE).max_clients(MAX_PLAYERS);
-        let mut server = Server::new(config.screen_joins(true).rewind_window(REWIND_WINDOW));
-        server.add_interest(Proximity::new(Axes::Xy, VIEW_RADIUS / 3.0).margin(1.0));
-        let (meter, transport) = Meter::attach(transport);
+        let (mut server, (meter, transport)) = (Server::new(Self::config()), Meter::attach(transport));
         server.listen(transport);
+        Self::on(server, meter)
+    }
+
+    pub(crate) fn config() -> ServerConfig {
+        ServerConfig::new()
+            .tick_rate(TICK_RATE)
+            .max_clients(MAX_PLAYERS)
+            .screen_joins(true)
+            .rewind_window(REWIND_WINDOW)
+    }
+
+    pub(crate) fn on(mut server: Server<Arena>, meter: Meter) -> Self {
+        server.add_interest(Proximity::new(Axes::Xy, VIEW_RADIUS / 3.0).margin(VIEW_MARGIN));
+
         Self { server, game: Game::new(), meter, arriving: BTreeMap::new(), players: BTreeMap::new() }
     }
 

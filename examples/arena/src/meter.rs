@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use netschema_runtime::Server;
+use netschema_runtime::mirror::{Address, Bus};
 use netschema_runtime::transport::{Capacity, PeerId, Transport, TransportEvent};
 
 use crate::schema::{Arena, Body, Fighter};
@@ -17,8 +18,8 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    /// A meter, and `transport` with the meter counting what it is handed.
-    pub(crate) fn attach(transport: impl Transport) -> (Self, impl Transport) {
+    /// A meter, and a transport or a bus with the meter counting what it is handed.
+    pub(crate) fn attach<T>(transport: T) -> (Self, Counted<T>) {
         let (now, bytes) = (Instant::now(), Arc::default());
         let counted = Counted { transport, bytes: Arc::clone(&bytes) };
         (Self { started: now, row_started: now, bytes, tick_times: Vec::new() }, counted)
@@ -51,7 +52,7 @@ impl Meter {
     }
 }
 
-struct Counted<T> {
+pub(crate) struct Counted<T> {
     transport: T,
     bytes: Arc<AtomicUsize>,
 }
@@ -76,5 +77,20 @@ impl<T: Transport> Transport for Counted<T> {
 
     fn close(&mut self, peer: PeerId) {
         self.transport.close(peer);
+    }
+}
+
+impl<T: Bus> Bus for Counted<T> {
+    fn max_message_bytes(&self) -> usize {
+        self.transport.max_message_bytes()
+    }
+
+    fn publish(&mut self, to: Address, message: Vec<u8>) {
+        self.bytes.fetch_add(message.len(), Ordering::Relaxed);
+        self.transport.publish(to, message);
+    }
+
+    fn receive(&mut self) -> Option<Vec<u8>> {
+        self.transport.receive()
     }
 }

@@ -35,7 +35,7 @@ pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, 
                 ServerEvent::Left { client, .. } => _ = present.remove(&client),
                 ServerEvent::Rpc(ArenaServerRpc::Report(call)) if !verdicts.contains_key(&call.target) => {
                     let owner = server.owner(call.target);
-                    let matches = owner.is_some_and(|owner| call.args.digest == digest::as_seen_by(owner, server));
+                    let matches = call.args.digest == digest::as_seen_by(call.target, server);
                     verdicts.insert(call.target, matches);
                     if owner.is_some() {
                         Verdict { matches }.send(server, call.target)?;

@@ -48,3 +48,26 @@ fn in_separate_processes() {
     assert_eq!(stdout_of_success(by_flag), "All 3 bots match the server.\n");
     assert!(printed.ends_with("All 5 bots match the server.\n"), "{printed}");
 }
+
+#[test]
+#[cfg(feature = "nats")]
+fn on_an_origin_and_two_edges() {
+    let Some(nats) = netschema_tests::nats_server::NatsServer::start("") else { return };
+    let origin = arena(&["origin", "--nats", &nats.url(), "--seconds", "4"]).spawn().unwrap();
+    let edges = [(); 2].map(|()| {
+        let mut edge = arena(&["edge", "--nats", &nats.url(), "--address", "127.0.0.1:0"]).spawn().unwrap();
+        let (mut output, mut invitation) = (BufReader::new(edge.stdout.take().unwrap()), String::new());
+        output.read_line(&mut invitation).unwrap();
+        (edge, output, invitation)
+    });
+    let squads = edges.each_ref().map(|(_, _, invitation)| {
+        let (_, command) = invitation.split_once("To join: arena ").expect("the edge serves");
+        arena(&command.split_whitespace().chain(["--bots", "3"]).collect::<Vec<_>>()).spawn().unwrap()
+    });
+    let (origin, squads) = (origin.wait_with_output().unwrap(), squads.map(|squad| squad.wait_with_output().unwrap()));
+    let edges = edges.map(|(edge, _output, _)| edge.wait_with_output().unwrap());
+
+    assert!(stdout_of_success(origin).ends_with("All 6 bots match the server.\n"));
+    assert_eq!(squads.map(stdout_of_success), ["All 3 bots match the server.\n"; 2]);
+    edges.into_iter().for_each(|edge| _ = stdout_of_success(edge));
+}

@@ -30,9 +30,9 @@ fn a_restart_of_nats_loses_and_repeats_nothing() {
     let mut cluster = broker.cluster("arena");
     fill(&mut cluster, 6);
     (0..10).for_each(|round| cluster.play(round));
-    broker.kill();
+    broker.server.kill();
     (10..40).for_each(|round| cluster.play(round));
-    broker.resume();
+    broker.server.resume();
     (40..60).for_each(|round| cluster.play(round));
     cluster.expect_whispers(60);
     cluster.expect_convergence();
