@@ -20,7 +20,7 @@ use crate::{ClientId, Tick};
 impl<P: Protocol> Client<P> {
     /// How full the queue of calls to the server is.
     pub fn call_load(&self) -> CallLoad {
-        self.core.session().map_or_else(CallLoad::default, |session| session.calls_out.load(Load::default()))
+        self.core.session().map_or_else(CallLoad::default, |session| session.calls_out.load(session.made.load))
     }
 }
 
@@ -87,7 +87,7 @@ impl Core {
 
     fn check_room(&self) -> Result<(), Failure> {
         self.caller()?;
-        let has_room = self.session().is_some_and(|session| session.calls_out.has_room(Load::default()));
+        let has_room = self.session().is_some_and(|session| session.calls_out.has_room(session.made.load));
         if has_room { Ok(()) } else { Err(Failure::QueueFull) }
     }
 
@@ -97,23 +97,41 @@ impl Core {
         if membership.rules.inputs_only { Err(Failure::NotAllowed) } else { Ok(membership.id) }
     }
 
-    /// Sends a call or a reply for which there is room.
+    /// Takes a call or a reply for which there is room.
     fn post(&mut self, mut call: Envelope) {
         let Stage::Open(session) = &mut self.stage else { return };
         // The server knows who calls, so the shortest name will do.
         call.info.caller = Caller::Server;
-        let is_ordered = call.routing(&self.replica.tables).ordered;
-        let needs = session.writes.require(call.info.target, session.round).filter(|_| is_ordered);
-        session.calls_out.push(
-            &call,
-            needs.map(|stamp| Tick(stamp.0)),
-            &self.replica.tables,
-            &mut session.connection.outbox,
-        );
+        session.made.load += Load::of(call.args.len());
+        session.made.calls.push(call);
+    }
+}
+
+/// The calls and replies since the last `send`.
+///
+/// What each waits for is settled only then, since an ECS hands over a frame's writes after that frame's calls.
+#[derive(Debug, Default)]
+pub(super) struct Made {
+    calls: Vec<Envelope>,
+    load: Load,
+}
+
+impl Made {
+    pub(super) fn is_empty(&self) -> bool {
+        self.calls.is_empty()
     }
 }
 
 impl Session {
+    /// Puts this frame's calls on the stream, behind the writes that they need.
+    pub(super) fn route_calls(&mut self, tables: &Tables) {
+        self.made.load = Load::default();
+        for call in self.made.calls.drain(..) {
+            let needs = self.writes.require(call.info.target, self.round).filter(|_| call.routing(tables).ordered);
+            self.calls_out.push(&call, needs.map(|stamp| Tick(stamp.0)), tables, &mut self.connection.outbox);
+        }
+    }
+
     /// Ends the requests whose time is up.
     pub(super) fn time_out_requests(
         &mut self,

@@ -181,6 +181,7 @@ impl<P: Protocol> Client<P> {
             Stage::Open(session) => {
                 session.membership.is_some()
                     && session.connection.is_idle()
+                    && session.made.is_empty()
                     && session.calls_out.is_idle()
                     && session.writes.is_idle()
             }

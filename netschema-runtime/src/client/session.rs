@@ -5,6 +5,7 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 
 use super::ClientConfig;
+use super::calls::Made;
 use super::event::Event;
 use super::timing::Timing;
 use crate::connection::handshake::{MAX_MESSAGE_BYTES, Message, Rules};
@@ -55,6 +56,7 @@ pub(super) struct Session {
     pub writes: WriteSender,
     /// The states whose writes were set aside in the last `receive`.
     pub reverted: FxHashSet<(NetId, StateId)>,
+    pub made: Made,
     pub calls_out: CallSender,
     calls_in: CallReceiver,
     pub requests: Requests,
@@ -78,6 +80,7 @@ impl Session {
             sync: FirstSync::NotStarted,
             writes: WriteSender::default(),
             reverted: FxHashSet::default(),
+            made: Made::default(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             requests: Requests::default(),

@@ -71,6 +71,7 @@ impl Core {
             Stage::Open(session) => {
                 session.learn_fates(now);
                 session.sweep_writes(&self.replica);
+                session.route_calls(&self.replica.tables);
                 session.time_out_requests(self.config.request_timeout, &self.replica.tables, &mut self.events, now);
                 session.send(transport, &self.replica.tables, now);
             }

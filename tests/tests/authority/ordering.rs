@@ -62,6 +62,18 @@ fn a_call_waits_for_a_large_write() {
     assert!(game.sim.server().get(game.cart) == Some(noise(1, 30_000)));
 }
 
+/// An ECS hands over its changed components at the end of the frame, after the calls that its systems made.
+#[test]
+fn a_call_waits_for_what_is_written_later_in_its_frame() {
+    let mut game = Game::with(4, rough(0.1), ServerConfig::new());
+    game.sim.server().set(game.cart, &Load::default()).unwrap();
+    game.settle();
+    honk(&mut game, 5);
+    game.drive(5);
+    game.sim.client(game.alice).set(game.cart, &noise(1, 30_000)).unwrap();
+    assert_eq!(run(&mut game, 300), [(5, 5)]);
+}
+
 #[test]
 fn a_refused_or_overruled_write_counts_as_delivered() {
     let overrulings: [fn(&mut Game); 4] = [
