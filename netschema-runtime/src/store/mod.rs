@@ -40,6 +40,8 @@ struct BlockState {
     dead: Mask,
     /// Those of the dead that live on in the clients.
     torn_off: Mask,
+    /// Spawned in this tick.
+    born: Mask,
     /// With more than one version.
     deep: Mask,
     /// Whose newest version was sent to no one, and so is nobody's baseline.
@@ -159,7 +161,9 @@ impl Store {
             self.blocks.resize(slot.block().index() + 1, BlockState::default());
         }
         self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, &shape));
-        self.blocks[slot.block().index()].alive |= slot.mask();
+        let block = &mut self.blocks[slot.block().index()];
+        block.alive |= slot.mask();
+        block.born |= slot.mask();
         self.alive += 1;
         let with_once = shape.members.iter().filter(|member| !self.tables.state(member.state).once.is_empty());
         self.fresh.extend(with_once.map(|member| (slot, member.state)));
@@ -214,9 +218,11 @@ impl Store {
         for (block, changes) in self.changes.iter() {
             let state = &mut self.blocks[block.index()];
             state.horizon = horizon(block);
-            state.deep |= changes.all() & (state.alive | state.dead);
+            state.deep |= (changes.all() & (state.alive | state.dead)) - std::mem::take(&mut state.born);
             state.unsent |= changes.all();
-            self.with_deep.insert(block);
+            if !state.deep.is_empty() {
+                self.with_deep.insert(block);
+            }
         }
         sent.for_each(|(block, objects)| self.blocks[block.index()].unsent -= objects);
         self.fresh.clear();
