@@ -15,7 +15,6 @@ use crate::{ClientId, NetId};
 ///
 /// A handler keeps both itself, and the game reaches it through [`Server::interest`](crate::Server::interest). Its
 /// results last until it changes them, so it need only look at what has changed.
-/// This crate's `examples/line_of_sight.rs` has one.
 pub trait InterestHandler: Any + Send {
     /// Brings `matches` up to date. It is called once in every [`Server::send`](crate::Server::send).
     fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>);
