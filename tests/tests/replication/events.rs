@@ -7,7 +7,8 @@ use netschema_tests::world::*;
 fn script(sim: &mut Simulation<World>, client: ClientId) -> Vec<String> {
     let (mut log, mut expected) = (Vec::new(), Vec::new());
     let id = sim.server().spawn_placed(77, &unit_at(1, 2)).unwrap();
-    let steps: [&dyn Fn(&mut netschema_runtime::Server<World>); 6] = [
+    type Step<'a> = &'a dyn Fn(&mut netschema_runtime::Server<World>);
+    let steps: [Step<'_>; 6] = [
         &|_| {},
         &|server| server.set(id, &Frozen).unwrap(),
         &|server| server.set_owner(id, Some(client)).unwrap(),
