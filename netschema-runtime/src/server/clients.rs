@@ -47,7 +47,7 @@ impl<P: Protocol> Server<P> {
         self.core.configure(client, ClientRule::Held(held))
     }
 
-    /// How a client's connection is doing.
+    /// How a client's connection is doing, unless an [edge](crate::mirror::Edge::server) has it.
     pub fn stats(&self, client: ClientId) -> Option<ConnectionStats> {
         let remote = self.core.roster.get(client)?;
         Some(ConnectionStats { queued_objects: remote.state.unsent_count(), ..remote.connection.stats() })

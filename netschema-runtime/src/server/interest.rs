@@ -106,12 +106,14 @@ impl<P: Protocol> Server<P> {
         self.core.rule_object(id, ObjectRule::Rate(rate))
     }
 
-    /// The level at which a client sees an object, if it does, as of the last `send`.
+    /// The level at which a client sees an object, if it does, as of the last `send`. An edge's client has its view there.
     pub fn level(&self, client: ClientId, id: NetId) -> Option<Level> {
         Some(self.core.roster.get(client)?.state.view_of(self.slot(id).ok()?)?.level)
     }
 
     /// Why a client does or does not see an object, by the handlers' results in the last `send`.
+    ///
+    /// For a client of an [edge](crate::mirror::Edge::server), ask that.
     pub fn explain(&self, client: ClientId, id: NetId) -> Result<Visibility, Error> {
         let (seat, core) = (self.core.roster.joined_seat(client)?, &self.core);
         core.interest

@@ -61,6 +61,8 @@ pub(crate) struct Store {
     pub handovers: Vec<NetId>,
     /// For how many ticks versions are kept, even if no baseline needs them.
     pub retention: u64,
+    /// Whether edges may have sent any version to their clients, so that none counts as unsent.
+    pub has_edges: bool,
     tick: Tick,
     objects: Vec<Option<Object>>,
     blocks: Vec<BlockState>,
@@ -82,6 +84,7 @@ impl Store {
             links: Links::default(),
             handovers: Vec::new(),
             retention: 0,
+            has_edges: false,
             tick: Tick(1),
             objects: Vec::new(),
             blocks: Vec::new(),
@@ -219,7 +222,9 @@ impl Store {
             let state = &mut self.blocks[block.index()];
             state.horizon = horizon(block);
             state.deep |= (changes.all() & (state.alive | state.dead)) - std::mem::take(&mut state.born);
-            state.unsent |= changes.all();
+            if !self.has_edges {
+                state.unsent |= changes.all();
+            }
             if !state.deep.is_empty() {
                 self.with_deep.insert(block);
             }

@@ -1,4 +1,4 @@
-use netschema_runtime::{CallErrorKind, ClientEvent, Correction, EndReason, ServerEvent, WriteVerdict};
+use netschema_runtime::{CallErrorKind, ClientEvent, Correction, EndReason, ServerEvent, Tick, WriteVerdict};
 use netschema_tests::cluster::*;
 
 use crate::bus::Broker;
@@ -104,4 +104,16 @@ fn inputs_reach_the_origin_in_time_for_their_ticks() {
         }
     }
     assert_eq!((fresh, cluster.origin.inputs::<Stick>().count()), (100, 1));
+}
+
+#[test]
+fn the_origin_rewinds_to_what_an_edges_client_saw() {
+    let mut cluster = Broker::new(0).cluster(config().rewind_window(30 * TICK), 1);
+    cluster.join(0);
+    let (client, hero, first) = (cluster.players[0].id(), cluster.hero(0), cluster.origin.tick());
+    (0..20).for_each(|round| cluster.play(round));
+    for round in 0..20 {
+        let then = cluster.origin.rewind(client, Tick(first.0 + round).into());
+        assert_eq!(then.get(hero), Some(Place { at: [round as i16, 0] }));
+    }
 }

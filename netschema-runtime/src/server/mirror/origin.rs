@@ -41,6 +41,7 @@ impl<P: Protocol> Server<P> {
     /// its [`max_clients`](ServerConfig::max_clients). But a tick does no work for them, besides taking what they send.
     pub fn origin(config: ServerConfig, bus: impl Bus, mirror: MirrorConfig) -> Self {
         let (mut server, run) = (Self::new(config), RandomState::new().hash_one(()));
+        server.core.store.has_edges = true;
         server.core.origin = Some(Box::new(Origin {
             publisher: Publisher::default(),
             links: BTreeMap::new(),
