@@ -2,8 +2,8 @@
 
 use netschema_runtime::{Answer, Call, CallError, Peer, Rpc};
 
+use super::table::{Accepted, Arrival, Probe, Row};
 use crate::game::{Health, Unit};
-use crate::table::{Accepted, Arrival, Probe, Row};
 
 /// Calls a stub, with the parameters that its attributes give it.
 macro_rules! send {
@@ -36,11 +36,7 @@ macro_rules! open_sender {
 macro_rules! combinations {
     ($($name:ident $(-> $reply:tt)? [$($attribute:tt)*];)*) => {
         $(
-            #[derive(Rpc)]
-            #[net($(returns = $reply,)? $($attribute)*)]
-            pub struct $name {
-                n: u32,
-            }
+            declare!($name [$(returns = $reply,)?] $($attribute)*);
 
             impl Probe for $name {
                 fn n(&self) -> u32 {
@@ -71,13 +67,13 @@ macro_rules! combinations {
         }),*];
 
         impl Arrival for TableServerRpc {
-            fn run(self, peer: &mut impl Peer<Protocol = Table>) -> crate::table::Run {
+            fn run(self, peer: &mut impl Peer<Protocol = Table>) -> super::table::Run {
                 match self { $(Self::$name(call) => call.run(peer),)* }
             }
         }
 
         impl Arrival for TableClientRpc {
-            fn run(self, peer: &mut impl Peer<Protocol = Table>) -> crate::table::Run {
+            fn run(self, peer: &mut impl Peer<Protocol = Table>) -> super::table::Run {
                 match self { $(Self::$name(call) => call.run(peer),)* }
             }
         }

@@ -7,7 +7,7 @@ use netschema_runtime::layout::{Callers, OutOfView, Recipients, Routing};
 use netschema_runtime::sim::{Link, Simulation};
 use netschema_runtime::*;
 
-use crate::combinations::{ROWS, Table};
+use super::combinations::{ROWS, Table};
 use crate::game::{Unit, rough};
 
 type Sending = Result<Accepted, CallError>;
