@@ -120,7 +120,7 @@ impl Interest {
         if relation != Relation::Parent
             || store.links.downs(id.slot).chain(store.links.ups(id.slot)).count() > usize::from(to.is_some())
         {
-            before.into_iter().for_each(|slot| self.objects.touched.insert(slot));
+            before.into_iter().chain([id.slot]).for_each(|slot| self.unlinked(slot, &store.links));
         }
         Ok(true)
     }
@@ -129,6 +129,12 @@ impl Interest {
         let follows = links.up(slot, Relation::Parent).or(links.up(slot, Relation::Batch)).is_some();
         self.objects.followers.set(slot, follows);
         self.objects.touched.insert(slot);
+    }
+
+    /// The same for one that has lost a link. It may be a leaf now, while its parent is still seen because of that link.
+    fn unlinked(&mut self, slot: Slot, links: &Links) {
+        self.relinked(slot, links);
+        links.up(slot, Relation::Parent).into_iter().for_each(|parent| self.objects.touched.insert(parent));
     }
 
     /// Destroys an object and its descendants.
@@ -151,7 +157,7 @@ impl Interest {
             let neighbours: Vec<Slot> = store.links.ups(slot).chain(store.links.downs(slot)).collect();
             let is_leaf = neighbours.len() == 1 && store.links.up(slot, Relation::Parent).is_some();
             store.links.remove(slot);
-            neighbours.into_iter().filter(|_| !is_leaf).for_each(|neighbour| self.relinked(neighbour, &store.links));
+            neighbours.into_iter().filter(|_| !is_leaf).for_each(|neighbour| self.unlinked(neighbour, &store.links));
         }
     }
 

@@ -147,3 +147,22 @@ fn a_hidden_batch_of_children_is_not_seen_with_their_parent() {
         assert_eq!(seen(&mut sim, client), expected);
     }
 }
+
+#[test]
+fn a_parent_that_was_seen_only_through_a_rider_on_its_child_leaves_with_the_rider() {
+    for dismounts in [false, true] {
+        let mut sim = simulation(1, ServerConfig::new());
+        sim.server().add_interest(netschema_runtime::interest::Bitmasks::new());
+        let client = sim.connect(rough(0.2)).unwrap();
+        let [ship, seat, rider] = [(); 3].map(|()| sim.server().spawn(&Unit::default()).unwrap());
+        sim.server().interest::<netschema_runtime::interest::Bitmasks>().unwrap().set_object(ship, Some(1));
+        sim.server().set_parent(seat, Some(ship)).unwrap();
+        sim.server().set_dependency(rider, Some(seat)).unwrap();
+        sim.settle().unwrap();
+        assert_eq!(seen(&mut sim, client), [ship, seat, rider]);
+
+        if dismounts { sim.server().set_dependency(rider, None) } else { sim.server().despawn(rider) }.unwrap();
+        sim.settle().unwrap();
+        assert_eq!(seen(&mut sim, client), Vec::from_iter(dismounts.then_some(rider)));
+    }
+}

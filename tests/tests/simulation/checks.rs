@@ -1,9 +1,9 @@
 //! The guarantees, as checks of what a client has against the model.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
 
-use netschema_runtime::sim::Direction;
-use netschema_runtime::{Client, ClientEvent, ClientId, EndReason, Level, NetId, Tick};
+use netschema_runtime::{Client, ClientEvent, ClientId, EndReason, Expense, Level, NetId, Tick};
 use netschema_tests::world::{Body, Frozen, Pack, Spy, Stats, World, WorldClientRpc};
 
 use crate::game::Game;
@@ -84,11 +84,10 @@ impl Game {
                 continue;
             }
             if model.visible_to(me).contains(&id) {
-                for mate in model
-                    .batch_of(id)
-                    .into_iter()
-                    .filter(|&mate| client.contains(mate) && client.updated_at(mate) <= Some(tick))
-                {
+                // A mate that is destroyed while its leaving the view is on its way is not brought back for its last tick.
+                let next = self.history.get(&Tick(tick.0 + 1)).map_or(&self.model, |next| next);
+                let mates = model.batch_of(id).into_iter().filter(|mate| *mate == id || next.things.contains_key(mate));
+                for mate in mates.filter(|&mate| client.contains(mate) && client.updated_at(mate) <= Some(tick)) {
                     assert_eq!(difference(client, me, mate, model), None, "at {tick}, with {id}");
                 }
                 let is_owner = model.things[&id].owner == Some(me);
@@ -122,7 +121,16 @@ impl Game {
                             .map_or(&self.model, |next| next)
                             .things
                             .contains_key(&up);
-                        assert!(witness.present.contains(&up) || ends_now, "{id} reached {me} before {up}");
+                        // A large object can take so long that what came before it has left again.
+                        let is_gone = |later: &Rc<Model>| !later.visible_to(me).contains(&up);
+                        let has_left = || {
+                            witness.updated.contains_key(&up)
+                                && self.history.range(tick..).any(|(_, later)| is_gone(later))
+                        };
+                        assert!(
+                            witness.present.contains(&up) || ends_now || has_left(),
+                            "{id} reached {me} before {up}"
+                        );
                     }
                 }
             }
@@ -176,12 +184,10 @@ impl Game {
                     assert_eq!(difference(self.sim.client(me), me, id, &self.model), None);
                 }
             }
-            self.sim.record(me);
         }
+        self.sim.server().start_profile();
         (0..20).for_each(|_| self.sim.step());
-        for me in clients {
-            let sent = self.sim.recorded(me, Direction::Down);
-            assert!(sent.len() <= 4 && sent.iter().all(|datagram| datagram.len() < 32), "{me} is still sent {sent:?}");
-        }
+        let profile = self.sim.server().stop_profile();
+        assert!(profile.iter().all(|(expense, _)| expense == Expense::Connection), "still sent:\n{profile}");
     }
 }
