@@ -39,10 +39,12 @@ fn small_worlds_with_interest_and_levels_match_the_simulation() {
 #[test]
 fn a_steady_tick_allocates_nothing() {
     for workload in ["crowd", "idle"] {
-        assert_eq!(
-            figures(&[workload, "--clients", "10", "--objects", "200", "--ticks", "100"])["server_allocations_tick"],
-            0.0
-        );
+        let in_all = |ticks: u32| {
+            let figures = figures(&[workload, "--clients", "10", "--objects", "200", "--ticks", &ticks.to_string()]);
+            (figures["server_allocations_tick"] * f64::from(ticks)).round()
+        };
+        // Runs are deterministic, so these are the allocations of the last 300 ticks. Buffers may still grow before them.
+        assert_eq!(in_all(400) - in_all(100), 0.0, "{workload}");
     }
 }
 
