@@ -96,6 +96,12 @@ fn a_games_own_handler_runs_on_the_edge_which_does_not_serve_without_it() {
         (Some(EdgeEvent::Interrupted(EdgeError::MissingHandler)), false)
     );
 
+    // A filter does not stand in for a handler, nor the other way round.
+    edge.add_interest_filter(|| Fog);
+    cluster.run(20);
+    let edge = &mut cluster.sites[0].edge;
+    assert!(!edge.is_serving());
+
     edge.add_interest(|| Fog);
     cluster.until("it serves", |cluster| cluster.sites[0].edge.is_serving());
     cluster.join(0);

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::follow::Follower;
 use super::message::Attempt;
 use super::record::Note;
 use super::session::{Session, Start};
 use super::{Bus, EdgeId, MirrorConfig};
-use crate::interest::InterestHandler;
+use crate::interest::{InterestHandler, Merge};
 use crate::layout::Fingerprint;
 use crate::protocol::Protocol;
 use crate::server::route::Router;
@@ -40,8 +40,10 @@ pub enum EdgeError {
         /// The edge's.
         edge: u16,
     },
-    /// The origin has more of the game's own interest handlers than the edge, which would show what they hide.
-    #[error("the origin has an interest handler that the edge lacks; add it with `Edge::add_interest`")]
+    /// The origin has more of the game's own handlers, or more filters, than the edge, which would show what they hide.
+    #[error(
+        "the origin has an interest handler or filter that the edge lacks; add it with `Edge::add_interest` or `Edge::add_interest_filter`, as on the origin"
+    )]
     MissingHandler,
     /// Nothing was heard for longer than [`MirrorConfig::timeout`].
     #[error("nothing was heard of the origin for too long")]
@@ -96,7 +98,7 @@ pub struct Edge<P> {
     server: Server<P>,
     config: ServerConfig,
     /// Each adds one of the game's own handlers.
-    setups: Vec<Setup<P>>,
+    setups: Vec<(Merge, Setup<P>)>,
     bus: Box<dyn Bus>,
     session: Session,
     follower: Follower,
@@ -137,17 +139,18 @@ impl<P: Protocol> Edge<P> {
     /// Adds one of the game's own interest handlers, which is made anew for each snapshot. The built-in ones come from
     /// the origin, with their rules and attributes.
     pub fn add_interest<H: InterestHandler>(&mut self, make: impl Fn() -> H + Send + 'static) {
-        self.add_setup(Box::new(move |server| server.add_interest(make())));
+        self.add_setup(Merge::Any, Box::new(move |server| server.add_interest(make())));
     }
 
     /// Like [`add_interest`](Self::add_interest), but as a [filter](Server::add_interest_filter).
     pub fn add_interest_filter<H: InterestHandler>(&mut self, make: impl Fn() -> H + Send + 'static) {
-        self.add_setup(Box::new(move |server| server.add_interest_filter(make())));
+        self.add_setup(Merge::All, Box::new(move |server| server.add_interest_filter(make())));
     }
 
-    fn add_setup(&mut self, setup: Setup<P>) {
+    fn add_setup(&mut self, merge: Merge, setup: Setup<P>) {
         setup(&mut self.server);
-        self.setups.push(setup);
+        self.setups.push((merge, setup));
+        self.session.join_at(None);
     }
 
     /// The handler or filter of type `H`, to set its rules and attributes between `receive` and `send`.
@@ -243,7 +246,7 @@ impl<P: Protocol> Edge<P> {
     fn start(&mut self, start: &Start) -> Result<(), EdgeError> {
         self.replace_server(self.config.clone().tick_rate(start.tick_rate).inputs_only(start.inputs_only));
         self.server.core.store.start_at(start.tick);
-        (self.follower, self.settled) = (Follower::new(self.setups.len()), Tick(0));
+        (self.follower, self.settled) = (Follower::new(self.setups.iter().map(|(merge, _)| *merge).collect()), Tick(0));
         self.stats.snapshots += 1;
         self.follower.apply(&mut self.server.core, &start.frame, Vec::new())
     }
@@ -255,6 +258,10 @@ impl<P: Protocol> Edge<P> {
         core.roster.seats().for_each(|seat| core.disconnect(seat, DisconnectReason::Edge(why.clone())));
         self.replace_server(self.config.clone());
         self.session.restart(now);
+        if error == EdgeError::MissingHandler {
+            // Each attempt costs the origin a snapshot, and fails alike until a handler is added.
+            self.session.join_at(Some(now + Duration::from_secs(30)));
+        }
         self.is_serving = false;
         let event = EdgeEvent::Interrupted(error);
         if self.events.back() != Some(&event) {
@@ -267,7 +274,7 @@ impl<P: Protocol> Edge<P> {
     fn replace_server(&mut self, config: ServerConfig) {
         let old = std::mem::replace(&mut self.server, blank_server(config)).core;
         (self.server.core.transports, self.server.core.farewells) = (old.transports, old.farewells);
-        self.setups.iter().for_each(|setup| setup(&mut self.server));
+        self.setups.iter().for_each(|(_, setup)| setup(&mut self.server));
     }
 
     fn raise(&mut self, event: EdgeEvent) {

@@ -20,13 +20,13 @@ pub(super) struct Follower {
     shadows: Vec<Option<Shadow>>,
     /// The dead objects whose slots the origin keeps free for this edge's sake.
     dying: SparseSlots,
-    /// How many of the game's own handlers the edge has, beyond those that the origin has named so far.
-    spare_handlers: usize,
+    /// How each of the edge's own handlers counts, but for those that the origin has named so far.
+    spare_handlers: Vec<Merge>,
     lanes: Vec<u32>,
 }
 
 impl Follower {
-    pub(super) fn new(custom_handlers: usize) -> Self {
+    pub(super) fn new(custom_handlers: Vec<Merge>) -> Self {
         Self { spare_handlers: custom_handlers, ..Self::default() }
     }
 
@@ -35,7 +35,8 @@ impl Follower {
         let input = &mut BitReader::new(frame);
         for (recipe, merge) in Vec::<(Recipe, Merge)>::get(input)? {
             if matches!(recipe, Recipe::Custom) {
-                self.spare_handlers = self.spare_handlers.checked_sub(1).ok_or(EdgeError::MissingHandler)?;
+                let alike = self.spare_handlers.iter().position(|&own| own == merge);
+                self.spare_handlers.swap_remove(alike.ok_or(EdgeError::MissingHandler)?);
             }
             core.interest.add_recipe(recipe, merge, &core.store);
         }

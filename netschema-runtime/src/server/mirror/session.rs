@@ -136,6 +136,11 @@ impl Session {
         }
     }
 
+    /// Sets when to ask to join next; `None` is at once.
+    pub(super) fn join_at(&mut self, time: Option<Instant>) {
+        self.next_join = time;
+    }
+
     /// Makes way for the next attempt, which waits a little so that a lasting fault is not retried at full speed.
     pub(super) fn restart(&mut self, now: Instant) {
         let attempt = Attempt { number: self.attempt.number + 1, ..self.attempt };
