@@ -54,6 +54,16 @@ pub enum Error {
         /// The state.
         state: &'static str,
     },
+    /// An owner cannot change a field that it is never sent.
+    #[error(
+        "`{state}.{field}` is not sent to the owner, so only the server can change it; to let the owner write it, remove its `audience`"
+    )]
+    HiddenFromOwner {
+        /// The state.
+        state: &'static str,
+        /// Its field.
+        field: &'static str,
+    },
     /// A client writes only the objects that it owns.
     #[error("{0} does not belong to this client")]
     NotOwner(NetId),

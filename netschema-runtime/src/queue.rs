@@ -1,6 +1,7 @@
 //! Events that wait for the game to poll them.
 
 use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 /// An event counts once more for every this many bytes that it holds.
 const BYTES_PER_EVENT: usize = 256;
@@ -16,15 +17,31 @@ pub(crate) struct EventQueue<E> {
     events: VecDeque<(E, usize)>,
     weight: usize,
     limit: usize,
+    /// Since when a peer has been held back without the game taking an event.
+    stuck_since: Option<Instant>,
 }
 
 impl<E> EventQueue<E> {
     pub(crate) fn new(limit: usize) -> Self {
-        Self { events: VecDeque::new(), weight: 0, limit }
+        Self { events: VecDeque::new(), weight: 0, limit, stuck_since: None }
     }
 
     pub(crate) fn is_full(&self) -> bool {
         self.weight >= self.limit
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    /// The [`weight`] that is left before it is full.
+    pub(crate) fn room(&self) -> usize {
+        self.limit.saturating_sub(self.weight)
+    }
+
+    /// Notes that a peer is held back for lack of room, and returns for how long the game has left it so.
+    pub(crate) fn note_held_back(&mut self, now: Instant) -> Duration {
+        now.saturating_duration_since(*self.stuck_since.get_or_insert(now))
     }
 
     /// Whether it would be full without events of this total [`weight`].
@@ -45,6 +62,28 @@ impl<E> EventQueue<E> {
     pub(crate) fn pop(&mut self) -> Option<E> {
         let (event, weight) = self.events.pop_front()?;
         self.weight -= weight;
+        self.stuck_since = None;
         Some(event)
+    }
+
+    /// Puts an event before all others.
+    pub(crate) fn push_front(&mut self, event: E, bytes: usize) {
+        self.weight += weight(bytes);
+        self.events.push_front((event, weight(bytes)));
+    }
+
+    pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut E> {
+        self.events.get_mut(index).map(|(event, _)| event)
+    }
+
+    /// Keeps only those events from `first` on that are `wanted`.
+    pub(crate) fn retain_from(&mut self, first: usize, wanted: impl Fn(&E) -> bool) {
+        for (event, weight) in self.events.split_off(first) {
+            if wanted(&event) {
+                self.events.push_back((event, weight));
+            } else {
+                self.weight -= weight;
+            }
+        }
     }
 }

@@ -28,6 +28,18 @@ impl Snapshot {
         })
     }
 
+    /// A copy of `row`, but with the value that `other` has in the groups that are `replaced`.
+    pub(crate) fn merged(row: Row<'_>, other: Row<'_>, form: &Form, replaced: impl Fn(&Group) -> bool) -> Self {
+        let mut lanes = SmallVec::<[u32; 32]>::from_slice(row.lanes);
+        for group in form.groups.iter().filter(|group| replaced(group)) {
+            lanes[group.lanes()].copy_from_slice(&other.lanes[group.lanes()]);
+        }
+        Self::new(&lanes, form, |group| {
+            let heap = if replaced(group) { other.heap } else { row.heap };
+            heap.get(Handle(lanes[group.offset as usize])).cloned()
+        })
+    }
+
     /// The state in `draft`, which shares with `old` the blobs that are the same.
     pub(crate) fn of_draft(draft: &Draft, old: Row<'_>, form: &Form) -> Self {
         let mut blobs = draft.blobs();

@@ -1,8 +1,10 @@
 //! What the runtime derives, once, from a protocol's tables.
 
-use crate::form::{Form, GroupKind};
+use crate::form::{Form, Group, GroupKind};
 use crate::interest::Locator;
-use crate::layout::{Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Replication, RpcDescriptor};
+use crate::layout::{
+    Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Recipients, Replication, Routing, RpcDescriptor,
+};
 use crate::protocol::{InputId, KindId, RpcId, StateId};
 use crate::stream::call::MAX_HEADER_BYTES;
 use crate::stream::input::InputTable;
@@ -14,7 +16,7 @@ pub(crate) struct StateTable {
     pub form: Form,
     /// Who may know that an object has the state.
     pub audience: Roles,
-    /// The reach of all its lanes, if they have the same and none is of variable size or conditional.
+    /// The reach of all its lanes, if they have the same and none is of variable size, conditional or written by an owner.
     pub plain: Option<Reach>,
     pub locator: Option<Locator>,
     /// The indices of its `conditional` fields.
@@ -25,9 +27,19 @@ pub(crate) struct StateTable {
     pub notify: Vec<u16>,
     /// Whether it has `authority = owner`.
     pub is_owned: bool,
+    /// Whether it has that, although no owner is ever sent any of its fields. Its owner may then change all of them.
+    pub is_write_only: bool,
+    /// The indices of the fields that an owner may change without being sure to be sent them. A write changes such a field
+    /// only if the owner has edited it.
+    pub switchable: Vec<u16>,
 }
 
 impl StateTable {
+    /// Whether an owner can ever change a group of a state with `authority = owner`.
+    pub(crate) fn is_open_to_owner(&self, group: &Group) -> bool {
+        self.is_write_only || group.reach.audience.may_include_owner()
+    }
+
     fn new(protocol: &ProtocolTables, index: usize) -> Self {
         let (entry, form) = (&protocol.states[index], Form::of_state(protocol, index));
         let declared = Reach::of(protocol, entry.descriptor.audience, entry.descriptor.level).audience;
@@ -45,9 +57,28 @@ impl StateTable {
                 .collect()
         };
         let (conditions, once) = (fields(|field| field.conditional), fields(|field| field.once));
-        let plain = (plain && conditions.is_empty()).then_some(reach);
+        let plain = (plain && conditions.is_empty() && !is_owned).then_some(reach);
         let (locator, notify) = (Locator::of(entry.descriptor), fields(|field| field.notify));
-        Self { name: entry.name, form, audience, plain, locator, conditions, once, notify, is_owned }
+        let is_write_only = is_owned && !form.groups.iter().any(|group| group.reach.audience.may_include_owner());
+        let is_switchable = |Group { field, reach, .. }: &&Group| {
+            let depends_on_more = conditions.contains(field) || !reach.audience.intersects(Roles::OWNER);
+            is_write_only || (is_owned && reach.audience.may_include_owner() && depends_on_more)
+        };
+        let mut switchable: Vec<_> = form.groups.iter().filter(is_switchable).map(|group| group.field).collect();
+        switchable.dedup();
+        Self {
+            name: entry.name,
+            form,
+            audience,
+            plain,
+            locator,
+            conditions,
+            once,
+            notify,
+            is_owned,
+            is_write_only,
+            switchable,
+        }
     }
 }
 
@@ -130,6 +161,12 @@ impl Tables {
             Some(field) => Reach::of(self.protocol, descriptor.audience_of(field), descriptor.level_of(field)),
             None => Reach::of(self.protocol, descriptor.audience, descriptor.level),
         }
+    }
+
+    /// The index of the named audience that a call goes to, if it goes to one.
+    pub(crate) fn audience_of(&self, routing: &Routing) -> Option<usize> {
+        let Recipients::Audience(name) = routing.to else { return None };
+        self.protocol.audiences.binary_search(&name).ok()
     }
 
     pub(crate) fn rpc(&self, id: RpcId) -> &'static RpcDescriptor {

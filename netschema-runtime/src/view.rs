@@ -21,6 +21,11 @@ impl Roles {
         Self(4 << index)
     }
 
+    /// Whether a client can have one of these roles for an object that it owns.
+    pub(crate) const fn may_include_owner(self) -> bool {
+        self.0 & !Self::OTHERS.0 != 0
+    }
+
     pub(crate) const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -36,11 +41,23 @@ pub(crate) struct Reach {
     pub audience: Roles,
     /// The farthest level.
     pub level: Level,
+    /// Whether the object's owner is left out, whatever its roles, because it writes the lane itself.
+    pub spares_owner: bool,
 }
 
 impl Reach {
-    pub(crate) const EVERYONE: Self = Self { audience: Roles::ALL, level: Level::Background };
-    pub(crate) const NO_ONE: Self = Self { audience: Roles(0), level: Level::Background };
+    pub(crate) const EVERYONE: Self = Self::at_any_level(Roles::ALL);
+    pub(crate) const OWNER: Self = Self::at_any_level(Roles::OWNER);
+    pub(crate) const NO_ONE: Self = Self::at_any_level(Roles(0));
+
+    pub(crate) const fn at_any_level(audience: Roles) -> Self {
+        Self { audience, level: Level::Background, spares_owner: false }
+    }
+
+    /// Who is sent a lane of this reach in a state that its owner writes.
+    pub(crate) const fn without_echo(self) -> Self {
+        Self { spares_owner: self.audience.intersects(Roles::OWNER), ..self }
+    }
 }
 
 /// How one client stands to one object.
@@ -64,7 +81,9 @@ impl View {
 
     #[inline]
     pub(crate) fn includes(self, reach: Reach) -> bool {
-        self.roles.intersects(reach.audience) && self.level <= reach.level
+        self.roles.intersects(reach.audience)
+            && self.level <= reach.level
+            && (!reach.spares_owner || self.roles.intersects(Roles::OTHERS))
     }
 
     /// Whether every section in `other` is sure to be in this view.

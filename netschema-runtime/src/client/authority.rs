@@ -4,13 +4,14 @@ use super::session::Session;
 use super::tick::Stage;
 use super::{Client, Core};
 use crate::codec::{Draft, Lanes};
-use crate::form::Form;
+use crate::form::{Form, Group};
 use crate::heap::Row;
 use crate::protocol::{Protocol, State, StateId, is_owned};
 use crate::server::Faults;
 use crate::snapshot::Snapshot;
 use crate::store::Fence;
 use crate::stream::state::{Replica, Resident};
+use crate::stream::write::Write;
 use crate::{Error, NetId, ValueFaults};
 
 /// What the game's writes are quantized with.
@@ -26,6 +27,9 @@ impl<P: Protocol> Client<P> {
     ///
     /// The client reads the value at once, and goes on reading it unless it is
     /// [corrected](crate::ClientEvent::Corrected). Only what differs is sent, so a game may set it in every frame.
+    ///
+    /// The fields that this client is not sent keep the value that the server has. Changing one that no owner is ever sent
+    /// is an error, unless that goes for the whole state. The write then has the fields that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.core.set(id, S::ID, |draft, form, old| Ok(draft.fill(state, form, old)?))
     }
@@ -50,7 +54,7 @@ impl<P: Protocol> Client<P> {
             return None;
         }
         let session = self.core.session()?;
-        Some(session.writes.get(id, S::ID, session.fence(&self.core.replica, id, S::ID)?)?.row())
+        Some(session.writes.get(id, S::ID, session.fence(&self.core.replica, id, S::ID)?)?.value.row())
     }
 
     /// An object's state as the game reads it: this client's own write, or else what the server sent.
@@ -63,8 +67,8 @@ impl<P: Protocol> Client<P> {
         }
     }
 
-    /// The objects where the game reads something new in `S`: those that the server changed, but for echoes of this
-    /// client's writes, and those whose writes were set aside.
+    /// The objects where the game reads something new in `S`: those that the server changed and this client does not
+    /// write, and those whose writes were set aside in whole or in part.
     #[inline]
     pub(super) fn changed_as_read<S: State<P>>(&self) -> impl Iterator<Item = &Resident> {
         let reverted = self.core.session().filter(|_| const { is_owned::<S>() }).map(|session| &session.reverted);
@@ -75,8 +79,8 @@ impl<P: Protocol> Client<P> {
             .filter(move |resident| reverted.is_none_or(|set| !set.contains(&(resident.object.id, S::ID))));
         let reverted = reverted.into_iter().flatten().filter(|(_, state)| *state == S::ID);
         others
-            .chain(reverted.filter_map(|&(id, _)| self.core.replica.in_view(id)))
             .filter(|resident| self.written::<S>(resident.object.id).is_none())
+            .chain(reverted.filter_map(|&(id, _)| self.core.replica.in_view(id)))
     }
 }
 
@@ -118,21 +122,37 @@ impl Core {
         let found = newest.row_of(state).zip(session.fence(&self.replica, id, state));
         let (sent, fence) = found.ok_or(Error::NoSuchState { id, state: table.name })?;
         let written = session.writes.get(id, state, fence);
-        let old = written.map_or(sent, Snapshot::row);
+        let old = written.map_or(sent, |written| written.value.row());
 
         fill(draft, &table.form, old)?;
-        let value = Snapshot::of_draft(draft, old, &table.form);
-        let is_seen = |field| newest.shows(state, field, view.roles, tables);
-        let changed = || table.form.groups.iter().filter(|group| !old.agrees_with(&value.row(), group));
-        if let Some(group) = changed().find(|group| table.once.contains(&group.field) && is_seen(group.field)) {
-            let field = tables.protocol.states[usize::from(state.0)].field_name(group.field.into());
-            return Err(Error::Once { state: table.name, field });
+        let given = Snapshot::of_draft(draft, old, &table.form);
+        let may_write = |field| table.is_write_only || newest.shows(state, field, view.roles, tables);
+        let (mut edited, mut has_changes) = (written.map(|written| written.edited.clone()).unwrap_or_default(), false);
+        for group @ &Group { field, .. } in
+            table.form.groups.iter().filter(|group| !old.agrees_with(&given.row(), group))
+        {
+            let name = || tables.protocol.states[usize::from(state.0)].field_name(field.into());
+            if !table.is_open_to_owner(group) {
+                return Err(Error::HiddenFromOwner { state: table.name, field: name() });
+            }
+            if !may_write(field) {
+                continue;
+            }
+            // Only the server knows the value of a field that is not sent.
+            if table.once.contains(&field) && !table.is_write_only {
+                return Err(Error::Once { state: table.name, field: name() });
+            }
+            if table.switchable.contains(&field) && !edited.contains(&field) {
+                edited.push(field);
+            }
+            has_changes = true;
         }
         faults.report(draft.faults(), state, tables, self.config.strict)?;
-        // A field that is not sent to the owner reads as its default, whatever the server has.
-        let is_known = written.is_some() || table.form.groups.iter().all(|group| is_seen(group.field));
-        if changed().next().is_some() || !is_known {
-            session.writes.set(id, state, fence, value);
+        if has_changes {
+            let value = Snapshot::merged(given.row(), old, &table.form, |group| !may_write(group.field));
+            let covered = edited.iter().copied().filter(|&field| may_write(field)).collect();
+            self.replica.keep_own_write(id, state, value.row());
+            session.writes.set(id, state, fence, Write { value, edited, covered });
         }
         Ok(())
     }

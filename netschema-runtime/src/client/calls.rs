@@ -128,7 +128,7 @@ impl Session {
         self.made.load = Load::default();
         for call in self.made.calls.drain(..) {
             let needs = self.writes.require(call.info.target, self.round).filter(|_| call.routing(tables).ordered);
-            self.calls_out.push(&call, needs.map(|stamp| Tick(stamp.0)), tables, &mut self.connection.outbox);
+            self.calls_out.push(&call, needs.map(|stamp| Tick(stamp.0)), None, tables, &mut self.connection.outbox);
         }
     }
 

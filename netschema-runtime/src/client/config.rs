@@ -54,7 +54,7 @@ impl ClientConfig {
         Self { bandwidth, ..self }
     }
 
-    /// How long the server may stay silent. Default: 10 seconds.
+    /// How long the server may stay silent, and how long the game may leave its event queue full. Default: 10 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }

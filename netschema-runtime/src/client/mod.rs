@@ -61,6 +61,7 @@ struct Core {
     events: EventQueue<Event>,
     /// The end that was polled last, whose object is kept until the next poll.
     polled_end: Option<(NetId, Tick)>,
+    end_reason: Option<DisconnectReason>,
 }
 
 impl Core {
@@ -73,6 +74,7 @@ impl Core {
             quantizer: Quantizer::default(),
             events: EventQueue::new(config.max_events),
             polled_end: None,
+            end_reason: None,
             config,
         };
         if core.config.credentials.len() > MAX_CREDENTIALS_BYTES {
@@ -111,6 +113,9 @@ impl<P: Protocol> Client<P> {
     }
 
     /// The next event. None is ever dropped: while too many wait, the server is held back.
+    ///
+    /// Poll until there is none, in every frame, even if the game needs no event. A client whose queue stays full for its
+    /// [timeout](ClientConfig::timeout) ends with [`DisconnectReason::ClientNotPolling`].
     pub fn poll_event(&mut self) -> Option<ClientEvent<P>> {
         loop {
             let event = match self.core.poll_event()? {
@@ -153,6 +158,11 @@ impl<P: Protocol> Client<P> {
     /// Whether the connection has ended, or has failed to come about.
     pub fn has_ended(&self) -> bool {
         matches!(self.core.stage, Stage::Closing(..) | Stage::Closed)
+    }
+
+    /// Why the connection [has ended](Self::has_ended), as the [`Disconnected`](ClientEvent::Disconnected) event also says.
+    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
+        self.core.end_reason.as_ref()
     }
 
     /// How much of what was in view on joining has arrived, from 0 to 1. It is 1 from [`ClientEvent::Synced`] on.

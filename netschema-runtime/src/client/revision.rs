@@ -7,6 +7,7 @@ use crate::queue::EventQueue;
 use crate::snapshot::Snapshot;
 use crate::store::Version;
 use crate::stream::state::{Replica, Revision};
+use crate::stream::write::Write;
 use crate::view::View;
 
 impl Session {
@@ -27,13 +28,28 @@ impl Session {
             let Some((mut before, after)) = old.row_of(state).zip(new.row_of(state)) else { continue };
             if let Some(fence) = old.fence_for(state, membership.id) {
                 match new.fence_for(state, membership.id) {
-                    // Whatever changed is an echo of this client's writes.
-                    Some(same) if same == fence => continue,
+                    // Only this client has changed the state, but a field may have started or stopped being sent to it.
+                    Some(same) if same == fence => {
+                        let was_sent = |field| old.shows(state, field, views[0].roles, tables);
+                        let is_sent = |field| new.shows(state, field, views[1].roles, tables);
+                        let is_switched = |field| was_sent(field) != is_sent(field);
+                        let table = tables.state(state);
+                        if let Some(Write { value, edited, .. }) = self.writes.get(id, state, fence)
+                            && table.switchable.iter().any(|&field| is_switched(field))
+                        {
+                            let value =
+                                Snapshot::merged(value.row(), after, &table.form, |group| is_switched(group.field));
+                            let covered = edited.iter().copied().filter(|&field| is_sent(field)).collect();
+                            self.writes.set(id, state, fence, Write { value, edited: edited.clone(), covered });
+                            self.reverted.insert((id, state));
+                        }
+                        continue;
+                    }
                     Some(next) => events.push(Event::Corrected { id, state, cause: next.cause(), tick: new.tick }),
                     None => {}
                 }
-                if let Some(written) = self.writes.get(id, state, fence).map(Snapshot::row) {
-                    before = written;
+                if let Some(written) = self.writes.get(id, state, fence) {
+                    before = written.value.row();
                     self.reverted.insert((id, state));
                 }
             }

@@ -54,7 +54,7 @@ pub(super) struct Session {
     pub timing: Option<Timing>,
     pub sync: FirstSync,
     pub writes: WriteSender,
-    /// The states whose writes were set aside in the last `receive`.
+    /// The states whose writes were set aside, in whole or in part, in the last `receive`.
     pub reverted: FxHashSet<(NetId, StateId)>,
     pub made: Made,
     pub calls_out: CallSender,

@@ -66,6 +66,13 @@ impl Core {
         };
         if timed_out {
             self.disconnect(DisconnectReason::TimedOut);
+        } else if self.session().is_some()
+            && self.events.is_full()
+            && self.events.note_held_back(now) > self.config.timeout
+        {
+            // A game that polls nothing will not see the event either.
+            tracing::error!("{}", DisconnectReason::ClientNotPolling);
+            self.disconnect(DisconnectReason::ClientNotPolling);
         }
         match &mut self.stage {
             Stage::Open(session) => {
@@ -100,6 +107,7 @@ impl Core {
             (Stage::Open(session), Some(farewell)) => Stage::Closing(session.peer, farewell),
             _ => Stage::Closed,
         };
+        self.end_reason = Some(reason.clone());
         self.events.push(Event::Disconnected(reason));
     }
 }

@@ -97,7 +97,7 @@ fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
     assert_eq!(form.defaults.len() as u64, Sample::DESCRIPTOR.size.lanes);
 
     let reach = |group: usize| form.groups[group].reach;
-    assert_eq!(reach(0), Reach { audience: Roles::ALL, level: Level::Midground });
+    assert_eq!(reach(0), Reach { level: Level::Midground, ..Reach::EVERYONE });
     assert_eq!(reach(1).audience, Roles(Roles::OWNER.0 | Roles::named(1).0));
     assert_eq!(reach(3).level, Level::Foreground);
 }

@@ -6,7 +6,7 @@ use super::DisconnectReason;
 use crate::transport::{PeerId, Transport};
 
 /// Changes whenever packets of one release would be misread by another.
-pub(crate) const WIRE_VERSION: u16 = 1;
+pub(crate) const WIRE_VERSION: u16 = 2;
 
 /// A reason's text is cut to this, so that a notice fits the smallest datagram.
 const MAX_TEXT_BYTES: usize = 250;
@@ -67,6 +67,8 @@ fn reason_to_bytes(reason: &DisconnectReason) -> Vec<u8> {
         }
         DisconnectReason::Violation(text) => with_text(8, text),
         DisconnectReason::Edge(text) => with_text(9, text),
+        DisconnectReason::ClientNotPolling => with(10, &[]),
+        DisconnectReason::ServerNotPolling => with(11, &[]),
     }
 }
 
@@ -87,6 +89,8 @@ fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
         }
         (8, _) => DisconnectReason::Violation(text),
         (9, _) => DisconnectReason::Edge(text),
+        (10, _) => DisconnectReason::ClientNotPolling,
+        (11, _) => DisconnectReason::ServerNotPolling,
         _ => DisconnectReason::Closed,
     }
 }
@@ -146,7 +150,8 @@ mod tests {
         use DisconnectReason::*;
         let mismatch = |field: Option<&str>| Mismatch { type_name: "Vitals".into(), field: field.map(Into::into) };
         let texts = [Kicked("é".into()), Refused(String::new()), Violation("x".into())];
-        let others = [Left, Full, TimedOut, Closed, WireVersion { server: 1, client: 513 }];
+        let others =
+            [Left, Full, TimedOut, Closed, ClientNotPolling, ServerNotPolling, WireVersion { server: 1, client: 513 }];
         for reason in texts.into_iter().chain(others).chain([mismatch(None), mismatch(Some("health"))]) {
             let notice = Notice::Close(reason);
             assert_eq!(Notice::parse(&notice.to_bytes()), Some(notice));

@@ -92,6 +92,11 @@ pub(crate) struct Packet<'a> {
 }
 
 impl Packet<'_> {
+    /// Whether it stopped at a frame that could not be taken, and so will not be acknowledged.
+    pub(crate) fn is_refused(&self) -> bool {
+        self.refused
+    }
+
     /// The next frame to act on. With `busy`, the packet is refused unless it can raise no event.
     pub(crate) fn next_frame(&mut self, busy: bool) -> Result<Option<Frame>, Malformed> {
         let Some(frame) = Frame::read(&mut self.input)? else { return Ok(None) };

@@ -21,6 +21,12 @@ pub enum DisconnectReason {
     /// Nothing was heard for too long, or the handshake was not finished in time.
     #[error("timed out")]
     TimedOut,
+    /// The client's game left its event queue full for the whole of the client's timeout.
+    #[error("the client's event queue stayed full; call `Client::poll_event` in every frame until it gives `None`")]
+    ClientNotPolling,
+    /// The server's game left no room for this client's events for the whole of the server's timeout.
+    #[error("the server's event queue stayed full; call `Server::poll_event` in every tick until it gives `None`")]
+    ServerNotPolling,
     /// The two builds have different protocols. This is the first difference.
     #[error("the builds' protocols differ in `{type_name}{}`", field.as_ref().map(|f| format!(".{f}")).unwrap_or_default())]
     Mismatch {

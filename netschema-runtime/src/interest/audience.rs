@@ -89,9 +89,10 @@ impl Interest {
         self.audiences.groups.get(audience)?.get(&slot).copied()
     }
 
-    /// The groups of `audience` that a client is in.
-    pub(crate) fn groups_of(&self, seat: Seat, audience: usize) -> impl Iterator<Item = u32> {
-        let memberships = self.viewers.at(seat).into_iter().flat_map(|viewer| &viewer.memberships);
-        memberships.filter(move |membership| membership.audience == audience).map(|membership| membership.group)
+    /// The clients that are in one group of `audience`.
+    pub(crate) fn clients_in(&self, audience: usize, group: u32) -> Vec<ClientId> {
+        let members =
+            self.viewers.iter().filter(|(_, viewer)| viewer.memberships.contains(&Membership { audience, group }));
+        members.map(|(_, viewer)| viewer.id).collect()
     }
 }

@@ -20,7 +20,9 @@ impl Bitmasks {
         Self::default()
     }
 
-    /// Gives an object a mask, or with `None`, leaves it to other handlers.
+    /// Gives an object a mask. A mask of 0 matches no client.
+    ///
+    /// `None` makes this handler ignore the object, which every client then sees unless another handler has a say.
     pub fn set_object(&mut self, id: NetId, mask: Option<u64>) {
         let before = match mask {
             Some(mask) => self.objects.insert(id, mask),
@@ -56,7 +58,7 @@ impl InterestHandler for Bitmasks {
                 self.objects.remove(&id);
             }
             let mask = self.objects.get(&id);
-            matches.claim(id, mask.is_some());
+            matches.set_claimed(id, mask.is_some());
             if let Some(mask) = mask {
                 self.clients.iter().for_each(|(&client, rule)| matches.set(client, id, mask & rule != 0));
             }

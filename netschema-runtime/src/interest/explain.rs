@@ -25,7 +25,7 @@ pub enum Visibility {
     Unclaimed,
     /// Seen: this handler matches it.
     MatchedBy(&'static str),
-    /// Seen: the client sees this object, which is its parent or child, is in its batch, or depends on it.
+    /// Seen: the client sees this object, which is its parent or child, is in its batch or depends on it.
     LinkedTo(NetId),
     /// Not seen: it was hidden from the client by hand.
     Hidden,
@@ -69,28 +69,23 @@ impl Interest {
     pub(crate) fn explain(&self, seat: Seat, slot: Slot, store: &Store, ranking: &Ranking) -> Option<Visibility> {
         let viewer = self.viewers.at(seat)?;
         let id_of = |slot| store.at(slot).map_or(NetId::NONE, |object| object.id);
-        let leader = store.links.up(slot, Relation::Batch).or(store.links.up(slot, Relation::Parent));
+        let mut family = Family::default();
+        family.resolve(slot, self, viewer, store, ranking);
+        let leaders = [Relation::Batch, Relation::Parent].into_iter().filter_map(|up| store.links.up(slot, up));
+        let leader = leaders.min_by_key(|leader| family.seen.contains_key(leader));
+        let is_barred = self.barred(viewer, slot.block()).intersects(slot.mask());
         let own = match leader {
             _ if viewer.owned.contains(slot) => Visibility::Owned,
-            _ if viewer.hidden.contains(slot) => Visibility::Hidden,
-            _ if self.barred(viewer, slot.block()).intersects(slot.mask()) => Visibility::OwnerOnly,
+            _ if viewer.hidden_in(slot.block()).intersects(slot.mask()) => Visibility::Hidden,
+            _ if is_barred && self.objects.owner_only.contains(slot) => Visibility::OwnerOnly,
+            _ if is_barred => self.explain_matches(seat, slot),
             Some(leader) => Visibility::Follows(id_of(leader)),
-            None if viewer.shown.contains(slot) => Visibility::Shown,
+            None if viewer.shown.contains(slot) || viewer.shown_with_batch.contains(slot) => Visibility::Shown,
             None if self.objects.always.contains(slot) => Visibility::Always,
             None => self.explain_matches(seat, slot),
         };
-        if own.is_visible() {
-            return Some(own);
-        }
-        let mut family = Family::default();
-        family.resolve(slot, self, viewer, store, ranking);
-        Some(
-            family
-                .seen
-                .get(&slot)
-                .and_then(|&(_, through)| through)
-                .map_or(own, |through| Visibility::LinkedTo(id_of(through))),
-        )
+        let through = family.seen.get(&slot).and_then(|&(_, through)| through).filter(|_| !own.is_visible());
+        Some(through.map_or(own, |through| Visibility::LinkedTo(id_of(through))))
     }
 
     fn explain_matches(&self, seat: Seat, slot: Slot) -> Visibility {
@@ -104,7 +99,7 @@ impl Interest {
         if let Some((filter, _)) = verdicts(Merge::All).find(|(_, matched)| !matched) {
             return Visibility::FilteredBy(filter);
         }
-        if !self.matched(seat, slot.block()).intersects(slot.mask()) {
+        if verdicts(Merge::Any).next().is_some() && verdicts(Merge::Any).all(|(_, matched)| !matched) {
             return Visibility::Unmatched(verdicts(Merge::Any).map(|(name, _)| name).collect());
         }
         let matching = verdicts(Merge::Any).chain(verdicts(Merge::All)).find(|(_, matched)| *matched);

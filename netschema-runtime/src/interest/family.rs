@@ -1,7 +1,8 @@
 //! Who sees linked objects.
 //!
-//! Seeing an object means seeing its parent, its batch and its children, and what it depends on, all at least as near.
-//! A child or a dependency is left out if it would bring along something that is hidden or only for its owner.
+//! An object's leaders are its parent and the leader of its batch. A client sees an object that has leaders if it sees
+//! all of them. It also sees what a seen object depends on, with the leaders of that. No link shows an object that is
+//! [barred](Interest::barred), or that follows one that is. Linked objects are seen at the nearest of their levels.
 
 use netschema_layout::Level;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,12 +23,23 @@ pub(super) struct Family {
     shut: FxHashSet<Slot>,
     /// Each member that is seen, with its level and the member through which it is.
     pub seen: FxHashMap<Slot, (Level, Option<Slot>)>,
-    todo: Vec<(Slot, Level, Option<Slot>)>,
+    /// The members that are seen on their own account, with their levels.
+    direct: Vec<(Slot, Level)>,
+    /// Members that are yet to be visited, each with the member that led to it.
+    todo: Vec<(Slot, Option<Slot>)>,
 }
 
 /// Whether an object's only link is to its parent.
 fn is_leaf(slot: Slot, links: &Links) -> bool {
     links.up(slot, Relation::Parent).is_some() && links.ups(slot).chain(links.downs(slot)).nth(1).is_none()
+}
+
+fn leaders(slot: Slot, links: &Links) -> impl Iterator<Item = Slot> {
+    links.up(slot, Relation::Parent).into_iter().chain(links.up(slot, Relation::Batch))
+}
+
+fn followers(slot: Slot, links: &Links) -> impl Iterator<Item = Slot> {
+    links.down(slot, Relation::Parent).chain(links.down(slot, Relation::Batch))
 }
 
 impl Family {
@@ -49,7 +61,7 @@ impl Family {
         };
         let apply = |slot: Slot, level: Option<Level>, sender: &mut StateSender| match level {
             Some(level) => interest.show(viewer, slot.block(), slot.mask(), level, store, sender),
-            None => interest.hide(viewer, slot.block(), slot.mask(), store, sender),
+            None => sender.hide(slot.block(), slot.mask()),
         };
         self.done.clear();
         for slot in linked().filter(|&slot| !is_leaf(slot, &store.links)) {
@@ -88,29 +100,48 @@ impl Family {
             self.members.extend(links.ups(slot).chain(links.downs(slot)).filter(|&other| self.done.insert(other)));
             let (block, direct) = (slot.block(), slot.mask() & viewer.direct.in_block(slot.block()));
             let mut levels = ranking.levels_of(&viewer.ranks, block, direct, viewer.owned.in_block(block)).into_iter();
-            self.todo.extend(levels.find(|(_, objects)| !objects.is_empty()).map(|(level, _)| (slot, level, None)));
+            self.direct.extend(levels.find(|(_, objects)| !objects.is_empty()).map(|(level, _)| (slot, level)));
         }
-        let is_barred = |slot: Slot| interest.barred(viewer, slot.block()).intersects(slot.mask());
+        self.find_shut(interest, viewer, links);
+        self.find_seen(viewer, links);
+        self.spread_levels(links);
+    }
+
+    fn find_shut(&mut self, interest: &Interest, viewer: &Viewer, links: &Links) {
         self.shut.clear();
-        let mut shutting: Vec<Slot> = self.members.iter().copied().filter(|&slot| is_barred(slot)).collect();
-        while let Some(slot) = shutting.pop() {
-            if self.shut.insert(slot) {
-                shutting.extend(links.down(slot, Relation::Parent).chain(links.down(slot, Relation::Batch)));
+        let barred = self.members.iter().filter(|slot| interest.barred(viewer, slot.block()).intersects(slot.mask()));
+        self.todo.extend(barred.map(|&slot| (slot, None)));
+        while let Some((slot, _)) = self.todo.pop() {
+            if !viewer.owned.contains(slot) && self.shut.insert(slot) {
+                self.todo.extend(followers(slot, links).map(|follower| (follower, Some(slot))));
             }
         }
-        let is_open = |slot: &Slot| !self.shut.contains(slot);
-        while let Some((slot, level, through)) = self.todo.pop() {
-            if self.seen.get(&slot).is_some_and(|&(known, _)| known <= level) {
+    }
+
+    /// Fills `seen`, with every member at the farthest level.
+    fn find_seen(&mut self, viewer: &Viewer, links: &Links) {
+        self.todo.extend(self.direct.iter().map(|&(slot, _)| (slot, None)));
+        while let Some((slot, through)) = self.todo.pop() {
+            if self.shut.contains(&slot) || self.seen.contains_key(&slot) {
                 continue;
             }
-            self.seen.insert(slot, (level, through));
-            let bound = links.up(slot, Relation::Parent).into_iter().chain(links.up(slot, Relation::Batch));
-            let bound = bound.chain(links.down(slot, Relation::Batch));
-            let children = links.down(slot, Relation::Parent);
-            let children =
-                children.filter(|&child| !is_barred(child) && links.up(child, Relation::Batch).iter().all(is_open));
-            let dependency = links.up(slot, Relation::Dependency).filter(is_open);
-            self.todo.extend(bound.chain(children).chain(dependency).map(|other| (other, level, Some(slot))));
+            self.seen.insert(slot, (Level::Background, through));
+            // An owner sees its own object alone if it may not see the leaders.
+            let above = leaders(slot, links).filter(|_| !viewer.owned.contains(slot));
+            let is_seen = |leader| self.seen.contains_key(&leader);
+            let below = followers(slot, links).filter(|&follower| leaders(follower, links).all(is_seen));
+            let next = above.chain(below).chain(links.up(slot, Relation::Dependency));
+            self.todo.extend(next.map(|other| (other, Some(slot))));
+        }
+    }
+
+    /// Brings each seen member as near as the nearest direct one that leads to it.
+    fn spread_levels(&mut self, links: &Links) {
+        while let Some((slot, level)) = self.direct.pop() {
+            if let Some((known, _)) = self.seen.get_mut(&slot).filter(|(known, _)| level < *known) {
+                *known = level;
+                self.direct.extend(links.ups(slot).chain(followers(slot, links)).map(|other| (other, level)));
+            }
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What an interest handler is given, and where it puts its results.
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use super::viewer::Viewers;
-use super::{Region, Space, Viewpoint};
+use super::{Proximity, Region, Space, Viewpoint};
 use crate::ids::Slot;
 use crate::mask::{Block, Marks, Mask, SlotSet};
 use crate::server::Seat;
@@ -47,7 +47,8 @@ impl Scene<'_> {
         self.space.extent(id.slot)
     }
 
-    /// The objects that gained, lost or changed a position or an extent. On a handler's first update, all that have one.
+    /// The objects that gained, lost or changed a position or an extent. On a handler's first update, all that have
+    /// or have had a position.
     pub fn moved(&self) -> impl Iterator<Item = NetId> {
         self.space.moved().filter_map(|slot| Some(self.store.at(slot)?.id))
     }
@@ -139,7 +140,21 @@ pub struct Matches<'a> {
 impl Matches<'_> {
     /// Says whether the handler has an attribute for an object, and so a say in who sees it. Giving that up clears the
     /// object's matches.
+    ///
+    /// An object that has just lost its position stays claimed, and is matched by no client. Otherwise losing a position
+    /// would show it to everyone.
     pub fn claim(&mut self, id: NetId, claimed: bool) {
+        if !self.scene.contains(id) {
+            return;
+        }
+        self.claim_slot(id.slot, claimed);
+        if self.scene.space.has_just_lost_position(id.slot) {
+            self.claim_slot(id.slot, true);
+        }
+    }
+
+    /// The same for a handler that does not go by positions, and so means it when it gives an object up.
+    pub(super) fn set_claimed(&mut self, id: NetId, claimed: bool) {
         if self.scene.contains(id) {
             self.claim_slot(id.slot, claimed);
         }
@@ -179,12 +194,19 @@ pub(super) struct Handler {
     logic: Mutex<Box<dyn InterestHandler>>,
     pub name: &'static str,
     pub merge: Merge,
+    pub is_proximity: bool,
     pub results: Results,
 }
 
 impl Handler {
     pub(super) fn new<H: InterestHandler>(logic: H, merge: Merge) -> Self {
-        Self { logic: Mutex::new(Box::new(logic)), name: type_name::<H>(), merge, results: Results::default() }
+        Self {
+            logic: Mutex::new(Box::new(logic)),
+            name: type_name::<H>(),
+            merge,
+            is_proximity: TypeId::of::<H>() == TypeId::of::<Proximity>(),
+            results: Results::default(),
+        }
     }
 
     pub(super) fn downcast<H: InterestHandler>(&mut self) -> Option<&mut H> {

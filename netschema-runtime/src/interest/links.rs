@@ -88,6 +88,7 @@ impl Interest {
     fn relinked(&mut self, slot: Slot, links: &Links) {
         let follows = links.up(slot, Relation::Parent).or(links.up(slot, Relation::Batch)).is_some();
         self.objects.followers.set(slot, follows);
+        self.objects.batched.set(slot, links.up(slot, Relation::Batch).is_some());
         self.objects.touched.insert(slot);
     }
 
@@ -115,9 +116,10 @@ impl Interest {
     /// Cuts the links of a destroyed object.
     pub(super) fn cut_loose(&mut self, slot: Slot, store: &mut Store) {
         self.objects.followers.set(slot, false);
+        self.objects.batched.set(slot, false);
         if store.links.in_block(slot.block()).intersects(slot.mask()) {
             let neighbours: Vec<Slot> = store.links.ups(slot).chain(store.links.downs(slot)).collect();
-            // A destroyed child keeps its owner if its parent changes hands, and so keeps the parent in that one's view.
+            // A destroyed child keeps its owner if its parent changes hands, and so keeps the parent in that one's foreground.
             let owner = |slot| store.at(slot).map(|object| object.newest().ties.owner);
             let parent = store.links.up(slot, Relation::Parent);
             let is_leaf = neighbours.len() == 1 && parent.is_some_and(|parent| owner(parent) == owner(slot));

@@ -23,32 +23,60 @@ pub(crate) struct ViewScratch {
     contest: Contest,
 }
 
+/// What the handlers and filters say about the objects of one block, for one client.
+#[derive(Clone, Copy, Debug, Default)]
+struct Verdicts {
+    /// Some handler has an attribute for them.
+    claimed: Mask,
+    /// Some handler other than [`Proximity`](super::Proximity) has one.
+    claimed_apart_from_distance: Mask,
+    /// Some handler matches them.
+    granted: Mask,
+    /// Some filter has an attribute for them, and does not match.
+    filtered: Mask,
+}
+
 impl Interest {
-    /// The objects of a block that the handlers let a client see.
     #[inline]
-    pub(super) fn matched(&self, seat: Seat, block: Block) -> Mask {
-        let (mut claimed, mut granted, mut denied) = (Mask::NONE, Mask::NONE, Mask::NONE);
+    fn verdicts(&self, seat: Seat, block: Block) -> Verdicts {
+        let mut verdicts = Verdicts::default();
         for handler in &self.handlers {
-            let (own, matched) = (handler.results.claimed.in_block(block), handler.results.matched(seat, block));
-            match handler.merge {
-                Merge::Any => (claimed, granted) = (claimed | own, granted | matched),
-                Merge::All => denied |= own - matched,
+            let (claimed, matched) = (handler.results.claimed.in_block(block), handler.results.matched(seat, block));
+            if handler.merge == Merge::All {
+                verdicts.filtered |= claimed - matched;
+                continue;
+            }
+            verdicts.claimed |= claimed;
+            verdicts.granted |= matched;
+            if !handler.is_proximity {
+                verdicts.claimed_apart_from_distance |= claimed;
             }
         }
-        (granted | (Mask::ALL - claimed)) - denied
+        verdicts
     }
 
-    /// The objects of a block that a client may not see, whatever matches them and whatever they are linked to.
+    /// The objects of a block that a client may not see, whatever they are linked to.
     #[inline]
     pub(super) fn barred(&self, viewer: &Viewer, block: Block) -> Mask {
-        let owner_only = self.objects.owner_only.in_block(block) - viewer.shown.in_block(block);
-        (owner_only | viewer.hidden.in_block(block)) - viewer.owned.in_block(block)
+        self.barred_by(self.verdicts(viewer.seat, block), viewer, block)
+    }
+
+    #[inline]
+    fn barred_by(&self, verdicts: Verdicts, viewer: &Viewer, block: Block) -> Mask {
+        // A batch stands where its leader does, but joining one must not take an object out of its room.
+        let unmatched =
+            verdicts.claimed_apart_from_distance - verdicts.granted - viewer.shown_with_batch.in_block(block);
+        let refused = verdicts.filtered | (unmatched & self.objects.batched.in_block(block));
+        let restricted = (refused - self.objects.always.in_block(block)) | self.objects.owner_only.in_block(block);
+        ((restricted - viewer.shown.in_block(block)) | viewer.hidden_in(block)) - viewer.owned.in_block(block)
     }
 
     /// The objects of a block that a client sees on their own account.
-    fn direct(&self, seat: Seat, viewer: &Viewer, block: Block) -> Mask {
-        let wanted = self.matched(seat, block) | self.objects.always.in_block(block) | viewer.shown.in_block(block);
-        let wanted = wanted - self.objects.followers.in_block(block) - self.barred(viewer, block);
+    fn direct(&self, viewer: &Viewer, block: Block) -> Mask {
+        let verdicts = self.verdicts(viewer.seat, block);
+        let shown = viewer.shown.in_block(block) | viewer.shown_with_batch.in_block(block);
+        let wanted = verdicts.granted | (Mask::ALL - verdicts.claimed) | self.objects.always.in_block(block) | shown;
+        let wanted = wanted - self.objects.followers.in_block(block) - self.barred_by(verdicts, viewer, block);
         (wanted | viewer.owned.in_block(block)) & self.objects.present.in_block(block)
     }
 
@@ -81,7 +109,7 @@ impl Interest {
 
         arrivals.clear();
         for (block, _) in touched.iter() {
-            let (before, direct) = (viewer.direct.in_block(block), self.direct(seat, viewer, block));
+            let (before, direct) = (viewer.direct.in_block(block), self.direct(viewer, block));
             if before != direct {
                 *viewer.direct.in_block_mut(block) = direct;
                 viewer.ranks.forget(block, before - direct);
@@ -100,27 +128,13 @@ impl Interest {
         for (block, objects) in touched.iter() {
             let objects = objects - store.links.in_block(block);
             let visible = objects & viewer.direct.in_block(block);
-            self.hide(viewer, block, objects - visible, store, sender);
+            sender.hide(block, objects - visible);
             for (level, objects) in ranking.levels_of(&viewer.ranks, block, visible, viewer.owned.in_block(block)) {
                 self.show(viewer, block, objects, level, store, sender);
             }
         }
         family.update(self, viewer, touched, store, ranking, sender);
         touched.clear();
-    }
-
-    /// Tells a sender that `objects` are out of view. Those that stay for a call are still sent, so their roles follow.
-    #[inline]
-    pub(super) fn hide(&self, viewer: &Viewer, block: Block, objects: Mask, store: &Store, sender: &mut StateSender) {
-        if objects.is_empty() {
-            return;
-        }
-        for slot in block.slots(objects & sender.held(block)) {
-            if let Some(level) = sender.level_of_held(slot) {
-                self.show(viewer, block, slot.mask(), level, store, sender);
-            }
-        }
-        sender.hide(block, objects);
     }
 
     /// Tells a sender that `objects` are in view at `level`, each with the roles that the client has for it.

@@ -47,7 +47,7 @@ impl Recipe {
 /// An object's attribute or a client's rule in a built-in handler.
 #[derive(Clone, Debug)]
 pub(crate) enum Label {
-    Rooms(Vec<u64>),
+    Rooms(Option<Vec<u64>>),
     Mask(Option<u64>),
 }
 fields!(enum Label { 0 Rooms(rooms), 1 Mask(mask) });
@@ -128,9 +128,10 @@ impl Interest {
 
     pub(crate) fn set_label(&mut self, bearer: Bearer, label: &Label) {
         match label {
-            Label::Rooms(list) => self.handler_mut::<Rooms>().map(|rooms| match bearer {
-                Bearer::Object(id) => rooms.set_object(id, list),
-                Bearer::Client(client) => rooms.set_client(client, list),
+            Label::Rooms(list) => self.handler_mut::<Rooms>().map(|rooms| match (bearer, list.as_deref()) {
+                (Bearer::Object(id), Some(list)) => rooms.set_object(id, list),
+                (Bearer::Object(id), None) => rooms.ignore_object(id),
+                (Bearer::Client(client), list) => rooms.set_client(client, list.unwrap_or_default()),
             }),
             &Label::Mask(mask) => self.handler_mut::<Bitmasks>().map(|bitmasks| match bearer {
                 Bearer::Object(id) => bitmasks.set_object(id, mask),

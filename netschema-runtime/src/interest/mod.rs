@@ -2,8 +2,8 @@
 //!
 //! Objects have attributes, clients have rules, and a [handler](InterestHandler) matches the two. A client sees an
 //! object if one of the server's [handlers](crate::Server::add_interest) matches it and none of its
-//! [filters](crate::Server::add_interest_filter) fails to. A handler has no say about an object for which it has no
-//! attribute, so with no handlers everything goes to everyone.
+//! [filters](crate::Server::add_interest_filter) fails to. A handler ignores the objects that it has never been given
+//! an attribute for, and an object that every handler ignores is sent to all clients.
 
 mod audience;
 mod bitmask;
@@ -56,6 +56,8 @@ struct Objects {
     owner_only: SlotSet,
     /// With a parent or a batch leader, whose visibility they share.
     followers: SlotSet,
+    /// Those of the followers that have a batch leader.
+    batched: SlotSet,
     /// Whose view may have changed for any client.
     touched: Marks,
     /// Destroyed in this tick.
@@ -100,7 +102,7 @@ impl Interest {
     }
 
     pub(crate) fn add_client(&mut self, seat: Seat, client: ClientId) {
-        self.viewers.insert(seat, Viewer::new(client));
+        self.viewers.insert(seat, Viewer::new(client, seat));
     }
 
     /// Forgets a client, and leaves its objects without an owner.
@@ -148,7 +150,10 @@ impl Interest {
         store: &Store,
     ) -> Result<(), Error> {
         let (viewer, leader) = (self.viewer_mut(client)?, store.links.batch_leader(slot).unwrap_or(slot));
-        store.links.down(leader, Relation::Batch).chain([leader]).for_each(|member| viewer.force(member, visible));
+        for member in store.links.down(leader, Relation::Batch).chain([leader]) {
+            viewer.force_with_batch(member, visible);
+        }
+        viewer.force(slot, visible);
         Ok(())
     }
 

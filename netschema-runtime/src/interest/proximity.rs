@@ -52,7 +52,8 @@ enum Cover {
 
 /// Matches a client and each object that touches the region of one of its [viewpoints](crate::Server::set_viewpoints).
 ///
-/// It has an attribute for every object with a position. Its work follows what moved and what is near a view's edge.
+/// It has a say about every object that has a position. An object that loses its position matches no client until it
+/// has one again. The work follows what moved and what is near a view's edge.
 #[derive(Debug)]
 pub struct Proximity {
     axes: Axes,
@@ -202,11 +203,14 @@ impl InterestHandler for Proximity {
         for (block, objects) in scene.space.moved_by_block() {
             self.grid.warm(block.slots(objects));
             for slot in block.slots(objects) {
-                let position = scene.space.position(slot);
-                matches.claim_slot(slot, position.is_some());
-                match position {
-                    Some(position) => self.grid.put(slot, self.axes.project(position), scene.space.extent(slot)),
-                    None => self.grid.remove(slot),
+                if let Some(position) = scene.space.position(slot) {
+                    matches.claim_slot(slot, true);
+                    self.grid.put(slot, self.axes.project(position), scene.space.extent(slot));
+                } else if scene.space.has_just_lost_position(slot) {
+                    // Giving up the claim clears the object's matches.
+                    matches.claim_slot(slot, false);
+                    matches.claim_slot(slot, true);
+                    self.grid.remove(slot);
                 }
             }
         }

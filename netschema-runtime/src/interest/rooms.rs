@@ -11,6 +11,7 @@ use crate::{ClientId, NetId};
 /// Which rooms some objects or some clients are in.
 #[derive(Debug)]
 struct Occupants<T> {
+    /// An entry is empty for an occupant that was put in no room.
     rooms: FxHashMap<T, SmallVec<[u64; 2]>>,
     by_room: FxHashMap<u64, FxHashSet<T>>,
     /// Those that have moved, with every room that they were or are in.
@@ -25,21 +26,26 @@ impl<T> Default for Occupants<T> {
 
 impl<T: Copy + Eq + Hash> Occupants<T> {
     fn rooms_of(&self, occupant: T) -> &[u64] {
-        self.rooms.get(&occupant).map_or(&[], |rooms| rooms)
+        self.get(occupant).unwrap_or_default()
     }
 
     fn in_any(&self, rooms: &[u64]) -> impl Iterator<Item = T> {
         rooms.iter().filter_map(|room| self.by_room.get(room)).flatten().copied()
     }
 
-    fn set(&mut self, occupant: T, rooms: &[u64]) {
-        if self.rooms_of(occupant) == rooms {
+    fn get(&self, occupant: T) -> Option<&[u64]> {
+        self.rooms.get(&occupant).map(SmallVec::as_slice)
+    }
+
+    fn set(&mut self, occupant: T, rooms: Option<&[u64]>) {
+        if self.get(occupant) == rooms {
             return;
         }
         let before = self.remove(occupant);
+        self.rooms.extend(rooms.map(|rooms| (occupant, rooms.into())));
+        let rooms = rooms.unwrap_or_default();
         for &room in rooms {
             self.by_room.entry(room).or_default().insert(occupant);
-            self.rooms.entry(occupant).or_default().push(room);
         }
         self.moved.entry(occupant).or_default().extend(before.into_iter().chain(rooms.iter().copied()));
     }
@@ -68,27 +74,28 @@ impl Rooms {
         Self::default()
     }
 
-    /// Puts an object in exactly these rooms. In none, it is left to other handlers.
+    /// Puts an object in exactly these rooms. In none, it matches no client.
     pub fn set_object(&mut self, id: NetId, rooms: &[u64]) {
-        self.objects.set(id, rooms);
+        self.objects.set(id, Some(rooms));
+    }
+
+    /// Makes this handler ignore an object, which every client then sees unless another handler has a say.
+    pub fn ignore_object(&mut self, id: NetId) {
+        self.objects.set(id, None);
     }
 
     /// Puts a client in exactly these rooms.
     pub fn set_client(&mut self, client: ClientId, rooms: &[u64]) {
-        self.clients.set(client, rooms);
-        // An origin does not keep the rooms of its edges' clients, and so cannot tell whether they had any.
-        if rooms.is_empty() {
-            self.clients.moved.entry(client).or_default();
-        }
+        self.clients.set(client, Some(rooms));
     }
 
     /// Reports what has changed since the last update.
     pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
         for &id in self.objects.moved.keys() {
-            report(Bearer::Object(id), Label::Rooms(self.objects.rooms_of(id).into()));
+            report(Bearer::Object(id), Label::Rooms(self.objects.get(id).map(Vec::from)));
         }
         for &client in self.clients.moved.keys() {
-            report(Bearer::Client(client), Label::Rooms(self.clients.rooms_of(client).into()));
+            report(Bearer::Client(client), Label::Rooms(self.clients.get(client).map(Vec::from)));
         }
     }
 
@@ -102,7 +109,7 @@ impl InterestHandler for Rooms {
     fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>) {
         let (objects, clients) = (std::mem::take(&mut self.objects.moved), std::mem::take(&mut self.clients.moved));
         for (&id, rooms) in &objects {
-            matches.claim(id, !self.objects.rooms_of(id).is_empty());
+            matches.set_claimed(id, self.objects.get(id).is_some());
             // A client that has moved too may have left the room in which they met.
             self.clients
                 .in_any(rooms)

@@ -77,6 +77,8 @@ pub(crate) type Coordinates = [[f32; Block::SLOTS]; 3];
 pub(crate) struct Space {
     coordinates: Vec<Coordinates>,
     placed: SlotSet,
+    /// The objects that have or have had a position.
+    ever_placed: SlotSet,
     by_hand: SlotSet,
     extents: FxHashMap<Slot, Region>,
     /// Objects that may have moved since their position was last read.
@@ -112,6 +114,22 @@ impl Space {
         self.moved.contains(slot)
     }
 
+    /// Whether an object is reported in this tick as having lost its position.
+    pub(super) fn has_just_lost_position(&self, slot: Slot) -> bool {
+        self.has_moved(slot) && self.ever_placed.contains(slot) && !self.placed.contains(slot)
+    }
+
+    /// Whether an object's position is the one from [`set_position`](Self::set_position).
+    pub(crate) fn is_placed_by_hand(&self, slot: Slot) -> bool {
+        self.by_hand.contains(slot)
+    }
+
+    /// Notes that an object has had a position, which may be gone before it was ever read here.
+    pub(crate) fn mark_placed(&mut self, slot: Slot) {
+        self.ever_placed.set(slot, true);
+        self.moved.insert(slot);
+    }
+
     pub(super) fn moved(&self) -> impl Iterator<Item = Slot> {
         self.moved.iter().flat_map(|(block, objects)| block.slots(objects))
     }
@@ -142,7 +160,10 @@ impl Space {
             return;
         }
         self.moved.insert(slot);
-        self.placed.set(slot, position.is_some());
+        if self.placed.contains(slot) != position.is_some() {
+            self.placed.set(slot, position.is_some());
+            self.ever_placed.set(slot, true);
+        }
         let block = slot.block().index();
         if block >= self.coordinates.len() {
             self.coordinates.resize(block + 1, [[0.0; Block::SLOTS]; 3]);
@@ -173,9 +194,9 @@ impl Space {
         self.stale = stale;
     }
 
-    /// Reports every placed object as moved, for a new handler.
+    /// Reports every object that has had a position as moved, for a new handler.
     pub(super) fn replay(&mut self, store: &Store) {
-        store.blocks().for_each(|block| self.moved.insert_all(block, self.placed.in_block(block)));
+        store.blocks().for_each(|block| self.moved.insert_all(block, self.ever_placed.in_block(block)));
     }
 
     pub(super) fn clear_moves(&mut self) {
@@ -184,6 +205,7 @@ impl Space {
 
     pub(super) fn remove(&mut self, slot: Slot) {
         self.placed.set(slot, false);
+        self.ever_placed.set(slot, false);
         self.by_hand.set(slot, false);
         self.extents.remove(&slot);
     }

@@ -15,6 +15,7 @@ use crate::store::Store;
 #[derive(Debug)]
 pub(crate) struct Viewer {
     pub id: ClientId,
+    pub(super) seat: Seat,
     pub viewpoints: SmallVec<[Viewpoint; 1]>,
     /// Whether its viewpoints are new or have moved in this tick.
     pub has_moved: bool,
@@ -24,6 +25,9 @@ pub(crate) struct Viewer {
     /// Shown and hidden by hand.
     pub(super) shown: SparseSlots,
     pub(super) hidden: SparseSlots,
+    /// Shown and hidden because that was done to an object of their batch.
+    pub(super) shown_with_batch: SparseSlots,
+    pub(super) hidden_with_batch: SparseSlots,
     pub(super) memberships: SmallVec<[Membership; 2]>,
     /// The objects that it sees on their own account, not through a link.
     pub(super) direct: SlotSet,
@@ -33,15 +37,18 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    pub(super) fn new(id: ClientId) -> Self {
+    pub(super) fn new(id: ClientId, seat: Seat) -> Self {
         Self {
             id,
+            seat,
             viewpoints: SmallVec::new(),
             has_moved: true,
             owned: SparseSlots::default(),
             is_new: true,
             shown: SparseSlots::default(),
             hidden: SparseSlots::default(),
+            shown_with_batch: SparseSlots::default(),
+            hidden_with_batch: SparseSlots::default(),
             memberships: SmallVec::new(),
             direct: SlotSet::default(),
             ranks: Ranks::default(),
@@ -81,8 +88,25 @@ impl Viewer {
         self.touch(slot);
     }
 
+    /// Applies the setting of an object's batch. It never undoes the hiding of the object itself.
+    pub(super) fn force_with_batch(&mut self, slot: Slot, visible: Option<bool>) {
+        self.shown_with_batch.set(slot, visible == Some(true));
+        self.hidden_with_batch.set(slot, visible == Some(false));
+        if visible != Some(true) {
+            self.shown.set(slot, false);
+        }
+        self.touch(slot);
+    }
+
+    /// The objects of a block that are hidden by hand, alone or with their batch.
+    #[inline]
+    pub(super) fn hidden_in(&self, block: Block) -> Mask {
+        self.hidden.in_block(block) | self.hidden_with_batch.in_block(block)
+    }
+
     pub(super) fn forget(&mut self, block: Block, objects: Mask) {
-        for set in [&mut self.owned, &mut self.shown, &mut self.hidden] {
+        let Self { owned, shown, hidden, shown_with_batch, hidden_with_batch, .. } = self;
+        for set in [owned, shown, hidden, shown_with_batch, hidden_with_batch] {
             set.remove(block, objects);
         }
         self.direct.remove(block, objects);

@@ -104,6 +104,9 @@ impl Schedule {
         let Selection { plan, turns, scratch } = selection;
         let pace = &mut self.pacer.at(store.tick(), turns);
         sender.plan(store, &self.bulletin, pace, output.encoder, plan);
+        if backlog.is_some() {
+            sender.post_hidden_targets(store, output);
+        }
         let Some(backlog) = backlog.filter(|_| !plan.is_empty()) else {
             sender.land_all(&plan.convoys);
             return;

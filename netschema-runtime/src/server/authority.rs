@@ -6,10 +6,12 @@ use super::event::Event;
 use super::validate::{Validator, WriteRefusal, WriteVerdict};
 use super::{Core, Server};
 use crate::connection::Round;
+use crate::form::Group;
 use crate::notify::FieldChange;
 use crate::protocol::{Protocol, State, StateId};
 use crate::snapshot::Snapshot;
 use crate::stream::write::{Proposal, WriteReceiver};
+use crate::view::Roles;
 use crate::wire::{BitReader, Malformed};
 use crate::{ClientId, Correction, Error, NetId, Tick};
 
@@ -56,9 +58,11 @@ impl Core {
         input: &mut BitReader<'_>,
     ) -> Result<(), Malformed> {
         for proposal in self.owners.inflow.read(input, client, stamp, &self.store)? {
+            let view = self.roster.get(client).and_then(|remote| remote.state.view_of(proposal.id.slot));
+            let roles = view.map_or(Roles::OWNER, |view| view.roles);
             match &mut self.front {
-                Some(front) => front.relay_write(&proposal, &self.store.tables),
-                None => self.apply_write(&proposal),
+                Some(front) => front.relay_write(&proposal, roles, &self.store.tables),
+                None => self.apply_write(proposal, roles),
             }
         }
         Ok(())
@@ -74,29 +78,46 @@ impl Core {
     }
 
     /// Checks a write and stores it, however it got here. One that is void, or changes nothing, is ignored.
-    pub(super) fn apply_write(&mut self, proposal: &Proposal) {
-        let &Proposal { client, id, state, fence, ref value } = proposal;
+    ///
+    /// `roles` are the writer's. The fields that it is not sent keep their values.
+    pub(super) fn apply_write(&mut self, mut proposal: Proposal, roles: Roles) {
+        let Proposal { client, id, state, fence, .. } = proposal;
         let Ok(newest) = self.store.get(id).map(|object| object.newest()) else { return };
         let Some(old) = newest.truth_of(state).filter(|_| newest.fence_for(state, client) == Some(fence)) else {
             return;
         };
         let table = self.store.tables.state(state);
-        if table.form.groups.iter().all(|group| old.agrees_with(&value.row(), group)) {
-            return;
+        let may_write = |field| table.is_write_only || newest.shows(state, field, roles, &self.store.tables);
+        let is_left_alone = |group @ &Group { field, .. }: &Group| match table.switchable.contains(&field) {
+            true => !proposal.covered.contains(&field) || !may_write(field),
+            false => !table.is_open_to_owner(group),
+        };
+        if table.form.groups.iter().any(is_left_alone) {
+            proposal.value = Snapshot::merged(proposal.value.row(), old, &table.form, is_left_alone);
         }
-        let old = (!table.notify.is_empty()).then(|| Snapshot::of(old, &table.form));
-        match self.judge(proposal) {
-            Ok(None) => {}
-            Ok(Some(correction)) => self.overrule(id, state, correction),
+        // The owner has changed a field that was hidden from it meanwhile. It is told so whatever the hidden value is, or it
+        // could find that value by trying.
+        let is_cut = proposal.covered.iter().any(|&field| !may_write(field));
+        let has_changes = table.form.groups.iter().any(|group| !old.agrees_with(&proposal.value.row(), group));
+        let old = (has_changes && !table.notify.is_empty()).then(|| Snapshot::of(old, &table.form));
+        let verdict = if has_changes { self.judge(&proposal) } else { Ok(None) };
+        let correction = match verdict {
+            Ok(correction) => correction.or(is_cut.then_some(Correction::Amended)),
             Err(reason) => {
                 self.overrule(id, state, Correction::Refused);
                 return self.events.push(Event::WriteRefused { id, client, state, reason });
             }
+        };
+        let has_changes = has_changes && self.store.differs(id, state, &self.draft, |_| true);
+        if has_changes {
+            self.store.write(id, state, &self.draft);
         }
-        if !self.store.differs(id, state, &self.draft) {
+        if let Some(correction) = correction {
+            self.overrule(id, state, correction);
+        }
+        if !has_changes {
             return;
         }
-        self.store.write(id, state, &self.draft);
         if self.owners.last_written.insert((id, state), self.store.tick()) != Some(self.store.tick()) {
             self.owners.written.push((id, state));
         }
@@ -128,8 +149,11 @@ impl Core {
 
     /// Stores the game's own write, in the draft, of a state with `authority = owner`.
     pub(super) fn overwrite(&mut self, id: NetId, state: StateId) {
-        if self.store.differs(id, state, &self.draft) {
-            self.store.write(id, state, &self.draft);
+        // A change of a field that no owner can write must not void the owner's writes.
+        let table = self.store.tables.state(state);
+        let concerns_owner = self.store.differs(id, state, &self.draft, |group| table.is_open_to_owner(group));
+        self.store.write(id, state, &self.draft);
+        if concerns_owner {
             self.overrule(id, state, Correction::Overwritten);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use super::route::Arrival;
 use crate::notify::FieldChange;
 use crate::protocol::{Protocol, StateId};
 use crate::rpc::{Answer, CallError, Outcome};
@@ -117,8 +118,8 @@ pub(super) enum Event {
         reason: WriteRefusal,
     },
     Call(Envelope),
-    /// The next of the router's arrivals.
-    Arrived,
+    /// A call or a reply in a client's name.
+    Arrived(Arrival),
     Answered(Outcome),
     CallFailed {
         target: NetId,

@@ -26,6 +26,7 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Adds a handler as a filter. Of those that have an attribute for an object, all must match for a client to see it.
+    /// That also holds for a child, a dependency and an object in a batch.
     pub fn add_interest_filter(&mut self, handler: impl InterestHandler) {
         self.core.interest.add_handler(handler, Merge::All, &self.core.store);
     }
@@ -41,7 +42,12 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Places an object by hand, or with `None`, by its `position` field again. A NaN counts as infinitely far.
+    ///
+    /// An object that is left with no position is near no client.
     pub fn set_position(&mut self, id: NetId, position: Option<[f32; 3]>) -> Result<(), Error> {
+        if position.is_none() && self.core.interest.space.is_placed_by_hand(self.slot(id)?) {
+            self.core.rule_object(id, ObjectRule::WasPlaced)?;
+        }
         self.core.rule_object(id, ObjectRule::Position(position))
     }
 
@@ -57,8 +63,10 @@ impl<P: Protocol> Server<P> {
 
     /// Shows or hides an object for one client, whatever the handlers say. `None` leaves it to them again.
     ///
-    /// An owner always sees its objects, a child is seen only with its parent, and a batch is shown or hidden whole.
-    /// Each of its objects keeps that setting when the batch breaks up.
+    /// An owner always sees its objects, and a child is seen only with its parent.
+    ///
+    /// The setting extends to the rest of the object's batch, and stays when the batch breaks up. But showing a batch does
+    /// not show another of its objects that was itself hidden, is only for its owner or is behind a filter.
     pub fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) -> Result<(), Error> {
         self.slot(id)?;
         self.core.configure(client, ClientRule::Visible(id, visible))
@@ -74,7 +82,9 @@ impl<P: Protocol> Server<P> {
         self.core.configure(client, ClientRule::Audience(Self::audience(audience)?, groups.into()))
     }
 
-    /// Makes an object a child, which takes its parent's visibility, level and owner, arrives after it, and ends with it.
+    /// Makes an object a child, which takes its parent's level and owner, arrives after it, and ends with it.
+    ///
+    /// A client sees the child with its parent, unless the child is hidden from it, only for its owner or behind a filter.
     pub fn set_parent(&mut self, id: NetId, parent: Option<NetId>) -> Result<(), Error> {
         self.core.rule_object(id, ObjectRule::Link(Relation::Parent, parent))
     }
@@ -85,13 +95,16 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
-    /// too, and first, unless that, or a parent or batch leader of it, is hidden from the client or is only for its owner.
+    /// too, and first, unless the vehicle, its parent or its batch leader is hidden from the client, only for its owner or
+    /// behind a filter.
     pub fn set_dependency(&mut self, id: NetId, on: Option<NetId>) -> Result<(), Error> {
         self.core.rule_object(id, ObjectRule::Link(Relation::Dependency, on))
     }
 
-    /// Puts an object in the batch of `leader`. A batch has its leader's visibility, level and priority, and each
-    /// client has all of it as of one tick.
+    /// Puts an object in the batch of `leader`. A batch has its leader's position, level and priority, and each client
+    /// has what it sees of the batch as of one tick.
+    ///
+    /// A client sees the object only with its leader, and only if the object's own rules allow it, distance aside.
     pub fn set_batch(&mut self, id: NetId, leader: Option<NetId>) -> Result<(), Error> {
         self.core.rule_object(id, ObjectRule::Link(Relation::Batch, leader))
     }

@@ -44,7 +44,7 @@ use remote::Route;
 pub use rewind::Rewind;
 pub(crate) use roster::{Roster, Seat};
 pub use route::OnBehalf;
-use route::Router;
+use route::{Handling, Router};
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
 use crate::codec::Draft;
@@ -156,7 +156,21 @@ impl<P: Protocol> Server<P> {
     }
 
     /// The next event. None is ever dropped: while too many wait, clients' calls, writes and joins are held back.
+    ///
+    /// Handle each event before polling the next, and poll until there is none, in every tick. A client that is held back
+    /// for the whole [timeout](ServerConfig::timeout) ends with [`ServerNotPolling`](crate::DisconnectReason::ServerNotPolling).
     pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
+        self.next_event(Handling::AtOnce)
+    }
+
+    /// The next event, for a game that handles it later in this tick, after it has polled others. An ECS does that.
+    ///
+    /// A call to an audience then still reaches those who are in it once its caller's earlier calls have been handled.
+    pub fn poll_event_for_later(&mut self) -> Option<ServerEvent<P>> {
+        self.next_event(Handling::Later)
+    }
+
+    fn next_event(&mut self, handling: Handling) -> Option<ServerEvent<P>> {
         loop {
             return Some(match self.core.poll_event()? {
                 Event::JoinRequested { client, credentials, address } => {
@@ -178,7 +192,7 @@ impl<P: Protocol> Server<P> {
                     Some(rpc) => ServerEvent::Rpc(rpc),
                     None => continue,
                 },
-                Event::Arrived => match self.next_arrival() {
+                Event::Arrived(arrival) => match self.take_arrival(arrival, handling) {
                     Some(rpc) => ServerEvent::Rpc(rpc),
                     None => continue,
                 },

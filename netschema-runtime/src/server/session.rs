@@ -52,7 +52,10 @@ impl Core {
             }
             (Notice::Close(reason), _) => {
                 // A client is believed only about what it can know.
-                let credible = matches!(reason, DisconnectReason::TimedOut | DisconnectReason::Violation(_));
+                let credible = matches!(
+                    reason,
+                    DisconnectReason::TimedOut | DisconnectReason::ClientNotPolling | DisconnectReason::Violation(_)
+                );
                 self.end(seat, if credible { reason } else { DisconnectReason::Left }, Some(Farewell::reply()));
             }
             _ => {}
@@ -145,7 +148,7 @@ impl Core {
     }
 
     pub(super) fn poll_event(&mut self) -> Option<Event> {
-        let mut event = self.events.pop()?;
+        let mut event = self.router.arrivals.next_event(&mut self.events, &self.store.tables)?;
         let (client, objects) = match &mut event {
             Event::Left { client, objects, .. } => (*client, objects),
             Event::JoinFailed { client, .. } => (*client, &mut Vec::new()),

@@ -59,6 +59,13 @@ impl Core {
         while self.on_frame(seat, &mut packet, now)? {}
         if let Some(remote) = self.roster.at_mut(seat) {
             remote.connection.close_packet(&packet);
+            if packet.is_refused()
+                && self.router.lacks_room_for(remote.id, &self.events)
+                && self.events.note_held_back(now) > self.config.timeout
+            {
+                tracing::error!("{}", DisconnectReason::ServerNotPolling);
+                return Err(DisconnectReason::ServerNotPolling);
+            }
         }
         self.release_calls(seat, now)
     }
@@ -68,7 +75,7 @@ impl Core {
         let (Some(remote), tables) = (self.roster.at_mut(seat), &self.store.tables) else { return Ok(false) };
         let client = remote.id;
         // A client may call once it has its welcome, which can be before the server knows that it has.
-        let busy = self.events.is_full()
+        let busy = self.router.lacks_room_for(client, &self.events)
             || self.front.as_ref().is_some_and(|front| front.is_congested && remote.stage == Stage::Joined)
             || matches!(remote.stage, Stage::Welcomed(_))
             || self.owners.inflow.is_spent(client)

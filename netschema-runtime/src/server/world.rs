@@ -1,5 +1,6 @@
 //! The part of a server's API that reads and writes objects.
 
+use super::mirror::ObjectRule;
 use super::{Core, Server, ValueFaults};
 use crate::codec::Lanes;
 use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor, is_owned};
@@ -77,8 +78,15 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Takes a state from an object, and says whether it had it. The states of the object's kind cannot be taken.
+    ///
+    /// Its `conditional` fields that are switched off will still be off if the state is set again. An object that is left
+    /// with no `position` is near no client.
     pub fn remove<S: State<P>>(&mut self, id: NetId) -> Result<bool, Error> {
-        self.core.store.remove_state(id, S::ID)
+        let had = self.core.store.remove_state(id, S::ID)?;
+        if had && self.core.store.tables.state(S::ID).locator.is_some() {
+            self.core.rule_object(id, ObjectRule::WasPlaced)?;
+        }
+        Ok(had)
     }
 
     /// Switches a `conditional` field of an object's state on or off. It starts on. Off, every client reads its default.

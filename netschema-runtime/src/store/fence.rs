@@ -1,12 +1,12 @@
 //! What keeps an owner's writes from undoing something that it has yet to hear of.
 
-use netschema_layout::Level;
+use std::sync::Arc;
 
 use super::write::make_room;
 use super::{Store, Version};
 use crate::form::{Group, GroupKind, Motion};
 use crate::protocol::StateId;
-use crate::view::{Reach, Roles};
+use crate::view::Reach;
 use crate::{ClientId, NetId, Tick};
 
 /// Why the server has set aside what an owner wrote to a state.
@@ -35,13 +35,12 @@ impl Fence {
     const CAUSES: [Correction; 4] =
         [Correction::Reassigned, Correction::Overwritten, Correction::Refused, Correction::Amended];
     const CAUSE_BITS: u32 = 2;
-    const REACH: Reach = Reach { audience: Roles::OWNER, level: Level::Background };
-    pub(super) const LANES: usize = 2;
+    pub(crate) const LANES: usize = 2;
 
     /// The group of a fence whose first lane is `offset`. It belongs to no field.
     pub(super) fn group(offset: usize) -> Group {
         let kind = GroupKind::Wide { max: u64::MAX, motion: Motion::Label };
-        Group { offset: offset as u32, field: u16::MAX, reach: Self::REACH, kind }
+        Group { offset: offset as u32, field: u16::MAX, reach: Reach::OWNER, kind }
     }
 
     pub(crate) fn tick(self) -> Tick {
@@ -64,19 +63,20 @@ impl Version<'_> {
 }
 
 impl Store {
-    /// Voids the writes to a state that its owner has made, or will make before it hears of this tick.
-    /// Says whether the state has an owner that writes it.
+    /// Voids the writes to a state that its owner has made, or will make before it hears of this tick, and has
+    /// the owner sent the state as it is now. Says whether the state has an owner that writes it.
     pub(crate) fn fence(&mut self, id: NetId, state: StateId, cause: Correction) -> bool {
         let Some(object) = &mut self.objects[id.slot.index()] else { return false };
         let newest = object.newest();
-        let Some(lane) = newest.ties.owner.some().and(newest.shape.member(state)).and_then(|member| member.fence)
-        else {
-            return false;
-        };
+        let shape = Arc::clone(newest.shape);
+        let member = newest.ties.owner.some().and(shape.member(state));
+        let Some((member, lane)) = member.and_then(|member| Some((member, member.fence?))) else { return false };
         let fence = self.tick.0 << Fence::CAUSE_BITS | cause as u64;
         make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
-        object.amend(self.tick)[lane..][..Fence::LANES].copy_from_slice(&[fence as u32, (fence >> 32) as u32]);
-        self.changes.mark(id.slot, Fence::REACH);
+        let row = object.amend(self.tick);
+        row[lane..][..Fence::LANES].copy_from_slice(&[fence as u32, (fence >> 32) as u32]);
+        member.owners_copy.iter().for_each(|copy| copy.update(row));
+        self.changes.mark(id.slot, Reach::OWNER);
         true
     }
 

@@ -13,14 +13,14 @@ mod write;
 use std::sync::Arc;
 
 use netschema_layout::Level;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use changes::Changes;
 pub use fence::Correction;
 pub(crate) use fence::Fence;
 pub(crate) use links::{Links, Relation};
 pub(crate) use object::{Object, Ties, Version};
-pub(crate) use shape::{Makeup, Shape, Shapes};
+pub(crate) use shape::{Makeup, Member, Shape, Shapes};
 use slots::Slots;
 
 use crate::ids::Slot;
@@ -82,6 +82,8 @@ pub(crate) struct Store {
     alive: usize,
     /// The states with `once` fields that objects have gained in this tick.
     fresh: FxHashSet<(Slot, StateId)>,
+    /// The `conditional` fields that were off when their state was removed, by index among the state's conditions.
+    switched_off: FxHashMap<Slot, Vec<(StateId, usize)>>,
     slots: Slots,
     shapes: Shapes,
 }
@@ -103,6 +105,7 @@ impl Store {
             with_deep: BlockSet::default(),
             alive: 0,
             fresh: FxHashSet::default(),
+            switched_off: FxHashMap::default(),
             slots: Slots::default(),
             shapes: Shapes::default(),
         }
@@ -201,6 +204,7 @@ impl Store {
             block.torn_off |= id.slot.mask();
         }
         self.alive -= 1;
+        self.switched_off.remove(&id.slot);
         self.with_dead.insert(id.slot.block());
         Ok(())
     }

@@ -43,6 +43,8 @@ impl Makeup {
 ///
 /// A state with `conditional` fields is followed by a switch for each, and by a copy of itself that is sent to no one.
 /// That copy has what the game wrote, while a field that is switched off has its default in the first.
+///
+/// A state that its owner writes also has an [owner's copy](OwnersCopy) and a [`Fence`].
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub state: StateId,
@@ -52,6 +54,32 @@ pub(crate) struct Member {
     pub truth: usize,
     /// The first lane of its [`Fence`], which comes last, if owners write it.
     pub fence: Option<usize>,
+    pub owners_copy: Arc<[OwnersCopy]>,
+}
+
+/// The lanes that an owner is sent in place of one group of a state that it writes.
+///
+/// They follow the state only when the server overrules the owner or switches the field. So the owner is never sent an
+/// echo of its own writes.
+#[derive(Clone, Debug)]
+pub(crate) struct OwnersCopy {
+    pub field: u16,
+    /// The group's lanes in the state itself.
+    pub original: Range<usize>,
+    /// The first lane of the copy.
+    pub start: usize,
+}
+
+impl OwnersCopy {
+    /// On the server, makes the copy equal to the original.
+    pub(super) fn update(&self, row: &mut [u32]) {
+        row.copy_within(self.original.clone(), self.start);
+    }
+
+    /// On the owner, puts the copy where the game reads the state.
+    pub(crate) fn apply(&self, row: &mut [u32]) {
+        row.copy_within(self.start..self.start + self.original.len(), self.original.start);
+    }
 }
 
 impl Member {
@@ -96,6 +124,9 @@ impl Shape {
                 |to: usize| form.groups.iter().map(move |own| Group { offset: own.offset + to as u32, ..own.clone() });
             defaults.extend_from_slice(&form.defaults);
             groups.extend(moved(lane));
+            if *is_owned {
+                groups[group..].iter_mut().for_each(|group| group.reach = group.reach.without_echo());
+            }
             for &field in conditions {
                 let kind = GroupKind::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label });
                 groups.push(Group { offset: defaults.len() as u32, field, reach: tables.reach(state, field), kind });
@@ -105,6 +136,19 @@ impl Shape {
                 truth = defaults.len();
                 defaults.extend_from_slice(&form.defaults);
                 groups.extend(moved(truth).map(|group| Group { reach: Reach::NO_ONE, ..group }));
+            }
+            let mut owners_copy = Vec::new();
+            for index in group..group + form.groups.len() {
+                let original = groups[index].clone();
+                if original.reach.spares_owner {
+                    owners_copy.push(OwnersCopy {
+                        field: original.field,
+                        original: original.lanes(),
+                        start: defaults.len(),
+                    });
+                    groups.push(Group { offset: defaults.len() as u32, reach: Reach::OWNER, ..original });
+                    defaults.extend_from_within(groups[index].lanes());
+                }
             }
             let fence = is_owned.then_some(defaults.len());
             if let Some(lane) = fence {
@@ -118,6 +162,7 @@ impl Shape {
                 groups: group..groups.len(),
                 truth,
                 fence,
+                owners_copy: owners_copy.into(),
             });
         }
         let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));

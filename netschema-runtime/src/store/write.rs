@@ -1,7 +1,6 @@
 //! Writes to a [`Store`], each of which marks only the sections that it changed.
 
-use netschema_layout::Level;
-
+use super::shape::Member;
 use super::{BlockState, Correction, Makeup, Object, Store, Ties};
 use crate::codec::Draft;
 use crate::form::{Group, GroupKind};
@@ -73,7 +72,7 @@ impl Store {
             let condition = table.conditions.iter().position(|&field| field == group.field);
             if condition.is_none_or(|index| row[member.switch(index)] == 1) {
                 row[member.lanes.start..][group.lanes()].copy_from_slice(lanes);
-                self.changes.mark(id.slot, group.reach);
+                self.changes.mark(id.slot, if table.is_owned { group.reach.without_echo() } else { group.reach });
             } else {
                 self.changes.mark(id.slot, Reach::NO_ONE);
             }
@@ -84,10 +83,12 @@ impl Store {
         }
     }
 
-    /// Whether writing `draft` would change a living object.
-    pub(crate) fn differs(&self, id: NetId, state: StateId, draft: &Draft) -> bool {
+    /// Whether writing `draft` would change a living object, in one of the groups that are `wanted`.
+    pub(crate) fn differs(&self, id: NetId, state: StateId, draft: &Draft, wanted: impl Fn(&Group) -> bool) -> bool {
         let Some(old) = self.get(id).ok().and_then(|object| object.newest().truth_of(state)) else { return true };
-        draft.words_by_group(&self.tables.state(state).form).any(|(group, words)| old.words(group) != words)
+        draft
+            .words_by_group(&self.tables.state(state).form)
+            .any(|(group, words)| wanted(group) && old.words(group) != words)
     }
 
     /// Fails if `draft` would change a `once` field that is fixed.
@@ -118,20 +119,29 @@ impl Store {
     pub(crate) fn set_condition(&mut self, id: NetId, state: StateId, name: &str, on: bool) -> Result<(), Error> {
         let (table, field) = (self.tables.state(state), self.tables.field(state, name));
         let index = table.conditions.iter().position(|&conditional| Some(conditional) == field);
-        let newest = self.get(id)?.newest();
-        let Some((member, index)) = newest.shape.member(state).cloned().zip(index) else {
-            return Err(Error::NoSuchCondition { state: table.name, field: name.to_owned() });
-        };
-        let (field, is_on) = (table.conditions[index], newest.row.lanes[member.switch(index)] == 1);
-        let Some(object) = self.objects[id.slot.index()].as_mut().filter(|_| is_on != on) else { return Ok(()) };
-        make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
-        let row = object.amend(self.tick);
-        row[member.switch(index)] = on.into();
-        for lane in table.form.groups.iter().filter(|group| group.field == field).flat_map(Group::lanes) {
-            row[member.lanes.start + lane] = if on { row[member.truth + lane] } else { table.form.defaults[lane] };
+        match self.get(id)?.newest().shape.member(state).and(index) {
+            Some(index) => self.switch(id.slot, state, index, on),
+            None => return Err(Error::NoSuchCondition { state: table.name, field: name.to_owned() }),
         }
-        self.changes.mark(id.slot, self.tables.reach(state, field));
         Ok(())
+    }
+
+    /// Switches the `index`th conditional field of a state that an object has.
+    fn switch(&mut self, slot: Slot, state: StateId, index: usize, on: bool) {
+        let Some(object) = &mut self.objects[slot.index()] else { return };
+        let (table, newest) = (self.tables.state(state), object.newest());
+        let is_on = |member: &Member| newest.row.lanes[member.switch(index)] == 1;
+        let Some(member) = newest.shape.member(state).filter(|member| is_on(member) != on).cloned() else { return };
+        make_room(object, self.tick, &self.blocks[slot.block().index()]);
+        let (field, row) = (table.conditions[index], object.amend(self.tick));
+        row[member.switch(index)] = on.into();
+        for group in table.form.groups.iter().filter(|group| group.field == field) {
+            for lane in group.lanes() {
+                row[member.lanes.start + lane] = if on { row[member.truth + lane] } else { table.form.defaults[lane] };
+            }
+        }
+        member.owners_copy.iter().filter(|copy| copy.field == field).for_each(|copy| copy.update(row));
+        self.changes.mark(slot, self.tables.reach(state, field));
     }
 
     #[cold]
@@ -141,6 +151,12 @@ impl Store {
         makeup.add(state, &self.tables);
         self.fresh.insert((id.slot, state));
         self.remake(id, &makeup, ties, self.tables.state(state).audience);
+        if let Some(mut off) = self.switched_off.remove(&id.slot) {
+            for (_, index) in off.extract_if(.., |&mut (of, _)| of == state) {
+                self.switch(id.slot, state, index, false);
+            }
+            self.switched_off.extend((!off.is_empty()).then_some((id.slot, off)));
+        }
         self.write(id, state, draft);
         self.fence(id, state, Correction::Overwritten);
     }
@@ -154,6 +170,10 @@ impl Store {
         }
         let Ok(place) = makeup.extras.binary_search(&state) else { return Ok(false) };
         makeup.extras.remove(place);
+        let is_off =
+            |index: &usize| newest.shape.member(state).is_some_and(|at| newest.row.lanes[at.switch(*index)] == 0);
+        let off: Vec<_> = (0..self.tables.state(state).conditions.len()).filter(is_off).collect();
+        off.into_iter().for_each(|index| self.switched_off.entry(id.slot).or_default().push((state, index)));
         self.remake(id, &makeup, ties, self.tables.state(state).audience);
         Ok(true)
     }
@@ -179,7 +199,7 @@ impl Store {
         make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
         object.put(self.tick, Some(&shape), ties, &lanes);
         self.blocks[id.slot.block().index()].set_shape(id.slot, &shape);
-        self.changes.mark(id.slot, Reach { audience, level: Level::Background });
+        self.changes.mark(id.slot, Reach::at_any_level(audience));
     }
 }
 

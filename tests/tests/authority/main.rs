@@ -2,6 +2,7 @@
 
 mod corrections;
 mod fixture;
+mod hidden;
 mod hostile;
 mod leaving;
 mod notify;

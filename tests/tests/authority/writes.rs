@@ -108,11 +108,11 @@ fn the_server_lists_each_written_state_once_in_its_tick() {
 }
 
 #[test]
-fn an_owner_writes_what_it_is_not_sent() {
+fn an_owner_writes_a_state_that_it_is_sent_nothing_of() {
     let mut game = Game::new();
     game.sim.server().set(game.cart, &Gaze { yaw: 9 }).unwrap();
     game.settle();
-    for yaw in [0, 40] {
+    for yaw in [40, 0] {
         game.sim.client(game.alice).set(game.cart, &Gaze { yaw }).unwrap();
         game.settle();
         for client in [game.alice, game.bob] {

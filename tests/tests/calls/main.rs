@@ -17,6 +17,7 @@ mod cases;
 mod checks;
 mod combinations;
 mod delivery;
+mod floods;
 mod game;
 mod guarded;
 mod order;

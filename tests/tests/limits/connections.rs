@@ -87,8 +87,8 @@ fn a_large_event_counts_for_several() {
 }
 
 #[test]
-fn a_client_that_polls_nothing_stays_connected() {
-    let (mut sim, client) = pair(ServerConfig::new(), ClientConfig::new().max_events(3));
+fn a_client_that_polls_nothing_stays_connected_within_its_timeout() {
+    let (mut sim, client) = pair(ServerConfig::new(), ClientConfig::new().max_events(3).timeout(Duration::MAX));
     (0..3).for_each(|_| _ = sim.server().spawn(&(Dot::default(),)).unwrap());
     let id = sim.server().spawn(&(Dot::default(),)).unwrap();
     // The packets are too few to use up the window, and too many to leave a pause for a keep-alive.
@@ -170,7 +170,8 @@ fn huge_datagrams_are_not_filled() {
 
 #[test]
 fn a_simulation_that_cannot_settle_gives_up() {
-    let (mut sim, _) = pair(ServerConfig::new().tick_rate(10), ClientConfig::new().max_events(3));
+    let (mut sim, _) =
+        pair(ServerConfig::new().tick_rate(10), ClientConfig::new().max_events(3).timeout(Duration::MAX));
     for _ in 0..4 {
         sim.server().spawn(&(Dot::default(),)).unwrap();
         sim.step();

@@ -104,11 +104,13 @@ fn an_origin_that_does_not_poll_holds_back_its_edges_and_loses_nothing() {
     let mut cluster = broker.cluster(config().max_events(10), 2);
     (0..2).for_each(|site| _ = cluster.join(site));
     cluster.is_behind = true;
+    // Whispers alone would not fill its queue, since it relays them without being polled.
+    while (Double { number: 1 }).send(&mut cluster.origin).is_ok() {}
     for tick in 0..200 {
         whisper(&mut cluster, 10 * tick..10 * (tick + 1));
         cluster.step();
     }
-    assert_eq!(cluster.players[1].whispers.values().flatten().count(), 10);
+    assert_eq!(cluster.players[1].whispers.values().flatten().count(), 0);
     assert!(cluster.players[0].client.call_load().calls > 0, "the player is held back too");
     cluster.is_behind = false;
     expect_heard(&mut cluster, 2000);

@@ -70,7 +70,7 @@ fn another_wire_version_is_told_so() {
         transport.flush(sim.now());
         sim.step();
     }
-    assert_eq!(server_reasons(&mut sim), [DisconnectReason::WireVersion { server: 1, client: 99 }]);
+    assert_eq!(server_reasons(&mut sim), [DisconnectReason::WireVersion { server: 2, client: 99 }]);
     assert_eq!(answers[0], [3, 7, 1, 0, 99, 0]);
 }
 

@@ -135,7 +135,8 @@ fn a_kind_keeps_its_states_and_a_map_key_names_one_object() {
 #[test]
 fn unpolled_events_hold_back_the_sender_and_none_is_dropped() {
     let mut sim = simulation(1, ServerConfig::new());
-    let client = sim.connect_with(Link::new().latency(ms(20)), ClientConfig::new().max_events(10), |_| {}).unwrap();
+    let config = ClientConfig::new().max_events(10).timeout(ms(60_000));
+    let client = sim.connect_with(Link::new().latency(ms(20)), config, |_| {}).unwrap();
     for _ in 0..900 {
         sim.server().spawn(&Unit::default()).unwrap();
         sim.step();

@@ -7,7 +7,7 @@ use netschema_runtime::{ClientId, EndReason, Error, NetId, Relevance, Tick};
 
 use crate::game::{Game, pick, rate_of};
 use crate::guarantees::IdsAreNeverConfused;
-use crate::model::{Eye, Thing};
+use crate::model::{Eye, Player, Thing};
 use crate::schema::{Body, Frozen, Pack, Spy, Stats, Unit};
 
 impl Game {
@@ -144,6 +144,7 @@ impl Game {
         let (far, body) = (self.any_place(), &mut self.model.thing(id).body);
         body.at = if self.rng.u8(..5) == 0 { far } else { body.at.map(|axis| axis + self.rng.i16(-4..5)) };
         self.server.set(id, body).unwrap();
+        self.model.thing(id).has_body = true;
     }
 
     fn change_stats(&mut self, id: NetId) {
@@ -198,7 +199,10 @@ impl Game {
 
     fn toggle_state(&mut self, id: NetId) {
         let (thing, server) = (self.model.thing(id), &mut self.server);
-        match self.rng.u8(..7) {
+        match self.rng.u8(..10) {
+            7 | 8 if server.remove::<Body>(id).is_ok() => (thing.has_body, thing.velocity) = (false, [0; 2]),
+            // Its conditional field must stay as it was switched.
+            9 if server.remove::<Stats>(id).is_ok() => server.set(id, &thing.stats).unwrap(),
             0 | 1 => (thing.frozen = true, server.set(id, &Frozen).unwrap()).0,
             2 => assert_eq!(server.remove::<Frozen>(id), Ok(std::mem::take(&mut thing.frozen))),
             3 | 4 => (thing.spy = true, server.set(id, &Spy).unwrap()).0,
@@ -257,8 +261,11 @@ impl Game {
                 server.set_extent(id, Region::sphere(thing.radius as f32)).unwrap();
             }
             2 => {
-                thing.rooms = rooms;
-                server.interest::<Rooms>().into_iter().for_each(|handler| handler.set_object(id, &thing.rooms));
+                thing.rooms = (rng.u8(..5) > 0).then_some(rooms);
+                server.interest::<Rooms>().into_iter().for_each(|handler| match &thing.rooms {
+                    Some(rooms) => handler.set_object(id, rooms),
+                    None => handler.ignore_object(id),
+                });
             }
             3 => {
                 thing.mask = rng.bool().then(|| rng.u64(..8));
@@ -322,9 +329,11 @@ impl Game {
 
     fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) {
         let batch = self.model.batch_of(id);
-        let forced = &mut self.model.player(client).forced;
-        forced.retain(|id, _| !batch.contains(id));
-        forced.extend(batch.iter().filter_map(|&id| Some((id, visible?))));
+        let Player { forced, forced_with_batch, .. } = self.model.player(client);
+        forced_with_batch.retain(|id, _| !batch.contains(id));
+        forced_with_batch.extend(batch.iter().filter_map(|&id| Some((id, visible?))));
+        forced.retain(|other, shown| *other != id && (!*shown || visible == Some(true) || !batch.contains(other)));
+        forced.extend(visible.map(|visible| (id, visible)));
         self.server.set_visible(client, id, visible).unwrap();
     }
 

@@ -37,6 +37,7 @@ impl Game {
             basis: self.tick(),
             write: None,
             owner: None,
+            teammates: Vec::new(),
             cleared: None,
             deliveries: BTreeMap::new(),
         })

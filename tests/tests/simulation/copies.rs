@@ -80,9 +80,8 @@ impl Game {
             stats.coat = got.stats.coat;
         }
         let written = self.writes.newest(me, id).filter(|write| write.stands_on(thing));
-        let written = written.filter(|_| client.contains(id) && !client.has_ended());
         Copy {
-            body: Some(thing.body.clone()),
+            body: thing.has_body.then(|| thing.body.clone()),
             stats,
             pose: written.map(|write| write.pose()).or_else(|| thing.pose.clone()),
             is_frozen: thing.frozen,
@@ -140,17 +139,25 @@ impl Game {
         if let Some(last) = last {
             (0..level as usize).for_each(|field| self.check_kept(me, id, field, [last, &reading]));
         }
-        if self.history.death(id).is_none_or(|death| tick <= death) && moment.shows(me, id) {
+        if self.history.death(id).is_none_or(|death| tick <= death) && !self.may_be_for_call(me, id, tick) {
             moment.mates(id).into_iter().for_each(|mate| self.check_mate(guest, id, mate, tick));
         }
         reading
     }
 
+    /// Whether a copy may be the one that is taken with a call, for a target that leaves the view before it has arrived.
+    /// That copy comes alone and late, from a tick in which the object was in view.
+    pub fn may_be_for_call(&self, client: ClientId, id: NetId, tick: Tick) -> bool {
+        self.ledger.is_called(client, id) && self.history.since(tick).any(|moment| moment.hides(client, id))
+    }
+
     /// The server had reason to send an object in `tick`, and that tick could reach the client.
     pub fn check_sent(&self, guest: &Guest, id: NetId, tick: Tick) {
         let (me, moment) = (guest.id.unwrap(), self.history.source(id, tick));
-        let is_allowed = moment.shows(me, id) || (self.ledger.is_called(me, id) && moment.things.contains_key(&id));
-        ensure!(self, Private::Object, is_allowed, "{me} was sent {id} in {tick}");
+        ensure!(self, Private::Object, moment.shows(me, id), "{me} was sent {id} in {tick}");
+        if self.may_be_for_call(me, id, tick) {
+            return;
+        }
         let is_held = |tick| self.history.at(tick).players.get(&me).is_some_and(|player| player.is_held);
         if is_held(tick) || is_held(Tick(tick.0.max(2) - 1)) {
             ensure!(self, OnePath::Held, !is_held(tick), "{me} has {id} from {tick}");
@@ -185,6 +192,8 @@ impl Game {
                 ensure!(self, Whole::Batch, is_gone, "{me} has {id} from {tick} without {mate}");
             }
             Some(updated) if updated > tick => {}
+            // The client sees only part of the batch, and this object's end is on its way.
+            Some(_) if !self.history.at(tick).shows(me, mate) => {}
             // It had left the view, and is destroyed as it comes back. Its end is on its way, and it is in no batch now.
             Some(updated)
                 if self.history.death(mate) == Some(tick)

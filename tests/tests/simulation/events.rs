@@ -6,7 +6,7 @@ use crate::game::{Game, ROOMY};
 use crate::guarantees::{AnEndHasAReason, IdsAreNeverConfused, SlownessCostsBoundedMemory, Whole};
 use crate::guests::Guest;
 use crate::history::Moment;
-use crate::schema::{Arena, ArenaNotify, Body, StatsChange};
+use crate::schema::{Arena, ArenaNotify, Stats, StatsChange};
 
 impl Game {
     pub fn poll_guest(&mut self, guest: &mut Guest) {
@@ -19,7 +19,7 @@ impl Game {
         loop {
             let event = guest.client.poll_event();
             if let Some(id) = ended.take() {
-                let is_gone = guest.client.get::<Body>(id).is_none();
+                let is_gone = guest.client.get::<Stats>(id).is_none();
                 ensure!(self, AnEndHasAReason::Readable, is_gone, "{:?} can still read {id}", guest.id);
             }
             let Some(event) = event else { break };
@@ -112,7 +112,7 @@ impl Game {
     fn check_came_first(&self, guest: &Guest, up: NetId, id: NetId, tick: Tick) {
         let me = guest.id.unwrap();
         let is_shown = |id| self.history.at(tick).shows(me, id) && self.history.death(id) != Some(tick);
-        if is_shown(id) && is_shown(up) {
+        if is_shown(id) && is_shown(up) && !self.may_be_for_call(me, id, tick) {
             let is_there = guest.witness.present.contains_key(&up);
             ensure!(self, Whole::ParentsFirst, is_there, "{id} reached {me} from {tick} without {up}");
         }
@@ -130,10 +130,10 @@ impl Game {
             _ => death.is_some_and(|(death, end)| death <= tick && end == reason),
         };
         ensure!(self, AnEndHasAReason::Reason, has_cause, "{id} ended on {me} in {tick} as {reason:?}");
-        let is_readable = guest.client.get::<Body>(id).is_some();
+        let is_readable = guest.client.get::<Stats>(id).is_some();
         ensure!(self, AnEndHasAReason::Readable, is_readable, "{me} cannot read {id} at its end");
         if guest.takes_samples && guest.client.render_time().is_some_and(|time| time < ViewTime::from(tick)) {
-            let is_sampled = guest.client.sample::<Body>(id).is_some();
+            let is_sampled = guest.client.sample::<Stats>(id).is_some();
             ensure!(self, AnEndHasAReason::Sampled, is_sampled, "{me} cannot sample {id} at its end");
         }
         match reason {

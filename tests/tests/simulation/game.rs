@@ -236,7 +236,8 @@ impl Game {
     fn move_eyes(&mut self) {
         for (client, player) in Rc::clone(&self.model.players).iter() {
             for (index, eye) in player.eyes.iter().enumerate() {
-                let followed = eye.follows.filter(|id| self.history.death(*id).is_none());
+                let followed =
+                    eye.follows.filter(|id| self.history.death(*id).is_none() && self.model.things[id].has_body);
                 if let Some(at) = followed.map(|id| self.model.things[&id].body.at).filter(|at| *at != eye.at) {
                     self.model.player(*client).eyes[index].at = at;
                 }

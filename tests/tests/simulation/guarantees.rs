@@ -62,7 +62,7 @@ guarantees! {
         Synced: "a client that joins late is told once that it has everything",
     }
     4 Private {
-        Object: "an object is sent only while it is in view, or a call needs it",
+        Object: "an object is sent only as it was in a tick in which it was in view",
         Defaults: "outside its audience, a field reads as its default",
         Wire: "no packet holds a text from outside its client's audience",
     }

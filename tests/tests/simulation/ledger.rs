@@ -53,6 +53,8 @@ pub struct Record {
     pub write: Option<Write>,
     /// The target's owner when the server took the call.
     pub owner: Option<ClientId>,
+    /// The clients that were in the target's team then.
+    pub teammates: Vec<ClientId>,
     /// The tick in which it passed the server's checks.
     pub cleared: Option<Tick>,
     pub deliveries: BTreeMap<ClientId, Delivery>,
@@ -119,7 +121,7 @@ impl Ledger {
         }
     }
 
-    /// Whether a client may be sent an object that has left its view, because a call needs it.
+    /// Whether an object may stay on a client for a call.
     pub fn is_called(&self, client: ClientId, id: NetId) -> bool {
         self.called.contains_key(&(client, id))
     }

@@ -129,7 +129,13 @@ impl Game {
         } else if !is_vandal {
             let parting = client.and_then(|client| self.lobby.partings.get(&client));
             let is_turned_away = *reason == DisconnectReason::Full && self.settings.max_events < ROOMY;
-            let has_cause = parting == Some(reason) || self.is_timeout(reason) || (client.is_none() && is_turned_away);
+            let is_neglected =
+                matches!(reason, DisconnectReason::ClientNotPolling | DisconnectReason::ServerNotPolling)
+                    && self.settings.is_impatient;
+            let has_cause = parting == Some(reason)
+                || is_neglected
+                || self.is_timeout(reason)
+                || (client.is_none() && is_turned_away);
             ensure!(self, SlownessCostsBoundedMemory::Reason, has_cause, "{client:?} got {reason}, not {parting:?}");
         }
     }

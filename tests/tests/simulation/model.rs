@@ -10,6 +10,8 @@ use crate::schema::{Body, Pack, Pose, Stats};
 #[derive(Clone, Debug)]
 pub struct Thing {
     pub body: Body,
+    /// Whether it has its body, and so a position. Only an object that was spawned from a tuple can lose that.
+    pub has_body: bool,
     pub stats: Stats,
     pub pack: Option<Pack>,
     pub pose: Option<Pose>,
@@ -27,7 +29,7 @@ pub struct Thing {
     pub team: Option<u32>,
     pub relevance: Relevance,
     pub radius: i32,
-    pub rooms: Vec<u64>,
+    pub rooms: Option<Vec<u64>>,
     pub mask: Option<u64>,
     pub priority: f32,
     /// The ticks between two updates, by its own rate.
@@ -40,6 +42,7 @@ impl Thing {
     pub fn new(body: Body, stats: Stats) -> Self {
         Self {
             body,
+            has_body: true,
             stats,
             pack: None,
             pose: None,
@@ -55,7 +58,7 @@ impl Thing {
             team: None,
             relevance: Relevance::Interest,
             radius: 0,
-            rooms: Vec::new(),
+            rooms: None,
             mask: None,
             priority: 1.0,
             period: 1,
@@ -89,6 +92,8 @@ pub struct Player {
     pub rooms: Vec<u64>,
     pub mask: u64,
     pub forced: BTreeMap<NetId, bool>,
+    /// The same for the objects that were in the batch of one that was shown or hidden.
+    pub forced_with_batch: BTreeMap<NetId, bool>,
     pub is_held: bool,
 }
 
@@ -96,7 +101,7 @@ impl Player {
     /// From its nearest eye.
     pub fn distance_to(&self, thing: &Thing) -> Option<f32> {
         let offset = |eye: &Eye, axis: usize| f32::from(eye.at[axis]) - f32::from(thing.body.at[axis]);
-        self.eyes.iter().map(|eye| offset(eye, 0).hypot(offset(eye, 1))).reduce(f32::min)
+        self.eyes.iter().map(|eye| offset(eye, 0).hypot(offset(eye, 1))).reduce(f32::min).filter(|_| thing.has_body)
     }
 }
 
@@ -139,10 +144,11 @@ impl Model {
         [id].into_iter().chain(children.flat_map(|(&child, _)| self.with_descendants(child))).collect()
     }
 
-    /// An object, its parent and its batch's leader, theirs, and so on.
-    fn with_leaders(&self, id: NetId) -> Vec<NetId> {
-        let leaders = [self.things[&id].parent, self.things[&id].batch].into_iter().flatten();
-        [id].into_iter().chain(leaders.flat_map(|leader| self.with_leaders(leader))).collect()
+    /// An object, its parent and its batch's leader, theirs, and so on, but none above an object that `client` owns.
+    fn with_leaders(&self, id: NetId, client: ClientId) -> Vec<NetId> {
+        let thing = &self.things[&id];
+        let leaders = [thing.parent, thing.batch].into_iter().flatten().filter(|_| thing.owner != Some(client));
+        [id].into_iter().chain(leaders.flat_map(|leader| self.with_leaders(leader, client))).collect()
     }
 
     pub fn batch_of(&self, id: NetId) -> Vec<NetId> {
@@ -176,48 +182,64 @@ impl Model {
         stats
     }
 
-    fn is_matched(&self, player: &Player, thing: &Thing) -> bool {
-        let verdicts = [
-            Some(player.eyes.iter().any(|eye| eye.sees(thing))),
-            (!thing.rooms.is_empty()).then(|| thing.rooms.iter().any(|room| player.rooms.contains(room))),
-            thing.mask.map(|mask| mask & player.mask != 0),
-        ];
-        let of = |role| {
-            verdicts.iter().zip(self.roles).filter(move |(_, own)| *own == role).filter_map(|(verdict, _)| *verdict)
-        };
-        (of(Role::Handler).count() == 0 || of(Role::Handler).any(|matched| matched))
-            && of(Role::Filter).all(|matched| matched)
+    /// What proximity, rooms and bitmasks say about an object, where they have this role and a say.
+    fn verdicts(&self, player: &Player, thing: &Thing, role: Role) -> [Option<bool>; 3] {
+        let has_role = |index: usize| self.roles[index] == role;
+        let shares_room = |rooms: &Vec<u64>| rooms.iter().any(|room| player.rooms.contains(room));
+        [
+            has_role(0).then(|| thing.has_body && player.eyes.iter().any(|eye| eye.sees(thing))),
+            thing.rooms.as_ref().filter(|_| has_role(1)).map(shares_room),
+            thing.mask.filter(|_| has_role(2)).map(|mask| mask & player.mask != 0),
+        ]
+    }
+
+    /// Whether an object's own rules let a client see it, through a link or otherwise.
+    fn is_allowed(&self, client: ClientId, id: NetId) -> bool {
+        let (player, thing) = (&self.players[&client], &self.things[&id]);
+        match (player.forced.get(&id), player.forced_with_batch.get(&id), thing.relevance) {
+            _ if thing.owner == Some(client) => true,
+            (Some(false), ..) | (_, Some(false), _) => false,
+            (Some(true), ..) | (.., Relevance::Always) => true,
+            (.., Relevance::Owner) => false,
+            _ if self.verdicts(player, thing, Role::Filter).contains(&Some(false)) => false,
+            (_, None, _) if thing.batch.is_some() => {
+                let verdicts = self.verdicts(player, thing, Role::Handler);
+                verdicts.contains(&Some(true)) || verdicts[1..] == [None; 2]
+            }
+            _ => true,
+        }
+    }
+
+    fn is_wanted(&self, player: &Player, id: NetId, thing: &Thing) -> bool {
+        let verdicts = self.verdicts(player, thing, Role::Handler);
+        [&player.forced, &player.forced_with_batch].iter().any(|forced| forced.get(&id) == Some(&true))
+            || thing.relevance == Relevance::Always
+            || verdicts.contains(&Some(true))
+            || verdicts == [None; 3]
     }
 
     pub fn visible_to(&self, client: ClientId) -> BTreeSet<NetId> {
         let player = &self.players[&client];
-        let is_allowed = |id: &NetId, thing: &Thing| {
-            thing.owner == Some(client) || player.forced.get(id).copied().unwrap_or(thing.relevance != Relevance::Owner)
-        };
-        let is_open = |id: &NetId| self.with_leaders(*id).iter().all(|id| is_allowed(id, &self.things[id]));
-        let is_wanted = |id: &NetId, thing: &Thing| {
-            player.forced.get(id) == Some(&true)
-                || thing.relevance == Relevance::Always
-                || self.is_matched(player, thing)
-        };
-        let is_direct = |(id, thing): &(&NetId, &Rc<Thing>)| {
+        let is_direct = |&(&id, thing): &(&NetId, &Rc<Thing>)| {
             let follows = thing.parent.or(thing.batch).is_some();
-            thing.owner == Some(client) || (!follows && is_allowed(id, thing) && is_wanted(id, thing))
+            thing.owner == Some(client)
+                || (!follows && self.is_wanted(player, id, thing) && self.is_allowed(client, id))
         };
         let mut visible: BTreeSet<_> = self.things.iter().filter(is_direct).map(|(&id, _)| id).collect();
         let is_linked = |(_, thing): &(_, &Rc<Thing>)| thing.parent.or(thing.batch).or(thing.dependency).is_some();
         let linked: Vec<_> = self.things.iter().filter(is_linked).collect();
         loop {
             let before = visible.len();
-            for &(id, thing) in &linked {
-                let sees = |other: Option<NetId>| other.is_some_and(|other| visible.contains(&other));
-                if sees(thing.batch) || (sees(thing.parent) && is_allowed(id, thing) && thing.batch.iter().all(is_open))
-                {
-                    visible.insert(*id);
+            for &(&id, thing) in &linked {
+                let mut leaders = [thing.parent, thing.batch].into_iter().flatten().peekable();
+                if leaders.peek().is_some() && leaders.all(|id| visible.contains(&id)) && self.is_allowed(client, id) {
+                    visible.insert(id);
                 }
-                if visible.contains(id) {
-                    let dependency = thing.dependency.filter(is_open);
-                    visible.extend([thing.parent, thing.batch, dependency].into_iter().flatten());
+                if let Some(dependency) = thing.dependency.filter(|_| visible.contains(&id)) {
+                    let needed = self.with_leaders(dependency, client);
+                    if needed.iter().all(|&id| self.is_allowed(client, id)) {
+                        visible.extend(needed);
+                    }
                 }
             }
             if visible.len() == before {

@@ -10,6 +10,7 @@ use crate::game::Game;
 use crate::guarantees::{Routing, TheCallerIsKnownAndChecked};
 use crate::history::Moment;
 use crate::ledger::{Duty, Record, SERVER};
+use crate::model::Model;
 use crate::schema::{Heard, Kind, TICK_RATE};
 
 impl Game {
@@ -17,6 +18,10 @@ impl Game {
     pub fn clear(&mut self, number: usize) {
         let call = &mut self.ledger.calls[number];
         call.cleared = Some(self.server.tick());
+        if let Recipients::Audience(_) = call.kind.routing().to {
+            let players = self.model.players.keys().copied();
+            call.teammates = players.filter(|&client| self.model.is_teammate(client, call.target)).collect();
+        }
         if matches!(call.kind.routing().to, Recipients::Server | Recipients::All) {
             call.assign(SERVER, Duty::Run);
         }
@@ -52,20 +57,27 @@ impl Game {
         }
     }
 
-    /// Returns the target's owner on the call's arrival. That matters only if it is relayed, which is in that tick.
+    /// Returns the owner that the target has as the call is checked.
     fn check_caller(&self, call: &Record, heard: &Heard) -> Option<ClientId> {
         let is_past = heard.tick <= self.tick() && heard.view_time <= heard.tick.into();
         ensure!(self, TheCallerIsKnownAndChecked::Time, is_past, "{heard:?}");
-        let owner_in = |moment: &Moment| moment.things.get(&call.target).and_then(|thing| thing.owner);
-        let agrees = |moment| (owner_in(moment) == Some(call.caller)) == heard.by_owner;
-        let is_true = self.history.since(Tick(call.made.0 - 1)).any(agrees);
+        let owner_in = |model: &Model| model.things.get(&call.target).and_then(|thing| thing.owner);
+        let is_true =
+            match self.model.players.contains_key(&call.caller) && self.server.clients().any(|id| id == call.caller) {
+                true => (owner_in(&self.model) == Some(call.caller)) == heard.by_owner,
+                // A client that has left lost its objects after it made the call.
+                false => {
+                    let was_owner = |moment: &Moment| owner_in(moment) == Some(call.caller);
+                    !heard.by_owner || self.history.since(Tick(call.made.0 - 1)).any(was_owner)
+                }
+            };
         ensure!(self, TheCallerIsKnownAndChecked::Caller, is_true, "{heard:?}");
         if call.kind.routing().from == Callers::Owner || call.kind == Kind::Thaw {
             let is_allowed =
                 if call.kind == Kind::Thaw { self.model.things[&call.target].frozen } else { heard.by_owner };
             ensure!(self, TheCallerIsKnownAndChecked::From, is_allowed, "{heard:?}");
         }
-        owner_in(self.history.last())
+        owner_in(&self.model)
     }
 
     /// Each run of calls arrived between the making of its earliest and now.
@@ -96,7 +108,7 @@ impl Game {
                 Recipients::All => players.filter(|&client| client != call.caller).collect(),
                 Recipients::Others if routing.global => players.filter(|&client| client != call.caller).collect(),
                 Recipients::Others => players.filter(|&client| Some(client) != call.owner).collect(),
-                Recipients::Audience(_) => players.filter(|&client| moment.is_teammate(client, target)).collect(),
+                Recipients::Audience(_) => players.filter(|client| call.teammates.contains(client)).collect(),
             };
             for client in recipients {
                 let duty = self.duty(&self.ledger.calls[number], client, &moment);

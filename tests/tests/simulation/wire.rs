@@ -64,10 +64,8 @@ impl Game {
                 continue;
             }
             let Secret { text, holder, written, .. } = secret;
-            let is_called = self.ledger.is_called(client, *holder);
             let entitles = |moment: &Moment| {
-                let has = moment.players.contains_key(&client) && moment.things.contains_key(holder);
-                has && (is_called || moment.shows(client, *holder)) && {
+                moment.shows(client, *holder) && {
                     let stats = moment.stats_for(client, *holder);
                     [&*stats.name, &stats.plan, &stats.password, &stats.aura].contains(&text.as_str())
                 }

@@ -48,7 +48,7 @@ impl<P: HecsProtocol> Exporter<P> {
     /// Brings what owners have written into the world, and returns the server's events.
     pub fn import(&mut self, world: &mut World, server: &mut Server<P>) -> Vec<ServerEvent<P>> {
         self.states.0.iter().for_each(|state| (state.import_writes)(world, server, &self.entities));
-        let events: Vec<_> = iter::from_fn(|| server.poll_event()).collect();
+        let events: Vec<_> = iter::from_fn(|| server.poll_event_for_later()).collect();
         for event in &events {
             if let ServerEvent::Left { client, objects, .. } = event {
                 let owned = world.query_mut::<(Entity, &Owner)>().into_iter().filter(|(_, owner)| owner.0 == *client);

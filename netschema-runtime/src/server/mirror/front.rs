@@ -13,6 +13,7 @@ use crate::store::Store;
 use crate::stream::input::Upstream;
 use crate::stream::write::Proposal;
 use crate::tables::Tables;
+use crate::view::Roles;
 use crate::wire::{Baseline, BitReader, BitWriter, Malformed, packed};
 
 #[derive(Debug, Default)]
@@ -43,11 +44,19 @@ impl Front {
         self.has_asked_for_ids = false;
     }
 
-    pub(in crate::server) fn relay_write(&mut self, proposal: &Proposal, tables: &Tables) {
-        let &Proposal { client, id, state, fence, ref value } = proposal;
+    pub(in crate::server) fn relay_write(&mut self, proposal: &Proposal, roles: Roles, tables: &Tables) {
+        let &Proposal { client, id, state, fence, ref value, ref covered } = proposal;
         let form = &tables.state(state).form;
         let row = packed(|out| value.encode(out, &Baseline::of_defaults(&form.defaults), form)).into();
-        self.notes.push(Note::Write { client, id, state: state.0, fence: fence.0, row });
+        self.notes.push(Note::Write {
+            client,
+            id,
+            state: state.0,
+            fence: fence.0,
+            row,
+            covered: covered.clone(),
+            roles: roles.0,
+        });
     }
 
     /// Reads an input frame. The client is told when its inputs reached the origin, and so aims its clock at that.

@@ -14,6 +14,7 @@ use crate::snapshot::Snapshot;
 use crate::store::Fence;
 use crate::stream::input::InputBuffer;
 use crate::stream::write::Proposal;
+use crate::view::Roles;
 use crate::wire::{Baseline, BitReader, Malformed};
 
 impl Core {
@@ -45,12 +46,15 @@ impl Core {
                     _ = self.dismiss(client, reason);
                 }
             }
-            Note::Write { client, id, state, fence, row } if stage(client) == Some(Stage::Joined) => {
+            Note::Write { client, id, state, fence, row, covered, roles } if stage(client) == Some(Stage::Joined) => {
                 let (state, tables) = (StateId(state), &self.store.tables);
                 tables.owned.binary_search(&state).map_err(|_| Malformed("a write to a state of the server's"))?;
                 let form = &tables.state(state).form;
                 let value = Snapshot::decode(&mut BitReader::new(&row), &Baseline::of_defaults(&form.defaults), form)?;
-                self.apply_write(&Proposal { client, id, state, fence: Fence(fence), value });
+                if !covered.iter().all(|field| tables.state(state).switchable.contains(field)) {
+                    return Err(Malformed("a write that covers an unknown field"));
+                }
+                self.apply_write(Proposal { client, id, state, fence: Fence(fence), value, covered }, Roles(roles));
             }
             Note::Ready(client) if stage(client) == Some(Stage::Welcomed) => {
                 self.advance_guest(client, Stage::Joined, Order::Start(client));

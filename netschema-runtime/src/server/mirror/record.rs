@@ -9,6 +9,7 @@ use crate::mask::{Block, Mask};
 use crate::rpc::Failure;
 use crate::server::route::Routed;
 use crate::stream::call::Envelope;
+use crate::stream::write::Fields;
 use crate::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
 use crate::{ClientId, DisconnectReason, NetId, Tick};
 
@@ -61,6 +62,9 @@ pub(in crate::server) enum Note {
         state: u16,
         fence: u64,
         row: Bytes,
+        covered: Fields,
+        /// The writer's roles for the object, which only its edge knows.
+        roles: u32,
     },
     /// No client needs to hear more of these dead objects, so their slots may be used again.
     Buried(Block, Mask),
@@ -99,7 +103,7 @@ fields!(enum Order {
 fields!(enum Note {
     0 Inputs { client, newest, inputs },
     1 Call(client, call),
-    2 Write { client, id, state, fence, row },
+    2 Write { client, id, state, fence, row, covered, roles },
     3 Buried(block, objects),
     4 Failed { routed, client, failure },
     5 Asks { client, credentials, address },

@@ -21,6 +21,8 @@ pub(in crate::server) enum ObjectRule {
     Priority(f32),
     Rate(Option<f32>),
     Label(Label),
+    /// It has had a position. An edge that joins later could not tell from its states.
+    WasPlaced,
 }
 
 /// A setting of a client. Only its edge gets it.
@@ -46,6 +48,7 @@ fields!(enum ObjectRule {
     5 Priority(priority),
     6 Rate(rate),
     7 Label(label),
+    8 WasPlaced,
 });
 fields!(enum ClientRule {
     0 Viewpoints(viewpoints),
@@ -75,6 +78,7 @@ impl Core {
         let Self { interest, schedule, store, .. } = self;
         match rule {
             ObjectRule::Position(position) => interest.space.set_position(id.slot, position),
+            ObjectRule::WasPlaced => interest.space.mark_placed(id.slot),
             ObjectRule::Extent(extent) => interest.space.set_extent(id.slot, extent),
             ObjectRule::Relevance(relevance) => interest.set_relevance(id.slot, relevance),
             ObjectRule::Audience(audience, group) => {

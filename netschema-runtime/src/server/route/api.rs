@@ -4,15 +4,14 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::arrive::Arrival;
+use super::arrivals::{Arrival, Handling};
 use crate::codec::{DecodeError, Replicated};
 use crate::layout::Recipients;
 use crate::protocol::{Protocol, RpcId, RpcOf};
 use crate::rpc::{
     Call, CallCounts, CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outgoing, Peer, RequestId, ReturnPath, Sent,
-    check_target,
 };
-use crate::server::Server;
+use crate::server::{Core, Server};
 use crate::stream::call::{Envelope, Role};
 use crate::{ClientId, DisconnectReason, Error};
 
@@ -64,22 +63,29 @@ impl<P: Protocol> Server<P> {
         self.core.router.outcomes.counts
     }
 
-    /// The call behind an `Event::Arrived`, if it is to run here.
-    pub(in crate::server) fn next_arrival(&mut self) -> Option<P::ServerRpc> {
-        match self.core.router.arrivals.pop()? {
-            Arrival::Unchecked(call) if self.admit(&call) => self.hand_over(&call),
-            Arrival::Cleared(call) => self.hand_over(&call),
-            _ => None,
+    /// Checks and relays a call that the game has polled, and gives it if it is to run here.
+    pub(in crate::server) fn take_arrival(&mut self, mut arrival: Arrival, handling: Handling) -> Option<P::ServerRpc> {
+        if !arrival.is_cleared() && !self.admit(&mut arrival.call) {
+            return None;
         }
+        self.core.router.arrivals.on_handed_over(&arrival.call, handling, &self.core.store.tables);
+        self.hand_over(&arrival.call)
     }
 
     /// Checks and relays the calls for other clients that the game has not polled.
     #[inline]
     pub(in crate::server) fn admit_relays(&mut self) {
-        while let Some(call) = self.core.next_relay() {
-            let left = if self.admit(&call) { Arrival::Cleared(call) } else { Arrival::Done };
-            self.core.keep_relay(left);
+        let Core { router, events, store, .. } = &mut self.core;
+        for index in router.arrivals.begin_relaying(events, &store.tables).. {
+            let Core { router, events, store, .. } = &mut self.core;
+            let Some(event) = events.get_mut(index) else { break };
+            let Some(mut call) = router.arrivals.relay_of(event, &store.tables) else { continue };
+            let to_run = self.admit(&mut call).then_some(call);
+            if let Some(event) = self.core.events.get_mut(index) {
+                self.core.router.arrivals.on_checked(event, to_run);
+            }
         }
+        self.core.router.arrivals.finish_relaying(&mut self.core.events);
     }
 
     pub(in crate::server) fn hand_over(&mut self, call: &Envelope) -> Option<P::ServerRpc> {
@@ -87,15 +93,13 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Passes on a call in a client's name unless it is refused, and says whether it is to run here.
-    fn admit(&mut self, call: &Envelope) -> bool {
+    fn admit(&mut self, call: &mut Envelope) -> bool {
         if call.role != Role::Call {
             return self.core.pass_on(call);
         }
-        // A handler may have destroyed the target since the call arrived.
-        let (store, target) = (&self.core.store, call.info.target);
-        let failure = match check_target(store.tables.rpc(call.rpc), store.get(target).ok()) {
+        let failure = match self.core.recheck(call) {
             Err(failure) => failure,
-            Ok(_) => match self.is_valid(call) {
+            Ok(()) => match self.is_valid(call) {
                 Ok(true) => return self.core.pass_on(call),
                 Ok(false) => Failure::Refused,
                 Err(error) => {

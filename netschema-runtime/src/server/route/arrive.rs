@@ -1,15 +1,12 @@
-//! What clients send: the checks that need no types, and the line in which calls then wait for the game's.
+//! The checks of a client's call that need no types.
 
-use std::collections::VecDeque;
 use std::time::Instant;
 
 use crate::codec::whole::check;
 use crate::connection::Round;
-use crate::layout::{Callers, Recipients, Target};
-use crate::queue;
+use crate::layout::{Callers, Target};
 use crate::rpc::{Caller, Failure, check_target};
 use crate::server::Core;
-use crate::server::event::Event;
 use crate::server::mirror::Note;
 use crate::server::roster::Seat;
 use crate::store::Object;
@@ -17,41 +14,6 @@ use crate::stream::call::{Envelope, Role};
 use crate::view::Roles;
 use crate::wire::Malformed;
 use crate::{ClientId, DisconnectReason, StateId, Tick};
-
-#[derive(Debug)]
-pub(super) enum Arrival {
-    Unchecked(Envelope),
-    /// Checked, passed on, and still to run here.
-    Cleared(Envelope),
-    Done,
-}
-
-/// Clients' calls, each of which has an [`Event::Arrived`] in the event queue and is bounded by it.
-///
-/// A call is checked when its event is polled, so that its validator sees what the handlers before it have done. One
-/// that is for other clients is checked by the end of the tick at the latest.
-#[derive(Debug, Default)]
-pub(super) struct Arrivals {
-    /// Each with its part of `weight`.
-    calls: VecDeque<(Arrival, usize)>,
-    /// How much of the event queue is taken by what connections have brought.
-    pub weight: usize,
-    /// How many at the front a tick's end has seen.
-    seen: usize,
-}
-
-impl Arrivals {
-    pub(super) fn is_idle(&self) -> bool {
-        self.seen == self.calls.len()
-    }
-
-    pub(super) fn pop(&mut self) -> Option<Arrival> {
-        self.seen = self.seen.saturating_sub(1);
-        let (arrival, weight) = self.calls.pop_front()?;
-        self.weight -= weight;
-        Some(arrival)
-    }
-}
 
 impl Core {
     /// Takes in those of a client's calls and replies whose turn has come.
@@ -153,30 +115,24 @@ impl Core {
 
     /// Lines a call up for the game's checks.
     pub(super) fn arrive(&mut self, call: Envelope) {
-        self.events.push_sized(Event::Arrived, call.args.len());
-        let weight = call.info.back.origin.some().map_or(0, |_| queue::weight(call.args.len()));
-        self.router.arrivals.weight += weight;
-        self.router.arrivals.calls.push_back((Arrival::Unchecked(call), weight));
+        self.router.arrivals.push(call, &mut self.events);
     }
 
-    /// The next call for other clients that the game has not polled in this tick. [`Core::keep_relay`] must follow.
-    #[inline]
-    pub(super) fn next_relay(&mut self) -> Option<Envelope> {
-        let Arrivals { calls, seen, .. } = &mut self.router.arrivals;
-        while let Some((arrival, _)) = calls.get(*seen) {
-            *seen += 1;
-            if let Arrival::Unchecked(call) = arrival
-                && self.store.tables.rpc(call.rpc).routing.to != Recipients::Server
-            {
-                return Some(call.clone());
-            }
+    /// Checks a call again when its turn has come. The handlers before it may have destroyed its target or given it away.
+    pub(super) fn recheck(&self, call: &mut Envelope) -> Result<(), Failure> {
+        let descriptor = self.store.tables.rpc(call.rpc);
+        let owner = check_target(descriptor, self.store.get(call.info.target).ok())?;
+        let is_from_game = call.info.back.origin == ClientId::NONE;
+        // The game's own request has its answerer already.
+        if is_from_game && descriptor.reply.is_some() {
+            return Ok(());
         }
-        None
-    }
-
-    /// Records what is left to do for the call from [`Core::next_relay`].
-    pub(super) fn keep_relay(&mut self, left: Arrival) {
-        let Arrivals { calls, seen, .. } = &mut self.router.arrivals;
-        calls[*seen - 1].0 = left;
+        // A client that has left lost its objects only after its last calls.
+        let was_owner =
+            call.info.by_owner && owner == ClientId::NONE && self.unannounced.contains(&call.info.back.origin);
+        call.address(&descriptor.routing, call.info.caller, owner)?;
+        call.info.by_owner |= was_owner;
+        let may_call = call.info.by_owner || (is_from_game && owner == ClientId::NONE);
+        if descriptor.routing.from == Callers::Owner && !may_call { Err(Failure::NotAllowed) } else { Ok(()) }
     }
 }

@@ -1,17 +1,17 @@
-//! Settles each call's recipients at the end of its tick, and hands it to their connections.
+//! Hands each call to its recipients' connections at the end of its tick, when it is known who sees its target.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::outcome::Reporter;
-use super::{Routed, Router};
-use crate::interest::Interest;
+use super::{Pending, Routed, Router};
 use crate::layout::{OutOfView, Recipients, Routing};
 use crate::rpc::Failure;
 use crate::server::Core;
 use crate::server::remote::Remote;
-use crate::server::roster::Seat;
 use crate::store::Store;
-use crate::stream::call::{Envelope, Load, deadline};
+use crate::stream::call::{Envelope, deadline};
+use crate::stream::state::TargetCopy;
 use crate::view::Roles;
 use crate::{ClientId, NetId, Tick};
 
@@ -32,18 +32,17 @@ impl Core {
     /// Hands this tick's calls to their recipients' streams, after the queued calls that can now go.
     #[inline]
     pub(in crate::server) fn route_calls(&mut self, now: Instant) {
-        let Self { router: Router { routed, load, waiting, outcomes, .. }, roster, store, interest, config, .. } = self;
+        let Self { router: Router { pending, load, waiting, outcomes, .. }, roster, store, interest, config, .. } =
+            self;
         let reporter = &mut Reporter { outcomes, events: &mut self.events, tables: &store.tables };
         load.clear();
         waiting.retain(|&client, waiting| {
             roster.get_mut(client).map(|remote| waiting.advance(remote, store, reporter, now)).is_ok()
                 && waiting.load().calls > 0
         });
-        for routed in routed.drain(..) {
+        for Pending { routed, members } in pending.drain(..) {
             let routing = routed.call.routing(&store.tables);
-            if self.origin.as_mut().is_some_and(|origin| origin.forward(&routed, &routing)) {
-                continue;
-            }
+            let mut copy = None;
             let mut offer = |remote: &mut Remote, reporter: &mut Reporter<'_>| {
                 let is_behind = waiting.get(&remote.id).is_some_and(|waiting| waiting.holds_up(&routed.call, &routing));
                 let expires = match (remote.judge(&routed.call, &routing, store), routing.out_of_view) {
@@ -51,7 +50,7 @@ impl Core {
                         return reporter.dismiss(&routed, remote.id, Verdict::Skip);
                     }
                     (Verdict::Send { in_view }, _) if !is_behind => {
-                        if !remote.send_call(&routed, &routing, in_view, store) {
+                        if !remote.send_call(&routed, &routing, in_view, &mut copy, store) {
                             reporter.fail(&routed, remote.id, Failure::QueueFull);
                         }
                         return;
@@ -66,14 +65,22 @@ impl Core {
                     reporter.fail(&routed, remote.id, Failure::QueueFull);
                 }
             };
-            if let Some(client) = routed.call.sole_recipient(&routing) {
+            let call = &routed.call;
+            if let Some(client) = call.sole_recipient(&routing) {
                 match roster.joined_seat(client).ok().and_then(|seat| roster.at_mut(seat)) {
                     Some(remote) => offer(remote, reporter),
                     None => reporter.fail(&routed, client, Failure::NoRecipient),
                 }
+            } else if let Some(audience) = store.tables.audience_of(&routing) {
+                let current =
+                    || Some(interest.clients_in(audience, interest.group_of(call.info.target.slot, audience)?));
+                for client in members.or_else(current).unwrap_or_default() {
+                    roster.get_mut(client).into_iter().for_each(|remote| offer(remote, reporter));
+                }
             } else {
-                let includes = multicast(&routed.call, routing.to, interest, store);
-                let recipients = roster.joined_mut().filter(|(seat, remote)| includes(*seat, remote.id));
+                // A client has run its own `to = all` call already.
+                let left_out = if routing.to == Recipients::All { call.info.back.origin } else { call.to };
+                let recipients = roster.joined_mut().filter(|(_, remote)| remote.id != left_out);
                 recipients.for_each(|(_, remote)| offer(remote, reporter));
             }
         }
@@ -84,21 +91,6 @@ impl Core {
             outcomes.forward(origin);
         }
         outcomes.finish_tick(roster, &store.tables);
-    }
-}
-
-/// Tells whether a multicast is for a client, views aside.
-fn multicast(call: &Envelope, to: Recipients, interest: &Interest, store: &Store) -> impl Fn(Seat, ClientId) -> bool {
-    let audience = match to {
-        Recipients::Audience(name) => store.tables.protocol.audiences.binary_search(&name).ok(),
-        _ => None,
-    };
-    let group = audience.and_then(|audience| Some((audience, interest.group_of(call.info.target.slot, audience)?)));
-    move |seat, client| match to {
-        // A client has run its own call already.
-        Recipients::All => client != call.info.back.origin,
-        Recipients::Others => client != call.to,
-        _ => group.is_some_and(|(audience, group)| interest.groups_of(seat, audience).any(|own| own == group)),
     }
 }
 
@@ -137,23 +129,29 @@ impl Remote {
     }
 
     /// Puts a call on this client's stream, behind the state that it needs. Says whether there was room.
-    pub(super) fn send_call(&mut self, routed: &Routed, routing: &Routing, in_view: bool, store: &Store) -> bool {
-        if !self.calls_out.has_room(routed.reserve()) {
+    ///
+    /// `copy` is that of the call's target, which is taken for the first recipient that needs it.
+    pub(super) fn send_call(
+        &mut self,
+        routed: &Routed,
+        routing: &Routing,
+        in_view: bool,
+        copy: &mut Option<Arc<TargetCopy>>,
+        store: &Store,
+    ) -> bool {
+        let relayed_from = routed.relayed_from();
+        if !self.calls_out.has_room_for(&routed.call, routing, relayed_from) {
             return false;
         }
         let slot = routed.call.info.target.slot;
         let needs = in_view.then(|| if routing.ordered { self.state.require(slot, store) } else { Tick(0) });
         if in_view && routing.reliable {
-            self.state.hold(slot);
+            *copy = copy.take().or_else(|| TargetCopy::take(slot, store));
+            if let Some((copy, view)) = copy.as_ref().zip(self.state.view_of(slot)) {
+                self.state.hold(copy, view);
+            }
         }
-        self.calls_out.push(&routed.call, needs, &store.tables, &mut self.connection.outbox);
+        self.calls_out.push(&routed.call, needs, relayed_from, &store.tables, &mut self.connection.outbox);
         true
-    }
-}
-
-impl Routed {
-    /// The part of a queue that this call may not use, so that no client can crowd out the server's own calls.
-    pub(super) fn reserve(&self) -> Load {
-        if self.is_relayed { Load::HALF } else { Load::default() }
     }
 }

@@ -34,7 +34,7 @@ impl Core {
         let runs_here = matches!(routing.to, Recipients::Server | Recipients::All);
         let raises_events = runs_here || routing.reliable || caller != Caller::Server;
         let is_request = descriptor.reply.is_some();
-        if (raises_events && self.events.is_full_without(self.router.arrivals.weight))
+        if (raises_events && self.events.is_full_without(self.router.arrivals.weight()))
             || (is_request && self.router.outcomes.requests.count(ClientId::NONE) >= MAX_SERVER_REQUESTS)
         {
             return Err(Failure::QueueFull);
@@ -51,9 +51,9 @@ impl Core {
             (_, Recipients::Server) => self.run_here(call),
             (_, Recipients::All) => {
                 self.run_here(call.clone());
-                self.router.push(call, false);
+                self.route(call, false);
             }
-            _ => self.router.push(call, false),
+            _ => self.route(call, false),
         }
         Ok((if routing.to == Recipients::Server { Sent::Local } else { Sent::Queued }, request))
     }
@@ -65,7 +65,7 @@ impl Core {
             self.reporter().end_request(back.request, Ok(reply.args));
         } else if self.roster.joined_seat(back.origin).is_ok() || self.is_guest(back.origin) {
             self.reserve(back.origin, reply.args.len()).map_err(|failure| failure.kind(reply.info.target))?;
-            self.router.push(reply, false);
+            self.route(reply, false);
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 //! fail goes back to their origin.
 
 mod api;
+mod arrivals;
 mod arrive;
 mod deliver;
 mod make;
@@ -20,7 +21,8 @@ use rustc_hash::FxHashMap;
 
 pub use api::OnBehalf;
 pub(super) use api::Validators;
-use arrive::Arrivals;
+use arrivals::Arrivals;
+pub(super) use arrivals::{Arrival, Handling};
 use outcome::Outcomes;
 use rate::Rates;
 use waiting::Waiting;
@@ -30,6 +32,7 @@ use super::event::Event;
 use super::roster::Seat;
 use crate::layout::{Callers, ProtocolTables, Recipients, Routing};
 use crate::protocol::RpcId;
+use crate::queue::EventQueue;
 use crate::rpc::Failure;
 use crate::stream::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Role};
 use crate::{ClientId, Error};
@@ -45,16 +48,33 @@ pub(super) struct Routed {
     serial: u64,
     /// Whether it came from a client.
     is_relayed: bool,
+    /// For a call to an audience, its target's group, unless that is to be found at the end of the tick.
+    group: Option<u32>,
+}
+
+impl Routed {
+    /// The client whose share of a queue it takes. The server's own calls have the whole queue.
+    fn relayed_from(&self) -> Option<ClientId> {
+        self.call.calling_client().filter(|_| self.is_relayed)
+    }
+}
+
+/// A call of this tick.
+#[derive(Debug)]
+struct Pending {
+    routed: Routed,
+    /// The clients that were in its [group](Routed::group) when it was made.
+    members: Option<Vec<ClientId>>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Router {
-    /// The calls of this tick. Their recipients are settled at its end, when views are up to date.
-    routed: Vec<Routed>,
+    /// The calls of this tick. They are delivered at its end, when views are up to date.
+    pending: Vec<Pending>,
     serial: u64,
-    /// The server's own part of `routed` for each client, and under [`ClientId::NONE`], for many.
+    /// The server's own part of `pending` for each client, and under [`ClientId::NONE`], for many.
     load: FxHashMap<ClientId, Load>,
-    arrivals: Arrivals,
+    pub arrivals: Arrivals,
     rates: FxHashMap<ClientId, Rates>,
     waiting: BTreeMap<ClientId, Waiting>,
     outcomes: Outcomes,
@@ -76,7 +96,7 @@ impl Router {
 
     /// Whether all is sent that can be. Open requests and queued calls wait for the game, and so do not count.
     pub(super) fn is_idle(&self) -> bool {
-        self.routed.is_empty() && self.arrivals.is_idle() && self.outcomes.is_idle()
+        self.pending.is_empty() && self.arrivals.is_idle() && self.outcomes.is_idle()
     }
 
     /// Whether a client is owed so many notices of failure that no more of its calls should be read.
@@ -85,9 +105,11 @@ impl Router {
         self.outcomes.owes_too_much(client)
     }
 
-    fn push(&mut self, call: Envelope, is_relayed: bool) {
-        self.serial += 1;
-        self.routed.push(Routed { call, serial: self.serial, is_relayed });
+    /// Whether the event queue has no room for more of a client's calls. A client may take as much as it leaves free, so
+    /// that its flood holds back nobody else.
+    #[inline]
+    pub(super) fn lacks_room_for(&self, client: ClientId, events: &EventQueue<Event>) -> bool {
+        self.arrivals.weight_of(client) >= events.room()
     }
 }
 
@@ -131,8 +153,31 @@ impl Core {
             }
             self.router.outcomes.requests.open(&mut call);
         }
-        self.router.push(call, true);
+        self.route(call, true);
         to == Some(Recipients::All)
+    }
+
+    /// Takes a call for clients. Its audience is the one that it has now, whatever the rest of the tick changes.
+    fn route(&mut self, call: Envelope, is_relayed: bool) {
+        let routing = &call.routing(&self.store.tables);
+        let is_settled = !is_relayed || self.router.arrivals.on_relayed(&call, routing);
+        let audience = self.store.tables.audience_of(routing).filter(|_| is_settled);
+        let group = audience.map(|audience| self.interest.group_of(call.info.target.slot, audience));
+        if group == Some(None) {
+            return;
+        }
+        self.router.serial += 1;
+        let routed = Routed { call, serial: self.router.serial, is_relayed, group: group.flatten() };
+        // An edge gets the call in order with the changes of its clients' groups.
+        if !self.origin.as_mut().is_some_and(|origin| origin.forward(&routed, routing)) {
+            self.add_pending(routed);
+        }
+    }
+
+    fn add_pending(&mut self, routed: Routed) {
+        let audience = self.store.tables.audience_of(&routed.call.routing(&self.store.tables));
+        let members = audience.zip(routed.group).map(|(audience, group)| self.interest.clients_in(audience, group));
+        self.router.pending.push(Pending { routed, members });
     }
 
     fn run_here(&mut self, call: Envelope) {

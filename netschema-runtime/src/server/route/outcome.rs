@@ -48,7 +48,7 @@ impl Outcomes {
         self.owed.retain(|&client, owed| {
             let Ok(remote) = roster.get_mut(client) else { return false };
             while let Some(notice) = owed.pop_front_if(|_| remote.calls_out.has_room(Load::default())) {
-                remote.calls_out.push(&notice, None, tables, &mut remote.connection.outbox);
+                remote.calls_out.push(&notice, None, None, tables, &mut remote.connection.outbox);
             }
             !owed.is_empty()
         });

@@ -22,7 +22,7 @@ fields!(enum Caller { 0 Server, 1 Client(client) });
 fields!(struct CallInfo { target, caller, by_owner, tick, view_time, back });
 fields!(enum Role { 0 Call, 1 Reply, 2 Failure(failure) });
 fields!(struct Envelope { rpc, role, info, to, args });
-fields!(struct Routed { call, serial, is_relayed });
+fields!(struct Routed { call, serial, is_relayed, group });
 
 impl Field for Failure {
     fn put(&self, out: &mut BitWriter) {
@@ -86,7 +86,7 @@ impl Router {
 impl Core {
     /// On an edge, takes a call that the origin has cleared.
     pub(in crate::server) fn on_forwarded(&mut self, routed: Routed) -> Result<(), Malformed> {
-        routed.call.check(&self.store.tables).map(|()| self.router.routed.push(routed))
+        routed.call.check(&self.store.tables).map(|()| self.add_pending(routed))
     }
 
     /// On an edge, takes word that a client's call has failed.

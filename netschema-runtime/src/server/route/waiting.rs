@@ -13,7 +13,7 @@ use crate::layout::Routing;
 use crate::rpc::{Caller, Failure};
 use crate::server::remote::Remote;
 use crate::store::Store;
-use crate::stream::call::{Envelope, Load};
+use crate::stream::call::{Envelope, Load, Occupancy};
 
 #[derive(Debug)]
 struct Held {
@@ -34,7 +34,7 @@ struct Line {
 #[derive(Debug, Default)]
 pub(super) struct Waiting {
     lines: BTreeMap<NetId, Line>,
-    load: Load,
+    occupancy: Occupancy,
 }
 
 fn keeps_line(routing: &Routing) -> bool {
@@ -43,7 +43,7 @@ fn keeps_line(routing: &Routing) -> bool {
 
 impl Waiting {
     pub(super) fn load(&self) -> Load {
-        self.load
+        self.occupancy.total()
     }
 
     /// Whether a new call would overtake one that waits.
@@ -54,7 +54,7 @@ impl Waiting {
 
     /// Keeps a call, and says whether there was room.
     pub(super) fn push(&mut self, routed: &Routed, routing: Routing, expires: Option<Instant>) -> bool {
-        if !(self.load + routed.reserve()).is_below(Load::LIMIT) {
+        if !self.occupancy.admits(routed.relayed_from(), routed.call.args.len()) {
             return false;
         }
         let Envelope { info, args, .. } = &routed.call;
@@ -63,7 +63,7 @@ impl Waiting {
             line.stalled.push(info.caller);
         }
         line.calls.push_back(Held { routed: routed.clone(), routing, expires });
-        self.load += Load::of(args.len());
+        self.occupancy.add(routed.relayed_from(), args.len());
         true
     }
 
@@ -75,7 +75,8 @@ impl Waiting {
                 let caller = routed.call.info.caller;
                 let is_behind = keeps_line(routing) && stalled.contains(&caller);
                 match remote.judge(&routed.call, routing, store) {
-                    Verdict::Send { in_view } if !is_behind && remote.send_call(routed, routing, in_view, store) => {}
+                    Verdict::Send { in_view }
+                        if !is_behind && remote.send_call(routed, routing, in_view, &mut None, store) => {}
                     Verdict::Wait if expires.is_some_and(|expires| now >= expires) => {
                         reporter.fail(routed, remote.id, Failure::Expired);
                     }
@@ -87,7 +88,7 @@ impl Waiting {
                     Verdict::Skip => reporter.fail(routed, remote.id, Failure::OutOfView),
                     Verdict::Fail(failure) => reporter.fail(routed, remote.id, failure),
                 }
-                self.load -= Load::of(routed.call.args.len());
+                self.occupancy.remove(routed.relayed_from(), routed.call.args.len());
                 false
             });
             !calls.is_empty()

@@ -58,6 +58,11 @@ impl Envelope {
         Ok(())
     }
 
+    /// The client in whose name it was made.
+    pub(crate) fn calling_client(&self) -> Option<ClientId> {
+        if let Caller::Client(client) = self.info.caller { Some(client) } else { None }
+    }
+
     /// The client that it is for, unless it is a multicast or for the server.
     pub(crate) fn sole_recipient(&self, routing: &Routing) -> Option<ClientId> {
         matches!(routing.to, Recipients::Owner | Recipients::Client).then_some(self.to)

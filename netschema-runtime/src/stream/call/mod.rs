@@ -5,6 +5,7 @@
 
 mod envelope;
 mod header;
+mod occupancy;
 mod receiver;
 mod requests;
 mod sender;
@@ -12,6 +13,7 @@ mod sender;
 use std::ops::{Add, AddAssign, SubAssign};
 
 pub(crate) use envelope::{Envelope, Role};
+pub(crate) use occupancy::Occupancy;
 pub(crate) use receiver::CallReceiver;
 pub(crate) use requests::{Asked, MAX_CLIENT_REQUESTS, Requests, deadline};
 pub(crate) use sender::CallSender;
@@ -72,14 +74,14 @@ impl SubAssign for Load {
 
 /// What orders calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Channel {
+pub(crate) enum Channel {
     /// [`NetId::NONE`] for global calls.
     Object(NetId),
     Named(&'static str),
 }
 
 impl Channel {
-    fn of(routing: &Routing, target: NetId) -> Option<Self> {
+    pub(crate) fn of(routing: &Routing, target: NetId) -> Option<Self> {
         routing.ordered.then(|| routing.channel.map_or(Self::Object(target), Self::Named))
     }
 }

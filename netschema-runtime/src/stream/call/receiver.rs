@@ -17,6 +17,10 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// An unreliable call this far below the floor is dropped, so that channels with nothing newer can be forgotten.
 const MEMORY: u64 = 1024;
 
+/// More than a sender's [`Occupancy`](super::Occupancy) admits: its own limit and the heavy callers' part, each passed by
+/// one call of the largest size, and the small calls of light callers.
+const MAX_WAITING_BYTES: usize = 6 * MAX_OPEN_BYTES;
+
 #[derive(Debug)]
 struct Waiting {
     call: Envelope,
@@ -53,7 +57,7 @@ impl CallReceiver {
             return Err(TOO_MANY);
         }
         let load = &mut self.load[usize::from(routing.reliable)];
-        if load.calls >= MAX_OPEN_CALLS || load.bytes >= 2 * MAX_OPEN_BYTES {
+        if load.calls >= MAX_OPEN_CALLS || load.bytes >= MAX_WAITING_BYTES {
             return if routing.reliable { Err(TOO_MANY) } else { Ok(()) };
         }
         *load += Load::of(call.args.len());

@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::header::{self, Order};
-use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
+use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS, Occupancy};
 use crate::connection::{Flight, Frame, Outbox, ParcelId, Topic};
+use crate::layout::Routing;
 use crate::rpc::CallLoad;
 use crate::stats::Account;
 use crate::tables::Tables;
 use crate::wire::BitWriter;
-use crate::{NetId, Tick};
+use crate::{ClientId, NetId, Tick};
 
 /// A reliable call that may not have run yet, or an unreliable one that is too large for a packet.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,17 @@ struct Open {
     channel: Option<Channel>,
     parcel: ParcelId,
     bytes: usize,
+    relayed_from: Option<ClientId>,
+}
+
+/// An unreliable call of this round.
+#[derive(Debug)]
+struct Unreliable {
+    call: Envelope,
+    order: Order,
+    relayed_from: Option<ClientId>,
+    /// Whether its caller had more relayed in this round than a light one does.
+    is_heavy: bool,
 }
 
 #[derive(Debug, Default)]
@@ -27,12 +39,11 @@ pub(crate) struct CallSender {
     next: u64,
     /// The reliable calls are in the order made.
     open: Vec<Open>,
-    open_bytes: usize,
+    open_occupancy: Occupancy,
     /// The newest open reliable call on each channel.
     newest: FxHashMap<Channel, u64>,
-    /// This round's unreliable calls.
-    unreliable: Vec<(Envelope, Order)>,
-    unreliable_bytes: usize,
+    unreliable: Vec<Unreliable>,
+    unreliable_occupancy: Occupancy,
     bits: BitWriter,
 }
 
@@ -51,9 +62,18 @@ impl CallSender {
         self.load(more).fullness < 1.0
     }
 
+    /// Whether a call can be taken, which is this end's own or is relayed from a client.
+    pub(crate) fn has_room_for(&self, call: &Envelope, routing: &Routing, relayed_from: Option<ClientId>) -> bool {
+        let Some(caller) = relayed_from else { return self.has_room(Load::default()) };
+        let occupancy = if routing.reliable { &self.open_occupancy } else { &self.unreliable_occupancy };
+        // The numbers after the oldest open call are divided like the queue.
+        let max_lead = if occupancy.is_light(caller, call.args.len()) { MAX_LEAD / 4 * 3 } else { MAX_LEAD / 2 };
+        occupancy.admits(relayed_from, call.args.len()) && self.next - self.floor() < max_lead
+    }
+
     /// How full it would be with `more`.
     pub(crate) fn load(&self, more: Load) -> CallLoad {
-        let Load { calls, bytes } = Load { calls: self.open.len(), bytes: self.open_bytes } + more;
+        let Load { calls, bytes } = self.open_occupancy.total() + more;
         let lead = (self.next - self.floor()) as usize + more.calls;
         // The limits are powers of two, so these are exact.
         let parts = [(calls, MAX_OPEN_CALLS), (bytes, MAX_OPEN_BYTES), (lead, MAX_LEAD as usize)];
@@ -66,24 +86,40 @@ impl CallSender {
     }
 
     /// Takes a call for which [there is room](Self::has_room). See [`Order::needs`].
-    pub(crate) fn push(&mut self, call: &Envelope, needs: Option<Tick>, tables: &Tables, outbox: &mut Outbox) {
+    pub(crate) fn push(
+        &mut self,
+        call: &Envelope,
+        needs: Option<Tick>,
+        relayed_from: Option<ClientId>,
+        tables: &Tables,
+        outbox: &mut Outbox,
+    ) {
         let routing = &call.routing(tables);
         let channel = Channel::of(routing, call.info.target);
         let after = channel.and_then(|channel| self.newest.get(&channel).copied());
         let order = Order { number: self.next, floor: self.floor(), after, needs };
         if routing.reliable {
             self.newest.extend(channel.map(|channel| (channel, order.number)));
-            self.post(call, order, tables, outbox);
-        } else if self.unreliable.len() < MAX_OPEN_CALLS && self.unreliable_bytes < MAX_OPEN_BYTES {
-            self.unreliable_bytes += call.args.len();
-            self.unreliable.push((call.clone(), order));
+            self.post(call, order, relayed_from, tables, outbox);
+        } else if self.unreliable_occupancy.admits(relayed_from, call.args.len()) {
+            let is_heavy =
+                relayed_from.is_some_and(|caller| !self.unreliable_occupancy.is_light(caller, call.args.len()));
+            self.unreliable_occupancy.add(relayed_from, call.args.len());
+            self.unreliable.push(Unreliable { call: call.clone(), order, relayed_from, is_heavy });
         } else {
             return;
         }
         self.next += 1;
     }
 
-    fn post(&mut self, call: &Envelope, order: Order, tables: &Tables, outbox: &mut Outbox) {
+    fn post(
+        &mut self,
+        call: &Envelope,
+        order: Order,
+        relayed_from: Option<ClientId>,
+        tables: &Tables,
+        outbox: &mut Outbox,
+    ) {
         let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
         header::write(&mut bits, call, &order, tables);
         bits.write_to(&mut bytes);
@@ -93,8 +129,8 @@ impl CallSender {
             Channel::of(routing, target),
             call.args.len(),
         );
-        self.open_bytes += bytes;
-        self.open.push(Open { order, reliable: routing.reliable, target, channel, parcel, bytes });
+        self.open_occupancy.add(relayed_from, bytes);
+        self.open.push(Open { order, reliable: routing.reliable, target, channel, parcel, bytes, relayed_from });
     }
 
     /// Writes this round's unreliable calls, and drops those for which there is no room.
@@ -102,19 +138,22 @@ impl CallSender {
     /// They go before the round's parcels: one that a later reliable call overtakes cannot run.
     pub(crate) fn write(&mut self, flight: &mut Flight<'_>, tables: &Tables, outbox: &mut Outbox) {
         let mut unreliable = std::mem::take(&mut self.unreliable);
-        for (call, order) in unreliable.drain(..) {
+        // A flood of relayed calls must leave half of the round to the other calls and to state.
+        let spared = if unreliable.is_empty() { 0 } else { flight.allowance() / 2 };
+        for Unreliable { call, order, relayed_from, is_heavy } in unreliable.drain(..) {
+            self.unreliable_occupancy.remove(relayed_from, call.args.len());
             self.bits.clear();
             header::write(&mut self.bits, &call, &order, tables);
             if self.bits.len() > flight.max_frame_bits() {
                 // Half the room is kept for reliable calls.
-                if self.has_room(Load::HALF) {
-                    self.post(&call, order, tables, outbox);
+                if self.has_room(Load::HALF) && self.open_occupancy.admits(relayed_from, call.args.len()) {
+                    self.post(&call, order, relayed_from, tables, outbox);
                 }
-            } else if flight.reserve(self.bits.len()) {
+            } else if (!is_heavy || flight.allowance() > spared) && flight.reserve(self.bits.len()) {
                 flight.frame_for(Frame::Call, Account::Rpc(call.rpc)).append(&self.bits, 0..self.bits.len());
             }
         }
-        (self.unreliable, self.unreliable_bytes) = (unreliable, 0);
+        self.unreliable = unreliable;
     }
 
     /// Forgets the calls that must have run: delivered, after all that they wait for.
@@ -122,7 +161,7 @@ impl CallSender {
     /// `finish` is asked about each reliable call that waits only for its target to reach a tick, and says whether it has.
     pub(crate) fn settle(&mut self, outbox: &Outbox, mut finish: impl FnMut(NetId, Tick) -> bool) {
         let mut stalled = rustc_hash::FxHashSet::default();
-        self.open.retain(|&Open { order, reliable, target, channel, parcel, bytes }| {
+        self.open.retain(|&Open { order, reliable, target, channel, parcel, bytes, relayed_from }| {
             let channel = channel.filter(|_| reliable);
             let done = outbox.is_delivered(parcel)
                 && channel.is_none_or(|channel| !stalled.contains(&channel))
@@ -131,7 +170,7 @@ impl CallSender {
                 stalled.extend(channel);
                 return true;
             }
-            self.open_bytes -= bytes;
+            self.open_occupancy.remove(relayed_from, bytes);
             if let Some(channel) = channel.filter(|channel| self.newest.get(channel) == Some(&order.number)) {
                 self.newest.remove(&channel);
             }

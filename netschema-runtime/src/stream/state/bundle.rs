@@ -4,7 +4,8 @@
 use smallvec::SmallVec;
 
 use super::MAX_AGE;
-use super::code::write_code;
+use super::code::{Subject, write_code};
+use super::codes::Encoder;
 use super::gaps::Gaps;
 use super::ledger::Shipment;
 use super::run::{Base, Header};
@@ -41,6 +42,38 @@ pub(super) struct Bulk {
 impl Bulk {
     pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
         self.objects.iter().map(|(object, _)| object.id.slot)
+    }
+}
+
+/// Appends a run of one object to the encoder's private buffer, after a run's tag.
+pub(super) fn write_object(
+    Encoder { private: out, press, .. }: &mut Encoder,
+    slot: Slot,
+    header: Header,
+    subject: Option<Subject<'_>>,
+    tick: Tick,
+    store: &Store,
+    token_id: &mut impl FnMut(&[u32]) -> Option<u32>,
+) {
+    let mut gaps = Gaps::default();
+    out.put_bool(true);
+    header.write(out, tick);
+    gaps.write(out, slot, 1);
+    if let Some(subject) = subject {
+        write_code(out, &subject, &store.tables, &mut press.codes.projector, token_id, &mut |_, _| {});
+    }
+    gaps.write_stop(out);
+}
+
+impl Output<'_, '_> {
+    /// Sends the runs in the encoder's private buffer as a parcel of the state at `tick`.
+    pub(super) fn post_private(&mut self, tick: Tick) -> ParcelId {
+        let out = &mut self.encoder.private;
+        out.put_bool(false);
+        let mut bytes = Vec::with_capacity(out.len() / 8 + 9);
+        bytes.extend_from_slice(&tick.0.to_le_bytes());
+        out.write_to(&mut bytes);
+        self.outbox.push(Topic::State, bytes)
     }
 }
 
@@ -99,7 +132,7 @@ impl StateSender {
     fn is_stale(&self, slot: Slot, store: &Store) -> bool {
         let Some(ledger) = self.ledgers.get(slot.block().0) else { return false };
         let exceptions = ledger.exceptions();
-        let ended = (exceptions.dying & exceptions.end_in_flight) | exceptions.unseen();
+        let ended = (exceptions.dying & exceptions.end_in_flight) | exceptions.leaving;
         (ledger.members - ended).intersects(slot.mask()) && !self.is_current(slot, store)
     }
 
@@ -201,19 +234,11 @@ impl StateSender {
         output: &mut Output<'_, '_>,
         mut token_id: impl FnMut(&[u32]) -> Option<u32>,
     ) {
-        let (out, projector, tick) =
-            (&mut output.encoder.private, &mut output.encoder.press.codes.projector, store.tick());
-        out.clear();
+        output.encoder.private.clear();
         for &(slot, header) in bundle {
             output.encoder.press.codes.sent.insert(slot);
-            let mut gaps = Gaps::default();
-            out.put_bool(true);
-            header.write(out, tick);
-            gaps.write(out, slot, 1);
-            if let Some(subject) = header.terms.and_then(|terms| self.subject(slot, terms, store)) {
-                write_code(out, &subject, &store.tables, projector, &mut token_id, &mut |_, _| {});
-            }
-            gaps.write_stop(out);
+            let subject = header.terms.and_then(|terms| self.subject(slot, terms, store));
+            write_object(output.encoder, slot, header, subject, store.tick(), store, &mut token_id);
         }
     }
 
@@ -222,11 +247,8 @@ impl StateSender {
         bundle.retain(|(_, header)| header.terms.is_some());
         let ended = bundle.iter_mut().filter_map(|(slot, header)| header.end.take().map(|_| *slot)).collect();
         self.encode(bundle, store, output, |_| None);
-        let (tick, out) = (store.tick(), &mut output.encoder.private);
-        out.put_bool(false);
-        let mut bytes = Vec::with_capacity(out.len() / 8 + 9);
-        bytes.extend_from_slice(&tick.0.to_le_bytes());
-        out.write_to(&mut bytes);
+        let tick = store.tick();
+        let parcel = output.post_private(tick);
 
         let (mut objects, mut tally) = (Vec::new(), Tally::default());
         for &(slot, header) in bundle.iter() {
@@ -245,7 +267,7 @@ impl StateSender {
         }
         let ups = bundle.iter().flat_map(|&(slot, _)| store.links.ups(slot));
         let ups = ups.filter(|&up| self.view_of(up).is_some()).collect();
-        self.bulks.push(Bulk { parcel: output.outbox.push(Topic::State, bytes), tick, objects, ups, ended, tally });
+        self.bulks.push(Bulk { parcel, tick, objects, ups, ended, tally });
     }
 
     /// Whether a parcel has the last state of a destroyed object. The peer may have had its end already, and then keeps
@@ -270,6 +292,7 @@ impl StateSender {
 
     /// Makes each delivered parcel the baseline of its objects. Every fate that the outbox knows must be known here.
     pub(crate) fn thaw_delivered(&mut self, outbox: &Outbox, store: &Store, mut profile: Option<&mut Tally>) {
+        self.thaw_copies(outbox);
         while let Some(index) = self.bulks.iter().position(|bulk| outbox.is_delivered(bulk.parcel)) {
             let Bulk { tick, objects, tally, .. } = self.bulks.swap_remove(index);
             if let Some(profile) = &mut profile {

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use super::MAX_AGE;
 use super::run::{Base, End};
 use super::sender::{Pin, StateSender};
-use crate::Level;
 use crate::ids::Slot;
 use crate::mask::{Block, Mask};
 use crate::store::Store;
@@ -67,17 +66,6 @@ impl Arrears {
 }
 
 impl StateSender {
-    /// The objects of a block whose end waits for a call.
-    #[inline]
-    pub(crate) fn held(&self, block: Block) -> Mask {
-        self.ledgers.get(block.0).map_or(Mask::NONE, |ledger| ledger.exceptions().held)
-    }
-
-    /// The level at which such an object is sent, even if it has left the view.
-    pub(crate) fn level_of_held(&self, slot: Slot) -> Option<Level> {
-        Some(self.ledgers.get(slot.block().0)?.terms_of(slot.mask())?.view.level)
-    }
-
     /// Decides the end of each object that is out of view or dead, and that nothing holds back.
     #[inline]
     pub(super) fn settle_departures(&mut self, store: &Store) {

@@ -5,7 +5,7 @@ use super::run::Terms;
 use super::sender::StateSender;
 use crate::ids::Slot;
 use crate::stats::{Account, Tally};
-use crate::store::Store;
+use crate::store::{Member, Store};
 use crate::wire::BitWriter;
 
 impl StateSender {
@@ -28,8 +28,10 @@ impl StateSender {
             &mut Projector::default(),
             token_id,
             &mut |group, bits| {
-                // Hidden lanes, such as a condition's switch, lie after their state's own and belong to no field.
-                if let Some(member) = members.iter().find(|member| member.lanes.contains(&group.lanes().start)) {
+                // A condition's switch and a fence belong to no field.
+                let lane = group.lanes().start;
+                let is_copy = |member: &Member| member.owners_copy.iter().any(|copy| copy.start == lane);
+                if let Some(member) = members.iter().find(|member| member.lanes.contains(&lane) || is_copy(member)) {
                     tally.add(Account::Field(member.state, group.field), bits);
                 }
             },

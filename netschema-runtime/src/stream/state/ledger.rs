@@ -30,7 +30,7 @@ pub(super) struct Exceptions {
     pub pinned: Mask,
     /// With a call under way, which their end waits for.
     pub held: Mask,
-    /// Out of view, which the peer is yet to be told.
+    /// Out of view, which the peer is yet to be told. They are not updated while their end waits.
     pub leaving: Mask,
     /// Whose end is decided and not acknowledged: as [`End::Parked`], as [`End::Dropped`], or by death.
     pub parking: Mask,
@@ -75,12 +75,6 @@ impl Exceptions {
     #[inline]
     pub(super) fn blocked(&self) -> Mask {
         self.ending() | self.frozen
-    }
-
-    /// The objects that are out of view with no call that needs them. While their end waits, they are not updated.
-    #[inline]
-    pub(super) fn unseen(&self) -> Mask {
-        self.leaving - self.held
     }
 }
 
@@ -160,7 +154,7 @@ impl Ledger {
     #[inline]
     pub(super) fn unsent(&self) -> Mask {
         let Some(exceptions) = &self.exceptions else { return self.pending };
-        (self.pending - exceptions.blocked() - exceptions.unseen()) | (exceptions.ending() - exceptions.end_in_flight)
+        (self.pending - exceptions.blocked() - exceptions.leaving) | (exceptions.ending() - exceptions.end_in_flight)
     }
 
     pub(super) fn terms_of(&self, object: Mask) -> Option<Terms> {

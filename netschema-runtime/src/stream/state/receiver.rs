@@ -10,8 +10,9 @@ use super::run::{End, Header, Terms};
 use crate::heap::Blob;
 use crate::ids::Slot;
 use crate::protocol::{KindId, StateId};
-use crate::store::{Makeup, Object, Shape, Ties, Version};
-use crate::view::View;
+use crate::store::{Fence, Makeup, Member, Object, Shape, Ties, Version};
+use crate::tables::Tables;
+use crate::view::{Roles, View};
 use crate::wire::read_row;
 use crate::wire::{BitReader, Malformed};
 use crate::{ClientId, NetId, Tick};
@@ -21,7 +22,7 @@ use crate::{ClientId, NetId, Tick};
 const MAX_VERSIONS: usize = 4096;
 
 /// Four times what a sender keeps of an object's variable-size values.
-const MAX_HEAP_BYTES: usize = 256 << 20;
+pub(super) const MAX_HEAP_BYTES: usize = 256 << 20;
 
 const NO_BASELINE: Malformed = Malformed("an update against a version that was never received");
 
@@ -138,7 +139,8 @@ impl Replica {
         }
         self.graves.remove(&slot);
         let resident = self.objects.get_mut(slot.0).ok_or(NO_BASELINE)?;
-        let bytes = size_of::<Object>() + self.scratch.commit(&mut resident.object, tick, shape.as_ref(), ties);
+        let bytes = size_of::<Object>()
+            + self.scratch.commit(&mut resident.object, tick, terms.view, shape.as_ref(), ties, &self.tables);
         self.touched.push(Touched { id, before: None, tick, unchanged_at: Tick(0) });
         report(id, tick, Change::Spawned { kind, key, ties, returned: false });
         self.charge(bytes)
@@ -158,7 +160,8 @@ impl Replica {
         let resident = self.objects.get_mut(slot.0).ok_or(NO_BASELINE)?;
         let (id, old) = (resident.object.id, resident.object.newest());
         if old.tick >= tick {
-            return Err(Malformed("an update that goes back in time"));
+            // The copy of a call's target comes whole, and may find that a later update has made it needless.
+            return if terms.base.is_none() { Ok(()) } else { Err(Malformed("an update that goes back in time")) };
         }
         let new_shape = shape.as_ref().unwrap_or(old.shape);
         if !new_shape.is_whole_in(terms.view) {
@@ -186,7 +189,7 @@ impl Replica {
                 resident.object.forget_oldest();
             }
         }
-        let bytes = self.scratch.commit(&mut resident.object, tick, shape.as_ref(), ties);
+        let bytes = self.scratch.commit(&mut resident.object, tick, terms.view, shape.as_ref(), ties, &self.tables);
         self.charge(bytes)
     }
 
@@ -258,12 +261,24 @@ impl Replica {
 impl Scratch {
     /// Makes the decoded lanes and blobs the object's version for `tick`, and returns about how much memory that takes.
     #[inline]
-    fn commit(&mut self, object: &mut Object, tick: Tick, shape: Option<&Arc<Shape>>, ties: Ties) -> usize {
+    fn commit(
+        &mut self,
+        object: &mut Object,
+        tick: Tick,
+        view: View,
+        shape: Option<&Arc<Shape>>,
+        ties: Ties,
+        tables: &Tables,
+    ) -> usize {
         let mut bytes = size_of::<Tick>() + size_of_val(&*self.lanes) + shape.map_or(0, |shape| shape.bytes());
         let has_blobs = !self.blobs.is_empty();
         while let Some((lane, blob)) = self.blobs.pop() {
             bytes += size_of_val(&*blob);
             self.lanes[lane as usize] = object.heap.insert(blob).0;
+        }
+        if view.roles.intersects(Roles::OWNER) {
+            let last = object.newest();
+            apply_owners_copies(&mut self.lanes, shape.unwrap_or(last.shape), &last, tables);
         }
         object.put(tick, shape, ties, &self.lanes);
         if has_blobs {
@@ -273,7 +288,28 @@ impl Scratch {
     }
 }
 
-/// Sets the lanes that `view` leaves out: to their last value if only their level is too far, else to their default.
+/// Gives an owner the server's value of each field that it writes, where it is overruled or the field is switched. The
+/// other fields keep what it wrote.
+fn apply_owners_copies(lanes: &mut [u32], shape: &Shape, last: &Version<'_>, tables: &Tables) {
+    for member in &shape.members {
+        let Some(fence) = member.fence else { continue };
+        let before = last.shape.member(member.state).filter(|before| {
+            before.fence.is_some_and(|old| last.row.lanes[old..][..Fence::LANES] == lanes[fence..][..Fence::LANES])
+        });
+        for copy in member.owners_copy.iter() {
+            let condition = tables.state(member.state).conditions.iter().position(|&field| field == copy.field);
+            let is_switched = |before: &Member| {
+                condition.is_some_and(|index| last.row.lanes[before.switch(index)] != lanes[member.switch(index)])
+            };
+            if before.is_none_or(is_switched) {
+                copy.apply(lanes);
+            }
+        }
+    }
+}
+
+/// Sets the lanes that `view` leaves out. Those that are too far for its level, or that the owner writes, keep their last
+/// value. The rest get their default.
 fn fill_unsent(lanes: &mut [u32], shape: &Shape, view: View, last: &Version<'_>) {
     for group in shape.groups.iter().filter(|group| !view.includes(group.reach)) {
         lanes[group.lanes()].copy_from_slice(&shape.defaults[group.lanes()]);

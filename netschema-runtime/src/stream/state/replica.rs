@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::receiver::Scratch;
+use super::receiver::{MAX_HEAP_BYTES, Scratch};
+use crate::form::GroupKind;
+use crate::heap::{Handle, Row};
 use crate::ids::Slot;
 use crate::protocol::StateId;
 use crate::sparse::SparseMap;
@@ -112,6 +114,31 @@ impl Replica {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Resident> {
         self.objects.values().filter(|resident| !resident.parked)
+    }
+
+    /// Puts an owner's write into the newest version of its object, in place of the echo that the server does not send.
+    /// The value then outlasts the write, when the object or the connection ends.
+    pub(crate) fn keep_own_write(&mut self, id: NetId, state: StateId, value: Row<'_>) {
+        let Some(Resident { object, .. }) = self.objects.get_mut(id.slot.0) else { return };
+        let (tick, shape) = (object.newest().tick, Arc::clone(object.newest().shape));
+        let Some(member) = shape.member(state) else { return };
+        let mut heap_changed = false;
+        for (group, placed) in self.tables.state(state).form.groups.iter().zip(&shape.groups[member.groups.clone()]) {
+            if !placed.reach.spares_owner || object.newest().row.words(placed) == value.words(group) {
+                continue;
+            }
+            if let GroupKind::Sequence(_) = group.kind {
+                let blob = value.heap.get(Handle(value.lanes[group.offset as usize]));
+                let handle = blob.map_or(Handle::DEFAULT, |blob| object.heap.insert(Arc::clone(blob)));
+                object.amend(tick)[placed.offset as usize] = handle.0;
+                heap_changed = true;
+            } else {
+                object.amend(tick)[placed.lanes()].copy_from_slice(value.words(group));
+            }
+        }
+        if heap_changed {
+            object.trim_heap(MAX_HEAP_BYTES);
+        }
     }
 
     /// Takes note of a new version, and fails if it is found that the objects take too much memory.

@@ -8,6 +8,7 @@ use super::bundle::Bulk;
 use super::cruise::{Bulletin, Cruise, Legs};
 use super::departure::{Arrears, Cache};
 use super::flown::Flown;
+use super::hold::{Hold, PostedCopy};
 use super::lately::Lately;
 use super::ledger::{Ledger, Shipment, Spares};
 use super::run::{Base, Terms};
@@ -84,7 +85,10 @@ pub(crate) struct StateSender {
     pub(super) cache: Cache,
     pub(super) lately: Lately,
     pub(super) arrears: Arrears,
-    holds: FxHashMap<Slot, u32>,
+    pub(super) holds: FxHashMap<Slot, Hold>,
+    /// The held objects that have left the view, and whose calls may still lack their state.
+    pub(super) hidden_targets: FxHashSet<Slot>,
+    pub(super) posted_copies: Vec<PostedCopy>,
     pub(super) spares: Spares,
 }
 
@@ -108,6 +112,8 @@ impl StateSender {
             lately: Lately::default(),
             arrears: Arrears::default(),
             holds: FxHashMap::default(),
+            hidden_targets: FxHashSet::default(),
+            posted_copies: Vec::new(),
             spares: Spares::default(),
         }
     }
@@ -187,7 +193,9 @@ impl StateSender {
         }
     }
 
-    /// Takes objects out of view. Those with calls under way stay until the calls have run.
+    /// Takes objects out of view. They are not updated from now on, but those with calls under way do not end until the
+    /// calls have run.
+    #[inline]
     pub(crate) fn hide(&mut self, block: Block, objects: Mask) {
         if objects.is_empty() {
             return;
@@ -196,7 +204,9 @@ impl StateSender {
         if self.ledgers.get(block.0).is_some_and(|ledger| ledger.members.intersects(objects)) {
             let ledger = self.wake_for_exceptions(block);
             let leaving = (ledger.members & objects) - ledger.exceptions().dying;
+            let held = (leaving - ledger.exceptions().leaving) & ledger.exceptions().held;
             ledger.exceptions_mut().leaving |= leaving;
+            self.hidden_targets.extend(block.slots(held));
         }
     }
 
@@ -270,27 +280,6 @@ impl StateSender {
         if self.view_of(slot).is_some() {
             self.land(slot.block(), slot.mask());
             self.wake(slot.block()).pending |= slot.mask();
-        }
-    }
-
-    /// Whether the peer is known to have a [held](Self::hold) object as of `tick` or later.
-    pub(crate) fn has_reached(&self, slot: Slot, tick: Tick) -> bool {
-        let terms = self.ledgers.get(slot.block().0).and_then(|ledger| ledger.terms_of(slot.mask() & ledger.present()));
-        terms.and_then(|terms| terms.base).is_some_and(|base| base.newer >= tick)
-    }
-
-    /// Keeps an object in view from ending until a matching [`release`](Self::release).
-    pub(crate) fn hold(&mut self, slot: Slot) {
-        *self.holds.entry(slot).or_default() += 1;
-        self.land(slot.block(), slot.mask());
-        self.wake(slot.block()).exceptions_mut().held |= slot.mask();
-    }
-
-    pub(crate) fn release(&mut self, slot: Slot) {
-        if let Some(holds) = self.holds.get_mut(&slot).filter(|holds| **holds > 1) {
-            *holds -= 1;
-        } else if self.holds.remove(&slot).is_some() {
-            self.wake(slot.block()).exceptions_mut().held -= slot.mask();
         }
     }
 

@@ -5,9 +5,10 @@
 //! As with state in the other direction, nothing is queued: a loss makes the object due again.
 //!
 //! ```text
-//! record  = id { 1 state footing length row } 0
+//! record  = id { 1 state footing covered length row } 0
 //! footing = 0 fence            coded against the defaults
 //!         | ahead span         coded against two acknowledged values, which were written behind the same fence
+//! covered = one bit for each of the state's switchable fields: whether the write is meant to change it
 //! ```
 //!
 //! A record may race with a correction, a change of owner or the object's end. The server then passes over its rows by
@@ -18,12 +19,15 @@ mod receiver;
 mod sender;
 
 pub(crate) use receiver::{Proposal, WriteReceiver};
-pub(crate) use sender::WriteSender;
+pub(crate) use sender::{Write, WriteSender};
 
 use self::history::Base;
 use crate::connection::Round;
 use crate::store::Fence;
 use crate::wire::{BitReader, BitWriter, Malformed};
+
+/// Some of a state's [switchable](crate::tables::StateTable::switchable) fields, by index.
+pub(crate) type Fields = smallvec::SmallVec<[u16; 4]>;
 
 const LENGTH_ORDER: u32 = 5;
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::history::History;
-use super::{Footing, LENGTH_ORDER};
+use super::{Fields, Footing, LENGTH_ORDER};
 use crate::connection::Round;
 use crate::protocol::StateId;
 use crate::snapshot::Snapshot;
@@ -24,6 +24,8 @@ pub(crate) struct Proposal {
     pub state: StateId,
     pub fence: Fence,
     pub value: Snapshot,
+    /// The switchable fields that it is meant to change. It leaves the other switchable fields alone.
+    pub covered: Fields,
 }
 
 /// The values of one state that arrived from behind one fence.
@@ -94,6 +96,10 @@ impl WriteReceiver {
                 return Err(Malformed("a write with its states out of order"));
             }
             let footing = Footing::read(input, stamp)?;
+            let mut covered = Fields::new();
+            for &field in &store.tables.state(state).switchable {
+                covered.extend(input.get_bool()?.then_some(field));
+            }
             let mut row = take(input)?;
             // No client can know of a fence from this tick.
             let fence = store.get(id).ok().and_then(|object| object.newest().fence_for(state, client));
@@ -114,7 +120,7 @@ impl WriteReceiver {
             }
             *self.decoded.entry(client).or_default() += value.bytes(form);
             history.push(stamp, value.clone(), footing.base(), form);
-            proposals.push(Proposal { client, id, state, fence, value });
+            proposals.push(Proposal { client, id, state, fence, value, covered });
         }
         if let Some(tenure) = tenure {
             tenure.reached = stamp;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::history::{Base, History};
-use super::{Footing, LENGTH_ORDER};
+use super::{Fields, Footing, LENGTH_ORDER};
 use crate::NetId;
 use crate::connection::{Fate, Flight, Frame, Outbox, PacketNumber, ParcelId, Round, Topic};
 use crate::protocol::StateId;
@@ -15,13 +15,23 @@ use crate::stream::state::write_id;
 use crate::tables::Tables;
 use crate::wire::BitWriter;
 
+/// What a client has made of one state.
+#[derive(Clone, Debug)]
+pub(crate) struct Write {
+    pub value: Snapshot,
+    /// The switchable fields that the game has changed behind this fence.
+    pub edited: Fields,
+    /// Those of them that the client is sent at present.
+    pub covered: Fields,
+}
+
 /// The writes to one state behind one fence.
 #[derive(Debug)]
 struct Written {
     state: StateId,
     fence: Fence,
-    value: Snapshot,
-    /// The stamp of the first record that held `value`.
+    write: Write,
+    /// The stamp of the first record that held `write`.
     sent: Option<Round>,
     base: Option<Base>,
     history: History,
@@ -63,10 +73,12 @@ impl Outflow {
             let form = &tables.state(written.state).form;
             let Some(baseline) = written.history.baseline(written.base, stamp, form) else { continue };
             row.clear();
-            written.value.encode(row, &baseline, form);
+            written.write.value.encode(row, &baseline, form);
             out.put_bool(true);
             out.put_golomb(tables.owned.partition_point(|&state| state < written.state) as u64, 0);
             written.base.map_or(Footing::First(written.fence), Footing::On).write(out, stamp);
+            let switchable = &tables.state(written.state).switchable;
+            switchable.iter().for_each(|field| out.put_bool(written.write.covered.contains(field)));
             out.put_golomb(row.len() as u64, LENGTH_ORDER);
             out.append(row, 0..row.len());
         }
@@ -77,7 +89,7 @@ impl Outflow {
         (self.sent, self.is_due) = (Some(stamp), false);
         for written in self.states.iter_mut().filter(|written| !written.is_delivered()) {
             written.sent.get_or_insert(stamp);
-            written.history.push(stamp, written.value.clone(), written.base, &tables.state(written.state).form);
+            written.history.push(stamp, written.write.value.clone(), written.base, &tables.state(written.state).form);
         }
     }
 
@@ -120,19 +132,19 @@ impl WriteSender {
         !self.due.is_empty()
     }
 
-    /// The last value that was written to a state behind `fence`.
-    pub(crate) fn get(&self, id: NetId, state: StateId, fence: Fence) -> Option<&Snapshot> {
+    /// The last write to a state behind `fence`.
+    pub(crate) fn get(&self, id: NetId, state: StateId, fence: Fence) -> Option<&Write> {
         let written = self.objects.get(&id)?.states.iter().find(|written| written.state == state)?;
-        (written.fence == fence).then_some(&written.value)
+        (written.fence == fence).then_some(&written.write)
     }
 
-    pub(crate) fn set(&mut self, id: NetId, state: StateId, fence: Fence, value: Snapshot) {
+    pub(crate) fn set(&mut self, id: NetId, state: StateId, fence: Fence, write: Write) {
         let states = &mut self.objects.entry(id).or_default().states;
-        let first = |value| Written { state, fence, value, sent: None, base: None, history: History::default() };
+        let first = |write| Written { state, fence, write, sent: None, base: None, history: History::default() };
         match states.binary_search_by_key(&state, |written| written.state) {
-            Ok(index) if states[index].fence == fence => (states[index].value, states[index].sent) = (value, None),
-            Ok(index) => states[index] = first(value),
-            Err(index) => states.insert(index, first(value)),
+            Ok(index) if states[index].fence == fence => (states[index].write, states[index].sent) = (write, None),
+            Ok(index) => states[index] = first(write),
+            Err(index) => states.insert(index, first(write)),
         }
         self.make_due(id);
     }

@@ -60,7 +60,7 @@ fn receive<P: Protocol>(server: If<NonSendMut<Server<P>>>, clock: Res<NetClock>)
 }
 
 fn poll<P: BevyProtocol>(world: &mut World) {
-    while let Some(event) = world.get_non_send_mut::<Server<P>>().and_then(|mut server| server.poll_event()) {
+    while let Some(event) = world.get_non_send_mut::<Server<P>>().and_then(|mut server| server.poll_event_for_later()) {
         if let ServerEvent::Left { client, objects, .. } = &event {
             ties::disown(world, *client);
             world.resource_mut::<objects::Orphans>().0.extend(objects);
