@@ -144,9 +144,12 @@ impl Ledger {
     }
 
     /// Gives that memory back if there are no exceptions, which also puts the ledger on its fast paths again.
+    ///
+    /// Exceptions that were not borrowed come back too, so more than `most` spares are freed instead of piling up.
     #[inline]
-    pub(super) fn return_exceptions(&mut self, Spares(spares): &mut Spares) {
-        spares.extend(self.exceptions.take_if(|exceptions| **exceptions == Exceptions::NONE));
+    pub(super) fn return_exceptions(&mut self, Spares(spares): &mut Spares, most: usize) {
+        let unused = self.exceptions.take_if(|exceptions| **exceptions == Exceptions::NONE);
+        spares.extend(unused.filter(|_| spares.len() < most));
     }
 
     /// Whether anything is left to send or to hear back about.

@@ -92,9 +92,10 @@ impl StateSender {
         for bulk in &self.bulks {
             bulk.slots().for_each(|slot| encoder.horizons.note(slot.block(), bulk.tick));
         }
+        let ledger_count = self.ledgers.len();
         self.busy.retain(|block| {
             let Some(ledger) = self.ledgers.get_mut(block.0) else { return false };
-            ledger.return_exceptions(&mut self.spares);
+            ledger.return_exceptions(&mut self.spares, ledger_count);
             let irregular = pace.irregular(block) | store.links.in_block(block);
             ledger.board(irregular, tick, |objects, terms| {
                 // Landing forgets the turns in flight, and so leaves older baselines that few peers share. For many
