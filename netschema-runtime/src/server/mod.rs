@@ -19,6 +19,7 @@ mod session;
 #[cfg(feature = "__testing")]
 mod testing;
 mod tick;
+mod transports;
 mod turn;
 mod validate;
 mod world;
@@ -45,6 +46,7 @@ pub use rewind::Rewind;
 pub(crate) use roster::{Roster, Seat};
 pub use route::OnBehalf;
 use route::Router;
+use transports::Transports;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
 use crate::codec::Draft;
@@ -85,7 +87,7 @@ struct Core {
     origin: Option<Box<Origin>>,
     /// If this is an edge.
     front: Option<Box<Front>>,
-    transports: Vec<Box<dyn Transport>>,
+    transports: Transports,
     roster: Roster,
     last_client_id: u32,
     /// How many clients are welcomed or joined.
@@ -113,7 +115,7 @@ impl Core {
             router: Router::new(protocol),
             origin: None,
             front: None,
-            transports: Vec::new(),
+            transports: Transports::default(),
             roster: Roster::default(),
             last_client_id: 0,
             admitted: 0,
@@ -137,6 +139,7 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Takes clients from `transport`, beside any others: say QUIC for the guests and a memory link for the host.
+    /// It is dropped once it [has ended](Transport::has_ended), as a memory link does when either end closes.
     ///
     /// # Errors
     ///
@@ -147,7 +150,7 @@ impl<P: Protocol> Server<P> {
 
     /// Listens, for a caller that checks the validators itself or has none.
     pub(crate) fn attach(&mut self, transport: impl Transport) {
-        self.core.transports.push(Box::new(transport));
+        self.core.transports.insert(Box::new(transport));
     }
 
     /// Takes in all that has arrived.

@@ -17,7 +17,7 @@ use crate::wire::{BitReader, Malformed};
 impl Core {
     pub(super) fn receive(&mut self, now: Instant) {
         let mut transports = std::mem::take(&mut self.transports);
-        for (index, transport) in transports.iter_mut().enumerate() {
+        for (index, transport) in transports.iter_mut() {
             let route = |peer| Route { transport: index, peer };
             transport.receive(now, &mut |event| match event {
                 TransportEvent::Connected { peer, address } => self.on_connected(route(peer), address, now),
@@ -31,6 +31,7 @@ impl Core {
             });
         }
         self.transports = transports;
+        self.drop_ended_transports();
         if self.origin.is_some() {
             self.receive_from_edges(now);
         }
@@ -152,8 +153,8 @@ impl Core {
 
     /// Tells those who have gone why, and puts all datagrams on their way.
     pub(super) fn flush(&mut self, now: Instant) {
-        self.farewells.retain(|route, farewell| farewell.send(&mut *self.transports[route.transport], route.peer, now));
-        for transport in &mut self.transports {
+        self.farewells.retain(|route, farewell| farewell.send(&mut self.transports[route.transport], route.peer, now));
+        for (_, transport) in self.transports.iter_mut() {
             transport.flush(now);
         }
     }

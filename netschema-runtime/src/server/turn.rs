@@ -9,12 +9,12 @@ use super::crew::Worker;
 use super::input::write_report;
 use super::remote::{Remote, Route, Stage};
 use super::roster::Seat;
+use super::transports::Transports;
 use crate::connection::Outlet;
 use crate::interest::Interest;
 use crate::schedule::{Recipient, Schedule};
 use crate::store::Store;
 use crate::stream::state::Output;
-use crate::transport::Transport;
 use crate::warm::{Depth, warm};
 
 /// What all turns of a tick share.
@@ -22,7 +22,7 @@ pub(super) struct Turns<'a> {
     pub store: &'a Store,
     pub interest: &'a Interest,
     pub schedule: &'a Schedule,
-    pub transports: Mutex<&'a mut [Box<dyn Transport>]>,
+    pub transports: Mutex<&'a mut Transports>,
     pub now: Instant,
 }
 

@@ -1,5 +1,6 @@
 //! Simulated links from one server to its clients, with a [`Transport`] at each end.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::mem;
 use std::ops::Range;
@@ -9,6 +10,9 @@ use std::time::Instant;
 use super::Link;
 use super::pipe::{Parcel, Pipe, Traffic};
 use crate::transport::{Capacity, PeerId, Transport, TransportEvent};
+
+/// For how many of the links that ended last the traffic can still be read.
+const ENDED_LINKS: usize = 64;
 
 /// One of the two ways along a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +30,8 @@ pub struct LinkId(usize);
 /// The links, and the means to disturb and watch them. Its only clock is the `now` that its transports are given.
 ///
 /// It is for peers that something other than a [`Simulation`](super::Simulation) owns and runs, such as an engine.
+///
+/// A link is freed once the client's transport is dropped and the server's end is closed. Disturbing it then does nothing.
 #[derive(Clone)]
 pub struct Network {
     start: Instant,
@@ -35,13 +41,30 @@ pub struct Network {
 struct Shared {
     /// Seeds each pipe, so that traffic on one link never changes the faults of another.
     rng: fastrand::Rng,
-    connections: Vec<Connection>,
+    connections: BTreeMap<usize, Connection>,
+    next_index: usize,
+    /// The final traffic of the links that ended last, down and up.
+    ended: VecDeque<(LinkId, [Traffic; 2])>,
+}
+
+impl Shared {
+    fn free_ended_links(&mut self) {
+        self.connections.retain(|&index, Connection { server, client }| {
+            let has_ended = client.phase == Phase::Dropped && matches!(server.phase, Phase::Closed | Phase::Dropped);
+            if has_ended {
+                self.ended.truncate(ENDED_LINKS - 1);
+                self.ended.push_front((LinkId(index), [server.outgoing.traffic, client.outgoing.traffic]));
+            }
+            !has_ended
+        });
+    }
 }
 
 impl Network {
     /// A network without links, whose time begins at `start`. `seed` decides every fault.
     pub fn new(seed: u64, start: Instant) -> Self {
-        let shared = Shared { rng: fastrand::Rng::with_seed(seed), connections: Vec::new() };
+        let (connections, ended) = (BTreeMap::new(), VecDeque::with_capacity(ENDED_LINKS));
+        let shared = Shared { rng: fastrand::Rng::with_seed(seed), connections, next_index: 0, ended };
         Self { start, shared: Arc::new(Mutex::new(shared)) }
     }
 
@@ -52,10 +75,10 @@ impl Network {
 
     /// Adds a link, and returns the client's end.
     pub fn connect(&self, link: Link) -> (LinkId, impl Transport + use<>) {
-        let Shared { rng, connections } = &mut *self.lock();
+        let Shared { rng, connections, next_index, .. } = &mut *self.lock();
         let mut end = || End { phase: Phase::Unannounced, outgoing: Pipe::new(link, rng.fork()) };
-        let index = connections.len();
-        connections.push(Connection { server: end(), client: end() });
+        let index = mem::replace(next_index, *next_index + 1);
+        connections.insert(index, Connection { server: end(), client: end() });
         (LinkId(index), Endpoint { network: self.clone(), sends: Direction::Up, links: index..index + 1 })
     }
 
@@ -77,12 +100,21 @@ impl Network {
 
     /// Whether nothing is on its way.
     pub fn is_empty(&self) -> bool {
-        self.lock().connections.iter().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
+        self.lock().connections.values().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
     }
 
     /// What has been sent in one direction of a link.
+    ///
+    /// # Panics
+    ///
+    /// The link was freed, and 64 others have been since.
     pub fn traffic(&self, id: LinkId, direction: Direction) -> Traffic {
-        self.with_pipe(id, direction, |pipe| pipe.traffic)
+        let of_ended =
+            || self.lock().ended.iter().find(|(ended, _)| *ended == id).map(|(_, both)| both[direction as usize]);
+        let traffic = self.with_pipe(id, direction, |pipe| pipe.traffic).or_else(of_ended);
+        traffic.unwrap_or_else(|| {
+            panic!("{id:?} has ended, and only the last {ENDED_LINKS} such links keep their traffic")
+        })
     }
 
     /// Starts keeping a copy of each datagram that either end hands over, lost or not.
@@ -92,11 +124,11 @@ impl Network {
 
     /// Takes the copies kept so far. Recording goes on.
     pub(crate) fn recorded(&self, id: LinkId, direction: Direction) -> Vec<Vec<u8>> {
-        self.with_pipe(id, direction, |pipe| pipe.recording.as_mut().map(mem::take).unwrap_or_default())
+        self.with_pipe(id, direction, |pipe| pipe.recording.as_mut().map(mem::take)).flatten().unwrap_or_default()
     }
 
-    fn with_pipe<T>(&self, id: LinkId, direction: Direction, act: impl FnOnce(&mut Pipe) -> T) -> T {
-        act(&mut self.lock().connections[id.0].seen_by(direction).0.outgoing)
+    fn with_pipe<T>(&self, id: LinkId, direction: Direction, act: impl FnOnce(&mut Pipe) -> T) -> Option<T> {
+        Some(act(&mut self.lock().connections.get_mut(&id.0)?.seen_by(direction).0.outgoing))
     }
 
     fn with_both_pipes(&self, id: LinkId, act: impl Fn(&mut Pipe)) {
@@ -140,6 +172,7 @@ enum Phase {
     Unannounced,
     Open,
     Closed,
+    Dropped,
 }
 
 /// One side's ends of some links. A link's index is its [`PeerId`].
@@ -152,7 +185,7 @@ struct Endpoint {
 impl Endpoint {
     fn for_each(&self, mut act: impl FnMut(PeerId, &mut End, &mut Pipe)) {
         let connections = &mut self.network.lock().connections;
-        for (index, connection) in connections.iter_mut().enumerate().take(self.links.end).skip(self.links.start) {
+        for (&index, connection) in connections.range_mut(self.links.clone()) {
             let (end, incoming) = connection.seen_by(self.sends);
             act(PeerId(index as u64), end, incoming);
         }
@@ -161,7 +194,7 @@ impl Endpoint {
     fn if_open<T>(&self, peer: PeerId, act: impl FnOnce(&mut End, &mut Pipe) -> T) -> Option<T> {
         let index = usize::try_from(peer.0).ok().filter(|index| self.links.contains(index))?;
         let mut shared = self.network.lock();
-        let (end, incoming) = shared.connections.get_mut(index)?.seen_by(self.sends);
+        let (end, incoming) = shared.connections.get_mut(&index)?.seen_by(self.sends);
         (end.phase == Phase::Open).then(|| act(end, incoming))
     }
 }
@@ -198,6 +231,9 @@ impl Transport for Endpoint {
     fn flush(&mut self, now: Instant) {
         let now = now.saturating_duration_since(self.network.start);
         self.for_each(|_, end, _| end.outgoing.flush(now));
+        if self.sends == Direction::Down {
+            self.network.lock().free_ended_links();
+        }
     }
 
     fn close(&mut self, peer: PeerId) {
@@ -213,9 +249,11 @@ impl Transport for Endpoint {
 impl Drop for Endpoint {
     fn drop(&mut self) {
         self.for_each(|_, end, incoming| {
+            end.phase = Phase::Dropped;
             end.outgoing.abandon();
             incoming.stop_hearing();
         });
+        self.network.lock().free_ended_links();
     }
 }
 

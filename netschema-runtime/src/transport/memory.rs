@@ -83,6 +83,10 @@ impl Transport for MemoryTransport {
             self.outgoing.lock().is_last = true;
         }
     }
+
+    fn has_ended(&self) -> bool {
+        self.closed
+    }
 }
 
 impl Drop for MemoryTransport {

@@ -79,4 +79,10 @@ pub trait Transport: Send + 'static {
 
     /// Ends a connection once its queued datagrams are flushed. No further event is reported for it.
     fn close(&mut self, peer: PeerId);
+
+    /// Whether its last connection has ended and no other can come. A server asks after each
+    /// [`receive`](Self::receive), and drops the transport if so. One that keeps accepting connections never ends.
+    fn has_ended(&self) -> bool {
+        false
+    }
 }

@@ -1,10 +1,11 @@
 //! Long games in virtual time, in which every counter wraps and memory stays flat.
 
-mod door;
+mod heap;
 mod host;
 mod player;
 mod protocol;
 mod rig;
+mod steady;
 
 use std::time::Duration;
 
@@ -16,30 +17,19 @@ use rig::{Rig, config};
 /// No timeout is to be met by chance, however long the soak.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Enough to fill the table of tokens, and for buffers to reach their usual size.
-const WARM_UP_TICKS: u64 = 6000;
-
-const LAPS: u64 = 8;
-
-/// What the heap may gain in the second half. Buffers still grow when chance brings more losses in a row than before.
-const SLACK_BYTES: i64 = 64 << 10;
+/// Enough to fill the tables of tokens at both ends, and for buffers to reach their usual size.
+const WARM_UP_TICKS: u64 = 12_000;
 
 /// The client ids end here.
 const LAST_CLIENT_ID: u32 = (1 << 31) - 1;
 
-/// Plays for `ticks` after the warm-up, and checks that the heap levels off.
+/// Plays for `ticks` after the warm-up, and checks that the heap is flat. It is measured while nothing is under way.
 fn soak(rig: &mut Rig, ticks: u64) {
-    let mut growth = 0;
-    let laps: Vec<i64> = (0..LAPS)
-        .map(|_| {
-            growth += allocation_counter::measure(|| rig.play(ticks / LAPS)).bytes_current;
-            growth
-        })
-        .collect();
-    println!("after {} visits, {}; bytes gained by each lap's end: {laps:?}", rig.visits, rig.host.server.tick());
-    let (early, late) = laps.split_at(laps.len() / 2);
-    let halfway = early[early.len() - 1];
-    assert!(late.iter().all(|bytes| bytes - halfway < SLACK_BYTES), "the heap grows: {laps:?}");
+    heap::expect_flat(WARM_UP_TICKS, &[ticks, 2 * ticks], |ticks| {
+        rig.play(ticks);
+        rig.rest();
+    });
+    println!("after {} visits, {}", rig.visits, rig.host.server.tick());
     rig.expect_convergence();
 }
 
@@ -50,7 +40,8 @@ fn young_world(ticks: u64) {
     rig.host.server.listen(transport).unwrap();
     rig.residents.push(resident);
     rig.until("the resident joins", |rig| rig.host.accounts.len() == 1);
-    rig.play(WARM_UP_TICKS);
+    rig.fill_queues();
+    rig.host.slots.clear();
     soak(&mut rig, ticks);
 
     let resident = &rig.residents[0];
@@ -89,7 +80,7 @@ fn old_world(end: u64, ticks: u64) {
     rig.host.server.__skip_client_ids(LAST_CLIENT_ID - 3);
     broker.wires().faults = 0.05;
 
-    rig.play(WARM_UP_TICKS);
+    rig.fill_queues();
     soak(&mut rig, ticks);
     assert!(rig.residents[0].client.stats().unwrap().packets_sent > end);
     assert!(rig.host.newcomer < ClientId::from_bits(LAST_CLIENT_ID / 2), "the client ids have not wrapped");
@@ -100,12 +91,12 @@ fn old_world(end: u64, ticks: u64) {
 
 #[test]
 fn the_narrow_counters_wrap() {
-    young_world(62_000);
+    young_world(56_000);
 }
 
 #[test]
 fn the_wide_counters_pass_32_bits_or_run_out() {
-    old_world(1 << 32, 6000);
+    old_world(1 << 32, 24_000);
 }
 
 #[test]

@@ -20,7 +20,7 @@ impl Stamp {
         // Now and then it is too large for a packet.
         let len = if tick.0.is_multiple_of(211) { 500 } else { tick.0 % 4 };
         let trail = (0..len).map(|place| (tick.0 + place).wrapping_mul(0x9E37_79B9) as u32).collect();
-        Self { tick, me, label: format!("label {label}").as_str().into(), trail }
+        Self { tick, me, label: format!("label {label:04}").as_str().into(), trail }
     }
 }
 
