@@ -105,6 +105,8 @@ vocabulary! {
     Unit "unit" Flag, VALUES;
     Quat "quat" Flag, VALUES;
     Varint "varint" Flag, VALUES;
+    Clamp "clamp" Flag, VALUES;
+    Infinite "infinite" Flag, VALUES;
     Each "each" Nested, VALUES;
     MapKey "key" Nested, VALUES;
 

@@ -18,9 +18,9 @@ use syn::parse_macro_input;
 /// Makes a struct or an enum a state, or a value that a state, a call or an input can hold.
 ///
 /// Each field takes the attributes of the schema language as `#[net(…)]`: for its encoding `range`, `step`, `bits`,
-/// `varint`, `angle`, `unit`, `max` and `default`; and in a state `audience`, `level`, `conditional`, `once`, `notify`,
-/// `position` and `interpolate`. A state itself takes `audience`, `level` and `authority`. The runtime's
-/// `include_schema!` shows them in use. These are only for derives:
+/// `varint`, `angle`, `unit`, `clamp`, `infinite`, `max` and `default`; and in a state `audience`, `level`,
+/// `conditional`, `once`, `notify`, `position` and `interpolate`. A state itself takes `audience`, `level` and
+/// `authority`. The runtime's `include_schema!` shows them in use. These are only for derives:
 ///
 /// - `skip`: it is not sent. It needs `Default`.
 /// - `via = T`: it is sent as a `T`, and converted both ways with `From`. It needs `Clone`.

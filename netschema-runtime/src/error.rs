@@ -13,17 +13,10 @@ pub enum Error {
     /// The client has left, or is not at the stage of joining that the operation is for.
     #[error("{0} is not connected, or not at the right stage of joining")]
     NoSuchClient(ClientId),
-    /// A string or a collection is over its `max`, or a codec failed.
+    /// A value does not fit its field: a number is outside its range or is a NaN, a string or a collection is over its
+    /// `max`, or a codec failed.
     #[error(transparent)]
     Value(#[from] ValueError),
-    /// A number is outside its range or is NaN, and the writer is [strict](crate::ServerConfig::strict).
-    #[error("`{state}.{field}` is outside its range or is not a number")]
-    OutOfRange {
-        /// The state.
-        state: &'static str,
-        /// Its field.
-        field: &'static str,
-    },
     /// An object keeps the states that its kind declares.
     #[error("`{state}` cannot be removed from a `{kind}`, which declares it")]
     StateOfKind {

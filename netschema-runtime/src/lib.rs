@@ -158,7 +158,7 @@ pub use rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Call
 pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::mirror;
 pub use server::{
-    OnBehalf, OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, ValueFaults, WriteRefusal, WriteVerdict,
+    OnBehalf, OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, WriteRefusal, WriteVerdict,
 };
 pub use stats::{ConnectionStats, Expense, Profile};
 pub use store::Correction;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::codec::{Draft, Lanes};
+use crate::codec::{Draft, Lanes, finite};
 use crate::form::{Form, Group, GroupKind};
 use crate::heap::{Blob, Handle, Heap, Row};
 use crate::view::View;
@@ -51,10 +51,14 @@ impl Snapshot {
         let (mut lanes, mut blobs) = (SmallVec::<[u32; 32]>::from_slice(baseline.newer.lanes), Vec::new());
         read_row(input, &form.groups, View::WHOLE, baseline, &mut lanes, &mut blobs, &|_| None)?;
         let mut changed = blobs.into_iter().peekable();
-        Ok(Self::new(&lanes, form, |group| match changed.next_if(|&(lane, _)| lane == group.offset) {
+        let value = Self::new(&lanes, form, |group| match changed.next_if(|&(lane, _)| lane == group.offset) {
             Some((_, blob)) => Some(blob),
             None => baseline.newer.heap.get(Handle(lanes[group.offset as usize])).cloned(),
-        }))
+        });
+        match form.finite.map(|descriptor| finite::check(&descriptor.layout(), &mut value.read(form))) {
+            Some(Err(_)) => Err(Malformed("a float that is not finite, in a field that does not allow that")),
+            _ => Ok(value),
+        }
     }
 
     /// Writes every field, whoever is sent it, with its tokens in full.

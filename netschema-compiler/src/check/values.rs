@@ -154,6 +154,8 @@ fn settings(attributes: &Attributes) -> Option<Settings> {
         unit: attributes.has(Key::Unit),
         quat: attributes.has(Key::Quat),
         varint: attributes.has(Key::Varint),
+        clamp: attributes.has(Key::Clamp),
+        infinite: attributes.has(Key::Infinite),
         each: attributes.has(Key::Each),
         key: attributes.has(Key::MapKey),
     })

@@ -130,3 +130,24 @@ fn fmt_leaves_a_file_that_does_not_parse_and_goes_on() {
     assert_eq!(fs::read_to_string(folder.path("broken")).unwrap(), "state   A { a u8 }");
     assert_eq!(fs::read_to_string(folder.path("unchecked")).unwrap(), "state B { b: Unknown }\n");
 }
+
+#[test]
+fn clamp_and_infinite_are_described_and_compared() {
+    let new = "type Gold = i32 [range = 0..=100, clamp];
+state A { gold: Gold, far: vec2 [infinite], levels: list<f32> [max = 2, each(range = 0..=1, bits = 4, clamp)] }
+";
+    let old = new.replace(", clamp", "").replace(" [infinite]", "");
+    let folder = folder(&[("old", &old), ("new", new)]);
+    let parts = ["0..=100, clamp", "2 x f32, infinite", "f32 0..=1 by 0.0666667, clamp"];
+    assert_has(netschema(&folder, &["describe", "new"]).stdout, &parts);
+    let run = netschema(&folder, &["diff", "old", "new"]);
+    assert_eq!(run.status, 1);
+    assert_has(run.stdout, &parts);
+    assert_eq!(netschema(&folder, &["fmt", "--check", "new"]).status, 0);
+}
+
+#[test]
+fn an_infinite_default_implies_infinite() {
+    let folder = folder(&[("a", "input A { far: f32 [default = 1e39] }")]);
+    assert_has(netschema(&folder, &["describe", "a"]).stdout, &["f32, infinite, default inf"]);
+}

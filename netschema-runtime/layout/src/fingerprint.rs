@@ -117,6 +117,10 @@ impl Hasher {
         self.bytes(text.as_bytes())
     }
 
+    fn flag(self, name: &str, is_set: bool) -> Self {
+        if is_set { self.text(name) } else { self }
+    }
+
     fn optional(self, number: Option<impl Into<u64>>) -> Self {
         self.word(number.is_some().into()).words(number.map(Into::into))
     }
@@ -154,7 +158,7 @@ impl Hasher {
     fn leaf(self, leaf: &Leaf) -> Self {
         let hasher = match leaf {
             Leaf::Bool { .. } => self.text("bool"),
-            Leaf::Int(int) => self.text("int").words([int.min as u64, (int.min < 0).into()]),
+            Leaf::Int(int) => self.text("int").words([int.min as u64, (int.min < 0).into()]).flag("clamp", int.clamp),
             Leaf::Float(float) => self.float(float),
             Leaf::Vector(vector) => vector.axes().iter().fold(self.text("vector"), Self::float),
             Leaf::Direction(_) => self.text("unit"),
@@ -169,7 +173,7 @@ impl Hasher {
     }
 
     fn float(self, float: &Float) -> Self {
-        let hasher = self.text(float.ty.name());
+        let hasher = self.text(float.ty.name()).flag("clamp", float.clamp).flag("infinite", float.infinite);
         match float.precision {
             Precision::Exact => hasher.text("exact"),
             Precision::Ranged(grid) => hasher.text("range").words([grid.min, grid.max, grid.scale].map(f64::to_bits)),

@@ -205,8 +205,8 @@ impl Vector {
     }
 
     const fn new(ty: FloatType, len: usize, settings: &Settings) -> Result<Self, Violation> {
-        let message = "a vector takes only `range`, `step`, `bits`, `angle`, `unit` and `default`";
-        tri!(settings.only(&["range", "step", "bits", "angle", "default"], message));
+        let message = "a vector takes only `range`, `step`, `bits`, `angle`, `unit`, `clamp`, `infinite` and `default`";
+        tri!(settings.only(&["range", "step", "bits", "angle", "clamp", "infinite", "default"], message));
         if settings.range.len() > 1 && settings.range.len() != len {
             return Err(Violation::at("range", "give one range for the whole vector, or one for each axis"));
         }

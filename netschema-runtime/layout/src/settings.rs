@@ -70,6 +70,8 @@ pub struct Settings {
     pub unit: bool,
     pub quat: bool,
     pub varint: bool,
+    pub clamp: bool,
+    pub infinite: bool,
     pub each: bool,
     pub key: bool,
 }
@@ -86,6 +88,8 @@ impl Settings {
         unit: false,
         quat: false,
         varint: false,
+        clamp: false,
+        infinite: false,
         each: false,
         key: false,
     };
@@ -102,6 +106,8 @@ impl Settings {
             ("unit", self.unit),
             ("quat", self.quat),
             ("varint", self.varint),
+            ("clamp", self.clamp),
+            ("infinite", self.infinite),
             ("each", self.each),
             ("key", self.key),
         ];

@@ -7,18 +7,10 @@ use crate::codec::{Draft, Lanes};
 use crate::form::Form;
 use crate::heap::Row;
 use crate::protocol::{Protocol, State, StateId, is_owned};
-use crate::server::Faults;
 use crate::snapshot::Snapshot;
 use crate::store::Fence;
 use crate::stream::state::{Replica, Resident};
-use crate::{Error, NetId, ValueFaults};
-
-/// What the game's writes are quantized with.
-#[derive(Debug, Default)]
-pub(super) struct Quantizer {
-    draft: Draft,
-    faults: Faults,
-}
+use crate::{Error, NetId};
 
 /// Owner authority.
 impl<P: Protocol> Client<P> {
@@ -27,7 +19,7 @@ impl<P: Protocol> Client<P> {
     /// The client reads the value at once, and goes on reading it unless it is
     /// [corrected](crate::ClientEvent::Corrected). Only what differs is sent, so a game may set it in every frame.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        self.core.set(id, S::ID, |draft, form, old| Ok(draft.fill(state, form, old)?))
+        self.core.set(id, S::ID, |draft, form| Ok(draft.fill(state, form)?))
     }
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
@@ -36,11 +28,6 @@ impl<P: Protocol> Client<P> {
             session.membership.is_some_and(|membership| !membership.rules.inputs_only)
                 && session.fence(&self.core.replica, id, S::ID).is_some()
         })
-    }
-
-    /// How many numbers were written outside their range or as NaN.
-    pub fn value_faults(&self) -> ValueFaults {
-        self.core.quantizer.faults.counts
     }
 
     /// What this client has written to an object's state, if that stands.
@@ -98,9 +85,9 @@ impl Core {
         &mut self,
         id: NetId,
         state: StateId,
-        fill: impl FnOnce(&mut Draft, &Form, Row<'_>) -> Result<(), Error>,
+        fill: impl FnOnce(&mut Draft, &Form) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (tables, Quantizer { draft, faults }) = (&self.replica.tables, &mut self.quantizer);
+        let (tables, draft) = (&self.replica.tables, &mut self.draft);
         let table = tables.state(state);
         if !table.is_owned {
             return Err(Error::ServerAuthority { state: table.name });
@@ -120,7 +107,7 @@ impl Core {
         let written = session.writes.get(id, state, fence);
         let old = written.map_or(sent, Snapshot::row);
 
-        fill(draft, &table.form, old)?;
+        fill(draft, &table.form)?;
         let value = Snapshot::of_draft(draft, old, &table.form);
         let is_seen = |field| newest.shows(state, field, view.roles, tables);
         let changed = || table.form.groups.iter().filter(|group| !old.agrees_with(&value.row(), group));
@@ -128,7 +115,6 @@ impl Core {
             let field = tables.protocol.states[usize::from(state.0)].field_name(group.field.into());
             return Err(Error::Once { state: table.name, field });
         }
-        faults.report(draft.faults(), state, tables, self.config.strict)?;
         // A field that is not sent to the owner reads as its default, whatever the server has.
         let is_known = written.is_some() || table.form.groups.iter().all(|group| is_seen(group.field));
         if changed().next().is_some() || !is_known {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::event::Event;
 use super::session::Session;
 use super::{Client, Core, Stage};
+use crate::codec::whole::check_finite;
 use crate::layout::{Callers, Recipients};
 use crate::protocol::Protocol;
 use crate::queue::EventQueue;
@@ -30,11 +31,15 @@ impl<P: Protocol> Peer for Client<P> {
 
 impl<P> Dispatch for Client<P> {
     fn dispatch(&mut self, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
+        check_finite(&self.core.replica.tables.rpc(call.rpc).arguments.layout(), &call.args)?;
         let target = call.target;
         self.core.dispatch(self.core.envelope(call)).map_err(|failure| failure.kind(target))
     }
 
     fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
+        if let Some(layout) = self.core.replica.tables.rpc(reply.rpc).reply {
+            check_finite(layout, &reply.args)?;
+        }
         let reply = self.core.envelope(reply).in_return(Role::Reply, back);
         self.core.check_room().map_err(|failure| failure.kind(reply.info.target))?;
         self.core.post(reply);

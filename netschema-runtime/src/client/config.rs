@@ -14,7 +14,6 @@ pub struct ClientConfig {
     pub(crate) credentials: Vec<u8>,
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
-    pub(crate) strict: bool,
     pub(crate) request_timeout: Duration,
     pub(crate) max_events: usize,
     pub(crate) max_objects: usize,
@@ -28,7 +27,6 @@ impl Default for ClientConfig {
             credentials: Vec::new(),
             bandwidth: Bandwidth::UpTo(500_000),
             timeout: Duration::from_secs(10),
-            strict: false,
             request_timeout: Duration::from_secs(10),
             max_events: 1 << 16,
             max_objects: 1 << 20,
@@ -57,12 +55,6 @@ impl ClientConfig {
     /// How long the server may stay silent. Default: 10 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
-    }
-
-    /// Whether [writing](crate::Client::set) a number outside its range, or a NaN, is an error. Default: it is clamped or
-    /// ignored, and counted.
-    pub fn strict(self, strict: bool) -> Self {
-        Self { strict, ..self }
     }
 
     /// How long a request without a `timeout` waits for its reply. Default: 10 seconds.
@@ -99,7 +91,6 @@ impl fmt::Debug for ClientConfig {
         f.debug_struct("ClientConfig")
             .field("bandwidth", &self.bandwidth)
             .field("timeout", &self.timeout)
-            .field("strict", &self.strict)
             .field("max_events", &self.max_events)
             .field("max_objects", &self.max_objects)
             .field("max_state_bytes", &self.max_state_bytes)

@@ -53,7 +53,7 @@ impl Scene {
         let (tables, mut draft) = (&client.core.replica.tables, Draft::default());
         let form = &tables.state(S::ID).form;
         let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
-        draft.fill(state, form, defaults).unwrap();
+        draft.fill(state, form).unwrap();
         let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
         session.writes.set(self.id, S::ID, fence, Snapshot::of_draft(&draft, defaults, form));
         session.send(&mut *client.transport, tables, now);

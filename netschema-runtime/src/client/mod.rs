@@ -23,13 +23,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Instant;
 
-use authority::Quantizer;
 pub use config::ClientConfig;
 use event::Event;
 pub use event::{ClientEvent, EndReason};
 use session::{FirstSync, Session};
 use tick::Stage;
 
+use crate::codec::Draft;
 use crate::connection::handshake::MAX_CREDENTIALS_BYTES;
 use crate::protocol::Protocol;
 use crate::queue::EventQueue;
@@ -57,7 +57,8 @@ struct Core {
     tick: Tick,
     replica: Replica,
     playback: Playback,
-    quantizer: Quantizer,
+    /// What the game's writes are quantized into.
+    draft: Draft,
     events: EventQueue<Event>,
     /// The end that was polled last, whose object is kept until the next poll.
     polled_end: Option<(NetId, Tick)>,
@@ -70,7 +71,7 @@ impl Core {
             tick: Tick(0),
             replica: Replica::new(Arc::new(tables), config.max_objects, config.max_state_bytes),
             playback: Playback::default(),
-            quantizer: Quantizer::default(),
+            draft: Draft::default(),
             events: EventQueue::new(config.max_events),
             polled_end: None,
             config,

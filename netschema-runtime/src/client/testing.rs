@@ -1,8 +1,23 @@
-//! A hook that brings a client's wide counters to where years of running would have them.
+//! Hooks that bring a client's wide counters to where years of running would have them, or make it lie.
 
-use super::Client;
+use std::marker::PhantomData;
+
 use super::tick::Stage;
+use super::{Client, ClientConfig, Core};
 use crate::connection::Round;
+use crate::protocol::Protocol;
+use crate::tables::Tables;
+use crate::transport::Transport;
+
+#[doc(hidden)]
+impl<P: Protocol> Client<P> {
+    /// Connects with the fingerprint of the protocol `Other`.
+    pub fn __connect_as<Other: Protocol>(transport: impl Transport) -> Self {
+        let mut tables = Tables::new(P::TABLES);
+        tables.fingerprint = Other::fingerprint();
+        Self { core: Core::new(tables, ClientConfig::new()), transport: Box::new(transport), protocol: PhantomData }
+    }
+}
 
 #[doc(hidden)]
 impl<P> Client<P> {

@@ -30,8 +30,8 @@ impl<P: Protocol> Client<P> {
     /// Gives the player's controls. Call it once a frame, at any frame rate, between `receive` and `send`.
     ///
     /// The controls go to each tick that has come due since the last call, and the number of those is returned. A
-    /// `pulse` field goes to only the first, or if there is none, waits for the next. Numbers are clamped to their
-    /// range, and a NaN becomes the default.
+    /// `pulse` field goes to only the first, or if there is none, waits for the next. Controls that do not fit
+    /// their fields are an error, and are not given.
     pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
         let view_time = self.core.view_time();
         let Core { stage, replica, .. } = &mut self.core;

@@ -4,9 +4,9 @@ use std::convert::Infallible;
 use std::mem;
 use std::ops::Range;
 
-use netschema_layout::{FaultKind, Float, Int, Layout, Quantized, Variant};
+use netschema_layout::{FaultKind, Float, Int, Layout, Precision, Quantized, Variant};
 
-use super::{Fault, Part, Run, ValueError, ValueErrorKind, each_part};
+use super::{Part, Run, ValueError, ValueErrorKind, each_part};
 use crate::heap::Blob;
 
 /// A scratch buffer that a value is quantized into. Once it has grown, using it allocates nothing.
@@ -19,24 +19,10 @@ pub struct Draft {
     pub(super) blobs: Vec<Range<usize>>,
     /// Whether a variable-size value goes in line, after its length, as it does inside a blob.
     pub(super) is_inline: bool,
-    pub(super) policy: Policy,
-    /// The state's lane at which each fault was met.
-    pub(super) slips: Vec<(usize, FaultKind)>,
-    pub(super) faults: Vec<Fault>,
+    /// Whether the value is of a type that clients write, where an infinity needs `infinite`.
+    pub(super) is_client_written: bool,
     /// The entries of the maps that are being appended, innermost last.
     entries: Vec<Entry>,
-}
-
-/// What becomes of a number that cannot be kept as it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Policy {
-    /// It is clamped, or if a NaN, takes the default.
-    #[default]
-    State,
-    /// A float is clamped. An integer out of range or a NaN is an error.
-    Call,
-    /// As `State`, but with every bit of a NaN's lanes flipped, which shows where they are.
-    MarkNan,
 }
 
 #[derive(Clone, Debug)]
@@ -47,13 +33,12 @@ struct Entry {
 
 impl Draft {
     #[inline]
-    pub(super) fn start(&mut self, policy: Policy, is_inline: bool) {
+    pub(super) fn start(&mut self, is_inline: bool) {
         self.words.clear();
         self.aside.clear();
         self.blobs.clear();
-        self.slips.clear();
         self.entries.clear();
-        (self.policy, self.is_inline) = (policy, is_inline);
+        (self.is_client_written, self.is_inline) = (false, is_inline);
     }
 
     #[inline(always)]
@@ -73,41 +58,31 @@ impl Draft {
     #[inline(always)]
     pub(crate) fn int(&mut self, int: &Int, value: i128) -> Result<(), ValueError> {
         let Quantized { code, fault } = int.quantize(value);
-        self.code(code, int.last());
-        match fault {
-            None => Ok(()),
-            Some(_) if self.policy == Policy::Call => {
-                Err(ValueErrorKind::OutOfRange { value, min: int.min, max: int.max }.into())
-            }
-            Some(fault) => self.fault(fault, 1),
+        if fault.is_some() {
+            return Err(ValueErrorKind::OutOfRange { value, min: int.min, max: int.max }.into());
         }
+        self.code(code, int.last());
+        Ok(())
     }
 
     #[inline(always)]
     pub(crate) fn float(&mut self, float: &Float, value: f64) -> Result<(), ValueError> {
-        let (Quantized { code, fault }, start) = (float.quantize(value), self.words.len());
+        let Quantized { code, fault } = float.quantize(value);
+        if let Some(fault) = fault {
+            return Err(float_error(fault, float, value));
+        }
+        if float.has_server_only_codes() && value.is_infinite() && self.is_client_written {
+            return Err(ValueErrorKind::Infinite.into());
+        }
         self.code(code, float.last());
-        fault.map_or(Ok(()), |fault| self.fault(fault, self.words.len() - start))
+        Ok(())
     }
 
     /// Appends the first `width` codes of a direction or a rotation.
     #[inline]
     pub(crate) fn codes(&mut self, quantized: Quantized<[u32; 4]>, width: usize) -> Result<(), ValueError> {
         self.words.extend_from_slice(&quantized.code[..width]);
-        quantized.fault.map_or(Ok(()), |fault| self.fault(fault, width))
-    }
-
-    /// Deals with a fault in the last `width` lanes.
-    #[cold]
-    fn fault(&mut self, kind: FaultKind, width: usize) -> Result<(), ValueError> {
-        let start = self.words.len() - width;
-        match (self.policy, kind) {
-            (Policy::State, _) => self.slips.push((if self.is_inline { self.aside.len() } else { start }, kind)),
-            (Policy::Call, FaultKind::NotANumber) => return Err(ValueErrorKind::NotANumber.into()),
-            (Policy::MarkNan, FaultKind::NotANumber) => self.words[start..].iter_mut().for_each(|lane| *lane = !*lane),
-            (Policy::Call | Policy::MarkNan, FaultKind::Clamped) => {}
-        }
-        Ok(())
+        quantized.fault.map_or(Ok(()), |fault| Err(unranged_error(fault)))
     }
 
     /// Appends a variable-size value whose `count` elements are appended by `elements`.
@@ -221,4 +196,24 @@ impl Draft {
         draft.default_run(run);
         draft.aside.into()
     }
+}
+
+#[cold]
+fn float_error(fault: FaultKind, float: &Float, value: f64) -> ValueError {
+    match (fault, float.precision) {
+        (FaultKind::OutOfRange, Precision::Ranged(grid)) => {
+            ValueErrorKind::FloatOutOfRange { value, min: grid.min, max: grid.max }.into()
+        }
+        _ => unranged_error(fault),
+    }
+}
+
+/// The error for a fault that has nothing to do with a range.
+#[cold]
+fn unranged_error(fault: FaultKind) -> ValueError {
+    ValueError::from(match fault {
+        FaultKind::NotANumber => ValueErrorKind::NotANumber,
+        FaultKind::ZeroLength => ValueErrorKind::ZeroLength,
+        FaultKind::Infinite | FaultKind::OutOfRange => ValueErrorKind::Infinite,
+    })
 }

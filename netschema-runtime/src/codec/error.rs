@@ -83,7 +83,7 @@ located_error! {
 }
 
 /// What is wrong with a value.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ValueErrorKind {
     /// A string or a collection is over its `max`.
@@ -94,7 +94,7 @@ pub enum ValueErrorKind {
         /// The most that it may have.
         max: u32,
     },
-    /// An integer in a call is outside its range.
+    /// An integer is outside its range, and its field has no `clamp`.
     #[error("{value} is outside its range of {min}..={max}")]
     OutOfRange {
         /// The integer.
@@ -104,15 +104,39 @@ pub enum ValueErrorKind {
         /// The greatest allowed.
         max: i128,
     },
-    /// A float in a call is a NaN, or an angle, a direction or a rotation is infinite.
+    /// A float is more than half a step outside its range, and its field has no `clamp`.
+    #[error("{} is outside its range of {}..={}", narrowed(*value), narrowed(*min), narrowed(*max))]
+    FloatOutOfRange {
+        /// The float.
+        value: f64,
+        /// The least allowed.
+        min: f64,
+        /// The greatest allowed.
+        max: f64,
+    },
+    /// A float is a NaN.
     #[error("it is not a number")]
     NotANumber,
+    /// A float is infinite. A quantized float never can be, and where clients write, an exact one needs `infinite`.
+    #[error("it is infinite, which its field does not allow")]
+    Infinite,
+    /// A `unit` vector or a quaternion with `bits` is all zeros.
+    #[error("its length is zero, so it is not a direction or a rotation")]
+    ZeroLength,
     /// Two keys of a map are equal once they are clamped or converted.
     #[error("two of its keys are equal once they are quantized")]
     DuplicateKey,
     /// A `with` or `serde` serializer, or the writer, failed with this message.
     #[error("it could not be written: {0}")]
     Write(String),
+}
+
+// Its floats are never NaN.
+impl Eq for ValueErrorKind {}
+
+/// Prints an `f32` that was widened without the digits that the widening adds.
+fn narrowed(float: f64) -> String {
+    if f64::from(float as f32) == float { format!("{:?}", float as f32) } else { format!("{float:?}") }
 }
 
 /// What is wrong with some bits.

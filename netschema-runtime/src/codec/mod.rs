@@ -9,6 +9,7 @@ mod draft;
 pub(crate) mod encoding;
 mod error;
 mod fill;
+pub(crate) mod finite;
 mod lanes;
 mod part;
 #[cfg(all(test, feature = "derive"))]
@@ -23,9 +24,7 @@ use bitstream_io::{BitRead, BitWrite};
 pub(crate) use blend::{blend, interpolates};
 pub use draft::Draft;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};
-pub(crate) use fill::Fault;
 pub use lanes::Lanes;
-pub(crate) use netschema_layout::FaultKind;
 use netschema_layout::TypeDescriptor;
 pub(crate) use part::{Part, Run, each_part};
 pub use token::Token;
@@ -70,12 +69,12 @@ pub trait Replicated: Sized {
         whole::default::<Whole, Self>()
     }
 
-    /// Changes the value to what a client would read of it: numbers are rounded and clamped, and a NaN becomes the wire
-    /// default. `skip` fields are kept. Snapping a second time changes nothing.
+    /// Changes the value to what a client would read of it: numbers are rounded, and clamped where their field has
+    /// `clamp`. `skip` fields are kept. Snapping a second time changes nothing.
     ///
     /// # Errors
     ///
-    /// A string or a collection is over its `max`. The value is then unchanged.
+    /// The value does not fit its fields, so [`Server::set`](crate::Server::set) would refuse it. It is then unchanged.
     fn snap(&mut self) -> Result<(), ValueError> {
         whole::snap(self)
     }
@@ -84,8 +83,7 @@ pub trait Replicated: Sized {
     ///
     /// # Errors
     ///
-    /// An integer is outside its range, a float is a NaN or a collection is over its `max`, in which case nothing is
-    /// written; or the writer fails.
+    /// The value does not fit its fields, in which case nothing is written; or the writer fails.
     fn write<W: BitWrite + ?Sized>(&self, writer: &mut W) -> Result<(), ValueError> {
         whole::write::<Whole, Self, W>(self, writer)
     }

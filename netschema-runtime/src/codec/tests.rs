@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use netschema_layout::Level;
 
-use super::{Draft, Fault, FaultKind, Lanes};
+use super::{Draft, Lanes};
 use crate::form::{Form, GroupKind, Motion};
 use crate::heap::{Heap, Row};
 use crate::view::{Reach, Roles};
@@ -52,7 +52,7 @@ impl Stored {
 
     fn of(value: &Sample, form: &Form) -> Self {
         let mut draft = Draft::default();
-        draft.fill(value, form, Self::default(form).row()).unwrap();
+        draft.fill(value, form).unwrap();
         Self::new(form, draft.lanes().to_vec(), draft.blobs())
     }
 
@@ -108,19 +108,6 @@ fn the_default_lanes_are_the_wire_default() {
     let default = Sample::dequantize(&mut Lanes::new(Stored::default(&form).row(), &form));
     assert_eq!((default.c.as_str(), default.e), ("hi", [3; 17]));
     assert_eq!(default, Sample::wire_default());
-}
-
-#[test]
-fn a_fault_names_its_field_even_inside_a_collection() {
-    let (form, mut draft) = (form(), Draft::default());
-    let value = Sample { d: [(7, None)].into(), f: f64::NAN, ..Sample::wire_default() };
-    draft.fill(&value, &form, Stored::default(&form).row()).unwrap();
-    assert_eq!(
-        draft.faults(),
-        [Fault { field: 3, kind: FaultKind::Clamped }, Fault { field: 5, kind: FaultKind::NotANumber }]
-    );
-    draft.fill(&Sample::wire_default(), &form, Stored::default(&form).row()).unwrap();
-    assert_eq!(draft.faults(), []);
 }
 
 /// Any words within the bounds of `form`. `blobs` takes its variable-size values; without it they go in line.

@@ -3,20 +3,19 @@
 use std::cell::Cell;
 
 use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
-use netschema_layout::Layout;
+use netschema_layout::{Authority, Layout};
 
-use super::draft::Policy;
 use super::encoding::{Encoding, layout_of};
-use super::{DecodeError, DecodeErrorKind, Draft, Lanes, Replicated, ValueError, bits, blend};
+use super::{DecodeError, DecodeErrorKind, Draft, Lanes, Replicated, ValueError, bits, blend, finite};
 
 /// Lends out this thread's draft, or a new one if that is in use.
-fn with_draft<T>(policy: Policy, job: impl FnOnce(&mut Draft) -> T) -> T {
+fn with_draft<T>(job: impl FnOnce(&mut Draft) -> T) -> T {
     /// A draft that one large value has grown past this many lanes is not kept.
     const KEPT_WORDS: usize = 1 << 14;
     thread_local!(static SPARE: Cell<Option<Box<Draft>>> = const { Cell::new(None) });
 
     let mut draft = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    draft.start(policy, true);
+    draft.start(true);
     let result = job(&mut draft);
     if draft.words.capacity() <= KEPT_WORDS {
         _ = SPARE.try_with(|spare| spare.set(Some(draft)));
@@ -25,14 +24,15 @@ fn with_draft<T>(policy: Policy, job: impl FnOnce(&mut Draft) -> T) -> T {
 }
 
 pub(crate) fn default<E: Encoding<T>, T>() -> T {
-    with_draft(Policy::State, |draft| {
+    with_draft(|draft| {
         draft.default_of(layout_of::<E, T>());
         E::dequantize(&mut Lanes::inline(&draft.words))
     })
 }
 
 pub(crate) fn snap<T: Replicated>(value: &mut T) -> Result<(), ValueError> {
-    with_draft(Policy::State, |draft| {
+    with_draft(|draft| {
+        draft.is_client_written = T::DESCRIPTOR.authority == Authority::Owner;
         value.quantize(draft)?;
         value.dequantize_into(&mut Lanes::inline(&draft.words));
         Ok(())
@@ -41,7 +41,7 @@ pub(crate) fn snap<T: Replicated>(value: &mut T) -> Result<(), ValueError> {
 
 /// Whether two values are the same when quantized.
 pub(crate) fn agree<T: Replicated>(a: &T, b: &T) -> bool {
-    with_draft(Policy::State, |draft| {
+    with_draft(|draft| {
         let middle = a.quantize(draft).map(|()| draft.words.len());
         middle.is_ok_and(|middle| b.quantize(draft).is_ok() && draft.words[..middle] == draft.words[middle..])
     })
@@ -49,7 +49,7 @@ pub(crate) fn agree<T: Replicated>(a: &T, b: &T) -> bool {
 
 /// Moves the `interpolate` fields of `value` a `fraction` of the way to `other`, if both can be quantized.
 pub(crate) fn blend_into<T: Replicated>(value: &mut T, other: &T, fraction: f64) {
-    with_draft(Policy::State, |draft| {
+    with_draft(|draft| {
         let middle = value.quantize(draft).map(|()| draft.words.len());
         if let (Ok(middle), Ok(())) = (middle, other.quantize(draft)) {
             let (from, to) = draft.words.split_at(middle);
@@ -63,18 +63,18 @@ pub(crate) fn inspect<E: Encoding<T>, T, U>(
     value: &T,
     look: impl FnOnce(&mut Lanes<'_>) -> U,
 ) -> Result<U, ValueError> {
-    with_draft(Policy::State, |draft| E::quantize(value, draft).map(|()| look(&mut Lanes::inline(&draft.words))))
+    with_draft(|draft| E::quantize(value, draft).map(|()| look(&mut Lanes::inline(&draft.words))))
 }
 
 pub(super) fn write<E: Encoding<T>, T, W: BitWrite + ?Sized>(value: &T, writer: &mut W) -> Result<(), ValueError> {
-    with_draft(Policy::Call, |draft| {
+    with_draft(|draft| {
         E::quantize(value, draft)?;
         bits::write(layout_of::<E, T>(), &mut Lanes::inline(&draft.words), writer)
     })
 }
 
 pub(super) fn read<E: Encoding<T>, T, R: BitRead + ?Sized>(reader: &mut R) -> Result<T, DecodeError> {
-    with_draft(Policy::Call, |draft| {
+    with_draft(|draft| {
         bits::read(layout_of::<E, T>(), reader, draft)?;
         let mut lanes = Lanes::inline(&draft.words);
         let value = E::dequantize(&mut lanes);
@@ -103,8 +103,20 @@ pub fn decode<E: Encoding<T>, T>(mut bytes: &[u8]) -> Result<T, DecodeError> {
 /// Checks that `bytes` hold a value of `layout`, as far as that can be told without its type.
 pub(crate) fn check(layout: &Layout, mut bytes: &[u8]) -> Result<(), DecodeError> {
     let mut reader = BitReader::endian(&mut bytes, LittleEndian);
-    with_draft(Policy::Call, |draft| bits::read(layout, &mut reader, draft))?;
+    with_draft(|draft| bits::read(layout, &mut reader, draft))?;
     if is_padded(&mut reader)? && bytes.is_empty() { Ok(()) } else { Err(DecodeErrorKind::Trailing.into()) }
+}
+
+/// Checks a client's arguments or reply for an infinity that it may not send. Bytes that are not a value of `layout`
+/// pass, since whatever decodes them refuses them.
+pub(crate) fn check_finite(layout: &Layout, bytes: &[u8]) -> Result<(), ValueError> {
+    if !finite::applies_to(layout) {
+        return Ok(());
+    }
+    with_draft(|draft| match bits::read(layout, &mut BitReader::endian(bytes, LittleEndian), draft) {
+        Ok(()) => finite::check(layout, &mut Lanes::inline(&draft.words)),
+        Err(_) => Ok(()),
+    })
 }
 
 /// Reads to the end of the byte, and says whether that was all zeros.

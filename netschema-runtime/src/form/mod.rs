@@ -2,13 +2,14 @@
 //!
 //! A value is a fixed number of `u32` lanes. An option or an enum is a tag lane followed by the lanes of every variant
 //! side by side, and the lanes of a variant that is not in use hold their defaults. Any lanes within their bounds
-//! dequantize to some value, so the wire needs to check nothing else.
+//! dequantize to some value, so the wire needs to check nothing else but the infinities that a client may not send.
 
 mod build;
 
 use std::sync::Arc;
 
 pub(crate) use netschema_layout::Motion;
+use netschema_layout::TypeDescriptor;
 
 use crate::heap::Blob;
 use crate::view::Reach;
@@ -20,6 +21,8 @@ pub(crate) struct Form {
     pub groups: Vec<Group>,
     /// The wire default of each lane; [`Handle::DEFAULT`](crate::heap::Handle::DEFAULT) for a variable-size one.
     pub defaults: Vec<u32>,
+    /// The type, if clients write it and it has a float in which they may not send an infinity.
+    pub finite: Option<&'static TypeDescriptor>,
 }
 
 /// Adjacent lanes that tend to change together: a scalar, a vector or one variable-size value.

@@ -59,7 +59,7 @@ pub enum CallErrorKind {
     /// No reply came in time. The request may have run all the same.
     #[error("no reply came in time")]
     TimedOut,
-    /// An argument or a reply is out of range or too large.
+    /// An argument or a reply does not fit its field, such as a number outside its range.
     #[error(transparent)]
     Value(#[from] ValueError),
     /// The reply came, but cannot be read.

@@ -110,7 +110,7 @@ impl Core {
     /// Leaves the value to store in the draft, and says whether that corrects the owner.
     fn judge(&mut self, proposal: &Proposal) -> Result<Option<Correction>, WriteRefusal> {
         let &Proposal { id, state, fence, ref value, .. } = proposal;
-        let Self { store, draft, owners, faults, config, .. } = self;
+        let Self { store, draft, owners, .. } = self;
         draft.load(value.row(), &store.tables.state(state).form);
         store.check_once(id, state, draft).map_err(WriteRefusal::Invalid)?;
         let Some(validator) = owners.validators.get_mut(&state) else { return Ok(None) };
@@ -118,11 +118,9 @@ impl Core {
         match validator(proposal, since, store, draft).map_err(WriteRefusal::Invalid)? {
             WriteVerdict::Accept => Ok(None),
             WriteVerdict::Refuse => Err(WriteRefusal::Validator),
-            WriteVerdict::Amend(()) => store
-                .check_once(id, state, draft)
-                .and_then(|()| faults.report(draft.faults(), state, &store.tables, config.strict))
-                .map(|()| Some(Correction::Amended))
-                .map_err(WriteRefusal::Invalid),
+            WriteVerdict::Amend(()) => {
+                store.check_once(id, state, draft).map(|()| Some(Correction::Amended)).map_err(WriteRefusal::Invalid)
+            }
         }
     }
 

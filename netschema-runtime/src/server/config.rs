@@ -15,7 +15,6 @@ pub struct ServerConfig {
     pub(crate) screen_joins: bool,
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
-    pub(crate) strict: bool,
     pub(crate) inputs_only: bool,
     pub(crate) rewind_window: Duration,
     pub(crate) on_leave: OnLeave,
@@ -37,7 +36,6 @@ impl Default for ServerConfig {
             screen_joins: false,
             bandwidth: Bandwidth::UpTo(2_000_000),
             timeout: Duration::from_secs(10),
-            strict: false,
             inputs_only: false,
             rewind_window: Duration::ZERO,
             on_leave: OnLeave::Keep,
@@ -83,11 +81,6 @@ impl ServerConfig {
     /// How long a client may stay silent, or take to join. Default: 10 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
-    }
-
-    /// Whether a number outside its range, or a NaN, is an error. Default: it is clamped or ignored, and counted.
-    pub fn strict(self, strict: bool) -> Self {
-        Self { strict, ..self }
     }
 
     /// Whether clients may send nothing but their login and their inputs. A call or a write then fails on the client, and

@@ -6,7 +6,6 @@ mod clients;
 mod config;
 mod crew;
 mod event;
-mod faults;
 mod input;
 mod interest;
 mod leave;
@@ -35,8 +34,6 @@ pub use config::ServerConfig;
 use crew::Crew;
 use event::Event;
 pub use event::ServerEvent;
-pub(crate) use faults::Faults;
-pub use faults::ValueFaults;
 pub use leave::OnLeave;
 use leave::Orphans;
 use mirror::{Front, Origin};
@@ -75,7 +72,6 @@ struct Core {
     config: ServerConfig,
     store: Store,
     draft: Draft,
-    faults: Faults,
     owners: Owners,
     orphans: Orphans,
     interest: Interest,
@@ -105,7 +101,6 @@ impl Core {
         Self {
             store,
             draft: Draft::default(),
-            faults: Faults::default(),
             owners: Owners::default(),
             orphans: Orphans::default(),
             interest: Interest::default(),

@@ -95,7 +95,7 @@ impl<P: Protocol> Server<P> {
             Ok(match validator(write) {
                 WriteVerdict::Accept => WriteVerdict::Accept,
                 WriteVerdict::Refuse => WriteVerdict::Refuse,
-                WriteVerdict::Amend(state) => WriteVerdict::Amend(draft.fill(&state, form, stored)?),
+                WriteVerdict::Amend(state) => WriteVerdict::Amend(draft.fill(&state, form)?),
             })
         });
         self.core.owners.validators.insert(S::ID, untyped);

@@ -1,6 +1,6 @@
 //! The part of a server's API that reads and writes objects.
 
-use super::{Core, Server, ValueFaults};
+use super::{Core, Server};
 use crate::codec::Lanes;
 use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor, is_owned};
 use crate::reflect::Value;
@@ -58,7 +58,8 @@ impl<P: Protocol> Server<P> {
 
     /// Quantizes `state` into an object, which gains the state if it lacks it.
     ///
-    /// Only what differs from the stored value is sent, so a game may set everything in every tick.
+    /// Only what differs from the stored value is sent, so a game may set everything in every tick. A value that does not
+    /// fit, such as a number outside its range, is an [error](Error::Value) that changes nothing.
     ///
     /// Changing a state with `authority = owner` [corrects](crate::ClientEvent::Corrected) the owner.
     #[inline]
@@ -142,11 +143,6 @@ impl<P: Protocol> Server<P> {
             .transpose()?;
         self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
     }
-
-    /// How many numbers were written outside their range or as NaN.
-    pub fn value_faults(&self) -> ValueFaults {
-        self.core.faults.counts
-    }
 }
 
 impl Core {
@@ -158,12 +154,9 @@ impl Core {
 
     #[inline]
     fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        let tables = &self.store.tables;
-        self.draft.fill(state, &tables.state(S::ID).form, self.store.previous(id, S::ID)?)?;
+        self.store.get(id)?;
+        self.draft.fill(state, &self.store.tables.state(S::ID).form)?;
         self.store.check_once(id, S::ID, &self.draft)?;
-        if !self.draft.faults().is_empty() {
-            self.faults.report(self.draft.faults(), S::ID, tables, self.config.strict)?;
-        }
         if const { is_owned::<S>() } {
             self.overwrite(id, S::ID);
         } else {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::Predictable;
 use crate::protocol::{InputOf, Protocol};
 use crate::stream::input::HISTORY_TICKS;
-use crate::{Client, NetId, Tick};
+use crate::{Client, NetId, Tick, ValueError};
 
 /// Predicts an object that the client owns, by running the game's own step on its inputs.
 ///
@@ -23,6 +23,8 @@ pub struct Predicted<S> {
     confirmed: Option<Tick>,
     /// The last tick whose step changed anything.
     last_change: Tick,
+    error: Option<ValueError>,
+    has_warned: bool,
 }
 
 /// One run of the game's step.
@@ -50,7 +52,15 @@ pub struct Rollback<S> {
 impl<S> Predicted<S> {
     /// Predicts nothing until the first [`update`](Self::update).
     pub fn new(id: NetId) -> Self {
-        Self { id, states: VecDeque::new(), first: Tick(0), confirmed: None, last_change: Tick(0) }
+        Self {
+            id,
+            states: VecDeque::new(),
+            first: Tick(0),
+            confirmed: None,
+            last_change: Tick(0),
+            error: None,
+            has_warned: false,
+        }
     }
 
     /// The object.
@@ -61,6 +71,14 @@ impl<S> Predicted<S> {
     /// The newest prediction, unless the object is out of view or lacks the state.
     pub fn get(&self) -> Option<&S> {
         self.states.back()
+    }
+
+    /// Why a step of the last [`update`](Self::update) left a state that does not fit its fields, if one did.
+    ///
+    /// That state keeps its value from before the step, as it does on a server whose [`set`](crate::Server::set) is
+    /// refused. The other states of a tuple take the step.
+    pub fn error(&self) -> Option<&ValueError> {
+        self.error.as_ref()
     }
 
     /// The tick of the newest prediction.
@@ -82,6 +100,7 @@ impl<S> Predicted<S> {
             *self = Self::new(self.id);
             return None;
         };
+        self.error = None;
         let predicted = self.tick();
         let before = if self.confirmed.replace(tick) == Some(tick) { None } else { self.confirm(client, tick) };
         self.run(client, predicted, predicted, &mut step);
@@ -131,9 +150,11 @@ impl<S> Predicted<S> {
             let (tick, mut state) = (Tick(self.tick().0 + 1), previous.clone());
             if let Some(input) = client.input_at::<I>(tick) {
                 step(&mut state, &input.value, Step { tick, is_replay: tick <= predicted });
-                // A server could not have set it either.
-                if state.snap().is_err() {
-                    state.clone_from(previous);
+                if let Err(error) = state.snap(previous) {
+                    if !std::mem::replace(&mut self.has_warned, true) {
+                        tracing::warn!("a predicted step of {} was undone: {error}; this is logged once", self.id);
+                    }
+                    self.error = Some(error);
                 }
                 if !state.agrees(previous) {
                     self.last_change = tick;

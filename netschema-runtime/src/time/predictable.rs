@@ -19,7 +19,9 @@ pub trait Stepped<P: Protocol, M>: Clone {
     /// The newest value from the server, with the `skip` fields of `like`.
     fn read(client: &Client<P>, id: NetId, like: Option<&Self>) -> Option<Self>;
 
-    fn snap(&mut self) -> Result<(), ValueError>;
+    /// Snaps each state. One that does not fit goes back to its `previous` value, as it stays on a server whose `set`
+    /// was refused, and the first such error is returned.
+    fn snap(&mut self, previous: &Self) -> Result<(), ValueError>;
 
     /// Whether both are the same when quantized.
     fn agrees(&self, other: &Self) -> bool;
@@ -34,8 +36,8 @@ impl<P: Protocol, S: State<P> + Clone> Stepped<P, ()> for S {
         client.read_into(id, &mut state).then_some(state)
     }
 
-    fn snap(&mut self) -> Result<(), ValueError> {
-        whole::snap(self)
+    fn snap(&mut self, previous: &Self) -> Result<(), ValueError> {
+        whole::snap(self).inspect_err(|_| self.clone_from(previous))
     }
 
     fn agrees(&self, other: &Self) -> bool {
@@ -56,9 +58,8 @@ macro_rules! tuples {
                 Some(($($state::read(client, id, like.map(|like| &like.$index))?),*))
             }
 
-            fn snap(&mut self) -> Result<(), ValueError> {
-                $(self.$index.snap()?;)*
-                Ok(())
+            fn snap(&mut self, previous: &Self) -> Result<(), ValueError> {
+                Ok(())$(.and(self.$index.snap(&previous.$index)))*
             }
 
             fn agrees(&self, other: &Self) -> bool {

@@ -56,7 +56,7 @@ pub(crate) struct Health {
 #[derive(Replicated, Clone, Copy, Debug, Default, PartialEq)]
 #[net(authority = owner)]
 pub(crate) struct Drone {
-    #[net(position, interpolate)]
+    #[net(infinite, position, interpolate)]
     pub at: [f32; 3],
 }
 

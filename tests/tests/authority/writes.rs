@@ -77,18 +77,13 @@ fn a_server_that_takes_only_inputs_takes_no_writes() {
 }
 
 #[test]
-fn a_number_out_of_range_is_clamped_or_with_strict_an_error() {
+fn a_number_out_of_range_is_an_error_that_changes_nothing() {
     let mut game = Game::new();
-    game.drive(200_000);
+    game.drive(100_000);
+    let error = game.sim.client(game.alice).set(game.cart, &at(200_000)).unwrap_err();
+    assert!(error.to_string().starts_with("`Pose.x`: 200000 is outside its range"), "{error}");
     game.settle();
     assert_eq!(game.places(), [100_000; 3]);
-    assert_eq!(game.sim.client(game.alice).value_faults().clamped, 1);
-
-    let strict = game.sim.connect_with(slow(), ClientConfig::new().strict(true), |_| {}).unwrap();
-    game.sim.server().set_owner(game.cart, Some(strict)).unwrap();
-    game.settle();
-    let error = Error::OutOfRange { state: "Pose", field: "x" };
-    assert_eq!(game.sim.client(strict).set(game.cart, &at(-200_000)), Err(error));
 }
 
 #[test]

@@ -45,6 +45,7 @@ fn difference(ours: &ProtocolTables, theirs: &ProtocolTables) -> Option<String> 
 fn every_change_to_the_wire_is_named() {
     let changes = [
         (game!(health[step = 0.5]), "Vitals.health"),
+        (game!(health[infinite]), "Vitals.health"),
         (game!(health[default = 1.0]), "Vitals.health"),
         (game!(health[audience = team]), "Vitals.health"),
         (game!(health[level = midground]), "Vitals.health"),

@@ -54,9 +54,14 @@ fn assert_ranged(float: &Float, (min, max): (f64, f64), step: f64, fractions: &[
         .iter()
         .for_each(|&value| assert_near(float, value, step + 2.0 * float.ty.epsilon() * (min.abs() + max.abs())));
     assert!(values.is_sorted_by_key(|&value| float.quantize(value).code));
-    for (beyond, code) in [(min - 1.0, 0), (f64::NEG_INFINITY, 0), (max + 1.0, float.last())] {
-        let quantized = float.quantize(beyond);
-        assert_eq!((quantized.code, quantized.fault), (code, Some(FaultKind::Clamped)));
+    let (mut clamping, step) = (*float, float.step());
+    clamping.clamp = true;
+    for (beyond, code) in [(min - step, 0), (f64::NEG_INFINITY, 0), (max + step, float.last())] {
+        assert_eq!(float.quantize(beyond).fault, Some(FaultKind::OutOfRange));
+        assert_eq!((clamping.quantize(beyond).code, clamping.quantize(beyond).fault), (code, None));
+    }
+    for (near, code) in [(min - step / 4.0, 0), (max + step / 4.0, float.last())] {
+        assert_eq!((float.quantize(near).code, float.quantize(near).fault), (code, None));
     }
     assert_eq!(float.quantize(f64::NAN).fault, Some(FaultKind::NotANumber));
 }

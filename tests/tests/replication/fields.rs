@@ -172,19 +172,13 @@ fn a_string_over_its_max_is_an_error_that_names_the_field_and_changes_nothing() 
 }
 
 #[test]
-fn numbers_out_of_range_are_clamped_and_counted_or_refused_if_strict() {
+fn numbers_out_of_range_are_refused() {
     let mut server = Server::<Fields>::new(ServerConfig::new());
-    let id = server.spawn(&(Gauge { value: 99.0 },)).unwrap();
-    server.set(id, &Gauge { value: f32::NAN }).unwrap();
-    assert_eq!(server.get(id), Some(Gauge { value: 25.0 }));
-    assert_eq!((server.value_faults().clamped, server.value_faults().not_a_number), (1, 1));
-
-    let mut strict = Server::<Fields>::new(ServerConfig::new().strict(true));
-    let id = strict.spawn(&(Gauge::default(),)).unwrap();
+    let id = server.spawn(&(Gauge::default(),)).unwrap();
     for value in [99.0, f32::NAN] {
-        assert_eq!(strict.set(id, &Gauge { value }), Err(Error::OutOfRange { state: "Gauge", field: "value" }));
+        assert!(matches!(server.set(id, &Gauge { value }), Err(Error::Value(error)) if error.field() == "value"));
     }
-    assert_eq!(strict.get(id), Some(Gauge::default()));
+    assert_eq!(server.get(id), Some(Gauge::default()));
 }
 
 #[test]

@@ -32,11 +32,11 @@ struct Purse(#[net(default = 3)] u8);
 struct Trader(Purse);
 
 #[derive(Input, Debug, PartialEq)]
-struct Steer(#[net(range = 1..=9)] u8, #[net(range = 0..=8, step = 1)] f32, #[net(default = 2)] f32);
+struct Steer(#[net(range = 1..=9, clamp)] u8, #[net(range = 0..=8, step = 1, clamp)] f32, #[net(default = 2)] f32);
 
 #[derive(Rpc)]
 #[net(to = server, global, reliable, rate = 5)]
-struct Nudge(#[net(range = 0..=8, step = 1)] f32);
+struct Nudge(#[net(range = 0..=8, step = 1, clamp)] f32);
 
 protocol!(Corners { objects: [Trader], states: [Buoy, Anchor, Purse], rpcs: [Nudge], inputs: [Steer] });
 
@@ -72,17 +72,18 @@ fn a_hidden_state_reads_as_defaults_in_a_kind_and_is_otherwise_absent() {
 }
 
 #[test]
-fn an_input_is_clamped_and_its_nan_is_the_default() {
+fn an_input_with_clamp_saturates_and_its_nan_is_an_error() {
     let (mut sim, client) = start();
     for _ in 0..10 {
-        sim.client(client).input(&Steer(200, -5.0, f32::NAN)).unwrap();
+        sim.client(client).input(&Steer(200, -5.0, 2.0)).unwrap();
+        sim.client(client).input(&Steer(1, 1.0, f32::NAN)).unwrap_err();
         sim.step();
     }
     assert_eq!(sim.server().input(client).map(|input| input.value), Some(Steer(9, 0.0, 2.0)));
 }
 
 #[test]
-fn a_calls_float_is_clamped_and_its_burst_is_one_seconds_worth() {
+fn a_calls_float_with_clamp_saturates_and_its_burst_is_one_seconds_worth() {
     let (mut sim, client) = start();
     (0..8).for_each(|_| _ = Nudge(99.0).send(sim.client(client)).unwrap());
     sim.settle().unwrap();

@@ -66,8 +66,9 @@ pub struct Integers {
 pub struct Floats {
     #[net(default = 0.1)]
     exact: f32,
+    #[net(infinite)]
     wide: f64,
-    #[net(range = -10.1..=10.3, step = FINE)]
+    #[net(range = -10.1..=10.3, step = FINE, clamp)]
     stepped: f32,
     #[net(range = 0.1..=1e9, step = 0.001, default = 5.0)]
     wide_stepped: f64,
@@ -86,7 +87,7 @@ pub struct Vectors {
     at: [f32; 3],
     #[net(range = (-1.0..=1.0, 0.0..=8.0, -100.0..=0.0), bits = 9, default = [0.0, 1.0, -2.0])]
     axes: [f32; 3],
-    #[net(range = 0.0..=1.0, bits = 8)]
+    #[net(range = 0.0..=1.0, bits = 8, clamp)]
     four: [f32; 4],
     #[net(step = 0.5)]
     spelled_out: [f32; 3],

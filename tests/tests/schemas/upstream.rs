@@ -1,6 +1,7 @@
 //! Every type also travels from a client: in an owner's writes, in inputs and in relayed calls.
 
 use std::collections::BTreeMap;
+use std::iter::{repeat_with, successors};
 
 use netschema_runtime::sim::Simulation;
 use netschema_runtime::{ClientEvent, ClientId, Input, Replicated, Rpc, protocol};
@@ -35,7 +36,9 @@ fn trials(play: impl Fn(&mut Simulation<Upstream>, [ClientId; 2], &[Owned])) {
         println!("seed {seed}");
         let (mut sim, mut rng) = (Simulation::new(seed), fastrand::Rng::with_seed(seed));
         let clients = [(); 2].map(|()| sim.connect(rough(0.2)).unwrap());
-        let values = std::iter::successors(Some(Owned::wire_default()), |value| Some(mutated(value, &mut rng)));
+        // Random bits also give infinities, which only some fields take from a client.
+        let next = |value: &Owned| repeat_with(|| mutated(value, &mut rng)).find(|next| next.clone().snap().is_ok());
+        let values = successors(Some(Owned::wire_default()), next);
         play(&mut sim, clients, &Vec::from_iter(values.take(120)));
     }
 }

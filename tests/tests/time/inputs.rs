@@ -153,7 +153,12 @@ fn a_bad_input_is_an_error_and_the_next_is_taken() {
     for _ in 0..60 {
         sim.step_frames(|_, client| {
             client.input(&line(180)).unwrap();
-            client.input(&Controls { push: 7.0, fire: false, aim: f32::NAN }).unwrap();
+            for bad in
+                [Controls { push: 7.0, ..Controls::default() }, Controls { push: 0.0, fire: true, aim: f32::NAN }]
+            {
+                assert!(matches!(client.input(&bad), Err(InputError::Value(_))));
+            }
+            client.input(&Controls { push: 1.0, ..Controls::default() }).unwrap();
         });
     }
     assert_eq!(sim.server().input::<Controls>(id).unwrap().value, Controls { push: 1.0, ..Controls::default() });

@@ -92,9 +92,9 @@ fn leaf_encoding(leaf: &Leaf) -> String {
     match leaf {
         Leaf::Bool { default } => format!("bool{}", unless_usual(default, !default)),
         Leaf::Int(int) => {
-            let varint = if int.varint { ", varint" } else { "" };
+            let (varint, clamp) = (flag("varint", int.varint), flag("clamp", int.clamp));
             let default = unless_usual(int.default, int.default == 0.clamp(int.min, int.max));
-            format!("{}..={}{varint}{default}", int.min, int.max)
+            format!("{}..={}{varint}{clamp}{default}", int.min, int.max)
         }
         Leaf::Float(float) => float_encoding(float),
         Leaf::Vector(vector) => {
@@ -130,7 +130,12 @@ fn float_encoding(float: &Float) -> String {
         Precision::Unbounded { .. } => format!("{ty} by {step}"),
         Precision::Angle { .. } => format!("{ty} angle"),
     };
+    let kept = kept + &flag("clamp", float.clamp) + &flag("infinite", float.infinite);
     kept + &unless_usual(number(float.dequantize(float.default)), float.default == float.quantize(0.0).code)
+}
+
+fn flag(name: &str, is_set: bool) -> String {
+    if is_set { format!(", {name}") } else { String::new() }
 }
 
 /// Mentions a default only if the schema had to ask for it.

@@ -52,7 +52,7 @@ impl Direction {
     pub fn quantize(&self, vector: [f64; 4]) -> Quantized<[u32; 4]> {
         match rescale(vector) {
             Ok(vector) => Quantized::sound(self.project(vector)),
-            Err(fault) => Quantized::faulty(self.project(self.default), fault),
+            Err(fault) => Quantized::faulty([0; 4], fault),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::{FaultKind, Grid, Quantized, ROUNDABLE, round};
+use super::{FaultKind, Grid, Quantized, ROUNDABLE, not_finite, round};
 use crate::{Bounds, FloatType, Literal, Number, Settings, Violation};
 
 /// A float. Its codes are in the order of its values, and none stands for a NaN.
@@ -15,6 +15,10 @@ pub struct Float {
     pub precision: Precision,
     /// The code of the wire default.
     pub default: u64,
+    /// Whether a value outside the range becomes the nearest end. Otherwise it is an error.
+    pub clamp: bool,
+    /// Whether a client may send an infinity. Only an exact float can hold one.
+    pub infinite: bool,
 }
 
 /// The values that a float keeps.
@@ -40,18 +44,38 @@ impl Float {
     /// Checks the attributes of a float.
     #[doc(hidden)]
     pub const fn new(ty: FloatType, settings: &Settings) -> Result<Self, Violation> {
-        let allowed = ["range", "step", "bits", "angle", "default"];
-        tri!(settings.only(&allowed, "a float takes only `range`, `step`, `bits`, `angle` and `default`"));
-        let mut float = Self { ty, precision: tri!(Precision::new(ty, settings)), default: 0 };
-        float.default = match settings.default {
-            None => float.quantize(0.0).code,
-            Some(Literal::Number(number)) => match float.quantize(parameter(ty, number)) {
-                Quantized { code, fault: None } => code,
-                _ => return Err(Violation::at("default", "the default is outside the range")),
-            },
+        let allowed = ["range", "step", "bits", "angle", "clamp", "infinite", "default"];
+        let message = "a float takes only `range`, `step`, `bits`, `angle`, `clamp`, `infinite` and `default`";
+        tri!(settings.only(&allowed, message));
+        let (precision, Settings { clamp, infinite, .. }) = (tri!(Precision::new(ty, settings)), *settings);
+        if clamp && !matches!(precision, Precision::Ranged(_)) {
+            return Err(Violation::at("clamp", "`clamp` has no effect without a `range`; add one, or remove `clamp`"));
+        }
+        if infinite && !matches!(precision, Precision::Exact) {
+            let message = "only an exact float can be `infinite`, so it takes no `range`, `step`, `bits` or `angle`";
+            return Err(Violation::at("infinite", message));
+        }
+        let float = Self { ty, precision, default: 0, clamp, infinite };
+        let default = match settings.default {
+            None => return Ok(Self { default: float.quantize(0.0).code, ..float }),
+            Some(Literal::Number(number)) => parameter(ty, number),
             Some(_) => return Err(Violation::at("default", "the default of a float must be a number")),
         };
-        Ok(float)
+        let is_outside = matches!(precision, Precision::Ranged(grid) if default < grid.min || default > grid.max);
+        match float.quantize(default) {
+            // A client must be able to send the default back.
+            Quantized { code, fault: None } if !is_outside => {
+                Ok(Self { default: code, infinite: infinite || default.is_infinite(), ..float })
+            }
+            _ => Err(Violation::at("default", "the default is outside the range")),
+        }
+    }
+
+    /// Whether it has codes for the infinities that a client may not send. They are its least and its greatest.
+    #[inline]
+    #[doc(hidden)]
+    pub const fn has_server_only_codes(&self) -> bool {
+        matches!(self.precision, Precision::Exact) && !self.infinite
     }
 
     /// The greatest code.
@@ -79,8 +103,8 @@ impl Float {
     #[inline(always)]
     #[doc(hidden)]
     pub const fn quantize(&self, value: f64) -> Quantized<u64> {
-        let quantized = match &self.precision {
-            Precision::Ranged(grid) => grid.quantize(value),
+        match &self.precision {
+            Precision::Ranged(grid) => grid.quantize(value, self.clamp),
             Precision::Angle { bits } => quantize_angle(value, *bits),
             _ if value.is_nan() => Quantized::faulty(0, FaultKind::NotANumber),
             Precision::Unbounded { scale } => Unbounded::new(self.ty, *scale).quantize(value),
@@ -88,10 +112,6 @@ impl Float {
                 let (infinity, magnitude) = (self.ty.ordinal(f64::INFINITY), self.ty.ordinal(value.abs()));
                 Quantized::sound(if value.is_sign_negative() { infinity - magnitude } else { infinity + 1 + magnitude })
             }
-        };
-        match quantized.fault {
-            Some(FaultKind::NotANumber) => Quantized { code: self.default, ..quantized },
-            _ => quantized,
         }
     }
 
@@ -115,7 +135,7 @@ impl Precision {
     const fn new(ty: FloatType, settings: &Settings) -> Result<Self, Violation> {
         if settings.angle {
             let message = "an angle covers a whole turn, so it takes `bits` and no `range` or `step`";
-            tri!(settings.only(&["angle", "bits", "default"], message));
+            tri!(settings.only(&["angle", "bits", "clamp", "infinite", "default"], message));
             return Ok(Self::Angle { bits: tri!(settings.bits_in(1, 32, "an angle needs `bits`, from 1 to 32")) });
         }
         let grid = match (settings.range, settings.step, settings.bits) {
@@ -178,7 +198,7 @@ const fn quantize_angle(radians: f64, bits: u32) -> Quantized<u64> {
     } else if radians.is_finite() {
         Quantized::sound(round(radians % TAU * scale) as u64 & mask)
     } else {
-        Quantized::faulty(0, FaultKind::NotANumber)
+        Quantized::faulty(0, not_finite(radians.is_nan()))
     }
 }
 
@@ -207,7 +227,7 @@ impl Unbounded {
         } else if value.is_finite() {
             Quantized::sound(self.edge_steps + (self.ty.ordinal(value.abs()) - self.ty.ordinal(self.edge)))
         } else {
-            Quantized::faulty(self.zero, FaultKind::Clamped)
+            Quantized::faulty(self.zero, FaultKind::Infinite)
         };
         Quantized { code: if value < 0.0 { self.zero - distance } else { self.zero + distance }, fault }
     }

@@ -59,21 +59,21 @@ impl Grid {
     }
 
     #[inline(always)]
-    pub(super) const fn quantize(&self, value: f64) -> Quantized<u64> {
+    pub(super) const fn quantize(&self, value: f64, clamp: bool) -> Quantized<u64> {
         if value > self.low && value < self.high {
             Quantized::sound(self.origin_code.wrapping_add_signed(round((value - self.origin) * self.scale)))
         } else {
-            self.quantize_end(value)
+            self.quantize_end(value, clamp)
         }
     }
 
     #[cold]
-    const fn quantize_end(&self, value: f64) -> Quantized<u64> {
+    const fn quantize_end(&self, value: f64, clamp: bool) -> Quantized<u64> {
         let code = if value <= self.low { 0 } else { self.last };
         if value.is_nan() {
             Quantized::faulty(code, FaultKind::NotANumber)
-        } else if value < self.min || value > self.max {
-            Quantized::faulty(code, FaultKind::Clamped)
+        } else if (self.min - value).max(value - self.max) * self.scale > 0.5 {
+            Quantized::beyond(code, clamp)
         } else {
             Quantized::sound(code)
         }

@@ -1,6 +1,6 @@
 //! Integers.
 
-use super::{FaultKind, Quantized};
+use super::Quantized;
 use crate::{IntType, Literal, Settings, Violation};
 
 /// An integer in a range. Its code is its distance from the least value.
@@ -15,14 +15,16 @@ pub struct Int {
     pub default: i128,
     /// Whether values near zero take fewer bits when written whole.
     pub varint: bool,
+    /// Whether a value outside the range becomes the nearest end. Otherwise it is an error.
+    pub clamp: bool,
 }
 
 impl Int {
     /// Checks the attributes of an integer.
     #[doc(hidden)]
     pub const fn new(ty: IntType, settings: &Settings) -> Result<Self, Violation> {
-        let allowed = ["range", "bits", "varint", "default"];
-        tri!(settings.only(&allowed, "an integer takes only `range`, `bits`, `varint` and `default`"));
+        let allowed = ["range", "bits", "varint", "clamp", "default"];
+        tri!(settings.only(&allowed, "an integer takes only `range`, `bits`, `varint`, `clamp` and `default`"));
         let (min, max) = match (settings.range, settings.bits, settings.varint) {
             ([], None, _) => ty.bounds(),
             ([], Some(_), false) => {
@@ -42,6 +44,11 @@ impl Int {
                 return Err(Violation::at(if varint { "varint" } else { "bits" }, message));
             }
         };
+        if settings.clamp && min == ty.bounds().0 && max == ty.bounds().1 {
+            let message =
+                "every value of the type fits, so `clamp` has no effect; narrow `range` or `bits`, or remove it";
+            return Err(Violation::at("clamp", message));
+        }
         let default = match settings.default {
             None if min > 0 => min,
             None if max < 0 => max,
@@ -49,7 +56,7 @@ impl Int {
             Some(Literal::Number(number)) if let Some(default) = number.whole_in(min, max) => default,
             Some(_) => return Err(Violation::at("default", "the default must be a whole number within the range")),
         };
-        Ok(Self { min, max, default, varint: settings.varint })
+        Ok(Self { min, max, default, varint: settings.varint, clamp: settings.clamp })
     }
 
     /// The greatest code.
@@ -63,9 +70,9 @@ impl Int {
     #[doc(hidden)]
     pub const fn quantize(&self, value: i128) -> Quantized<u64> {
         if value < self.min {
-            Quantized::faulty(0, FaultKind::Clamped)
+            Quantized::beyond(0, self.clamp)
         } else if value > self.max {
-            Quantized::faulty(self.last(), FaultKind::Clamped)
+            Quantized::beyond(self.last(), self.clamp)
         } else {
             Quantized::sound((value - self.min) as u64)
         }

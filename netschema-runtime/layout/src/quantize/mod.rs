@@ -16,19 +16,24 @@ pub use rotation::Rotation;
 
 use crate::{FloatType, Literal, Settings, Violation};
 
-/// Why a number was not stored as it was given.
+/// Why a number does not fit its field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
-    /// It was outside its range, and became the nearest end. A direction or a rotation of length 0 became the default.
-    Clamped,
-    /// It was a NaN.
+    /// It is more than half a step outside its range, and the field has no `clamp`.
+    OutOfRange,
+    /// It is a NaN.
     NotANumber,
+    /// It is infinite, and the field keeps only finite values.
+    Infinite,
+    /// It is a direction or a rotation of length 0.
+    ZeroLength,
 }
 
 /// A quantized value, and what was wrong with the original.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Quantized<T> {
-    /// The integers; for a NaN, those of the default.
+    /// The integers. For a number outside its range they are those of the nearest end, and after any other fault they
+    /// have no meaning.
     pub code: T,
     /// What was wrong, if anything.
     pub fault: Option<FaultKind>,
@@ -43,6 +48,15 @@ impl<T> Quantized<T> {
     const fn faulty(code: T, fault: FaultKind) -> Self {
         Self { code, fault: Some(fault) }
     }
+
+    /// The end of a range, for a number that lies beyond it.
+    const fn beyond(end: T, clamp: bool) -> Self {
+        Self { code: end, fault: if clamp { None } else { Some(FaultKind::OutOfRange) } }
+    }
+}
+
+const fn not_finite(is_nan: bool) -> FaultKind {
+    if is_nan { FaultKind::NotANumber } else { FaultKind::Infinite }
 }
 
 /// [`round`] is right for numbers of smaller magnitude than this.
@@ -73,10 +87,10 @@ fn signed_value(code: u32, half: u32) -> f64 {
 #[inline]
 fn rescale(vector: [f64; 4]) -> Result<[f64; 4], FaultKind> {
     if !vector.iter().all(|component| component.is_finite()) {
-        return Err(FaultKind::NotANumber);
+        return Err(not_finite(vector.iter().any(|component| component.is_nan())));
     }
     match vector.iter().fold(0.0, |largest, component| component.abs().max(largest)) {
-        0.0 => Err(FaultKind::Clamped),
+        0.0 => Err(FaultKind::ZeroLength),
         largest => Ok(vector.map(|component| component / largest)),
     }
 }

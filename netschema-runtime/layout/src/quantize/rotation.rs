@@ -50,7 +50,7 @@ impl Rotation {
     pub fn quantize(&self, xyzw: [f64; 4]) -> Quantized<[u32; 4]> {
         match rescale(xyzw) {
             Ok(xyzw) => Quantized::sound(self.nearest(normalize(xyzw))),
-            Err(fault) => Quantized::faulty(self.nearest(normalize(self.default)), fault),
+            Err(fault) => Quantized::faulty([0; 4], fault),
         }
     }
 

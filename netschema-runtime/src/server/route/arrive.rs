@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use crate::codec::whole::check;
+use crate::codec::whole::{check, check_finite};
 use crate::connection::Round;
 use crate::layout::{Callers, Recipients, Target};
 use crate::queue;
@@ -75,7 +75,12 @@ impl Core {
         call.info.view_time = call.info.view_time.min(call.info.tick.into());
         match call.role {
             Role::Call if self.store.tables.rpc(call.rpc).routing.from != Callers::Server => {
-                match self.screen(client, &mut call, now) {
+                let screened = self.screen(client, &mut call, now);
+                if screened.is_ok() {
+                    check_finite(&self.store.tables.rpc(call.rpc).arguments.layout(), &call.args)
+                        .map_err(|error| DisconnectReason::Violation(error.to_string()))?;
+                }
+                match screened {
                     Ok(()) => match &mut self.front {
                         Some(front) => front.notes.push(Note::Call(client, call)),
                         None => self.arrive(call),
@@ -136,6 +141,7 @@ impl Core {
         let (request, requests) = (reply.info.back.request, &mut self.router.outcomes.requests);
         let layout = self.store.tables.rpc(reply.rpc).reply.ok_or(Malformed("a reply to a call that has none"))?;
         check(layout, &reply.args).map_err(|error| DisconnectReason::Violation(error.to_string()))?;
+        check_finite(layout, &reply.args).map_err(|error| DisconnectReason::Violation(error.to_string()))?;
         // A late reply, or a second one, is no fault.
         let Some(&asked) = requests.get(request).filter(|asked| (asked.answerer, asked.rpc) == (client, reply.rpc))
         else {

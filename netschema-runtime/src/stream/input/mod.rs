@@ -44,7 +44,7 @@ pub enum InputError {
     /// The client has not joined yet, or has been disconnected.
     #[error("the client is not connected")]
     NotConnected,
-    /// A string or a collection is over its `max`, or a codec failed.
+    /// A value does not fit its field, such as a number outside its range.
     #[error(transparent)]
     Value(#[from] ValueError),
     /// An input must fit the smallest packet.

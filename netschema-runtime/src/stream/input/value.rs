@@ -38,7 +38,7 @@ impl InputTable {
     }
 
     pub(super) fn quantize<I: Replicated>(&self, input: &I, draft: &mut Draft) -> Result<Snapshot, ValueError> {
-        draft.fill(input, &self.form, self.default.row())?;
+        draft.fill(input, &self.form)?;
         Ok(Snapshot::of_draft(draft, self.default.row(), &self.form))
     }
 

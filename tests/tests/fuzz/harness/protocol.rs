@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use netschema_runtime::{ClientId, Input, NetId, Object, Replicated, Rpc, Tick, Token};
 
-#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+#[derive(Replicated, Clone, Debug, PartialEq)]
 pub struct Body {
     #[net(range = -500.0..=500.0, step = 0.01, position, interpolate)]
     pub at: [f32; 3],
@@ -136,6 +136,13 @@ pub mod other {
 
 pub fn word(rng: &mut Rng) -> &'static str {
     ["", "axe", "shield", "é🦀", "potion"][rng.usize(..5)]
+}
+
+/// Zeros would be neither a rotation nor a direction.
+impl Default for Body {
+    fn default() -> Self {
+        Self::wire_default()
+    }
 }
 
 impl Body {

@@ -25,6 +25,32 @@ fn a_value_over_its_max_keeps_the_old_one() {
 }
 
 #[test]
+fn a_number_outside_its_range_keeps_the_old_one_until_the_next_that_fits() {
+    let mut session = Session::pair(ServerConfig::new());
+    let (entity, id) = session.spawn((Replicate, Position { x: 1.0 }));
+    session.settle();
+    for x in [2000.0, f32::NAN] {
+        session.world().entity_mut(entity).insert(Position { x });
+        assert!(only_error(&mut session, entity).to_string().contains("Position.x"));
+        assert_eq!(session.replica(id).get(), Some(&Position { x: 1.0 }));
+    }
+    session.world().entity_mut(entity).insert(Position { x: 2.0 });
+    session.settle();
+    assert_eq!(session.replica(id).get(), Some(&Position { x: 2.0 }));
+}
+
+#[test]
+fn an_owner_is_told_of_a_number_outside_its_range() {
+    let mut session = Session::pair(ServerConfig::new());
+    let alice = session.client_id(0);
+    let (entity, id) = session.spawn((Replicate, Owner(alice), Aim { degrees: 1 }));
+    session.settle();
+    let replica = session.replica(id).insert(Aim { degrees: u16::MAX }).id();
+    assert!(only_error(&mut session, replica).to_string().contains("Aim.degrees"));
+    assert_eq!(session.world().get(entity), Some(&Aim { degrees: 1 }));
+}
+
+#[test]
 fn an_identity_cannot_be_late_shared_or_undone() {
     let mut session = Session::pair(ServerConfig::new());
     let (first, _) = session.spawn((Replicate, MapKey(7), Kind(GameKind::Player), Position::default()));

@@ -118,3 +118,22 @@ fn a_refusal_names_its_entity_and_holds_up_nothing_else() {
     assert!(matches!(&refusals.0[..], [only] if only.entity == entity && matches!(only.error, Error::Value(_))));
     assert_eq!(session.sim.server().get(id), Some(score(5)));
 }
+
+#[test]
+fn a_number_outside_its_range_is_refused_on_either_side() {
+    let mut session = pair(ServerConfig::new());
+    let alice = session.remotes[0].id;
+    let entity = session.world.spawn((Cursor(1), Owner(alice)));
+    let id = session.id_of(entity);
+    session.settle();
+    let replica = session.replica(id).unwrap();
+    session.world.insert_one(entity, Cursor(u16::MAX)).unwrap();
+    assert!(session.export().unwrap_err().to_string().contains("`Cursor.0`: 65535 is outside"));
+
+    let Remote { world, importer, .. } = &mut session.remotes[0];
+    world.insert_one(replica, Cursor(u16::MAX)).unwrap();
+    let refusals = importer.export(world, session.sim.client(alice)).unwrap_err();
+    assert!(refusals.to_string().contains("`Cursor.0`: 65535 is outside"));
+    session.sim.settle().unwrap();
+    assert_eq!(session.sim.server().get(id), Some(Cursor(1)));
+}

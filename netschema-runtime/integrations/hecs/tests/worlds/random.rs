@@ -68,7 +68,7 @@ fn worlds_equal_the_servers_after_random_edits_under_loss() {
             (0..rng.u8(..8)).for_each(|_| edit(&mut session, &mut rng));
             for remote in &mut session.remotes {
                 let cursors = remote.world.query_mut::<(&mut Cursor, &Owner)>().into_iter();
-                cursors.filter(|(_, owner)| owner.0 == remote.id).for_each(|(cursor, _)| cursor.0 = rng.u16(..));
+                cursors.filter(|(_, owner)| owner.0 == remote.id).for_each(|(cursor, _)| cursor.0 = rng.u16(..=60_000));
             }
             // The edits may give one entity both a parent and an owner, and nothing else that is wrong.
             for refusal in session.export().err().unwrap_or_default().0 {

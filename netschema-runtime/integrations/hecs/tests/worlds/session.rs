@@ -24,7 +24,7 @@ pub(crate) struct Asleep;
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
 #[net(authority = owner)]
-pub(crate) struct Cursor(pub u16);
+pub(crate) struct Cursor(#[net(range = 0..=60_000)] pub u16);
 
 #[derive(Object)]
 pub(crate) struct Team {
