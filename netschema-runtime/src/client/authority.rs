@@ -7,19 +7,11 @@ use crate::codec::{Draft, Lanes};
 use crate::form::{Form, Group};
 use crate::heap::Row;
 use crate::protocol::{Protocol, State, StateId, is_owned};
-use crate::server::Faults;
 use crate::snapshot::Snapshot;
 use crate::store::Fence;
 use crate::stream::state::{Replica, Resident};
 use crate::stream::write::Write;
-use crate::{Error, NetId, ValueFaults};
-
-/// What the game's writes are quantized with.
-#[derive(Debug, Default)]
-pub(super) struct Quantizer {
-    draft: Draft,
-    faults: Faults,
-}
+use crate::{Error, NetId};
 
 /// Owner authority.
 impl<P: Protocol> Client<P> {
@@ -31,7 +23,7 @@ impl<P: Protocol> Client<P> {
     /// The fields that this client is not sent keep the value that the server has. Changing one that no owner is ever sent
     /// is an error, unless that goes for the whole state. The write then has the fields that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        self.core.set(id, S::ID, |draft, form, old| Ok(draft.fill(state, form, old)?))
+        self.core.set(id, S::ID, |draft, form| Ok(draft.fill(state, form)?))
     }
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
@@ -40,11 +32,6 @@ impl<P: Protocol> Client<P> {
             session.membership.is_some_and(|membership| !membership.rules.inputs_only)
                 && session.fence(&self.core.replica, id, S::ID).is_some()
         })
-    }
-
-    /// How many numbers were written outside their range or as NaN.
-    pub fn value_faults(&self) -> ValueFaults {
-        self.core.quantizer.faults.counts
     }
 
     /// What this client has written to an object's state, if that stands.
@@ -102,9 +89,9 @@ impl Core {
         &mut self,
         id: NetId,
         state: StateId,
-        fill: impl FnOnce(&mut Draft, &Form, Row<'_>) -> Result<(), Error>,
+        fill: impl FnOnce(&mut Draft, &Form) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (tables, Quantizer { draft, faults }) = (&self.replica.tables, &mut self.quantizer);
+        let (tables, draft) = (&self.replica.tables, &mut self.draft);
         let table = tables.state(state);
         if !table.is_owned {
             return Err(Error::ServerAuthority { state: table.name });
@@ -124,7 +111,7 @@ impl Core {
         let written = session.writes.get(id, state, fence);
         let old = written.map_or(sent, |written| written.value.row());
 
-        fill(draft, &table.form, old)?;
+        fill(draft, &table.form)?;
         let given = Snapshot::of_draft(draft, old, &table.form);
         let may_write = |field| table.is_write_only || newest.shows(state, field, view.roles, tables);
         let (mut edited, mut has_changes) = (written.map(|written| written.edited.clone()).unwrap_or_default(), false);
@@ -147,7 +134,6 @@ impl Core {
             }
             has_changes = true;
         }
-        faults.report(draft.faults(), state, tables, self.config.strict)?;
         if has_changes {
             let value = Snapshot::merged(given.row(), old, &table.form, |group| !may_write(group.field));
             let covered = edited.iter().copied().filter(|&field| may_write(field)).collect();

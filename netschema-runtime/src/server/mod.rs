@@ -6,7 +6,6 @@ mod clients;
 mod config;
 mod crew;
 mod event;
-mod faults;
 mod input;
 mod interest;
 mod leave;
@@ -36,8 +35,6 @@ pub use config::ServerConfig;
 use crew::Crew;
 use event::Event;
 pub use event::ServerEvent;
-pub(crate) use faults::Faults;
-pub use faults::ValueFaults;
 pub use leave::OnLeave;
 use leave::Orphans;
 use mirror::{Front, Origin};
@@ -77,7 +74,6 @@ struct Core {
     config: ServerConfig,
     store: Store,
     draft: Draft,
-    faults: Faults,
     owners: Owners,
     orphans: Orphans,
     interest: Interest,
@@ -107,7 +103,6 @@ impl Core {
         Self {
             store,
             draft: Draft::default(),
-            faults: Faults::default(),
             owners: Owners::default(),
             orphans: Orphans::default(),
             interest: Interest::default(),
