@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use netschema_layout::{FaultKind, Float, Int, Layout, Precision, Quantized, Variant};
 
+use super::unrounded::Given;
 use super::{Part, Run, ValueError, ValueErrorKind, each_part};
 use crate::heap::Blob;
 
@@ -21,6 +22,8 @@ pub struct Draft {
     pub(super) is_inline: bool,
     /// Whether the value is of a type that clients write, where an infinity needs `infinite`.
     pub(super) is_client_written: bool,
+    /// The floats before they are rounded, while those are being kept.
+    pub(super) given: Option<Vec<Given>>,
     /// The entries of the maps that are being appended, innermost last.
     entries: Vec<Entry>,
 }
@@ -29,6 +32,8 @@ pub struct Draft {
 struct Entry {
     key: Range<usize>,
     end: usize,
+    /// Its part of [`Draft::given`].
+    given: Range<usize>,
 }
 
 impl Draft {
@@ -139,18 +144,22 @@ impl Draft {
         self.collection(entries.len(), max, |draft| {
             let (first_entry, first_word) = (draft.entries.len(), draft.words.len());
             for (index, (key, value)) in entries.enumerate() {
-                let start = draft.words.len();
+                let (start, first_given) = (draft.words.len(), draft.given_len());
                 quantize_key(key, draft).map_err(|error| error.in_element(index))?;
                 let key = start..draft.words.len();
                 quantize_value(value, draft).map_err(|error| error.in_element(index))?;
-                draft.entries.push(Entry { key, end: draft.words.len() });
+                draft.entries.push(Entry { key, end: draft.words.len(), given: first_given..draft.given_len() });
             }
             draft.sort_entries(first_entry, first_word)
         })
     }
 
+    fn given_len(&self) -> usize {
+        self.given.as_ref().map_or(0, Vec::len)
+    }
+
     fn sort_entries(&mut self, first_entry: usize, first_word: usize) -> Result<(), ValueError> {
-        let Self { words, entries, .. } = self;
+        let Self { words, entries, given, .. } = self;
         let key = |entry: &Entry| &words[entry.key.clone()];
         let is_ascending = |entries: &[Entry]| entries.is_sorted_by(|a, b| key(a) < key(b));
         let own = &mut entries[first_entry..];
@@ -160,7 +169,13 @@ impl Draft {
                 return Err(ValueErrorKind::DuplicateKey.into());
             }
             let unsorted = first_word..words.len();
-            own.iter().for_each(|entry| words.extend_from_within(entry.key.start..entry.end));
+            for entry in own {
+                let new_start = words.len() - unsorted.len();
+                for given in given.iter_mut().flat_map(|given| &mut given[entry.given.clone()]) {
+                    given.offset = given.offset + new_start - entry.key.start;
+                }
+                words.extend_from_within(entry.key.start..entry.end);
+            }
             words.drain(unsorted);
         }
         entries.truncate(first_entry);

@@ -15,6 +15,7 @@ mod part;
 #[cfg(all(test, feature = "derive"))]
 mod tests;
 mod token;
+mod unrounded;
 pub(crate) mod whole;
 
 use std::fmt::Debug;
@@ -28,6 +29,7 @@ pub use lanes::Lanes;
 use netschema_layout::TypeDescriptor;
 pub(crate) use part::{Part, Run, each_part};
 pub use token::Token;
+pub(crate) use unrounded::Unrounded;
 
 use self::encoding::Whole;
 

@@ -110,6 +110,10 @@ impl Core {
         };
         let has_changes = has_changes && self.store.differs(id, state, &self.draft, |_| true);
         if has_changes {
+            if let Some(unrounded) = self.modified.get_mut(id, state) {
+                let is_changed = |field| self.store.differs(id, state, &self.draft, |group| group.field == field);
+                unrounded.forget(&self.store.tables.state(state).form, is_changed);
+            }
             self.store.write(id, state, &self.draft);
         }
         if let Some(correction) = correction {

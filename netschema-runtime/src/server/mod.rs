@@ -10,6 +10,7 @@ mod input;
 mod interest;
 mod leave;
 pub mod mirror;
+mod modify;
 mod remote;
 mod rewind;
 mod roster;
@@ -38,6 +39,7 @@ pub use event::ServerEvent;
 pub use leave::OnLeave;
 use leave::Orphans;
 use mirror::{Front, Origin};
+use modify::Modified;
 use remote::Route;
 pub use rewind::Rewind;
 pub(crate) use roster::{Roster, Seat};
@@ -74,6 +76,7 @@ struct Core {
     config: ServerConfig,
     store: Store,
     draft: Draft,
+    modified: Modified,
     owners: Owners,
     orphans: Orphans,
     interest: Interest,
@@ -103,6 +106,7 @@ impl Core {
         Self {
             store,
             draft: Draft::default(),
+            modified: Modified::default(),
             owners: Owners::default(),
             orphans: Orphans::default(),
             interest: Interest::default(),

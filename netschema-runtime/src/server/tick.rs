@@ -127,6 +127,7 @@ impl Core {
             |worker, (seat, remote)| turns.take(worker, seat, remote),
         );
         self.flush(now);
+        self.modified.forget_objects(self.interest.removed());
         self.interest.finish_tick(&mut self.store);
         self.schedule.finish_tick();
         self.store.bury(|block| {

@@ -68,16 +68,6 @@ impl<P: Protocol> Server<P> {
         self.core.set(id, state)
     }
 
-    /// [Gets](Self::get) a state that an object has, lets `change` edit it and [sets](Self::set) it. Returns what
-    /// `change` returns.
-    pub fn modify<S: State<P>, T>(&mut self, id: NetId, change: impl FnOnce(&mut S) -> T) -> Result<T, Error> {
-        self.core.store.get(id)?;
-        let mut state =
-            self.get(id).ok_or(Error::NoSuchState { id, state: P::TABLES.states[usize::from(S::ID.0)].name })?;
-        let outcome = change(&mut state);
-        self.set(id, &state).map(|()| outcome)
-    }
-
     /// Takes a state from an object, and says whether it had it. The states of the object's kind cannot be taken.
     ///
     /// Its `conditional` fields that are switched off will still be off if the state is set again. An object that is left
@@ -164,6 +154,14 @@ impl Core {
     fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.store.get(id)?;
         self.draft.fill(state, &self.store.tables.state(S::ID).form)?;
+        self.store_draft::<P, S>(id)?;
+        self.modified.forget(id, S::ID);
+        Ok(())
+    }
+
+    /// Gives a living object the state in the draft, as the game's own write.
+    #[inline]
+    pub(super) fn store_draft<P: Protocol, S: State<P>>(&mut self, id: NetId) -> Result<(), Error> {
         self.store.check_once(id, S::ID, &self.draft)?;
         if const { is_owned::<S>() } {
             self.overwrite(id, S::ID);

@@ -12,6 +12,7 @@ mod large;
 mod levels;
 mod links;
 mod lists;
+mod modify;
 mod motion;
 mod parallel;
 mod state;

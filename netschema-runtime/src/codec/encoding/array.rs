@@ -60,6 +60,7 @@ where
 
 #[inline(always)]
 fn quantize_floats(leaf: &Leaf, floats: [f64; 4], draft: &mut Draft) -> Result<(), ValueError> {
+    draft.note_given(leaf, floats);
     match leaf {
         Leaf::Vector(vector) => {
             draft.axis(vector, 0, floats)?;

@@ -37,7 +37,8 @@ macro_rules! floats {
 
             #[inline(always)]
             fn quantize(value: &$float, draft: &mut Draft) -> Result<(), ValueError> {
-                let Layout::Leaf(Leaf::Float(float)) = layout_of::<Self, $float>() else { unchecked() };
+                let Layout::Leaf(leaf @ Leaf::Float(float)) = layout_of::<Self, $float>() else { unchecked() };
+                draft.note_given(leaf, [(*value).into(), 0.0, 0.0, 0.0]);
                 draft.float(float, (*value).into())
             }
 
