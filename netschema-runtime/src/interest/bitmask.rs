@@ -40,6 +40,10 @@ impl Bitmasks {
         }
     }
 
+    pub(super) fn of_object(&self, id: NetId) -> Option<u64> {
+        self.objects.get(&id).copied()
+    }
+
     /// Reports what has changed since the last update.
     pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
         for id in &self.changed_objects {

@@ -34,7 +34,7 @@ fn is_leaf(slot: Slot, links: &Links) -> bool {
     links.up(slot, Relation::Parent).is_some() && links.ups(slot).chain(links.downs(slot)).nth(1).is_none()
 }
 
-fn leaders(slot: Slot, links: &Links) -> impl Iterator<Item = Slot> {
+pub(super) fn leaders(slot: Slot, links: &Links) -> impl Iterator<Item = Slot> {
     links.up(slot, Relation::Parent).into_iter().chain(links.up(slot, Relation::Batch))
 }
 

@@ -89,6 +89,10 @@ impl Rooms {
         self.clients.set(client, Some(rooms));
     }
 
+    pub(super) fn of_object(&self, id: NetId) -> Option<&[u64]> {
+        self.objects.get(id)
+    }
+
     /// Reports what has changed since the last update.
     pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
         for &id in self.objects.moved.keys() {

@@ -64,7 +64,7 @@ fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
     Some(made_finite(locator.read(&mut Lanes::new(row, &table.form))))
 }
 
-/// An object with no position is seen by everyone, which an infinity or a NaN must not bring about.
+/// An infinity or a NaN counts as very far away, so that distances stay comparable.
 #[inline]
 fn made_finite(position: [f32; 3]) -> [f32; 3] {
     position.map(|axis| if axis.is_finite() { axis } else { f32::MAX.copysign(axis) })
@@ -114,9 +114,13 @@ impl Space {
         self.moved.contains(slot)
     }
 
+    pub(super) fn was_placed(&self, slot: Slot) -> bool {
+        self.ever_placed.contains(slot)
+    }
+
     /// Whether an object is reported in this tick as having lost its position.
     pub(super) fn has_just_lost_position(&self, slot: Slot) -> bool {
-        self.has_moved(slot) && self.ever_placed.contains(slot) && !self.placed.contains(slot)
+        self.has_moved(slot) && self.was_placed(slot) && !self.placed.contains(slot)
     }
 
     /// Whether an object's position is the one from [`set_position`](Self::set_position).

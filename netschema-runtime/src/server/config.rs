@@ -78,7 +78,8 @@ impl ServerConfig {
         Self { bandwidth, ..self }
     }
 
-    /// How long a client may stay silent, or take to join. Default: 10 seconds.
+    /// How long a client may stay silent or take to join, and how long the game may leave it held back by not polling.
+    /// Default: 10 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }

@@ -2,10 +2,10 @@
 
 use netschema_layout::{Level, Relevance};
 
-use super::Server;
 use super::mirror::{ClientRule, ObjectRule};
+use super::{Core, Server};
 use crate::ids::Slot;
-use crate::interest::{InterestHandler, Merge, Region, Viewpoint, Visibility};
+use crate::interest::{Inherited, InterestHandler, Merge, Region, Viewpoint, Visibility};
 use crate::protocol::Protocol;
 use crate::store::Relation;
 use crate::{ClientId, Error, NetId};
@@ -104,7 +104,8 @@ impl<P: Protocol> Server<P> {
     /// Puts an object in the batch of `leader`. A batch has its leader's position, level and priority, and each client
     /// has what it sees of the batch as of one tick.
     ///
-    /// A client sees the object only with its leader, and only if the object's own rules allow it, distance aside.
+    /// A client sees the object only with its leader, and only if the object's own rules allow it, distance aside. If the
+    /// leader is destroyed, the object takes over those of the leader's rules that it lacks, so that it stays as hidden.
     pub fn set_batch(&mut self, id: NetId, leader: Option<NetId>) -> Result<(), Error> {
         self.core.rule_object(id, ObjectRule::Link(Relation::Batch, leader))
     }
@@ -135,5 +136,24 @@ impl<P: Protocol> Server<P> {
         core.interest
             .explain(seat, self.slot(id)?, &core.store, &core.schedule.ranking)
             .ok_or(Error::NoSuchClient(client))
+    }
+}
+
+impl Core {
+    /// Passes the rules of the batch leaders that were destroyed in this tick to their members.
+    pub(super) fn inherit_from_leaders(&mut self) {
+        let rules = self.interest.inherit_from_leaders(&self.store);
+        // An edge is sent the rules by its origin.
+        if self.front.is_some() {
+            return;
+        }
+        for (member, rule) in rules {
+            let rule = match rule {
+                Inherited::OwnerOnly => ObjectRule::Relevance(Relevance::Owner),
+                Inherited::WasPlaced => ObjectRule::WasPlaced,
+                Inherited::Label(label) => ObjectRule::Label(label),
+            };
+            _ = self.rule_object(member, rule);
+        }
     }
 }

@@ -111,8 +111,9 @@ impl Core {
 
     pub(super) fn send(&mut self, now: Instant) {
         self.check_clocks(now);
-        self.prepare_edges(now);
         self.settle_orphans();
+        self.inherit_from_leaders();
+        self.prepare_edges(now);
         self.interest.run_handlers(&self.store);
         self.update_views();
         self.settle_writes();

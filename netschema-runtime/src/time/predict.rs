@@ -10,8 +10,8 @@ use crate::{Client, NetId, Tick, ValueError};
 /// Predicts an object that the client owns, by running the game's own step on its inputs.
 ///
 /// `S` is one of the object's states, or a tuple of up to four. After each step it is
-/// [snapped](crate::Replicated::snap), as it is on a server that [gets](crate::Server::get), steps and
-/// [sets](crate::Server::set) it. A step that gives the same result on both sides then needs no correction until an
+/// [snapped](crate::Replicated::snap), as it is on a server that steps it in
+/// [`modify_snapped`](crate::Server::modify_snapped). A step that gives the same result on both sides then needs no correction until an
 /// input is lost, or the server does something that the step does not.
 #[derive(Clone, Debug)]
 pub struct Predicted<S> {

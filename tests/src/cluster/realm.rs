@@ -76,9 +76,16 @@ pub struct Quiz {
     pub number: u32,
 }
 
+/// To the guild of its target.
+#[derive(Rpc, Clone, Debug, PartialEq)]
+#[net(to = guild, reliable, out_of_view = deliver)]
+pub struct Rally {
+    pub number: u32,
+}
+
 netschema_runtime::protocol! {
     pub Realm {
         objects: [Hero], states: [Place, Sheet, Aim, Scroll],
-        rpcs: [Whisper, Cheer, Shoot, Double, Quiz], inputs: [Stick], audiences: [guild],
+        rpcs: [Whisper, Cheer, Shoot, Double, Quiz, Rally], inputs: [Stick], audiences: [guild],
     }
 }

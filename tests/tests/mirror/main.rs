@@ -5,4 +5,5 @@ mod faults;
 mod ids;
 mod interest;
 mod joins;
+mod privacy;
 mod random;

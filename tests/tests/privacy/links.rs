@@ -1,6 +1,6 @@
 //! No link shows an object that its own rules hide.
 
-use netschema_runtime::interest::{Axes, Proximity, Region, Rooms, Viewpoint, Visibility};
+use netschema_runtime::interest::{Axes, Bitmasks, Proximity, Region, Rooms, Viewpoint, Visibility};
 use netschema_runtime::sim::Link;
 use netschema_runtime::{NetId, Relevance, Server};
 use netschema_tests::world::seen;
@@ -93,4 +93,32 @@ fn a_member_of_a_batch_gives_away_neither_its_leader_nor_its_parent() {
     sim.settle().unwrap();
     assert_eq!(seen(&mut sim, client), [own, public]);
     assert_eq!(sim.server().explain(client, child), Ok(Visibility::Follows(secret)));
+}
+
+#[test]
+fn a_batch_stays_as_hidden_when_its_leader_is_destroyed() {
+    for reason in 0..5 {
+        let (mut sim, [friend, stranger]) = with_clients(1, Link::new());
+        let leader =
+            if reason == 0 { spawn_at(&mut sim, 900.0) } else { sim.server().spawn_blank(None, None).unwrap() };
+        let server = sim.server();
+        let member = server.spawn(&(Loot::default(),)).unwrap();
+        server.add_interest(Proximity::new(Axes::Xz, 20.0));
+        server.add_interest(Rooms::new());
+        server.add_interest_filter(Bitmasks::new());
+        server.interest::<Rooms>().unwrap().set_client(friend, &[7]);
+        server.interest::<Bitmasks>().unwrap().set_client(friend, 1);
+        match reason {
+            0 => {}
+            1 => server.set_relevance(leader, Relevance::Owner).unwrap(),
+            2 => server.interest::<Rooms>().unwrap().set_object(leader, &[7]),
+            3 => server.interest::<Bitmasks>().unwrap().set_object(leader, Some(1)),
+            _ => server.set_visible(stranger, leader, Some(false)).unwrap(),
+        }
+        server.set_batch(member, Some(leader)).unwrap();
+        sim.settle().unwrap();
+        sim.server().despawn(leader).unwrap();
+        sim.settle().unwrap();
+        assert_eq!([friend, stranger].map(|client| sim.client(client).contains(member)), [reason >= 2, false]);
+    }
 }

@@ -220,6 +220,7 @@ impl Game {
                 self.doom(id, sent, end);
             }
         }
+        self.model.inherit(&self.doomed);
         self.move_eyes();
         self.history.record(&self.model);
         self.route_calls();

@@ -151,6 +151,36 @@ impl Model {
         [id].into_iter().chain(leaders.flat_map(|leader| self.with_leaders(leader, client))).collect()
     }
 
+    /// Gives the living members of a destroyed leader's batch the rules that they lack.
+    pub fn inherit(&mut self, doomed: &BTreeSet<NetId>) {
+        let is_heir = |(id, thing): &(&NetId, &Rc<Thing>)| {
+            !doomed.contains(id) && thing.batch.is_some_and(|id| doomed.contains(&id))
+        };
+        let before = self.clone();
+        for (&id, member) in before.things.iter().filter(is_heir) {
+            let (mut above, mut next) = (Vec::from_iter(member.batch), 0);
+            while let Some(thing) = above.get(next).map(|id| &before.things[id]) {
+                next += 1;
+                above.extend([thing.parent, thing.batch].into_iter().flatten());
+            }
+            let (thing, things) = (self.thing(id), above.iter().map(|id| &before.things[id]));
+            if thing.relevance != Relevance::Always && things.clone().any(|up| up.relevance == Relevance::Owner) {
+                thing.relevance = Relevance::Owner;
+            }
+            thing.rooms = thing.rooms.take().or_else(|| things.clone().find_map(|up| up.rooms.clone()));
+            thing.mask = thing.mask.or_else(|| things.clone().find_map(|up| up.mask));
+            for (&client, player) in before.players.iter() {
+                let is_hidden =
+                    |id| [&player.forced, &player.forced_with_batch].iter().any(|set| set.get(id) == Some(&false));
+                if above.iter().any(is_hidden) {
+                    let player = self.player(client);
+                    player.forced_with_batch.insert(id, false);
+                    player.forced.retain(|other, shown| *other != id || !*shown);
+                }
+            }
+        }
+    }
+
     pub fn batch_of(&self, id: NetId) -> Vec<NetId> {
         let leader = self.things[&id].batch.unwrap_or(id);
         self.things

@@ -65,3 +65,36 @@ fn observers_keep_the_order_across_rpcs() {
     session.settle();
     assert_eq!(log(&session.clients[0]), ["hit 1", "heal", "hit 2"]);
 }
+
+#[test]
+fn a_party_hears_what_was_said_in_it_although_systems_handle_the_calls_later() {
+    let mut session = Session::new(1, ServerConfig::new(), World::serve);
+    let [speaker, listeners @ ..] = [(); 4].map(|()| session.connect(lossy()));
+    let (_, hero) = session.spawn((Replicate, Owner(speaker), health(1)));
+    session.runtime().set_audience(hero, "party", Some(0)).unwrap();
+    for (party, listener) in (0..).zip(listeners) {
+        session.runtime().set_client_audience(listener, "party", &[party]).unwrap();
+        session.clients[1 + party as usize].init_resource::<Log>().add_systems(
+            Update,
+            |mut said: MessageReader<ClientCall<Say>>, mut log: ResMut<Log>| {
+                log.0.extend(said.read().map(|call| call.args.number.to_string()))
+            },
+        );
+    }
+    // A shot stands for a change of party.
+    session.server.add_systems(
+        FixedUpdate,
+        |mut joins: MessageReader<ServerCall<Fire>>, mut server: NonSendMut<Server<Game>>| {
+            for join in joins.read() {
+                server.set_audience(join.target, "party", Some(join.args.power.into())).unwrap();
+            }
+        },
+    );
+    session.settle();
+    for number in 0..6 {
+        Say { number }.send(session.client(0), hero).unwrap();
+        Fire { power: (number + 1) % 3 }.send(session.client(0), hero).unwrap();
+    }
+    session.settle();
+    assert_eq!([1, 2, 3].map(|index| log(&session.clients[index])), [["0", "3"], ["1", "4"], ["2", "5"]]);
+}
