@@ -114,9 +114,11 @@ fn prediction_on_the_server(mut server: Server<Arena>, client: ClientId, player:
 }
 
 fn transports(mut server: Server<Arena>, ticket: Vec<u8>) -> Outcome {
+    let [chain, key, renewed_chain, renewed_key]: [&str; 4] = given();
     statements!("transports-1");
     statements!("transports-2");
     statements!("transports-3");
+    statements!("transports-4");
     Ok(())
 }
 

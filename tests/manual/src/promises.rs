@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use netschema_runtime::mirror::{Edge, EdgeError};
 use netschema_runtime::sim::{SimError, Simulation};
-use netschema_runtime::transport::quic::{Identity, QuicError, Trust};
+use netschema_runtime::transport::quic::{Identity, IdentityHandle, QuicError, Trust};
 use netschema_runtime::*;
 
 #[derive(Replicated, Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ const fn is_an_error<T: StdError + Send + Sync + 'static>() {}
 const _: () = {
     is_sendable::<(Server<Game>, Client<Game>, Edge<Game>, Simulation<Game>)>();
     is_sendable::<(ServerEvent<Game>, ClientEvent<Game>)>();
-    is_shareable::<(ServerConfig, ClientConfig, Identity, Trust)>();
+    is_shareable::<(ServerConfig, ClientConfig, Identity, IdentityHandle, Trust)>();
     is_shareable::<(Call<Height>, Answer<Game>, Predicted<Height>, Token)>();
     is_an_error::<Error>();
     is_an_error::<CallError>();

@@ -1,11 +1,11 @@
 //! A game in which both ends make a numbered call in every tick, and check that none is lost.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use netschema_runtime::transport::quic::{CertificateHash, Identity, QuicClient, QuicServer, Trust};
+use netschema_runtime::transport::quic::{CertificateHash, Identity, IdentityHandle, QuicClient, QuicServer, Trust};
 use netschema_runtime::{
     Caller, Client, ClientConfig, ClientEvent, ClientId, DisconnectReason, NetId, OnLeave, Replicated, Rpc, Server,
     ServerConfig, ServerEvent,
@@ -68,6 +68,7 @@ pub struct Host {
     server: Server<Duel>,
     pub address: SocketAddr,
     pub hash: CertificateHash,
+    handle: IdentityHandle,
     pub avatars: BTreeMap<ClientId, NetId>,
     /// How many reports each client has made.
     pub reports: BTreeMap<ClientId, u32>,
@@ -81,9 +82,15 @@ impl Host {
         let identity = Identity::self_signed().unwrap();
         let transport = QuicServer::bind("127.0.0.1:0", &identity).unwrap();
         let (address, mut server) = (transport.local_addr(), Server::new(config.on_leave(OnLeave::Despawn)));
+        let handle = transport.identity_handle();
         server.listen(transport).unwrap();
         let (avatars, reports, screened, told) = Default::default();
-        Self { server, address, hash: identity.hash(), avatars, reports, screened, told }
+        Self { server, address, hash: identity.hash(), handle, avatars, reports, screened, told }
+    }
+
+    pub fn renew(&mut self, identity: &Identity) {
+        self.handle.set(identity);
+        self.hash = identity.hash();
     }
 
     pub fn take_told(&mut self) -> Vec<Told> {
@@ -144,7 +151,7 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn connect(address: SocketAddr, hash: CertificateHash, credentials: &str) -> Self {
+    pub fn connect(address: impl ToSocketAddrs, hash: CertificateHash, credentials: &str) -> Self {
         let transport = QuicClient::connect(address, Trust::pinned(hash)).unwrap();
         // Longer than QUIC's handshake may take, so that it is the transport that says why that failed.
         let config = ClientConfig::new().credentials(credentials).timeout(Duration::from_secs(15));

@@ -4,8 +4,11 @@
 
 mod child;
 mod game;
+mod outage;
 mod relay;
+mod roots;
 
+use std::net::UdpSocket;
 use std::time::Duration;
 
 use child::Child;
@@ -169,6 +172,27 @@ fn a_client_whose_address_changes_plays_on() {
         });
     }
     assert_eq!((game.players[0].client.id(), game.host.take_told()), (Some(client), vec![]));
+}
+
+#[test]
+fn a_certificate_is_renewed_while_the_game_goes_on() {
+    let mut game = Game::new(two_places());
+    let old = game.host.hash;
+    game.host.renew(&Identity::self_signed().unwrap());
+    let reason = game.fail_to_join(Player::connect(game.host.address, old, game::TICKET));
+    assert!(matches!(&reason, DisconnectReason::Transport(text) if text.contains("not the pinned")), "{reason}");
+    game.expect_free_place();
+}
+
+#[test]
+fn a_client_joins_through_the_address_that_answers() {
+    let mut game = Game::new(two_places());
+    let silent = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let addresses = [silent.local_addr().unwrap(), game.host.address];
+    game.players.push(Player::connect(&addresses[..], game.host.hash, game::TICKET));
+    let start = game.clock.now;
+    assert!(matches!(game.next_told(), Told::Joined(_)));
+    assert!(game.clock.now - start < Duration::from_secs(1));
 }
 
 /// The other process of a test that kills one. On its own it does nothing.

@@ -11,6 +11,8 @@ pub struct Relay {
     server: SocketAddr,
     /// Whether the server's packets are dropped.
     pub is_deaf: bool,
+    /// Whether the client's are.
+    pub is_mute: bool,
     /// How many the server has sent.
     pub answers: usize,
 }
@@ -18,7 +20,7 @@ pub struct Relay {
 impl Relay {
     pub fn to(server: SocketAddr) -> Self {
         let [inside, outside] = [Ipv4Addr::LOCALHOST; 2].map(bind);
-        Self { inside, outside, client: None, server, is_deaf: false, answers: 0 }
+        Self { inside, outside, client: None, server, is_deaf: false, is_mute: false, answers: 0 }
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -34,7 +36,9 @@ impl Relay {
         let mut buffer = [0; 2048];
         while let Ok((len, from)) = self.inside.recv_from(&mut buffer) {
             self.client = Some(from);
-            self.outside.send_to(&buffer[..len], self.server).unwrap();
+            if !self.is_mute {
+                self.outside.send_to(&buffer[..len], self.server).unwrap();
+            }
         }
         while let Ok(len) = self.outside.recv(&mut buffer) {
             self.answers += 1;

@@ -1,7 +1,7 @@
 //! Decides which attempts to connect are worth a handshake, and spreads the handshakes over ticks.
 
 use std::collections::VecDeque;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use quinn_proto::Incoming;
 use rustc_hash::FxHashMap;
@@ -42,7 +42,8 @@ impl Backlog {
             return Verdict::ProveAddress;
         }
         let waiting = self.waiting.iter().map(|incoming| incoming.remote_address().ip());
-        let from_there = waiting.chain(self.handshaking.values().copied()).filter(|&other| other == address);
+        let from_there =
+            waiting.chain(self.handshaking.values().copied()).filter(|&other| host(other) == host(address));
         if from_there.count() >= HALF_OPEN_PER_ADDRESS { Verdict::Ignore } else { Verdict::Queue }
     }
 
@@ -68,6 +69,14 @@ impl Backlog {
     }
 }
 
+/// What counts as one address. An IPv6 host is given a whole /64, and can send from any address in it.
+fn host(address: IpAddr) -> IpAddr {
+    match address {
+        IpAddr::V4(_) => address,
+        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() & (u128::MAX << 64)).into(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -87,5 +96,14 @@ mod tests {
         assert_eq!(with_handshakes(HALF_OPEN_PER_ADDRESS).judge(quiet, true, 0), Verdict::Queue);
         assert_eq!(with_handshakes(HALF_OPEN).judge(quiet, true, 0), Verdict::Ignore);
         assert_eq!(with_handshakes(0).judge(quiet, true, CONNECTIONS), Verdict::Ignore);
+    }
+
+    #[test]
+    fn an_ipv6_network_counts_as_one_address() {
+        let address = |network, host| IpAddr::from([0x2001, 0xdb8, 0, network, 0, 0, 0, host]);
+        let mut backlog = Backlog::default();
+        (0..HALF_OPEN_PER_ADDRESS as u16).for_each(|n| backlog.handshake_began(PeerId(n.into()), address(1, n)));
+        assert_eq!(backlog.judge(address(1, 0xffff), true, 0), Verdict::Ignore);
+        assert_eq!(backlog.judge(address(2, 0), true, 0), Verdict::Queue);
     }
 }

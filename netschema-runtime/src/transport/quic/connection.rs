@@ -5,24 +5,44 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, Event, VarInt};
 
-use super::settings::BUFFERED_DATAGRAM_BYTES;
+use super::settings::{BUFFERED_DATAGRAM_BYTES, DATAGRAMS_PER_FLUSH, IDLE_TIMEOUT_MS};
 use super::socket::Socket;
+use super::window;
+use super::writer::Writer;
 use crate::transport::{Capacity, DATAGRAM_BYTES, PeerId, TransportEvent};
 
 /// However lively the other end is, a handshake ends after this.
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How often a client that is in its handshake makes itself heard. quinn alone would wait twice as long each time.
+const HANDSHAKE_PING: Duration = Duration::from_millis(500);
+
+/// How long the window may stay full.
+const UNACKNOWLEDGED_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 
 pub(super) struct Connection {
     peer: PeerId,
     pub(super) handle: ConnectionHandle,
     quic: quinn_proto::Connection,
     phase: Phase,
+    window_full_since: Option<Instant>,
+}
+
+/// Why a connection has stopped sending.
+pub(super) enum Progress {
+    /// It has nothing more.
+    Finished,
+    /// It has sent as many packets as it was allowed.
+    TurnOver,
+    /// The socket is full.
+    Blocked,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Handshaking {
         deadline: Instant,
+        next_ping: Instant,
     },
     Open,
     /// Closed by this end, which has yet to flush.
@@ -33,7 +53,8 @@ enum Phase {
 
 impl Connection {
     pub(super) fn new(peer: PeerId, handle: ConnectionHandle, quic: quinn_proto::Connection, now: Instant) -> Self {
-        Self { peer, handle, quic, phase: Phase::Handshaking { deadline: now + HANDSHAKE_TIMEOUT } }
+        let phase = Phase::Handshaking { deadline: now + HANDSHAKE_TIMEOUT, next_ping: now + HANDSHAKE_PING };
+        Self { peer, handle, quic, phase, window_full_since: None }
     }
 
     pub(super) fn is_handshaking(&self) -> bool {
@@ -60,9 +81,8 @@ impl Connection {
             self.quic.handle_timeout(now);
         }
         self.report_events(report);
-        if matches!(self.phase, Phase::Handshaking { deadline } if deadline <= now) {
-            let (address, seconds) = (self.quic.remote_address(), HANDSHAKE_TIMEOUT.as_secs());
-            self.end(Some(format!("no handshake with {address} within {seconds} s")), report);
+        if let Err(error) = self.prompt_peer(now) {
+            self.end(Some(error), report);
             self.say_goodbye(now);
         }
         while let Some(event) = self.quic.poll_endpoint_events() {
@@ -72,13 +92,44 @@ impl Connection {
         }
     }
 
-    pub(super) fn capacity(&mut self) -> Capacity {
-        let datagrams = self.quic.datagrams();
-        match (self.phase, datagrams.max_size()) {
-            (Phase::Open, Some(largest)) => Capacity {
-                datagram_bytes: largest.min(DATAGRAM_BYTES),
-                datagrams: datagrams.send_buffer_space() / BUFFERED_DATAGRAM_BYTES,
-            },
+    /// Pings a peer whose answer is overdue, so that the end of an outage is noticed at once. Fails if it is too late.
+    fn prompt_peer(&mut self, now: Instant) -> Result<(), String> {
+        let address = self.quic.remote_address();
+        match &mut self.phase {
+            Phase::Handshaking { deadline, .. } if *deadline <= now => {
+                return Err(format!("no handshake with {address} within {} s", HANDSHAKE_TIMEOUT.as_secs()));
+            }
+            Phase::Handshaking { next_ping, .. } if *next_ping <= now && self.quic.side().is_client() => {
+                *next_ping = now + HANDSHAKE_PING;
+                self.quic.ping();
+            }
+            Phase::Open if window::room(self.quic.congestion_state()) == 0 => {
+                if now >= *self.window_full_since.get_or_insert(now) + UNACKNOWLEDGED_TIMEOUT {
+                    return Err(format!(
+                        "{address} has acknowledged nothing for {} s",
+                        UNACKNOWLEDGED_TIMEOUT.as_secs()
+                    ));
+                }
+                self.quic.ping();
+            }
+            _ => self.window_full_since = None,
+        }
+        Ok(())
+    }
+
+    /// What waits to be sent, in full datagrams and rounded up.
+    pub(super) fn queued(&mut self) -> usize {
+        DATAGRAMS_PER_FLUSH.saturating_sub(self.quic.datagrams().send_buffer_space() / BUFFERED_DATAGRAM_BYTES)
+    }
+
+    /// What it can take before `most` datagrams are queued.
+    pub(super) fn capacity(&mut self, most: usize) -> Capacity {
+        // A full window still admits one datagram in each flush, which the peer hears as soon as an outage ends.
+        let most = most.min(window::room(self.quic.congestion_state()).max(1));
+        match (self.phase, self.quic.datagrams().max_size()) {
+            (Phase::Open, Some(largest)) => {
+                Capacity { datagram_bytes: largest.min(DATAGRAM_BYTES), datagrams: most.saturating_sub(self.queued()) }
+            }
             _ => Capacity::NONE,
         }
     }
@@ -95,21 +146,34 @@ impl Connection {
         }
     }
 
-    pub(super) fn flush(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) {
-        self.transmit(now, socket, buffer);
-        // Only now, since quinn discards what is queued when it closes.
-        if self.phase == Phase::Closing {
+    /// Sends up to `most` packets, and says how many.
+    pub(super) fn transmit(
+        &mut self,
+        now: Instant,
+        most: usize,
+        socket: &Socket,
+        writer: &mut Writer,
+    ) -> (usize, Progress) {
+        let mut packets = 0;
+        while packets < most {
+            if writer.is_blocked() {
+                return (packets, Progress::Blocked);
+            }
+            let batch = socket.packets_per_write().min(most - packets);
+            if let Some(transmit) = self.quic.poll_transmit(now, batch, &mut writer.buffer) {
+                packets += transmit.segment_size.map_or(1, |each| transmit.size.div_ceil(each));
+                writer.write(socket, transmit);
+                continue;
+            }
+            // quinn may have given up in the middle of a packet.
+            writer.buffer.clear();
+            if self.phase != Phase::Closing {
+                return (packets, Progress::Finished);
+            }
+            // Only now, since quinn discards what is queued when it closes.
             self.say_goodbye(now);
-            self.transmit(now, socket, buffer);
         }
-    }
-
-    fn transmit(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) {
-        while let Some(transmit) = self.quic.poll_transmit(now, socket.packets_per_write(), buffer) {
-            socket.write(&transmit, buffer);
-        }
-        // quinn may have given up in the middle of a packet.
-        buffer.clear();
+        (packets, Progress::TurnOver)
     }
 
     fn say_goodbye(&mut self, now: Instant) {

@@ -1,12 +1,13 @@
 //! A socket and its connections: all that a server and a client have in common.
 
+use std::io;
 use std::net::SocketAddr;
 use std::time::Instant;
 
 use bytes::BytesMut;
 use quinn_proto::ServerConfig;
 
-use super::connection::Connection;
+use super::settings::DATAGRAMS_PER_FLUSH;
 use super::socket::{Reader, Socket};
 use super::switchboard::{Dial, Switchboard};
 use crate::transport::{Capacity, PeerId, Transport, TransportEvent};
@@ -46,6 +47,11 @@ impl Endpoint {
     pub(super) fn local_addr(&self) -> SocketAddr {
         self.socket.address
     }
+
+    /// Why the system would not send, if it has never sent anything.
+    pub(super) fn send_error(&self) -> Option<&io::Error> {
+        self.switchboard.send_error()
+    }
 }
 
 impl Transport for Endpoint {
@@ -61,12 +67,13 @@ impl Transport for Endpoint {
     }
 
     fn capacity(&mut self, peer: PeerId) -> Capacity {
-        self.switchboard.connection(peer).map_or(Capacity::NONE, Connection::capacity)
+        self.switchboard.capacity(peer)
     }
 
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
+        // A notice that a connection ends is sent whatever the capacity, so more than the peer's share is taken.
         if let Some(connection) = self.switchboard.connection(peer)
-            && connection.capacity().admits(datagram)
+            && connection.capacity(DATAGRAMS_PER_FLUSH).admits(datagram)
         {
             self.outgoing.extend_from_slice(datagram);
             connection.send(self.outgoing.split().freeze());

@@ -27,6 +27,9 @@ pub enum QuicError {
     /// The private key is missing, malformed or not the certificate's.
     #[error("cannot use the private key: {0}")]
     Key(String),
+    /// The system has no root certificate that can be used.
+    #[error("cannot load the system's root certificates: {0}")]
+    SystemRoots(String),
     /// The text is not a server's name.
     #[error("{0:?} is neither a DNS name nor an IP address")]
     ServerName(String),

@@ -11,10 +11,13 @@
 
 mod backlog;
 mod connection;
+mod dialer;
 mod endpoint;
 mod error;
 mod hash;
 mod identity;
+mod renewal;
+mod round_robin;
 mod settings;
 mod socket;
 mod switchboard;
@@ -22,66 +25,84 @@ mod switchboard;
 mod tests;
 mod trust;
 mod window;
+mod writer;
 
 use std::fmt;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Instant;
 
 pub use error::QuicError;
 pub use hash::CertificateHash;
 pub use identity::Identity;
+pub use renewal::IdentityHandle;
 pub use trust::Trust;
 
 use super::{Capacity, PeerId, Transport, TransportEvent};
+use dialer::Dialer;
 use endpoint::Endpoint;
 use socket::Socket;
-use switchboard::Dial;
 
 /// A UDP socket that accepts clients. Dropping it tells them that it closed.
-pub struct QuicServer(Endpoint);
+pub struct QuicServer(Endpoint, IdentityHandle);
 
 impl QuicServer {
-    /// Listens on `address`. With port 0 the system picks a free one: see [`local_addr`](Self::local_addr).
+    /// Listens on `address`, or on the first that this machine has if it resolves to several.
+    ///
+    /// `[::]:PORT` serves IPv6 and IPv4 clients alike, or only IPv4 on a system without IPv6. With port 0 the system picks
+    /// a free one: see [`local_addr`](Self::local_addr).
     pub fn bind(address: impl ToSocketAddrs, identity: &Identity) -> Result<Self, QuicError> {
-        let settings = settings::server(identity)?;
-        Ok(Self(Endpoint::listening(Socket::bind(resolve(address)?)?, settings)))
+        let identity = IdentityHandle::new(identity);
+        let settings = settings::server(&identity)?;
+        let socket = bind_first(&resolve(address)?)?;
+        if let Some(warning) = socket.buffer_warning() {
+            tracing::warn!("{warning}");
+        }
+        Ok(Self(Endpoint::listening(socket, settings), identity))
     }
 
     /// The address that it listens on.
     pub fn local_addr(&self) -> SocketAddr {
         self.0.local_addr()
     }
-}
 
-/// A connection to one server. Dropping it tells the server that it closed.
-pub struct QuicClient(Endpoint);
-
-impl QuicClient {
-    /// Opens a socket. The handshake runs as the transport is polled, and its failure is a
-    /// [`TransportEvent::Closed`].
-    ///
-    /// Given a host name, this blocks while the system resolves it, and takes the first address.
-    pub fn connect(server: impl ToSocketAddrs, trust: Trust) -> Result<Self, QuicError> {
-        let server = resolve(server)?;
-        if server.ip().is_unspecified() || server.port() == 0 {
-            return Err(QuicError::NotADestination(server));
-        }
-        let local: IpAddr = match server.ip() {
-            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
-            IpAddr::V6(ip) if ip.is_loopback() => ip.into(),
-            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-        };
-        let name = trust.server_name().map_or_else(|| server.ip().to_string(), str::to_owned);
-        let dial = Dial { server, name, settings: settings::client(trust)? };
-        Ok(Self(Endpoint::dialling(Socket::bind((local, 0).into())?, dial)))
+    /// The means to renew its certificate later.
+    pub fn identity_handle(&self) -> IdentityHandle {
+        self.1.clone()
     }
 }
 
-fn resolve(address: impl ToSocketAddrs) -> Result<SocketAddr, QuicError> {
-    let first = address.to_socket_addrs().map_err(QuicError::Resolve)?.next();
-    first.ok_or_else(|| QuicError::Resolve(io::ErrorKind::NotFound.into()))
+/// A connection to one server. Dropping it tells the server that it closed.
+pub struct QuicClient(Dialer);
+
+impl QuicClient {
+    /// Opens a socket. The handshake runs as the transport is polled, and its failure is a
+    /// [`TransportEvent::Closed`] that gives the reason for each address.
+    ///
+    /// Given a host name, this blocks while the system resolves it. Each of its addresses is then tried, 250 ms after the
+    /// one before or as soon as that has failed, and the first to finish its handshake is kept.
+    pub fn connect(server: impl ToSocketAddrs, trust: Trust) -> Result<Self, QuicError> {
+        Dialer::new(&resolve(server)?, trust).map(Self)
+    }
+}
+
+/// At least one address.
+fn resolve(address: impl ToSocketAddrs) -> Result<Vec<SocketAddr>, QuicError> {
+    let addresses: Vec<_> = address.to_socket_addrs().map_err(QuicError::Resolve)?.collect();
+    if addresses.is_empty() { Err(QuicError::Resolve(io::ErrorKind::NotFound.into())) } else { Ok(addresses) }
+}
+
+/// `addresses` is not empty. A port that is taken ends the search, since its clients would reach the other program.
+fn bind_first(addresses: &[SocketAddr]) -> Result<Socket, QuicError> {
+    let everywhere = addresses.iter().filter(|address| address.ip() == Ipv6Addr::UNSPECIFIED);
+    let without_ipv6 = everywhere.map(|address| SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port())));
+    let mut outcome = Socket::bind(addresses[0]);
+    for address in addresses[1..].iter().copied().chain(without_ipv6) {
+        if matches!(&outcome, Err(QuicError::Socket { error, .. }) if error.kind() != io::ErrorKind::AddrInUse) {
+            outcome = Socket::bind(address);
+        }
+    }
+    outcome
 }
 
 macro_rules! delegate_to_endpoint {

@@ -7,11 +7,10 @@ use bytes::Bytes;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{ClientConfig, ServerConfig, TransportConfig, VarInt};
 use rustls::crypto::CryptoProvider;
-use rustls::sign::SingleCertAndKey;
 use rustls::version::TLS13;
 
 use super::window::FixedWindow;
-use super::{Identity, QuicError, Trust};
+use super::{IdentityHandle, QuicError, Trust};
 use crate::transport::DATAGRAM_BYTES;
 
 /// Versions are compared by the handshake above this transport, which can say what differs.
@@ -21,10 +20,10 @@ const ALPN: &[u8] = b"netschema";
 pub(super) const BUFFERED_DATAGRAM_BYTES: usize = DATAGRAM_BYTES + size_of::<Bytes>();
 
 /// The send buffer holds one tick's worth: state that waits any longer is stale.
-const DATAGRAMS_PER_FLUSH: usize = 128;
+pub(super) const DATAGRAMS_PER_FLUSH: usize = 128;
 
 /// Only a backstop. A server and a client have shorter timeouts of their own.
-const IDLE_TIMEOUT_MS: u32 = 120_000;
+pub(super) const IDLE_TIMEOUT_MS: u32 = 120_000;
 
 /// Keeps address translators' mappings alive.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
@@ -37,12 +36,12 @@ pub(super) fn crypto() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-pub(super) fn server(identity: &Identity) -> Result<ServerConfig, QuicError> {
+pub(super) fn server(identity: &IdentityHandle) -> Result<ServerConfig, QuicError> {
     let mut tls = rustls::ServerConfig::builder_with_provider(crypto())
         .with_protocol_versions(&[&TLS13])
         .map_err(QuicError::tls)?
         .with_no_client_auth()
-        .with_cert_resolver(Arc::new(SingleCertAndKey::from(Arc::clone(&identity.key))));
+        .with_cert_resolver(identity.resolver());
     tls.alpn_protocols = vec![ALPN.to_vec()];
     tls.send_tls13_tickets = 0;
     let mut settings = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(QuicError::tls)?));

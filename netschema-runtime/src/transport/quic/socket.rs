@@ -1,16 +1,19 @@
 //! A non-blocking UDP socket that reads and writes in batches.
+//!
+//! An IPv6 socket also serves IPv4, and the system names those peers `::ffff:a.b.c.d`. Such names stay in this module.
 
 use std::io::{self, IoSliceMut};
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
 
 use bytes::BytesMut;
 use quinn_proto::Transmit;
 use quinn_udp::{RecvMeta, UdpSocketState};
+use socket2::{Domain, Protocol, Type};
 
 use super::QuicError;
 
 /// Room for a tick of packets to or from every client. The system may grant less.
-const SYSTEM_BUFFER_BYTES: usize = 4 * 1024 * 1024;
+pub(super) const SYSTEM_BUFFER_BYTES: usize = 4 * 1024 * 1024;
 
 /// The largest UDP payload that quinn tells its peers to send.
 const PACKET_BYTES: usize = 1472;
@@ -19,7 +22,7 @@ const PACKET_BYTES: usize = 1472;
 const READ_BATCH: usize = 16;
 
 /// How many packets one system call sends. Together they must fit one UDP datagram of 64 KiB.
-const WRITE_BATCH: usize = 32;
+pub(super) const WRITE_BATCH: usize = 32;
 
 pub(super) struct Socket {
     udp: UdpSocket,
@@ -33,33 +36,74 @@ impl Socket {
     }
 
     fn open(address: SocketAddr) -> io::Result<Self> {
-        let udp = UdpSocket::bind(address)?;
-        let state = UdpSocketState::new((&udp).into())?;
-        let receiving = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_BYTES);
-        if let Err(error) = receiving.and(state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_BYTES)) {
-            tracing::warn!(%error, "cannot enlarge the socket's buffers, so bursts of packets may be lost");
+        let udp = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
+        if let IpAddr::V6(ip) = address.ip() {
+            // The default differs between systems, and Linux has a setting for it.
+            udp.set_only_v6(!ip.is_unspecified() && ip.to_ipv4_mapped().is_none())?;
         }
-        Ok(Self { address: udp.local_addr()?, udp, state })
+        udp.bind(&address.into())?;
+        let udp = UdpSocket::from(udp);
+        let socket = Self { state: UdpSocketState::new((&udp).into())?, address: udp.local_addr()?, udp };
+        socket.ask_for_buffers(SYSTEM_BUFFER_BYTES);
+        Ok(socket)
+    }
+
+    /// Some systems refuse a size that is too large and others cut it, so only [`buffer_bytes`](Self::buffer_bytes) tells.
+    pub(super) fn ask_for_buffers(&self, bytes: usize) {
+        _ = self.state.set_recv_buffer_size((&self.udp).into(), bytes);
+        _ = self.state.set_send_buffer_size((&self.udp).into(), bytes);
+    }
+
+    /// The sizes that the system has granted, for receiving and for sending.
+    fn buffer_bytes(&self) -> [usize; 2] {
+        // Linux reports twice what it has granted, and uses the other half for its bookkeeping.
+        let factor = if cfg!(any(target_os = "linux", target_os = "android")) { 2 } else { 1 };
+        let sizes = [self.state.recv_buffer_size((&self.udp).into()), self.state.send_buffer_size((&self.udp).into())];
+        sizes.map(|bytes| bytes.unwrap_or(0) / factor)
+    }
+
+    /// What a server's operator should know if the system has granted less than was asked for.
+    pub(super) fn buffer_warning(&self) -> Option<String> {
+        let [receiving, sending] = self.buffer_bytes();
+        (receiving.min(sending) < SYSTEM_BUFFER_BYTES).then(|| {
+            format!(
+                "the socket on {} got {receiving} bytes for receiving and {sending} for sending, not \
+                 {SYSTEM_BUFFER_BYTES} each, which limits the traffic of a tick; on Linux, raise net.core.rmem_max and \
+                 net.core.wmem_max",
+                self.address
+            )
+        })
     }
 
     pub(super) fn packets_per_write(&self) -> usize {
         self.state.max_gso_segments().min(WRITE_BATCH)
     }
 
-    /// Sends what quinn wrote to `buffer`, and empties it. What the system cannot take now is lost, as on any link.
-    pub(super) fn write(&self, transmit: &Transmit, buffer: &mut Vec<u8>) {
+    /// Sends what quinn wrote to `buffer`.
+    pub(super) fn send(&self, transmit: &Transmit, buffer: &[u8]) -> io::Result<()> {
+        #[cfg(test)]
+        super::tests::system::admit(self.address, transmit)?;
+        let destination = match transmit.destination {
+            SocketAddr::V4(to) if self.address.is_ipv6() => (to.ip().to_ipv6_mapped(), to.port()).into(),
+            to => to,
+        };
         let transmit = quinn_udp::Transmit {
-            destination: transmit.destination,
+            destination,
             // Marking a packet would promise to slow down when a router asks.
             ecn: None,
             contents: &buffer[..transmit.size],
             segment_size: transmit.segment_size,
             src_ip: transmit.src_ip,
         };
-        if let Err(error) = self.state.try_send((&self.udp).into(), &transmit) {
-            tracing::debug!(%error, to = %transmit.destination, "a packet was not sent");
-        }
-        buffer.clear();
+        self.state.try_send((&self.udp).into(), &transmit)
+    }
+}
+
+/// An IPv4 address as such, even if it is written as IPv6. Any other keeps its scope.
+pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
+    match address.ip().to_canonical() {
+        ip @ IpAddr::V4(_) => (ip, address.port()).into(),
+        IpAddr::V6(_) => address,
     }
 }
 
@@ -93,7 +137,8 @@ impl Reader {
                 }
             };
             work += 1;
-            for (buffer, origin) in buffers.iter().zip(&origins).take(filled) {
+            for (buffer, origin) in buffers.iter().zip(&mut origins).take(filled) {
+                origin.addr = canonical(origin.addr);
                 // The system may have joined several packets of one sender.
                 for packet in buffer[..origin.len].chunks(origin.stride.max(1)) {
                     work += 1;

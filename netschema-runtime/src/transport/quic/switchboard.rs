@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use bytes::BytesMut;
 use quinn_proto::{ClientConfig, ConnectionHandle, DatagramEvent, Incoming, ServerConfig};
@@ -12,8 +13,13 @@ use rustc_hash::FxHashMap;
 
 use super::backlog::{Backlog, Verdict};
 use super::connection::Connection;
+use super::round_robin::RoundRobin;
 use super::socket::Socket;
-use crate::transport::{PeerId, TransportEvent};
+use super::writer::Writer;
+use crate::transport::{Capacity, PeerId, TransportEvent};
+
+/// How long a transport that is dropped waits for room in a full send buffer. No later flush could send the rest.
+const LINGER: Duration = Duration::from_millis(250);
 
 /// A connection to make once the game has said what time it is.
 pub(super) struct Dial {
@@ -29,8 +35,8 @@ pub(super) struct Switchboard {
     peers: FxHashMap<ConnectionHandle, PeerId>,
     next_peer: u64,
     backlog: Backlog,
-    /// Where quinn writes packets. Empty between calls.
-    buffer: Vec<u8>,
+    round_robin: RoundRobin,
+    writer: Writer,
 }
 
 impl Switchboard {
@@ -41,7 +47,8 @@ impl Switchboard {
             peers: FxHashMap::default(),
             next_peer: 0,
             backlog: Backlog::default(),
-            buffer: Vec::new(),
+            round_robin: RoundRobin::new(),
+            writer: Writer::default(),
         }
     }
 
@@ -53,18 +60,32 @@ impl Switchboard {
         self.connections.get_mut(&peer).map(Box::as_mut)
     }
 
+    pub(super) fn capacity(&mut self, peer: PeerId) -> Capacity {
+        let share = self.round_robin.share();
+        self.connection(peer).map_or(Capacity::NONE, |connection| connection.capacity(share))
+    }
+
+    /// Why the system would not send, if it has never sent anything.
+    pub(super) fn send_error(&self) -> Option<&io::Error> {
+        self.writer.error()
+    }
+
     pub(super) fn flush(&mut self, now: Instant, socket: &Socket) {
-        for connection in self.connections.values_mut() {
-            connection.flush(now, socket, &mut self.buffer);
-        }
+        self.round_robin.flush(now, &mut self.connections, socket, &mut self.writer);
     }
 
     pub(super) fn close_all(&mut self, now: Instant, socket: &Socket) {
-        for incoming in self.backlog.take_all() {
-            socket.write(&self.router.refuse(incoming, &mut self.buffer), &mut self.buffer);
-        }
         self.connections.values_mut().for_each(|connection| connection.close());
         self.flush(now, socket);
+        let deadline = Instant::now() + LINGER;
+        while self.writer.is_blocked() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(1));
+            self.flush(now, socket);
+        }
+        for incoming in self.backlog.take_all() {
+            let refusal = self.router.refuse(incoming, &mut self.writer.buffer);
+            self.writer.write(socket, refusal);
+        }
     }
 
     pub(super) fn dial(&mut self, now: Instant, dial: Dial, report: &mut dyn FnMut(TransportEvent<'_>)) {
@@ -82,14 +103,14 @@ impl Switchboard {
         packet: BytesMut,
         report: &mut dyn FnMut(TransportEvent<'_>),
     ) {
-        match self.router.handle(now, origin.addr, origin.dst_ip, None, packet, &mut self.buffer) {
+        match self.router.handle(now, origin.addr, origin.dst_ip, None, packet, &mut self.writer.buffer) {
             Some(DatagramEvent::ConnectionEvent(handle, packet)) => {
                 if let Some(connection) = self.peers.get(&handle).and_then(|peer| self.connections.get_mut(peer)) {
                     connection.handle_packet(packet, report);
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => self.screen(socket, incoming),
-            Some(DatagramEvent::Response(transmit)) => socket.write(&transmit, &mut self.buffer),
+            Some(DatagramEvent::Response(transmit)) => self.writer.write(socket, transmit),
             None => {}
         }
     }
@@ -99,8 +120,8 @@ impl Switchboard {
         match self.backlog.judge(address, incoming.remote_address_validated(), self.connections.len()) {
             Verdict::Queue => self.backlog.push(incoming),
             Verdict::Ignore => self.router.ignore(incoming),
-            Verdict::ProveAddress => match self.router.retry(incoming, &mut self.buffer) {
-                Ok(transmit) => socket.write(&transmit, &mut self.buffer),
+            Verdict::ProveAddress => match self.router.retry(incoming, &mut self.writer.buffer) {
+                Ok(transmit) => self.writer.write(socket, transmit),
                 Err(error) => self.router.ignore(error.into_incoming()),
             },
         }
@@ -108,7 +129,7 @@ impl Switchboard {
 
     fn accept(&mut self, now: Instant, socket: &Socket, incoming: Incoming) {
         let address = incoming.remote_address();
-        match self.router.accept(incoming, now, &mut self.buffer, None) {
+        match self.router.accept(incoming, now, &mut self.writer.buffer, None) {
             Ok((handle, quic)) => {
                 let peer = self.insert(now, handle, quic);
                 self.backlog.handshake_began(peer, address.ip());
@@ -116,7 +137,7 @@ impl Switchboard {
             Err(error) => {
                 tracing::debug!(from = %address, error = %error.cause, "a connection was not accepted");
                 if let Some(transmit) = error.response {
-                    socket.write(&transmit, &mut self.buffer);
+                    self.writer.write(socket, transmit);
                 }
             }
         }

@@ -27,12 +27,31 @@ impl Trust {
 
     /// A server whose chain is valid now, is for `server_name`, and leads to a certificate in the PEM text `roots`.
     pub fn chain(server_name: &str, roots: impl AsRef<[u8]>) -> Result<Self, QuicError> {
-        ServerName::try_from(server_name).map_err(|_| QuicError::ServerName(server_name.to_owned()))?;
         let mut store = RootCertStore::empty();
         for root in read_certificates(roots.as_ref())? {
             store.add(root).map_err(QuicError::certificate)?;
         }
-        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(store), settings::crypto());
+        Self::with_roots(server_name, store)
+    }
+
+    /// A server whose chain is valid now, is for `server_name`, and leads to one of the operating system's roots.
+    ///
+    /// This reads them all, so keep the result and clone it for each connection. If `SSL_CERT_FILE` or `SSL_CERT_DIR` is
+    /// set, the roots come from there instead.
+    pub fn system(server_name: &str) -> Result<Self, QuicError> {
+        let (found, mut store) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
+        // Stores often hold a few certificates that are unreadable or too old to parse, and those are left out.
+        store.add_parsable_certificates(found.certs);
+        if store.is_empty() {
+            let reason = found.errors.first().map_or_else(|| "there are none".to_owned(), ToString::to_string);
+            return Err(QuicError::SystemRoots(reason));
+        }
+        Self::with_roots(server_name, store)
+    }
+
+    fn with_roots(server_name: &str, roots: RootCertStore) -> Result<Self, QuicError> {
+        ServerName::try_from(server_name).map_err(|_| QuicError::ServerName(server_name.to_owned()))?;
+        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), settings::crypto());
         Ok(Self { verifier: verifier.build().map_err(QuicError::tls)?, server_name: Some(server_name.to_owned()) })
     }
 

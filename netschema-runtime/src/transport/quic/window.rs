@@ -2,6 +2,9 @@
 //!
 //! The server backs off by itself, by choosing what not to send. A second controller beneath it could only delay or
 //! drop what it chose.
+//!
+//! The window limits a connection's capacity, and not quinn. If quinn were stopped by it, it would send only probes, each
+//! twice as late as the last, and so stay silent long after an outage has ended.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -16,15 +19,24 @@ const WINDOW_BYTES: u64 = 2 * 1024 * 1024;
 /// the first slice.
 const UNPACED: u64 = 1 << 32;
 
+/// With no MTU discovery, no packet is larger.
+const PACKET_BYTES: u64 = 1200;
+
+/// How many more full packets the window of a [`FixedWindow`] has room for.
+pub(super) fn room(controller: &dyn Controller) -> usize {
+    ((controller.window() - UNPACED) / PACKET_BYTES) as usize
+}
+
 #[derive(Clone, Default)]
 pub(super) struct FixedWindow {
-    /// Never less than quinn's own count, which decides once this reaches the window.
+    /// Never less than quinn's own count.
     in_flight_bytes: u64,
 }
 
 impl Controller for FixedWindow {
+    /// Never stops quinn. The part above `UNPACED` is the [`room`], which quinn has no other way to pass on.
     fn window(&self) -> u64 {
-        if self.in_flight_bytes < WINDOW_BYTES { UNPACED } else { WINDOW_BYTES }
+        UNPACED + WINDOW_BYTES.saturating_sub(self.in_flight_bytes)
     }
 
     fn initial_window(&self) -> u64 {
@@ -39,7 +51,9 @@ impl Controller for FixedWindow {
         self.in_flight_bytes = in_flight_bytes;
     }
 
-    fn on_congestion_event(&mut self, _now: Instant, _sent: Instant, _persistent: bool, _lost_bytes: u64) {}
+    fn on_congestion_event(&mut self, _now: Instant, _sent: Instant, _persistent: bool, lost_bytes: u64) {
+        self.in_flight_bytes = self.in_flight_bytes.saturating_sub(lost_bytes);
+    }
 
     fn on_mtu_update(&mut self, _mtu: u16) {}
 

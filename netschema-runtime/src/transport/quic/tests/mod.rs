@@ -1,5 +1,10 @@
 //! Real sockets on loopback. The clock is virtual, so that timeouts take no time and a slow machine causes none.
 
+mod addresses;
+mod outages;
+mod send_buffer;
+pub(super) mod system;
+
 use std::net::UdpSocket;
 use std::thread;
 use std::time::Duration;
@@ -127,6 +132,22 @@ fn a_chain_needs_the_right_root_and_name() {
 }
 
 #[test]
+fn a_renewed_certificate_is_shown_to_newcomers_and_drops_nobody() {
+    let (old, new) = (Identity::self_signed().unwrap(), Identity::self_signed().unwrap());
+    let mut net = Loopback::new(&old, &Trust::pinned(old.hash()), 1);
+    // The first client is in the middle of its handshake.
+    net.step(Duration::from_millis(10));
+    net.server.transport.identity_handle().set(&new);
+    for identity in [&new, &old] {
+        let client = QuicClient::connect(net.server.transport.local_addr(), Trust::pinned(identity.hash()));
+        net.clients.push(End::new(client.unwrap()));
+    }
+    net.run_until(|net| net.server.seen.len() == 2 && net.clients.iter().all(|client| !client.seen.is_empty()));
+    assert!(net.clients[..2].iter().all(|client| client.seen == [Seen::Connected(FIRST)]));
+    assert!(matches!(&net.clients[2].seen[..], [Seen::Closed(Some(error))] if error.contains("not the pinned")));
+}
+
+#[test]
 fn pem_is_read_as_people_save_it() {
     let (_, chain, key) = authority();
     let both = format!("\u{feff}{key}\nA comment.\n{chain}").replace('\n', "\r\n");
@@ -162,20 +183,6 @@ fn a_full_capacity_leaves_in_one_flush_and_no_more() {
     assert_eq!(server.capacity(FIRST).datagrams, 128);
     net.run_until(|net| net.clients[0].seen.len() >= 128);
     assert!(net.clients[0].seen.drain(..).eq((0..128).map(|n| Seen::datagram(FIRST, &[n; 1150]))));
-}
-
-#[test]
-fn a_peer_that_stops_acknowledging_runs_out_of_capacity_and_recovers() {
-    let mut net = Loopback::connected(1);
-    let server = &mut net.server.transport;
-    for _ in 0..20 {
-        (0..server.capacity(FIRST).datagrams).for_each(|_| server.send(FIRST, &[0; 1150]));
-        net.now += Duration::from_millis(33);
-        server.flush(net.now);
-    }
-    assert_eq!(server.capacity(FIRST).datagrams, 0);
-    (0..50).for_each(|_| net.step(Duration::from_millis(33)));
-    assert_eq!(net.server.transport.capacity(FIRST).datagrams, 128);
 }
 
 #[test]
