@@ -6,6 +6,7 @@ use crate::heap::{Heap, Row};
 use crate::sim::{Link, Simulation};
 use crate::snapshot::Snapshot;
 use crate::store::Fence;
+use crate::stream::write::{Fields, Write};
 use crate::{ClientId, Error, NetId, Replicated, ServerEvent, State, WriteRefusal};
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
@@ -15,6 +16,10 @@ struct Badge {
     number: u8,
     #[net(max = 1_000_000)]
     picture: Vec<u8>,
+    #[net(audience = others)]
+    warning: u8,
+    #[net(conditional)]
+    code: u8,
 }
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
@@ -55,7 +60,9 @@ impl Scene {
         let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
         draft.fill(state, form).unwrap();
         let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
-        session.writes.set(self.id, S::ID, fence, Snapshot::of_draft(&draft, defaults, form));
+        let covered: Fields = tables.state(S::ID).switchable.iter().copied().collect();
+        let write = Write { value: Snapshot::of_draft(&draft, defaults, form), edited: covered.clone(), covered };
+        session.writes.set(self.id, S::ID, fence, write);
         session.send(&mut *client.transport, tables, now);
         self.sim.settle().unwrap();
         std::iter::from_fn(|| self.sim.server().poll_event()).collect()
@@ -69,7 +76,7 @@ impl Scene {
 
 #[test]
 fn only_the_owner_behind_the_current_fence_is_heard() {
-    let (mut scene, badge) = (Scene::new(), Badge { number: 0, picture: vec![1] });
+    let (mut scene, badge) = (Scene::new(), Badge { picture: vec![1], ..Badge::default() });
     assert!(scene.forge(scene.other, scene.fence, &badge).is_empty());
     assert!(scene.forge(scene.owner, Fence(scene.fence.0 + 4), &badge).is_empty());
     assert!(scene.is_untouched());
@@ -78,9 +85,17 @@ fn only_the_owner_behind_the_current_fence_is_heard() {
 }
 
 #[test]
+fn a_write_cannot_reach_a_field_that_its_owner_is_not_sent() {
+    let mut scene = Scene::new();
+    scene.sim.server().set_condition::<Badge>(scene.id, "code", false).unwrap();
+    scene.forge(scene.owner, scene.fence, &Badge { number: 0, picture: vec![1], warning: 7, code: 7 });
+    assert_eq!(scene.sim.server().get(scene.id), Some(Badge { picture: vec![1], ..Badge::default() }));
+}
+
+#[test]
 fn a_change_of_a_once_field_is_refused() {
     let mut scene = Scene::new();
-    let events = scene.forge(scene.owner, scene.fence, &Badge { number: 1, picture: vec![1] });
+    let events = scene.forge(scene.owner, scene.fence, &Badge { number: 1, picture: vec![1], ..Badge::default() });
     let [ServerEvent::WriteRefused { reason, .. }] = &events[..] else { panic!("{events:?}") };
     assert_eq!(*reason, WriteRefusal::Invalid(Error::Once { state: "Badge", field: "number" }));
     assert!(scene.is_untouched());
@@ -97,7 +112,7 @@ fn a_write_to_a_state_of_the_servers_breaks_the_protocol() {
 #[test]
 fn small_edits_of_a_large_value_are_decoded_only_so_fast() {
     let Scene { mut sim, owner, id, .. } = Scene::new();
-    let mut badge = Badge { number: 0, picture: vec![0; 600_000] };
+    let mut badge = Badge { picture: vec![0; 600_000], ..Badge::default() };
     sim.client(owner).set(id, &badge).unwrap();
     sim.settle().unwrap();
     for byte in 1..=4 {
