@@ -9,7 +9,7 @@ use netschema_workload::{Object, RANK_TICKS, TIERS, View, World, within};
 use crate::schema::{Actor, Bench, Health, Stance, Transform};
 
 /// The server judges distances by quantized positions, so it may differ from the simulation this close to a boundary.
-const DOUBT_M: f32 = 0.03;
+pub(crate) const DOUBT_M: f32 = 0.03;
 
 /// The moving objects in each of the last ticks, newest first.
 pub(crate) type Past = VecDeque<Vec<Object>>;

@@ -13,7 +13,7 @@ pub(crate) struct Options {
     /// The share of datagrams that is lost, in each direction
     #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = fraction_of_percent)]
     pub(crate) loss: f64,
-    /// Ticks to measure [default: 150 after a warm-up, or all of a trace]
+    /// Ticks to measure [default: 150 after a warm-up, 300 in the siege, or all of a trace]
     #[arg(long, value_name = "N")]
     pub(crate) ticks: Option<NonZeroUsize>,
     /// Threads for the server's per-client work

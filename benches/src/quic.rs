@@ -9,12 +9,12 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result};
 use clap::Parser;
 use netschema_runtime::transport::quic::{Identity, QuicClient, QuicServer, Trust};
-use netschema_runtime::{Client, ConnectionStats, NetId, ServerConfig};
+use netschema_runtime::{Client, ConnectionStats, NetId};
 use netschema_workload::{Report, Sample, WARMUP_TICKS, Workload, World};
 
 use crate::check::{Past, Truth};
 use crate::schema::Actor;
-use crate::session::Session;
+use crate::session::{Session, without_budget};
 use crate::simulate::{DEFAULT_TICKS, write};
 
 /// Open files besides the clients' sockets.
@@ -37,9 +37,9 @@ pub(crate) fn run(options: &Options) -> Result<Report> {
     let clients = usize::from(options.clients);
     let mut world = World::new(Workload { clients, ..Workload::CROWD });
     let perfect_link = crate::options::Options::parse_from(["quic"]);
-    let mut memory = Run::join(Session::new(clients, ServerConfig::new(), &perfect_link)?, &world)?;
+    let mut memory = Run::join(Session::new(clients, without_budget(), &perfect_link)?, &world)?;
     let (server, sockets) = open_sockets(clients)?;
-    let session = Session::over(server, sockets, ServerConfig::new(), &perfect_link)?;
+    let session = Session::over(server, sockets, without_budget(), &perfect_link)?;
     let mut quic = Run::join(session, &world).context("the clients did not join over QUIC")?;
 
     for tick in 0..WARMUP_TICKS + options.ticks.map_or(DEFAULT_TICKS, NonZeroUsize::get) {

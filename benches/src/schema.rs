@@ -9,10 +9,6 @@ netschema_runtime::include_schema!("bench");
 /// How far from the origin the schema lets a position be, on each axis.
 pub(crate) const EXTENT_M: f32 = 1024.0;
 
-/// Half a step, and a little for `f32`'s own rounding.
-const POSITION_ERROR_M: f32 = 0.005 + EXTENT_M * f32::EPSILON;
-const YAW_ERROR: f32 = PI / 1024.0 + 1e-5;
-
 impl From<&Object> for Actor {
     fn from(object: &Object) -> Self {
         Self {
@@ -26,10 +22,17 @@ impl From<&Object> for Actor {
 impl Transform {
     /// Whether this is `exact`, as nearly as the schema can say it.
     pub(crate) fn is_quantized(&self, exact: &Self) -> bool {
-        let turn = (f64::from(self.yaw) - f64::from(exact.yaw)).rem_euclid(std::f64::consts::TAU) as f32;
-        let mut axes = self.position.iter().zip(exact.position);
-        turn.min(TAU - turn) <= YAW_ERROR && axes.all(|(held, exact)| (held - exact).abs() <= POSITION_ERROR_M)
+        is_quantized((self.position, self.yaw), (exact.position, exact.yaw), EXTENT_M)
     }
+}
+
+/// Whether a position to 1 cm and a yaw in 10 bits are the nearest to exact ones, for a position up to `extent_m`.
+pub(crate) fn is_quantized(held: ([f32; 3], f32), exact: ([f32; 3], f32), extent_m: f32) -> bool {
+    // Half a step, and a little for `f32`'s own rounding.
+    let (position_error_m, yaw_error) = (0.005 + extent_m * f32::EPSILON, PI / 1024.0 + 1e-5);
+    let turn = (f64::from(held.1) - f64::from(exact.1)).rem_euclid(std::f64::consts::TAU) as f32;
+    let mut axes = held.0.iter().zip(exact.0);
+    turn.min(TAU - turn) <= yaw_error && axes.all(|(held, exact)| (held - exact).abs() <= position_error_m)
 }
 
 #[cfg(test)]

@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
 use netschema_runtime::interest::{Axes, Proximity, Region, Viewpoint};
-use netschema_runtime::{Level, Levels, NetId, Server, ServerConfig};
+use netschema_runtime::{Level, Levels, NetId, Server};
 use netschema_workload::{RANK_TICKS, Report, TICK_RATE, TIERS, View, WARMUP_TICKS, Workload, World};
 
 use crate::check::{PAST_TICKS, Past, Truth};
 use crate::options::Options;
 use crate::schema::{Actor, Bench};
-use crate::session::Session;
+use crate::session::{Session, without_budget};
 
 pub(crate) const DEFAULT_TICKS: usize = 150;
 
@@ -48,7 +48,7 @@ pub(crate) fn run(workload: Workload, options: &Options) -> Result<Report> {
 /// Connects the clients and gives them the world at rest. Returns the objects' ids and the bytes that this took.
 fn join(world: &World, options: &Options) -> Result<(Session, Vec<NetId>, usize)> {
     let Workload { clients, view, .. } = world.workload;
-    let mut config = ServerConfig::new();
+    let mut config = without_budget();
     if view == View::Tiered {
         let levels = Levels::new(TIERS[0].0, TIERS[1].0).rank_every(RANK_TICKS).stickiness(1.0);
         let rate = |tier: usize| (TICK_RATE / TIERS[tier].1) as f32;

@@ -7,13 +7,13 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use netschema_runtime::{Client, NetId, Server, ServerConfig};
+use netschema_runtime::{Client, NetId, Server};
 use netschema_workload::Report;
 
 use crate::options::Options;
 use crate::recording::{self, Frame};
 use crate::schema::{Bench, Transform};
-use crate::session::Session;
+use crate::session::{Session, without_budget};
 
 /// The objects on the server, by their id in the recording.
 type Alive = BTreeMap<u64, NetId>;
@@ -23,7 +23,7 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<Report> {
     let mut frames = frames.with_context(|| format!("cannot read {}", path.display()))?;
     frames.truncate(options.ticks.map_or(usize::MAX, NonZeroUsize::get));
 
-    let mut session = Session::new(1, ServerConfig::new(), options)?;
+    let mut session = Session::new(1, without_budget(), options)?;
     let join_bytes = session.settle().context("the clients did not join")?;
     let (mut alive, mut samples) = (Alive::new(), Vec::new());
     for frame in &frames {

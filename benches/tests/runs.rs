@@ -37,6 +37,12 @@ fn small_worlds_with_interest_and_levels_match_the_simulation() {
 }
 
 #[test]
+fn a_siege_matches_the_simulation_under_lag_and_loss() {
+    let figures = figures(&["siege", "--clients", "24", "--lag", "1..6", "--loss", "5", "--ticks", "40"]);
+    assert!(figures["bytes_per_client_tick"] > 50.0);
+}
+
+#[test]
 fn a_steady_tick_allocates_nothing() {
     for workload in ["crowd", "idle"] {
         let in_all = |ticks: u32| {

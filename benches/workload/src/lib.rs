@@ -2,6 +2,7 @@
 
 mod report;
 mod rng;
+pub mod siege;
 mod world;
 
 pub use report::{Report, Sample, timed};

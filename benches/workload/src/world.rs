@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use crate::rng::Rng;
 use crate::{TICK_RATE, View, Workload, within};
 
-const TICK_SECONDS: f32 = 1.0 / TICK_RATE as f32;
+pub(crate) const TICK_SECONDS: f32 = 1.0 / TICK_RATE as f32;
 
 /// One thing in the world. Its public fields are what is replicated.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,11 +69,11 @@ impl Object {
     }
 }
 
-fn on_the_ground(x: f32, y: f32) -> [f32; 3] {
+pub(crate) fn on_the_ground(x: f32, y: f32) -> [f32; 3] {
     [x, y, 2.0 * (x / 25.0).sin() * (y / 25.0).cos()]
 }
 
-fn wrap(yaw: f32) -> f32 {
+pub(crate) fn wrap(yaw: f32) -> f32 {
     let yaw = yaw.rem_euclid(TAU);
     if yaw >= TAU { 0.0 } else { yaw }
 }
