@@ -65,11 +65,26 @@ impl<'a> Encodings<'a> {
             let parts = self.parts(ty, attributes, span);
             quote_spanned!(span=> __ns::Plain<#marker #(, #parts)*>)
         };
+        let sent = attributes.ty(Key::Via).or(ty).filter(|_| holds_only_serde(attributes));
+        let encoding = match sent {
+            Some(sent) => self.compared(sent, &encoding, span),
+            None => encoding,
+        };
         let mapped = math.filter(|math| self.generator.options.math_types.contains_key(math));
         match attributes.ty(Key::Via).map(|via| self.generator.ty(via)).or(mapped.map(super::types::array_of)) {
             Some(via) => quote_spanned!(span=> __ns::Via<#via, #encoding>),
             None => encoding,
         }
+    }
+
+    /// Wraps the encoding of a `ty` in one that compares the value with what would arrive.
+    fn compared(&mut self, ty: &Type, encoding: &TokenStream, span: proc_macro2::Span) -> TokenStream {
+        let (owner, index, ty) = (self_type(self.item), index(self.markers.len()), self.generator.ty(ty));
+        let header = Header::new(self.item).of(&quote!(__ns::Equality<#ty, #index> for));
+        self.markers.push(quote! {
+            #header { const EQ: __ns::MaybeEq<#ty> = { use __ns::WithoutEq as _; <__ns::Probe<#ty>>::EQ }; }
+        });
+        quote_spanned!(span=> __ns::Compared<#encoding, #owner, #index>)
     }
 
     fn marker(&mut self, attributes: &Attributes, is_quat: bool, span: proc_macro2::Span) -> TokenStream {
@@ -115,4 +130,11 @@ impl<'a> Encodings<'a> {
         });
         implies
     }
+}
+
+/// Whether the value is `serde`, or options and collections of that, so that no part of it is meant to change on its way.
+fn holds_only_serde(attributes: &Attributes) -> bool {
+    let (each, key) = (attributes.nested(Key::Each), attributes.nested(Key::MapKey));
+    let may_change = each.has(Key::Via) || [Key::Via, Key::With, Key::Clamp].into_iter().any(|name| key.has(name));
+    attributes.has(Key::Serde) || (attributes.has(Key::Each) && !may_change && holds_only_serde(each))
 }

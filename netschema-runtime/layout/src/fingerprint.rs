@@ -151,7 +151,7 @@ impl Hasher {
             Content::String => self.text("string"),
             Content::Token => self.text("token"),
             Content::Custom { version } => self.text("with").word(version.into()),
-            Content::MessagePack => self.text("serde"),
+            Content::MessagePack { infinite } => self.text("serde").flag("infinite", infinite),
         }
     }
 

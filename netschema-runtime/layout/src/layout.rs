@@ -83,7 +83,10 @@ pub enum Content {
         version: u32,
     },
     /// A serde type.
-    MessagePack,
+    MessagePack {
+        /// Whether a client may send an infinity in it.
+        infinite: bool,
+    },
 }
 
 impl Layout {
@@ -146,9 +149,9 @@ impl Layout {
     /// Checks a value with `serde`.
     #[doc(hidden)]
     pub const fn serde(settings: &Settings) -> Checked {
-        tri!(settings.only(&["max"], "`serde` takes only `max`"));
+        tri!(settings.only(&["max", "infinite"], "`serde` takes only `max` and `infinite`"));
         let max = tri!(max(settings, "`serde` needs `max`, the most bytes that the value takes as MessagePack"));
-        Ok(Self::Bytes { content: Content::MessagePack, max, default: "" })
+        Ok(Self::Bytes { content: Content::MessagePack { infinite: settings.infinite }, max, default: "" })
     }
 
     /// Checks a value with `with`, whose serializer writes at most `max_bits`.

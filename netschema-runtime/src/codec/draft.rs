@@ -182,6 +182,27 @@ impl Draft {
         Ok(())
     }
 
+    /// Has `append` append a value of `layout`, and returns a copy of its words with the variable-size values in line.
+    pub(super) fn echo(
+        &mut self,
+        layout: &Layout,
+        append: impl FnOnce(&mut Self) -> Result<(), ValueError>,
+    ) -> Result<Vec<u32>, ValueError> {
+        let (mut at, mut blob, mut words) = (self.words.len(), self.blobs.len(), Vec::new());
+        append(self)?;
+        each_part(layout, &mut |part| {
+            if matches!(part, Part::Run(_)) && !self.is_inline {
+                words.push(self.blobs[blob].len() as u32);
+                words.extend(&self.aside[self.blobs[blob].clone()]);
+                (at, blob) = (at + 1, blob + 1);
+            } else {
+                let end = at + part.extent(&self.words[at..]);
+                words.extend(&self.words[mem::replace(&mut at, end)..end]);
+            }
+        });
+        Ok(words)
+    }
+
     /// Appends the wire default of `layout`.
     pub(crate) fn default_of(&mut self, layout: &Layout) {
         each_part(layout, &mut |part| match part {

@@ -126,6 +126,9 @@ pub enum ValueErrorKind {
     /// Two keys of a map are equal once they are clamped or converted.
     #[error("two of its keys are equal once they are quantized")]
     DuplicateKey,
+    /// A `serde` value does not read back as it was set, or a `with` codec cannot read what it wrote.
+    #[error("it would not arrive as it was set, since its serializer does not read back what it writes")]
+    Altered,
     /// A `with` or `serde` serializer, or the writer, failed with this message.
     #[error("it could not be written: {0}")]
     Write(String),

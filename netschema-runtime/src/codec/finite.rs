@@ -1,9 +1,10 @@
 //! Finds the infinities that a client may not send.
 //!
 //! An exact float has codes for both infinities, because the server may send them. The bounds of the codes therefore do
-//! not keep them out of what clients send, as they do a NaN or a number outside its range.
+//! not keep them out of what clients send, as they do a NaN or a number outside its range. The bytes of a `serde`
+//! field can hold a NaN too.
 
-use netschema_layout::{FieldDescriptor, Float, Layout, Leaf};
+use netschema_layout::{Content, FieldDescriptor, Float, Layout, Leaf};
 
 use super::{Lanes, Part, Run, ValueError, ValueErrorKind, each_part};
 
@@ -14,7 +15,7 @@ pub(crate) fn applies_to(layout: &Layout) -> bool {
         applies |= match part {
             Part::Leaf(leaf) => floats(leaf).iter().any(Float::has_server_only_codes),
             Part::Tag { .. } => false,
-            Part::Run(run) => run.columns().any(applies_to),
+            Part::Run(run) => matches!(run.content, Some(Content::MessagePack { .. })) || run.columns().any(applies_to),
         };
     });
     applies
@@ -31,6 +32,11 @@ pub(crate) fn check(layout: &Layout, lanes: &mut Lanes<'_>) -> Result<(), ValueE
                 }
             }
         }
+        // Bytes that are not MessagePack read as the type's default.
+        #[cfg(feature = "serde")]
+        Layout::Bytes { content: Content::MessagePack { infinite }, .. } => {
+            super::encoding::Floats::of(&lanes.bytes()).unwrap_or_default().check(infinite)?;
+        }
         Layout::Option { inner, .. } => match lanes.lane() {
             0 => lanes.skip(inner),
             _ => check(inner, lanes)?,
@@ -45,7 +51,7 @@ pub(crate) fn check(layout: &Layout, lanes: &mut Lanes<'_>) -> Result<(), ValueE
                 .map_err(|error| error.in_field(descriptor.name, variants[tag].name))?;
             lanes.skip_unused(&variants[tag + 1..]);
         }
-        _ => match Run::of(layout).filter(|run| run.columns().any(applies_to)) {
+        _ => match Run::of(layout).filter(|_| applies_to(layout)) {
             None => lanes.skip(layout),
             Some(run) => lanes.collection(|lanes, count| {
                 (0..count).try_for_each(|index| {

@@ -129,10 +129,11 @@ pub trait Codec<T> {
     /// Part of the fingerprint. Change it whenever the format changes.
     const VERSION: u32;
 
-    /// Writes `value`. Equal values should give equal bits, or they count as a change.
+    /// Writes `value`. Equal values should give equal bits, or they count as a change, so sort a hash map
+    /// or set first. Bits that [`Codec::read`] refuses, or leaves bytes of, are an error for whoever set the value.
     fn write<W: BitWrite>(value: &T, writer: &mut W) -> io::Result<()>;
 
-    /// Reads a value from bits that may be hostile.
+    /// Reads a value from bits that may be hostile. It must refuse any NaN or infinity that the game cannot take.
     fn read<R: BitRead>(reader: &mut R) -> io::Result<T>;
 
     /// What a client reads where it has been sent nothing, or where a state's bits cannot be read.

@@ -133,6 +133,9 @@ fn a_converted_type_has_the_layout_of_the_plain_one() {
 fn a_serializer_that_fails_or_writes_too_much_is_an_error_at_its_field() {
     let error = Adapted { initial: '?', ..adapted() }.encode().unwrap_err();
     assert!(matches!((error.field(), error.kind()), ("initial", ValueErrorKind::Write(_))), "{error}");
+    // Five bits hold this one, but it is no letter.
+    let error = Adapted { initial: '{', ..adapted() }.encode().unwrap_err();
+    assert_eq!((error.field(), error.kind()), ("initial", &ValueErrorKind::Altered));
     let error =
         Adapted { quest: Quest { giver: Some("a".repeat(64)), steps: vec![] }, ..adapted() }.encode().unwrap_err();
     assert!(matches!((error.field(), error.kind()), ("quest", ValueErrorKind::TooLong { max: 64, .. })), "{error}");

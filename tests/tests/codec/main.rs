@@ -11,6 +11,7 @@ mod quantizers;
 mod reflection;
 mod refusals;
 mod replication;
+mod serde_fields;
 mod shapes;
 mod vectors;
 

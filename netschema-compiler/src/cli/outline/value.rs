@@ -73,7 +73,7 @@ fn encoding(layout: &Layout) -> String {
             let kind = match content {
                 Content::String => "string",
                 Content::Token => "token",
-                Content::Custom { .. } | Content::MessagePack => "serialized",
+                Content::Custom { .. } | Content::MessagePack { .. } => "serialized",
             };
             format!("{kind}, max {max}{}", unless_usual(format!("{default:?}"), default.is_empty()))
         }

@@ -7,7 +7,7 @@ use netschema_layout::{Checked, Layout};
 use smallvec::SmallVec;
 
 use super::{Component, Encoding, Marker, layout_of, unchecked};
-use crate::codec::{Codec, Draft, Lanes, ValueError};
+use crate::codec::{Codec, Draft, Lanes, ValueError, ValueErrorKind};
 
 /// `via = U`: converts to `U`, whose encoding is `E`.
 pub struct Via<U, E>(PhantomData<(U, E)>);
@@ -41,28 +41,22 @@ impl<T, C: Codec<T>, M: Marker> Encoding<T> for With<C, M> {
     const LAYOUT: &'static Checked = &Layout::custom(C::MAX_BITS, C::VERSION, &M::SETTINGS);
 
     fn quantize(value: &T, draft: &mut Draft) -> Result<(), ValueError> {
-        serialize::<Self, T>(draft, |bytes| {
-            let mut writer = BitWriter::endian(bytes, LittleEndian);
-            C::write(value, &mut writer)?;
-            Ok(writer.byte_align()?)
-        })
+        let &Layout::Bytes { max, .. } = layout_of::<Self, T>() else { unchecked() };
+        let mut bytes = SmallVec::<[u8; 256]>::new();
+        let mut writer = BitWriter::endian(&mut bytes, LittleEndian);
+        C::write(value, &mut writer)?;
+        writer.byte_align()?;
+        draft.bytes(&bytes, max)?;
+        // A codec may round, but bytes that it cannot read would arrive as its default.
+        let mut rest = bytes.as_slice();
+        let is_read = C::read(&mut BitReader::endian(&mut rest, LittleEndian)).is_ok();
+        if is_read && rest.is_empty() { Ok(()) } else { Err(ValueErrorKind::Altered.into()) }
     }
 
     fn dequantize(lanes: &mut Lanes<'_>) -> T {
         let read = |bytes: &mut &[u8]| C::read(&mut BitReader::endian(bytes, LittleEndian)).ok();
         deserialize(lanes, read).unwrap_or_else(C::wire_default)
     }
-}
-
-/// Appends the bytes that `write` makes.
-pub(super) fn serialize<E: Encoding<T>, T>(
-    draft: &mut Draft,
-    write: impl FnOnce(&mut SmallVec<[u8; 256]>) -> Result<(), ValueError>,
-) -> Result<(), ValueError> {
-    let &Layout::Bytes { max, .. } = layout_of::<E, T>() else { unchecked() };
-    let mut bytes = SmallVec::new();
-    write(&mut bytes)?;
-    draft.bytes(&bytes, max)
 }
 
 /// Takes bytes, all of which `read` must accept.

@@ -6,6 +6,7 @@
 
 mod array;
 mod collection;
+mod compared;
 mod convert;
 #[cfg(feature = "mint")]
 mod mint;
@@ -16,9 +17,12 @@ mod serde;
 use std::marker::PhantomData;
 
 pub(crate) use array::dequantize_floats;
+pub use compared::{Compared, Equality, MaybeEq, Probe, WithoutEq};
 pub use convert::{Via, With};
 use netschema_layout::{Checked, FloatType, Layout, Settings};
 
+#[cfg(feature = "serde")]
+pub(crate) use self::serde::Floats;
 #[cfg(feature = "serde")]
 pub use self::serde::Serde;
 use super::{Draft, Lanes, Replicated, ValueError};
