@@ -1,6 +1,7 @@
 //! Lowers a struct or an enum.
 
-use netschema_compiler::model::{Field, Fields, Item, ItemKind, Name, Span, Type, TypeKind, Variant};
+use netschema_compiler::model::{Attribute, Field, Fields, Item, ItemKind, Name, Span, Type, TypeKind, Value, Variant};
+use netschema_compiler::vocabulary::Key;
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput};
@@ -19,7 +20,9 @@ pub(crate) fn lower(input: DeriveInput, kind: fn(Fields) -> ItemKind, errors: &m
                 attributes: attributes::lower(&variant.attrs, errors),
                 fields: fields(&variant.fields, errors),
             };
-            ItemKind::Enum(data.variants.iter().map(variant).collect())
+            let mut variants = Vec::from_iter(data.variants.iter().map(variant));
+            adopt_rust_default(&mut variants, data);
+            ItemKind::Enum(variants)
         }
         (data, empty) => {
             let message = match data {
@@ -37,6 +40,23 @@ pub(crate) fn lower(input: DeriveInput, kind: fn(Fields) -> ItemKind, errors: &m
         kind,
         visibility: input.vis,
         generics: input.generics,
+    }
+}
+
+/// Makes the variant with Rust's `#[default]` the wire default, unless one has `#[net(default)]`.
+fn adopt_rust_default(variants: &mut [Variant], data: &syn::DataEnum) {
+    if variants.iter().any(|variant| variant.attributes.has(Key::Default)) {
+        return;
+    }
+    for (variant, written) in variants.iter_mut().zip(&data.variants) {
+        if let Some(marker) = written.attrs.iter().find(|attribute| attribute.path().is_ident("default")) {
+            let span = Span::Rust(marker.span());
+            variant.attributes.0.push(Attribute {
+                name: Name::new(Key::Default.name(), span),
+                value: Value::Flag,
+                span,
+            });
+        }
     }
 }
 

@@ -1,31 +1,26 @@
-//! Evaluates arithmetic on literals.
+//! Lowers a number in an attribute, with the arithmetic of a schema.
 //!
-//! Left to rustc, `1 << 40` would have no type to go by, and would overflow an `i32`.
+//! Left to rustc, `5 / 2` would be 2, `1 << 40` would overflow an `i32`, and a product with an `f32` constant would be
+//! rounded early. Only the operands that a schema could not spell are left to rustc.
 
-use netschema_compiler::model::{Number, Value};
+use netschema_compiler::model::{Number, Operator, Value};
 use proc_macro2::TokenStream;
-use syn::{BinOp, Expr, Lit, UnOp};
+use quote::ToTokens;
+use syn::{BinOp, Expr, ExprBinary, Lit, UnOp};
 
-/// A number if `tokens` are made of literals, and else a constant for rustc to evaluate.
+/// A number if `tokens` are made of literals, and else what rustc is to evaluate.
 pub(crate) fn lower(tokens: TokenStream) -> syn::Result<Value> {
-    let expression = syn::parse2(tokens.clone());
-    match (expression.as_ref().map_or(Err(Stop::NotLiteral), evaluate), expression) {
-        (Ok(number), _) => Ok(Value::Number(number)),
-        (Err(Stop::Overflow), _) => Err(syn::Error::new_spanned(tokens, "this overflows, or divides by zero")),
+    let Ok(expression) = syn::parse2(tokens.clone()) else { return Ok(Value::Rust(tokens)) };
+    Ok(match (evaluate(&expression)?, expression) {
+        (Value::Number(number), _) => Value::Number(number.canonical()),
         // The checker says what the attribute takes instead.
-        (Err(Stop::NotLiteral), Ok(Expr::Lit(literal))) if !matches!(literal.lit, Lit::Byte(_)) => {
-            Ok(Value::Text(tokens.to_string()))
-        }
-        (Err(Stop::NotLiteral), _) => Ok(Value::Rust(tokens)),
-    }
+        (_, Expr::Lit(literal)) if !matches!(literal.lit, Lit::Byte(_)) => Value::Text(tokens.to_string()),
+        (Value::Rust(_), _) => Value::Rust(tokens),
+        (arithmetic, _) => arithmetic,
+    })
 }
 
-enum Stop {
-    NotLiteral,
-    Overflow,
-}
-
-fn evaluate(expression: &Expr) -> Result<Number, Stop> {
+fn evaluate(expression: &Expr) -> syn::Result<Value> {
     let number = match expression {
         Expr::Paren(inner) => return evaluate(&inner.expr),
         Expr::Group(inner) => return evaluate(&inner.expr),
@@ -33,48 +28,61 @@ fn evaluate(expression: &Expr) -> Result<Number, Stop> {
             Lit::Int(int) if !int.suffix().starts_with('f') => int.base10_parse().ok().map(Number::Int),
             Lit::Int(float) => parse_float(float.base10_digits(), float.suffix()),
             Lit::Float(float) => parse_float(float.base10_digits(), float.suffix()),
-            _ => return Err(Stop::NotLiteral),
+            _ => return Ok(Value::Rust(expression.to_token_stream())),
         },
-        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => match evaluate(&unary.expr)? {
-            Number::Int(int) => int.checked_neg().map(Number::Int),
-            Number::Float(float) => Some(Number::Float(-float)),
-        },
-        Expr::Binary(binary) => match (evaluate(&binary.left)?, evaluate(&binary.right)?) {
-            (Number::Int(a), Number::Int(b)) => on_ints(&binary.op, a, b)?.map(Number::Int),
-            (a, b) => Some(Number::Float(on_floats(&binary.op, a.to_f64(), b.to_f64())?)),
-        },
-        _ => return Err(Stop::NotLiteral),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            return apply([Value::Number(Number::Int(0)), evaluate(&unary.expr)?], Operator::Subtract, expression);
+        }
+        Expr::Binary(binary) => return evaluate_binary(binary, expression),
+        _ => return Ok(Value::Rust(expression.to_token_stream())),
     };
-    number.filter(|number| number.to_f64().is_finite()).ok_or(Stop::Overflow)
+    number.map(Value::Number).ok_or_else(|| syn::Error::new_spanned(expression, "this number is too large"))
+}
+
+fn evaluate_binary(binary: &ExprBinary, whole: &Expr) -> syn::Result<Value> {
+    let operands = [evaluate(&binary.left)?, evaluate(&binary.right)?];
+    let operator = match binary.op {
+        BinOp::Add(_) => Operator::Add,
+        BinOp::Sub(_) => Operator::Subtract,
+        BinOp::Mul(_) => Operator::Multiply,
+        BinOp::Div(_) => Operator::Divide,
+        BinOp::Rem(_) => Operator::Remainder,
+        BinOp::Shl(_) => Operator::ShiftLeft,
+        _ => {
+            let number = match operands {
+                [Value::Number(Number::Int(left)), Value::Number(Number::Int(right))] => {
+                    on_bits(left, &binary.op, right)
+                }
+                _ => None,
+            };
+            return Ok(
+                number.map_or_else(|| Value::Rust(whole.to_token_stream()), |int| Value::Number(Number::Int(int)))
+            );
+        }
+    };
+    apply(operands, operator, whole)
+}
+
+fn apply(operands: [Value; 2], operator: Operator, whole: &Expr) -> syn::Result<Value> {
+    let [Value::Number(left), Value::Number(right)] = operands else {
+        return Ok(Value::Arithmetic { operands: Box::new(operands), operator, written: whole.to_token_stream() });
+    };
+    left.apply(operator, right)
+        .map(Value::Number)
+        .map_err(|violation| syn::Error::new_spanned(whole, violation.message))
+}
+
+/// The operators that only Rust has.
+fn on_bits(left: i128, operator: &BinOp, right: i128) -> Option<i128> {
+    match operator {
+        BinOp::Shr(_) => left.checked_shr(right.try_into().ok()?),
+        BinOp::BitOr(_) => Some(left | right),
+        BinOp::BitAnd(_) => Some(left & right),
+        _ => None,
+    }
 }
 
 fn parse_float(digits: &str, suffix: &str) -> Option<Number> {
     let float = if suffix == "f32" { digits.parse::<f32>().map(f64::from) } else { digits.parse() };
-    float.ok().map(Number::Float)
-}
-
-fn on_ints(operator: &BinOp, a: i128, b: i128) -> Result<Option<i128>, Stop> {
-    let power = || 2i128.checked_pow(b.try_into().ok()?);
-    Ok(match operator {
-        BinOp::Add(_) => a.checked_add(b),
-        BinOp::Sub(_) => a.checked_sub(b),
-        BinOp::Mul(_) => a.checked_mul(b),
-        BinOp::Div(_) => a.checked_div(b),
-        BinOp::Rem(_) => a.checked_rem(b),
-        BinOp::Shl(_) => power().and_then(|power| a.checked_mul(power)),
-        BinOp::Shr(_) => power().map(|power| a.div_euclid(power)),
-        BinOp::BitOr(_) => Some(a | b),
-        BinOp::BitAnd(_) => Some(a & b),
-        _ => return Err(Stop::NotLiteral),
-    })
-}
-
-fn on_floats(operator: &BinOp, a: f64, b: f64) -> Result<f64, Stop> {
-    Ok(match operator {
-        BinOp::Add(_) => a + b,
-        BinOp::Sub(_) => a - b,
-        BinOp::Mul(_) => a * b,
-        BinOp::Div(_) => a / b,
-        _ => return Err(Stop::NotLiteral),
-    })
+    float.ok().filter(|float| float.is_finite()).map(Number::Float)
 }

@@ -166,7 +166,8 @@ fn number_violation(key: Key, number: Number) -> Option<Violation> {
 }
 
 fn is_number(value: &Value) -> bool {
-    matches!(value, Value::Rust(_)) || matches!(value, Value::Number(number) if number.to_f64().is_finite())
+    matches!(value, Value::Rust(_) | Value::Arithmetic { .. })
+        || matches!(value, Value::Number(number) if number.to_f64().is_finite())
 }
 
 fn is_range(value: &Value) -> bool {

@@ -107,7 +107,18 @@ fn bounds(range: &Value) -> TokenStream {
 }
 
 fn number(value: &Value) -> TokenStream {
+    let number = operand(value);
+    if let Value::Arithmetic { .. } = value { quote!(__ns::Number::canonical(#number)) } else { number }
+}
+
+fn operand(value: &Value) -> TokenStream {
     match value {
+        Value::Arithmetic { operands, operator, written } => {
+            let ([left, right], operator) = (operands.each_ref().map(operand), format_ident!("{operator:?}"));
+            let span =
+                written.clone().into_iter().next().map_or_else(proc_macro2::Span::call_site, |first| first.span());
+            checked(Span::Rust(span), &quote!(__ns::Number::apply(#left, __ns::Operator::#operator, #right)))
+        }
         Value::Number(Number::Int(int)) => {
             let int = Literal::i128_unsuffixed(*int);
             quote!(__ns::Number::Int(#int))

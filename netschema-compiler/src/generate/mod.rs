@@ -7,6 +7,7 @@ mod change;
 mod constants;
 mod docs;
 mod encoding;
+mod external;
 mod object;
 mod options;
 mod protocol;
@@ -29,8 +30,10 @@ const CODEGEN_VERSION: u32 = 1;
 /// input gives the same tokens.
 pub fn generate(schema: &Schema, options: &Options) -> TokenStream {
     let generator = Generator { graph: Graph::of(schema), options };
-    let items = schema.items.iter().enumerate().filter(|(_, item)| !generator.is_extern(item));
-    let items = items.map(|(index, item)| generator.item(index, item));
+    let items = schema.items.iter().enumerate().map(|(index, item)| match generator.extern_path(item) {
+        Some(path) => generator.compare_extern(item, path),
+        None => generator.item(index, item),
+    });
     // A macro comes from the runtime's own release, but a build script's compiler may not.
     let runtime = &options.runtime;
     let version = schema.items.iter().any(|item| !item.name.is_rust()).then(|| {
@@ -48,8 +51,8 @@ struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    fn is_extern(&self, item: &Item) -> bool {
-        !matches!(item.kind, ItemKind::Audience) && self.options.extern_types.contains_key(&item.name.text)
+    fn extern_path(&self, item: &Item) -> Option<&TokenStream> {
+        self.options.extern_types.get(&item.name.text).filter(|_| !matches!(item.kind, ItemKind::Audience))
     }
 
     fn item(&self, index: usize, item: &Item) -> TokenStream {

@@ -125,7 +125,9 @@ impl Generator<'_> {
         let settings = [Key::Level, Key::Expires, Key::Rate, Key::Burst, Key::Timeout].into_iter().filter_map(|key| {
             let value = match attributes.value(key)? {
                 Value::Number(number) => number.to_f64().to_string(),
-                Value::Rust(constant) => constant.to_string().replace('\n', " "),
+                Value::Rust(constant) | Value::Arithmetic { written: constant, .. } => {
+                    constant.to_string().replace('\n', " ")
+                }
                 _ => attributes.word(key)?.to_owned(),
             };
             Some(format!("`{} = {value}`", key.name()))

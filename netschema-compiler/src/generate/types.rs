@@ -61,9 +61,10 @@ impl Generator<'_> {
         }
     }
 
-    pub(super) fn definition(&self, index: usize, item: &Item) -> TokenStream {
+    /// An item's type, without docs or derives.
+    pub(super) fn bare_definition(&self, item: &Item) -> TokenStream {
         let name = item.name.ident(Case::Pascal);
-        let definition = if let ItemKind::Enum(variants) = &item.kind {
+        if let ItemKind::Enum(variants) = &item.kind {
             let variants = variants.iter().map(|variant| {
                 let (docs, name) = (docs(&variant.docs), variant.name.ident(Case::Pascal));
                 let fields = self.field_definitions(&variant.fields, &TokenStream::new());
@@ -77,7 +78,11 @@ impl Generator<'_> {
                 Some((body, _)) => quote!(pub struct #name #body),
                 None => unreachable!("only structs and enums are defined"),
             }
-        };
+        }
+    }
+
+    pub(super) fn definition(&self, index: usize, item: &Item) -> TokenStream {
+        let definition = self.bare_definition(item);
         let Traits { copy, ord } = self.graph.item_traits(index);
         let mut derives =
             vec![quote!(::core::clone::Clone), quote!(::core::fmt::Debug), quote!(::core::cmp::PartialEq)];

@@ -1,6 +1,6 @@
 //! Attributes as they were written: unknown, repeated and misplaced ones included.
 
-use netschema_layout::Number;
+use netschema_layout::{Number, Operator};
 use proc_macro2::TokenStream;
 
 use super::{Name, Span, Type};
@@ -40,6 +40,12 @@ pub enum Value {
     Nested(Attributes),
     /// A constant expression that only rustc can evaluate.
     Rust(TokenStream),
+    /// Arithmetic with a [`Rust`](Self::Rust) operand somewhere in it, and the way it was written.
+    Arithmetic {
+        operands: Box<[Value; 2]>,
+        operator: Operator,
+        written: TokenStream,
+    },
     /// A value that the front end has reported an error for, so that the checker adds none.
     Error,
 }

@@ -15,6 +15,6 @@ pub use attribute::{Attribute, Attributes, Value};
 pub(crate) use graph::{Graph, Traits};
 pub use item::{Constant, Field, Fields, Item, ItemKind, Member, Protocol, Schema, Variant};
 pub use name::{Case, FileId, Name, Span};
-pub use netschema_layout::{FloatType, IntType, Number};
+pub use netschema_layout::{FloatType, IntType, Number, Operator};
 pub(crate) use route::Route;
 pub use ty::{MathType, Type, TypeKind};

@@ -1,6 +1,6 @@
 //! A file's declarations, as they were written.
 
-use crate::model::{Name, Number, Span};
+use crate::model::{Name, Number, Operator, Span};
 
 #[derive(Debug)]
 pub(crate) struct Item {
@@ -111,16 +111,6 @@ pub(crate) enum ExprKind {
     List(Vec<Expr>),
     /// Something that an error has been reported for.
     Error,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    ShiftLeft,
 }
 
 impl Expr {

@@ -89,15 +89,15 @@ fn type_entry(hasher: Hasher, ty: &TypeDescriptor) -> Entry {
 
 /// A hash that is the same on every platform and in every release, which the standard library's is not.
 #[derive(Clone, Copy)]
-struct Hasher(u64);
+pub(crate) struct Hasher(pub u64);
 
 impl Hasher {
     /// Starts from the version of the wire format.
-    fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self(0).text("netschema 1")
     }
 
-    fn word(self, word: u64) -> Self {
+    pub(crate) const fn word(self, word: u64) -> Self {
         // The SplitMix64 step: each bit of the input affects every bit of the result.
         let mut mixed = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
         mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -109,15 +109,19 @@ impl Hasher {
         words.into_iter().fold(self, Self::word)
     }
 
-    fn bytes(self, bytes: &[u8]) -> Self {
-        self.word(bytes.len() as u64).words(bytes.iter().copied().map(u64::from))
+    const fn bytes(self, bytes: &[u8]) -> Self {
+        let mut hasher = self.word(bytes.len() as u64);
+        each!(&byte in bytes => {
+            hasher = hasher.word(byte as u64);
+        });
+        hasher
     }
 
-    fn text(self, text: &str) -> Self {
+    pub(crate) const fn text(self, text: &str) -> Self {
         self.bytes(text.as_bytes())
     }
 
-    fn flag(self, name: &str, is_set: bool) -> Self {
+    pub(crate) const fn flag(self, name: &str, is_set: bool) -> Self {
         if is_set { self.text(name) } else { self }
     }
 

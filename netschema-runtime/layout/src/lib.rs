@@ -27,6 +27,7 @@ macro_rules! each {
     };
 }
 
+mod arithmetic;
 mod descriptor;
 mod fingerprint;
 mod layout;
@@ -39,9 +40,11 @@ mod settings;
 mod size;
 mod tables;
 
+pub mod declared;
 pub mod limits;
 pub mod rules;
 
+pub use arithmetic::Operator;
 pub use descriptor::{Body, FieldDescriptor, StateSettings, TypeDescriptor, Variant};
 pub use fingerprint::Fingerprint;
 pub use layout::{Checked, Content, Layout};

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Lowering, arithmetic, circular};
+use super::{Lowering, circular};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{FloatType, Name, Number, Span, Value};
-use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind, Operator, Type};
+use crate::model::{FloatType, Name, Number, Operator, Span, Value};
+use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind, Type};
 
 /// A constant that waits for those that it uses.
 struct Pending<'a> {
@@ -139,7 +139,7 @@ impl<'a> Lowering<'a> {
     ) -> Value {
         for (operator, operand) in rest {
             result = result.zip(self.number(operand)).and_then(|(left, right)| {
-                arithmetic::apply(left, operator, right).map_err(|message| self.invalid(span, message)).ok()
+                left.apply(operator, right).map_err(|violation| self.invalid(span, violation.message)).ok()
             });
         }
         result.map_or(Value::Error, Value::Number)

@@ -4,8 +4,8 @@ use pest::iterators::Pair;
 
 use super::{Reader, Rule, child, children, literal, required};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::Span;
-use crate::schema::syntax::{Expr, ExprKind, Operator};
+use crate::model::{Operator, Span};
+use crate::schema::syntax::{Expr, ExprKind};
 
 impl Reader<'_> {
     pub(super) fn expr(&mut self, mut pair: Pair<Rule>) -> Expr {

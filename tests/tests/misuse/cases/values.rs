@@ -35,4 +35,13 @@ struct Private(#[net(audience = owner)] u8);
 #[derive(Replicated)]
 struct NestsAState(Option<Private>);
 
+#[derive(Replicated)]
+struct IdleClamp(#[net(clamp)] f32);
+
+#[derive(Replicated)]
+struct NotWhole(#[net(range = 0..=LIMIT / 7)] u16);
+
+#[derive(Replicated)]
+struct DividesByZero(#[net(max = LIMIT / (LIMIT - 300))] String);
+
 fn main() {}
