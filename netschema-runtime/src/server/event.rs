@@ -84,6 +84,9 @@ pub enum ServerEvent<P: Protocol> {
         /// The RPC, and why.
         error: CallError,
     },
+    /// The bus between an [origin](crate::Server::origin) and its edges has a fault that an operator has to mend, such
+    /// as a refused permission. The text says how.
+    BusError(String),
 }
 
 /// A [`ServerEvent`] before its types are known.
@@ -121,6 +124,7 @@ pub(super) enum Event {
     /// A call or a reply in a client's name.
     Arrived(Arrival),
     Answered(Outcome),
+    BusError(String),
     CallFailed {
         target: NetId,
         client: ClientId,

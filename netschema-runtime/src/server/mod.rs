@@ -189,6 +189,7 @@ impl<P: Protocol> Server<P> {
                     ServerEvent::WriteRefused { id, client, state, reason }
                 }
                 Event::CallFailed { target, client, error } => ServerEvent::CallFailed { target, client, error },
+                Event::BusError(message) => ServerEvent::BusError(message),
                 Event::Answered(outcome) => ServerEvent::Answered(outcome.typed()),
                 Event::Call(call) => match self.hand_over(&call) {
                     Some(rpc) => ServerEvent::Rpc(rpc),

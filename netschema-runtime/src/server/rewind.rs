@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::mirror::GuestLevels;
 use super::remote::Remote;
 use super::{Server, ServerConfig};
 use crate::protocol::{Protocol, State};
@@ -34,7 +35,8 @@ impl<P: Protocol> Server<P> {
     pub fn rewind(&self, client: ClientId, view_time: ViewTime) -> Rewind<'_, P> {
         let earliest = Tick(self.tick().since(Tick(self.core.store.retention)));
         let time = view_time.clamp(earliest.into(), self.tick().into());
-        Rewind { server: self, remote: self.core.roster.get(client), earliest, time }
+        let guest = self.core.guest_levels(client);
+        Rewind { server: self, remote: self.core.roster.get(client), guest, earliest, time }
     }
 }
 
@@ -44,6 +46,7 @@ impl<P: Protocol> Server<P> {
 pub struct Rewind<'a, P> {
     server: &'a Server<P>,
     remote: Option<&'a Remote>,
+    guest: Option<&'a GuestLevels>,
     earliest: Tick,
     time: ViewTime,
 }
@@ -69,7 +72,8 @@ impl<'a, P: Protocol> Rewind<'a, P> {
     fn span(&self, object: &'a Object) -> Option<Span<'a>> {
         let slot = object.id.slot;
         let view = self.remote.and_then(|remote| remote.state.view_of(slot));
-        let period = self.server.core.schedule.period(slot, view.map_or(Level::Foreground, |view| view.level));
+        let level = view.map(|view| view.level).or_else(|| self.guest.map(|levels| levels.level_of(slot)));
+        let period = self.server.core.schedule.period(slot, level.unwrap_or(Level::Foreground));
         let time = (self.time.as_ticks() - f64::from(period.get() - 1)).max(self.earliest.0 as f64);
         let tick = Tick(time as u64);
         let turn = last_turn(slot.block(), period, tick).unwrap_or_default();

@@ -10,7 +10,6 @@ use netschema_runtime::{Protocol, Server, ServerConfig};
 
 use super::{Cluster, TICK, config};
 
-const MAX_MESSAGE_BYTES: usize = 2000;
 pub const TIMEOUT: Duration = Duration::from_secs(4);
 
 pub struct Wires {
@@ -19,6 +18,8 @@ pub struct Wires {
     pub is_down: bool,
     /// What was published to all edges.
     pub stream: Vec<Vec<u8>>,
+    /// The bytes that were published to edges, singly or all at once.
+    pub bytes_to_edges: usize,
     pub mailboxes: HashMap<Address, VecDeque<Vec<u8>>>,
     rng: Rng,
 }
@@ -27,13 +28,18 @@ pub struct Wires {
 pub struct Broker {
     wires: Arc<Mutex<Wires>>,
     pub mirror: MirrorConfig,
+    pub max_message_bytes: usize,
 }
 
 impl Broker {
     pub fn new(seed: u64) -> Self {
-        let (stream, mailboxes) = Default::default();
-        let wires = Wires { faults: 0.0, is_down: false, stream, mailboxes, rng: Rng::with_seed(seed) };
-        Self { wires: Arc::new(Mutex::new(wires)), mirror: MirrorConfig::new().timeout(TIMEOUT) }
+        let (stream, bytes_to_edges, mailboxes) = Default::default();
+        let wires = Wires { faults: 0.0, is_down: false, stream, bytes_to_edges, mailboxes, rng: Rng::with_seed(seed) };
+        Self {
+            wires: Arc::new(Mutex::new(wires)),
+            mirror: MirrorConfig::new().timeout(TIMEOUT),
+            max_message_bytes: 2000,
+        }
     }
 
     pub fn wires(&self) -> MutexGuard<'_, Wires> {
@@ -50,8 +56,12 @@ impl Broker {
     }
 
     pub fn edge<P: Protocol>(&self) -> Edge<P> {
+        self.edge_with(config())
+    }
+
+    pub fn edge_with<P: Protocol>(&self, config: ServerConfig) -> Edge<P> {
         let id = EdgeId(self.wires().mailboxes.len() as u64);
-        Edge::new(id, config(), self.member(Address::Edge(id)), self.mirror)
+        Edge::new(id, config, self.member(Address::Edge(id)), self.mirror)
     }
 
     /// An origin with so many edges.
@@ -76,12 +86,13 @@ struct Member {
 
 impl Bus for Member {
     fn max_message_bytes(&self) -> usize {
-        MAX_MESSAGE_BYTES
+        self.broker.max_message_bytes
     }
 
     fn publish(&mut self, to: Address, message: Vec<u8>) {
-        assert!(message.len() <= MAX_MESSAGE_BYTES);
-        let Wires { faults, is_down, stream, mailboxes, rng } = &mut *self.broker.wires();
+        assert!(message.len() <= self.broker.max_message_bytes);
+        let Wires { faults, is_down, stream, bytes_to_edges, mailboxes, rng } = &mut *self.broker.wires();
+        *bytes_to_edges += if to == Address::Origin { 0 } else { message.len() };
         let edges = (1..mailboxes.len() as u64).map(|id| Address::Edge(EdgeId(id)));
         let recipients = if to == Address::Edges { edges.collect() } else { vec![to] };
         stream.extend((to == Address::Edges).then(|| message.clone()));

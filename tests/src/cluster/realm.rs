@@ -83,9 +83,14 @@ pub struct Rally {
     pub number: u32,
 }
 
+/// From one player to all, each of whom must see the target in time.
+#[derive(Rpc, Clone, Debug, PartialEq)]
+#[net(to = all, from = any, reliable, out_of_view = queue)]
+pub struct Wave {}
+
 netschema_runtime::protocol! {
     pub Realm {
         objects: [Hero], states: [Place, Sheet, Aim, Scroll],
-        rpcs: [Whisper, Cheer, Shoot, Double, Quiz, Rally], inputs: [Stick], audiences: [guild],
+        rpcs: [Whisper, Cheer, Shoot, Double, Quiz, Rally, Wave], inputs: [Stick], audiences: [guild],
     }
 }

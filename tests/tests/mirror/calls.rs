@@ -1,4 +1,9 @@
-use netschema_runtime::{CallErrorKind, ClientEvent, Correction, EndReason, ServerEvent, Tick, WriteVerdict};
+use std::collections::BTreeSet;
+
+use netschema_runtime::transport::memory;
+use netschema_runtime::{
+    CallErrorKind, ClientEvent, Correction, EndReason, Level, Levels, ServerEvent, Tick, WriteVerdict,
+};
 use netschema_tests::cluster::*;
 
 #[test]
@@ -114,4 +119,50 @@ fn the_origin_rewinds_to_what_an_edges_client_saw() {
         let then = cluster.origin.rewind(client, Tick(first.0 + round).into());
         assert_eq!(then.get(hero), Some(Place { at: [round as i16, 0] }));
     }
+}
+
+#[test]
+fn the_origin_rewinds_each_object_at_the_level_that_the_edges_client_has_it() {
+    let levels = Levels::new(1, 1).rate(Level::Midground, 10.0).rate(Level::Background, 5.0);
+    let (broker, config) = (Broker::new(0), config().rewind_window(30 * TICK).levels(levels));
+    let mut cluster = broker.cluster(config.clone(), 0);
+    cluster.add_edge(broker.edge_with(config));
+    cluster.join(0);
+    let (near, far) = memory::pair();
+    cluster.origin.listen(far).unwrap();
+    cluster.connect_through(near);
+    cluster.until("both have joined", |cluster| cluster.has_hero(1));
+    let ids = [(); 3].map(|()| cluster.origin.spawn(&(Place::default(),)).unwrap());
+    for priorities in [[1e6, 1e4, 1e2], [1e2, 1e6, 1e4]] {
+        ids.iter().zip(priorities).for_each(|(&id, priority)| cluster.origin.set_priority(id, priority).unwrap());
+        for x in 0..40 {
+            ids.iter().for_each(|&id| cluster.origin.set(id, &Place { at: [x, 0] }).unwrap());
+            let hero = cluster.hero(0);
+            Shoot { angle: 0 }.send(&mut cluster.players[0].client, hero).unwrap();
+            cluster.step();
+        }
+        let time = Tick(cluster.origin.tick().0 - 10).into();
+        let [on_edge, on_origin] = [0, 1].map(|player| {
+            ids.map(|id| cluster.origin.rewind(cluster.players[player].id(), time).get::<Place>(id).unwrap().at[0])
+        });
+        assert_eq!(on_edge, on_origin);
+        assert_eq!(BTreeSet::from(on_edge).len(), 3, "each level is shown at another time");
+    }
+}
+
+#[test]
+fn a_relayed_call_that_fails_on_several_edges_is_reported_once() {
+    let mut cluster = Broker::new(0).pair();
+    cluster.join(0);
+    let hero = cluster.hero(2);
+    (0..2).for_each(|player| cluster.origin.set_visible(cluster.players[player].id(), hero, Some(false)).unwrap());
+    cluster.run(10);
+    Wave {}.send(&mut cluster.players[2].client, hero).unwrap();
+    // One edge takes the call later than the other, so it expires there later.
+    for tick in 0..400 {
+        cluster.sites[1].is_stalled = tick < 20;
+        cluster.step();
+    }
+    let failures = cluster.players[2].events.iter().filter(|event| matches!(event, ClientEvent::CallFailed { .. }));
+    assert_eq!((failures.count(), cluster.origin.call_counts().failed), (1, 2));
 }

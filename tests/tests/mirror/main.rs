@@ -7,3 +7,4 @@ mod interest;
 mod joins;
 mod privacy;
 mod random;
+mod snapshots;

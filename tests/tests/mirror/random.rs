@@ -3,7 +3,7 @@ use netschema_runtime::{NetId, Token};
 use netschema_tests::cluster::*;
 
 /// One random change. Those that the origin refuses, such as a cycle of parents, are part of the game.
-fn act(cluster: &mut Cluster, things: &mut Vec<NetId>, rng: &mut Rng) {
+pub(crate) fn act(cluster: &mut Cluster, things: &mut Vec<NetId>, rng: &mut Rng) {
     let owner = rng.choice(cluster.heroes.keys().copied()).filter(|_| rng.bool());
     let origin = &mut cluster.origin;
     things.retain(|&id| origin.contains(id));

@@ -35,4 +35,10 @@ pub trait Bus: Send + 'static {
 
     /// The next message that has arrived for this member.
     fn receive(&mut self) -> Option<Vec<u8>>;
+
+    /// The next fault that an operator has to mend, such as a refused permission, in words that say how. It is raised as
+    /// [`ServerEvent::BusError`](crate::ServerEvent::BusError) or [`EdgeEvent::BusError`](super::EdgeEvent::BusError).
+    fn poll_error(&mut self) -> Option<String> {
+        None
+    }
 }

@@ -11,11 +11,12 @@ use std::time::Duration;
 pub struct MirrorConfig {
     pub(super) timeout: Duration,
     pub(super) max_backlog_bytes: usize,
+    pub(super) snapshot_rate: usize,
 }
 
 impl Default for MirrorConfig {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(8), max_backlog_bytes: 64 << 20 }
+        Self { timeout: Duration::from_secs(8), max_backlog_bytes: 64 << 20, snapshot_rate: 16 << 20 }
     }
 }
 
@@ -35,6 +36,15 @@ impl MirrorConfig {
     /// to repair gaps. Default: 64 MiB.
     pub fn max_backlog_bytes(self, bytes: usize) -> Self {
         Self { max_backlog_bytes: bytes, ..self }
+    }
+
+    /// How fast the origin goes through its world for the edges that are joining, all together, in bytes a second. A
+    /// lower rate takes less of each tick, and makes a join longer.
+    ///
+    /// The bytes are those of memory: about 4 for each number or element of a list, some for each object, and what is
+    /// sent to each edge. Default: 16 MiB.
+    pub fn snapshot_rate(self, bytes_per_second: usize) -> Self {
+        Self { snapshot_rate: bytes_per_second, ..self }
     }
 
     /// How many ticks an edge may be behind: enough for an outage, and as long again to catch up.

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::follow::Follower;
 use super::message::Attempt;
-use super::record::Note;
-use super::session::{Session, Start};
+use super::record::{Note, Start};
+use super::session::Session;
 use super::{Bus, EdgeError, EdgeEvent, EdgeId, EdgeStats, MirrorConfig};
 use crate::interest::{InterestHandler, Merge};
 use crate::protocol::Protocol;
@@ -89,6 +89,8 @@ impl<P: Protocol> Edge<P> {
     }
 
     /// The edge's copy of the world, with its own clients.
+    ///
+    /// A large world arrives over several ticks, so objects may be missing until the edge [serves](Self::is_serving).
     pub fn server(&self) -> &Server<P> {
         &self.server
     }
@@ -124,6 +126,9 @@ impl<P: Protocol> Edge<P> {
     /// and then another `receive`, since more may be waiting.
     pub fn receive(&mut self, now: Instant) -> bool {
         if !self.is_open {
+            if let Some(message) = self.bus.poll_error() {
+                self.raise(EdgeEvent::BusError(message));
+            }
             self.is_open = self.open_tick(now).unwrap_or_else(|error| {
                 self.interrupt(error, now);
                 false
@@ -147,7 +152,7 @@ impl<P: Protocol> Edge<P> {
 
     fn open_tick(&mut self, now: Instant) -> Result<bool, EdgeError> {
         if let Some(start) = self.session.receive(&mut *self.bus, now)? {
-            return self.start(&start).map(|()| true);
+            return self.start(start).map(|()| true);
         }
         let core = &mut self.server.core;
         core.front.iter_mut().for_each(|front| front.is_congested = self.session.is_congested());
@@ -162,25 +167,27 @@ impl<P: Protocol> Edge<P> {
     }
 
     fn notes(&mut self, now: Instant) -> Vec<Note> {
-        let mut notes = self.server.core.take_notes();
+        let is_loaded = self.follower.is_loaded();
+        // This asks for client ids, without which the edge refuses every client.
+        let mut notes = if is_loaded { self.server.core.take_notes() } else { self.follower.take_notes() };
         while let Some(tick) = self.session.feed.next_gap(now) {
             self.stats.gaps += 1;
             notes.push(Note::Missed(tick));
         }
         let sent = Tick(self.server.tick().0 - 1);
-        if sent > self.settled && self.server.is_settled() {
+        if is_loaded && sent > self.settled && self.server.is_settled() {
             self.settled = sent;
             notes.push(Note::Settled(sent));
         }
         notes
     }
 
-    fn start(&mut self, start: &Start) -> Result<(), EdgeError> {
+    fn start(&mut self, start: Start) -> Result<(), EdgeError> {
         self.replace_server(self.config.clone().tick_rate(start.tick_rate).inputs_only(start.inputs_only));
         self.server.core.store.start_at(start.tick);
         (self.follower, self.settled) = (Follower::new(self.setups.iter().map(|(merge, _)| *merge).collect()), Tick(0));
         self.stats.snapshots += 1;
-        self.follower.apply(&mut self.server.core, &start.frame, Vec::new())
+        self.follower.apply(&mut self.server.core, &start.frame, start.orders)
     }
 
     fn interrupt(&mut self, error: EdgeError, now: Instant) {
@@ -191,7 +198,7 @@ impl<P: Protocol> Edge<P> {
         self.replace_server(self.config.clone());
         self.session.restart(now);
         if error == EdgeError::MissingHandler {
-            // Each attempt costs the origin a snapshot, and fails alike until a handler is added.
+            // Each attempt costs the origin some work, and fails alike until a handler is added.
             self.session.join_at(Some(now + Duration::from_secs(30)));
         }
         self.is_serving = false;

@@ -59,6 +59,9 @@ pub enum EdgeEvent {
     Serving,
     /// The edge has disconnected its clients, if it had any, and tries to join the origin anew.
     Interrupted(EdgeError),
+    /// The bus has a fault that an operator has to mend, such as a refused permission. The text says how. The edge keeps
+    /// trying, and is interrupted only if it hears nothing of the origin for too long.
+    BusError(String),
 }
 
 /// What an edge has been through.

@@ -21,7 +21,7 @@ struct Frame {
 
 #[derive(Debug, Default)]
 pub(super) struct Feed {
-    /// The run that is followed, once a snapshot has named it.
+    /// The run that is followed, once the origin has named it.
     run: Option<RunId>,
     /// The last tick that was taken.
     taken: Tick,

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::guest::ID_BATCH;
+use super::levels::LevelReports;
 use super::record::Note;
 use crate::ClientId;
 use crate::server::Core;
@@ -24,6 +25,7 @@ pub(in crate::server) struct Front {
     pub is_congested: bool,
     /// The clients whose welcome is on its way.
     pub(super) welcomed: Vec<ClientId>,
+    pub(super) levels: LevelReports,
     ids: VecDeque<Range<u32>>,
     has_asked_for_ids: bool,
 }
@@ -108,6 +110,8 @@ impl Core {
         if is_short && !std::mem::replace(&mut front.has_asked_for_ids, true) {
             front.notes.push(Note::IdsWanted);
         }
-        std::mem::take(&mut front.notes)
+        let mut notes = std::mem::take(&mut front.notes);
+        notes.splice(..0, self.report_levels(&notes));
+        notes
     }
 }

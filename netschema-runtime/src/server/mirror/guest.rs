@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::record::Order;
 use super::rule::ClientRule;
-use super::{EdgeId, Origin};
+use super::{EdgeId, GuestLevels, Origin};
 use crate::server::Core;
 use crate::server::event::Event;
 use crate::stream::input::InputBuffer;
@@ -25,6 +25,7 @@ pub(super) struct Guest {
     pub edge: EdgeId,
     pub stage: Stage,
     pub inputs: InputBuffer,
+    pub levels: GuestLevels,
 }
 
 impl Origin {

@@ -7,7 +7,8 @@ use std::time::Instant;
 use super::guest::ID_BATCH;
 use super::message::{Attempt, LinkId, Message, payload_bytes};
 use super::pipe::Pipe;
-use super::record::{Bulletin, Note, Order};
+use super::record::{Bulletin, Note, Order, Part, Start};
+use super::snapshot::Progress;
 use super::{Address, Bus, MirrorConfig};
 use crate::Tick;
 use crate::mask::SlotSet;
@@ -18,8 +19,12 @@ pub(super) struct Link {
     pub attempt: Attempt,
     pub id: LinkId,
     pub pipe: Pipe,
-    /// The length of its snapshot, once it has been given one.
-    pub snapshot_bytes: Option<usize>,
+    /// Until it has been given the last part. It has no clients before that.
+    pub snapshot: Option<Progress>,
+    /// Where the latest part ends in the pipe's stream.
+    snapshot_end: u64,
+    /// Whether it has been given its first tick.
+    has_started: bool,
     /// For this tick.
     pub orders: Vec<Order>,
     /// The client ids that it may have yet to give out, or to tell of, oldest first.
@@ -39,7 +44,9 @@ impl Link {
             attempt,
             id,
             pipe: Pipe::new(config.max_backlog_bytes, now),
-            snapshot_bytes: None,
+            snapshot: Some(Progress::default()),
+            snapshot_end: 0,
+            has_started: false,
             orders: Vec::new(),
             granted: VecDeque::new(),
             dying: SlotSet::default(),
@@ -50,7 +57,7 @@ impl Link {
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        self.settled_at >= self.busy_at && self.orders.is_empty() && self.notes.is_empty()
+        self.snapshot.is_none() && self.settled_at >= self.busy_at && self.orders.is_empty() && self.notes.is_empty()
     }
 
     pub(super) fn next_note(&mut self) -> Result<Option<Note>, Malformed> {
@@ -75,17 +82,28 @@ impl Link {
         }
     }
 
-    /// Closes the edge's part of a tick.
-    pub(super) fn finish_tick(&mut self, tick: Tick, has_news: bool) {
+    pub(super) fn give_part(&mut self, part: Part) {
+        self.snapshot.take_if(|_| part.is_last);
+        self.orders.push(Order::Load(part));
+    }
+
+    /// Closes the edge's part of a tick. If that is its first, `start` makes the record from its orders.
+    pub(super) fn finish_tick(&mut self, tick: Tick, has_news: bool, start: impl FnOnce(Vec<Order>) -> Start) {
         if has_news || !self.orders.is_empty() {
             self.busy_at = tick;
         }
-        self.pipe.push(&Bulletin::Tick(std::mem::take(&mut self.orders)));
+        let orders = std::mem::take(&mut self.orders);
+        let has_part = matches!(orders.last(), Some(Order::Load(_)));
+        let is_first = !std::mem::replace(&mut self.has_started, true);
+        self.pipe.push(&if is_first { Bulletin::Start(start(orders)) } else { Bulletin::Tick(orders) });
+        if has_part {
+            self.snapshot_end = self.pipe.acknowledged() + self.pipe.backlog() as u64;
+        }
     }
 
     /// Why the edge is to be given up, if it is past a bound.
     pub(super) fn overrun(&self, config: &MirrorConfig, now: Instant) -> Option<&'static str> {
-        let snapshot_left = (self.snapshot_bytes.unwrap_or(0) as u64).saturating_sub(self.pipe.acknowledged());
+        let snapshot_left = self.snapshot_end.saturating_sub(self.pipe.acknowledged());
         if self.pipe.silence(now) > config.timeout {
             Some("the origin has heard nothing of it for too long")
         } else if self.pipe.backlog().saturating_sub(snapshot_left as usize) > config.max_backlog_bytes {
@@ -95,8 +113,13 @@ impl Link {
         }
     }
 
-    pub(super) fn flush(&mut self, bus: &mut dyn Bus, now: Instant) {
-        while let Some(segment) = self.pipe.poll(payload_bytes(bus), now) {
+    /// Sends what is due. While a part of its snapshot is unacknowledged, that is limited to `snapshot_bytes`, and
+    /// taken from them.
+    pub(super) fn flush(&mut self, bus: &mut dyn Bus, snapshot_bytes: &mut usize, now: Instant) {
+        let mut unlimited = usize::MAX;
+        let left = if self.pipe.acknowledged() < self.snapshot_end { snapshot_bytes } else { &mut unlimited };
+        while let Some(segment) = self.pipe.poll(payload_bytes(bus).min(*left), now) {
+            *left -= segment.bytes.len();
             let message = Message::Segment { attempt: self.attempt, link: self.id, segment };
             bus.publish(Address::Edge(self.attempt.edge), message.to_bytes());
         }

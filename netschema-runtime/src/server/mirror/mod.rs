@@ -14,6 +14,7 @@ mod feed;
 mod follow;
 mod front;
 mod guest;
+mod levels;
 mod link;
 mod message;
 mod notes;
@@ -24,6 +25,7 @@ mod record;
 mod rule;
 mod session;
 mod shadow;
+mod snapshot;
 #[cfg(feature = "__testing")]
 #[doc(hidden)]
 pub mod testing;
@@ -33,6 +35,7 @@ pub use config::MirrorConfig;
 pub use edge::Edge;
 pub use event::{EdgeError, EdgeEvent, EdgeStats};
 pub(super) use front::Front;
+pub(super) use levels::GuestLevels;
 pub(super) use origin::Origin;
 pub(super) use record::{Note, Order};
 pub(super) use rule::{ClientRule, ObjectRule};

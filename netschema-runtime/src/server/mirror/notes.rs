@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::guest::{Guest, ID_BATCH, Stage};
 use super::record::{Bulletin, Note, Order};
-use super::{EdgeId, Origin};
+use super::snapshot::Progress;
+use super::{EdgeId, GuestLevels, Origin};
 use crate::ClientId;
 use crate::protocol::StateId;
 use crate::server::Core;
@@ -75,6 +76,16 @@ impl Core {
                 link.pipe.push(&Bulletin::Repair { tick, frame });
             }
             Note::Settled(tick) => link.settled_at = tick,
+            Note::Levels(client, changes) => {
+                let blocks = self.store.blocks().count();
+                if changes.iter().any(|(block, _)| block.index() >= blocks) {
+                    return Err(Malformed("levels of objects that never were"));
+                }
+                if let Some(guest) = guests.get_mut(&client).filter(|guest| guest.edge == edge) {
+                    changes.into_iter().for_each(|(block, distant)| guest.levels.set(block, distant));
+                }
+            }
+            Note::Loaded => link.snapshot.iter_mut().for_each(Progress::on_loaded),
         }
         Ok(())
     }
@@ -97,7 +108,8 @@ impl Core {
             return Err(Malformed("a client with an id that is in use"));
         }
         if let Some(origin) = &mut self.origin {
-            origin.guests.insert(client, Guest { edge, stage: Stage::Screening, inputs: InputBuffer::default() });
+            let (inputs, levels) = (InputBuffer::default(), GuestLevels::default());
+            origin.guests.insert(client, Guest { edge, stage: Stage::Screening, inputs, levels });
         }
         if self.admitted >= self.config.max_clients || !self.config.screen_joins {
             self.welcome_guest(client);

@@ -8,13 +8,15 @@ use super::guest::Guest;
 use super::link::Link;
 use super::message::{Attempt, LinkId, MAX_MESSAGES, Message, Piece, RunId, payload_bytes};
 use super::publisher::Publisher;
-use super::record::{Bulletin, Order};
+use super::record::{Order, Start};
 use super::rule::{ClientRule, ObjectRule};
+use super::snapshot::{Allowance, Snapshots};
 use super::{Address, Bus, EdgeId, MirrorConfig};
 use crate::connection::WIRE_VERSION;
 use crate::interest::Bearer;
 use crate::mask::{Block, Mask};
 use crate::protocol::Protocol;
+use crate::server::event::Event;
 use crate::server::{Core, Server};
 use crate::wire::Field;
 use crate::{ClientId, DisconnectReason, ServerConfig, Tick};
@@ -27,6 +29,7 @@ pub(in crate::server) struct Origin {
     pub(super) links: BTreeMap<EdgeId, Link>,
     /// The edges' clients.
     pub(super) guests: BTreeMap<ClientId, Guest>,
+    snapshots: Snapshots,
     bus: Box<dyn Bus>,
     config: MirrorConfig,
     pub(super) run: RunId,
@@ -46,6 +49,7 @@ impl<P: Protocol> Server<P> {
             publisher: Publisher::default(),
             links: BTreeMap::new(),
             guests: BTreeMap::new(),
+            snapshots: Snapshots::default(),
             bus: Box::new(bus),
             config: mirror,
             run: RunId(run),
@@ -73,8 +77,8 @@ impl Origin {
     }
 
     pub(in crate::server) fn order_all(&mut self, order: &Order) {
-        let started = self.links.values_mut().filter(|link| link.snapshot_bytes.is_some());
-        started.for_each(|link| link.orders.push(order.clone()));
+        let serving = self.links.values_mut().filter(|link| link.snapshot.is_none());
+        serving.for_each(|link| link.orders.push(order.clone()));
     }
 
     pub(in crate::server) fn is_settled(&self) -> bool {
@@ -112,7 +116,13 @@ impl Core {
                 Err(error) => tracing::debug!("ignored a message to the origin: {}", error.0),
             }
         }
-        let Some(origin) = &self.origin else { return };
+        let Some(origin) = &mut self.origin else { return };
+        if !self.events.is_full()
+            && let Some(message) = origin.bus.poll_error()
+        {
+            let bytes = message.len();
+            self.events.push_sized(Event::BusError(message), bytes);
+        }
         // Each edge is first in turn, so that none is starved while the game is behind with its events.
         let mut edges: Vec<EdgeId> = origin.links.keys().copied().collect();
         let first = self.store.tick().0.checked_rem(edges.len() as u64).unwrap_or(0);
@@ -194,7 +204,7 @@ impl Core {
         }
     }
 
-    /// Publishes this tick, and starts the edges that have joined in it.
+    /// Publishes this tick, and gives more of the world to the edges that are joining.
     pub(in crate::server) fn publish(&mut self, now: Instant) {
         let Self { origin: Some(origin), store, interest, config, .. } = self else { return };
         let (tick, tick_rate, inputs_only) = (store.tick(), config.tick_rate, config.inputs_only);
@@ -202,19 +212,20 @@ impl Core {
         if !origin.links.is_empty() {
             origin.publish_frame(tick, &frame);
         }
-        let Origin { publisher, links, bus, config, run, .. } = &mut **origin;
+        let Origin { publisher, links, snapshots, bus, config, run, .. } = &mut **origin;
         publisher.remember(tick, frame, config.max_lag(tick_rate), config.max_backlog_bytes);
-        let mut snapshot = None;
-        for link in links.values_mut() {
-            if link.snapshot_bytes.is_some() {
-                interest.removed().iter().for_each(|id| link.dying.set(id.slot, true));
-                link.finish_tick(tick, has_news);
-            } else {
-                let frame = snapshot.get_or_insert_with(|| publisher.snapshot(store)).clone();
-                (link.snapshot_bytes, link.busy_at) = (Some(frame.len()), tick);
-                link.pipe.push(&Bulletin::Snapshot { run: *run, tick, tick_rate, inputs_only, frame });
-            }
-            link.flush(&mut **bus, now);
+        // An edge without clients frees a slot in the tick in which its object ends.
+        for link in links.values_mut().filter(|link| link.snapshot.is_none()) {
+            interest.removed().iter().for_each(|id| link.dying.set(id.slot, true));
         }
+        let allowance = Allowance::new(config.snapshot_rate, tick_rate, &**bus);
+        snapshots.advance(links.values_mut(), publisher, allowance);
+        let start = |orders| Start { run: *run, tick, tick_rate, inputs_only, frame: publisher.first_frame(), orders };
+        links.values_mut().for_each(|link| link.finish_tick(tick, has_news, start));
+        // Each edge is first in turn, so that one whose parts keep being lost does not use up the others' allowance.
+        let (first, mut snapshot_bytes) = (tick.0.checked_rem(links.len() as u64), allowance.bytes_to_send());
+        let first = first.unwrap_or(0) as usize;
+        links.values_mut().skip(first).for_each(|link| link.flush(&mut **bus, &mut snapshot_bytes, now));
+        links.values_mut().take(first).for_each(|link| link.flush(&mut **bus, &mut snapshot_bytes, now));
     }
 }

@@ -1,22 +1,28 @@
 //! Writes the state stream: one frame a tick, the same for every edge.
 //!
 //! ```text
-//! frame = handlers { 1 block mask object... } 0 rules ends
+//! frame = handlers rules ends { 1 block mask object... } 0
+//! part  = { 1 ( 0 | 1 object rules ) } 0
 //! ```
 //!
-//! A snapshot is a frame that has every handler, object and rule.
+//! A frame's objects come last and by ascending slot. An edge that is joining cannot decode those that it has yet to
+//! load, so it stops reading at the first of them. A part of a snapshot has one entry for each slot.
 
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::record::Part;
 use super::rule::ObjectRule;
 use super::shadow::Shadow;
 use crate::interest::{Interest, Merge, Recipe};
-use crate::mask::{Block, Mask};
+use crate::mask::Block;
 use crate::store::Store;
 use crate::wire::{BitWriter, Bytes, Field, packed};
 use crate::{NetId, Tick};
+
+/// What a visit to a slot for a snapshot counts as, in bytes.
+const SLOT_BYTES: usize = 16;
 
 /// How an object ended: `true` if it was torn off.
 pub(super) type End = (NetId, bool);
@@ -60,6 +66,10 @@ impl Publisher {
         out.clear();
         recipes.put(out);
         self.described = self.handlers.len();
+        self.journal.put(out);
+        let is_torn_off = |id: NetId| store.torn_off_in(id.slot.block()).intersects(id.slot.mask());
+        let ends: Vec<End> = interest.removed().iter().map(|&id| (id, is_torn_off(id))).collect();
+        ends.put(out);
         for (block, changes) in store.changes.iter() {
             // An object whose spawn has failed was never there.
             let objects = changes.all().filter(|place| interest.is_present(block.slot(place)));
@@ -72,10 +82,6 @@ impl Publisher {
             }
         }
         out.put_bool(false);
-        self.journal.put(out);
-        let is_torn_off = |id: NetId| store.torn_off_in(id.slot.block()).intersects(id.slot.mask());
-        let ends: Vec<End> = interest.removed().iter().map(|&id| (id, is_torn_off(id))).collect();
-        ends.put(out);
         for (id, _) in &ends {
             self.shadows[id.slot.index()] = None;
             self.rules.remove(id);
@@ -87,22 +93,43 @@ impl Publisher {
         (bytes.into(), !is_quiet)
     }
 
-    /// The world as of the last frame. Taking it changes nothing.
-    pub(super) fn snapshot(&self, store: &Store) -> Bytes {
+    /// A frame with every handler and nothing else, for an edge to start from.
+    pub(super) fn first_frame(&self) -> Bytes {
         let frame = packed(|out| {
             self.handlers.put(out);
-            for (block, shadows) in store.blocks().zip(self.shadows.chunks(Block::SLOTS)) {
-                out.put_bool(true);
-                block.put(out);
-                out.put(Mask::ALL.filter(|place| shadows[place].is_some()).0, 64);
-                shadows.iter().flatten().for_each(|shadow| shadow.write_whole(out));
-            }
-            out.put_bool(false);
-            let rules = self.rules.iter().flat_map(|(&id, rules)| rules.iter().map(move |rule| (id, rule.clone())));
-            rules.collect::<Vec<_>>().put(out);
+            Vec::<(NetId, ObjectRule)>::new().put(out);
             Vec::<End>::new().put(out);
+            out.put_bool(false);
         });
         frame.into()
+    }
+
+    /// The slots from `first_slot` on, as of the last frame, until the part `is_full` by the bytes that were read and
+    /// written for it. Also gives the slot after its last, and the bytes that were read.
+    pub(super) fn snapshot_part(
+        &self,
+        first_slot: usize,
+        is_full: impl Fn(usize, usize) -> bool,
+    ) -> (Part, usize, usize) {
+        let (mut next_slot, mut read) = (first_slot, 0);
+        let slots = packed(|out| {
+            for shadow in &self.shadows[first_slot..] {
+                out.put_bool(true);
+                out.put_bool(shadow.is_some());
+                if let Some(shadow) = shadow {
+                    shadow.write_whole(out);
+                    let rules = self.rules.get(&shadow.id);
+                    rules.unwrap_or(&Vec::new()).put(out);
+                    read += shadow.bytes() + rules.map_or(0, |rules| size_of_val(&rules[..]));
+                }
+                (next_slot, read) = (next_slot + 1, read + SLOT_BYTES);
+                if is_full(read, out.len() / 8) {
+                    break;
+                }
+            }
+            out.put_bool(false);
+        });
+        (Part { slots: slots.into(), is_last: next_slot == self.shadows.len() }, next_slot, read)
     }
 
     /// Keeps a frame, and forgets the oldest that are beyond the bounds.

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use super::levels::Distant;
 use super::message::RunId;
 use super::rule::ClientRule;
 use crate::connection::Notice;
@@ -16,12 +17,31 @@ use crate::{ClientId, DisconnectReason, NetId, Tick};
 /// A record from the origin.
 #[derive(Debug)]
 pub(super) enum Bulletin {
-    /// The first: the world as of `tick`.
-    Snapshot { run: RunId, tick: Tick, tick_rate: u32, inputs_only: bool, frame: Bytes },
+    /// The first.
+    Start(Start),
     /// One for each tick after that. It takes effect together with the tick's frame.
     Tick(Vec<Order>),
     /// A frame that the edge has missed.
     Repair { tick: Tick, frame: Bytes },
+}
+
+/// An edge's first tick.
+#[derive(Debug)]
+pub(super) struct Start {
+    pub run: RunId,
+    pub tick: Tick,
+    pub tick_rate: u32,
+    pub inputs_only: bool,
+    /// Has every handler so far, and nothing else.
+    pub frame: Bytes,
+    pub orders: Vec<Order>,
+}
+
+/// The next slots of an edge's [snapshot](super::snapshot).
+#[derive(Clone, Debug)]
+pub(in crate::server) struct Part {
+    pub slots: Bytes,
+    pub is_last: bool,
 }
 
 /// What the origin has an edge do in one tick.
@@ -45,6 +65,8 @@ pub(in crate::server) enum Order {
         client: ClientId,
         newest: Tick,
     },
+    /// It takes effect after everything else in its tick.
+    Load(Part),
 }
 
 /// What an edge tells its origin. A record is a list of these.
@@ -85,11 +107,17 @@ pub(in crate::server) enum Note {
     Missed(Tick),
     /// The edge's clients have acknowledged everything up to this tick.
     Settled(Tick),
+    /// The edge has loaded one more part of its snapshot.
+    Loaded,
+    /// The blocks in which a client's levels have changed.
+    Levels(ClientId, Vec<(Block, Distant)>),
 }
 
 fields!(struct Block { 0 });
 fields!(struct Mask { 0 });
-fields!(enum Bulletin { 0 Snapshot { run, tick, tick_rate, inputs_only, frame }, 1 Tick(orders), 2 Repair { tick, frame } });
+fields!(struct Start { run, tick, tick_rate, inputs_only, frame, orders });
+fields!(struct Part { slots, is_last });
+fields!(enum Bulletin { 0 Start(start), 1 Tick(orders), 2 Repair { tick, frame } });
 fields!(enum Order {
     0 InputsArrived { client, newest },
     1 Call(routed),
@@ -99,6 +127,7 @@ fields!(enum Order {
     5 Start(client),
     6 Disconnect(client, reason),
     7 Ids { first, count },
+    8 Load(part),
 });
 fields!(enum Note {
     0 Inputs { client, newest, inputs },
@@ -112,6 +141,8 @@ fields!(enum Note {
     8 IdsWanted,
     9 Missed(tick),
     10 Settled(tick),
+    11 Loaded,
+    12 Levels(client, changes),
 });
 
 /// As a client would be told it, but with the text of a transport's failure.

@@ -5,25 +5,17 @@ use std::time::{Duration, Instant};
 use super::feed::Feed;
 use super::message::{Attempt, LinkId, MAX_MESSAGES, Message, payload_bytes};
 use super::pipe::Pipe;
-use super::record::{Bulletin, Note};
+use super::record::{Bulletin, Note, Start};
 use super::{Address, Bus, EdgeError, MirrorConfig};
-use crate::Tick;
 use crate::connection::WIRE_VERSION;
 use crate::layout::Fingerprint;
-use crate::wire::{Bytes, Field, Malformed};
+use crate::wire::{Field, Malformed};
 
 const JOIN_REPEAT: Duration = Duration::from_millis(200);
 /// How long an origin's last ticks are waited for. They can come after the word that it has stopped.
 const LAST_TICKS: Duration = Duration::from_millis(200);
-const MAX_SNAPSHOT_BYTES: usize = 1 << 30;
-
-/// The world as an edge first gets it.
-pub(super) struct Start {
-    pub tick: Tick,
-    pub tick_rate: u32,
-    pub inputs_only: bool,
-    pub frame: Bytes,
-}
+/// A record can hold the frame of a tick in which the game has spawned a whole world.
+const MAX_RECORD_BYTES: usize = 1 << 30;
 
 #[derive(Debug)]
 pub(super) struct Session {
@@ -31,7 +23,7 @@ pub(super) struct Session {
     pub feed: Feed,
     /// Once the origin has answered.
     link: Option<(LinkId, Pipe)>,
-    /// Once the snapshot is here.
+    /// Once the first tick is here.
     tick_rate: Option<u32>,
     next_join: Option<Instant>,
     /// When the origin said that it has stopped.
@@ -72,7 +64,7 @@ impl Session {
         self.link.as_ref().is_some_and(|(_, pipe)| pipe.backlog() > self.config.max_backlog_bytes / 2)
     }
 
-    /// Takes in all that the origin has sent, and gives the snapshot when it is complete.
+    /// Takes in all that the origin has sent, and gives the first tick when that has come.
     pub(super) fn receive(&mut self, bus: &mut dyn Bus, now: Instant) -> Result<Option<Start>, EdgeError> {
         for bytes in std::iter::from_fn(|| bus.receive()).take(MAX_MESSAGES) {
             match Message::from_bytes(&bytes) {
@@ -83,10 +75,10 @@ impl Session {
         let (Some((_, pipe)), mut start) = (&mut self.link, None) else { return Ok(None) };
         while let Some(bulletin) = pipe.pop()? {
             match (bulletin, self.tick_rate) {
-                (Bulletin::Snapshot { run, tick, tick_rate, inputs_only, frame }, None) if tick.0 < 1 << 60 => {
-                    self.feed.start(run, tick);
-                    self.tick_rate = Some(tick_rate);
-                    start = Some(Start { tick, tick_rate, inputs_only, frame });
+                (Bulletin::Start(first), None) if first.tick.0 < 1 << 60 => {
+                    self.feed.start(first.run, first.tick);
+                    self.tick_rate = Some(first.tick_rate);
+                    start = Some(first);
                 }
                 (Bulletin::Tick(orders), Some(_)) => self.feed.add_orders(orders, now),
                 (Bulletin::Repair { tick, frame }, Some(_)) => self.feed.add_repair(tick, &frame),
@@ -110,7 +102,7 @@ impl Session {
         match message {
             Message::Piece(piece) if self.link.is_some() => self.feed.add_piece(&piece, self.config.max_backlog_bytes),
             Message::Segment { attempt, link, segment } if attempt == self.attempt => {
-                let (known, pipe) = self.link.get_or_insert_with(|| (link, Pipe::new(MAX_SNAPSHOT_BYTES, now)));
+                let (known, pipe) = self.link.get_or_insert_with(|| (link, Pipe::new(MAX_RECORD_BYTES, now)));
                 if *known == link {
                     pipe.receive(&segment, now);
                 }

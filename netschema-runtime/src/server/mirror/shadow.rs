@@ -67,6 +67,12 @@ impl Shadow {
         Version { tick: self.tick, shape: &self.shape, ties: self.ties, row }
     }
 
+    /// The memory that [`write_whole`](Self::write_whole) reads.
+    pub(super) fn bytes(&self) -> usize {
+        let blobs = self.shape.handles.iter().filter_map(|&lane| self.heap.get(Handle(self.newer[lane])));
+        size_of::<Self>() + 2 * size_of_val(&self.newer[..]) + blobs.map(|blob| size_of_val(&blob[..])).sum::<usize>()
+    }
+
     fn baseline(&self, tick: Tick) -> Baseline<'_> {
         let ahead = if self.tick == Tick(0) { 0 } else { tick.since(self.tick).clamp(1, Baseline::MAX_TICKS) as u32 };
         Baseline { newer: self.version().row, older: &self.older, ahead, span: self.span }

@@ -1,9 +1,7 @@
 //! Tells whoever made a call what became of it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
 
 use super::Routed;
 use crate::ClientId;
@@ -18,6 +16,9 @@ use crate::tables::Tables;
 /// A client that is owed this many notices is not listened to until it has taken some.
 const MAX_OWED: usize = 1024;
 
+/// How many failed relayed calls are remembered from one tick to the next.
+const MAX_TOLD: usize = 4096;
+
 #[derive(Debug, Default)]
 pub(super) struct Outcomes {
     /// The server's own, and those that it has relayed.
@@ -27,8 +28,9 @@ pub(super) struct Outcomes {
     pub owed: BTreeMap<ClientId, VecDeque<Envelope>>,
     /// On an edge, the reliable calls that could not reach a client. The origin decides who hears of them.
     pub for_origin: Option<Vec<(Routed, ClientId, Failure)>>,
-    /// The serials of the relayed calls that have failed in this tick. A client hears of each once, and not for whom.
-    told: FxHashSet<u64>,
+    /// The serials of the relayed calls that have failed most recently. A client hears of each once, and not for whom,
+    /// though its recipients can fail in different ticks and on different edges.
+    told: BTreeSet<u64>,
 }
 
 impl Outcomes {
@@ -44,7 +46,9 @@ impl Outcomes {
     /// Sends the notices for which there is room.
     #[inline]
     pub(super) fn finish_tick(&mut self, roster: &mut Roster, tables: &Tables) {
-        self.told.clear();
+        while self.told.len() > MAX_TOLD {
+            self.told.pop_first();
+        }
         self.owed.retain(|&client, owed| {
             let Ok(remote) = roster.get_mut(client) else { return false };
             while let Some(notice) = owed.pop_front_if(|_| remote.calls_out.has_room(Load::default())) {

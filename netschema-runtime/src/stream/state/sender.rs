@@ -219,6 +219,13 @@ impl StateSender {
         })
     }
 
+    /// The objects of a block that are in view at `level`.
+    pub(crate) fn at_level(&self, block: Block, level: crate::Level) -> Mask {
+        let cohorts = self.ledgers.get(block.0).into_iter().flat_map(|ledger| &ledger.cohorts);
+        let at_level = cohorts.filter(|cohort| cohort.terms.view().level == level);
+        at_level.fold(self.cruise.at_level(block, level), |all, cohort| all | cohort.members)
+    }
+
     /// The objects of a block that the peer has, may have or is about to get.
     pub(crate) fn involved(&self, block: Block) -> Mask {
         self.ledgers.get(block.0).map_or(Mask::NONE, |ledger| ledger.members | ledger.sent)

@@ -49,6 +49,10 @@ impl Cruise {
         self.lanes.iter().map(|lane| lane.unsent_count(bulletin)).sum()
     }
 
+    pub(super) fn at_level(&self, block: Block, level: crate::Level) -> Mask {
+        self.lanes[level as usize].in_block(block)
+    }
+
     pub(super) fn view_of(&self, block: Block, object: Mask) -> Option<View> {
         self.lanes.iter().find(|lane| lane.in_block(block).intersects(object)).map(|lane| View::bystander(lane.level))
     }
