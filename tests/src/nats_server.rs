@@ -1,6 +1,5 @@
 //! A `nats-server` that lasts as long as one test.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -16,26 +15,52 @@ pub struct NatsServer {
     process: Option<Child>,
     /// Until it has first run, -1, which has it pick a free one.
     port: i32,
+    /// Where other servers of its cluster reach it.
+    cluster_port: Option<i32>,
 }
 
 impl NatsServer {
-    /// Starts one with these lines of configuration, unless the program is missing.
-    pub fn start(settings: &str) -> Option<Self> {
+    /// Starts one with these lines of configuration, which fails if the program is missing.
+    pub fn start(settings: &str) -> Self {
         // Debian puts it in a folder that is not on every user's path.
         let mut folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         folders.push("/usr/sbin".into());
         let name = format!("nats-server{}", env::consts::EXE_SUFFIX);
-        let Some(program) = folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file()) else {
-            assert!(env::var_os("NETSCHEMA_REQUIRE_NATS").is_none_or(|value| value != "1"), "{name} is not installed");
-            // The test harness would swallow `eprintln!`.
-            _ = writeln!(std::io::stderr(), "skipped: this test needs {name}, which is not installed");
-            return None;
-        };
-        let folder = TempDir::new().unwrap();
-        fs::write(folder.path().join("nats.conf"), settings).unwrap();
-        let mut server = Self { program, folder, process: None, port: -1 };
+        let program = folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file());
+        let (program, folder) = (program.expect("this test needs nats-server"), TempDir::new().unwrap());
+        let mut server = Self { program, folder, process: None, port: -1, cluster_port: None };
+        server.configure(settings);
         server.resume();
-        Some(server)
+        server
+    }
+
+    /// Starts two that form a cluster.
+    pub fn start_cluster() -> [Self; 2] {
+        let settings = |routes: &str| format!("cluster {{ name: test, listen: \"127.0.0.1:-1\", routes: [{routes}] }}");
+        let first = Self::start(&settings(""));
+        let second = Self::start(&settings(&format!("\"nats://127.0.0.1:{}\"", first.cluster_port.unwrap())));
+        [first, second]
+    }
+
+    /// Replaces its configuration, for the next time that it runs.
+    pub fn configure(&self, settings: &str) {
+        fs::write(self.folder.path().join("nats.conf"), settings).unwrap();
+    }
+
+    /// Replaces its configuration while it runs.
+    pub fn reload(&self, settings: &str) {
+        self.configure(settings);
+        self.signal("HUP");
+    }
+
+    /// Stops the process, whose connections stay open.
+    pub fn freeze(&self) {
+        self.signal("STOP");
+    }
+
+    fn signal(&self, name: &str) {
+        let command = format!("kill -{name} {}", self.process.as_ref().expect("it runs").id());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
     }
 
     pub fn kill(&mut self) {
@@ -51,12 +76,13 @@ impl NatsServer {
         command.args(["-c", "nats.conf", "-a", "127.0.0.1", "-p", &self.port.to_string(), "--ports_file_dir", "."]);
         let process = self.process.insert(command.current_dir(&self.folder).stderr(Stdio::null()).spawn().unwrap());
         let (suffix, started) = (format!("_{}.ports", process.id()), Instant::now());
-        self.port = loop {
+        (self.port, self.cluster_port) = loop {
             let mut files = fs::read_dir(&self.folder).unwrap().map(|entry| entry.unwrap().path());
             let text = files.find(|path| path.to_string_lossy().ends_with(&suffix)).map(fs::read_to_string);
-            let port = |text: String| text.split_once("127.0.0.1:")?.1.split_once('"')?.0.parse().ok();
-            if let Some(port) = text.and_then(Result::ok).and_then(port) {
-                break port;
+            let text = text.and_then(Result::ok).unwrap_or_default();
+            let port = |key| text.split_once(key)?.1.split_once("127.0.0.1:")?.1.split_once('"')?.0.parse().ok();
+            if let Some(clients) = port("\"nats\"") {
+                break (clients, port("\"cluster\""));
             }
             assert!(process.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE, "nats-server did not start");
             thread::sleep(Duration::from_millis(20));

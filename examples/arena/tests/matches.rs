@@ -49,10 +49,10 @@ fn in_separate_processes() {
     assert!(printed.ends_with("All 5 bots match the server.\n"), "{printed}");
 }
 
+#[ignore = "needs nats-server, and the feature `nats`"]
 #[test]
-#[cfg(feature = "nats")]
 fn on_an_origin_and_two_edges() {
-    let Some(nats) = netschema_tests::nats_server::NatsServer::start("") else { return };
+    let nats = netschema_tests::nats_server::NatsServer::start("");
     let origin = arena(&["origin", "--nats", &nats.url(), "--seconds", "4"]).spawn().unwrap();
     let edges = [(); 2].map(|()| {
         let mut edge = arena(&["edge", "--nats", &nats.url(), "--address", "127.0.0.1:0"]).spawn().unwrap();

@@ -4,15 +4,14 @@ use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use async_nats::connection::State;
-use async_nats::{Client, ConnectOptions, Subscriber};
+use async_nats::{Client, ConnectErrorKind};
 use bytes::Bytes;
-use futures_util::StreamExt;
-use futures_util::stream::{SelectAll, select_all};
 use netschema_runtime::mirror::{Address, Bus};
-use tokio::sync::oneshot;
+use tokio::runtime::Runtime;
+use tokio::sync::{oneshot, watch};
+use tokio::time::sleep;
 
-use crate::subjects::Subjects;
+use crate::connection::{Connection, End, Plan, RENEW_INTERVAL};
 use crate::{Error, queue};
 
 /// How much may wait in each direction.
@@ -23,8 +22,9 @@ const LINGER: Duration = Duration::from_millis(500);
 /// One member's connection to its world. Dropping it gives its last messages up to half a second to leave.
 #[derive(Debug)]
 pub struct NatsBus {
-    client: Client,
+    client: watch::Receiver<Client>,
     incoming: queue::Receiver<Bytes>,
+    errors: tokio::sync::mpsc::Receiver<String>,
     /// `None` only while it is dropped.
     worker: Option<Worker>,
 }
@@ -33,82 +33,95 @@ pub struct NatsBus {
 struct Worker {
     outgoing: queue::Sender<(Address, Vec<u8>)>,
     /// Dropping it starts the time that the thread has left.
-    running: oneshot::Sender<()>,
+    running: oneshot::Receiver<()>,
     thread: JoinHandle<()>,
 }
 
-/// Where to connect, and what to listen for.
-pub(crate) struct Plan {
-    pub servers: Vec<String>,
-    pub options: ConnectOptions,
-    pub subjects: Subjects,
-    pub addresses: Vec<Address>,
+/// The thread's ends of what it shares with the bus.
+struct Channels {
+    outgoing: queue::Receiver<(Address, Vec<u8>)>,
+    incoming: queue::Sender<Bytes>,
+    running: oneshot::Sender<()>,
 }
 
 impl NatsBus {
     /// Returns once connected.
-    pub(crate) fn connect(plan: Plan) -> Result<Self, Error> {
+    pub(crate) fn connect(plan: Plan, errors: tokio::sync::mpsc::Receiver<String>) -> Result<Self, Error> {
         let (outgoing, to_send) = queue::bounded(QUEUE_BYTES);
         let (received, incoming) = queue::bounded(QUEUE_BYTES);
-        let ((report, connected), (running, stopped)) = (mpsc::channel(), oneshot::channel());
-        let work = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-            Err(error) => _ = report.send(Err(Error::Thread(error))),
-            Ok(runtime) => runtime.block_on(async {
-                let Plan { servers, options, subjects, addresses } = plan;
-                let (client, messages) = match subscribe(servers, options, &subjects, addresses).await {
-                    Ok(connection) => connection,
-                    Err(error) => return drop(report.send(Err(error))),
-                };
-                _ = report.send(Ok(client.clone()));
-                tokio::select! {
-                    () = publish(&client, &subjects, to_send) => {}
-                    () = deliver(messages, received) => {}
-                    () = async { _ = stopped.await; tokio::time::sleep(LINGER).await } => {}
+        let ((report, connected), (is_running, running)) = (mpsc::channel(), oneshot::channel());
+        let mut channels = Channels { outgoing: to_send, incoming: received, running: is_running };
+        let work = move || match open(&plan, &mut channels) {
+            Err(error) => _ = report.send(Err(error)),
+            Ok(None) => {}
+            Ok(Some((runtime, connection))) => {
+                let (current, client) = watch::channel(connection.client());
+                _ = report.send(Ok(client));
+                let mut end = run(runtime, connection, &plan, &mut channels);
+                while end == End::Renewed
+                    && let Some((runtime, connection)) = reopen(&plan, &mut channels)
+                {
+                    current.send_replace(connection.client());
+                    end = run(runtime, connection, &plan, &mut channels);
                 }
-            }),
+            }
         };
         let thread = thread::Builder::new().name("netschema-nats".into()).spawn(work).map_err(Error::Thread)?;
         let client = connected.recv().map_err(|error| Error::Thread(std::io::Error::other(error)))??;
-        Ok(Self { client, incoming, worker: Some(Worker { outgoing, running, thread }) })
+        Ok(Self { client, incoming, errors, worker: Some(Worker { outgoing, running, thread }) })
     }
 }
 
-async fn subscribe(
-    servers: Vec<String>,
-    options: ConnectOptions,
-    subjects: &Subjects,
-    addresses: Vec<Address>,
-) -> Result<(Client, SelectAll<Subscriber>), Error> {
-    let (client, mut subscribers) = (options.connect(servers).await.map_err(Error::Connect)?, Vec::new());
-    for address in addresses {
-        subscribers.push(client.subscribe(subjects.of_address(address)).await.map_err(Error::Subscribe)?);
-    }
-    Ok((client, select_all(subscribers)))
-}
-
-async fn publish(client: &Client, subjects: &Subjects, mut messages: queue::Receiver<(Address, Vec<u8>)>) {
-    while let Some((to, message)) = messages.next().await {
-        // What was kept through an outage would only delay the repair, which asks for just what is missing.
-        if client.connection_state() == State::Connected
-            && let Err(error) = client.publish(subjects.of_address(to), message.into()).await
-        {
-            tracing::warn!("cannot publish to NATS: {error}");
+/// Connects, unless the bus is dropped first.
+///
+/// Each connection has a runtime of its own, because nothing else stops a client that is trying to reconnect.
+fn open(plan: &Plan, channels: &mut Channels) -> Result<Option<(Runtime, Connection)>, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Thread)?;
+    let connection = runtime.block_on(async {
+        tokio::select! {
+            biased;
+            () = channels.running.closed() => Ok(None),
+            connection = Connection::open(plan) => connection.map(Some),
         }
-    }
-    _ = client.flush().await;
+    })?;
+    Ok(connection.map(|connection| (runtime, connection)))
 }
 
-async fn deliver(mut messages: SelectAll<Subscriber>, received: queue::Sender<Bytes>) {
-    while let Some(message) = messages.next().await {
-        let bytes = message.payload.len();
-        received.offer(message.payload, bytes);
+/// Keeps trying to connect, until the bus is dropped.
+fn reopen(plan: &Plan, channels: &mut Channels) -> Option<(Runtime, Connection)> {
+    loop {
+        let opened = open(plan, channels);
+        // As in any outage, the repair asks for just what is missing.
+        while channels.outgoing.try_next().is_some() {}
+        match opened {
+            Ok(opened) => return opened,
+            Err(Error::Connect(error))
+                if matches!(
+                    error.kind(),
+                    ConnectErrorKind::Io | ConnectErrorKind::TimedOut | ConnectErrorKind::Dns
+                ) =>
+            {
+                tracing::warn!("NATS: {error}");
+            }
+            Err(error) => plan.faults.cannot_reconnect(&error.to_string()),
+        }
+        thread::sleep(RENEW_INTERVAL);
     }
-    tracing::error!("the connection to NATS is closed for good");
+}
+
+fn run(runtime: Runtime, connection: Connection, plan: &Plan, channels: &mut Channels) -> End {
+    let Channels { outgoing, incoming, running } = channels;
+    runtime.block_on(async {
+        tokio::select! {
+            end = connection.run(plan, outgoing, incoming) => end,
+            () = async { running.closed().await; sleep(LINGER).await } => End::Closed,
+        }
+    })
 }
 
 impl Bus for NatsBus {
     fn max_message_bytes(&self) -> usize {
-        self.client.max_payload()
+        self.client.borrow().max_payload()
     }
 
     fn publish(&mut self, to: Address, message: Vec<u8>) {
@@ -120,6 +133,10 @@ impl Bus for NatsBus {
 
     fn receive(&mut self) -> Option<Vec<u8>> {
         self.incoming.try_next().map(Vec::from)
+    }
+
+    fn poll_error(&mut self) -> Option<String> {
+        self.errors.try_recv().ok()
     }
 }
 

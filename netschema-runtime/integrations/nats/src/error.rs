@@ -7,7 +7,7 @@ pub enum Error {
     /// The world's name cannot be part of a subject.
     #[error("{0:?} cannot name a world; use 1 to 64 ASCII letters, digits, `-` or `_`")]
     WorldName(String),
-    /// No server could be reached, or it refused the credentials or the TLS handshake.
+    /// A URL or a certificate is unusable, no server could be reached, or it refused the login or the TLS handshake.
     #[error("cannot connect to NATS: {0}")]
     Connect(async_nats::ConnectError),
     /// The world's subjects could not be subscribed to.

@@ -25,9 +25,13 @@
 //! Each connection has a thread of its own, so a tick never waits for NATS and the game needs no async runtime.
 
 mod bus;
+mod connection;
 mod error;
+mod faults;
+mod files;
 mod nats;
 mod queue;
+mod servers;
 mod subjects;
 
 pub use async_nats;

@@ -3,76 +3,109 @@
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::{ConnectOptions, Event};
+use async_nats::{ConnectError, ConnectErrorKind, ConnectOptions, ServerAddr};
 use netschema_runtime::mirror::{Address, Edge, EdgeId, MirrorConfig};
 use netschema_runtime::{Protocol, Server, ServerConfig};
 
-use crate::bus::Plan;
+use crate::connection::Plan;
+use crate::faults::Faults;
+use crate::files::Paths;
 use crate::subjects::Subjects;
-use crate::{Error, NatsBus};
+use crate::{Error, NatsBus, servers};
 
 /// Players wait out an outage, so the pause between two tries to reconnect stays short.
 const RECONNECT_STEP: Duration = Duration::from_millis(50);
 const RECONNECT_STEPS: usize = 5;
+/// A frozen server is left after three of these intervals, and it may then be the first that is tried again, for the
+/// length of [`CONNECT_TIMEOUT`]. Together that must stay well within the default [`MirrorConfig::timeout`].
+const PING_INTERVAL: Duration = Duration::from_secs(1);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// The messages that `async-nats` holds while a server does not read. It counts no bytes, so this is kept small.
+const CLIENT_CAPACITY: usize = 128;
 
 /// Where a world is on NATS, and how to get in. Each way of connecting blocks until it has succeeded or failed.
 #[must_use]
 pub struct Nats {
-    servers: Vec<String>,
+    servers: Result<Vec<ServerAddr>, &'static str>,
     world: String,
     options: ConnectOptions,
-    credentials_file: Option<PathBuf>,
+    has_own_options: bool,
+    paths: Paths,
+    faults: Arc<Faults>,
+    errors: tokio::sync::mpsc::Receiver<String>,
     mirror: MirrorConfig,
 }
 
 impl Nats {
     /// The world called `world`, on the servers whose URLs `servers` lists with commas between them.
     ///
+    /// A URL may hold a login, percent-encoded: `nats://user:password@host` or `nats://token@host`. It is used for every
+    /// server. No error or log shows the password or the token. A `tls://` URL insists on TLS.
+    ///
     /// Worlds with different names do not hear each other. Each has one origin.
     pub fn new(servers: &str, world: impl Into<String>) -> Self {
-        let options = ConnectOptions::new()
+        let world = world.into();
+        let (faults, errors) = Faults::new(world.clone());
+        let faults = Arc::new(faults);
+        let listener = Arc::clone(&faults);
+        let mut options = ConnectOptions::new()
             .name("netschema")
+            .ping_interval(PING_INTERVAL)
+            .connection_timeout(CONNECT_TIMEOUT)
+            .client_capacity(CLIENT_CAPACITY)
             .reconnect_delay_callback(|tries| RECONNECT_STEP * tries.saturating_sub(1).min(RECONNECT_STEPS) as u32)
-            .event_callback(|event| async move {
-                match event {
-                    Event::Connected => tracing::info!("NATS: {event}"),
-                    _ => tracing::warn!("NATS: {event}"),
-                }
+            .event_callback(move |event| {
+                listener.on_event(&event);
+                async {}
             });
-        let servers = servers.split(',').map(|server| server.trim().to_owned()).collect();
-        Self { servers, world: world.into(), options, credentials_file: None, mirror: MirrorConfig::new() }
+        let mut parsed = servers::parse(servers);
+        if let Some(login) = parsed.as_mut().ok().and_then(|(_, login)| login.take()) {
+            options = login.apply(options);
+        }
+        let (servers, paths, mirror) = (parsed.map(|(servers, _)| servers), Paths::default(), MirrorConfig::new());
+        Self { servers, world, options, has_own_options: false, paths, faults, errors, mirror }
     }
 
-    /// Logs in with a user name and a password.
+    /// Logs in with a user name and a password, in place of any in the URLs.
     pub fn user(self, user: impl Into<String>, password: impl Into<String>) -> Self {
-        self.options(|options| options.user_and_password(user.into(), password.into()))
+        Self { options: self.options.user_and_password(user.into(), password.into()), ..self }
     }
 
-    /// Logs in with a token.
+    /// Logs in with a token, in place of any in the URLs.
     pub fn token(self, token: impl Into<String>) -> Self {
-        self.options(|options| options.token(token.into()))
+        Self { options: self.options.token(token.into()), ..self }
     }
 
-    /// Logs in with the JWT and the key in a `.creds` file.
-    pub fn credentials_file(self, path: impl Into<PathBuf>) -> Self {
-        Self { credentials_file: Some(path.into()), ..self }
+    /// Logs in with the JWT and the key in a `.creds` file. It is read again whenever the connection breaks.
+    pub fn credentials_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.paths.credentials = Some(path.into());
+        self
     }
 
-    /// Insists on TLS, and trusts the authorities in a PEM file.
-    pub fn root_certificates(self, path: impl Into<PathBuf>) -> Self {
-        self.options(|options| options.require_tls(true).add_root_certificates(path.into()))
+    /// Insists on TLS, and trusts the authorities in a PEM file in place of the system's. It is read again whenever the
+    /// connection breaks.
+    pub fn root_certificates(mut self, path: impl Into<PathBuf>) -> Self {
+        let path = self.paths.roots.insert(path.into()).clone();
+        Self { options: self.options.require_tls(true).add_root_certificates(path), ..self }
     }
 
-    /// Insists on TLS, and presents the certificate and the key in two PEM files.
-    pub fn client_certificate(self, certificate: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
-        self.options(|options| options.require_tls(true).add_client_certificate(certificate.into(), key.into()))
+    /// Insists on TLS, and presents the certificate and the key in two PEM files. They are read again whenever the
+    /// connection breaks.
+    pub fn client_certificate(mut self, certificate: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
+        let (certificate, key) = self.paths.identity.insert((certificate.into(), key.into())).clone();
+        Self { options: self.options.require_tls(true).add_client_certificate(certificate, key), ..self }
     }
 
     /// Changes any other of the connection's options.
+    ///
+    /// `async-nats` then sets up TLS itself, with the process's default rustls provider. If the game has installed none
+    /// by the time it connects, ring becomes that default. An `event_callback` takes the place of the one that reports
+    /// refused permissions.
     pub fn options(self, change: impl FnOnce(ConnectOptions) -> ConnectOptions) -> Self {
-        Self { options: change(self.options), ..self }
+        Self { options: change(self.options), has_own_options: true, ..self }
     }
 
     /// How far an edge and the origin may fall out of step.
@@ -103,13 +136,11 @@ impl Nats {
     }
 
     fn connect(self, addresses: Vec<Address>) -> Result<NatsBus, Error> {
-        let Self { servers, world, mut options, credentials_file, .. } = self;
+        let Self { servers, world, options, has_own_options, paths, faults, errors, .. } = self;
         let subjects = Subjects::of(world)?;
-        if let Some(path) = credentials_file {
-            let with_credentials = std::fs::read_to_string(&path).and_then(|text| options.credentials(&text));
-            options = with_credentials.map_err(|error| Error::Credentials { path, error })?;
-        }
-        NatsBus::connect(Plan { servers, options, subjects, addresses })
+        let bad_url = |why| Error::Connect(ConnectError::with_source(ConnectErrorKind::ServerParse, why));
+        let servers = servers.map_err(bad_url)?;
+        NatsBus::connect(Plan { servers, options, has_own_options, paths, subjects, addresses, faults }, errors)
     }
 }
 

@@ -14,8 +14,8 @@ pub(crate) struct Broker {
 }
 
 impl Broker {
-    pub(crate) fn start(settings: &str) -> Option<Self> {
-        Some(Self { server: NatsServer::start(settings)?, mirror: MirrorConfig::new().timeout(PATIENCE / 2) })
+    pub(crate) fn start(settings: &str) -> Self {
+        Self { server: NatsServer::start(settings), mirror: MirrorConfig::new().timeout(PATIENCE / 2) }
     }
 
     pub(crate) fn world(&self, name: &str) -> Nats {
@@ -28,12 +28,17 @@ impl Broker {
     }
 }
 
-/// An origin with two edges, which run by the real clock.
-pub(crate) fn cluster_on(nats: impl Fn() -> Nats) -> Cluster {
-    let mut cluster = Cluster::new(nats().origin(config()).unwrap(), |last| {
+/// An origin that runs by the real clock.
+pub(crate) fn origin_on(nats: Nats) -> Cluster {
+    Cluster::new(nats.origin(config()).unwrap(), |last| {
         thread::sleep(TICK.saturating_sub(last.elapsed()));
         Instant::now()
-    });
+    })
+}
+
+/// An origin with two edges.
+pub(crate) fn cluster_on(nats: impl Fn() -> Nats) -> Cluster {
+    let mut cluster = origin_on(nats());
     (0..2).for_each(|_| _ = cluster.add_edge(nats().edge(config()).unwrap()));
     cluster
 }
@@ -42,4 +47,14 @@ pub(crate) fn cluster_on(nats: impl Fn() -> Nats) -> Cluster {
 pub(crate) fn fill(cluster: &mut Cluster, count: usize) {
     let players: Vec<usize> = (0..count).map(|player| cluster.connect(player % 2)).collect();
     cluster.until("all have joined", |cluster| players.iter().all(|&player| cluster.has_hero(player)));
+}
+
+/// Has two more players join, and checks that everyone's calls and state get through and that nobody has been lost.
+#[track_caller]
+pub(crate) fn expect_play(cluster: &mut Cluster) {
+    fill(cluster, 2);
+    (0..5).for_each(|round| cluster.play(round));
+    cluster.expect_whispers(5);
+    cluster.expect_convergence();
+    assert!(cluster.left.is_empty() && cluster.sites.iter().all(|site| site.edge.stats().snapshots == 1));
 }

@@ -1,12 +1,16 @@
 use std::time::Duration;
 
+use netschema_nats::Nats;
 use netschema_runtime::DisconnectReason;
+use netschema_tests::cluster::config;
+use netschema_tests::nats_server::NatsServer;
 
-use crate::broker::{Broker, fill};
+use crate::broker::{Broker, expect_play, fill, origin_on};
 
+#[ignore = "needs nats-server"]
 #[test]
 fn the_players_of_a_killed_edge_are_reported_gone_and_can_join_the_other() {
-    let Some(mut broker) = Broker::start("") else { return };
+    let mut broker = Broker::start("");
     broker.mirror = broker.mirror.timeout(Duration::from_secs(5));
     let mut cluster = broker.cluster("arena");
     fill(&mut cluster, 6);
@@ -24,9 +28,10 @@ fn the_players_of_a_killed_edge_are_reported_gone_and_can_join_the_other() {
     assert_eq!(cluster.origin.clients().count(), 6);
 }
 
+#[ignore = "needs nats-server"]
 #[test]
 fn a_restart_of_nats_loses_and_repeats_nothing() {
-    let Some(mut broker) = Broker::start("") else { return };
+    let mut broker = Broker::start("");
     let mut cluster = broker.cluster("arena");
     fill(&mut cluster, 6);
     (0..10).for_each(|round| cluster.play(round));
@@ -40,9 +45,10 @@ fn a_restart_of_nats_loses_and_repeats_nothing() {
     assert!(cluster.left.is_empty() && stats.all(|stats| stats.gaps > 0 && stats.snapshots == 1));
 }
 
+#[ignore = "needs nats-server"]
 #[test]
 fn an_edge_that_stalls_catches_up() {
-    let Some(broker) = Broker::start("") else { return };
+    let broker = Broker::start("");
     let mut cluster = broker.cluster("arena");
     fill(&mut cluster, 6);
     for round in 0..70 {
@@ -52,4 +58,30 @@ fn an_edge_that_stalls_catches_up() {
     cluster.expect_whispers(70);
     cluster.expect_convergence();
     assert!(cluster.left.is_empty());
+}
+
+#[ignore = "needs nats-server"]
+#[test]
+fn a_frozen_server_costs_no_player_while_another_is_up() {
+    let [first, second] = NatsServer::start_cluster();
+    // Each has the default timeout, and learns of the other server from the one that it is given.
+    let mut cluster = origin_on(Nats::new(&first.url(), "arena"));
+    for server in [&first, &second] {
+        cluster.add_edge(Nats::new(&server.url(), "arena").edge(config()).unwrap());
+    }
+    fill(&mut cluster, 4);
+    first.freeze();
+    expect_play(&mut cluster);
+}
+
+#[ignore = "needs nats-server"]
+#[test]
+fn a_frozen_server_that_is_tried_first_is_passed_over() {
+    let [first, second] = NatsServer::start_cluster();
+    first.freeze();
+    let nats = Nats::new(&format!("{},{}", first.url(), second.url()), "arena");
+    let mut cluster = origin_on(nats.options(|options| options.retain_servers_order()));
+    cluster.add_edge(Nats::new(&second.url(), "arena").edge(config()).unwrap());
+    let error = Nats::new(&first.url(), "arena").origin_bus().unwrap_err();
+    assert!(error.to_string().contains("timed out"), "{error}");
 }

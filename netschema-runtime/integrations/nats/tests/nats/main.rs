@@ -1,8 +1,11 @@
 //! Worlds on a real `nats-server`, which each test starts for itself on loopback.
 //!
-//! Without that program the tests pass and say that they were skipped, unless `NETSCHEMA_REQUIRE_NATS=1`.
+//! The tests that need that program are ignored unless they are asked for, with `-- --include-ignored`.
 
 mod access;
 mod broker;
+mod certificate;
 mod faults;
+mod jwt;
+mod permissions;
 mod play;

@@ -3,9 +3,10 @@ use netschema_tests::cluster::Scroll;
 
 use crate::broker::{Broker, fill};
 
+#[ignore = "needs nats-server"]
 #[test]
 fn two_hundred_bots_on_two_edges_converge_and_their_calls_keep_their_order() {
-    let Some(broker) = Broker::start("") else { return };
+    let broker = Broker::start("");
     let (mut cluster, identity) = (broker.cluster("arena"), Identity::self_signed().unwrap());
     let addresses = [0, 1].map(|site| {
         let quic = QuicServer::bind("127.0.0.1:0", &identity).unwrap();
@@ -26,9 +27,10 @@ fn two_hundred_bots_on_two_edges_converge_and_their_calls_keep_their_order() {
     assert!(cluster.left.is_empty());
 }
 
+#[ignore = "needs nats-server"]
 #[test]
 fn a_late_edge_gets_a_world_that_is_larger_than_a_message() {
-    let Some(broker) = Broker::start("max_payload: 4096") else { return };
+    let broker = Broker::start("max_payload: 4096");
     let mut cluster = broker.cluster("arena");
     let scroll = Scroll { bytes: (0..100_000).map(|byte| (byte * 7 % 251) as u8).collect() };
     let id = cluster.origin.spawn(&(scroll.clone(),)).unwrap();
@@ -39,9 +41,10 @@ fn a_late_edge_gets_a_world_that_is_larger_than_a_message() {
     });
 }
 
+#[ignore = "needs nats-server"]
 #[test]
 fn worlds_share_one_server() {
-    let Some(broker) = Broker::start("") else { return };
+    let broker = Broker::start("");
     let mut worlds = [(broker.cluster("north"), 2), (broker.cluster("south"), 3)];
     for (cluster, players) in &mut worlds {
         fill(cluster, *players);
