@@ -167,13 +167,14 @@ fn an_edge_that_stalls_or_leaves_midway_holds_up_no_other() {
 /// One random change to who sees what.
 fn change_rule(origin: &mut Server<Realm>, things: &[NetId], rng: &mut Rng) {
     let [id, other] = [(); 2].map(|()| rng.choice(things.iter().copied()).unwrap_or_default());
-    match rng.u8(..8) {
+    match rng.u8(..9) {
         0 => origin.interest::<Rooms>().unwrap().set_object(id, &[rng.u64(..2)][..rng.usize(..=1)]),
         1 => origin.interest::<Bitmasks>().unwrap().set_object(id, rng.bool().then(|| rng.u64(1..4))),
         2 => _ = origin.set_relevance(id, [Relevance::Always, Relevance::Interest, Relevance::Owner][rng.usize(..3)]),
         3 => _ = origin.set_audience(id, "guild", rng.bool().then(|| rng.u32(..2))),
         4 => _ = origin.set_position(id, rng.bool().then(|| [rng.f32() * 200.0, 0.0, 0.0])),
         5 => _ = origin.set_extent(id, Region::sphere(rng.f32() * 50.0)),
+        6 => _ = origin.remove::<Place>(id),
         _ => _ = origin.set_dependency(id, (rng.u8(..4) > 0).then_some(other)),
     }
 }
@@ -200,6 +201,8 @@ fn edges_that_join_under_churn_end_with_the_origins_world_and_rules() {
         cluster.origin.add_interest_filter(Rooms::new());
         cluster.origin.add_interest_filter(Bitmasks::new());
         things.extend((0..150).map(|_| cluster.origin.spawn(&Hero::default()).unwrap()));
+        // These have no kind, and so can lose their position.
+        things.extend((0..30).map(|_| cluster.origin.spawn(&(Place::default(), Sheet::default())).unwrap()));
         broker.wires().faults = [0.0, 0.05, 0.15][rng.usize(..3)];
         let (mut round, mut rounds_midway) = (0, 0);
         while round < 40 || !all_serve(&cluster) {
