@@ -68,8 +68,8 @@ fn expect_exact_copies(cluster: &mut Cluster) {
 
 #[test]
 fn by_default_a_large_world_is_encoded_over_several_ticks() {
-    // A thirtieth of 64 MiB, at 5 bytes for each element and more than 100 for each object.
-    for (count, bytes, most) in [(2000, 1000, 450), (40_000, 8, 16_000)] {
+    // A thirtieth of 16 MiB, at 5 bytes for each element and more than 100 for each object.
+    for (count, bytes, most) in [(500, 1000, 112), (10_000, 8, 3000)] {
         let mut broker = Broker::new(0);
         broker.max_message_bytes = 1 << 20;
         let (mut cluster, mut before) = (filled(&broker, count, bytes), 0);
