@@ -23,7 +23,10 @@ impl<P: Protocol> Client<P> {
     /// The fields that this client is not sent keep the value that the server has. Changing one that no owner is ever sent
     /// is an error, unless that goes for the whole state. The write then has the fields that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        self.core.set(id, S::ID, |draft, form| Ok(draft.fill(state, form)?))
+        let reread = |draft: &mut Draft, form: &Form, row: Row<'_>| {
+            draft.fill(&S::dequantize(&mut Lanes::new(row, form)), form).is_ok()
+        };
+        self.core.set(id, S::ID, |draft, form| Ok(draft.fill(state, form)?), reread)
     }
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
@@ -85,11 +88,13 @@ impl Session {
 }
 
 impl Core {
+    /// `fill` quantizes the new value. `reread` quantizes what the game reads of a row, and says whether it could.
     fn set(
         &mut self,
         id: NetId,
         state: StateId,
         fill: impl FnOnce(&mut Draft, &Form) -> Result<(), Error>,
+        reread: impl FnOnce(&mut Draft, &Form, Row<'_>) -> bool,
     ) -> Result<(), Error> {
         let (tables, draft) = (&self.replica.tables, &mut self.draft);
         let table = tables.state(state);
@@ -112,7 +117,16 @@ impl Core {
         let old = written.map_or(sent, |written| written.value.row());
 
         fill(draft, &table.form)?;
-        let given = Snapshot::of_draft(draft, old, &table.form);
+        let mut given = Snapshot::of_draft(draft, old, &table.form);
+        // A field that is read and written back may have other words, as the default of a `serde` field does. That is no
+        // change, which matters for the fields that are not always the owner's to write.
+        let is_guarded = |group: &Group| !table.is_open_to_owner(group) || table.switchable.contains(&group.field);
+        let differs = |group: &Group| is_guarded(group) && !old.agrees_with(&given.row(), group);
+        if table.form.groups.iter().any(differs) && reread(draft, &table.form, old) {
+            let as_read = Snapshot::of_draft(draft, old, &table.form);
+            let is_untouched = |group: &Group| is_guarded(group) && as_read.row().agrees_with(&given.row(), group);
+            given = Snapshot::merged(given.row(), old, &table.form, is_untouched);
+        }
         let may_write = |field| table.is_write_only || newest.shows(state, field, view.roles, tables);
         let (mut edited, mut has_changes) = (written.map(|written| written.edited.clone()).unwrap_or_default(), false);
         for group @ &Group { field, .. } in

@@ -2,13 +2,17 @@
 
 use super::event::Event;
 use super::session::Session;
+use crate::form::Group;
+use crate::heap::Row;
 use crate::notify::FieldChange;
 use crate::queue::EventQueue;
 use crate::snapshot::Snapshot;
-use crate::store::Version;
+use crate::store::{Fence, Version};
 use crate::stream::state::{Replica, Revision};
 use crate::stream::write::Write;
+use crate::tables::StateTable;
 use crate::view::View;
+use crate::{NetId, StateId};
 
 impl Session {
     /// Raises the events for the updates of a packet, once all of those are applied.
@@ -28,19 +32,10 @@ impl Session {
             let Some((mut before, after)) = old.row_of(state).zip(new.row_of(state)) else { continue };
             if let Some(fence) = old.fence_for(state, membership.id) {
                 match new.fence_for(state, membership.id) {
-                    // Only this client has changed the state, but a field may have started or stopped being sent to it.
                     Some(same) if same == fence => {
                         let was_sent = |field| old.shows(state, field, views[0].roles, tables);
                         let is_sent = |field| new.shows(state, field, views[1].roles, tables);
-                        let is_switched = |field| was_sent(field) != is_sent(field);
-                        let table = tables.state(state);
-                        if let Some(Write { value, edited, .. }) = self.writes.get(id, state, fence)
-                            && table.switchable.iter().any(|&field| is_switched(field))
-                        {
-                            let value =
-                                Snapshot::merged(value.row(), after, &table.form, |group| is_switched(group.field));
-                            let covered = edited.iter().copied().filter(|&field| is_sent(field)).collect();
-                            self.writes.set(id, state, fence, Write { value, edited: edited.clone(), covered });
+                        if self.follow_switchable((id, state, fence), after, tables.state(state), was_sent, is_sent) {
                             self.reverted.insert((id, state));
                         }
                         continue;
@@ -63,5 +58,29 @@ impl Session {
                 events.push_sized(Event::Notify { id, change, tick: new.tick }, bytes);
             }
         }
+    }
+
+    /// Brings a write that still stands up to date with the server's row, in the fields that have started or stopped being
+    /// sent and in the switchable ones that the game has not edited. Says whether any of them was affected.
+    fn follow_switchable(
+        &mut self,
+        (id, state, fence): (NetId, StateId, Fence),
+        sent: Row<'_>,
+        table: &StateTable,
+        was_sent: impl Fn(u16) -> bool,
+        is_sent: impl Fn(u16) -> bool,
+    ) -> bool {
+        let Some(Write { value, edited, .. }) = self.writes.get(id, state, fence) else { return false };
+        let follows = |group @ &Group { field, .. }: &Group| {
+            let is_stale = || !edited.contains(&field) && !value.row().agrees_with(&sent, group);
+            table.switchable.contains(&field) && (was_sent(field) != is_sent(field) || is_stale())
+        };
+        if !table.form.groups.iter().any(follows) {
+            return false;
+        }
+        let value = Snapshot::merged(value.row(), sent, &table.form, follows);
+        let covered = edited.iter().copied().filter(|&field| is_sent(field)).collect();
+        self.writes.set(id, state, fence, Write { value, edited: edited.clone(), covered });
+        true
     }
 }

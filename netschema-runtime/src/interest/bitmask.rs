@@ -40,6 +40,14 @@ impl Bitmasks {
         }
     }
 
+    pub(super) fn has_changed_object(&self, id: NetId) -> bool {
+        self.changed_objects.contains(&id)
+    }
+
+    pub(super) fn changed_clients(&self) -> impl Iterator<Item = ClientId> {
+        self.changed_clients.iter().copied()
+    }
+
     pub(super) fn of_object(&self, id: NetId) -> Option<u64> {
         self.objects.get(&id).copied()
     }

@@ -1,7 +1,7 @@
 //! Who sees linked objects.
 //!
 //! An object's leaders are its parent and the leader of its batch. A client sees an object that has leaders if it sees
-//! all of them. It also sees what a seen object depends on, with the leaders of that. No link shows an object that is
+//! all of them. It also sees what a seen object depends on, with the parents of that. No link shows an object that is
 //! [barred](Interest::barred), or that follows one that is. Linked objects are seen at the nearest of their levels.
 
 use netschema_layout::Level;
@@ -126,11 +126,11 @@ impl Family {
                 continue;
             }
             self.seen.insert(slot, (Level::Background, through));
-            // An owner sees its own object alone if it may not see the leaders.
-            let above = leaders(slot, links).filter(|_| !viewer.owned.contains(slot));
+            // A destroyed child can still belong to a client that its parent has been taken from.
+            let above = links.up(slot, Relation::Parent).filter(|_| !viewer.owned.contains(slot));
             let is_seen = |leader| self.seen.contains_key(&leader);
             let below = followers(slot, links).filter(|&follower| leaders(follower, links).all(is_seen));
-            let next = above.chain(below).chain(links.up(slot, Relation::Dependency));
+            let next = above.into_iter().chain(below).chain(links.up(slot, Relation::Dependency));
             self.todo.extend(next.map(|other| (other, Some(slot))));
         }
     }
@@ -140,7 +140,11 @@ impl Family {
         while let Some((slot, level)) = self.direct.pop() {
             if let Some((known, _)) = self.seen.get_mut(&slot).filter(|(known, _)| level < *known) {
                 *known = level;
-                self.direct.extend(links.ups(slot).chain(followers(slot, links)).map(|other| (other, level)));
+                // The part of a batch that is seen without its leader is at one level too.
+                let unseen_leader = links.up(slot, Relation::Batch).filter(|leader| !self.seen.contains_key(leader));
+                let mates = unseen_leader.into_iter().flat_map(|leader| links.down(leader, Relation::Batch));
+                self.direct
+                    .extend(links.ups(slot).chain(followers(slot, links)).chain(mates).map(|other| (other, level)));
             }
         }
     }

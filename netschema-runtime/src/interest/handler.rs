@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use super::viewer::Viewers;
-use super::{Proximity, Region, Space, Viewpoint};
+use super::{Bitmasks, Proximity, Region, Rooms, Space, Viewpoint};
 use crate::ids::Slot;
 use crate::mask::{Block, Marks, Mask, SlotSet};
 use crate::server::Seat;
@@ -141,16 +141,25 @@ impl Matches<'_> {
     /// Says whether the handler has an attribute for an object, and so a say in who sees it. Giving that up clears the
     /// object's matches.
     ///
-    /// An object that has just lost its position stays claimed, and is matched by no client. Otherwise losing a position
+    /// An object that has lost its position stays claimed, and is matched by no client. Otherwise losing a position
     /// would show it to everyone.
     pub fn claim(&mut self, id: NetId, claimed: bool) {
         if !self.scene.contains(id) {
             return;
         }
-        self.claim_slot(id.slot, claimed);
-        if self.scene.space.has_just_lost_position(id.slot) {
-            self.claim_slot(id.slot, true);
+        let space = self.scene.space;
+        if claimed || !space.has_lost_position(id.slot) {
+            return self.claim_slot(id.slot, claimed);
         }
+        self.match_nobody(id.slot);
+    }
+
+    /// Claims an object, and clears its matches.
+    pub(super) fn match_nobody(&mut self, slot: Slot) {
+        if self.results.by_seat.iter().any(|matched| matched.objects.contains(slot)) {
+            self.claim_slot(slot, false);
+        }
+        self.claim_slot(slot, true);
     }
 
     /// The same for a handler that does not go by positions, and so means it when it gives an object up.
@@ -194,7 +203,7 @@ pub(super) struct Handler {
     logic: Mutex<Box<dyn InterestHandler>>,
     pub name: &'static str,
     pub merge: Merge,
-    pub is_proximity: bool,
+    type_id: TypeId,
     pub results: Results,
 }
 
@@ -204,9 +213,19 @@ impl Handler {
             logic: Mutex::new(Box::new(logic)),
             name: type_name::<H>(),
             merge,
-            is_proximity: TypeId::of::<H>() == TypeId::of::<Proximity>(),
+            type_id: TypeId::of::<H>(),
             results: Results::default(),
         }
+    }
+
+    #[inline]
+    pub(super) fn is_proximity(&self) -> bool {
+        self.type_id == TypeId::of::<Proximity>()
+    }
+
+    /// Whether it is one of the game's own.
+    pub(super) fn is_custom(&self) -> bool {
+        ![TypeId::of::<Proximity>(), TypeId::of::<Rooms>(), TypeId::of::<Bitmasks>()].contains(&self.type_id)
     }
 
     pub(super) fn downcast<H: InterestHandler>(&mut self) -> Option<&mut H> {

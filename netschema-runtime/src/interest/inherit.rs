@@ -2,6 +2,8 @@
 //!
 //! They were seen only with their leader, so they may have no rules of their own, and would then be sent to everyone.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::family::leaders;
 use super::{Bitmasks, Interest, Label, Rooms};
 use crate::NetId;
@@ -18,8 +20,8 @@ pub(crate) enum Inherited {
 }
 
 /// An object and those that it is seen with: its parent and its batch leader, theirs, and so on.
-fn with_leaders(slot: Slot, links: &Links) -> Vec<Slot> {
-    let (mut all, mut next) = (vec![slot], 0);
+pub(super) fn with_leaders(slot: Slot, links: &Links) -> SmallVec<[Slot; 4]> {
+    let (mut all, mut next): (SmallVec<_>, _) = (smallvec![slot], 0);
     while let Some(&slot) = all.get(next) {
         next += 1;
         for leader in leaders(slot, links) {
@@ -50,7 +52,14 @@ impl Interest {
                     hidden.extend(members.iter().map(|member| (seat, member.slot)));
                 }
             }
+            // A game's own handler cannot be given a rule from here, so it has a say and matches nobody until it says more.
+            for handler in &mut self.handlers {
+                if handler.is_custom() && above.iter().any(|&slot| handler.results.claimed.contains(slot)) {
+                    members.iter().for_each(|member| handler.results.claimed.set(member.slot, true));
+                }
+            }
             for member in members {
+                self.objects.touched.insert(member.slot);
                 rules.extend(self.missing_rules(member, &above, store).map(|rule| (member, rule)));
             }
         }

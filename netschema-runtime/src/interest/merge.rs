@@ -48,7 +48,7 @@ impl Interest {
             }
             verdicts.claimed |= claimed;
             verdicts.granted |= matched;
-            if !handler.is_proximity {
+            if !handler.is_proximity() {
                 verdicts.claimed_apart_from_distance |= claimed;
             }
         }

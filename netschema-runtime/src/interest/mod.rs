@@ -7,6 +7,7 @@
 
 mod audience;
 mod bitmask;
+mod changes;
 mod explain;
 mod family;
 mod grid;
@@ -62,6 +63,8 @@ struct Objects {
     batched: SlotSet,
     /// Whose view may have changed for any client.
     touched: Marks,
+    /// Spawned, shown, hidden or given a relevance in this tick.
+    ruled: Marks,
     /// Destroyed in this tick.
     removed: Vec<NetId>,
 }
@@ -141,6 +144,7 @@ impl Interest {
         self.objects.always.set(slot, relevance == Relevance::Always);
         self.objects.owner_only.set(slot, relevance == Relevance::Owner);
         self.objects.touched.insert(slot);
+        self.objects.ruled.insert(slot);
     }
 
     /// Shows or hides an object and its batch for one client, or with `None`, leaves them to the handlers again.
@@ -156,6 +160,7 @@ impl Interest {
             viewer.force_with_batch(member, visible);
         }
         viewer.force(slot, visible);
+        self.objects.ruled.insert(leader);
         Ok(())
     }
 
@@ -188,6 +193,7 @@ impl Interest {
         update(self, &mut viewers);
         self.viewers.by_seat = viewers;
         self.objects.touched.clear();
+        self.objects.ruled.clear();
         self.space.clear_moves();
         self.departed.clear();
         self.handlers_touched = false;

@@ -42,10 +42,10 @@ impl Interest {
 
     /// Takes note that an object has changed hands.
     pub(crate) fn hand_over(&mut self, slot: Slot, from: ClientId, to: ClientId) {
+        self.objects.touched.insert(slot);
         for (client, owned) in [(from, false), (to, true)] {
             if let Ok(viewer) = self.viewer_mut(client) {
                 viewer.owned.set(slot, owned);
-                viewer.touch(slot);
             } else if let Some(objects) = self.guests.get_mut(&client) {
                 objects.set(slot, owned);
             }

@@ -206,10 +206,8 @@ impl InterestHandler for Proximity {
                 if let Some(position) = scene.space.position(slot) {
                     matches.claim_slot(slot, true);
                     self.grid.put(slot, self.axes.project(position), scene.space.extent(slot));
-                } else if scene.space.has_just_lost_position(slot) {
-                    // Giving up the claim clears the object's matches.
-                    matches.claim_slot(slot, false);
-                    matches.claim_slot(slot, true);
+                } else if scene.space.has_lost_position(slot) {
+                    matches.match_nobody(slot);
                     self.grid.remove(slot);
                 }
             }

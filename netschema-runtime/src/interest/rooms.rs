@@ -89,6 +89,14 @@ impl Rooms {
         self.clients.set(client, Some(rooms));
     }
 
+    pub(super) fn has_moved_object(&self, id: NetId) -> bool {
+        self.objects.moved.contains_key(&id)
+    }
+
+    pub(super) fn moved_clients(&self) -> impl Iterator<Item = ClientId> {
+        self.clients.moved.keys().copied()
+    }
+
     pub(super) fn of_object(&self, id: NetId) -> Option<&[u64]> {
         self.objects.get(id)
     }

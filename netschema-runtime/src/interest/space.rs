@@ -118,9 +118,8 @@ impl Space {
         self.ever_placed.contains(slot)
     }
 
-    /// Whether an object is reported in this tick as having lost its position.
-    pub(super) fn has_just_lost_position(&self, slot: Slot) -> bool {
-        self.has_moved(slot) && self.was_placed(slot) && !self.placed.contains(slot)
+    pub(super) fn has_lost_position(&self, slot: Slot) -> bool {
+        self.was_placed(slot) && !self.placed.contains(slot)
     }
 
     /// Whether an object's position is the one from [`set_position`](Self::set_position).

@@ -10,7 +10,8 @@ use crate::form::Group;
 use crate::notify::FieldChange;
 use crate::protocol::{Protocol, State, StateId};
 use crate::snapshot::Snapshot;
-use crate::stream::write::{Proposal, WriteReceiver};
+use crate::store::Fence;
+use crate::stream::write::{Fields, Proposal, WriteReceiver};
 use crate::view::Roles;
 use crate::wire::{BitReader, Malformed};
 use crate::{ClientId, Correction, Error, NetId, Tick};
@@ -22,6 +23,8 @@ pub(super) struct Owners {
     pub validators: FxHashMap<StateId, Validator>,
     /// The tick in which each state was last changed by an owner.
     last_written: FxHashMap<(NetId, StateId), Tick>,
+    /// The switchable fields that the last write to each state covered, if any, and that write's fence.
+    covered: FxHashMap<(NetId, StateId), (Fence, Fields)>,
     /// The states that owners changed in this tick.
     written: Vec<(NetId, StateId)>,
     /// The objects whose owners were corrected in this tick.
@@ -87,6 +90,9 @@ impl Core {
             return;
         };
         let table = self.store.tables.state(state);
+        if !table.switchable.is_empty() {
+            self.owners.covered.insert((id, state), (fence, proposal.covered.clone()));
+        }
         let may_write = |field| table.is_write_only || newest.shows(state, field, roles, &self.store.tables);
         let is_left_alone = |group @ &Group { field, .. }: &Group| match table.switchable.contains(&field) {
             true => !proposal.covered.contains(&field) || !may_write(field),
@@ -151,9 +157,19 @@ impl Core {
 
     /// Stores the game's own write, in the draft, of a state with `authority = owner`.
     pub(super) fn overwrite(&mut self, id: NetId, state: StateId) {
-        // A change of a field that no owner can write must not void the owner's writes.
-        let table = self.store.tables.state(state);
-        let concerns_owner = self.store.differs(id, state, &self.draft, |group| table.is_open_to_owner(group));
+        let (Self { store, owners, roster, .. }, Ok(object)) = (&*self, self.store.get(id)) else { return };
+        let newest = object.newest();
+        let view = roster.get(newest.ties.owner).and_then(|remote| remote.state.view_of(id.slot));
+        let roles = view.map_or(Roles::OWNER, |view| view.roles).union(Roles::OWNER).without(Roles::OTHERS);
+        let covered = owners.covered.get(&(id, state));
+        let covered = covered.filter(|(fence, _)| newest.fence_for(state, newest.ties.owner) == Some(*fence));
+        // A change of a hidden field must neither void the owner's writes nor tell it anything. But an owner that is still
+        // writing the field may never learn that it was hidden, and would keep its own value.
+        let concerns_owner = store.differs(id, state, &self.draft, |&Group { field, .. }| {
+            store.tables.state(state).is_write_only
+                || newest.shows(state, field, roles, &store.tables)
+                || covered.is_some_and(|(_, fields)| fields.contains(&field))
+        });
         self.store.write(id, state, &self.draft);
         if concerns_owner {
             self.overrule(id, state, Correction::Overwritten);
@@ -177,7 +193,10 @@ impl Core {
         let handovers = std::mem::take(&mut store.handovers);
         let owner_of = |id| Some(store.get(id).ok()?.newest().ties.owner);
         for id in handovers.iter().copied().chain(store.dead()) {
-            store.tables.owned.iter().for_each(|&state| _ = owners.last_written.remove(&(id, state)));
+            for &state in &store.tables.owned {
+                owners.last_written.remove(&(id, state));
+                owners.covered.remove(&(id, state));
+            }
             match owner_of(id).and_then(|client| roster.get(client)) {
                 Some(remote) => owners.inflow.admit(id, remote.id, remote.connection.peer_round()),
                 None => owners.inflow.forget(id),

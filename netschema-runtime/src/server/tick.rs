@@ -112,6 +112,7 @@ impl Core {
     pub(super) fn send(&mut self, now: Instant) {
         self.check_clocks(now);
         self.settle_orphans();
+        self.find_latecomers();
         self.inherit_from_leaders();
         self.prepare_edges(now);
         self.interest.run_handlers(&self.store);

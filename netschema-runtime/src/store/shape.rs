@@ -71,6 +71,10 @@ pub(crate) struct OwnersCopy {
 }
 
 impl OwnersCopy {
+    pub(crate) fn lanes(&self) -> Range<usize> {
+        self.start..self.start + self.original.len()
+    }
+
     /// On the server, makes the copy equal to the original.
     pub(super) fn update(&self, row: &mut [u32]) {
         row.copy_within(self.original.clone(), self.start);
@@ -78,7 +82,7 @@ impl OwnersCopy {
 
     /// On the owner, puts the copy where the game reads the state.
     pub(crate) fn apply(&self, row: &mut [u32]) {
-        row.copy_within(self.start..self.start + self.original.len(), self.original.start);
+        row.copy_within(self.lanes(), self.original.start);
     }
 }
 

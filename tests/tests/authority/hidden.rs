@@ -17,6 +17,8 @@ struct Avatar {
     rank: String,
     #[net(audience = owner | guild, max = 500)]
     notes: Vec<u8>,
+    #[net(serde, max = 20, audience = others)]
+    marks: Vec<u8>,
 }
 
 #[derive(Replicated, Clone, Debug)]
@@ -25,7 +27,7 @@ struct Clock(u32);
 protocol! { Game { states: [Avatar, Clock], audiences: [guild] } }
 
 fn start() -> Avatar {
-    Avatar { x: 0.0, bounty: 500, curse: 3, rank: "chief".into(), notes: Vec::new() }
+    Avatar { x: 0.0, bounty: 500, curse: 3, rank: "chief".into(), notes: Vec::new(), marks: vec![1] }
 }
 
 fn owned(seed: u64, link: Link) -> (Simulation<Game>, ClientId, NetId) {
@@ -78,11 +80,13 @@ fn writes_leave_hidden_fields_alone_however_those_are_switched() {
 
 #[test]
 fn an_owner_that_edits_fields_while_they_are_switched_ends_up_agreeing_with_the_server() {
-    for seed in 0..100 {
+    for seed in 0..400 {
         let (mut sim, me, id) = owned(seed, rough(0.2));
         let mut rng = fastrand::Rng::with_seed(seed);
         for _ in 0..rng.usize(5..40) {
-            match rng.u8(..6) {
+            match rng.u8(..8) {
+                4 => sim.server().modify(id, |avatar: &mut Avatar| avatar.curse = rng.u8(..3)).unwrap(),
+                5 => sim.server().modify(id, |avatar: &mut Avatar| avatar.rank = rng.u8(..3).to_string()).unwrap(),
                 0 | 1 => show(&mut sim, me, id, rng.bool(), rng.bool()),
                 2 => edit(&mut sim, me, id, |avatar| avatar.curse = rng.u8(..)).unwrap(),
                 3 => edit(&mut sim, me, id, |avatar| avatar.rank = rng.u8(..).to_string()).unwrap(),
@@ -93,7 +97,7 @@ fn an_owner_that_edits_fields_while_they_are_switched_ends_up_agreeing_with_the_
         show(&mut sim, me, id, true, true);
         sim.settle().unwrap();
         let on_server = sim.server().get::<Avatar>(id).unwrap();
-        assert_eq!(sim.client(me).get(id), Some(Avatar { bounty: 0, ..on_server }), "seed {seed}");
+        assert_eq!(sim.client(me).get(id), Some(Avatar { bounty: 0, marks: Vec::new(), ..on_server }), "seed {seed}");
     }
 }
 
@@ -105,7 +109,7 @@ fn a_field_that_comes_into_view_is_listed_as_changed() {
     show(&mut sim, me, id, true, true);
     sim.step();
     let changed: Vec<_> = sim.client(me).changed::<Avatar>().collect();
-    assert_eq!(changed, [(id, Avatar { x: 5.0, bounty: 0, ..start() })]);
+    assert_eq!(changed, [(id, Avatar { x: 5.0, bounty: 0, marks: Vec::new(), ..start() })]);
 }
 
 #[test]
@@ -174,4 +178,21 @@ fn an_owners_last_write_outlasts_the_object_the_connection_and_its_ownership() {
         }
         assert_eq!(sim.client(me).get::<Avatar>(id).unwrap().notes, if ending == 2 { vec![] } else { vec![100] });
     }
+}
+
+#[test]
+fn the_servers_changes_of_hidden_fields_do_not_correct_the_owner() {
+    let (mut sim, me, id) = owned(1, Link::new().latency(ms(50)));
+    show(&mut sim, me, id, false, false);
+    sim.settle().unwrap();
+    for tick in 1..=100 {
+        sim.server().modify(id, |avatar: &mut Avatar| (avatar.curse, avatar.rank) = (tick, tick.to_string())).unwrap();
+        edit(&mut sim, me, id, |avatar| avatar.x += 1.0).unwrap();
+        sim.step();
+    }
+    show(&mut sim, me, id, true, true);
+    sim.settle().unwrap();
+    let read = sim.client(me).get::<Avatar>(id).unwrap();
+    assert_eq!((read.x, read.curse, &*read.rank, corrections(&mut sim, me)), (100.0, 100, "100", 0));
+    assert_eq!(sim.server().get::<Avatar>(id).unwrap().x, 100.0);
 }

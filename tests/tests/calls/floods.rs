@@ -42,7 +42,7 @@ const EMOTE: Make = |client, _, words| Emote(words).send(client);
 const HUM: Make = |client, _, words| Hum(words).send(client);
 const MARK: Make = |client, target, words| Mark(words).send(client, target);
 
-/// How many of an honest client's 30 calls reach a distant listener, while others make `per_tick` calls each.
+/// How many of an honest client's 30 calls reach a distant listener in good time, while others make `per_tick` calls each.
 fn heard_during(flooders: usize, flood: Make, per_tick: usize, bytes: usize, honest_call: Make) -> usize {
     let mut sim = Simulation::<Game>::new(1);
     let [honest, listener] = [50, 100].map(|one_way| sim.connect(Link::new().latency(ms(one_way))).unwrap());
@@ -52,7 +52,7 @@ fn heard_during(flooders: usize, flood: Make, per_tick: usize, bytes: usize, hon
     sim.server().set_bandwidth(listener, Bandwidth::UpTo(100_000)).unwrap();
     sim.settle().unwrap();
     let mut heard = 0;
-    for tick in 0..1500 {
+    for tick in 0..140 {
         if tick < 90 {
             for &flooder in &flooders {
                 (0..per_tick).for_each(|_| _ = flood(sim.client(flooder), target, words(false, bytes)));
@@ -60,10 +60,8 @@ fn heard_during(flooders: usize, flood: Make, per_tick: usize, bytes: usize, hon
             if tick % 3 == 0 {
                 honest_call(sim.client(honest), target, words(true, 20)).unwrap();
             }
-        } else if tick == 120 {
+        } else if tick == 100 {
             sim.server().set_visible(listener, target, None).unwrap();
-        } else if tick > 120 && heard == 30 {
-            break;
         }
         sim.server().set(clock, &Clock(tick)).unwrap();
         sim.step();
@@ -87,7 +85,7 @@ fn heard_during(flooders: usize, flood: Make, per_tick: usize, bytes: usize, hon
 
 #[test]
 fn a_flood_of_relayed_calls_fails_only_the_flooders() {
-    for (flooders, per_tick, bytes) in [(1, 600, 0), (4, 100, 0), (1, 5, 20_000)] {
+    for (flooders, per_tick, bytes) in [(1, 600, 0), (4, 100, 0), (1, 5, 20_000), (1, 20, 900)] {
         assert_eq!(heard_during(flooders, EMOTE, per_tick, bytes, EMOTE), 30);
     }
     assert_eq!(heard_during(2, MARK, 200, 0, MARK), 30);

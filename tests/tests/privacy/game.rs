@@ -43,8 +43,12 @@ pub struct Join(pub u32);
 #[net(to = all, reliable, unordered, out_of_view = drop)]
 pub struct Flash(pub u32);
 
+#[derive(Rpc, Clone, Debug)]
+#[net(from = owner, to = others, unreliable)]
+pub struct Hum(pub u32);
+
 netschema_runtime::protocol! {
-    pub Game { objects: [Hand], states: [Loot, Place], rpcs: [Say, Wave, Tell, Join, Flash], audiences: [party] }
+    pub Game { objects: [Hand], states: [Loot, Place], rpcs: [Say, Wave, Tell, Join, Flash, Hum], audiences: [party] }
 }
 
 pub fn with_clients<const N: usize>(seed: u64, link: Link) -> (Simulation<Game>, [ClientId; N]) {
@@ -62,6 +66,7 @@ pub fn number_of(call: &GameClientRpc) -> u32 {
         GameClientRpc::Say(call) => call.args.0,
         GameClientRpc::Wave(call) => call.args.0,
         GameClientRpc::Tell(call) => call.args.0,
+        GameClientRpc::Hum(call) => call.args.0,
         GameClientRpc::Flash(call) => call.args.0,
         _ => unreachable!("it does not run on a client"),
     }

@@ -122,3 +122,16 @@ fn a_batch_stays_as_hidden_when_its_leader_is_destroyed() {
         assert_eq!([friend, stranger].map(|client| sim.client(client).contains(member)), [reason >= 2, false]);
     }
 }
+
+#[test]
+fn a_dependency_that_joins_a_batch_does_not_bring_the_batch() {
+    let (mut sim, [client]) = with_clients(1, Link::new());
+    let [rider, vehicle, leader, mate] = [(); 4].map(|()| spawn_at(&mut sim, 0.0));
+    let server = sim.server();
+    server.add_interest(Rooms::new());
+    server.interest::<Rooms>().unwrap().set_object(leader, &[7]);
+    server.set_dependency(rider, Some(vehicle)).unwrap();
+    [vehicle, mate].into_iter().for_each(|member| server.set_batch(member, Some(leader)).unwrap());
+    sim.settle().unwrap();
+    assert_eq!(seen(&mut sim, client), [rider, vehicle]);
+}

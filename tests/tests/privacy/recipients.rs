@@ -4,7 +4,7 @@ use std::iter;
 
 use netschema_runtime::interest::Rooms;
 use netschema_runtime::sim::{Link, Simulation};
-use netschema_runtime::{CallErrorKind, ClientEvent, ClientId, NetId, Server, ServerEvent};
+use netschema_runtime::{CallErrorKind, ClientEvent, ClientId, NetId, Relevance, Server, ServerEvent};
 use netschema_tests::world::{client_events, rough, run};
 
 use crate::game::*;
@@ -112,6 +112,10 @@ fn the_servers_call_goes_to_the_party_as_it_is_at_that_line() {
 
 #[test]
 fn calls_after_a_handover_go_by_the_new_owner() {
+    [false, true].into_iter().for_each(hand_over);
+}
+
+fn hand_over(is_handled_later: bool) {
     let (mut sim, me, hero, [heir, ..]) = parties(1, Link::new());
     Tell(1).send(sim.client(me), hero).unwrap();
     Join(0).send(sim.client(me), hero).unwrap();
@@ -120,10 +124,15 @@ fn calls_after_a_handover_go_by_the_new_owner() {
     sim.server().set_visible(me, hero, Some(true)).unwrap();
     for _ in 0..10 {
         sim.step();
-        while let Some(event) = sim.server().poll_event() {
-            if let ServerEvent::Rpc(GameServerRpc::Join(_)) = event {
-                sim.server().set_owner(hero, Some(heir)).unwrap();
+        let (server, mut joins) = (sim.server(), 0);
+        while let Some(event) = if is_handled_later { server.poll_event_for_later() } else { server.poll_event() } {
+            joins += u32::from(matches!(event, ServerEvent::Rpc(GameServerRpc::Join(_))));
+            if joins > 0 && !is_handled_later {
+                server.set_owner(hero, Some(heir)).unwrap();
             }
+        }
+        if joins > 0 {
+            server.set_owner(hero, Some(heir)).unwrap();
         }
     }
     assert_eq!(heard(&mut sim, heir), [2]);
@@ -151,4 +160,87 @@ fn a_deferred_call_still_comes_before_its_callers_leaving() {
         run(&mut sim, 1);
     }
     assert_eq!(order, [false, true]);
+}
+
+#[test]
+fn a_call_does_not_reach_a_client_that_is_shown_its_target_only_afterwards() {
+    let shows: [fn(&mut Server<Game>, ClientId, NetId); 4] = [
+        |server, _, hero| server.interest::<Rooms>().unwrap().set_object(hero, &[0, 1]),
+        |server, client, _| server.interest::<Rooms>().unwrap().set_client(client, &[0]),
+        |server, client, hero| server.set_visible(client, hero, Some(true)).unwrap(),
+        |server, _, hero| server.set_relevance(hero, Relevance::Always).unwrap(),
+    ];
+    for (show, is_child) in shows.into_iter().flat_map(|show| [(show, false), (show, true)]) {
+        let (mut sim, _, hero, [old, new, _]) = parties(1, Link::new());
+        let target = if is_child { spawn_at(&mut sim, 0.0) } else { hero };
+        sim.server().set_parent(target, is_child.then_some(hero)).unwrap();
+        sim.settle().unwrap();
+        let server = sim.server();
+        Wave(1).send(server, target).unwrap();
+        Hum(2).send(server, target).unwrap();
+        show(server, new, hero);
+        Wave(3).send(server, target).unwrap();
+        sim.settle().unwrap();
+        assert_eq!([old, new].map(|client| heard(&mut sim, client)), [vec![1, 2, 3], vec![3]]);
+    }
+}
+
+#[test]
+fn a_call_on_a_new_object_goes_by_the_rules_that_it_has_at_the_end_of_its_first_tick() {
+    let (mut sim, _, _, listeners) = parties(1, Link::new());
+    let id = spawn_at(&mut sim, 0.0);
+    Wave(1).send(sim.server(), id).unwrap();
+    join(sim.server(), id, 1);
+    sim.settle().unwrap();
+    assert_eq!(listeners.map(|client| heard(&mut sim, client)), [vec![], vec![1], vec![]]);
+}
+
+#[test]
+fn an_unreliable_call_does_not_reach_the_next_room() {
+    for poll in POLLS {
+        let (mut sim, me, hero, [_, new, _]) = parties(1, Link::new());
+        Hum(1).send(sim.client(me), hero).unwrap();
+        Join(1).send(sim.client(me), hero).unwrap();
+        for _ in 0..20 {
+            sim.step();
+            poll(sim.server());
+        }
+        assert_eq!((sim.client(new).contains(hero), heard(&mut sim, new)), (true, vec![]));
+    }
+}
+
+/// The most ticks that a call for the server waits, if so many follow a multicast in each of so many ticks.
+fn longest_wait(pairs: u32, ticks: u32, poll: fn(&mut Server<Game>) -> Option<ServerEvent<Game>>) -> u32 {
+    let (mut sim, me, hero, [listener, ..]) = parties(1, Link::new());
+    let (mut handled, mut longest) = (0, 0);
+    for tick in 0..ticks + 20 {
+        for _ in (0..pairs).filter(|_| tick < ticks) {
+            Wave(tick).send(sim.client(me), hero).unwrap();
+            Join(tick).send(sim.client(me), hero).unwrap();
+        }
+        sim.step();
+        while let Some(event) = poll(sim.server()) {
+            if let ServerEvent::Rpc(GameServerRpc::Join(call)) = event {
+                handled += 1;
+                // A steady stream is judged once it has settled.
+                longest = longest.max(if ticks > 1 && tick < 20 { 0 } else { tick - call.args.0 });
+            }
+        }
+    }
+    assert_eq!([handled, heard(&mut sim, listener).len() as u32], [pairs * ticks; 2]);
+    longest
+}
+
+#[test]
+fn calls_that_alternate_in_every_frame_do_not_fall_behind() {
+    for poll in [Server::poll_event, Server::poll_event_for_later] {
+        assert_eq!(longest_wait(3, 200, poll), 0);
+    }
+}
+
+#[test]
+fn a_burst_of_alternating_calls_is_not_spread_over_many_ticks() {
+    for poll in [Server::poll_event, Server::poll_event_for_later] {
+        assert!(longest_wait(500, 1, poll) < 12);
+    }
 }

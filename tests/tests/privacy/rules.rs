@@ -2,8 +2,8 @@
 
 use netschema_runtime::interest::{Axes, InterestHandler, Matches, Proximity, Region, Rooms, Scene, Viewpoint};
 use netschema_runtime::sim::{Link, Simulation};
-use netschema_runtime::{ClientId, Relevance};
-use netschema_tests::world::seen;
+use netschema_runtime::{ClientId, NetId, Relevance};
+use netschema_tests::world::{run, seen};
 
 use crate::game::*;
 
@@ -130,4 +130,31 @@ fn the_next_object_in_a_slot_starts_with_no_secrets() {
     sim.server().set(new, &Loot { worth: 1, trap: 9 }).unwrap();
     sim.settle().unwrap();
     assert_eq!(sim.client(client).get(new), Some(Loot { worth: 1, trap: 9 }));
+}
+
+/// A game's own handler, which matches nobody. In every tick it claims the objects that it is given, by `claims`.
+struct Guard {
+    objects: Vec<NetId>,
+    claims: fn(&Scene<'_>, NetId) -> bool,
+}
+
+impl InterestHandler for Guard {
+    fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>) {
+        self.objects.iter().for_each(|&id| matches.claim(id, (self.claims)(scene, id)));
+    }
+}
+
+#[test]
+fn a_games_own_handler_keeps_what_loses_its_position_or_its_leader() {
+    let (mut sim, [client]) = with_clients(1, Link::new());
+    let unplaced = spawn_at(&mut sim, 0.0);
+    let [leader, member] = [(); 2].map(|()| sim.server().spawn(&(Loot::default(),)).unwrap());
+    add(&mut sim, Guard { objects: vec![unplaced], claims: |scene, id| scene.position(id).is_some() }, false);
+    add(&mut sim, Guard { objects: vec![leader], claims: |_, _| true }, true);
+    sim.server().set_batch(member, Some(leader)).unwrap();
+    sim.settle().unwrap();
+    sim.server().remove::<Place>(unplaced).unwrap();
+    sim.server().despawn(leader).unwrap();
+    run(&mut sim, 10);
+    assert_eq!(seen(&mut sim, client), []);
 }

@@ -249,6 +249,7 @@ impl Game {
     }
 
     fn change_attributes(&mut self, id: NetId) {
+        self.ledger.rule_changes += 1;
         let rooms = self.any_rooms();
         let (thing, server, rng) = (self.model.thing(id), &mut self.server, &mut self.rng);
         match rng.u8(..7) {
@@ -281,6 +282,7 @@ impl Game {
     }
 
     fn change_link(&mut self, id: NetId) {
+        self.ledger.rule_changes += 1;
         let to = self.any_thing().filter(|_| self.rng.u8(..4) > 0);
         let relation = self.rng.usize(..3);
         self.link(id, relation, to);
@@ -328,6 +330,7 @@ impl Game {
     }
 
     fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) {
+        self.ledger.rule_changes += 1;
         let batch = self.model.batch_of(id);
         let Player { forced, forced_with_batch, .. } = self.model.player(client);
         forced_with_batch.retain(|id, _| !batch.contains(id));
@@ -338,6 +341,7 @@ impl Game {
     }
 
     fn change_rules(&mut self, client: ClientId, id: NetId) {
+        self.ledger.rule_changes += 1;
         let rooms = self.any_rooms();
         let (player, server, rng) = (self.model.player(client), &mut self.server, &mut self.rng);
         match rng.u8(..6) {

@@ -38,6 +38,7 @@ impl Game {
             write: None,
             owner: None,
             teammates: Vec::new(),
+            rule_changes: 0,
             cleared: None,
             deliveries: BTreeMap::new(),
         })

@@ -24,7 +24,8 @@ pub enum Duty {
     Skip,
     /// It does not run, and its caller is told.
     Fail,
-    /// It runs if its target was near enough. That is unknown, as the target was destroyed in the same tick.
+    /// It runs if its target was near enough. That is unknown if the target was destroyed in the same tick, or came
+    /// into view in a tick in which some rule was changed after the call.
     Unknown,
 }
 
@@ -55,6 +56,8 @@ pub struct Record {
     pub owner: Option<ClientId>,
     /// The clients that were in the target's team then.
     pub teammates: Vec<ClientId>,
+    /// [`Ledger::rule_changes`] at that time.
+    pub rule_changes: usize,
     /// The tick in which it passed the server's checks.
     pub cleared: Option<Tick>,
     pub deliveries: BTreeMap<ClientId, Delivery>,
@@ -84,6 +87,8 @@ pub struct Ledger {
     /// The requests that the server is yet to answer, and when it will.
     pub promises: Vec<(Tick, Call<Ask>)>,
     pub has_flooded: bool,
+    /// Counts the actions that may have changed a rule of interest.
+    pub rule_changes: usize,
     /// What the server's validators were shown.
     pub validated: Receiver<Heard>,
     /// The calls that were cleared in this tick.
@@ -112,6 +117,7 @@ impl Ledger {
             failures: BTreeMap::new(),
             promises: Vec::new(),
             has_flooded: false,
+            rule_changes: 0,
             validated,
             unrouted: Vec::new(),
             last_run: BTreeMap::new(),

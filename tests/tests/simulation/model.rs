@@ -266,9 +266,10 @@ impl Model {
                     visible.insert(id);
                 }
                 if let Some(dependency) = thing.dependency.filter(|_| visible.contains(&id)) {
-                    let needed = self.with_leaders(dependency, client);
-                    if needed.iter().all(|&id| self.is_allowed(client, id)) {
-                        visible.extend(needed);
+                    if self.with_leaders(dependency, client).iter().all(|&id| self.is_allowed(client, id)) {
+                        let parent =
+                            |id: &NetId| self.things[id].parent.filter(|_| self.things[id].owner != Some(client));
+                        visible.extend(std::iter::successors(Some(dependency), parent));
                     }
                 }
             }

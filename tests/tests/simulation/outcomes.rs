@@ -135,7 +135,7 @@ impl Game {
             CallErrorKind::NoRecipient => {
                 routing.to == Recipients::Client && !self.model.players.contains_key(&call.to)
             }
-            CallErrorKind::OutOfView => any(Duty::Fail) || self.ledger.has_flooded,
+            CallErrorKind::OutOfView => any(Duty::Fail) || any(Duty::Unknown) || self.ledger.has_flooded,
             CallErrorKind::Expired => {
                 (any(Duty::Queue) || self.ledger.has_flooded)
                     && call.cleared.is_some_and(|cleared| self.history.tick().since(cleared) >= EXPIRY)

@@ -18,6 +18,7 @@ impl Game {
     pub fn clear(&mut self, number: usize) {
         let call = &mut self.ledger.calls[number];
         call.cleared = Some(self.server.tick());
+        call.rule_changes = self.ledger.rule_changes;
         if let Recipients::Audience(_) = call.kind.routing().to {
             let players = self.model.players.keys().copied();
             call.teammates = players.filter(|&client| self.model.is_teammate(client, call.target)).collect();
@@ -132,6 +133,10 @@ impl Game {
             return Duty::Fail;
         }
         if moment.reaches(client, call.target) {
+            let is_arriving = || !self.history.at(Tick(self.history.tick().0.max(2) - 1)).shows(client, call.target);
+            if routing.out_of_view == OutOfView::Drop && call.rule_changes < self.ledger.rule_changes && is_arriving() {
+                return Duty::Unknown;
+            }
             match self.server.level(client, call.target) {
                 _ if routing.level == Level::Background || self.settings.ranks.is_none() => return Duty::RunInView,
                 Some(level) if level <= routing.level => return Duty::RunInView,

@@ -94,6 +94,13 @@ impl Outbox {
         !self.parcels.contains_key(&id)
     }
 
+    /// What is left of a round's `allowance` after the parcels that still have something to be sent.
+    pub(crate) fn room(&self, allowance: usize) -> usize {
+        let unsent = [&self.small, &self.large].into_iter().flat_map(|queue| queue.waiting.iter().chain(&queue.due));
+        let mut sizes = unsent.filter_map(|id| Some(self.parcels.get(id)?.bytes.len()));
+        sizes.try_fold(allowance, usize::checked_sub).unwrap_or(0)
+    }
+
     /// Whether a large parcel would start at once, behind no more than a round's `allowance` or a few others.
     pub(crate) fn has_room(&self, allowance: usize) -> bool {
         let Queue { waiting, due, .. } = &self.large;

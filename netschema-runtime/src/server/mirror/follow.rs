@@ -213,7 +213,7 @@ impl Core {
             Order::Load(_) => return Err(Malformed("a part of a snapshot that is out of turn")),
             Order::Disconnect(client, reason) => _ = self.dismiss(client, reason),
             Order::Rule(client, rule) => _ = self.rule_client(client, rule),
-            Order::Call(routed) => self.on_forwarded(routed)?,
+            Order::Call(routed, placement) => self.on_forwarded(routed, placement)?,
             Order::Notice(notice) => self.on_notice_owed(notice)?,
             Order::InputsArrived { client, newest } => {
                 if let Ok(remote) = self.roster.get_mut(client) {

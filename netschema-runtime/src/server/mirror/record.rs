@@ -8,7 +8,7 @@ use super::rule::ClientRule;
 use crate::connection::Notice;
 use crate::mask::{Block, Mask};
 use crate::rpc::Failure;
-use crate::server::route::Routed;
+use crate::server::route::{Placement, Routed};
 use crate::stream::call::Envelope;
 use crate::stream::write::Fields;
 use crate::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
@@ -57,7 +57,7 @@ pub(in crate::server) enum Order {
     Start(ClientId),
     Disconnect(ClientId, DisconnectReason),
     Rule(ClientId, ClientRule),
-    Call(Routed),
+    Call(Routed, Placement),
     /// Word that a client's call has failed.
     Notice(Envelope),
     /// The client's inputs up to `newest` reached the origin in this tick.
@@ -120,7 +120,7 @@ fields!(struct Part { slots, is_last });
 fields!(enum Bulletin { 0 Start(start), 1 Tick(orders), 2 Repair { tick, frame } });
 fields!(enum Order {
     0 InputsArrived { client, newest },
-    1 Call(routed),
+    1 Call(routed, placement),
     2 Rule(client, rule),
     3 Notice(notice),
     4 Welcome(client),

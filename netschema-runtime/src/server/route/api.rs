@@ -75,8 +75,8 @@ impl<P: Protocol> Server<P> {
     /// Checks and relays the calls for other clients that the game has not polled.
     #[inline]
     pub(in crate::server) fn admit_relays(&mut self) {
-        let Core { router, events, store, .. } = &mut self.core;
-        for index in router.arrivals.begin_relaying(events, &store.tables).. {
+        let Core { router, events, store, interest, .. } = &mut self.core;
+        for index in router.arrivals.begin_relaying(events, |id| interest.has_changed_anything_for(id, store)).. {
             let Core { router, events, store, .. } = &mut self.core;
             let Some(event) = events.get_mut(index) else { break };
             let Some(mut call) = router.arrivals.relay_of(event, &store.tables) else { continue };

@@ -4,20 +4,26 @@
 //! is for other clients is checked by the end of the tick even if the game polls nothing, unless it follows a call that
 //! the game has yet to handle.
 //!
-//! A relayed call must reach the recipients that it has at its place in its caller's order. Where those are found only at
-//! the end of the tick, the caller's next call for the server is deferred to the next tick, since its handler could
-//! change them.
+//! A relayed call must reach the recipients that it has at its place in its caller's order, and who sees its target is
+//! known only at the end of the tick. So two kinds of call are deferred, along with all that follow them on their channel:
+//!
+//! - A relayed call that follows one whose handler is still to run waits for the end of the tick.
+//! - A call for the server that follows a relayed one waits for the next tick, since its handler could change who gets
+//!   the relayed one.
+//!
+//! A channel then passes only one pair of such calls in a tick. Deferring therefore stops where it keeps proving
+//! needless, and for a caller with a long backlog.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ClientId;
 use crate::layout::{OutOfView, Recipients, Routing};
 use crate::queue::{self, EventQueue};
 use crate::server::event::Event;
-use crate::stream::call::{Channel, Envelope};
+use crate::stream::call::{Channel, Envelope, Role};
 use crate::tables::Tables;
+use crate::{ClientId, NetId};
 
 /// When the game handles an event that it polls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,14 +58,13 @@ impl Arrival {
     }
 }
 
-/// One caller's channel.
-type Stream = (ClientId, Channel);
+/// After this many ticks in a row in which deferring a channel's calls made no difference, they are not deferred.
+const MAX_NEEDLESS_TICKS: u32 = 4;
 
-fn stream_of(call: &Envelope, routing: &Routing) -> Option<Stream> {
-    call.calling_client().zip(Channel::of(routing, call.info.target))
-}
+/// Nor are the calls of a client that has more than this many waiting.
+const MAX_BACKLOG: usize = 128;
 
-/// The calls on one [`Stream`] that were left for the game to poll.
+/// The calls on one channel that were left for the game to poll.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Unpolled {
     for_server: u32,
@@ -81,14 +86,18 @@ pub(in crate::server) struct Arrivals {
     old_events: usize,
     /// How many arrivals have not.
     new_arrivals: usize,
-    unpolled: FxHashMap<Stream, Unpolled>,
-    /// The callers of reliable calls that the game has polled in this tick, and may not have handled yet.
+    unpolled: FxHashMap<Channel, Unpolled>,
+    /// The callers of reliable calls for the server that the game has polled in this tick, and may not have handled yet.
     unhandled: FxHashSet<ClientId>,
-    /// The streams with a relayed call whose recipients are found at the end of this tick.
-    unsettled: FxHashSet<Stream>,
-    /// The events that wait for the next tick, and the streams of their calls.
+    /// The channels with a relayed call whose recipients are found at the end of this tick, each with that call's target.
+    unsettled: FxHashMap<Channel, NetId>,
+    /// Those of them on which a call for the server has followed.
+    contended: FxHashMap<Channel, NetId>,
+    /// For how many ticks in a row each channel was contended, while who sees that target did not change.
+    needless_ticks: FxHashMap<Channel, u32>,
+    /// The events that wait for the end of this tick, and the channels of their calls.
     deferred: Vec<Event>,
-    deferred_streams: FxHashSet<Stream>,
+    deferred_channels: FxHashSet<Channel>,
 }
 
 impl Arrivals {
@@ -131,9 +140,11 @@ impl Arrivals {
             let event = events.pop()?;
             self.old_events = self.old_events.saturating_sub(1);
             let must_wait = match &event {
-                Event::Arrived(arrival) => !self.on_polled(arrival, tables),
+                Event::Arrived(arrival) => self.on_polled(arrival, events.room(), tables),
                 // It is a client's last event.
-                Event::Left { client, .. } => self.deferred_streams.iter().any(|(caller, _)| caller == client),
+                Event::Left { client, .. } => {
+                    self.deferred_channels.iter().any(|channel| channel.caller == Some(*client))
+                }
                 _ => false,
             };
             if !must_wait {
@@ -143,69 +154,86 @@ impl Arrivals {
         }
     }
 
-    /// Says whether an arrival may go ahead in this tick.
-    fn on_polled(&mut self, Arrival { call, stage }: &Arrival, tables: &Tables) -> bool {
+    /// Takes note that an arrival has left a queue with so much `room`, and says whether it is to be deferred.
+    fn on_polled(&mut self, arrival @ Arrival { call, stage }: &Arrival, room: usize, tables: &Tables) -> bool {
         let routing = &call.routing(tables);
-        let stream = stream_of(call, routing);
+        let channel = Channel::of(call, routing);
         self.new_arrivals -= usize::from(*stage == Stage::New);
-        if let (Stage::Unpolled, Some(stream)) = (stage, stream)
-            && let Entry::Occupied(mut entry) = self.unpolled.entry(stream)
+        if let (Stage::Unpolled, Some(channel)) = (stage, channel)
+            && let Entry::Occupied(mut entry) = self.unpolled.entry(channel)
         {
             *entry.get_mut().count_of(routing) -= 1;
             if *entry.get() == Unpolled::default() {
                 entry.remove();
             }
         }
-        if let Some(stream) = stream {
-            let could_interfere = routing.reliable && routing.to == Recipients::Server;
-            if self.deferred_streams.contains(&stream) || (could_interfere && self.unsettled.contains(&stream)) {
-                self.deferred_streams.insert(stream);
-                return false;
+        if let Some(channel) = channel {
+            let is_worth_it = self.needless_ticks.get(&channel).is_none_or(|&ticks| ticks < MAX_NEEDLESS_TICKS)
+                && self.weight_of(call.info.back.origin) <= MAX_BACKLOG.min(room);
+            let should_wait = self.should_wait(arrival, routing, channel);
+            if (should_wait && is_worth_it) || self.deferred_channels.contains(&channel) {
+                self.deferred_channels.insert(channel);
+                return true;
             }
         }
         self.subtract_weight(call);
-        true
+        false
+    }
+
+    /// Whether going ahead now could give this call, or an earlier one on its channel, the wrong recipients.
+    fn should_wait(&mut self, arrival @ Arrival { call, .. }: &Arrival, routing: &Routing, channel: Channel) -> bool {
+        if routing.to == Recipients::Server {
+            let target = self.unsettled.get(&channel).filter(|_| routing.reliable);
+            return target.inspect(|&&target| _ = self.contended.insert(channel, target)).is_some();
+        }
+        if routing.global || call.role != Role::Call || arrival.is_cleared() {
+            return false;
+        }
+        let awaits_handler = channel.caller.is_some_and(|caller| self.unhandled.contains(&caller));
+        // An unreliable call may be lost, so it is not worth delaying a later one to reach those who see its target now.
+        let awaits_views =
+            routing.reliable && routing.to != Recipients::Owner && routing.out_of_view != OutOfView::Deliver;
+        if awaits_handler || awaits_views {
+            self.unsettled.insert(channel, call.info.target);
+        }
+        awaits_handler
     }
 
     /// Notes that the game is given a call.
     pub(super) fn on_handed_over(&mut self, call: &Envelope, handling: Handling, tables: &Tables) {
-        if handling == Handling::Later && tables.rpc(call.rpc).routing.reliable {
+        let routing = &tables.rpc(call.rpc).routing;
+        if handling == Handling::Later && routing.reliable && routing.to == Recipients::Server {
             self.unhandled.extend(call.calling_client());
         }
     }
 
-    /// Notes that a call is relayed, and says whether the members of its audience can be found now.
-    pub(super) fn on_relayed(&mut self, call: &Envelope, routing: &Routing) -> bool {
-        let awaits_handlers = call.calling_client().is_some_and(|caller| self.unhandled.contains(&caller));
-        let awaits_audience = awaits_handlers && matches!(routing.to, Recipients::Audience(_));
-        // An unreliable call defers nothing, or one that is made in every frame would delay all of its caller's calls.
-        let awaits_views = routing.reliable
-            && !routing.global
-            && routing.out_of_view != OutOfView::Deliver
-            && call.sole_recipient(routing).is_none();
-        if awaits_audience || awaits_views {
-            self.unsettled.extend(stream_of(call, routing));
-        }
-        !awaits_handlers
-    }
-
     /// Ends the game's polling in this tick: puts the deferred events back, and returns the place of the first event that
-    /// is new.
+    /// may be new. `has_changed` says whether the game has changed who sees an object, owns it or is in its audience.
     #[inline]
-    pub(super) fn begin_relaying(&mut self, events: &mut EventQueue<Event>, tables: &Tables) -> usize {
+    pub(super) fn begin_relaying(
+        &mut self,
+        events: &mut EventQueue<Event>,
+        mut has_changed: impl FnMut(NetId) -> bool,
+    ) -> usize {
+        self.needless_ticks.retain(|channel, _| self.contended.contains_key(channel));
+        for (channel, target) in self.contended.drain() {
+            let ticks = self.needless_ticks.entry(channel).or_default();
+            *ticks = if has_changed(target) { 0 } else { ticks.saturating_add(1) };
+        }
         self.unhandled.clear();
-        self.deferred_streams.clear();
+        self.unsettled.clear();
+        self.deferred_channels.clear();
         while let Some(mut event) = self.deferred.pop() {
-            let bytes = match &mut event {
-                Event::Arrived(arrival) if arrival.is_cleared() => arrival.call.args.len(),
-                Event::Arrived(arrival) => {
-                    self.leave_unpolled(arrival, tables);
-                    arrival.call.args.len()
+            let mut bytes = 0;
+            if let Event::Arrived(arrival) = &mut event {
+                bytes = arrival.call.args.len();
+                if !arrival.is_cleared() {
+                    arrival.stage = Stage::New;
+                    self.new_arrivals += 1;
                 }
-                _ => 0,
-            };
+            }
             events.push_front(event, bytes);
-            self.old_events += 1;
+            self.old_events = 0;
         }
         self.old_events
     }
@@ -213,13 +241,12 @@ impl Arrivals {
     /// The call of a new event, if it is to be relayed without waiting for the game to poll it. If so,
     /// [`Arrivals::on_checked`] must follow.
     pub(super) fn relay_of(&mut self, event: &mut Event, tables: &Tables) -> Option<Envelope> {
-        let Event::Arrived(arrival) = event else { return None };
+        let Event::Arrived(arrival @ Arrival { stage: Stage::New, .. }) = event else { return None };
         let routing = &arrival.call.routing(tables);
         self.new_arrivals -= 1;
         // Its recipients may depend on the handler of an earlier call, and no call may overtake one that waits for that.
-        let depends_on_target = !routing.global && (routing.reliable || matches!(routing.to, Recipients::Audience(_)));
-        let earlier = stream_of(&arrival.call, routing).and_then(|stream| self.unpolled.get(&stream));
-        let must_wait = earlier.is_some_and(|earlier| earlier.for_clients > 0 || depends_on_target);
+        let earlier = Channel::of(&arrival.call, routing).and_then(|channel| self.unpolled.get(&channel));
+        let must_wait = earlier.is_some_and(|earlier| earlier.for_clients > 0 || !routing.global);
         if routing.to == Recipients::Server || must_wait {
             self.leave_unpolled(arrival, tables);
             return None;
@@ -230,8 +257,8 @@ impl Arrivals {
     fn leave_unpolled(&mut self, Arrival { call, stage }: &mut Arrival, tables: &Tables) {
         let routing = &call.routing(tables);
         *stage = Stage::Unpolled;
-        if let Some(stream) = stream_of(call, routing) {
-            *self.unpolled.entry(stream).or_default().count_of(routing) += 1;
+        if let Some(channel) = Channel::of(call, routing) {
+            *self.unpolled.entry(channel).or_default().count_of(routing) += 1;
         }
     }
 
@@ -255,6 +282,5 @@ impl Arrivals {
             events.retain_from(self.old_events, |event| !is_done(event));
             self.old_events = events.len();
         }
-        self.unsettled.clear();
     }
 }

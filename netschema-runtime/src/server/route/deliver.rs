@@ -32,20 +32,21 @@ impl Core {
     /// Hands this tick's calls to their recipients' streams, after the queued calls that can now go.
     #[inline]
     pub(in crate::server) fn route_calls(&mut self, now: Instant) {
-        let Self { router: Router { pending, load, waiting, outcomes, .. }, roster, store, interest, config, .. } =
-            self;
+        let Self { router: Router { pending, load, waiting, outcomes, .. }, roster, store, config, .. } = self;
         let reporter = &mut Reporter { outcomes, events: &mut self.events, tables: &store.tables };
         load.clear();
         waiting.retain(|&client, waiting| {
             roster.get_mut(client).map(|remote| waiting.advance(remote, store, reporter, now)).is_ok()
                 && waiting.load().calls > 0
         });
-        for Pending { routed, members } in pending.drain(..) {
+        for Pending { routed, members, latecomers, .. } in pending.drain(..) {
             let routing = routed.call.routing(&store.tables);
             let mut copy = None;
             let mut offer = |remote: &mut Remote, reporter: &mut Reporter<'_>| {
                 let is_behind = waiting.get(&remote.id).is_some_and(|waiting| waiting.holds_up(&routed.call, &routing));
-                let expires = match (remote.judge(&routed.call, &routing, store), routing.out_of_view) {
+                let is_late = latecomers.binary_search(&remote.id).is_ok();
+                let verdict = remote.judge(&routed.call, &routing, is_late, store);
+                let expires = match (verdict, routing.out_of_view) {
                     (Verdict::Wait | Verdict::Send { .. }, _) if is_behind && !routing.reliable => {
                         return reporter.dismiss(&routed, remote.id, Verdict::Skip);
                     }
@@ -71,10 +72,8 @@ impl Core {
                     Some(remote) => offer(remote, reporter),
                     None => reporter.fail(&routed, client, Failure::NoRecipient),
                 }
-            } else if let Some(audience) = store.tables.audience_of(&routing) {
-                let current =
-                    || Some(interest.clients_in(audience, interest.group_of(call.info.target.slot, audience)?));
-                for client in members.or_else(current).unwrap_or_default() {
+            } else if let Some(members) = members {
+                for client in members {
                     roster.get_mut(client).into_iter().for_each(|remote| offer(remote, reporter));
                 }
             } else {
@@ -114,8 +113,9 @@ impl Remote {
             })
     }
 
-    pub(super) fn judge(&self, call: &Envelope, routing: &Routing, store: &Store) -> Verdict {
-        let in_view = !routing.global && self.has_in_view(call.info.target, routing, store);
+    /// `is_late` if the target was shown to this client only after the call.
+    pub(super) fn judge(&self, call: &Envelope, routing: &Routing, is_late: bool, store: &Store) -> Verdict {
+        let in_view = !routing.global && !is_late && self.has_in_view(call.info.target, routing, store);
         // A request must end, and a call to an owner need not have declared that it may be dropped.
         let must_tell = store.tables.rpc(call.rpc).reply.is_some() || routing.to == Recipients::Owner;
         match routing.out_of_view {

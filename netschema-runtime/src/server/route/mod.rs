@@ -12,6 +12,7 @@ mod deliver;
 mod make;
 mod outcome;
 mod rate;
+mod recipients;
 mod relay;
 mod waiting;
 
@@ -25,6 +26,8 @@ use arrivals::Arrivals;
 pub(super) use arrivals::{Arrival, Handling};
 use outcome::Outcomes;
 use rate::Rates;
+use recipients::Pending;
+pub(super) use recipients::Placement;
 use waiting::Waiting;
 
 use super::Core;
@@ -48,8 +51,6 @@ pub(super) struct Routed {
     serial: u64,
     /// Whether it came from a client.
     is_relayed: bool,
-    /// For a call to an audience, its target's group, unless that is to be found at the end of the tick.
-    group: Option<u32>,
 }
 
 impl Routed {
@@ -57,14 +58,6 @@ impl Routed {
     fn relayed_from(&self) -> Option<ClientId> {
         self.call.calling_client().filter(|_| self.is_relayed)
     }
-}
-
-/// A call of this tick.
-#[derive(Debug)]
-struct Pending {
-    routed: Routed,
-    /// The clients that were in its [group](Routed::group) when it was made.
-    members: Option<Vec<ClientId>>,
 }
 
 #[derive(Debug, Default)]
@@ -155,29 +148,6 @@ impl Core {
         }
         self.route(call, true);
         to == Some(Recipients::All)
-    }
-
-    /// Takes a call for clients. Its audience is the one that it has now, whatever the rest of the tick changes.
-    fn route(&mut self, call: Envelope, is_relayed: bool) {
-        let routing = &call.routing(&self.store.tables);
-        let is_settled = !is_relayed || self.router.arrivals.on_relayed(&call, routing);
-        let audience = self.store.tables.audience_of(routing).filter(|_| is_settled);
-        let group = audience.map(|audience| self.interest.group_of(call.info.target.slot, audience));
-        if group == Some(None) {
-            return;
-        }
-        self.router.serial += 1;
-        let routed = Routed { call, serial: self.router.serial, is_relayed, group: group.flatten() };
-        // An edge gets the call in order with the changes of its clients' groups.
-        if !self.origin.as_mut().is_some_and(|origin| origin.forward(&routed, routing)) {
-            self.add_pending(routed);
-        }
-    }
-
-    fn add_pending(&mut self, routed: Routed) {
-        let audience = self.store.tables.audience_of(&routed.call.routing(&self.store.tables));
-        let members = audience.zip(routed.group).map(|(audience, group)| self.interest.clients_in(audience, group));
-        self.router.pending.push(Pending { routed, members });
     }
 
     fn run_here(&mut self, call: Envelope) {

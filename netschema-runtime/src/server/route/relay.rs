@@ -4,7 +4,7 @@
 //! the rest, and alone keeps requests and decides who hears of a failure.
 
 use super::outcome::Outcomes;
-use super::{Routed, Router};
+use super::{Placement, Routed, Router};
 use crate::ClientId;
 use crate::layout::Routing;
 use crate::protocol::RpcId;
@@ -22,7 +22,8 @@ fields!(enum Caller { 0 Server, 1 Client(client) });
 fields!(struct CallInfo { target, caller, by_owner, tick, view_time, back });
 fields!(enum Role { 0 Call, 1 Reply, 2 Failure(failure) });
 fields!(struct Envelope { rpc, role, info, to, args });
-fields!(struct Routed { call, serial, is_relayed, group });
+fields!(struct Routed { call, serial, is_relayed });
+fields!(struct Placement { group, follows_old_rules, changed_clients });
 
 impl Field for Failure {
     fn put(&self, out: &mut BitWriter) {
@@ -43,11 +44,12 @@ impl Envelope {
 
 impl Origin {
     /// Passes a call to the edges that may have a recipient, and says whether it can have none here.
-    pub(super) fn forward(&mut self, routed: &Routed, routing: &Routing) -> bool {
+    pub(super) fn forward(&mut self, routed: &Routed, placement: &Placement, routing: &Routing) -> bool {
+        let order = || Order::Call(routed.clone(), placement.clone());
         match routed.call.sole_recipient(routing) {
-            Some(client) => self.has_joined(client) && self.order(client, Order::Call(routed.clone())),
+            Some(client) => self.has_joined(client) && self.order(client, order()),
             None => {
-                self.order_all(&Order::Call(routed.clone()));
+                self.order_all(&order());
                 false
             }
         }
@@ -85,8 +87,8 @@ impl Router {
 
 impl Core {
     /// On an edge, takes a call that the origin has cleared.
-    pub(in crate::server) fn on_forwarded(&mut self, routed: Routed) -> Result<(), Malformed> {
-        routed.call.check(&self.store.tables).map(|()| self.add_pending(routed))
+    pub(in crate::server) fn on_forwarded(&mut self, routed: Routed, placement: Placement) -> Result<(), Malformed> {
+        routed.call.check(&self.store.tables).map(|()| self.add_pending(routed, placement))
     }
 
     /// On an edge, takes word that a client's call has failed.

@@ -74,7 +74,7 @@ impl Waiting {
             calls.retain(|Held { routed, routing, expires }| {
                 let caller = routed.call.info.caller;
                 let is_behind = keeps_line(routing) && stalled.contains(&caller);
-                match remote.judge(&routed.call, routing, store) {
+                match remote.judge(&routed.call, routing, false, store) {
                     Verdict::Send { in_view }
                         if !is_behind && remote.send_call(routed, routing, in_view, &mut None, store) => {}
                     Verdict::Wait if expires.is_some_and(|expires| now >= expires) => {

@@ -18,8 +18,8 @@ pub(crate) use receiver::CallReceiver;
 pub(crate) use requests::{Asked, MAX_CLIENT_REQUESTS, Requests, deadline};
 pub(crate) use sender::CallSender;
 
-use crate::NetId;
 use crate::layout::Routing;
+use crate::{ClientId, NetId};
 
 /// How many reliable calls may be under way on a connection, and how many bytes of arguments besides one call's.
 const MAX_OPEN_CALLS: usize = 4096;
@@ -72,16 +72,24 @@ impl SubAssign for Load {
     }
 }
 
-/// What orders calls.
+/// What orders calls. Each caller has channels of its own, so no client's calls wait for another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Channel {
+pub(crate) struct Channel {
+    pub caller: Option<ClientId>,
+    name: ChannelName,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum ChannelName {
     /// [`NetId::NONE`] for global calls.
     Object(NetId),
     Named(&'static str),
 }
 
 impl Channel {
-    pub(crate) fn of(routing: &Routing, target: NetId) -> Option<Self> {
-        routing.ordered.then(|| routing.channel.map_or(Self::Object(target), Self::Named))
+    /// `None` for an unordered call.
+    pub(crate) fn of(call: &Envelope, routing: &Routing) -> Option<Self> {
+        let name = routing.channel.map_or(ChannelName::Object(call.info.target), ChannelName::Named);
+        routing.ordered.then(|| Self { caller: call.calling_client(), name })
     }
 }

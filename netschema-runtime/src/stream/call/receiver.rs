@@ -61,7 +61,7 @@ impl CallReceiver {
             return if routing.reliable { Err(TOO_MANY) } else { Ok(()) };
         }
         *load += Load::of(call.args.len());
-        let (channel, expires) = (Channel::of(routing, call.info.target), (!routing.reliable).then(|| now + PATIENCE));
+        let (channel, expires) = (Channel::of(&call, routing), (!routing.reliable).then(|| now + PATIENCE));
         self.waiting.insert(order.number, Waiting { call, order, channel, expires });
         Ok(())
     }

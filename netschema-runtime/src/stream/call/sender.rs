@@ -1,6 +1,6 @@
 //! Numbers outgoing calls, and follows each reliable one until it must have run.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::{self, Order};
 use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS, Occupancy};
@@ -13,15 +13,22 @@ use crate::wire::BitWriter;
 use crate::{ClientId, NetId, Tick};
 
 /// A reliable call that may not have run yet, or an unreliable one that is too large for a packet.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 struct Open {
     order: Order,
     reliable: bool,
     target: NetId,
     channel: Option<Channel>,
-    parcel: ParcelId,
+    parcel: Parcel,
     bytes: usize,
     relayed_from: Option<ClientId>,
+}
+
+#[derive(Debug)]
+enum Parcel {
+    /// The call of a heavy caller, which is kept out of the outbox while that has enough to send.
+    Waiting(Account, Vec<u8>),
+    Posted(ParcelId),
 }
 
 /// An unreliable call of this round.
@@ -40,6 +47,8 @@ pub(crate) struct CallSender {
     /// The reliable calls are in the order made.
     open: Vec<Open>,
     open_occupancy: Occupancy,
+    /// How many of the open calls are [waiting](Parcel::Waiting).
+    waiting: usize,
     /// The newest open reliable call on each channel.
     newest: FxHashMap<Channel, u64>,
     unreliable: Vec<Unreliable>,
@@ -95,7 +104,7 @@ impl CallSender {
         outbox: &mut Outbox,
     ) {
         let routing = &call.routing(tables);
-        let channel = Channel::of(routing, call.info.target);
+        let channel = Channel::of(call, routing);
         let after = channel.and_then(|channel| self.newest.get(&channel).copied());
         let order = Order { number: self.next, floor: self.floor(), after, needs };
         if routing.reliable {
@@ -123,14 +132,34 @@ impl CallSender {
         let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
         header::write(&mut bits, call, &order, tables);
         bits.write_to(&mut bytes);
-        let (routing, target) = (&call.routing(tables), call.info.target);
-        let (parcel, channel, bytes) = (
-            outbox.push_for(Topic::Call, Account::Rpc(call.rpc), bytes),
-            Channel::of(routing, target),
-            call.args.len(),
-        );
+        let (routing, account) = (&call.routing(tables), Account::Rpc(call.rpc));
+        let parcel = if relayed_from.is_some_and(|caller| !self.open_occupancy.is_light(caller, call.args.len())) {
+            self.waiting += 1;
+            Parcel::Waiting(account, bytes)
+        } else {
+            Parcel::Posted(outbox.push_for(Topic::Call, account, bytes))
+        };
+        let (target, channel, bytes) = (call.info.target, Channel::of(call, routing), call.args.len());
         self.open_occupancy.add(relayed_from, bytes);
         self.open.push(Open { order, reliable: routing.reliable, target, channel, parcel, bytes, relayed_from });
+    }
+
+    /// Gives the outbox as many waiting calls as it can send in this round, so that other parcels never queue behind a
+    /// flood. Each caller may always have one call in the outbox, so that no flood starves another heavy caller.
+    fn post_waiting(&mut self, allowance: usize, outbox: &mut Outbox) {
+        let (mut room, mut served) = (outbox.room(allowance), FxHashSet::default());
+        for Open { parcel, relayed_from, .. } in &mut self.open {
+            match parcel {
+                Parcel::Posted(parcel) => served.extend((!outbox.is_delivered(*parcel)).then_some(*relayed_from)),
+                Parcel::Waiting(account, bytes) => {
+                    if served.insert(*relayed_from) || room > 0 {
+                        room = room.saturating_sub(bytes.len());
+                        *parcel = Parcel::Posted(outbox.push_for(Topic::Call, *account, std::mem::take(bytes)));
+                        self.waiting -= 1;
+                    }
+                }
+            }
+        }
     }
 
     /// Writes this round's unreliable calls, and drops those for which there is no room.
@@ -154,16 +183,19 @@ impl CallSender {
             }
         }
         self.unreliable = unreliable;
+        if self.waiting > 0 {
+            self.post_waiting(flight.allowance(), outbox);
+        }
     }
 
     /// Forgets the calls that must have run: delivered, after all that they wait for.
     ///
     /// `finish` is asked about each reliable call that waits only for its target to reach a tick, and says whether it has.
     pub(crate) fn settle(&mut self, outbox: &Outbox, mut finish: impl FnMut(NetId, Tick) -> bool) {
-        let mut stalled = rustc_hash::FxHashSet::default();
-        self.open.retain(|&Open { order, reliable, target, channel, parcel, bytes, relayed_from }| {
+        let mut stalled = FxHashSet::default();
+        self.open.retain(|&Open { order, reliable, target, channel, ref parcel, bytes, relayed_from }| {
             let channel = channel.filter(|_| reliable);
-            let done = outbox.is_delivered(parcel)
+            let done = matches!(*parcel, Parcel::Posted(parcel) if outbox.is_delivered(parcel))
                 && channel.is_none_or(|channel| !stalled.contains(&channel))
                 && order.needs.filter(|_| reliable).is_none_or(|tick| finish(target, tick));
             if !done {

@@ -296,10 +296,15 @@ fn apply_owners_copies(lanes: &mut [u32], shape: &Shape, last: &Version<'_>, tab
         let before = last.shape.member(member.state).filter(|before| {
             before.fence.is_some_and(|old| last.row.lanes[old..][..Fence::LANES] == lanes[fence..][..Fence::LANES])
         });
-        for copy in member.owners_copy.iter() {
+        for (place, copy) in member.owners_copy.iter().enumerate() {
             let condition = tables.state(member.state).conditions.iter().position(|&field| field == copy.field);
+            // The copy also changes if the field was switched off and on again between two updates.
             let is_switched = |before: &Member| {
-                condition.is_some_and(|index| last.row.lanes[before.switch(index)] != lanes[member.switch(index)])
+                let last_copy = &last.row.lanes[before.owners_copy[place].lanes()];
+                condition.is_some_and(|index| {
+                    last.row.lanes[before.switch(index)] != lanes[member.switch(index)]
+                        || *last_copy != lanes[copy.lanes()]
+                })
             };
             if before.is_none_or(is_switched) {
                 copy.apply(lanes);
