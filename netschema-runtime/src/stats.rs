@@ -15,7 +15,8 @@ use crate::tables::Tables;
 pub struct ConnectionStats {
     /// The smoothed time from sending a packet to having its acknowledgement, which includes the peer's wait for its tick.
     pub round_trip: Duration,
-    /// The share of about the last hundred packets that were lost or came too late.
+    /// The share of about the last hundred packets that the link lost, as the peer reports it. Packets that are only
+    /// late, as after a hitch of either end, do not count. An outage shows once it is over.
     pub loss: f32,
     /// The bytes of the packets handed to the transport.
     pub bytes_sent: u64,
@@ -23,7 +24,8 @@ pub struct ConnectionStats {
     pub bytes_received: u64,
     /// The packets handed to the transport.
     pub packets_sent: u64,
-    /// The bytes a second that may be sent now, unless that is [unlimited](crate::Bandwidth::Unlimited).
+    /// The bytes a second that the link is taken to carry, with the transport's headers and up to the ceiling, unless
+    /// that is [unlimited](crate::Bandwidth::Unlimited).
     pub budget: Option<u32>,
     /// The bytes of reliable calls and large values that the peer has not wholly acknowledged.
     pub queued_bytes: usize,

@@ -201,15 +201,18 @@ impl Session {
         if self.membership.is_none() {
             self.connection.press_handshake(now);
         }
-        let capacity = transport.capacity(peer);
+        let (capacity, overhead) = (transport.capacity(peer), transport.overhead(peer));
         let mut emit = |bytes: &[u8]| {
             if std::mem::take(&mut greet) {
                 transport.send(peer, &Notice::Greeting { version: WIRE_VERSION }.to_bytes());
             }
             transport.send(peer, bytes);
         };
-        let (mut flight, outbox) =
-            self.connection.flight(self.round, now, Outlet { capacity, buffer: &mut self.buffer, emit: &mut emit });
+        let (mut flight, outbox) = self.connection.flight(
+            self.round,
+            now,
+            Outlet { capacity, overhead, buffer: &mut self.buffer, emit: &mut emit },
+        );
         if let Some(timing) = &mut self.timing {
             timing.write(&mut flight, tables);
         }

@@ -28,12 +28,17 @@ pub(super) struct Received {
     /// Where `accepted` ended at each of the last acknowledgements, oldest first.
     reported: [u64; REPEATS],
     owes_ack: bool,
+    /// How many packets have arrived, refused ones included.
+    arrived: u64,
+    /// How many were missing at the last acknowledgement, and how many more acknowledgements are to say so.
+    missing: u64,
+    missing_repeats: usize,
 }
 
 impl Received {
     #[cfg(feature = "__testing")]
     pub(super) fn start_at(&mut self, count: u64) {
-        (self.newest, self.round) = (PacketNumber(count), Round(count));
+        (self.newest, self.round, self.arrived) = (PacketNumber(count), Round(count), count);
     }
 
     /// Reads a header up to its acknowledgements. A duplicate gives `None`.
@@ -44,6 +49,7 @@ impl Received {
             return Ok(None);
         }
         self.seen.insert(number.0..number.0 + 1);
+        self.arrived += 1;
         if number >= self.newest {
             if round < self.round {
                 return Err(Malformed("a packet from an earlier tick than the one before"));
@@ -76,7 +82,8 @@ impl Received {
         self.owes_ack
     }
 
-    /// Writes a flag, and if an acknowledgement is owed, the newest packet and the lengths of the ranges and gaps below.
+    /// Writes a flag, and if an acknowledgement is owed, the newest packet, the lengths of the ranges and gaps below it,
+    /// and the count of missing packets.
     pub(super) fn write_ack(&mut self, out: &mut BitWriter) {
         let newest = self.accepted.iter().next_back().filter(|_| std::mem::take(&mut self.owes_ack));
         out.put_bool(newest.is_some());
@@ -93,13 +100,34 @@ impl Received {
         self.reported.rotate_left(1);
         self.reported[REPEATS - 1] = newest.end;
         self.accepted.remove_below(self.reported[0]);
+        self.write_missing(out);
+    }
+
+    /// The gaps of an acknowledgement include refused packets, so only this count tells the sender what the link lost.
+    fn write_missing(&mut self, out: &mut BitWriter) {
+        let missing = (self.newest.0 + 1).saturating_sub(self.arrived);
+        if std::mem::replace(&mut self.missing, missing) != missing {
+            self.missing_repeats = REPEATS;
+        }
+        out.put_bool(self.missing_repeats > 0);
+        if self.missing_repeats > 0 {
+            self.missing_repeats -= 1;
+            put_counter(out, missing);
+        }
     }
 }
 
-/// Ranges of acknowledged packet numbers, newest first.
-pub(super) type Ack = SmallVec<[Range<u64>; MAX_RANGES]>;
+/// An acknowledgement.
+#[derive(Debug, Default)]
+pub(super) struct Ack {
+    /// Ranges of packet numbers, newest first.
+    pub ranges: SmallVec<[Range<u64>; MAX_RANGES]>,
+    /// How many packets the peer has missed since the connection began.
+    pub missing: u64,
+}
 
-/// Reads what [`Received::write_ack`] wrote. `next` is the first number that has not been sent.
+/// Reads what [`Received::write_ack`] wrote. `next` is the first number that has not been sent, and `ack` starts
+/// with no ranges and with the last count of missing packets.
 pub(super) fn read_ack(input: &mut BitReader<'_>, next: PacketNumber, ack: &mut Ack) -> Result<(), Malformed> {
     const UNSENT: Malformed = Malformed("an acknowledgement of a packet that was never sent");
     let below = |number: u64, distance: u64| number.checked_sub(distance)?.checked_sub(1);
@@ -112,10 +140,13 @@ pub(super) fn read_ack(input: &mut BitReader<'_>, next: PacketNumber, ack: &mut 
         return Err(UNSENT);
     }
     for _ in 0..=more {
-        if let Some(above) = ack.last() {
+        if let Some(above) = ack.ranges.last() {
             end = below(above.start, input.get_golomb(0)?).ok_or(UNSENT)?;
         }
-        ack.push(below(end, input.get_golomb(2)?).ok_or(UNSENT)?..end);
+        ack.ranges.push(below(end, input.get_golomb(2)?).ok_or(UNSENT)?..end);
+    }
+    if input.get_bool()? {
+        ack.missing = get_counter(input, ack.missing)?.min(next.0);
     }
     Ok(())
 }

@@ -1,205 +1,190 @@
-//! How many bytes a connection may send, and how that follows what its link can take.
-//!
-//! Players are often on radio links that lose packets at any rate of sending, so loss alone is no sign of congestion.
-//! The signs are a growing round trip, and clearly more loss than the link has shown when it was not congested.
+//! How many bytes a connection may send in a round: a token bucket, filled at the congestion controller's rate.
 
-use std::time::{Duration, Instant};
+use std::ops::Range;
+use std::time::Instant;
 
-use super::sent::Fate;
+use super::congestion::{Controller, Feedback};
 
 /// How much a peer may send on each connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Bandwidth {
-    /// At most this many bytes a second, and fewer while the link is congested.
+    /// At most this many bytes a second, with the transport's [headers](crate::transport::Transport::overhead), and
+    /// fewer while the link is congested.
     UpTo(u32),
     /// Everything that is due, in its tick, with no backing off. For a link that cannot be congested.
     Unlimited,
 }
 
-/// In bytes a second.
-const FIRST_RATE: f64 = 128_000.0;
-const MIN_RATE: f64 = 1_000.0;
+/// For how many seconds unspent bytes keep.
+const BURST: f64 = 0.1;
 
-/// The rate is reconsidered once a round trip, but no more often than this.
-const MIN_PERIOD: Duration = Duration::from_millis(200);
+/// Unspent bytes keep up to this many even on a congested link, since any queue has room for one datagram.
+const DATAGRAM: f64 = 1200.0;
 
-/// A round trip that exceeds the link's best by this much shows a queue. It allows for each peer's wait for its tick.
-const QUEUE_DELAY: Duration = Duration::from_millis(75);
+/// Pings are sent whatever they cost, so the debt needs a bound. It is more than the largest datagram.
+const MAX_DEBT: f64 = 32_768.0;
 
-/// A delay this small is no queue to speak of by itself, but together with loss it shows a short one that is full.
-const SHORT_QUEUE_DELAY: Duration = Duration::from_millis(45);
+/// About the bytes of a packet that has only an acknowledgement.
+const ACK_BYTES: usize = 10;
 
-/// A longer round trip that does not shrink in this many periods of backing off is the link's own.
-const PATIENCE: u32 = 6;
+/// When bytes are short, packets are spaced so that their headers take about one part in this many.
+const HEADER_PARTS: usize = 3;
 
-/// Above a rate that is known to be safe, the next is at most this many times what the link carries.
-const GROWTH: f64 = 1.2;
+/// The longest wait for such a packet, in seconds, that an unreliable call is kept for.
+const MAX_POSTPONEMENT: f64 = 0.25;
 
-/// A link that loses more than this many bytes for each that it delivers is sent less, whatever the cause.
-const MAX_WASTE: f64 = 1.5;
+/// At most one round in this many is padded.
+const PADDING_ROUNDS: u64 = 3;
 
-/// How many packets the link's own loss is averaged over.
-const LOSS_MEMORY: f64 = 300.0;
+/// The rounds that get a trailing ping. A smaller one is not worth it, and in a larger one the last packet does as well.
+const TRAILED_BYTES: Range<usize> = 1000..2500;
 
-/// How long unspent bytes keep.
-const BURST_SECONDS: f64 = 0.1;
-
-/// What was seen since the rate was last considered.
-#[derive(Debug, Default)]
-struct Period {
-    delivered: usize,
-    lost: usize,
-    /// The packets that were sent since the last backing off, and those of them that were lost.
-    packets: u32,
-    lost_packets: u32,
-    best_rtt: Option<Duration>,
-    /// Whether there was more to send than the rate allowed.
-    limited: bool,
+/// What one round may send.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Allowance {
+    pub bytes: usize,
+    /// Whether a packet may be sent only to acknowledge.
+    pub may_acknowledge: bool,
+    /// Whether there are no bytes only because they are being saved for a packet that is about to be sent.
+    pub is_postponed: bool,
+    /// The size at which the first packet should end, so that another of about that size follows it.
+    pub first_bytes: usize,
+    /// Whether a packet that has no such other is to be followed by padding.
+    pub pads: bool,
+    /// Whether a ping is to follow the round's packets. It finds a queue at its fullest, so that a sender of large
+    /// packets learns of an overflow as early as a sender of small ones beside it.
+    pub trails: bool,
 }
 
+/// Times are in seconds since `start`.
 #[derive(Debug)]
 pub(super) struct Budget {
     /// `None` if unlimited.
-    max_rate: Option<f64>,
-    rate: f64,
+    ceiling: Option<f64>,
+    controller: Controller,
+    start: Instant,
     /// Negative after an item larger than what was left.
     credit: f64,
-    refilled: Instant,
-    period: Period,
-    period_start: Instant,
-    base_rtt: Duration,
-    /// The last period's best round trip above `base_rtt`, and for how many periods that has shown a lasting queue.
-    delay: Duration,
-    congested_periods: u32,
-    /// The rate doubles up to this, and then grows gently.
-    safe_rate: f64,
-    backed_off_at: Instant,
-    /// Whether no packet sent since then has been counted. What is lost of those is the link's own doing.
-    is_probing: bool,
-    own_loss: f64,
-    /// How many packets that is an average of.
-    own_loss_weight: f64,
+    refilled: f64,
+    /// The usual time between two rounds.
+    period: f64,
+    /// The time and the size of the last round that sent anything, and how many have.
+    last_sent: f64,
+    last_bytes: usize,
+    rounds: u64,
+    /// The bytes of all packets so far.
+    sent: u64,
+    wanted_more: bool,
 }
 
 impl Budget {
     pub(super) fn new(bandwidth: Bandwidth, now: Instant) -> Self {
         let mut budget = Self {
-            max_rate: None,
-            rate: FIRST_RATE,
+            ceiling: None,
+            controller: Controller::new(),
+            start: now,
             credit: 0.0,
-            refilled: now,
-            period: Period::default(),
-            period_start: now,
-            base_rtt: Duration::MAX,
-            delay: Duration::ZERO,
-            congested_periods: 0,
-            safe_rate: f64::INFINITY,
-            backed_off_at: now,
-            is_probing: true,
-            own_loss: 0.0,
-            own_loss_weight: 0.0,
+            refilled: 0.0,
+            period: BURST / 2.0,
+            last_sent: 0.0,
+            last_bytes: 0,
+            rounds: 0,
+            sent: 0,
+            wanted_more: false,
         };
         budget.set(bandwidth);
-        budget.credit = budget.rate * BURST_SECONDS;
+        budget.credit = budget.controller.rate() * BURST;
         budget
     }
 
     pub(super) fn set(&mut self, bandwidth: Bandwidth) {
-        self.max_rate = match bandwidth {
+        self.ceiling = match bandwidth {
             Bandwidth::UpTo(rate) => Some(f64::from(rate.max(1))),
             Bandwidth::Unlimited => None,
         };
-        self.rate = self.rate.min(self.max_rate.unwrap_or(f64::INFINITY));
+        self.controller.set_ceiling(self.ceiling.unwrap_or(f64::INFINITY));
     }
 
     pub(super) fn rate(&self) -> Option<u32> {
-        self.max_rate.map(|_| self.rate as u32)
+        self.ceiling.map(|_| self.controller.rate() as u32)
     }
 
-    /// The bytes that may be sent at `now`.
-    pub(super) fn allowance(&mut self, now: Instant, rtt: Duration) -> usize {
-        let Some(max_rate) = self.max_rate else { return usize::MAX };
-        let period = now.saturating_duration_since(self.period_start);
-        if period >= rtt.max(MIN_PERIOD) {
-            self.adapt(period.as_secs_f64(), now);
-            self.rate = self.rate.max(MIN_RATE).min(max_rate);
-            self.period_start = now;
+    /// The bytes that all earlier rounds put on the link.
+    pub(super) fn sent(&self) -> u64 {
+        self.sent
+    }
+
+    pub(super) fn seconds(&self, time: Instant) -> f64 {
+        time.saturating_duration_since(self.start).as_secs_f64()
+    }
+
+    /// Starts a round at `now`, on a transport that adds `overhead` bytes to each datagram.
+    pub(super) fn allowance(&mut self, now: Instant, overhead: usize) -> Allowance {
+        if self.ceiling.is_none() {
+            return Allowance {
+                bytes: usize::MAX,
+                may_acknowledge: true,
+                is_postponed: false,
+                first_bytes: usize::MAX,
+                pads: false,
+                trails: false,
+            };
         }
-        let earned = self.rate * now.saturating_duration_since(self.refilled).as_secs_f64().min(1.0);
-        self.refilled = now;
-        self.credit = (self.credit + earned).min(earned.max(self.rate * BURST_SECONDS));
-        self.credit as usize
+        let now = self.seconds(now).max(self.refilled);
+        self.controller.update(now, self.period);
+        let rate = self.refill(now);
+        let worthwhile = (HEADER_PARTS * (overhead + ACK_BYTES)) as f64;
+        let packets = if self.controller.wants_pairs() { 2.0 } else { 1.0 };
+        let is_saving = self.wanted_more && self.credit < packets * worthwhile;
+        let bytes = if is_saving { 0 } else { self.credit as usize };
+        let is_postponed = is_saving && packets * worthwhile - self.credit < rate * MAX_POSTPONEMENT;
+        let may_acknowledge = bytes > 0 || (now - self.last_sent) * rate >= 1.5 * worthwhile;
+        let expected = if self.wanted_more { bytes } else { bytes.min(self.last_bytes) };
+        let splits = self.controller.wants_pairs() && expected as f64 >= 2.0 * worthwhile;
+        let first_bytes = if splits { expected * 2 / 5 } else { usize::MAX };
+        let pads = self.controller.needs_pairs() && self.rounds.is_multiple_of(PADDING_ROUNDS);
+        let trails = self.controller.wants_trailers() && TRAILED_BYTES.contains(&expected);
+        Allowance { bytes, may_acknowledge, is_postponed, first_bytes, pads, trails }
     }
 
+    /// Adds what was earned since the last round, and returns the rate.
+    fn refill(&mut self, now: f64) -> f64 {
+        let elapsed = now - std::mem::replace(&mut self.refilled, now);
+        // A round's packets leave in one burst, so making up for a hitch or a lull would overflow a short queue.
+        let is_congested = self.controller.has_limit();
+        let longest = if is_congested { 1.25 * self.period } else { BURST.max(2.0 * self.period) };
+        self.period += (elapsed.min(4.0 * self.period).clamp(1e-4, 1.0) - self.period) / 8.0;
+        let elapsed = elapsed.min(longest);
+        let rate = self.controller.rate_after(self.sent);
+        let kept = if is_congested { DATAGRAM.min(rate * BURST) } else { rate * BURST };
+        let kept = if self.wanted_more { kept.max(DATAGRAM) } else { kept };
+        self.credit = (self.credit + rate * elapsed).min(kept.max(rate * elapsed));
+        rate
+    }
+
+    /// Ends a round that put `bytes` on the link.
     pub(super) fn spend(&mut self, bytes: usize, wanted_more: bool) {
-        if self.max_rate.is_some() {
-            self.credit -= bytes as f64;
-            self.period.limited |= wanted_more;
+        self.sent += bytes as u64;
+        if self.ceiling.is_none() {
+            return;
+        }
+        self.credit = (self.credit - bytes as f64).max(-MAX_DEBT);
+        self.wanted_more = wanted_more;
+        if bytes > 0 {
+            (self.last_sent, self.last_bytes) = (self.refilled, bytes);
+            self.rounds += 1;
+        }
+        if wanted_more {
+            self.controller.on_limited();
         }
     }
 
-    pub(super) fn on_rtt(&mut self, rtt: Duration) {
-        self.base_rtt = self.base_rtt.min(rtt);
-        self.period.best_rtt = Some(self.period.best_rtt.map_or(rtt, |best| best.min(rtt)));
+    pub(super) fn on_fate(&mut self, round: u64, bytes: usize, is_lost: bool) {
+        self.controller.on_fate(round, bytes, is_lost);
     }
 
-    pub(super) fn on_fate(&mut self, fate: &Fate) {
-        let total = if fate.acknowledged { &mut self.period.delivered } else { &mut self.period.lost };
-        *total = total.saturating_add(fate.bytes);
-        if fate.sent_at >= self.backed_off_at && self.max_rate.is_some() {
-            self.period.packets += 1;
-            self.period.lost_packets += u32::from(!fate.acknowledged);
-        }
-    }
-
-    fn adapt(&mut self, seconds: f64, now: Instant) {
-        let Period { delivered, lost, packets, lost_packets, best_rtt, limited } = std::mem::take(&mut self.period);
-        let (delivered, lost) = (delivered as f64 / seconds, lost as f64 / seconds);
-        let delay = best_rtt.map_or(Duration::ZERO, |rtt| rtt.saturating_sub(self.base_rtt));
-        let is_draining = delay + Duration::from_millis(20) < std::mem::replace(&mut self.delay, delay);
-        let overflowed = self.has_overflowed(packets.into(), lost_packets.into());
-        let queued = delay > QUEUE_DELAY + self.base_rtt / 8;
-        self.congested_periods = if queued && !is_draining { self.congested_periods + 1 } else { 0 };
-        // What the link would have delivered but for its own loss.
-        let carried = delivered / (1.0 - self.own_loss.min(0.6));
-        if self.congested_periods > PATIENCE {
-            self.base_rtt += delay;
-        } else if (queued || overflowed) && delivered + lost > MIN_RATE {
-            // In an outage, what is delivered says nothing about the link.
-            let carried = if queued { carried } else { carried.max(self.rate / 2.0) };
-            // A long queue is drained faster.
-            let share = (0.9 - delay.as_secs_f64()).max(0.5);
-            (self.safe_rate, self.rate) = (carried, self.rate.min(share * carried));
-            (self.backed_off_at, self.is_probing) = (now, true);
-        } else if delivered + lost > self.rate / 2.0 && lost > MAX_WASTE * delivered {
-            self.rate *= 0.75;
-        } else if limited && delay <= SHORT_QUEUE_DELAY && !self.is_probing {
-            // What is delivered lags behind the rate, so growth waits for it and overshoots the link by little.
-            let grown = (2.0 * carried).min(self.safe_rate).max(GROWTH * carried);
-            self.rate = grown.min(2.0 * self.rate).max(self.rate);
-        }
-    }
-
-    /// Whether more was lost than chance explains. If not, this counts towards the link's own loss.
-    fn has_overflowed(&mut self, packets: f64, lost: f64) -> bool {
-        if packets == 0.0 {
-            return false;
-        }
-        let expected = packets * self.own_loss;
-        let spread = (expected * (1.0 - self.own_loss)).sqrt();
-        if self.delay > SHORT_QUEUE_DELAY && lost > expected + spread + 1.0 {
-            return true;
-        }
-        let overflowed = lost > expected + 3.0 * spread + 2.0 + 0.02 * packets;
-        if overflowed && !self.is_probing {
-            return true;
-        }
-        // A link that loses more even after backing off has changed, so what it did before counts for little.
-        let memory = if overflowed { packets } else { LOSS_MEMORY };
-        self.own_loss_weight = self.own_loss_weight.min(memory) + packets;
-        self.own_loss += (lost - expected) / self.own_loss_weight;
-        self.is_probing = false;
-        false
+    pub(super) fn on_feedback(&mut self, feedback: Feedback) {
+        self.controller.on_feedback(feedback);
     }
 }

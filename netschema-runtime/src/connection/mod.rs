@@ -2,8 +2,10 @@
 
 mod acks;
 mod budget;
+mod congestion;
 mod flight;
 pub(crate) mod handshake;
+mod loss_rate;
 mod notice;
 mod packet;
 mod parcel;
@@ -19,13 +21,15 @@ use std::time::{Duration, Instant};
 use acks::{Ack, Received};
 pub use budget::Bandwidth;
 use budget::Budget;
+use congestion::Feedback;
 pub(crate) use flight::{Flight, Outlet, PacketBuffer};
+use loss_rate::LossRate;
 pub(crate) use notice::{Farewell, Notice, WIRE_VERSION};
 pub(crate) use packet::{Frame, Packet, PacketNumber, Round};
 pub(crate) use parcel::{Inbox, Outbox, ParcelId, Quota, Topic};
 pub use reason::DisconnectReason;
 pub(crate) use sent::Fate;
-use sent::Sent;
+use sent::{InFlight, Sent, Totals};
 
 use crate::ConnectionStats;
 use crate::wire::{BitReader, Malformed};
@@ -56,8 +60,7 @@ pub(crate) struct Connection {
     channel: Channel,
     last_heard: Instant,
     bytes_received: u64,
-    /// A running mean.
-    loss: f32,
+    loss: LossRate,
 }
 
 impl Connection {
@@ -67,6 +70,7 @@ impl Connection {
         self.channel.received.start_at(count);
         self.channel.last_asked.1 = Round(count);
         self.outbox.start_at(count);
+        self.loss.add(count, 0);
     }
 
     pub(crate) fn new(bandwidth: Bandwidth, now: Instant) -> Self {
@@ -78,7 +82,7 @@ impl Connection {
             channel,
             last_heard: now,
             bytes_received: 0,
-            loss: 0.0,
+            loss: LossRate::default(),
         }
     }
 
@@ -100,7 +104,7 @@ impl Connection {
     pub(crate) fn stats(&self) -> ConnectionStats {
         ConnectionStats {
             round_trip: self.round_trip(),
-            loss: self.loss,
+            loss: self.loss.get(),
             bytes_sent: self.channel.bytes_sent,
             bytes_received: self.bytes_received,
             packets_sent: self.channel.sent.next.0,
@@ -136,12 +140,27 @@ impl Connection {
         }
         let Some(mut packet) = self.channel.received.open(input)? else { return Ok(None) };
         self.last_heard = now;
-        let mut ack = Ack::new();
+        let mut ack = Ack { missing: self.channel.sent.totals.lost, ..Ack::default() };
         acks::read_ack(&mut packet.input, self.channel.sent.next, &mut ack)?;
-        if let Some(rtt) = self.channel.sent.acknowledge(&ack, now) {
-            self.channel.budget.on_rtt(rtt);
+        if let Some(newest) = self.channel.sent.acknowledge(&ack, now) {
+            self.on_acknowledged(&newest, now);
         }
         Ok(Some(packet))
+    }
+
+    fn on_acknowledged(&mut self, newest: &InFlight, now: Instant) {
+        let Totals { acknowledged, acknowledged_bytes, lost } = self.channel.sent.totals;
+        let (packets, budget) = (newest.number.0 + 1, &mut self.channel.budget);
+        self.loss.add(packets, lost);
+        budget.on_feedback(Feedback {
+            packets,
+            bytes: newest.total_bytes,
+            lost,
+            acknowledged,
+            acknowledged_bytes,
+            sent_at: budget.seconds(newest.time),
+            acknowledged_at: budget.seconds(now),
+        });
     }
 
     /// Has the packet acknowledged, unless it was refused.
@@ -152,8 +171,7 @@ impl Connection {
     /// What became of the next packet, for the streams that wrote into it.
     pub(crate) fn poll_fate(&mut self, now: Instant) -> Option<Fate> {
         let fate = self.channel.sent.poll_fate(now)?;
-        self.loss += (f32::from(u8::from(!fate.acknowledged)) - self.loss) / 64.0;
-        self.channel.budget.on_fate(&fate);
+        self.channel.budget.on_fate(fate.round.0, fate.bytes, !fate.acknowledged);
         self.outbox.on_fate(&fate);
         Some(fate)
     }

@@ -1,7 +1,7 @@
 //! The packets in flight, and what became of each.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::acks::Ack;
 use super::packet::{COUNTER_WINDOW, PacketNumber, Round};
@@ -16,8 +16,8 @@ const OVERDUE_ROUNDS: usize = 256;
 pub(crate) struct Fate {
     pub number: PacketNumber,
     pub round: Round,
+    /// With the transport's headers.
     pub bytes: usize,
-    pub sent_at: Instant,
     /// If not, it may have arrived all the same.
     pub acknowledged: bool,
 }
@@ -28,6 +28,8 @@ pub(super) struct InFlight {
     pub round: Round,
     pub time: Instant,
     pub bytes: usize,
+    /// The bytes of this packet and all earlier ones.
+    pub total_bytes: u64,
     /// Whether the peer refuses it once a later round has arrived.
     pub needs_order: bool,
     /// Whether it has only pings and inputs, which nobody waits for.
@@ -35,11 +37,30 @@ pub(super) struct InFlight {
     pub acknowledged: bool,
 }
 
+impl InFlight {
+    /// A packet with no frames yet.
+    pub(super) fn new(number: PacketNumber, round: Round, time: Instant) -> Self {
+        Self { number, round, time, bytes: 0, total_bytes: 0, needs_order: false, is_ping: true, acknowledged: false }
+    }
+}
+
+/// What the peer has reported since the connection began.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Totals {
+    /// The packets that were acknowledged before their fate was settled, and their bytes.
+    pub acknowledged: u64,
+    pub acknowledged_bytes: u64,
+    /// The most packets that it has missed. Its own count falls again when one arrives late, so reordering adds to this
+    /// only the most packets that were ever overtaken at once.
+    pub lost: u64,
+}
+
 /// The sending half of a connection's packet layer.
 #[derive(Debug, Default)]
 pub(super) struct Sent {
     pub next: PacketNumber,
     pub rtt: Rtt,
+    pub totals: Totals,
     /// Only packets with frames are acknowledged, so only they are here.
     in_flight: VecDeque<InFlight>,
     timed_out: VecDeque<InFlight>,
@@ -50,7 +71,7 @@ impl Sent {
     #[cfg(feature = "__testing")]
     pub(super) fn start_at(&mut self, count: u64, time: Instant) {
         let (number, round) = (PacketNumber(count - 1), Round(count - 1));
-        let last = InFlight { number, round, time, bytes: 0, needs_order: false, is_ping: true, acknowledged: true };
+        let last = InFlight { acknowledged: true, ..InFlight::new(number, round, time) };
         (self.next, self.newest_acknowledged) = (PacketNumber(count), Some(last));
     }
 
@@ -86,26 +107,29 @@ impl Sent {
         self.next.0 > number + COUNTER_WINDOW || round.0 > known + COUNTER_WINDOW
     }
 
-    /// Takes in an acknowledgement, and returns the round trip that it shows, if it shows one.
-    pub(super) fn acknowledge(&mut self, ack: &Ack, now: Instant) -> Option<Duration> {
+    /// Takes in an acknowledgement, and returns its newest packet if that is newer than any acknowledged before.
+    pub(super) fn acknowledge(&mut self, ack: &Ack, now: Instant) -> Option<InFlight> {
+        self.totals.lost = self.totals.lost.max(ack.missing);
         let mut newest = None;
-        for range in ack.iter().rev() {
+        for range in ack.ranges.iter().rev() {
             let first = self.in_flight.partition_point(|packet| packet.number.0 < range.start);
             for packet in self.in_flight.range_mut(first..).take_while(|packet| packet.number.0 < range.end) {
-                packet.acknowledged = true;
+                if !std::mem::replace(&mut packet.acknowledged, true) {
+                    self.totals.acknowledged += 1;
+                    self.totals.acknowledged_bytes += packet.bytes as u64;
+                }
                 newest = Some(*packet);
             }
         }
-        let is_acknowledged = |packet: &&InFlight| ack.iter().any(|range| range.contains(&packet.number.0));
+        let is_acknowledged = |packet: &&InFlight| ack.ranges.iter().any(|range| range.contains(&packet.number.0));
         let newest = newest.or_else(|| self.timed_out.iter().rev().find(is_acknowledged).copied())?;
         if self.newest_acknowledged.is_some_and(|known| known.number >= newest.number) {
             return None;
         }
         while self.timed_out.pop_front_if(|packet| packet.number <= newest.number).is_some() {}
         self.newest_acknowledged = Some(newest);
-        let rtt = now.saturating_duration_since(newest.time);
-        self.rtt.sample(rtt);
-        Some(rtt)
+        self.rtt.sample(now.saturating_duration_since(newest.time));
+        Some(newest)
     }
 
     /// The fate of the oldest packet in flight, if that is settled.
@@ -126,7 +150,6 @@ impl Sent {
         self.in_flight.pop_front();
         Some(Fate {
             number: packet.number,
-            sent_at: packet.time,
             round: packet.round,
             bytes: packet.bytes,
             acknowledged: packet.acknowledged,

@@ -23,7 +23,7 @@ fn approach(groups: &[&[Message<'_>]]) -> ServerEvent<Lobby> {
             groups.next().into_iter().copied().flatten().for_each(|message| _ = message.post(&mut connection.outbox));
         }
         let (capacity, buffer) = (near.capacity(peer), &mut PacketBuffer::default());
-        let outlet = Outlet { capacity, buffer, emit: &mut |bytes| near.send(peer, bytes) };
+        let outlet = Outlet { capacity, overhead: 0, buffer, emit: &mut |bytes| near.send(peer, bytes) };
         let (mut flight, outbox) = connection.flight(Round(0), now, outlet);
         outbox.write(&mut flight, 0);
         flight.finish();

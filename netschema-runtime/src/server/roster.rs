@@ -98,12 +98,12 @@ impl Roster {
     }
 
     /// Every seat, in order.
-    pub(super) fn all_mut(&mut self) -> impl Iterator<Item = (Seat, Option<&mut Remote>)> {
+    pub(super) fn all_mut(&mut self) -> impl DoubleEndedIterator<Item = (Seat, Option<&mut Remote>)> {
         self.seats.iter_mut().enumerate().map(|(seat, remote)| (Seat(seat), remote.as_mut()))
     }
 
     /// The clients that can be sent packets.
-    pub(super) fn greeted_mut(&mut self) -> impl Iterator<Item = (Seat, &mut Remote)> {
+    pub(super) fn greeted_mut(&mut self) -> impl DoubleEndedIterator<Item = (Seat, &mut Remote)> {
         self.all_mut()
             .filter_map(|(seat, remote)| Some((seat, remote.filter(|remote| remote.stage != Stage::Connected)?)))
     }

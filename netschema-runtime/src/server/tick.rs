@@ -10,7 +10,7 @@ use super::turn::Turns;
 use crate::DisconnectReason;
 use crate::connection::{Frame, Notice, Packet, Topic};
 use crate::mask::Mask;
-use crate::transport::TransportEvent;
+use crate::transport::{TransportEvent, in_turns};
 use crate::warm::warm;
 use crate::wire::{BitReader, Malformed};
 
@@ -123,7 +123,7 @@ impl Core {
         let Self { store, interest, schedule, transports, .. } = self;
         let turns = Turns { store, interest, schedule, transports: Mutex::new(transports), now };
         self.crew.for_each(
-            self.roster.greeted_mut(),
+            in_turns(self.roster.greeted_mut(), store.tick().0),
             |(seat, remote), depth| turns.warm(*seat, remote, depth),
             |worker, (seat, remote)| turns.take(worker, seat, remote),
         );

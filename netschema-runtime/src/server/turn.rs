@@ -53,10 +53,14 @@ impl Turns<'_> {
         }
 
         let transports = || self.transports.lock().unwrap_or_else(PoisonError::into_inner);
-        let (capacity, round) = (transports()[transport].capacity(peer), remote.round(store.tick()));
+        let (capacity, overhead) = {
+            let transport = &mut transports()[transport];
+            (transport.capacity(peer), transport.overhead(peer))
+        };
+        let round = remote.round(store.tick());
         let emit = &mut |bytes: &[u8]| transports()[transport].send(peer, bytes);
         let (mut flight, outbox) =
-            remote.connection.flight(round, self.now, Outlet { capacity, buffer: &mut worker.buffer, emit });
+            remote.connection.flight(round, self.now, Outlet { capacity, overhead, buffer: &mut worker.buffer, emit });
         if let Some(report) = remote.inputs.take_report() {
             write_report(report, &mut flight, store.tick());
         }

@@ -79,6 +79,10 @@ impl<T: Transport> Transport for Drifting<T> {
         self.transport.capacity(peer)
     }
 
+    fn overhead(&mut self, peer: PeerId) -> usize {
+        self.transport.overhead(peer)
+    }
+
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         self.transport.send(peer, datagram);
     }

@@ -34,6 +34,10 @@ pub struct Link {
     pub(super) bytes_per_second: Option<u32>,
     pub(super) queue_bytes: usize,
     pub(super) datagram_bytes: usize,
+    pub(super) overhead: usize,
+    pub(super) policer: Option<Policer>,
+    slowdowns: (Spells, u32),
+    spikes: (Spells, Duration),
 }
 
 impl Link {
@@ -51,6 +55,10 @@ impl Link {
             bytes_per_second: None,
             queue_bytes: 16 * 1024,
             datagram_bytes: crate::transport::DATAGRAM_BYTES,
+            overhead: 0,
+            policer: None,
+            slowdowns: (Spells::NEVER, 0),
+            spikes: (Spells::NEVER, Duration::ZERO),
         }
     }
 
@@ -95,15 +103,66 @@ impl Link {
         Self { queue_bytes: bytes, ..self }
     }
 
+    /// Carries only `bytes_per_second` for the last `length` of every `period`, counted from the network's start.
+    pub fn slowdowns(self, period: Duration, length: Duration, bytes_per_second: u32) -> Self {
+        Self { slowdowns: (Spells { period, length }, bytes_per_second), ..self }
+    }
+
+    /// Adds a delay of `extra` for the last `length` of every `period`, counted from the network's start.
+    pub fn spikes(self, period: Duration, length: Duration, extra: Duration) -> Self {
+        Self { spikes: (Spells { period, length }, extra.min(MAX_DELAY)), ..self }
+    }
+
+    /// Drops what exceeds `bytes_per_second`, without delaying anything: a token bucket that holds `burst_bytes`.
+    pub fn policer(self, bytes_per_second: u32, burst_bytes: u32) -> Self {
+        Self { policer: Some(Policer { bytes_per_second, burst_bytes }), ..self }
+    }
+
+    /// Adds up to 256 bytes of headers to each datagram, which take bandwidth and count as [`Traffic`](super::Traffic).
+    /// QUIC over IPv4 has 63.
+    pub fn overhead(self, bytes: usize) -> Self {
+        Self { overhead: bytes.min(256), ..self }
+    }
+
     /// The size of the largest datagram, from 256 to 65,535. The default is 1,150, as over QUIC.
     pub fn datagram_bytes(self, bytes: usize) -> Self {
         Self { datagram_bytes: bytes.clamp(256, 65_535), ..self }
+    }
+
+    pub(super) fn bandwidth_at(&self, time: Duration) -> Option<u32> {
+        if self.slowdowns.0.contain(time) { Some(self.slowdowns.1) } else { self.bytes_per_second }
+    }
+
+    pub(super) fn latency_at(&self, time: Duration) -> Duration {
+        if self.spikes.0.contain(time) { self.latency + self.spikes.1 } else { self.latency }
     }
 }
 
 impl Default for Link {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Policer {
+    pub bytes_per_second: u32,
+    pub burst_bytes: u32,
+}
+
+/// The last `length` of every `period`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Spells {
+    period: Duration,
+    length: Duration,
+}
+
+impl Spells {
+    const NEVER: Self = Self { period: Duration::ZERO, length: Duration::ZERO };
+
+    fn contain(self, time: Duration) -> bool {
+        let phase = time.as_nanos().checked_rem(self.period.as_nanos());
+        phase.is_some_and(|phase| phase + self.length.as_nanos() >= self.period.as_nanos())
     }
 }
 

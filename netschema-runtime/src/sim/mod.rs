@@ -1,5 +1,6 @@
 //! A server and its clients on a virtual clock, joined by links whose faults a seed decides.
 
+mod bottleneck;
 mod frames;
 mod link;
 mod network;

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::Link;
 use super::pipe::{Parcel, Pipe, Traffic};
-use crate::transport::{Capacity, PeerId, Transport, TransportEvent};
+use crate::transport::{Capacity, PeerId, Transport, TransportEvent, in_turns};
 
 /// For how many of the links that ended last the traffic can still be read.
 const ENDED_LINKS: usize = 64;
@@ -70,7 +70,7 @@ impl Network {
 
     /// The server's end of every link, present and future. Call it once.
     pub fn server_transport(&self) -> impl Transport + use<> {
-        Endpoint { network: self.clone(), sends: Direction::Down, links: 0..usize::MAX }
+        Endpoint { network: self.clone(), sends: Direction::Down, links: 0..usize::MAX, flushes: 0 }
     }
 
     /// Adds a link, and returns the client's end.
@@ -79,13 +79,23 @@ impl Network {
         let mut end = || End { phase: Phase::Unannounced, outgoing: Pipe::new(link, rng.fork()) };
         let index = mem::replace(next_index, *next_index + 1);
         connections.insert(index, Connection { server: end(), client: end() });
-        (LinkId(index), Endpoint { network: self.clone(), sends: Direction::Up, links: index..index + 1 })
+        (LinkId(index), Endpoint { network: self.clone(), sends: Direction::Up, links: index..index + 1, flushes: 0 })
     }
 
     /// Changes the conditions for what is flushed from now on.
     pub fn set_link(&self, id: LinkId, down: Link, up: Link) {
         self.with_pipe(id, Direction::Down, |pipe| pipe.set_link(down));
         self.with_pipe(id, Direction::Up, |pipe| pipe.set_link(up));
+    }
+
+    /// Has a link go through the queue and the policer of `other`, in each direction, so that the two compete. Give
+    /// both the same [`bandwidth`](Link::bandwidth), [`queue`](Link::queue) and [`policer`](Link::policer).
+    pub fn share_bottleneck(&self, id: LinkId, other: LinkId) {
+        for direction in [Direction::Down, Direction::Up] {
+            if let Some(bottleneck) = self.with_pipe(other, direction, |pipe| Arc::clone(&pipe.bottleneck)) {
+                self.with_pipe(id, direction, |pipe| pipe.bottleneck = bottleneck);
+            }
+        }
     }
 
     /// Loses all that either end flushes before `until`.
@@ -180,6 +190,7 @@ struct Endpoint {
     network: Network,
     sends: Direction,
     links: Range<usize>,
+    flushes: u64,
 }
 
 impl Endpoint {
@@ -224,15 +235,23 @@ impl Transport for Endpoint {
         self.if_open(peer, |end, _| end.outgoing.capacity()).unwrap_or(Capacity::NONE)
     }
 
+    fn overhead(&mut self, peer: PeerId) -> usize {
+        self.if_open(peer, |end, _| end.outgoing.overhead()).unwrap_or(0)
+    }
+
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         self.if_open(peer, |end, _| end.outgoing.send(datagram));
     }
 
     fn flush(&mut self, now: Instant) {
         let now = now.saturating_duration_since(self.network.start);
-        self.for_each(|_, end, _| end.outgoing.flush(now));
+        let mut shared = self.network.lock();
+        for (_, connection) in in_turns(shared.connections.range_mut(self.links.clone()), self.flushes) {
+            connection.seen_by(self.sends).0.outgoing.flush(now);
+        }
+        self.flushes += 1;
         if self.sends == Direction::Down {
-            self.network.lock().free_ended_links();
+            shared.free_ended_links();
         }
     }
 
@@ -316,7 +335,10 @@ mod tests {
         client.flush(start + SECOND);
 
         assert_eq!(events(&mut server, start + SECOND), [Seen::datagram(PEER, b"kept")]);
-        assert_eq!(network.traffic(id, Direction::Up), Traffic { datagrams: 5, bytes: 1174, dropped: 4 });
+        assert_eq!(
+            network.traffic(id, Direction::Up),
+            Traffic { datagrams: 5, bytes: 1174, dropped: 4, dropped_bytes: 1170 }
+        );
         assert_eq!(network.traffic(id, Direction::Down), Traffic::default());
         assert_eq!(network.recorded(id, Direction::Up).len(), 5);
         assert!(network.recorded(id, Direction::Up).is_empty());

@@ -4,9 +4,11 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::Link;
+use super::bottleneck::Bottleneck;
 use crate::transport::Capacity;
 
 /// How many datagrams can be handed over between two flushes.
@@ -18,10 +20,12 @@ const DATAGRAMS_PER_FLUSH: usize = 4096;
 pub struct Traffic {
     /// The datagrams handed to the link, whatever became of them.
     pub datagrams: u64,
-    /// Their total size.
+    /// Their total size, with the link's [overhead](Link::overhead).
     pub bytes: u64,
     /// How many of them the link lost.
     pub dropped: u64,
+    /// The total size of those.
+    pub dropped_bytes: u64,
 }
 
 /// What comes out at the far end.
@@ -44,8 +48,7 @@ pub(super) struct Pipe {
     in_flight: BTreeMap<(Duration, u64), Parcel>,
     departures: u64,
     burst_left: u32,
-    /// When all that waits for bandwidth will have left.
-    busy_until: Duration,
+    pub(super) bottleneck: Arc<Mutex<Bottleneck>>,
     /// When the newest datagram that was not held back arrives.
     in_order_until: Duration,
     /// Whether anybody is still at the far end.
@@ -65,7 +68,7 @@ impl Pipe {
             in_flight: BTreeMap::new(),
             departures: 0,
             burst_left: 0,
-            busy_until: Duration::ZERO,
+            bottleneck: Arc::default(),
             in_order_until: Duration::ZERO,
             heard: true,
         }
@@ -80,17 +83,26 @@ impl Pipe {
         Capacity { datagram_bytes: self.link.datagram_bytes, datagrams }
     }
 
+    pub(super) fn overhead(&self) -> usize {
+        self.link.overhead
+    }
+
     pub(super) fn send(&mut self, datagram: &[u8]) {
         self.traffic.datagrams += 1;
-        self.traffic.bytes += datagram.len() as u64;
+        self.traffic.bytes += (datagram.len() + self.link.overhead) as u64;
         if let Some(recording) = &mut self.recording {
             recording.push(datagram.to_vec());
         }
         if self.capacity().admits(datagram) {
             self.unflushed.push(Parcel::Datagram(datagram.to_vec()));
         } else {
-            self.traffic.dropped += 1;
+            self.count_drop(datagram);
         }
+    }
+
+    fn count_drop(&mut self, datagram: &[u8]) {
+        self.traffic.dropped += 1;
+        self.traffic.dropped_bytes += (datagram.len() + self.link.overhead) as u64;
     }
 
     pub(super) fn close(&mut self) {
@@ -127,10 +139,9 @@ impl Pipe {
 
     fn dispatch(&mut self, now: Duration, bytes: Vec<u8>) {
         let lost = count_down(&mut self.scripted_losses) || self.loses(now);
-        let Some(departure) = self.take_bandwidth(now, bytes.len()).filter(|_| !lost) else {
-            self.traffic.dropped += 1;
-            return;
-        };
+        let size = bytes.len() + self.link.overhead;
+        let departure = self.bottleneck.lock().unwrap_or_else(PoisonError::into_inner).pass(&self.link, now, size);
+        let Some(departure) = departure.filter(|_| !lost) else { return self.count_drop(&bytes) };
         let copy = self.link.duplication.strikes(&mut self.rng).then(|| bytes.clone());
         for bytes in [Some(bytes), copy].into_iter().flatten() {
             let arrival = self.arrival(departure);
@@ -145,19 +156,9 @@ impl Pipe {
         count_down(&mut self.burst_left) || now < self.outage_until || self.link.loss.strikes(&mut self.rng)
     }
 
-    /// When the last of `bytes` has left, or `None` if the queue is full.
-    fn take_bandwidth(&mut self, now: Duration, bytes: usize) -> Option<Duration> {
-        let Some(bytes_per_second) = self.link.bytes_per_second else { return Some(now) };
-        let time_for = |bytes: usize| Duration::from_secs(bytes as u64).checked_div(bytes_per_second);
-        if self.busy_until.saturating_sub(now) > time_for(self.link.queue_bytes)? {
-            return None;
-        }
-        self.busy_until = self.busy_until.max(now) + time_for(bytes)?;
-        Some(self.busy_until)
-    }
-
     fn arrival(&mut self, departure: Duration) -> Duration {
-        let in_order = self.in_order_until.max(departure + self.link.latency + self.up_to(self.link.jitter));
+        let latency = self.link.latency_at(departure);
+        let in_order = self.in_order_until.max(departure + latency + self.up_to(self.link.jitter));
         if self.link.reordering.strikes(&mut self.rng) {
             return in_order + self.up_to(self.link.reordering_delay);
         }
@@ -254,6 +255,31 @@ mod tests {
         assert!((109..=111).contains(&narrow.len()));
         assert_eq!(narrow.iter().map(|(arrived, sent)| arrived - sent).max(), Some(110));
         assert_eq!(arrivals(Link::new().bandwidth(0), 1), []);
+    }
+
+    #[test]
+    fn a_policer_passes_its_burst_and_then_its_rate_with_no_delay() {
+        let arrivals = arrivals(Link::new().policer(10_000, 2000), 1);
+        assert!((119..=120).contains(&arrivals.len()) && arrivals[20] == (20, 20));
+        assert!(arrivals.iter().all(|(arrived, sent)| arrived == sent));
+    }
+
+    #[test]
+    fn overhead_takes_bandwidth() {
+        assert!((54..=56).contains(&arrivals(Link::new().bandwidth(10_000).queue(1000).overhead(100), 1).len()));
+    }
+
+    #[test]
+    fn slowdowns_come_at_the_end_of_each_period() {
+        let arrivals = arrivals(Link::new().slowdowns(ms(500), ms(200), 10_000).queue(0), 1);
+        let sent_in = |from, to| arrivals.iter().filter(|(_, sent)| (from..to).contains(sent)).count();
+        assert_eq!([sent_in(0, 300), sent_in(300, 500), sent_in(500, 800), sent_in(800, 1000)], [300, 20, 300, 20]);
+    }
+
+    #[test]
+    fn spikes_delay_and_keep_the_order() {
+        let arrivals = arrivals(Link::new().spikes(ms(500), ms(100), ms(50)), 1);
+        assert_eq!([399, 400, 499, 500, 550].map(|sent| arrivals[sent].0), [399, 450, 549, 549, 550]);
     }
 
     #[test]

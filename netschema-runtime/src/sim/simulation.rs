@@ -208,6 +208,12 @@ impl<P: Protocol> Simulation<P> {
         self.network.set_link(link, down, up);
     }
 
+    /// Has a client's link go through the queue and the policer of another's. See [`Network::share_bottleneck`].
+    pub fn share_bottleneck(&mut self, id: ClientId, other: ClientId) {
+        let (link, other) = (self.link(id), self.link(other));
+        self.network.share_bottleneck(link, other);
+    }
+
     /// Loses everything on a client's link, both ways, for `duration` from now.
     pub fn outage(&mut self, id: ClientId, duration: Duration) {
         let link = self.link(id);

@@ -71,6 +71,12 @@ pub trait Transport: Send + 'static {
     /// What `peer` can take now: nothing, if it is not connected.
     fn capacity(&mut self, peer: PeerId) -> Capacity;
 
+    /// The bytes that each datagram to `peer` takes on the link beyond its own, for the headers of the transport and
+    /// the network. They count against the connection's [`Bandwidth`](crate::Bandwidth), up to 256 of them.
+    fn overhead(&mut self, _peer: PeerId) -> usize {
+        0
+    }
+
     /// Queues a datagram. One beyond the connection's [`Capacity`] may be lost.
     fn send(&mut self, peer: PeerId, datagram: &[u8]);
 
@@ -85,4 +91,13 @@ pub trait Transport: Send + 'static {
     fn has_ended(&self) -> bool {
         false
     }
+}
+
+/// Goes through `peers` forwards in half of all rounds, and backwards in the others.
+///
+/// A queue that clients share drops the end of a burst, so a client that always came last would take all the loss. The
+/// directions follow the Thue-Morse sequence, which has no period for a client's frames to fall in with.
+pub(crate) fn in_turns<T>(mut peers: impl DoubleEndedIterator<Item = T>, round: u64) -> impl Iterator<Item = T> {
+    let is_forwards = round.count_ones().is_multiple_of(2);
+    std::iter::from_fn(move || if is_forwards { peers.next() } else { peers.next_back() })
 }

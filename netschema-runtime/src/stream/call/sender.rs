@@ -12,6 +12,9 @@ use crate::tables::Tables;
 use crate::wire::BitWriter;
 use crate::{ClientId, NetId, Tick};
 
+/// About how many small unreliable calls fit in a packet.
+const FEW_CALLS: usize = 64;
+
 /// A reliable call that may not have run yet, or an unreliable one that is too large for a packet.
 #[derive(Clone, Copy, Debug)]
 struct Open {
@@ -137,6 +140,10 @@ impl CallSender {
     ///
     /// They go before the round's parcels: one that a later reliable call overtakes cannot run.
     pub(crate) fn write(&mut self, flight: &mut Flight<'_>, tables: &Tables, outbox: &mut Outbox) {
+        // Calls that the next packet can take wait for it. More than that would only crowd out newer ones.
+        if (1..=FEW_CALLS).contains(&self.unreliable.len()) && flight.is_postponed() {
+            return;
+        }
         let mut unreliable = std::mem::take(&mut self.unreliable);
         // A flood of relayed calls must leave half of the round to the other calls and to state.
         let spared = if unreliable.is_empty() { 0 } else { flight.allowance() / 2 };

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, Event, VarInt};
 
+use super::overhead::Overhead;
 use super::settings::{BUFFERED_DATAGRAM_BYTES, DATAGRAMS_PER_FLUSH, IDLE_TIMEOUT_MS};
 use super::socket::Socket;
 use super::window;
@@ -17,6 +18,9 @@ pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often a client that is in its handshake makes itself heard. quinn alone would wait twice as long each time.
 const HANDSHAKE_PING: Duration = Duration::from_millis(500);
 
+/// The size of QUIC's packets, since the path's limit is not discovered.
+const PACKET_BYTES: usize = 1200;
+
 /// How long the window may stay full.
 const UNACKNOWLEDGED_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 
@@ -26,6 +30,12 @@ pub(super) struct Connection {
     quic: quinn_proto::Connection,
     phase: Phase,
     window_full_since: Option<Instant>,
+    overhead: Overhead,
+    /// The size of the queued datagram, if there is just one.
+    lone_bytes: Option<usize>,
+    /// A second datagram that quinn would put in the packet of the first, and those behind it. They wait for that packet
+    /// to leave, since the budget tells congestion from noise by which of the two is lost.
+    held: Vec<Bytes>,
 }
 
 /// Why a connection has stopped sending.
@@ -54,7 +64,16 @@ enum Phase {
 impl Connection {
     pub(super) fn new(peer: PeerId, handle: ConnectionHandle, quic: quinn_proto::Connection, now: Instant) -> Self {
         let phase = Phase::Handshaking { deadline: now + HANDSHAKE_TIMEOUT, next_ping: now + HANDSHAKE_PING };
-        Self { peer, handle, quic, phase, window_full_since: None }
+        Self {
+            peer,
+            handle,
+            quic,
+            phase,
+            window_full_since: None,
+            overhead: Overhead::default(),
+            lone_bytes: None,
+            held: Vec::new(),
+        }
     }
 
     pub(super) fn is_handshaking(&self) -> bool {
@@ -119,7 +138,8 @@ impl Connection {
 
     /// What waits to be sent, in full datagrams and rounded up.
     pub(super) fn queued(&mut self) -> usize {
-        DATAGRAMS_PER_FLUSH.saturating_sub(self.quic.datagrams().send_buffer_space() / BUFFERED_DATAGRAM_BYTES)
+        let room = self.quic.datagrams().send_buffer_space() / BUFFERED_DATAGRAM_BYTES;
+        DATAGRAMS_PER_FLUSH.saturating_sub(room) + self.held.len()
     }
 
     /// What it can take before `most` datagrams are queued.
@@ -134,7 +154,20 @@ impl Connection {
         }
     }
 
+    pub(super) fn overhead(&mut self) -> usize {
+        self.overhead.of(&self.quic)
+    }
+
     pub(super) fn send(&mut self, datagram: Bytes) {
+        let shares_packet = self.lone_bytes.take().is_some_and(|first| first + datagram.len() <= PACKET_BYTES);
+        if shares_packet || !self.held.is_empty() {
+            return self.held.push(datagram);
+        }
+        self.lone_bytes = (self.queued() == 0).then_some(datagram.len());
+        self.enqueue(datagram);
+    }
+
+    fn enqueue(&mut self, datagram: Bytes) {
         if let Err(error) = self.quic.datagrams().send(datagram, false) {
             tracing::debug!(%error, peer = self.peer.0, "a datagram was not queued");
         }
@@ -155,6 +188,7 @@ impl Connection {
         writer: &mut Writer,
     ) -> (usize, Progress) {
         let mut packets = 0;
+        self.lone_bytes = None;
         while packets < most {
             if writer.is_blocked() {
                 return (packets, Progress::Blocked);
@@ -167,6 +201,10 @@ impl Connection {
             }
             // quinn may have given up in the middle of a packet.
             writer.buffer.clear();
+            if !self.held.is_empty() {
+                std::mem::take(&mut self.held).into_iter().for_each(|datagram| self.enqueue(datagram));
+                continue;
+            }
             if self.phase != Phase::Closing {
                 return (packets, Progress::Finished);
             }

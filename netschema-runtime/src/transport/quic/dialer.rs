@@ -88,6 +88,10 @@ impl Transport for Dialer {
         if let Self::Connected(endpoint) = self { endpoint.capacity(peer) } else { Capacity::NONE }
     }
 
+    fn overhead(&mut self, peer: PeerId) -> usize {
+        if let Self::Connected(endpoint) = self { endpoint.overhead(peer) } else { 0 }
+    }
+
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         if let Self::Connected(endpoint) = self {
             endpoint.send(peer, datagram);

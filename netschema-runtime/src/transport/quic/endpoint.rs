@@ -70,6 +70,10 @@ impl Transport for Endpoint {
         self.switchboard.capacity(peer)
     }
 
+    fn overhead(&mut self, peer: PeerId) -> usize {
+        self.switchboard.connection(peer).map_or(0, |connection| connection.overhead())
+    }
+
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         // A notice that a connection ends is sent whatever the capacity, so more than the peer's share is taken.
         if let Some(connection) = self.switchboard.connection(peer)

@@ -16,6 +16,7 @@ mod endpoint;
 mod error;
 mod hash;
 mod identity;
+mod overhead;
 mod renewal;
 mod round_robin;
 mod settings;
@@ -114,6 +115,10 @@ macro_rules! delegate_to_endpoint {
 
             fn capacity(&mut self, peer: PeerId) -> Capacity {
                 self.0.capacity(peer)
+            }
+
+            fn overhead(&mut self, peer: PeerId) -> usize {
+                self.0.overhead(peer)
             }
 
             fn send(&mut self, peer: PeerId, datagram: &[u8]) {

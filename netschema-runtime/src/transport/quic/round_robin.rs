@@ -10,7 +10,7 @@ use super::connection::{Connection, Progress};
 use super::settings::DATAGRAMS_PER_FLUSH;
 use super::socket::{Socket, WRITE_BATCH};
 use super::writer::Writer;
-use crate::transport::PeerId;
+use crate::transport::{PeerId, in_turns};
 
 pub(super) struct RoundRobin {
     /// The connections that may have more to send in this flush, in the order of their turns.
@@ -18,11 +18,13 @@ pub(super) struct RoundRobin {
     /// Where the next flush starts.
     first: PeerId,
     share: usize,
+    /// How many flushes in a row have sent everything. While they do, their direction alternates.
+    whole_flushes: u64,
 }
 
 impl RoundRobin {
     pub(super) fn new() -> Self {
-        Self { line: VecDeque::new(), first: PeerId(0), share: DATAGRAMS_PER_FLUSH }
+        Self { line: VecDeque::new(), first: PeerId(0), share: DATAGRAMS_PER_FLUSH, whole_flushes: 0 }
     }
 
     /// How many datagrams each connection should queue at most.
@@ -37,11 +39,13 @@ impl RoundRobin {
         socket: &Socket,
         writer: &mut Writer,
     ) {
-        self.line.extend(connections.range(self.first..).chain(connections.range(..self.first)).map(|(&peer, _)| peer));
+        let peers = connections.range(self.first..).chain(connections.range(..self.first)).map(|(&peer, _)| peer);
+        self.line.extend(in_turns(peers, self.whole_flushes));
         let (mut sent, mut longest_queue) = (0, 0);
         while writer.unblock(socket) {
             let Some(peer) = self.line.pop_front() else {
                 self.share = DATAGRAMS_PER_FLUSH.min(self.share + self.share / 4 + 1);
+                self.whole_flushes += 1;
                 return;
             };
             let Some(connection) = connections.get_mut(&peer) else { continue };
@@ -55,6 +59,7 @@ impl RoundRobin {
             }
         }
 
+        self.whole_flushes = 0;
         self.first = self.line.front().copied().unwrap_or(self.first);
         let mut left = 0;
         for queued in self.line.drain(..).filter_map(|peer| Some(connections.get_mut(&peer)?.queued())) {

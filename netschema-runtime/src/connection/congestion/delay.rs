@@ -1,0 +1,105 @@
+//! Detects a growing queue from round-trip times.
+
+use super::interval::Interval;
+
+/// The threshold is this much, plus a round or this many times the jitter, whichever is longer.
+const MIN_RISE: f64 = 0.025;
+const JITTERS: f64 = 1.3;
+
+/// The weight of an interval whose jitter is above the estimate, and of one whose jitter is below it.
+const JITTER_UP: f64 = 0.25;
+const JITTER_DOWN: f64 = 0.025;
+
+/// One interval shows at most this many thresholds of jitter, so that a hitch counts for little.
+const MAX_JITTER: f64 = 2.0;
+
+/// A rise by less than this share of the threshold in a second is taken for drift, such as of the peers' ticks.
+const DRIFT: f64 = 0.06;
+
+/// A delay this far above the path's own, for this long, is taken for a queue even if it has stopped growing.
+const STANDING_DELAY: f64 = 0.5;
+const STANDING_SECONDS: f64 = 2.0;
+
+#[derive(Debug)]
+pub(super) struct DelayDetector {
+    /// The round-trip time with no queue.
+    base: f64,
+    /// The round-trip time from which a rise is measured. It follows a sudden change of the path's delay.
+    level: f64,
+    previous: f64,
+    /// How many intervals in a row were more than the threshold above that level.
+    streak: u32,
+    /// The sum of the rises that each crossed the threshold in one interval, while it is open whether they go on.
+    jump: Option<f64>,
+    /// For how long the delay has been that of a standing queue.
+    standing: f64,
+    jitter: f64,
+    threshold: f64,
+}
+
+impl DelayDetector {
+    pub(super) fn new() -> Self {
+        let unknown = f64::MAX;
+        Self {
+            base: unknown,
+            level: unknown,
+            previous: unknown,
+            streak: 0,
+            jump: None,
+            standing: 0.0,
+            jitter: 0.0,
+            threshold: 0.1,
+        }
+    }
+
+    /// The least change of the round-trip time that ticks and jitter do not explain.
+    pub(super) fn threshold(&self) -> f64 {
+        self.threshold
+    }
+
+    pub(super) fn base(&self) -> f64 {
+        self.base
+    }
+
+    /// The time in a queue that `rtt` shows.
+    pub(super) fn queue(&self, rtt: f64) -> f64 {
+        (rtt - self.base).max(0.0)
+    }
+
+    /// Whether the round-trip time has risen enough that a queue may be growing.
+    pub(super) fn is_rising(&self) -> bool {
+        self.previous - self.level > self.threshold
+    }
+
+    /// Measures rises from `rtt` on.
+    pub(super) fn restart(&mut self, rtt: f64) {
+        (self.level, self.previous, self.streak, self.jump, self.standing) = (rtt, rtt, 0, None, 0.0);
+    }
+
+    /// Takes `rtt` as the path's own delay.
+    pub(super) fn rebase(&mut self, rtt: f64) {
+        self.base = rtt;
+        self.restart(rtt);
+    }
+
+    /// Whether a queue is growing. The sender reads acknowledgements once in each `period`.
+    pub(super) fn detect(&mut self, interval: &Interval, period: f64) -> bool {
+        let Interval { rtt, jitter, sample, .. } = *interval;
+        let weight = if jitter > self.jitter { JITTER_UP } else { JITTER_DOWN };
+        self.jitter += (jitter.min(MAX_JITTER * self.threshold) - self.jitter) * weight;
+        self.threshold = MIN_RISE + period.max(JITTERS * self.jitter);
+        self.base = self.base.min(rtt);
+        let rise = rtt - std::mem::replace(&mut self.previous, rtt);
+        // A queue goes on growing, whereas a delay spike or a new route is one step in each direction of the path.
+        if self.jump.is_some_and(|jump| rise < (jump / 4.0).max(self.threshold / 2.0)) {
+            self.level += self.jump.take().unwrap_or_default();
+        }
+        self.level = (self.level + DRIFT * self.threshold * sample.seconds).min(rtt);
+        self.streak = if self.is_rising() { self.streak + 1 } else { 0 };
+        if self.streak <= 2 && rise > self.threshold {
+            self.jump = Some(self.jump.unwrap_or_default() + rise);
+        }
+        self.standing = if self.queue(rtt) > STANDING_DELAY { self.standing + sample.seconds.min(1.0) } else { 0.0 };
+        self.streak > 1 + u32::from(self.jump.is_some()) || self.standing > STANDING_SECONDS
+    }
+}
