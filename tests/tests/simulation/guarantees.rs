@@ -84,6 +84,8 @@ guarantees! {
     7 NothingStarves {
         Budget: "every changed object is sent, while others take more than the budget",
         Large: "a value larger than a packet arrives whole",
+        Capacity: "where the link is the limit, at least 70% of it is used and at most 5% is lost",
+        Unthrottled: "where the link is not the limit, jitter, delay spikes and loss do not throttle the budget",
     }
     8 Reliable {
         Once: "no call runs twice",

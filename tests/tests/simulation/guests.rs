@@ -3,11 +3,12 @@
 use std::sync::mpsc::Receiver;
 use std::time::Instant;
 
-use netschema_runtime::sim::{Link, LinkId, Network};
+use netschema_runtime::sim::{Direction, Link, LinkId, Network, Traffic};
 use netschema_runtime::transport::{Transport, memory};
 use netschema_runtime::{Bandwidth, Call, Client, ClientConfig, ClientId, DisconnectReason, NetId, Tick};
 use netschema_tests::world::ms;
 
+use crate::capacity::unsteady;
 use crate::copies::Witness;
 use crate::game::{Game, ROOMY, pick};
 use crate::schema::{Arena, Body, Controls, Poll, Pose};
@@ -63,6 +64,10 @@ impl Guest {
         self.line.iter().for_each(|line| line.network.set_link(line.id, down, up));
     }
 
+    pub fn downlink_traffic(&self) -> Option<Traffic> {
+        self.line.as_ref().map(|line| line.network.traffic(line.id, Direction::Down))
+    }
+
     pub fn wake(&mut self) {
         (self.stalled_for, self.paused_for) = (0, 0);
     }
@@ -71,7 +76,7 @@ impl Guest {
 impl Game {
     fn faulty_link(&mut self) -> Link {
         let rng = &mut self.rng;
-        let link = Link::new().latency(ms(rng.u64(..150)));
+        let link = unsteady(Link::new().latency(ms(rng.u64(..150))), rng);
         // A sender has shortcuts for when all goes well, which the odd fault must then interrupt.
         if rng.u8(..4) < 1 + u8::from(self.settings.is_crowd) {
             return link.loss(pick(rng, [0.0, 0.02]));

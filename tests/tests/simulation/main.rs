@@ -7,6 +7,7 @@ mod guarantees;
 
 mod actions;
 mod calls;
+mod capacity;
 mod copies;
 mod ending;
 mod events;

@@ -157,6 +157,10 @@ impl<T: Transport, M: Meddler> Transport for Meddled<T, M> {
         self.0.capacity(peer)
     }
 
+    fn overhead(&mut self, peer: PeerId) -> usize {
+        self.0.overhead(peer)
+    }
+
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         let mut datagram = datagram.to_vec();
         self.1.outgoing(&mut datagram);
