@@ -158,10 +158,10 @@ pub use rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Call
 pub use schedule::{Levels, Priorities, Prioritizer};
 pub use server::mirror;
 pub use server::{
-    OnBehalf, OnLeave, OwnerWrite, Rewind, Server, ServerConfig, ServerEvent, WriteRefusal, WriteVerdict,
+    OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent, WriteRefusal, WriteVerdict,
 };
 pub use stats::{ConnectionStats, Expense, Profile};
 pub use store::Correction;
-pub use stream::input::{InputError, TickInput};
+pub use stream::input::{InputError, InputStats, TickInput};
 pub use time::{Predictable, Predicted, Rollback, Step};
 pub use view_time::ViewTime;

@@ -98,9 +98,10 @@ impl Session {
     /// Moves the clocks on to a frame at `now`, once its packets are in. Returns the render time, with the rules.
     pub(super) fn keep_time(&mut self, config: &ClientConfig, now: Instant) -> Option<(f64, Rules)> {
         let (Membership { rules, .. }, heard) = self.membership.zip(self.server_tick())?;
-        let timing =
-            self.timing.get_or_insert_with(|| Timing::new(Clock::new(rules.tick_rate, config.render_margin, now)));
-        timing.advance(now, heard, self.connection.round_trip());
+        let timing = self
+            .timing
+            .get_or_insert_with(|| Timing::new(Clock::new(rules.tick_rate, config.render_margin, heard, now)));
+        timing.advance(now, heard, &self.connection);
         Some((timing.clock.render(), rules))
     }
 
@@ -133,8 +134,9 @@ impl Session {
                 }
                 (Frame::Input, Some(membership)) => {
                     let arrival = Arrival::read(input, membership.tick_of(packet.round))?;
-                    if let Some(Timing { clock, inputs: Some(inputs), .. }) = &mut self.timing {
-                        inputs.lead.on_arrival(arrival, clock);
+                    if let Some(Timing { inputs: Some(inputs), .. }) = &mut self.timing {
+                        inputs.lead.on_arrival(arrival);
+                        inputs.sender.on_arrival(arrival, &replica.tables.inputs);
                     }
                 }
                 (Frame::Ping, _) => {}
@@ -189,9 +191,6 @@ impl Session {
     pub(super) fn learn_fates(&mut self, now: Instant) {
         while let Some(fate) = self.connection.poll_fate(now) {
             self.writes.on_fate(&fate, &self.connection.outbox);
-            if let Some(Timing { inputs: Some(inputs), .. }) = &mut self.timing {
-                inputs.lead.on_fate(fate.acknowledged);
-            }
         }
         self.calls_out.settle(&self.connection.outbox, |target, stamp| self.writes.has_reached(target, Round(stamp.0)));
     }

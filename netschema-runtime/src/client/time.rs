@@ -4,9 +4,10 @@ use super::timing::Timing;
 use super::{Client, Core};
 use crate::protocol::{InputOf, Protocol};
 use crate::stream::input::Timeline;
-use crate::{InputError, NetId, Tick, TickInput, ViewTime};
+use crate::{InputError, InputStats, NetId, Tick, TickInput, ViewTime};
 
-/// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless connected.
+/// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless connected. They keep
+/// the pace at which the server really runs, and stand still once it has been silent for too long.
 impl<P: Protocol> Client<P> {
     /// An estimate of the server's time.
     pub fn server_time(&self) -> Option<ViewTime> {
@@ -29,19 +30,23 @@ impl<P: Protocol> Client<P> {
 impl<P: Protocol> Client<P> {
     /// Gives the player's controls. Call it once a frame, at any frame rate, between `receive` and `send`.
     ///
-    /// The controls go to each tick that has come due since the last call, and the number of those is returned. A
-    /// `pulse` field goes to only the first, or if there is none, waits for the next. Controls that do not fit
-    /// their fields are an error, and are not given.
+    /// The controls go to each tick that has come due since the last call and can still be reached, and the number of
+    /// those is returned. A `pulse` field that is set goes to one tick, and waits if none is free. Controls that do not
+    /// fit their fields are an error, and are not given.
     pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
         let view_time = self.core.view_time();
         let Core { stage, replica, .. } = &mut self.core;
         let (inputs, clock) = stage.timing_mut().ok_or(InputError::NotConnected)?.start_inputs();
-        let due = inputs.due();
-        let ticks = inputs.sender.give(input, (I::ID, replica.tables.input(I::ID)), due, view_time)?;
-        if ticks > 0 {
-            inputs.lead.on_stamp(due, clock);
-        }
+        let timing = inputs.lead.timing(clock);
+        let ticks = inputs.sender.give(input, (I::ID, replica.tables.input(I::ID)), timing, view_time)?;
+        inputs.lead.on_stamp(clock);
+        clock.on_input();
         Ok(ticks)
+    }
+
+    /// How early or late this client's inputs reach the server, as far as the server's reports have arrived.
+    pub fn input_stats(&self) -> Option<InputStats> {
+        self.core.timing()?.inputs.as_ref()?.sender.stats()
     }
 
     /// What the server will read in `tick` if nothing is lost. The last 512 ticks are kept.

@@ -101,6 +101,11 @@ impl Connection {
         self.channel.sent.rtt.get()
     }
 
+    /// The share of the last few hundred packets that were lost.
+    pub(crate) fn lasting_loss(&self) -> f32 {
+        self.loss.lasting()
+    }
+
     pub(crate) fn stats(&self) -> ConnectionStats {
         ConnectionStats {
             round_trip: self.round_trip(),

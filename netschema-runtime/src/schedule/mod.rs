@@ -86,6 +86,11 @@ impl Schedule {
         self.pacer.period(slot, level)
     }
 
+    /// The longest period of any object, as far as clients allow for it in what they show.
+    pub(crate) fn longest_shown_period(&self) -> u32 {
+        self.pacer.longest_period().get().min(crate::time::MAX_PERIOD_SECONDS * self.tick_rate)
+    }
+
     pub(crate) fn finish_tick(&mut self) {
         self.ranking.reweighted = false;
         self.bulletin.finish_tick();

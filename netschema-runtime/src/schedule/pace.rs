@@ -52,6 +52,10 @@ impl Pacer {
         own.map_or(Period::MIN, |&(period, _)| period).max(self.levels[level as usize])
     }
 
+    pub(super) fn longest_period(&self) -> Period {
+        self.levels.into_iter().fold(self.slow.last().map_or(Period::MIN, |&(period, _)| period), Period::max)
+    }
+
     pub(super) fn at<'a>(&'a self, tick: Tick, memo: &'a mut TurnMemo) -> Turns<'a> {
         Turns { pacer: self, tick, memo }
     }

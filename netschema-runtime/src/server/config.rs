@@ -16,7 +16,7 @@ pub struct ServerConfig {
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
     pub(crate) inputs_only: bool,
-    pub(crate) rewind_window: Duration,
+    pub(crate) rewind_window: Option<Duration>,
     pub(crate) on_leave: OnLeave,
     pub(crate) request_timeout: Duration,
     pub(crate) call_expiry: Duration,
@@ -37,7 +37,7 @@ impl Default for ServerConfig {
             bandwidth: Bandwidth::UpTo(2_000_000),
             timeout: Duration::from_secs(10),
             inputs_only: false,
-            rewind_window: Duration::ZERO,
+            rewind_window: None,
             on_leave: OnLeave::Keep,
             request_timeout: Duration::from_secs(10),
             call_expiry: Duration::from_secs(10),
@@ -90,10 +90,11 @@ impl ServerConfig {
         Self { inputs_only, ..self }
     }
 
-    /// How far back [`Server::rewind`](crate::Server::rewind) may go, up to 120 ticks. It should cover a round trip and
-    /// six ticks. Every moving object keeps a version for each tick of it. Default: zero, which reads the present.
+    /// How far back a client's view time may be for [`Server::rewind`](crate::Server::rewind), up to 1,000 ticks. It should
+    /// cover a round trip, two of the client's frames and six ticks. Every moving object keeps a version for each tick of
+    /// it. Default: one second, which a large world keeps only from the game's first `rewind` on.
     pub fn rewind_window(self, rewind_window: Duration) -> Self {
-        Self { rewind_window, ..self }
+        Self { rewind_window: Some(rewind_window), ..self }
     }
 
     /// What becomes of a leaving client's objects, unless [set for one](crate::Server::set_on_leave). Default: they are

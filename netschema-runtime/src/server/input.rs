@@ -8,21 +8,28 @@ use crate::protocol::{InputOf, Protocol};
 use crate::store::Store;
 use crate::stream::input::{Arrival, InputBuffer, Upstream};
 use crate::wire::{BitReader, Malformed};
-use crate::{ClientId, Tick, TickInput};
+use crate::{ClientId, InputStats, Tick, TickInput};
 
 /// Inputs.
 impl<P: Protocol> Server<P> {
     /// A client's input for this tick. From its first on there is one in every tick, if need be a repeat.
     pub fn input<I: InputOf<P>>(&self, client: ClientId) -> Option<TickInput<I>> {
-        self.input_of(
-            self.core.roster.get(client).map(|remote| &remote.inputs).or_else(|| self.core.guest_inputs(client))?,
-        )
+        self.input_of(self.input_buffer(client)?)
+    }
+
+    /// How early or late a client's inputs arrive, from its first on.
+    pub fn input_stats(&self, client: ClientId) -> Option<InputStats> {
+        self.input_buffer(client)?.stats()
     }
 
     /// Every client's input for this tick.
     pub fn inputs<I: InputOf<P>>(&self) -> impl Iterator<Item = (ClientId, TickInput<I>)> {
         let buffers = self.core.roster.joined().map(|remote| (remote.id, &remote.inputs)).chain(self.core.guests());
         buffers.filter_map(|(client, inputs)| Some((client, self.input_of(inputs)?)))
+    }
+
+    fn input_buffer(&self, client: ClientId) -> Option<&InputBuffer> {
+        self.core.roster.get(client).map(|remote| &remote.inputs).or_else(|| self.core.guest_inputs(client))
     }
 
     fn input_of<I: InputOf<P>>(&self, inputs: &InputBuffer) -> Option<TickInput<I>> {
@@ -34,7 +41,7 @@ impl Remote {
     pub(super) fn read_inputs(&mut self, input: &mut BitReader<'_>, store: &Store) -> Result<(), Malformed> {
         let now = store.tick();
         match Upstream::read(input, &store.tables.inputs, now, |id, input| self.inputs.insert(id, input, now))? {
-            Upstream::Inputs(newest) => self.inputs.on_arrival(Arrival { newest, arrived: now }),
+            Upstream::Inputs(newest) => self.inputs.on_arrival(newest, now),
             Upstream::Predicting(slot) => self.on_predicting(slot, store),
         }
         Ok(())
@@ -48,8 +55,13 @@ impl Remote {
 }
 
 /// Tells a client when its inputs arrived.
-pub(super) fn write_report(report: Arrival, flight: &mut Flight<'_>, now: Tick) {
-    if flight.reserve(Arrival::MAX_BITS) {
-        report.write(flight.frame(Frame::Input), now);
-    }
+#[inline]
+pub(super) fn write_reports(inputs: &mut InputBuffer, flight: &mut Flight<'_>, now: Tick) {
+    inputs.send_reports(|report| {
+        let has_room = flight.reserve(Arrival::MAX_BITS);
+        if has_room {
+            report.write(flight.frame(Frame::Input), now);
+        }
+        has_room
+    });
 }

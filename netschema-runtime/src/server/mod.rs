@@ -41,7 +41,7 @@ use leave::Orphans;
 use mirror::{Front, Origin};
 use modify::Modified;
 use remote::Route;
-pub use rewind::Rewind;
+pub use rewind::{Rewind, RewindError};
 pub(crate) use roster::{Roster, Seat};
 pub use route::OnBehalf;
 use route::{Handling, Router};
@@ -102,7 +102,7 @@ impl Core {
     fn new(tables: Tables, config: ServerConfig) -> Self {
         let protocol = tables.protocol;
         let mut store = Store::new(Arc::new(tables));
-        store.retention = config.rewind_ticks();
+        store.retention = config.retention();
         Self {
             store,
             draft: Draft::default(),

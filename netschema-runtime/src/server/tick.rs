@@ -137,6 +137,7 @@ impl Core {
         });
         if let [first, others @ ..] = &mut self.crew.workers[..] {
             others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
+            self.store.retention.set_longest_period(self.schedule.longest_shown_period().into());
             first.encoder.finish_tick(&mut self.store);
         }
     }

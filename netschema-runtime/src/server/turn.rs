@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use super::crew::Worker;
-use super::input::write_report;
+use super::input::write_reports;
 use super::remote::{Remote, Route, Stage};
 use super::roster::Seat;
 use super::transports::Transports;
@@ -61,9 +61,7 @@ impl Turns<'_> {
         let emit = &mut |bytes: &[u8]| transports()[transport].send(peer, bytes);
         let (mut flight, outbox) =
             remote.connection.flight(round, self.now, Outlet { capacity, overhead, buffer: &mut worker.buffer, emit });
-        if let Some(report) = remote.inputs.take_report() {
-            write_report(report, &mut flight, store.tick());
-        }
+        write_reports(&mut remote.inputs, &mut flight, store.tick());
         remote.calls_out.write(&mut flight, &store.tables, outbox);
         // Parcels and state each have half the round if they want it, so that neither starves the other.
         let half = flight.allowance() / 2;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::slots::Slots;
-use super::write::{MAX_HEAP_BYTES, make_room};
+use super::write::{make_room, trim_values};
 use super::{BlockState, Makeup, Object, Shape, Store, Version};
 use crate::form::GroupKind;
 use crate::heap::Handle;
@@ -80,8 +80,7 @@ impl Store {
             is_fenced |= new.shape.members.iter().any(|member| member.fence == Some(group.offset as usize));
         }
         if heap_changed {
-            object.forget_before(block.horizon);
-            object.trim_heap(MAX_HEAP_BYTES);
+            trim_values(object, self.tick, block);
         }
         is_fenced
     }

@@ -5,6 +5,7 @@ mod fence;
 mod links;
 mod mirror;
 mod object;
+mod retention;
 mod ring;
 mod shape;
 mod slots;
@@ -20,6 +21,7 @@ pub use fence::Correction;
 pub(crate) use fence::Fence;
 pub(crate) use links::{Links, Relation};
 pub(crate) use object::{Object, Ties, Version};
+pub(crate) use retention::Retention;
 pub(crate) use shape::{Makeup, Member, Shape, Shapes};
 use slots::Slots;
 
@@ -51,9 +53,18 @@ struct BlockState {
     slight: [Mask; 3],
     /// No baseline is older than this.
     horizon: Tick,
+    /// For how many ticks versions are kept for rewinding, and whether the game is known to need them.
+    retention: u32,
+    is_rewound: bool,
 }
 
 impl BlockState {
+    /// The oldest tick that a baseline or a rewind can need in `tick`.
+    #[inline]
+    fn needed_from(&self, tick: Tick) -> Tick {
+        self.horizon.min(Tick(tick.0.saturating_sub(self.retention.into())))
+    }
+
     fn set_shape(&mut self, slot: Slot, shape: &Shape) {
         for (slight, level) in self.slight.iter_mut().zip(LEVELS) {
             *slight = if shape.is_slight_at(level) { *slight | slot.mask() } else { *slight - slot.mask() };
@@ -70,8 +81,7 @@ pub(crate) struct Store {
     pub links: Links,
     /// The objects whose owner has changed, if the protocol lets owners write. The server empties it in each tick.
     pub handovers: Vec<NetId>,
-    /// For how many ticks versions are kept, even if no baseline needs them.
-    pub retention: u64,
+    pub retention: Retention,
     /// Whether edges may have sent any version to their clients, so that none counts as unsent.
     pub has_edges: bool,
     tick: Tick,
@@ -96,7 +106,7 @@ impl Store {
             tokens: TokenTable::default(),
             links: Links::default(),
             handovers: Vec::new(),
-            retention: 0,
+            retention: Retention::default(),
             has_edges: false,
             tick: Tick(1),
             objects: Vec::new(),
@@ -237,11 +247,14 @@ impl Store {
         sent: impl Iterator<Item = (Block, Mask)>,
         horizon: impl Fn(Block) -> Option<Tick>,
     ) {
-        let (tick, retained) = (self.tick, Tick(self.tick.since(Tick(self.retention))));
-        let horizon = |block| horizon(block).map_or(retained, |horizon| horizon.min(retained));
+        let tick = self.tick;
+        let horizon = |block| horizon(block).map_or(tick, |horizon| horizon.min(tick));
+        let moving = self.changes.iter().map(|(block, changes)| changes.all() - self.blocks[block.index()].born);
+        let retention = self.retention.ticks(|| moving.map(|objects| objects.len() as u64).sum());
         for (block, changes) in self.changes.iter() {
             let state = &mut self.blocks[block.index()];
             state.horizon = horizon(block);
+            (state.retention, state.is_rewound) = (retention as u32, self.retention.is_wanted());
             state.deep |= (changes.all() & (state.alive | state.dead)) - std::mem::take(&mut state.born);
             if !self.has_edges {
                 state.unsent |= changes.all();
@@ -258,7 +271,7 @@ impl Store {
                 return true;
             }
             let state = &mut self.blocks[block.index()];
-            let rested = horizon(block).min(Tick(tick.since(Tick(SWEEP_TICKS))));
+            let rested = horizon(block).min(Tick(tick.since(Tick(SWEEP_TICKS.max(retention)))));
             state.deep = state.deep.filter(|place| match &mut self.objects[block.slot(place).index()] {
                 Some(object) if object.newest().tick <= rested => {
                     object.forget_before(rested);

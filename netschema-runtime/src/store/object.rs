@@ -1,5 +1,6 @@
 //! One object's recent versions, which both ends keep as baselines.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::ring::Ring;
@@ -98,13 +99,18 @@ pub(crate) struct Object {
     era: Era,
     /// Oldest first.
     past: Vec<Era>,
+    /// The tick of its first version, which may be forgotten.
+    born: Tick,
+    /// Covers the recent ticks whose versions were written over.
+    overwritten: Range<Tick>,
 }
 
 impl Object {
     fn new(id: NetId, key: Option<u64>, first: Version<'_>) -> Self {
         let era =
             Era { shape: Arc::clone(first.shape), ties: first.ties, rows: Ring::new(first.tick, first.row.lanes) };
-        Self { id, key, heap: first.row.heap.clone(), era, past: Vec::new() }
+        let (heap, overwritten) = (first.row.heap.clone(), Tick(0)..Tick(0));
+        Self { id, key, heap, era, past: Vec::new(), born: first.tick, overwritten }
     }
 
     /// An object whose states hold their defaults.
@@ -146,6 +152,16 @@ impl Object {
         self.as_of(rows.tick(rows.age_as_of(tick).unwrap_or(rows.len()) - 1))
     }
 
+    pub(crate) fn born(&self) -> Tick {
+        self.born
+    }
+
+    /// The ticks for which [`as_of`](Self::as_of) may give an older version than the one that held, because that one was
+    /// sent to no one.
+    pub(crate) fn overwritten(&self) -> &Range<Tick> {
+        &self.overwritten
+    }
+
     pub(crate) fn versions(&self) -> usize {
         self.past.iter().map(|era| era.rows.len()).sum::<usize>() + self.era.rows.len()
     }
@@ -171,11 +187,14 @@ impl Object {
         self.era.rows.newest_mut()
     }
 
-    /// Makes the newest version that of `tick`, if there is one before it in its era.
+    /// Makes the newest version that of `tick`, if there is one before it in its era. No tick before `needed_from` will be
+    /// asked for.
     #[inline]
-    pub(crate) fn restamp(&mut self, tick: Tick) -> bool {
-        let has_previous = self.era.rows.len() > 1;
-        if has_previous {
+    pub(crate) fn restamp(&mut self, tick: Tick, needed_from: Tick) -> bool {
+        let (has_previous, newest) = (self.era.rows.len() > 1, self.era.rows.tick(0));
+        if has_previous && newest != tick {
+            let start = if self.overwritten.end <= needed_from { newest } else { self.overwritten.start };
+            self.overwritten = start..tick;
             self.era.rows.restamp(tick);
         }
         has_previous

@@ -10,11 +10,14 @@ use crate::protocol::StateId;
 use crate::view::{Reach, Roles};
 use crate::{Error, NetId, Tick};
 
-/// The most versions of one object that are kept for clients that lag behind.
+/// The most versions of one object that are kept for clients that lag behind. A longer rewind window keeps more.
 const MAX_VERSIONS: usize = 128;
 
 /// The most that the variable-size values of those versions may take.
-pub(super) const MAX_HEAP_BYTES: usize = 64 << 20;
+const MAX_HEAP_BYTES: usize = 64 << 20;
+
+/// The most that they may take for the sake of rewinding, until the game shows that it rewinds.
+const MAX_SPARE_HEAP_BYTES: usize = 16 << 10;
 
 impl Store {
     /// The value that a write to `state` would replace: its default, if the object lacks it.
@@ -78,8 +81,7 @@ impl Store {
             }
         }
         if heap_changed {
-            object.forget_before(block.horizon);
-            object.trim_heap(MAX_HEAP_BYTES);
+            trim_values(object, self.tick, block);
         }
     }
 
@@ -210,11 +212,21 @@ impl Store {
 #[inline]
 pub(super) fn make_room(object: &mut Object, tick: Tick, block: &BlockState) {
     let is_unsent = block.unsent.intersects(object.id.slot.mask());
-    if (is_unsent && object.restamp(tick)) || !object.is_crowded() || object.newest().tick == tick {
+    if (is_unsent && object.restamp(tick, block.needed_from(tick)))
+        || !object.is_crowded()
+        || object.newest().tick == tick
+    {
         return;
     }
-    object.forget_before(block.horizon);
-    while object.versions() >= MAX_VERSIONS {
+    object.forget_before(block.needed_from(tick));
+    while object.versions() >= MAX_VERSIONS.max(block.retention as usize + 1) {
         object.forget_oldest();
     }
+}
+
+/// Frees the variable-size values that no needed version of `object` holds.
+pub(super) fn trim_values(object: &mut Object, tick: Tick, block: &BlockState) {
+    let keeps_past = block.is_rewound || object.heap.bytes() <= MAX_SPARE_HEAP_BYTES;
+    object.forget_before(if keeps_past { block.needed_from(tick) } else { block.horizon });
+    object.trim_heap(MAX_HEAP_BYTES);
 }

@@ -9,7 +9,7 @@ use super::Clock;
 use super::steer::{Harm, Steered};
 use super::window::{Spread, Window};
 use crate::Tick;
-use crate::stream::input::Arrival;
+use crate::stream::input::{Arrival, InputTiming};
 
 /// How many stamps may wait for their report.
 const MAX_STAMPS: usize = 1024;
@@ -18,80 +18,91 @@ const MAX_STAMPS: usize = 1024;
 const MISSES: f64 = 0.002;
 const MAX_RETRIES: f64 = 4.0;
 
-/// The loss that is assumed at first, and over about how many packets it is averaged.
-const FIRST_LOSS: f64 = 0.03;
-const LOSS_PACKETS: f64 = 256.0;
+/// Keeps a client whose frames are in step with the server's ticks off the edge between two.
+const CLEARANCE_TICKS: f64 = 0.25;
+const CLEARANCE_SECONDS: f64 = 0.002;
 
-/// In ticks. Keeps a client whose frames are in step with the server's ticks off the edge between two.
-const CLEARANCE: f64 = 0.25;
+/// The ticks that were given their inputs in one frame.
+#[derive(Clone, Copy, Debug)]
+struct Stamp {
+    first: Tick,
+    last: Tick,
+    /// The estimate of the server's ticks in that frame.
+    sent: f64,
+    mark: f64,
+}
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Lead {
-    /// Each newest tick that was stamped, with the local time at which it was due.
-    stamps: VecDeque<(Tick, f64)>,
-    /// The tick in which an input arrived, less that local time.
+    stamped: Tick,
+    stamps: VecDeque<Stamp>,
+    /// The stamps that were reported in this frame, each with the tick in which its inputs arrived.
+    reported: Vec<(Stamp, Tick)>,
+    /// The times from [`Stamp::sent`] to those ticks.
     trips: Window,
-    loss: f64,
-    /// The usual ticks from one packet of inputs to the next.
-    interval: f64,
     time: Steered,
 }
 
-impl Default for Lead {
-    fn default() -> Self {
-        let (stamps, trips, time) = Default::default();
-        Self { stamps, trips, loss: FIRST_LOSS, interval: 1.0, time }
-    }
-}
-
 impl Lead {
-    /// Moves on to the frame that `clock` is at.
-    pub(crate) fn advance(&mut self, clock: &Clock) {
-        self.interval += (clock.stride.ticks.clamp(1.0, 8.0) - self.interval) / 16.0;
-        let retries = (MISSES.ln() / self.loss.clamp(1e-9, 0.5).ln() - 1.0).clamp(0.0, MAX_RETRIES);
-        let target = clock.local + self.trip(clock).most + retries * self.interval + CLEARANCE;
-        self.time.advance(clock.stride, target, Harm::Behind);
+    /// Moves on to the frame that `clock` is at. `loss` is the share of packets to the server that are lost.
+    pub(crate) fn advance(&mut self, clock: &Clock, loss: f64) {
+        let (rate, frames) = (clock.estimate.rate(), &clock.frames);
+        // A trip across a stall or a burst measures that, and not the link.
+        for (stamp, arrived) in self.reported.drain(..).filter(|(stamp, _)| clock.estimate.has_held_since(stamp.mark)) {
+            self.trips.add((arrived.0 as f64 - stamp.sent) / rate, frames.now());
+        }
+
+        // A trip includes a wait of up to one tick for the server to read it. An input that is due on a whole tick does
+        // not need that wait, but it can wait for a whole frame to be given.
+        let Spread { least, most, .. } = self.trip(clock);
+        let trip = (most * rate - 1.0).max(least * rate) + frames.longest() * rate;
+        let retries = (MISSES.ln() / loss.clamp(1e-9, 0.5).ln() - 1.0).clamp(0.0, MAX_RETRIES);
+        let spare = retries * (frames.typical() * rate).max(1.0) + CLEARANCE_TICKS + CLEARANCE_SECONDS * rate;
+        self.time.advance(clock.stride, clock.estimate.tick() + trip + spare, Harm::Behind);
     }
 
-    /// Until the server has reported, the way up is taken to be like the way down.
+    /// In seconds. Until the server has reported, it is taken to be a round trip and a tick.
     fn trip(&self, clock: &Clock) -> Spread {
-        self.trips.spread().unwrap_or_else(|| {
-            let typical = clock.server() + clock.round_trip / 2.0 - clock.local;
-            Spread { least: typical - 1.0, typical, most: typical + self.interval }
-        })
+        let most = (clock.assumed_round_trip() + 1.0) / clock.estimate.rate();
+        self.trips.spread().unwrap_or(Spread { most, ..Spread::default() })
     }
 
     /// The tick for which an input is due, and the way to the next.
     pub(crate) fn time(&self) -> f64 {
-        self.time.get().unwrap_or_default()
+        self.time.get()
     }
 
-    /// The oldest tick for which an input that is sent now could be in time.
-    pub(crate) fn deadline(&self, clock: &Clock) -> Tick {
-        Tick((clock.local + self.trip(clock).least) as u64)
+    /// Which ticks can be reached by inputs that are sent in this frame.
+    pub(crate) fn timing(&self, clock: &Clock) -> InputTiming {
+        let (trip, rate) = (self.trip(clock), clock.estimate.rate());
+        let after = |seconds: f64| Tick((clock.estimate.tick() + seconds * rate) as u64);
+        InputTiming {
+            due: Tick(self.time() as u64),
+            earliest: after(trip.least),
+            safe: after(trip.most),
+            seconds: clock.frames.now(),
+            tick_seconds: rate.recip(),
+            frame_seconds: clock.frames.typical(),
+        }
     }
 
-    /// Notes that the inputs up to `tick` were given in this frame.
-    pub(crate) fn on_stamp(&mut self, tick: Tick, clock: &Clock) {
-        if self.stamps.back().is_none_or(|&(last, _)| last < tick) {
+    /// Notes that the inputs up to the tick that is due were given in this frame.
+    pub(crate) fn on_stamp(&mut self, clock: &Clock) {
+        let (first, last) = (Tick(self.stamped.0.saturating_add(1)), Tick(self.time() as u64));
+        if first <= last {
             if self.stamps.len() == MAX_STAMPS {
                 self.stamps.pop_front();
             }
-            // A long frame stamps several ticks, of which the first has had to wait.
-            self.stamps.push_back((tick, clock.local - (clock.stride.ticks - 1.0).max(0.0)));
+            self.stamps.push_back(Stamp { first, last, sent: clock.estimate.tick(), mark: clock.estimate.mark() });
+            self.stamped = last;
         }
     }
 
-    pub(crate) fn on_arrival(&mut self, arrival: Arrival, clock: &Clock) {
-        while let Some((tick, due)) = self.stamps.pop_front_if(|&mut (tick, _)| tick <= arrival.newest) {
-            if tick == arrival.newest {
-                self.trips.add(arrival.arrived.0 as f64 - due, clock.seconds());
+    pub(crate) fn on_arrival(&mut self, arrival: Arrival) {
+        while let Some(stamp) = self.stamps.pop_front_if(|stamp| stamp.first <= arrival.newest) {
+            if arrival.newest <= stamp.last {
+                self.reported.push((stamp, arrival.arrived));
             }
         }
-    }
-
-    /// Notes what became of a packet to the server.
-    pub(crate) fn on_fate(&mut self, acknowledged: bool) {
-        self.loss += (f64::from(!acknowledged) - self.loss) / LOSS_PACKETS;
     }
 }

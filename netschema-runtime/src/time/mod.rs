@@ -4,6 +4,8 @@
 //! input clock runs ahead, by as much as inputs do. All are counted in the server's ticks, with a fraction.
 
 mod clock;
+mod estimate;
+mod frames;
 mod lead;
 mod playback;
 mod predict;
@@ -16,7 +18,7 @@ mod window;
 
 pub(crate) use clock::Clock;
 pub(crate) use lead::Lead;
-pub(crate) use playback::{Playback, Playing};
+pub(crate) use playback::{MAX_PERIOD_SECONDS, Playback, Playing};
 pub use predict::{Predicted, Rollback, Step};
 pub use predictable::Predictable;
 pub(crate) use span::Span;

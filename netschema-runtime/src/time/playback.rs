@@ -15,7 +15,7 @@ use crate::stream::state::{Replica, Resident};
 use crate::{NetId, Tick};
 
 /// A longer period adds no more delay, in seconds.
-const MAX_PERIOD_SECONDS: u32 = 4;
+pub(crate) const MAX_PERIOD_SECONDS: u32 = 4;
 
 /// An object that has ended, and is shown until its time gets there.
 #[derive(Debug)]

@@ -5,6 +5,12 @@ use std::collections::VecDeque;
 const BUCKETS: usize = 8;
 const BUCKET_SECONDS: f64 = 0.4;
 
+/// A bucket whose worst sample is this many seconds above that of the median bucket holds a stall.
+const STALL_SECONDS: f64 = 0.12;
+
+/// What so many buckets in a row hold is no stall but a lasting change.
+const LASTING_BUCKETS: usize = 3;
+
 #[derive(Clone, Copy, Debug)]
 struct Bucket {
     opened: f64,
@@ -12,19 +18,21 @@ struct Bucket {
     most: f64,
 }
 
-/// Recent samples, in buckets. Only samples push buckets out, so a quiet connection has a longer memory.
+/// Recent delays in seconds, in buckets. Only samples push buckets out, so a quiet connection has a longer memory.
 #[derive(Debug, Default)]
 pub(super) struct Window {
     buckets: VecDeque<Bucket>,
 }
 
 /// The range of a [`Window`]'s samples.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Spread {
     pub least: f64,
     pub typical: f64,
-    /// Leaving out the worst bucket, so that one stall does not add delay for seconds.
+    /// Leaving out stalls, so that they do not add delay for seconds.
     pub most: f64,
+    /// How far apart the samples of a typical bucket are.
+    pub jitter: f64,
 }
 
 impl Window {
@@ -43,13 +51,22 @@ impl Window {
     /// `None` before the first sample.
     pub(super) fn spread(&self) -> Option<Spread> {
         let least = self.buckets.iter().map(|bucket| bucket.least).reduce(f64::min)?;
-        let mut highs = [0.0; BUCKETS];
-        let highs = &mut highs[..self.buckets.len()];
-        highs.iter_mut().zip(&self.buckets).for_each(|(high, bucket)| *high = bucket.most);
-        highs.sort_unstable_by(|a, b| b.total_cmp(a));
-        let most = highs[usize::from(highs.len() > 2)];
+        let highs = || self.buckets.iter().map(|bucket| bucket.most);
+        let lasting = highs().rev().take(LASTING_BUCKETS).fold(f64::INFINITY, f64::min);
+        let stall = self.median(|bucket| bucket.most).max(lasting) + STALL_SECONDS;
+        let most = highs().filter(|&high| high <= stall).fold(least, f64::max);
         let middles = self.buckets.iter().map(|bucket| bucket.least.midpoint(bucket.most).min(most));
-        Some(Spread { least, typical: middles.sum::<f64>() / highs.len() as f64, most })
+        let typical = middles.sum::<f64>() / self.buckets.len() as f64;
+        Some(Spread { least, typical, most, jitter: self.median(|bucket| bucket.most - bucket.least) })
+    }
+
+    /// The lower median. There must be a bucket.
+    fn median(&self, of: impl Fn(&Bucket) -> f64) -> f64 {
+        let mut values = [0.0; BUCKETS];
+        let values = &mut values[..self.buckets.len()];
+        values.iter_mut().zip(&self.buckets).for_each(|(value, bucket)| *value = of(bucket));
+        values.sort_unstable_by(f64::total_cmp);
+        values[(values.len() - 1) / 2]
     }
 }
 
@@ -58,15 +75,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_stall_is_ignored_and_a_lasting_change_is_not() {
+    fn a_stall_is_ignored_and_a_lasting_change_is_not() {
         let mut window = Window::default();
         let mut after = |sample, seconds| {
             window.add(sample, seconds);
             window.spread().map(|spread| (spread.least, spread.most))
         };
-        (0..8).for_each(|second| _ = after(2.0, second.into()));
-        assert_eq!(after(30.0, 8.0), Some((2.0, 2.0)));
-        assert_eq!(after(9.0, 9.0), Some((2.0, 9.0)));
-        assert_eq!((10..18).filter_map(|second| after(1.0, second.into())).last(), Some((1.0, 1.0)));
+        (0..8).for_each(|second| _ = after(0.05, second.into()));
+        assert_eq!(after(0.1, 8.0), Some((0.05, 0.1)));
+        assert_eq!([after(3.0, 9.0), after(0.5, 10.0)], [Some((0.05, 0.1)); 2]);
+        assert_eq!(after(0.5, 11.0), Some((0.05, 0.5)));
+        assert_eq!((12..20).filter_map(|second| after(0.01, second.into())).last(), Some((0.01, 0.01)));
     }
 }

@@ -28,14 +28,39 @@ fn old_inputs_are_forgotten() {
 
 #[test]
 fn a_long_pause_is_not_filled_with_inputs() {
-    for (ticks, stamped) in [(32, 32), (33, 1)] {
-        let (mut sim, client) = usual_pair();
-        play(&mut sim, 300);
-        let last = sim.client(client).newest_input::<Keys>().unwrap();
-        while sim.client(client).input_time().unwrap().as_ticks() < (last.0 + ticks) as f64 {
+    let (mut sim, client) = usual_pair();
+    play(&mut sim, 300);
+    run(&mut sim, 100);
+    let now = sim.server().tick();
+    let stamped = sim.client(client).input(&Keys::default()).unwrap();
+    let newest = sim.client(client).newest_input::<Keys>().unwrap();
+    assert!(stamped > 0 && u64::from(stamped) <= newest.since(now) + 1, "{stamped} up to {newest} in {now}");
+}
+
+#[test]
+fn one_frame_fills_only_so_many_ticks() {
+    let mut sim = Sim::with_server(1, Server::new(ServerConfig::new().tick_rate(1000)));
+    sim.connect_at(sim::Link::new(), ClientConfig::new(), sim::Frames::per_second(3)).unwrap();
+    let mut most = 0;
+    (0..10_000).for_each(|_| sim.step_frames(|_, client| most = most.max(client.input(&Keys::default()).unwrap())));
+    assert_eq!(most, 256);
+}
+
+#[test]
+fn large_values_are_kept_for_rewinding_only_once_the_game_rewinds() {
+    let (mut sim, client) = usual_pair();
+    let mut hoards = [Hoard::of(100), Hoard::of(800)];
+    let ids = hoards.clone().map(|hoard| sim.server().spawn(&(hoard,)).unwrap());
+    for expected in [[true, false], [true, true]] {
+        for word in 0..40 {
+            for (&id, hoard) in ids.iter().zip(&mut hoards) {
+                hoard.words[0] = word;
+                sim.server().set(id, hoard).unwrap();
+            }
             sim.step();
         }
-        assert_eq!(sim.client(client).input(&Keys::default()), Ok(stamped));
+        let then = Tick(sim.server().tick().0 - 25).into();
+        assert_eq!(ids.map(|id| sim.server().rewind(client, then).get::<Hoard>(id).is_some()), expected);
     }
 }
 

@@ -46,6 +46,14 @@ pub(crate) struct Typing {
     pub keys: Vec<u8>,
 }
 
+#[derive(Input, Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Pad {
+    /// In milliseconds.
+    pub given_at: u32,
+    #[net(pulse)]
+    pub press: u16,
+}
+
 #[derive(Rpc, Debug)]
 #[net(global, to = server, reliable)]
 pub(crate) struct Shoot {
@@ -53,7 +61,7 @@ pub(crate) struct Shoot {
 }
 
 netschema_runtime::protocol! {
-    pub(crate) Game { objects: [Barge], states: [Body, Speed], rpcs: [Shoot], inputs: [Controls, Typing] }
+    pub(crate) Game { objects: [Barge], states: [Body, Speed], rpcs: [Shoot], inputs: [Controls, Typing, Pad] }
 }
 
 pub(crate) type Sim = Simulation<Game>;

@@ -81,7 +81,9 @@ fn garbled_packets_harm_no_one_else() {
             assert!(server.inputs::<Typing>().all(|(_, input)| input.value.keys.len() <= 8));
             for (sender, input) in server.inputs::<Controls>() {
                 assert!(input.value.push.abs() <= 1.0 && input.value.aim.abs() <= 4096.0);
-                assert!(server.tick().since(server.rewind(sender, input.view_time).time().tick()) <= 15);
+                let is_within =
+                    input.view_time <= server.tick().into() && server.tick().since(input.view_time.tick()) <= 15;
+                assert!(is_within || server.rewind(sender, input.view_time).get::<Body>(id).is_none());
                 repeats += u32::from(sender == honest && input.is_repeat() && seed > 0);
             }
         }

@@ -91,7 +91,10 @@ fn a_lost_input_is_repeated_without_its_pulses() {
         let inputs: Vec<_> = sim.server().inputs::<Typing>().collect();
         if tick >= 30 {
             let [(client, input)] = &inputs[..] else { panic!("{inputs:?}") };
-            let keys = if input.is_repeat() { Vec::new() } else { typing.keys.clone() };
+            // The input clock waits during the outage, and the ticks that it then jumps over have no press of their own.
+            let (now, is_repeat) = (sim.server().tick(), input.is_repeat());
+            let keys = if is_repeat { Vec::new() } else { sim.client(id).input_at::<Typing>(now).unwrap().value.keys };
+            assert!(is_repeat || keys == typing.keys || (75..90).contains(&tick));
             assert_eq!((*client, &input.value), (id, &Typing { keys, ..typing.clone() }));
             repeats.push(input.repeats);
         }

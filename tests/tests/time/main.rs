@@ -7,4 +7,7 @@ mod hostile;
 mod inputs;
 mod interpolation;
 mod prediction;
+mod rates;
 mod rewinding;
+mod rig;
+mod stalls;

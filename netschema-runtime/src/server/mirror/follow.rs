@@ -14,7 +14,6 @@ use crate::mask::{Block, Mask, SparseSlots};
 use crate::server::Core;
 use crate::server::remote::Stage;
 use crate::store::Relation;
-use crate::stream::input::Arrival;
 use crate::wire::{BAD_FIELD, BitReader, Field, Malformed};
 
 /// A snapshot of which parts are yet to come.
@@ -217,7 +216,7 @@ impl Core {
             Order::Notice(notice) => self.on_notice_owed(notice)?,
             Order::InputsArrived { client, newest } => {
                 if let Ok(remote) = self.roster.get_mut(client) {
-                    remote.inputs.on_arrival(Arrival { newest, arrived: self.store.tick() });
+                    remote.inputs.on_arrival(newest, self.store.tick());
                 }
             }
         }

@@ -38,6 +38,7 @@ impl Core {
             Note::Inputs { client, newest, inputs } if stage(client).is_some() => {
                 if let Some(guest) = guests.get_mut(&client) {
                     guest.inputs.read_relayed(&inputs, self.store.tick(), &self.store.tables.inputs)?;
+                    guest.inputs.on_arrival(newest, self.store.tick());
                 }
                 link.orders.push(Order::InputsArrived { client, newest });
             }

@@ -1,6 +1,8 @@
 //! A client's inputs on the server, waiting for their ticks.
 
-use super::frame::Arrival;
+use smallvec::SmallVec;
+
+use super::arrival::{Arrival, InputStats};
 use super::timeline::{Stamped, Timeline};
 use crate::Tick;
 use crate::protocol::InputId;
@@ -8,13 +10,18 @@ use crate::protocol::InputId;
 /// An input for further ahead is dropped.
 const MAX_TICKS_AHEAD: u64 = 256;
 
+/// The most reports that wait for room in a packet. Past it, the oldest is dropped.
+const MAX_REPORTS: usize = 16;
+
 /// Takes no memory until the first input.
 #[derive(Debug, Default)]
 pub(crate) struct InputBuffer {
     timelines: Vec<Timeline>,
     /// The newest tick that a frame has brought.
     newest: Tick,
-    report: Option<Arrival>,
+    /// What the client is yet to be told, oldest first.
+    reports: SmallVec<[Arrival; 1]>,
+    stats: InputStats,
 }
 
 impl InputBuffer {
@@ -30,19 +37,37 @@ impl InputBuffer {
         }
     }
 
-    /// Notes a frame's arrival. Only the first to bring its newest tick is reported, and only the first in a tick, which
-    /// has taken the longest.
-    pub(crate) fn on_arrival(&mut self, arrival: Arrival) {
-        if arrival.newest > self.newest {
-            self.newest = arrival.newest;
-            self.report.get_or_insert(arrival);
+    /// Notes that a frame with the inputs up to `newest` arrived in the tick `now`. One report covers a tick's frames.
+    pub(crate) fn on_arrival(&mut self, newest: Tick, now: Tick) {
+        if newest <= self.newest {
+            return;
         }
+        let known = std::mem::replace(&mut self.newest, newest);
+        let missed = newest.min(Tick(now.0.saturating_sub(1))).since(known);
+        let arrival = Arrival { known, newest, arrived: now, missed };
+        let stats = self.stats.with(arrival);
+        if let Some(report) = self.reports.last_mut().filter(|report| report.arrived == now) {
+            report.missed += missed;
+            self.stats.missed = stats.missed;
+            return;
+        }
+        // An old report is of use only if it has presses to save.
+        self.reports.retain(|report| report.missed > 0);
+        self.reports.drain(..self.reports.len().saturating_sub(MAX_REPORTS - 1));
+        self.reports.push(arrival);
+        self.stats = stats;
     }
 
-    /// What the client is yet to be told, so that it can set its input clock.
+    /// Offers each waiting report to `send`, which says whether it had room. From these the client sets its input clock,
+    /// and learns which presses to give again.
     #[inline]
-    pub(crate) fn take_report(&mut self) -> Option<Arrival> {
-        self.report.take()
+    pub(crate) fn send_reports(&mut self, mut send: impl FnMut(Arrival) -> bool) {
+        self.reports.retain(|&mut report| !send(report));
+    }
+
+    /// `None` until an input has arrived.
+    pub(crate) fn stats(&self) -> Option<InputStats> {
+        (self.newest > Tick(0)).then_some(self.stats)
     }
 
     pub(crate) fn timeline(&self, id: InputId) -> Option<&Timeline> {
@@ -65,5 +90,20 @@ mod tests {
         }
         let kept: Vec<u64> = buffer.timelines[0].newest_first().map(|input| input.tick.0).collect();
         assert_eq!(kept, Vec::from_iter((now.0..=now.0 + MAX_TICKS_AHEAD).rev()));
+    }
+
+    #[test]
+    fn only_so_many_reports_of_missed_ticks_wait_for_room() {
+        let (mut buffer, mut sent) = (InputBuffer::default(), Vec::new());
+        for tick in 1..=100 {
+            // Every other input is a tick late.
+            buffer.on_arrival(Tick(2 * tick), Tick(2 * tick - 1 + tick % 2));
+            buffer.send_reports(|_| false);
+        }
+        buffer.send_reports(|report| {
+            sent.push(report.newest.0 / 2);
+            true
+        });
+        assert_eq!(sent, Vec::from_iter((71..100).step_by(2).chain([100])));
     }
 }

@@ -1,7 +1,7 @@
 //! The layouts of input frames.
 //!
 //! Upstream, a frame has the inputs of one type for consecutive ticks, the newest first and each coded against the one
-//! after it; or it names a predicted object. Downstream, it has an [`Arrival`].
+//! after it; or it names a predicted object. Downstream, it has an [`Arrival`](super::Arrival).
 
 use super::timeline::Stamped;
 use super::value::InputTable;
@@ -10,8 +10,8 @@ use crate::protocol::InputId;
 use crate::wire::{BitReader, BitWriter, Malformed};
 use crate::{Tick, ViewTime};
 
-/// The most inputs in one frame.
-pub(super) const MAX_INPUTS: usize = 32;
+/// The most inputs in one frame, and the most ticks that the game can give its controls to at once.
+pub(super) const MAX_INPUTS: usize = 256;
 
 /// A tick travels as this many low bits, and is read as the nearest to the server's.
 const TICK_BITS: u32 = 12;
@@ -35,14 +35,15 @@ impl Upstream {
         out.put_golomb(slot.0.into(), 5);
     }
 
-    /// Writes the first of `inputs`, and as many more as fit within `max_bits` and follow on without a gap.
+    /// Writes the first of `inputs`, and as many more as follow on without a gap and keep the frame within the
+    /// `max_bits` for their tick. Returns how many it wrote.
     pub(super) fn write_inputs<'a>(
         out: &mut BitWriter,
         (id, table): (InputId, &InputTable),
         inputs: impl Iterator<Item = &'a Stamped>,
-        max_bits: usize,
-    ) {
-        let mut later: Option<&Stamped> = None;
+        max_bits: impl Fn(Tick) -> usize,
+    ) -> usize {
+        let (frame_start, mut count, mut later) = (out.len(), 0, None::<&Stamped>);
         for input in inputs.take(MAX_INPUTS) {
             let start = out.len();
             out.put_bool(true);
@@ -55,13 +56,15 @@ impl Upstream {
                 Some(later) => put_signed(out, lag_of(input).cast_signed() - lag_of(later).cast_signed()),
             }
             table.write(out, &input.value, later.map(|later| &later.value));
-            if later.is_some_and(|later| out.len() >= max_bits || later.tick.since(input.tick) != 1) {
+            let is_too_long = out.len() - frame_start >= max_bits(input.tick);
+            if later.is_some_and(|later| is_too_long || later.tick.since(input.tick) != 1) {
                 out.truncate(start);
                 break;
             }
-            later = Some(input);
+            (later, count) = (Some(input), count + 1);
         }
         out.put_bool(false);
+        count
     }
 
     /// Reads a frame that arrived in the tick `now`, and gives each of its inputs to `take`.
@@ -92,30 +95,6 @@ impl Upstream {
     }
 }
 
-/// When a frame of inputs reached the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Arrival {
-    /// The newest tick in the frame.
-    pub newest: Tick,
-    /// The first tick that could use it.
-    pub arrived: Tick,
-}
-
-impl Arrival {
-    pub(crate) const MAX_BITS: usize = 2 * (2 * u64::BITS as usize + 1);
-
-    /// Writes it into a packet of the tick `now`.
-    pub(crate) fn write(self, out: &mut BitWriter, now: Tick) {
-        out.put_golomb(now.since(self.arrived), 0);
-        put_signed(out, self.newest.0.wrapping_sub(self.arrived.0).cast_signed());
-    }
-
-    pub(crate) fn read(input: &mut BitReader<'_>, now: Tick) -> Result<Self, Malformed> {
-        let arrived = Tick(now.0.saturating_sub(input.get_golomb(0)?));
-        Ok(Self { arrived, newest: Tick(arrived.0.saturating_add_signed(get_signed(input)?)) })
-    }
-}
-
 fn lag_of(Stamped { tick, view_time, .. }: &Stamped) -> u64 {
     let whole = tick.since(view_time.tick).saturating_mul(PARTS).min(MAX_LAG);
     whole.saturating_sub((u64::from(view_time.part) * PARTS + 128) / 256)
@@ -136,10 +115,10 @@ fn get_tick(input: &mut BitReader<'_>, near: Tick) -> Result<Tick, Malformed> {
     Ok(Tick(near.0.saturating_add_signed(offset)))
 }
 
-fn put_signed(out: &mut BitWriter, number: i64) {
+pub(super) fn put_signed(out: &mut BitWriter, number: i64) {
     out.put_golomb((number << 1 ^ number >> 63).cast_unsigned(), 2);
 }
 
-fn get_signed(input: &mut BitReader<'_>) -> Result<i64, Malformed> {
+pub(super) fn get_signed(input: &mut BitReader<'_>) -> Result<i64, Malformed> {
     input.get_golomb(2).map(|zigzag| (zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
 }

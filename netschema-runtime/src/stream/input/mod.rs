@@ -2,16 +2,20 @@
 //!
 //! Nothing here knows a game's types or a connection, so inputs can be passed on from one buffer to another.
 
+mod arrival;
 mod buffer;
 mod frame;
+mod presses;
 mod relay;
 mod sender;
 mod timeline;
 mod value;
 
+pub(crate) use arrival::Arrival;
+pub use arrival::InputStats;
 pub(crate) use buffer::InputBuffer;
-pub(crate) use frame::{Arrival, Upstream};
-pub(crate) use sender::{HISTORY_TICKS, InputSender};
+pub(crate) use frame::Upstream;
+pub(crate) use sender::{HISTORY_TICKS, InputSender, InputTiming};
 pub(crate) use timeline::Timeline;
 pub(crate) use value::InputTable;
 

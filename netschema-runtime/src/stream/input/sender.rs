@@ -1,16 +1,19 @@
 //! A client's inputs, from the frame in which they are given until no prediction can need them.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::InputError;
+use super::arrival::{Arrival, InputStats};
 use super::frame::{MAX_INPUTS, Upstream};
+use super::presses::Presses;
 use super::timeline::{Stamped, Timeline};
-use super::value::{InputTable, MAX_BITS};
+use super::value::InputTable;
 use crate::codec::{Draft, Replicated};
 use crate::connection::{Flight, Frame};
 use crate::ids::Slot;
 use crate::protocol::InputId;
-use crate::snapshot::Snapshot;
 use crate::wire::BitWriter;
 use crate::{Tick, ViewTime};
 
@@ -20,58 +23,95 @@ pub(crate) const HISTORY_TICKS: u64 = 512;
 /// So many of the newest inputs are sent even if they will be late, since a late one makes for better repeats.
 const MIN_COPIES: u64 = 2;
 
+/// While the input clock waits, inputs are sent again after so many ticks or seconds, whichever is longer. The server's
+/// answers show whether it is running.
+const REPEAT_TICKS: f64 = 1.5;
+const REPEAT_SECONDS: f64 = 0.05;
+
+/// Where the input clock stands in one frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InputTiming {
+    /// The newest tick for which an input is due.
+    pub due: Tick,
+    /// The oldest tick for which an input that is sent now could be in time, and the oldest for which it should be.
+    pub earliest: Tick,
+    pub safe: Tick,
+    /// The client's own time.
+    pub seconds: f64,
+    /// The length of a tick, and of a typical frame.
+    pub tick_seconds: f64,
+    pub frame_seconds: f64,
+}
+
+/// The inputs of one type.
 #[derive(Debug, Default)]
 struct Source {
     timeline: Timeline,
-    /// What was given since the last tick was stamped, whose pulses wait for the next.
-    waiting: Option<Snapshot>,
+    presses: Presses,
+    /// The newest tick that has been sent.
+    sent: Tick,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct InputSender {
     sources: Vec<Source>,
-    /// The tick that was due when inputs were last sent, unless there is news since.
-    sent_in: Option<Tick>,
+    /// The tick that was due when inputs were last sent, and the time in seconds.
+    last_sent: (Tick, f64),
     /// The objects to ask after, with the next inputs.
     predicting: SmallVec<[Slot; 2]>,
+    stats: Option<InputStats>,
     draft: Draft,
     bits: BitWriter,
 }
 
 impl InputSender {
-    /// Stamps `input` on each tick up to `due` that has none, and returns how many those are.
+    /// Stamps `input` on each tick that is due and has none, and returns how many those are.
     pub(crate) fn give<I: Replicated>(
         &mut self,
         input: &I,
         (id, table): (InputId, &InputTable),
-        due: Tick,
+        timing: InputTiming,
         view_time: ViewTime,
     ) -> Result<u32, InputError> {
+        let value = table.quantize(input, &mut self.draft)?;
+        if !table.fits(&value) {
+            return Err(InputError::TooLarge(table.name));
+        }
         let index = usize::from(id.0);
         if self.sources.len() <= index {
             self.sources.resize_with(index + 1, Source::default);
         }
-        let Source { timeline, waiting } = &mut self.sources[index];
-        let mut value = table.quantize(input, &mut self.draft)?;
-        if let Some(waiting) = waiting {
-            value = table.with_pulses_of(&value, waiting);
-        }
-        self.bits.clear();
-        table.write(&mut self.bits, &value, None);
-        if self.bits.len() > MAX_BITS || table.is_oversize(&value) {
-            return Err(InputError::TooLarge(table.name));
-        }
-        // After a pause, the server has long since made do with repeats.
-        let count = timeline.newest().map(|last| due.since(last)).filter(|&count| count <= MAX_INPUTS as u64);
-        let count = count.unwrap_or(1);
-        *waiting = (count == 0).then(|| value.clone());
+        let (Source { timeline, presses, .. }, due) = (&mut self.sources[index], timing.due);
+        presses.push(&value, table, timing.frame_seconds < 0.9 * timing.tick_seconds);
+
+        // After a pause, the server has made do with repeats in the ticks that cannot be reached any more.
+        let reachable = due.since(timing.earliest).saturating_add(1).min(MAX_INPUTS as u64);
+        let count = timeline.newest().map_or(1, |last| due.since(last).min(reachable));
+        let held = table.without_pulses(&value);
         for tick in (0..count).rev().map(|age| Tick(due.0 - age)) {
-            let held = table.without_pulses(&value);
-            timeline.insert(Stamped { tick, view_time, value: std::mem::replace(&mut value, held) });
-            self.sent_in = None;
+            let press = if tick >= timing.safe.min(due) { presses.pop(tick, &held, table) } else { None };
+            timeline.insert(Stamped { tick, view_time, value: press.unwrap_or_else(|| held.clone()) });
         }
-        timeline.forget_before(Tick(due.since(Tick(HISTORY_TICKS))));
+        let oldest = Tick(due.since(Tick(HISTORY_TICKS)));
+        timeline.forget_before(oldest);
+        presses.forget_before(oldest);
         Ok(count as u32)
+    }
+
+    /// Takes the server's report, and has the presses that missed their ticks wait for new ones.
+    pub(crate) fn on_arrival(&mut self, arrival: Arrival, tables: &[InputTable]) {
+        self.stats = Some(self.stats.unwrap_or_default().with(arrival));
+        for (Source { timeline, presses, .. }, table) in self.sources.iter_mut().zip(tables) {
+            presses.retry(arrival.missed_ticks());
+            // The server has used none of those inputs, but it goes on to repeat the last.
+            if let Some(last) = timeline.remove(arrival.missed_ticks()) {
+                timeline.insert(Stamped { value: table.without_pulses(&last.value), ..last });
+            }
+        }
+    }
+
+    pub(crate) fn stats(&self) -> Option<InputStats> {
+        self.stats
     }
 
     pub(crate) fn timeline(&self, id: InputId) -> Option<&Timeline> {
@@ -85,30 +125,69 @@ impl InputSender {
         }
     }
 
-    /// Writes the inputs that could arrive in time, which is from `deadline` on. It does so once for each tick `due`.
-    pub(crate) fn write(&mut self, flight: &mut Flight<'_>, tables: &[InputTable], due: Tick, deadline: Tick) {
-        if self.sent_in == Some(due) {
+    /// Writes the inputs that could arrive in time, if any is new or a tick has passed.
+    pub(crate) fn write(&mut self, flight: &mut Flight<'_>, tables: &[InputTable], timing: InputTiming) {
+        let (last_due, last_seconds) = self.last_sent;
+        let is_time = timing.seconds >= last_seconds + REPEAT_SECONDS.max(REPEAT_TICKS * timing.tick_seconds);
+        let has_news = self.sources.iter().any(|source| source.timeline.newest() > Some(source.sent));
+        if !(has_news || is_time || timing.due > last_due) {
             return;
         }
-        let is_news = self.sent_in.replace(due).is_none();
-        let emit = |bits: &mut BitWriter, flight: &mut Flight<'_>| {
-            if flight.reserve(bits.len()) {
-                flight.frame(Frame::Input).append(bits, 0..bits.len());
-            }
-            bits.clear();
-        };
-        self.bits.clear();
-        for ((id, table), Source { timeline, .. }) in (0..).map(InputId).zip(tables).zip(&self.sources) {
-            let is_wanted = |&newest: &Tick| newest >= deadline || (is_news && newest >= due);
-            let Some(newest) = timeline.newest().filter(is_wanted) else { continue };
-            let count = newest.since(deadline).saturating_add(1).max(MIN_COPIES);
-            let inputs = timeline.newest_first().take(count.min(MAX_INPUTS as u64) as usize);
-            Upstream::write_inputs(&mut self.bits, (id, table), inputs, flight.max_frame_bits());
-            emit(&mut self.bits, flight);
+        self.last_sent = (timing.due, timing.seconds);
+        // Copies get half of the budget, so that they never crowd out new inputs, calls or writes.
+        let copy_bits = flight.allowance().saturating_mul(8) / 2 / self.sources.len().max(1);
+        for ((id, table), source) in (0..).map(InputId).zip(tables).zip(&mut self.sources) {
+            self.bits.clear();
+            source.write(flight, &mut self.bits, (id, table), timing.earliest, copy_bits);
         }
         for slot in self.predicting.drain(..) {
+            self.bits.clear();
             Upstream::write_predicting(&mut self.bits, slot);
-            emit(&mut self.bits, flight);
+            emit(flight, &self.bits, 0..self.bits.len());
         }
     }
+}
+
+impl Source {
+    /// Writes the new inputs from the tick `earliest` on, in as many frames as they take. The last frame is filled up to
+    /// `copy_bits` with copies of those that were sent before.
+    fn write(
+        &mut self,
+        flight: &mut Flight<'_>,
+        bits: &mut BitWriter,
+        (id, table): (InputId, &InputTable),
+        earliest: Tick,
+        copy_bits: usize,
+    ) {
+        let Some(newest) = self.timeline.newest().filter(|&newest| newest >= earliest || newest > self.sent) else {
+            return;
+        };
+        let is_useful = |input: &&Stamped| input.tick >= earliest || newest.since(input.tick) < MIN_COPIES;
+        let inputs = |written| self.timeline.newest_first().take_while(is_useful).skip(written);
+        let frame_bits = flight.max_frame_bits();
+        let max_bits = |tick| if tick > self.sent { frame_bits } else { frame_bits.min(copy_bits) };
+
+        let (mut frames, mut written) = (SmallVec::<[(Tick, Range<usize>); 2]>::new(), 0);
+        while let Some(first) = inputs(written).next().filter(|first| written == 0 || first.tick > self.sent) {
+            let start = bits.len();
+            written += Upstream::write_inputs(bits, (id, table), inputs(written), max_bits);
+            frames.push((first.tick, start..bits.len()));
+        }
+        // The oldest inputs are needed first.
+        for (tick, range) in frames.into_iter().rev() {
+            if !emit(flight, bits, range) {
+                return;
+            }
+            self.sent = tick;
+        }
+    }
+}
+
+/// Writes a frame, and says whether there was room for it.
+fn emit(flight: &mut Flight<'_>, bits: &BitWriter, range: Range<usize>) -> bool {
+    let has_room = flight.reserve(range.len());
+    if has_room {
+        flight.frame(Frame::Input).append(bits, range);
+    }
+    has_room
 }

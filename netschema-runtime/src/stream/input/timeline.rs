@@ -1,6 +1,7 @@
 //! One client's inputs of one type, by tick. Both ends read them alike, so a prediction repeats what the server does.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::TickInput;
 use super::value::InputTable;
@@ -45,6 +46,12 @@ impl Timeline {
         let value = if repeats == 0 { &input.value } else { &table.without_pulses(&input.value) };
         let view_time = ViewTime { tick: Tick(input.view_time.tick.0.saturating_add(repeats)), ..input.view_time };
         Some(TickInput { value: table.dequantize(value), repeats, view_time })
+    }
+
+    /// Takes out the inputs of some ticks, and returns the newest of them.
+    pub(super) fn remove(&mut self, ticks: Range<Tick>) -> Option<Stamped> {
+        let [start, end] = [ticks.start, ticks.end].map(|tick| self.inputs.partition_point(|input| input.tick < tick));
+        self.inputs.drain(start..end).next_back()
     }
 
     /// Forgets the inputs that neither `tick` nor a later one needs.

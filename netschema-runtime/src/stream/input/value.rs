@@ -11,7 +11,7 @@ use crate::snapshot::Snapshot;
 use crate::wire::{Baseline, BitReader, BitWriter, Malformed};
 
 /// The most bits that an input's code may take against the defaults.
-pub(super) const MAX_BITS: usize = 8 * MAX_INPUT_BYTES;
+const MAX_BITS: usize = 8 * MAX_INPUT_BYTES;
 
 /// The most memory that an input may take, however well it is coded.
 const MAX_BYTES: usize = 4096;
@@ -46,7 +46,14 @@ impl InputTable {
         I::dequantize(&mut value.read(&self.form))
     }
 
-    pub(super) fn is_oversize(&self, value: &Snapshot) -> bool {
+    /// Whether `value` is small enough to be sent.
+    pub(super) fn fits(&self, value: &Snapshot) -> bool {
+        let mut bits = BitWriter::default();
+        self.write(&mut bits, value, None);
+        bits.len() <= MAX_BITS && !self.is_oversize(value)
+    }
+
+    fn is_oversize(&self, value: &Snapshot) -> bool {
         value.bytes(&self.form) > MAX_BYTES
     }
 
@@ -65,10 +72,21 @@ impl InputTable {
 
     /// `value`, with those pulses of an `earlier` one that it has none of its own for.
     pub(super) fn with_pulses_of(&self, value: &Snapshot, earlier: &Snapshot) -> Snapshot {
-        self.mixed(value, earlier, |field| {
-            let mut groups = self.form.groups.iter().filter(|group| group.field == field);
-            groups.all(|group| value.row().agrees_with(&self.default.row(), group))
-        })
+        self.mixed(value, earlier, |field| !self.is_set(value, field))
+    }
+
+    pub(super) fn pulse_fields(&self) -> usize {
+        self.pulses.len()
+    }
+
+    /// For each `pulse` field, whether it is set in `value`.
+    pub(super) fn pulses_in(&self, value: &Snapshot) -> impl Iterator<Item = bool> {
+        self.pulses.iter().map(|&field| self.is_set(value, field))
+    }
+
+    fn is_set(&self, value: &Snapshot, field: u16) -> bool {
+        let mut groups = self.form.groups.iter().filter(|group| group.field == field);
+        !groups.all(|group| value.row().agrees_with(&self.default.row(), group))
     }
 
     /// Writes how `value` differs from its `neighbour` in time, or else from the defaults.

@@ -5,6 +5,7 @@ mod ends;
 mod errors;
 mod game;
 mod host;
+mod inputs;
 mod owners;
 mod random;
 mod relations;
