@@ -25,6 +25,9 @@ const JUMP: f64 = 0.05;
 /// A small correction changes the rate by as much as would make it up in this many seconds.
 const DRIFT_SECONDS: f64 = 3.0;
 
+/// A new rate has mostly proved itself after this many seconds.
+const DOUBT_SECONDS: f64 = 1.5;
+
 /// For this many seconds at first, corrections make up for the delay of the tick that the line started from.
 const SETTLING_SECONDS: f64 = 1.5;
 
@@ -48,12 +51,14 @@ struct Period {
     /// By how many ticks the line was moved, in all and in jumps.
     corrected: f64,
     jumped: f64,
+    /// How many of the arrivals came after too long a silence.
+    overdue: u32,
 }
 
 impl Period {
     fn new(start: f64) -> Self {
         let least = f64::INFINITY;
-        Self { start, arrivals: 0, least, most: 0.0, certain: least, corrected: 0.0, jumped: 0.0 }
+        Self { start, arrivals: 0, least, most: 0.0, certain: least, corrected: 0.0, jumped: 0.0, overdue: 0 }
     }
 }
 
@@ -71,6 +76,10 @@ pub(super) struct Estimate {
     delays: Window,
     /// By how much the rate was out in each of the last periods.
     rate_errors: [f64; 3],
+    /// Whether the last of those had a stall.
+    had_stall: bool,
+    /// By what fraction the rate has lately been changed. It may still be out by a good part of that.
+    doubt: f64,
     /// Until when the server may be catching up.
     catching_up_until: f64,
     /// The sum of all corrections to the line, whichever way, in seconds.
@@ -91,6 +100,8 @@ impl Estimate {
             usual_delay: 0.0,
             delays,
             rate_errors: [0.0; 3],
+            had_stall: false,
+            doubt: 0.0,
             catching_up_until: FIRST_CATCH_UP_SECONDS,
             corrections: 0.0,
         }
@@ -108,6 +119,11 @@ impl Estimate {
     /// The same, but no more than the tick rate. Inputs are never stale for going by this.
     pub(super) fn cautious_rate(&self) -> f64 {
         self.rate.min(self.tick_rate)
+    }
+
+    /// The fraction by which the rate may be out, because it is new.
+    pub(super) fn doubt(&self) -> f64 {
+        self.doubt
     }
 
     /// A mark to give to [`has_held_since`](Self::has_held_since).
@@ -145,6 +161,7 @@ impl Estimate {
             jump += self.jump_by((limit - self.tick).min(0.0));
         } else {
             if std::mem::take(&mut self.is_overdue) || is_overdue {
+                self.period.overdue += 1;
                 jump += self.jump_by(newest + self.usual_delay * self.rate - self.tick);
             }
             jump += self.on_arrival(frames, jitter);
@@ -193,16 +210,24 @@ impl Estimate {
     /// A stall moves the line back in one period, and a burst moves it on in one or two. It takes a wrong rate to do more.
     fn learn_rate(&mut self, period: &Period, now: f64) {
         let seconds = now - period.start;
+        self.doubt *= (-seconds / DOUBT_SECONDS).exp();
+        if period.jumped < 0.0 {
+            let until = now - CATCH_UP_FACTOR * period.jumped / self.rate;
+            self.catching_up_until = self.catching_up_until.max(until);
+        }
+        // A stall says nothing about the rate. Nor does the next period, since the line has restarted from a single tick.
+        // If every tick is overdue, though, the server is just very slow.
+        let has_stall = (1..period.arrivals).contains(&period.overdue);
+        if std::mem::replace(&mut self.had_stall, has_stall) || has_stall {
+            self.rate_errors = [0.0; 3];
+            return;
+        }
         self.rate_errors.rotate_left(1);
         self.rate_errors[2] = period.corrected / seconds;
         let [first, second, last] = self.rate_errors;
         // A change that began part way through a period shows only in part there.
         let slower = last.max(3.0 * second).min(0.0);
         let agreed = slower + first.min(second).min(last).max(0.0);
-        if period.jumped < 0.0 {
-            let until = now - CATCH_UP_FACTOR * period.jumped / self.rate;
-            self.catching_up_until = self.catching_up_until.max(until);
-        }
         let most =
             if now < self.catching_up_until { self.rate.max(self.tick_rate) } else { self.tick_rate * MAX_RATE_FACTOR };
         let drift =
@@ -212,6 +237,7 @@ impl Estimate {
         if agreed != 0.0 {
             self.rate_errors = [0.0, second - agreed, last - agreed];
         }
+        self.doubt += (rate - self.rate).abs() / self.rate;
         self.rate = rate;
     }
 

@@ -22,6 +22,11 @@ const MAX_RETRIES: f64 = 4.0;
 const CLEARANCE_TICKS: f64 = 0.25;
 const CLEARANCE_SECONDS: f64 = 0.002;
 
+/// While the server's rate is in doubt, the clock allows for the error that builds up in the seconds that it takes to
+/// measure and correct one, up to a limit in seconds.
+const REACTION_SECONDS: f64 = 0.4;
+const MAX_DOUBT_SECONDS: f64 = 0.08;
+
 /// The ticks that were given their inputs in one frame.
 #[derive(Clone, Copy, Debug)]
 struct Stamp {
@@ -57,7 +62,8 @@ impl Lead {
         let Spread { least, most, .. } = self.trip(clock);
         let trip = (most * rate - 1.0).max(least * rate) + frames.longest() * rate;
         let retries = (MISSES.ln() / loss.clamp(1e-9, 0.5).ln() - 1.0).clamp(0.0, MAX_RETRIES);
-        let spare = retries * (frames.typical() * rate).max(1.0) + CLEARANCE_TICKS + CLEARANCE_SECONDS * rate;
+        let clearance = CLEARANCE_SECONDS + (clock.estimate.doubt() * REACTION_SECONDS).min(MAX_DOUBT_SECONDS);
+        let spare = retries * (frames.typical() * rate).max(1.0) + CLEARANCE_TICKS + clearance * rate;
         self.time.advance(clock.stride, clock.estimate.tick() + trip + spare, Harm::Behind);
     }
 
