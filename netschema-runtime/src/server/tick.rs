@@ -10,7 +10,7 @@ use super::turn::Turns;
 use crate::DisconnectReason;
 use crate::connection::{Frame, Notice, Packet, Topic};
 use crate::mask::Mask;
-use crate::transport::TransportEvent;
+use crate::transport::{TransportEvent, in_turns};
 use crate::warm::warm;
 use crate::wire::{BitReader, Malformed};
 
@@ -124,7 +124,7 @@ impl Core {
         let Self { store, interest, schedule, transports, .. } = self;
         let turns = Turns { store, interest, schedule, transports: Mutex::new(transports), now };
         self.crew.for_each(
-            self.roster.greeted_mut(),
+            in_turns(self.roster.greeted_mut(), store.tick().0),
             |(seat, remote), depth| turns.warm(*seat, remote, depth),
             |worker, (seat, remote)| turns.take(worker, seat, remote),
         );
@@ -138,6 +138,7 @@ impl Core {
         });
         if let [first, others @ ..] = &mut self.crew.workers[..] {
             others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
+            self.store.retention.set_longest_period(self.schedule.longest_shown_period().into());
             first.encoder.finish_tick(&mut self.store);
         }
     }
