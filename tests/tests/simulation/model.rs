@@ -265,12 +265,11 @@ impl Model {
                 if leaders.peek().is_some() && leaders.all(|id| visible.contains(&id)) && self.is_allowed(client, id) {
                     visible.insert(id);
                 }
-                if let Some(dependency) = thing.dependency.filter(|_| visible.contains(&id)) {
-                    if self.with_leaders(dependency, client).iter().all(|&id| self.is_allowed(client, id)) {
-                        let parent =
-                            |id: &NetId| self.things[id].parent.filter(|_| self.things[id].owner != Some(client));
-                        visible.extend(std::iter::successors(Some(dependency), parent));
-                    }
+                if let Some(dependency) = thing.dependency.filter(|_| visible.contains(&id))
+                    && self.with_leaders(dependency, client).iter().all(|&id| self.is_allowed(client, id))
+                {
+                    let parent = |id: &NetId| self.things[id].parent.filter(|_| self.things[id].owner != Some(client));
+                    visible.extend(std::iter::successors(Some(dependency), parent));
                 }
             }
             if visible.len() == before {
