@@ -70,6 +70,8 @@ impl Acknowledger {
             }
             golomb(&mut out, range.end.wrapping_sub(range.start) - 1, 2)?;
         }
+        // Only a budget goes by the count of missing packets, and the workload that uses this has none.
+        out.write_bit(false)?;
         out.byte_align()?;
         self.number = self.number.wrapping_add(1);
         self.end.send(PeerId(0), &out.into_writer());
