@@ -5,7 +5,7 @@ use std::rc::Rc;
 use netschema_runtime::interest::{Bitmasks, Region, Rooms, Viewpoint};
 use netschema_runtime::{ClientId, EndReason, Error, NetId, Relevance, Tick};
 
-use crate::game::{Game, pick, rate_of};
+use crate::game::{Game, pick};
 use crate::guarantees::IdsAreNeverConfused;
 use crate::model::{Eye, Player, Thing};
 use crate::schema::{Body, Frozen, Pack, Spy, Stats, Unit};
@@ -245,7 +245,7 @@ impl Game {
     fn change_rate(&mut self, id: NetId) {
         let period = pick(&mut self.rng, [1, 2, 3, 6, 15, 30]);
         self.model.thing(id).period = period;
-        self.server.set_rate(id, (period > 1).then(|| rate_of(period))).unwrap();
+        self.server.set_rate(id, (period > 1).then(|| self.clock.rate_of(period))).unwrap();
     }
 
     fn change_attributes(&mut self, id: NetId) {

@@ -23,8 +23,14 @@ impl Game {
         (self.is_calm, self.stalled_for) = (true, 0);
         self.guests.iter_mut().for_each(Guest::wake);
         self.clients().into_iter().for_each(|client| self.hold(client, false));
-        self.provide(Link::new().latency(ms(20)), Bandwidth::UpTo(1_000_000));
+        for guest in self.guests.iter_mut().filter(|guest| !guest.is_clean()) {
+            guest.set_links(Link::new().latency(ms(20)), Link::new().latency(ms(20)));
+        }
+        self.clients()
+            .into_iter()
+            .for_each(|client| self.server.set_bandwidth(client, Bandwidth::UpTo(1_000_000)).unwrap());
         self.settle();
+        self.finish_inputs();
         self.probe();
         self.strain_link();
         if self.settings.is_crowd && !self.settings.has_links {
@@ -115,6 +121,7 @@ impl Game {
     /// Moves a crowd over perfect links, where each update's tick is known.
     fn glide(&mut self) {
         self.provide(Link::new(), Bandwidth::Unlimited);
+        self.guests.iter_mut().for_each(|guest| guest.machine.fall_into_step());
         let mut courses = BTreeMap::new();
         for _ in 0..40 {
             self.drift();
@@ -206,7 +213,7 @@ impl Game {
         // Nothing waits for inputs, so a last one can arrive after all has settled. The answers to those must stop too.
         for may_answer_inputs in [true, false] {
             self.server.start_profile();
-            (0..10).for_each(|_| self.step());
+            (0..10 * self.clock.stretch()).for_each(|_| self.step());
             let profile = self.server.stop_profile();
             let is_silent = profile.iter().all(|(expense, _)| match expense {
                 // A request that was relayed can time out on the server later than on its caller, which is then told.

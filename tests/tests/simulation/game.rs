@@ -9,13 +9,14 @@ use fastrand::Rng;
 use netschema_runtime::interest::{Axes, Bitmasks, InterestHandler, Proximity, Rooms};
 use netschema_runtime::{EndReason, Level, Levels, NetId, OnLeave, Server, ServerConfig, ServerEvent, Tick};
 
+use crate::clocks::ServerClock;
 use crate::guarantees::{Referee, Tally};
 use crate::guests::Guest;
 use crate::history::History;
 use crate::ledger::Ledger;
 use crate::lobby::Lobby;
 use crate::model::{Model, Role};
-use crate::schema::{Arena, TICK_RATE};
+use crate::schema::Arena;
 use crate::wire::Secrets;
 use crate::writes::Writes;
 
@@ -61,9 +62,9 @@ impl Settings {
         Duration::from_secs(if self.is_impatient { 2 } else { 120 })
     }
 
-    fn server_config(&self, rng: &mut Rng) -> ServerConfig {
+    fn server_config(&self, clock: &ServerClock, rng: &mut Rng) -> ServerConfig {
         let config = ServerConfig::new()
-            .tick_rate(TICK_RATE as u32)
+            .tick_rate(clock.tick_rate)
             .timeout(self.timeout())
             .client_cache(self.cache_size)
             .max_events(self.max_events)
@@ -72,18 +73,13 @@ impl Settings {
             .parallel(rng.u8(..50) == 0);
         let Some([foreground, midground]) = self.ranks else { return config };
         let levels = Levels::new(foreground, midground).rank_every(rng.u32(1..9));
-        let paced = |levels: Levels, level| levels.rate(level, rate_of(self.periods[level as usize]));
+        let paced = |levels: Levels, level| levels.rate(level, clock.rate_of(self.periods[level as usize]));
         config.levels([Level::Foreground, Level::Midground, Level::Background].into_iter().fold(levels, paced))
     }
 }
 
 pub fn pick<T: Copy, const N: usize>(rng: &mut Rng, choices: [T; N]) -> T {
     choices[rng.usize(..N)]
-}
-
-/// Updates a second.
-pub fn rate_of(period: u64) -> f32 {
-    TICK_RATE as f32 / period as f32
 }
 
 pub struct Game {
@@ -110,7 +106,7 @@ pub struct Game {
     pub stalled_for: u32,
     /// Whether the faults have stopped, and the clients do nothing of their own accord.
     pub is_calm: bool,
-    start: Instant,
+    pub clock: ServerClock,
 }
 
 fn add(server: &mut Server<Arena>, role: Role, handler: impl InterestHandler) {
@@ -136,8 +132,9 @@ impl Game {
             }
             game.hide_if_due();
             (0..game.rng.usize(..pace)).for_each(|_| game.act());
+            game.stall_server();
             game.drift();
-            game.step();
+            (0..game.clock.stretch()).for_each(|_| game.step());
         }
         game.end();
         game.referee.tally
@@ -146,7 +143,8 @@ impl Game {
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let settings = Settings::new(&mut rng);
-        let mut server = Server::new(settings.server_config(&mut rng));
+        let clock = ServerClock::new(&mut rng, settings.is_crowd);
+        let mut server = Server::new(settings.server_config(&clock, &mut rng));
         let roles = [(); 3].map(|()| pick(&mut rng, [Role::Absent, Role::Handler, Role::Handler, Role::Filter]));
         let proximity = Proximity::new(pick(&mut rng, [Axes::Xy, Axes::Xyz]), pick(&mut rng, [3.0, 17.0, 60.0]));
         add(&mut server, roles[0], proximity);
@@ -170,8 +168,7 @@ impl Game {
             orphans: Vec::new(),
             stalled_for: 0,
             is_calm: false,
-            // Only differences from this instant matter.
-            start: Instant::now(),
+            clock,
         }
     }
 
@@ -179,15 +176,21 @@ impl Game {
         self.server.tick()
     }
 
-    pub fn now(&self) -> Instant {
-        self.start + Duration::from_secs(self.tick().0) / TICK_RATE as u32
+    /// The time from the start to this tick.
+    pub fn time(&self) -> Duration {
+        self.clock.time_of(self.tick())
     }
 
-    /// Ends the server's tick, runs a frame of each client, and starts the next tick.
+    pub fn now(&self) -> Instant {
+        self.clock.instant(self.time())
+    }
+
+    /// Ends the server's tick, runs each client's frames, and starts the next tick.
     pub fn step(&mut self) {
         self.referee.tick = self.tick();
         self.keep_promises();
         self.server.send(self.now());
+        self.clock.advance();
         self.note_admissions();
         self.follow_roster();
         self.finish_model();

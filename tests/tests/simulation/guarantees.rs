@@ -98,6 +98,7 @@ guarantees! {
     9 Unreliable {
         Once: "no call runs twice",
         Input: "the server reads the input that was given for a tick, or a repeat without its pulses",
+        Press: "no press is read twice",
     }
     10 CodeOrderIsRunOrder {
         Channel: "one caller's calls on one channel run in the order made",
@@ -149,6 +150,13 @@ guarantees! {
     }
     19 TheHostIsAnOrdinaryClient {
         Converges: "a client on the memory link passes the same checks, and converges",
+    }
+    20 Fresh {
+        Controls: "on a clean link, the server reads fresh controls from a second after a stall",
+        EveryTick: "it then has an input for every tick",
+        Presses: "on a clean link, every press is read",
+        RenderTime: "on a clean link, the render time is a little behind the server's from a second after a stall",
+        State: "so is the client's copy of an object",
     }
 }
 

@@ -9,9 +9,11 @@ use netschema_runtime::{Bandwidth, Call, Client, ClientConfig, ClientId, Disconn
 use netschema_tests::world::ms;
 
 use crate::capacity::unsteady;
+use crate::clocks::Machine;
 use crate::copies::Witness;
+use crate::freshness::Watch;
 use crate::game::{Game, ROOMY, pick};
-use crate::schema::{Arena, Body, Controls, Poll, Pose};
+use crate::schema::{Arena, Body, Poll, Pose};
 use crate::wire::{Meddled, Tap, Trace, Vandal};
 
 const MAX_GUESTS: usize = 4;
@@ -42,7 +44,8 @@ pub struct Guest {
     /// The requests that it is yet to answer, and when it will.
     pub promises: Vec<(Tick, Call<Poll>)>,
     pub takes_samples: bool,
-    gives_inputs: bool,
+    pub machine: Machine,
+    pub watch: Watch,
     /// For how many more ticks it runs no frame at all.
     paused_for: u32,
     character: Character,
@@ -58,6 +61,11 @@ impl Guest {
 
     pub fn is_host(&self) -> bool {
         self.character == Character::Host
+    }
+
+    /// Whether its link has no faults and its bandwidth is ample, for the whole game.
+    pub fn is_clean(&self) -> bool {
+        self.watch.clean_latency.is_some()
     }
 
     pub fn set_links(&mut self, down: Link, up: Link) {
@@ -108,7 +116,8 @@ impl Game {
         let max_events = pick(&mut self.rng, [3, ROOMY, ROOMY]);
         let config = ClientConfig::new().timeout(self.settings.timeout()).max_events(max_events);
         let tight = Bandwidth::UpTo(self.rng.u32(1_000..6_000));
-        let config = config.bandwidth(pick(&mut self.rng, [Bandwidth::Unlimited, Bandwidth::UpTo(500_000), tight]));
+        let bandwidth = pick(&mut self.rng, [Bandwidth::Unlimited, Bandwidth::UpTo(500_000), tight]);
+        let config = config.bandwidth(bandwidth);
         let lacks = |character| self.guests.iter().all(|guest| guest.character != character);
         let character = match self.rng.u8(..10) {
             0 if !self.settings.is_impatient && self.settings.max_events == ROOMY => {
@@ -123,16 +132,22 @@ impl Game {
             }
             _ => Character::Remote,
         };
+        let machine = Machine::new(self.rng.fork(), &self.clock, self.time());
+        let is_clean = character != Character::Vandal && bandwidth != tight && self.rng.u8(..3) == 0;
+        let clean_latency = is_clean.then(|| ms(self.rng.u64(..100)));
         let (client, line) = if character == Character::Host {
             let (near, far) = memory::pair();
             self.server.listen(Meddled(far, tap)).unwrap();
             (Client::connect(near, config), None)
         } else if character == Character::Vandal {
             let (line, transport) = self.dial(tap);
-            (Client::connect(Meddled(transport, Vandal::new(self.rng.fork())), config), Some(line))
+            (Client::connect(Meddled(machine.wire(transport), Vandal::new(self.rng.fork())), config), Some(line))
         } else {
             let (line, transport) = self.dial(tap);
-            (Client::connect(transport, config), Some(line))
+            if let Some(link) = clean_latency.map(|latency| Link::new().latency(latency)) {
+                line.network.set_link(line.id, link, link);
+            }
+            (Client::connect(machine.wire(transport), config), Some(line))
         };
         // A client keeps the history for samples from its first one on.
         let takes_samples = self.rng.u8(..4) == 0 && client.sample::<Body>(NetId::NONE).is_none();
@@ -144,7 +159,8 @@ impl Game {
             stalled_for: 0,
             promises: Vec::new(),
             takes_samples,
-            gives_inputs: self.rng.u8(..3) == 0,
+            machine,
+            watch: Watch::new(clean_latency, is_clean || self.rng.u8(..3) == 0),
             paused_for: 0,
             character,
             line,
@@ -178,6 +194,7 @@ impl Game {
     fn disturb_guest(&mut self, guest: &mut Guest) -> Option<(ClientId, DisconnectReason)> {
         let me = guest.id?;
         match self.rng.u8(..26) {
+            0..12 if guest.is_clean() => {}
             0..4 => {
                 let line = guest.line.as_mut()?;
                 line.down_until = self.now() + ms(self.rng.u64(..1500));
@@ -189,7 +206,7 @@ impl Game {
                 self.server.set_bandwidth(me, bandwidth).unwrap();
             }
             12..16 => guest.stalled_for = self.rng.u32(..40),
-            16..18 => guest.paused_for = self.rng.u32(..30),
+            16..18 => guest.paused_for = self.rng.u32(..30) * self.clock.stretch(),
             18..23 => {
                 let is_held = !self.model.players[&me].is_held && self.rng.u8(..3) == 0;
                 self.hold(me, is_held);
@@ -212,7 +229,8 @@ impl Game {
         self.model.player(client).is_held = is_held;
     }
 
-    /// Runs one frame of a client, and says whether it has any more to do.
+    /// Runs a client's frames up to this tick, and says whether it has any more to do. Only in the last does it take its
+    /// events and play, so that many frames cost little more than one.
     pub fn run_guest(&mut self, guest: &mut Guest) -> bool {
         let (now, sent) = (self.now(), self.history.tick());
         if !guest.is_vandal() {
@@ -221,17 +239,27 @@ impl Game {
         if guest.line.as_ref().is_some_and(|line| now < line.down_until) {
             guest.witness.blackouts.insert(sent);
         }
+        let mut frames = guest.machine.frames_until(self.time());
         if guest.paused_for > 0 {
             guest.paused_for -= 1;
             return true;
         }
+        let Some(time) = frames.pop() else { return true };
+        for time in frames {
+            guest.client.receive(guest.machine.instant(time));
+            self.give_input(guest, time);
+            guest.client.send(guest.machine.instant(time));
+        }
+        let now = guest.machine.instant(time);
         guest.client.receive(now);
+        self.give_input(guest, time);
         if guest.is_vandal() {
             while guest.client.poll_event().is_some() {}
         } else {
             guest.id = guest.id.or(guest.client.id());
             self.lobby.welcomed.extend(guest.id);
             self.check_copies(guest);
+            self.check_shown(guest, time);
             self.poll_guest(guest);
             self.keep_guests_promises(guest);
         }
@@ -245,10 +273,7 @@ impl Game {
 
     fn play_frame(&mut self, guest: &mut Guest, me: ClientId) {
         let client = &mut guest.client;
-        if guest.gives_inputs {
-            client.input(&Controls { heading: self.rng.u8(..), jump: self.rng.u8(..4) == 0 }).unwrap();
-        }
-        if self.rng.u8(..3) > 0 {
+        if self.rng.u32(..3 * self.clock.stretch()) > 0 {
             return;
         }
         // A client lists its objects in no particular order.

@@ -58,7 +58,8 @@ impl Game {
         ensure!(self, IdsAreNeverConfused::Client, is_new, "{client} joined twice");
         self.spot_vandal(client);
         self.model.players_mut().insert(client, Rc::default());
-        let bandwidth = if self.is_calm { Bandwidth::UpTo(1_000_000) } else { self.any_bandwidth() };
+        let is_clean = self.guests.iter().any(|guest| guest.id == Some(client) && guest.is_clean());
+        let bandwidth = if self.is_calm || is_clean { Bandwidth::UpTo(1_000_000) } else { self.any_bandwidth() };
         self.server.set_bandwidth(client, bandwidth).unwrap();
         self.look_around(client);
         self.change_teams(client);

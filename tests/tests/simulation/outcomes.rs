@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use netschema_runtime::layout::{OutOfView, Recipients};
 use netschema_runtime::{Answer, CallError, CallErrorKind, ClientId, NetId, Tick};
 
+use crate::clocks::MAX_DRIFT;
 use crate::game::Game;
 use crate::guarantees::{ARequestEndsOnce, OutOfViewIsAChoice, Reliable};
 use crate::guests::Guest;
@@ -33,7 +34,8 @@ struct Misses {
 impl Game {
     /// When a handler replies to a request: at once, later, twice or never.
     pub fn plan_replies(&mut self) -> Vec<Tick> {
-        let (now, later) = (self.tick(), Tick(self.tick().0 + self.rng.u64(..REQUEST_TIMEOUT + 10)));
+        let timeout = REQUEST_TIMEOUT.as_secs() * u64::from(self.clock.tick_rate);
+        let (now, later) = (self.tick(), Tick(self.tick().0 + self.rng.u64(..timeout + timeout / 6)));
         match self.rng.u8(..12) {
             _ if self.is_calm => vec![now],
             0 => vec![],
@@ -78,7 +80,7 @@ impl Game {
             }
             Err(error) => {
                 let has_cause = match error.kind {
-                    CallErrorKind::TimedOut => self.tick().since(call.made) >= REQUEST_TIMEOUT,
+                    CallErrorKind::TimedOut => self.has_timed_out(call),
                     CallErrorKind::NotConnected => asker.is_some_and(|guest| guest.client.has_ended()),
                     CallErrorKind::NoRecipient => self.has_cause(call, &error),
                     // The reply may be what found no room.
@@ -88,6 +90,18 @@ impl Game {
                 ensure!(self, ARequestEndsOnce::Error, has_cause, "{call:?} got {error:?}");
             }
         }
+    }
+
+    /// A client goes by its own clock, and makes a call in a frame since the tick before.
+    fn has_timed_out(&self, call: &Record) -> bool {
+        let (made, speed) =
+            if call.caller == SERVER { (call.made, 1.0) } else { (Tick(call.made.0 - 1), 1.0 + MAX_DRIFT) };
+        (self.time() - self.clock.time_of(made)).mul_f64(speed) >= REQUEST_TIMEOUT
+    }
+
+    /// The tick in which a call that was queued in `cleared` expires.
+    fn expiry(&self, cleared: Tick) -> Tick {
+        self.clock.first_tick_from(self.clock.time_of(cleared) + EXPIRY)
     }
 
     pub fn check_requests_ended(&self, client: ClientId) {
@@ -138,7 +152,7 @@ impl Game {
             CallErrorKind::OutOfView => any(Duty::Fail) || any(Duty::Unknown) || self.ledger.has_flooded,
             CallErrorKind::Expired => {
                 (any(Duty::Queue) || self.ledger.has_flooded)
-                    && call.cleared.is_some_and(|cleared| self.history.tick().since(cleared) >= EXPIRY)
+                    && call.cleared.is_some_and(|cleared| self.history.tick() >= self.expiry(cleared))
             }
             _ => false,
         }
@@ -189,7 +203,7 @@ impl Game {
             Duty::Run | Duty::RunInView => ensure!(self, Reliable::Runs, has_run, "{peer} never ran {call:?}"),
             Duty::Queue => {
                 let cleared = call.cleared.unwrap();
-                let moments = self.history.between(cleared, Tick(cleared.0 + EXPIRY));
+                let moments = self.history.between(cleared, self.expiry(cleared));
                 let came = moments.into_iter().any(|moment| moment.reaches(peer, call.target));
                 ensure!(self, OutOfViewIsAChoice::Queue, has_run == came, "{peer}, of {call:?}");
             }

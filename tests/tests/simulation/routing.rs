@@ -11,7 +11,7 @@ use crate::guarantees::{Routing, TheCallerIsKnownAndChecked};
 use crate::history::Moment;
 use crate::ledger::{Duty, Record, SERVER};
 use crate::model::Model;
-use crate::schema::{Heard, Kind, TICK_RATE};
+use crate::schema::{Heard, Kind};
 
 impl Game {
     /// Takes note that a call has passed every check.
@@ -83,13 +83,13 @@ impl Game {
 
     /// Each run of calls arrived between the making of its earliest and now.
     fn check_rate(&mut self, caller: ClientId, made: Tick) {
-        let (routing, now) = (Kind::Fire.routing(), self.server.tick());
+        let (routing, now) = (Kind::Fire.routing(), self.time());
         let fired = self.ledger.fired.entry(caller).or_default();
         fired.push(made);
         let mut earliest = made;
         let is_within = (1_u8..=50).zip(fired.iter().rev()).all(|(count, &made)| {
             earliest = earliest.min(made);
-            let earned = routing.rate.unwrap() * now.since(earliest) as f32 / TICK_RATE as f32;
+            let earned = routing.rate.unwrap() * (now - self.clock.time_of(earliest)).as_secs_f32();
             f32::from(count) <= routing.burst.unwrap() as f32 + earned + 1e-3
         });
         ensure!(self, TheCallerIsKnownAndChecked::Rate, is_within, "{caller} fired in {fired:?}");

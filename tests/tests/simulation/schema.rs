@@ -1,11 +1,11 @@
 //! The protocol that the games are played in: a field of every audience and level, and calls of every routing.
 
+use std::time::Duration;
+
 use std::collections::BTreeMap;
 
 use netschema_runtime::layout::Routing;
 use netschema_runtime::*;
-
-pub const TICK_RATE: u64 = 30;
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
 pub struct Body {
@@ -73,7 +73,9 @@ pub struct Unit {
 pub struct Controls {
     pub heading: u8,
     #[net(pulse)]
-    pub jump: bool,
+    pub press: u16,
+    /// In milliseconds.
+    pub given_at: u32,
 }
 
 /// What every call carries.
@@ -225,9 +227,9 @@ rpcs! { |target, to|
     Poll(target, to) [to = client, from = any, reliable, out_of_view = drop, returns = u32, timeout = 2];
 }
 
-/// The ticks that `expires` and `timeout` above stand for.
-pub const EXPIRY: u64 = TICK_RATE;
-pub const REQUEST_TIMEOUT: u64 = 2 * TICK_RATE;
+/// The `expires` and `timeout` above.
+pub const EXPIRY: Duration = Duration::from_secs(1);
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Kind {
     pub fn named(name: &str) -> Self {

@@ -7,9 +7,9 @@ use netschema_runtime::{Client, ClientId, NetId, Server, Tick, WriteVerdict};
 use netschema_tests::world::noise;
 
 use crate::game::Game;
-use crate::guarantees::{Converges, StateFirst, Unreliable, Whole};
+use crate::guarantees::{Converges, StateFirst, Whole};
 use crate::model::Thing;
-use crate::schema::{Arena, Controls, Pose};
+use crate::schema::{Arena, Pose};
 
 /// A client's write of an object's [`Pose`].
 #[derive(Clone, Copy, Debug)]
@@ -131,16 +131,6 @@ impl Game {
                 let has = self.server.get(write.id) == Some(write.pose());
                 ensure!(self, Converges::Writes, has, "the server lacks {write:?}");
             }
-        }
-    }
-
-    pub fn check_inputs(&self) {
-        for guest in self.guests.iter().filter(|guest| !guest.is_vandal()) {
-            let Some(me) = guest.client.id() else { continue };
-            let Some(read) = self.server.input::<Controls>(me) else { continue };
-            let given = guest.client.input_at::<Controls>(self.tick()).map(|input| input.value);
-            let is_right = if read.is_repeat() { !read.value.jump } else { Some(&read.value) == given.as_ref() };
-            ensure!(self, Unreliable::Input, is_right, "{me} gave {given:?}, and the server read {read:?}");
         }
     }
 }
