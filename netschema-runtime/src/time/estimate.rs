@@ -15,6 +15,9 @@ use crate::Tick;
 const PATIENCE_WITH_INPUTS: f64 = 0.25;
 const PATIENCE: f64 = 0.6;
 
+/// The line also runs on over gaps that keep coming, up to this many seconds.
+const MAX_USUAL_GAP: f64 = 0.6;
+
 /// Arrivals are judged in periods of at least this many seconds, each with at least two arrivals.
 const PERIOD_SECONDS: f64 = 0.2;
 
@@ -69,6 +72,9 @@ pub(super) struct Estimate {
     rate: f64,
     tick_rate: f64,
     heard: Tick,
+    /// When that tick arrived, and the last two times between arrivals.
+    heard_at: f64,
+    gaps: [f64; 2],
     is_overdue: bool,
     period: Period,
     /// The least delay of the last period.
@@ -95,6 +101,8 @@ impl Estimate {
             rate: tick_rate.into(),
             tick_rate: tick_rate.into(),
             heard,
+            heard_at: 0.0,
+            gaps: [0.0; 2],
             is_overdue: false,
             period: Period::new(0.0),
             usual_delay: 0.0,
@@ -149,8 +157,10 @@ impl Estimate {
         let (has_news, newest) = (heard > self.heard, heard.0 as f64);
         self.heard = self.heard.max(heard);
 
+        // On a tight budget a server cannot answer every packet, and then it is silent for as long every time.
+        let usual_gap = self.gaps[0].min(self.gaps[1]).min(MAX_USUAL_GAP);
         let noise = (frames.longest() + jitter) * self.rate + 1.0;
-        let patience = |seconds: f64| (seconds * self.cautious_rate()).max(1.5);
+        let patience = |seconds: f64| (seconds.max(1.25 * usual_gap) * self.cautious_rate()).max(1.5);
         let with_inputs = answered_from.map_or(f64::INFINITY, |tick| tick.max(newest) + patience(PATIENCE_WITH_INPUTS));
         let limit = with_inputs.min(newest + patience(PATIENCE)) + noise;
         let is_overdue = self.tick > limit;
@@ -160,8 +170,10 @@ impl Estimate {
             self.is_overdue |= is_overdue;
             jump += self.jump_by((limit - self.tick).min(0.0));
         } else {
+            self.gaps = [self.gaps[1], frames.now() - std::mem::replace(&mut self.heard_at, frames.now())];
             if std::mem::take(&mut self.is_overdue) || is_overdue {
-                self.period.overdue += 1;
+                // Without a long gap, the line has only got this far ahead by running too fast.
+                self.period.overdue += u32::from(self.gaps[1] > PATIENCE_WITH_INPUTS);
                 jump += self.jump_by(newest + self.usual_delay * self.rate - self.tick);
             }
             jump += self.on_arrival(frames, jitter);

@@ -1,7 +1,7 @@
 //! The client's estimate of the server's time.
 
-use netschema_runtime::ClientId;
 use netschema_runtime::sim::{Direction, Frames};
+use netschema_runtime::{Bandwidth, ClientId, ServerConfig};
 
 use crate::game::*;
 
@@ -69,6 +69,19 @@ fn no_clock_goes_back_whatever_the_link_does() {
         }
         let now = Some(sim.server().tick().into());
         assert!(last[0] < now && now < last[2], "{last:?} at {now:?}");
+    }
+}
+
+#[test]
+fn a_server_on_a_tight_budget_is_not_taken_to_have_stalled() {
+    let config = ServerConfig::new().bandwidth(Bandwidth::UpTo(1000));
+    let (mut sim, client) = start_with(config, 7, clean().overhead(63), Frames::per_second(60));
+    let ids = Vec::from_iter((0..200).map(|_| sim.server().spawn(&(at(0.0),)).unwrap()));
+    for tick in 0..600 {
+        ids.iter().for_each(|&id| cruise(&mut sim, id));
+        sim.step_frames(|_, client| _ = client.input(&Controls::default()).unwrap());
+        let repeats = sim.server().input::<Controls>(client).map(|input| input.repeats);
+        assert!(tick < 150 || repeats == Some(0), "{repeats:?} in {tick}");
     }
 }
 
