@@ -87,11 +87,13 @@ impl Game {
         watch.clean_latency.filter(|_| is_running).map(|_| watch.resumed.max(self.clock.resumed) + recovery)
     }
 
-    /// How old anything fresh may be: a trip over the link, the waits for ticks and frames, and what the clocks allow for
-    /// a long frame and for a new connection's unknown loss.
+    /// How old anything fresh may be: a trip over the link, and the waits for ticks, for frames and for one more copy.
+    /// Besides, the input clock allows up to 140 ms for a recent hitch, is up to 50 ms ahead while it is steered back, and
+    /// leaves a margin that is wider on a server whose rate it has had to measure.
     fn max_age(&self, guest: &Guest) -> Duration {
         let (tick, frame) = (self.clock.tick_length(), guest.machine.longest_frame(&self.clock));
-        guest.watch.clean_latency.unwrap_or_default() + tick + frame * 3 + tick.max(frame) + ms(180)
+        let margin = ms(if self.clock.speed == 1.0 { 20 } else { 80 });
+        guest.watch.clean_latency.unwrap_or_default() + tick + frame * 3 + tick.max(frame) + ms(190) + margin
     }
 
     /// What a failure has to be understood by.
