@@ -77,7 +77,8 @@ pub(super) struct Estimate {
     gaps: [f64; 2],
     is_overdue: bool,
     period: Period,
-    /// The least delay of the last period.
+    /// The least delay of the last period, and as much of it as frames and jitter explain.
+    last_delay: f64,
     usual_delay: f64,
     delays: Window,
     /// By how much the rate was out in each of the last periods.
@@ -105,6 +106,7 @@ impl Estimate {
             gaps: [0.0; 2],
             is_overdue: false,
             period: Period::new(0.0),
+            last_delay: 0.0,
             usual_delay: 0.0,
             delays,
             rate_errors: [0.0; 3],
@@ -211,6 +213,10 @@ impl Estimate {
         } else {
             self.move_by(-late * self.rate);
         }
+        // A delay that is no longer explained, but has not grown, says nothing about the rate.
+        let old = (late - (least - std::mem::replace(&mut self.last_delay, least - late)).max(0.0)).max(0.0);
+        self.period.corrected += old * self.rate;
+        self.period.jumped += if jump < 0.0 { old * self.rate } else { 0.0 };
         self.usual_delay = (least - late).min(frames.longest() + jitter + TOLERANCE);
         self.delays.add(least - late, frames.now());
         self.delays.add(most - late, frames.now());
