@@ -81,6 +81,9 @@ pub(super) struct Estimate {
     last_delay: f64,
     usual_delay: f64,
     delays: Window,
+    /// How far apart the delays of each of the last periods were, and the median of that, which a few stalls do not move.
+    ranges: [f64; 9],
+    jitter: f64,
     /// By how much the rate was out in each of the last periods.
     rate_errors: [f64; 3],
     /// Whether the last of those had a stall.
@@ -109,6 +112,8 @@ impl Estimate {
             last_delay: 0.0,
             usual_delay: 0.0,
             delays,
+            ranges: [0.0; 9],
+            jitter: 0.0,
             rate_errors: [0.0; 3],
             had_stall: false,
             doubt: 0.0,
@@ -143,7 +148,7 @@ impl Estimate {
 
     /// Whether the server has kept to the line since a mark, so that a time measured across them is the link's.
     pub(super) fn has_held_since(&self, mark: f64) -> bool {
-        self.corrections - mark < JUMP + self.delays().jitter
+        self.corrections - mark < JUMP + self.jitter
     }
 
     /// How far behind the line ticks have lately been when they were read, in seconds.
@@ -154,7 +159,7 @@ impl Estimate {
     /// Moves on by one frame, by which `heard` is the newest tick to have arrived. While inputs are being sent,
     /// `answered_from` is the tick from which on the server's answers to them are due.
     pub(super) fn advance(&mut self, frames: &FrameTimes, heard: Tick, answered_from: Option<f64>) -> Stride {
-        let (ticks, jitter) = (self.rate * frames.last(), self.delays().jitter);
+        let (ticks, jitter) = (self.rate * frames.last(), self.jitter);
         self.tick += ticks;
         let (has_news, newest) = (heard > self.heard, heard.0 as f64);
         self.heard = self.heard.max(heard);
@@ -218,6 +223,11 @@ impl Estimate {
         self.period.corrected += old * self.rate;
         self.period.jumped += if jump < 0.0 { old * self.rate } else { 0.0 };
         self.usual_delay = (least - late).min(frames.longest() + jitter + TOLERANCE);
+        self.ranges.rotate_right(1);
+        self.ranges[0] = most - least;
+        let mut ranges = self.ranges;
+        ranges.sort_unstable_by(f64::total_cmp);
+        self.jitter = ranges[ranges.len() / 2];
         self.delays.add(least - late, frames.now());
         self.delays.add(most - late, frames.now());
         let period = std::mem::replace(&mut self.period, Period::new(frames.now()));

@@ -31,8 +31,6 @@ pub(super) struct Spread {
     pub typical: f64,
     /// Leaving out stalls, so that they do not add delay for seconds.
     pub most: f64,
-    /// How far apart the samples of a typical bucket are.
-    pub jitter: f64,
 }
 
 impl Window {
@@ -53,20 +51,20 @@ impl Window {
         let least = self.buckets.iter().map(|bucket| bucket.least).reduce(f64::min)?;
         let highs = || self.buckets.iter().map(|bucket| bucket.most);
         let lasting = highs().rev().take(LASTING_BUCKETS).fold(f64::INFINITY, f64::min);
-        let stall = self.median(|bucket| bucket.most).max(lasting) + STALL_SECONDS;
+        let stall = self.median_high().max(lasting) + STALL_SECONDS;
         let most = highs().filter(|&high| high <= stall).fold(least, f64::max);
         let middles = self.buckets.iter().map(|bucket| bucket.least.midpoint(bucket.most).min(most));
         let typical = middles.sum::<f64>() / self.buckets.len() as f64;
-        Some(Spread { least, typical, most, jitter: self.median(|bucket| bucket.most - bucket.least) })
+        Some(Spread { least, typical, most })
     }
 
-    /// The lower median. There must be a bucket.
-    fn median(&self, of: impl Fn(&Bucket) -> f64) -> f64 {
-        let mut values = [0.0; BUCKETS];
-        let values = &mut values[..self.buckets.len()];
-        values.iter_mut().zip(&self.buckets).for_each(|(value, bucket)| *value = of(bucket));
-        values.sort_unstable_by(f64::total_cmp);
-        values[(values.len() - 1) / 2]
+    /// The lower median of the buckets' worst samples. There must be a bucket.
+    fn median_high(&self) -> f64 {
+        let mut highs = [0.0; BUCKETS];
+        let highs = &mut highs[..self.buckets.len()];
+        highs.iter_mut().zip(&self.buckets).for_each(|(high, bucket)| *high = bucket.most);
+        highs.sort_unstable_by(f64::total_cmp);
+        highs[(highs.len() - 1) / 2]
     }
 }
 
