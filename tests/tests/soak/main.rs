@@ -12,7 +12,7 @@ use std::time::Duration;
 use netschema_runtime::mirror::{MirrorConfig, testing};
 use netschema_runtime::{ClientId, Server};
 use netschema_tests::cluster::Broker;
-use rig::{Rig, config};
+use rig::{EDGE_TIMEOUT, Rig, config};
 
 /// No timeout is to be met by chance, however long the soak.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -55,7 +55,7 @@ fn young_world(ticks: u64) {
 /// an edge.
 fn old_world(end: u64, ticks: u64) {
     let mut broker = Broker::new(2);
-    broker.mirror = MirrorConfig::new().timeout(PATIENCE);
+    broker.mirror = MirrorConfig::new().timeout(EDGE_TIMEOUT);
     let mut origin = broker.origin(config());
     origin.__start_at(end - 100);
     origin.__wear_slots(12, u32::MAX - 20);

@@ -1,6 +1,6 @@
 //! A server, the residents who stay for the whole soak, and visitors who come and go, all on lossy links.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use netschema_runtime::mirror::Edge;
 use netschema_runtime::sim::{LinkId, Network};
@@ -21,8 +21,11 @@ const VISIT_TICKS: u64 = 250;
 
 const OUTAGE_TICKS: u32 = 240;
 
-/// Long enough for the server to free the past versions of objects at rest.
-const REST_TICKS: u64 = 150;
+/// Outlasts an outage. An origin keeps the frames of twice this time.
+pub const EDGE_TIMEOUT: Duration = Duration::from_secs(12);
+
+/// Long enough for the server to free the past versions of objects at rest, and for an origin to keep only empty frames.
+const REST_TICKS: u64 = 750;
 
 pub fn config() -> ServerConfig {
     ServerConfig::new().timeout(PATIENCE).request_timeout(PATIENCE)
