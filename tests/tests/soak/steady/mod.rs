@@ -178,7 +178,8 @@ fn expect_flat_with_visitors(mut town: Town, mut arrive: impl FnMut(&mut Town, u
     const VISIT_TICKS: usize = 16;
     town.server.add_interest(Rooms::new());
     let counts = expect_flat(town, |town, turn| {
-        // The residents' records of recent packets fill sooner with a packet in every tick.
+        // The residents' records of the last 1,024 packets and calls fill in the warm-up if each tick brings one.
+        Chat(vec![]).send(&mut town.server).unwrap();
         replace_oldest(town, turn);
         let (visit, other) = (turn / VISIT_TICKS, resident(town, turn));
         if turn.is_multiple_of(VISIT_TICKS) {
