@@ -123,7 +123,7 @@ impl Game {
         }
     }
 
-    fn despawn(&mut self, id: NetId) {
+    pub fn despawn(&mut self, id: NetId) {
         let end = pick(&mut self.rng, [EndReason::Destroyed, EndReason::TornOff]);
         if end == EndReason::Destroyed { self.server.despawn(id) } else { self.server.tear_off(id) }.unwrap();
         self.doom(id, self.tick(), end);

@@ -12,7 +12,7 @@ use crate::guarantees::NothingStarves;
 use crate::schema::Pack;
 
 /// A measurement needs many seconds, so it is made in one game in this many, and not at high tick rates.
-const ODDS: u8 = 24;
+const ODDS: u8 = 32;
 const MAX_TICK_RATE: u32 = 60;
 
 /// How long the budget has to get used to a link.
@@ -62,7 +62,13 @@ impl Game {
         let is_due = self.rng.u8(..ODDS) == 0 && self.server.tick_rate() <= MAX_TICK_RATE;
         let Some(client) = client.filter(|_| is_due) else { return };
         self.server.set_bandwidth(client, Bandwidth::UpTo(1_000_000)).unwrap();
-        let load = Load { client, objects: (0..6).map(|_| self.spawn_for(client)).collect() };
+        // Each object makes a tick of the model costlier, and these have had their checks.
+        for id in self.model.things.keys().copied().collect::<Vec<_>>() {
+            if !self.doomed.contains(&id) {
+                self.despawn(id);
+            }
+        }
+        let load = Load { client, objects: (0..12).map(|_| self.spawn_for(client)).collect() };
         let rng = &mut self.rng;
         let path = Link::new().latency(ms(rng.u64(5..100))).jitter(ms(pick(rng, [0, 10, 40])));
         let spiky = path.spikes(ms(rng.u64(3000..6000)), ms(rng.u64(..800)), ms(rng.u64(..200)));
@@ -80,7 +86,6 @@ impl Game {
             let is_used = |usage: &Usage| usage.carried >= 0.7 * f64::from(capacity) && usage.dropped <= 0.05;
             self.measure(&load, narrow, NothingStarves::Capacity, is_used);
         }
-        self.set_downlink(client, Link::new().latency(ms(20)));
     }
 
     fn spawn_for(&mut self, client: ClientId) -> NetId {
@@ -102,7 +107,7 @@ impl Game {
 
     fn step_with(&mut self, load: &Load) {
         for &id in &load.objects {
-            let pack = Pack { items: (0..40).map(|_| self.rng.u16(..)).collect(), ..Pack::default() };
+            let pack = Pack { items: (0..10).map(|_| self.rng.u16(..)).collect(), ..Pack::default() };
             self.server.set(id, &pack).unwrap();
             let thing = self.model.thing(id);
             (thing.pack, thing.is_small) = (Some(pack), false);

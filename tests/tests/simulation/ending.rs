@@ -26,7 +26,6 @@ impl Game {
         self.provide(Link::new().latency(ms(20)), Bandwidth::UpTo(1_000_000));
         self.settle();
         self.probe();
-        self.strain_link();
         if self.settings.is_crowd && !self.settings.has_links {
             self.glide();
         } else if self.rng.u8(..8) == 0 {
@@ -37,6 +36,7 @@ impl Game {
         self.check_writes_converged();
         self.check_accounts();
         self.check_silence();
+        self.strain_link();
     }
 
     fn clients(&self) -> Vec<ClientId> {

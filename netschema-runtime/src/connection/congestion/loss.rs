@@ -31,6 +31,9 @@ const PROOF: f64 = 10.0;
 /// The link's own loss is averaged over this many pairs.
 const MEMORY: f64 = 400.0;
 
+/// Noise has ended, and is mostly forgotten, once it should have taken this many first packets and has taken none.
+const QUIET_LOSSES: f64 = 7.0;
+
 /// Losing more than this share in this many intervals in a row is congestion, whichever packets are lost.
 const HEAVY_LOSS: f64 = 0.65;
 const HEAVY_INTERVALS: u32 = 3;
@@ -45,7 +48,7 @@ const NOTABLE_LOSS: f64 = 0.02;
 const CHECK_PAIRS: f64 = 40.0;
 
 /// A check is repeated after this many seconds, or once the loss has risen by half and by this share.
-const CHECK_SECONDS: f64 = 15.0;
+const CHECK_SECONDS: f64 = 8.0;
 const NOTABLE_RISE: f64 = 0.05;
 
 /// The loss is averaged over this many packets, or over a second if that has more.
@@ -103,6 +106,8 @@ pub(super) struct LossDetector {
     /// The pairs of the current interval, and a fading sum of the earlier ones.
     new: Pairs,
     history: Pairs,
+    /// The pairs since one lost only its first packet.
+    quiet_pairs: f64,
     /// The pairs since the evidence was last zero.
     suspect: Pairs,
     evidence: f64,
@@ -179,8 +184,7 @@ impl LossDetector {
         self.plan_check(sample, new.all);
         let is_heavy = sample.loss() > if self.loss > HEAVY_LOSS { HEAVY_LOSS / 2.0 } else { HEAVY_LOSS };
         self.heavy_intervals = if is_heavy { self.heavy_intervals + 1 } else { 0 };
-        let kept = ((MEMORY - new.all).max(0.0) / self.history.all.max(1.0)).min(1.0);
-        self.history = self.history.faded(kept).plus(new);
+        self.remember(new);
         // A packet that was refused or acknowledged late has the fate of a lost one, but the peer has not missed it.
         let new = Pairs { only_last_lost: new.only_last_lost.min(recent.lost), ..new };
         self.suspect = self.suspect.faded(FADE_SECONDS / (FADE_SECONDS + sample.seconds)).plus(new);
@@ -190,12 +194,24 @@ impl LossDetector {
         if self.evidence <= 0.0 {
             self.suspect = Pairs::default();
         }
-        let is_likely = is_likely && noise < LITTLE_NOISE;
-        let proof = if is_likely { LIKELY_PROOF } else { PROOF };
+        let proof = if is_likely && noise < LITTLE_NOISE { LIKELY_PROOF } else { PROOF };
         // Where congestion is expected, a sender whose packets cannot be split does not wait for padded pairs.
-        let is_plain = is_likely && new.all < 2.0 && recent.lost >= 2.0 && recent.loss() > EXCESS;
+        let is_plain = is_likely
+            && self.own_loss() < LITTLE_NOISE
+            && 3.0 * new.all < sample.packets
+            && recent.lost >= 2.0
+            && recent.loss() > EXCESS / 2.0;
         let takes_turns = self.onsets > FREQUENT_ONSETS && self.loss > FREQUENT_ONSETS;
         self.evidence > proof || is_plain || takes_turns || self.heavy_intervals >= HEAVY_INTERVALS
+    }
+
+    fn remember(&mut self, new: Pairs) {
+        let kept = ((MEMORY - new.all).max(0.0) / self.history.all.max(1.0)).min(1.0);
+        self.history = self.history.faded(kept).plus(new);
+        self.quiet_pairs = if new.only_first_lost > 0.0 { 0.0 } else { self.quiet_pairs + new.all };
+        if self.quiet_pairs * self.history.only_first_lost > QUIET_LOSSES * self.history.all {
+            (self.history.only_first_lost, self.quiet_pairs) = (self.history.only_first_lost / 4.0, 0.0);
+        }
     }
 
     /// The share of pairs that lose only their first packet, which congestion does not cause.
