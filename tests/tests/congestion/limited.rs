@@ -31,6 +31,12 @@ fn a_burst_is_kept_to_what_a_short_queue_takes_though_the_link_is_faster() {
 }
 
 #[test]
+fn a_very_slow_link_with_a_short_queue_is_found_by_a_sender_that_starts_with_a_flood() {
+    let flood = |rtt| Setup::new(path(rtt).bandwidth(3000).queue(2048), 100_000);
+    for_each([flood(40), Setup { tick_rate: 20, ..flood(100) }], |setup, seed| settled(setup, seed).uses(3000));
+}
+
+#[test]
 fn a_deep_queue_is_kept_nearly_empty() {
     let links = [(3_000, 40), (30_000, 200)];
     let setups = links

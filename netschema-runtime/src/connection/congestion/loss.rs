@@ -34,7 +34,7 @@ const MEMORY: f64 = 400.0;
 /// Noise has ended, and is mostly forgotten, once it should have taken this many first packets and has taken none.
 const QUIET_LOSSES: f64 = 7.0;
 
-/// Losing more than this share in this many intervals in a row is congestion, whichever packets are lost.
+/// Losing more than this share in this many intervals is congestion, whichever packets are lost.
 const HEAVY_LOSS: f64 = 0.65;
 const HEAVY_INTERVALS: u32 = 3;
 
@@ -111,6 +111,8 @@ pub(super) struct LossDetector {
     /// The pairs since the evidence was last zero.
     suspect: Pairs,
     evidence: f64,
+    /// The packets since loss became heavy, for as long as it is heavy over all of them, and the intervals that were.
+    heavy: Sample,
     heavy_intervals: u32,
     /// How often a pair is lost whole after one that was not, less what noise explains.
     onsets: f64,
@@ -174,7 +176,7 @@ impl LossDetector {
 
     /// Drops the evidence, which is about a rate that no longer holds.
     pub(super) fn restart(&mut self) {
-        (self.new, self.suspect, self.evidence, self.heavy_intervals) = Default::default();
+        (self.new, self.suspect, self.evidence, self.heavy, self.heavy_intervals) = Default::default();
         (self.onsets, self.loss, self.checked_loss, self.next_check) = Default::default();
     }
 
@@ -182,8 +184,7 @@ impl LossDetector {
     pub(super) fn detect(&mut self, sample: Sample, recent: Sample, is_likely: bool) -> bool {
         let new = std::mem::take(&mut self.new);
         self.plan_check(sample, new.all);
-        let is_heavy = sample.loss() > if self.loss > HEAVY_LOSS { HEAVY_LOSS / 2.0 } else { HEAVY_LOSS };
-        self.heavy_intervals = if is_heavy { self.heavy_intervals + 1 } else { 0 };
+        self.count_heavy_loss(sample);
         self.remember(new);
         // A packet that was refused or acknowledged late has the fate of a lost one, but the peer has not missed it.
         let new = Pairs { only_last_lost: new.only_last_lost.min(recent.lost), ..new };
@@ -203,6 +204,15 @@ impl LossDetector {
             && recent.loss() > EXCESS / 2.0;
         let takes_turns = self.onsets > FREQUENT_ONSETS && self.loss > FREQUENT_ONSETS;
         self.evidence > proof || is_plain || takes_turns || self.heavy_intervals >= HEAVY_INTERVALS
+    }
+
+    /// A full window turns a flood into a trickle that arrives, so heavy intervals need not follow each other directly.
+    fn count_heavy_loss(&mut self, sample: Sample) {
+        self.heavy = self.heavy.plus(sample);
+        self.heavy_intervals += u32::from(sample.loss() > HEAVY_LOSS);
+        if self.heavy_intervals == 0 || self.heavy.delivered > (1.0 - HEAVY_LOSS) * self.heavy.bytes {
+            (self.heavy, self.heavy_intervals) = Default::default();
+        }
     }
 
     fn remember(&mut self, new: Pairs) {
