@@ -35,10 +35,10 @@ impl Bottleneck {
             self.queued_bytes -= left.bytes;
         }
         let start = self.queue.back().map_or(now, |last| last.end);
-        let Some(bytes_per_second) = link.bandwidth_at(start) else { return Some(start) };
-        if self.backlog() > link.queue_bytes {
+        if link.bandwidth_at(now).is_some() && self.backlog() > link.queue_bytes {
             return None;
         }
+        let Some(bytes_per_second) = link.bandwidth_at(start) else { return Some(start) };
         let end = start + Duration::from_secs(bytes as u64).checked_div(bytes_per_second)?;
         self.queue.push_back(Waiting { bytes, start, end });
         self.queued_bytes += bytes;
