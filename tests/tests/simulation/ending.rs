@@ -32,7 +32,6 @@ impl Game {
         self.settle();
         self.finish_inputs();
         self.probe();
-        self.strain_link();
         if self.settings.is_crowd && !self.settings.has_links {
             self.glide();
         } else if self.rng.u8(..8) == 0 {
@@ -43,6 +42,7 @@ impl Game {
         self.check_writes_converged();
         self.check_accounts();
         self.check_silence();
+        self.strain_link();
     }
 
     fn clients(&self) -> Vec<ClientId> {
