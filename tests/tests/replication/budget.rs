@@ -42,6 +42,22 @@ fn nothing_starves_on_a_kilobyte_a_second_and_important_objects_update_more_ofte
 }
 
 #[test]
+fn a_slow_object_is_sent_although_its_turns_fall_between_a_tight_budgets_packets() {
+    for period in 2..=6u8 {
+        let mut sim = simulation(1, ServerConfig::new().tick_rate(144).bandwidth(Bandwidth::UpTo(2000)));
+        let client = sim.connect(Link::new().latency(ms(20))).unwrap();
+        let ids = Vec::from_iter((0..200).map(|_| sim.server().spawn(&(Body::default(),)).unwrap()));
+        let (busy, slow) = ids.split_at(16);
+        slow.iter().for_each(|&id| sim.server().set_rate(id, Some(144.0 / f32::from(period))).unwrap());
+        churn(&mut sim, client, busy, 400);
+        slow.iter().for_each(|&id| sim.server().set(id, &Body { at: [1, 1] }).unwrap());
+        churn(&mut sim, client, busy, 600);
+        let waiting = slow.iter().filter(|&&id| sim.client(client).get(id) != Some(Body { at: [1, 1] })).count();
+        assert_eq!(waiting, 0, "with a period of {period}");
+    }
+}
+
+#[test]
 fn the_budget_backs_off_under_congestion_and_recovers() {
     let wide = Link::new().latency(ms(40));
     let (mut sim, client, ids) = crowd(wide, 1_000_000, 600);

@@ -249,6 +249,7 @@ impl StateSender {
         self.encode(bundle, store, output, |_| None);
         let tick = store.tick();
         let parcel = output.post_private(tick);
+        self.is_passed_over = false;
 
         let (mut objects, mut tally) = (Vec::new(), Tally::default());
         for &(slot, header) in bundle.iter() {

@@ -96,6 +96,8 @@ impl StateSender {
         self.busy.retain(|block| {
             let Some(ledger) = self.ledgers.get_mut(block.0) else { return false };
             ledger.return_exceptions(&mut self.spares, ledger_count);
+            // A tight budget sends in every few ticks only, and a block's turns could all fall between those.
+            let overdue = if self.is_passed_over { ledger.late } else { Mask::NONE };
             let irregular = pace.irregular(block) | store.links.in_block(block);
             ledger.board(irregular, tick, |objects, terms| {
                 // Landing forgets the turns in flight, and so leaves older baselines that few peers share. For many
@@ -112,6 +114,7 @@ impl StateSender {
             }
             let (mut turn, horizon) = ledger.survey(pace.turns(block), first_in_flight);
             encoder.horizons.note(block, horizon);
+            turn |= overdue;
             ledger.late = ledger.pending & turn;
             let exceptions = ledger.exceptions();
             if self.arrears.are_overdue() {
@@ -124,6 +127,7 @@ impl StateSender {
             }
             true
         });
+        self.is_passed_over = !plan.due.is_empty();
         self.cruise.list(bulletin, tick, &mut plan.convoys);
         if let Some(horizon) = self.cruise.horizon() {
             encoder.horizons.note_everywhere(horizon);

@@ -147,5 +147,6 @@ impl StateSender {
         let shipment = Shipment { objects, resting, view: terms.map_or(View::BYSTANDER, |terms| terms.view), end };
         self.records.push_back(Record { packet, block, shipment });
         self.flown.note(packet, tick);
+        self.is_passed_over = false;
     }
 }

@@ -75,6 +75,8 @@ pub(crate) struct StateSender {
     pub(super) legs: Legs,
     pub(super) records: VecDeque<Record>,
     pub(super) flown: Flown,
+    /// Whether something was due in the last plan, and nothing has been sent since.
+    pub(super) is_passed_over: bool,
     /// The last two ticks from which a packet was acknowledged, the older first.
     pub(super) acknowledged: [Tick; 2],
     pub(super) tokens: TokenSender,
@@ -103,6 +105,7 @@ impl StateSender {
             legs: Legs::default(),
             records: VecDeque::new(),
             flown: Flown::default(),
+            is_passed_over: false,
             acknowledged: Default::default(),
             tokens: TokenSender::default(),
             pins: FxHashMap::default(),
