@@ -126,6 +126,12 @@ impl Estimate {
         self.tick
     }
 
+    /// The same, but no more than `ticks` past the newest to have arrived, or than any ordinary gap takes it.
+    pub(super) fn tick_within(&self, ticks: f64, frames: &FrameTimes) -> f64 {
+        let ordinary = (PATIENCE_WITH_INPUTS + frames.longest() + self.jitter) * self.rate + 1.0;
+        self.tick.min(self.heard.0 as f64 + ticks.max(ordinary))
+    }
+
     /// The ticks that the server really runs in a second.
     pub(super) fn rate(&self) -> f64 {
         self.rate

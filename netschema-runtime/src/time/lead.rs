@@ -27,6 +27,10 @@ const CLEARANCE_SECONDS: f64 = 0.002;
 const REACTION_SECONDS: f64 = 0.4;
 const MAX_DOUBT_SECONDS: f64 = 0.08;
 
+/// How far the clock runs past the newest tick that has arrived, unless the link needs more. A server that comes out of
+/// a stall reads old inputs for that long.
+const MAX_AHEAD_SECONDS: f64 = 0.8;
+
 /// The ticks that were given their inputs in one frame.
 #[derive(Clone, Copy, Debug)]
 struct Stamp {
@@ -53,7 +57,11 @@ impl Lead {
     pub(crate) fn advance(&mut self, clock: &Clock, loss: f64) {
         let (rate, frames) = (clock.estimate.rate(), &clock.frames);
         // A trip across a stall or a burst measures that, and not the link.
-        for (stamp, arrived) in self.reported.drain(..).filter(|(stamp, _)| clock.estimate.has_held_since(stamp.mark)) {
+        // An input cannot arrive before it is sent, so such a trip was across a stall that is yet to be noticed.
+        let is_sound = |(stamp, arrived): &(Stamp, Tick)| {
+            clock.estimate.has_held_since(stamp.mark) && arrived.0 as f64 + 1.0 >= stamp.sent
+        };
+        for (stamp, arrived) in self.reported.drain(..).filter(is_sound) {
             self.trips.add((arrived.0 as f64 - stamp.sent) / rate, frames.now());
         }
 
@@ -64,7 +72,8 @@ impl Lead {
         let retries = (MISSES.ln() / loss.clamp(1e-9, 0.5).ln() - 1.0).clamp(0.0, MAX_RETRIES);
         let clearance = CLEARANCE_SECONDS + (clock.estimate.doubt() * REACTION_SECONDS).min(MAX_DOUBT_SECONDS);
         let spare = retries * (frames.typical() * rate).max(1.0) + CLEARANCE_TICKS + clearance * rate;
-        self.time.advance(clock.stride, clock.estimate.tick() + trip + spare, Harm::Behind);
+        let line = clock.estimate.tick_within(MAX_AHEAD_SECONDS * rate - trip - spare, frames);
+        self.time.advance(clock.stride, line + trip + spare, Harm::Behind);
     }
 
     /// In seconds. Until the server has reported, it is taken to be a round trip and a tick.

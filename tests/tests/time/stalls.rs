@@ -85,6 +85,19 @@ fn and_after_each_of_many_stalls() {
 }
 
 #[test]
+fn and_after_stalls_with_hardly_a_tick_between_them() {
+    let rigs = [(30, 10), (30, 60), (64, 10)].map(|(ticks, frames)| Rig {
+        stalled: Stalled::Server,
+        stalls: repeatedly(3.0, 2.0, 0.04, 3),
+        recovery: Recovery::Skip,
+        latency: 0.09,
+        seconds: 14.0,
+        ..Rig::new(ticks, frames)
+    });
+    expect_of_all(rigs.into_iter(), recovers_from_stalls);
+}
+
+#[test]
 fn and_behind_an_edge() {
     let rigs =
         [once(3.0, 2.0), repeatedly(2.0, 0.4, 1.5, 3)].into_iter().flat_map(|stalls| stalling(stalls).step_by(3));
