@@ -15,6 +15,9 @@ use crate::schema::Pack;
 const ODDS: u8 = 32;
 const MAX_TICK_RATE: u32 = 60;
 
+/// A budget does not go below 1 kB a second, so it needs a link that carries more to have room to back off.
+const MIN_CAPACITY: u32 = 2_000;
+
 /// How long the budget has to get used to a link.
 const WARM_UP: Duration = Duration::from_secs(4);
 
@@ -78,6 +81,9 @@ impl Game {
         let kind = self.rng.u8(..3);
         for share in pick(&mut self.rng, [[0.7, 0.35], [0.35, 0.7]]) {
             let capacity = (demand * share) as u32;
+            if capacity < MIN_CAPACITY {
+                continue;
+            }
             let narrow = match kind {
                 0 => path.bandwidth(capacity).queue(2 * capacity as usize),
                 1 => path.bandwidth(capacity).queue(2000 + capacity as usize / 10),
