@@ -71,8 +71,7 @@ impl<P: Protocol> Server<P> {
 
     /// The world as `client` was showing it at `view_time`, which comes with each of its calls and inputs.
     ///
-    /// It never shows another moment instead. At a time outside the [window](ServerConfig::rewind_window) it has no
-    /// objects, and [`Rewind::check`] says why.
+    /// At a time outside the [window](ServerConfig::rewind_window) it has no objects, and [`Rewind::check`] says why.
     pub fn rewind(&self, client: ClientId, view_time: ViewTime) -> Rewind<'_, P> {
         let retention = &self.core.store.retention;
         retention.want();
