@@ -71,7 +71,7 @@ fn another_wire_version_is_told_so() {
         sim.step();
     }
     assert_eq!(server_reasons(&mut sim), [DisconnectReason::WireVersion { server: 2, client: 99 }]);
-    assert_eq!(answers[0], [3, 7, 1, 0, 99, 0]);
+    assert_eq!(answers[0], [3, 7, 2, 0, 99, 0]);
 }
 
 #[test]
