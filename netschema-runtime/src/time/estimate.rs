@@ -153,8 +153,10 @@ impl Estimate {
     }
 
     /// Whether the server has kept to the line since a mark, so that a time measured across them is the link's.
-    pub(super) fn has_held_since(&self, mark: f64) -> bool {
-        self.corrections - mark < JUMP + self.jitter
+    /// If the tick that has just arrived is late, the line may be about to be corrected.
+    pub(super) fn has_held_since(&self, mark: f64, frames: &FrameTimes) -> bool {
+        let delay = (self.tick - self.heard.0 as f64) / self.rate;
+        self.corrections - mark < JUMP + self.jitter && delay < frames.longest() + self.jitter + 2.0 * TOLERANCE
     }
 
     /// How far behind the line ticks have lately been when they were read, in seconds.

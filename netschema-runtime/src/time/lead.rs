@@ -57,10 +57,7 @@ impl Lead {
     pub(crate) fn advance(&mut self, clock: &Clock, loss: f64) {
         let (rate, frames) = (clock.estimate.rate(), &clock.frames);
         // A trip across a stall or a burst measures that, and not the link.
-        // An input cannot arrive before it is sent, so such a trip was across a stall that is yet to be noticed.
-        let is_sound = |(stamp, arrived): &(Stamp, Tick)| {
-            clock.estimate.has_held_since(stamp.mark) && arrived.0 as f64 + 1.0 >= stamp.sent
-        };
+        let is_sound = |(stamp, _): &(Stamp, Tick)| clock.estimate.has_held_since(stamp.mark, frames);
         for (stamp, arrived) in self.reported.drain(..).filter(is_sound) {
             self.trips.add((arrived.0 as f64 - stamp.sent) / rate, frames.now());
         }
