@@ -13,6 +13,9 @@ const MAX_TEXT_BYTES: usize = 250;
 
 /// How long a reason is repeated to a peer that does not confirm it.
 const LINGER: Duration = Duration::from_secs(3);
+
+/// No more than this of the time between two repeats counts toward that, so that a stall does not use it up.
+const MAX_PAUSE: Duration = Duration::from_millis(250);
 const REPEAT: Duration = Duration::from_millis(30);
 
 // A numbered packet's first byte is even.
@@ -101,13 +104,15 @@ pub(crate) struct Farewell {
     datagram: Vec<u8>,
     /// Whether one more send is the last.
     confirmed: bool,
-    first_and_last_sent: Option<(Instant, Instant)>,
+    last_sent: Option<Instant>,
+    /// For how long it had been repeated by then, without this end's stalls.
+    lingered: Duration,
 }
 
 impl Farewell {
     /// Tells the peer why this end closed.
     pub(crate) fn new(reason: &DisconnectReason) -> Self {
-        Self { datagram: reason_to_bytes(reason), confirmed: false, first_and_last_sent: None }
+        Self { datagram: reason_to_bytes(reason), confirmed: false, last_sent: None, lingered: Duration::ZERO }
     }
 
     /// Sends the notice only once.
@@ -117,7 +122,7 @@ impl Farewell {
 
     /// Tells the peer that its reason arrived.
     pub(crate) fn reply() -> Self {
-        Self { datagram: Notice::Closed.to_bytes(), confirmed: true, first_and_last_sent: None }
+        Self { datagram: Notice::Closed.to_bytes(), confirmed: true, last_sent: None, lingered: Duration::ZERO }
     }
 
     pub(crate) fn receive(&mut self, datagram: &[u8]) {
@@ -128,12 +133,13 @@ impl Farewell {
 
     /// Repeats the notice, and in the end closes the transport's connection. Returns whether there is more to do.
     pub(crate) fn send(&mut self, transport: &mut dyn Transport, peer: PeerId, now: Instant) -> bool {
-        let first = self.first_and_last_sent.map_or(now, |(first, _)| first);
-        if self.first_and_last_sent.is_none_or(|(_, last)| now >= last + REPEAT) {
+        let pause = self.last_sent.map(|last| now.saturating_duration_since(last));
+        let lingered = self.lingered + pause.unwrap_or_default().min(MAX_PAUSE);
+        if pause.is_none_or(|pause| pause >= REPEAT) {
             transport.send(peer, &self.datagram);
-            self.first_and_last_sent = Some((first, now));
+            (self.last_sent, self.lingered) = (Some(now), lingered);
         }
-        let done = self.confirmed || now >= first + LINGER;
+        let done = self.confirmed || lingered >= LINGER;
         if done {
             transport.close(peer);
         }

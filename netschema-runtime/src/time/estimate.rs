@@ -128,7 +128,7 @@ impl Estimate {
 
     /// The same, but no more than `ticks` past the newest to have arrived, or than any ordinary gap takes it.
     pub(super) fn tick_within(&self, ticks: f64, frames: &FrameTimes) -> f64 {
-        let ordinary = (PATIENCE_WITH_INPUTS + frames.longest() + self.jitter) * self.rate + 1.0;
+        let ordinary = ((frames.longest() + 2.0 * self.jitter) * self.rate + 1.0).max(PATIENCE_WITH_INPUTS * self.rate);
         self.tick.min(self.heard.0 as f64 + ticks.max(ordinary))
     }
 
