@@ -28,8 +28,8 @@ pub(super) struct Outcomes {
     pub owed: BTreeMap<ClientId, VecDeque<Envelope>>,
     /// On an edge, the reliable calls that could not reach a client. The origin decides who hears of them.
     pub for_origin: Option<Vec<(Routed, ClientId, Failure)>>,
-    /// The serials of the relayed calls that have failed most recently. A client hears of each once, and not for whom,
-    /// though its recipients can fail in different ticks and on different edges.
+    /// The serials of the relayed calls to several clients that have failed most recently. The caller hears of each once,
+    /// and not for whom, though its recipients can fail in different ticks and on different edges.
     told: BTreeSet<u64>,
 }
 
@@ -85,8 +85,11 @@ impl Reporter<'_> {
         if let Some(failures) = &mut self.outcomes.for_origin {
             return failures.push((routed.clone(), recipient, failure));
         }
-        if routed.call.info.back.origin == ClientId::NONE || self.outcomes.told.insert(routed.serial) {
-            self.report(&routed.call, recipient, failure);
+        let (call, routing) = (&routed.call, routed.call.routing(self.tables));
+        let is_relayed = call.info.back.origin != ClientId::NONE;
+        let may_repeat = is_relayed && routing.reliable && call.sole_recipient(&routing).is_none();
+        if !may_repeat || self.outcomes.told.insert(routed.serial) {
+            self.report(call, recipient, failure);
         }
     }
 
