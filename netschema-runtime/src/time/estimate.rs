@@ -189,6 +189,8 @@ impl Estimate {
             if std::mem::take(&mut self.is_overdue) || is_overdue {
                 // Without a long gap, the line has only got this far ahead by running too fast.
                 self.period.overdue += u32::from(self.gaps[1] > PATIENCE_WITH_INPUTS);
+                // The delays so far were the stall's. Were they kept, one stall could pass for a lasting change.
+                self.period.most = 0.0;
                 jump += self.jump_by(newest + self.usual_delay * self.rate - self.tick);
             }
             jump += self.on_arrival(frames, jitter);
