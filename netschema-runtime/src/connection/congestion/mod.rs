@@ -35,7 +35,7 @@ const BACKOFF: f64 = 0.8;
 
 /// How the rate then grows on a link that queues the excess, and on one that drops it, where overshooting costs more.
 const QUEUEING: Growth = Growth { time: 1.3, step: 1200.0, max_step: 0.08, max_slope: 1.0, outgrown: 1.2 };
-const DROPPING: Growth = Growth { time: 1.2, step: 400.0, max_step: 0.05, max_slope: 0.2, outgrown: 2.0 };
+const DROPPING: Growth = Growth { time: 1.2, step: 400.0, max_step: 0.035, max_slope: 0.2, outgrown: 2.0 };
 
 /// A growth time is at least this many rounds, since congestion takes a few to show.
 const GROWTH_ROUNDS: f64 = 22.0;
