@@ -64,6 +64,18 @@ fn a_reason_is_repeated_only_so_long() {
 }
 
 #[test]
+fn a_stall_does_not_use_up_the_time_for_which_a_reason_is_repeated() {
+    let (mut sim, client) = usual_pair();
+    sim.outage(client, HOUR);
+    sim.server().kick(client, "bye").unwrap();
+    sim.step();
+    let later = sim.now() + Duration::from_secs(4);
+    sim.server().receive(later);
+    sim.server().send(later);
+    assert!(!sim.server().is_settled());
+}
+
+#[test]
 fn neither_end_sends_more_than_its_bandwidth() {
     let (mut sim, client) = usual_pair();
     let hoard = (Hoard::of(4_000_000),);

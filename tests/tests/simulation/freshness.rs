@@ -23,6 +23,9 @@ const RECOVERY: Duration = Duration::from_secs(1);
 /// How long a client may take to find the pace of a server that runs slow.
 const PACE_RECOVERY: Duration = Duration::from_millis(2500);
 
+/// A button that is pressed in more frames in a row than this counts as held down.
+const MAX_RUN: u8 = 4;
+
 /// What is known of one client's inputs and frames.
 #[derive(Default)]
 pub struct Watch {
@@ -37,6 +40,8 @@ pub struct Watch {
     /// Presses are numbered from 1.
     presses: u16,
     next_press: Duration,
+    /// How many frames in a row have had a press.
+    run: u8,
     read: BTreeSet<u16>,
 }
 
@@ -70,7 +75,8 @@ impl Game {
         if !watch.gives_inputs || (self.is_calm && watch.clean_latency.is_none()) {
             return;
         }
-        let presses = watch.is_read && !self.is_calm && time >= watch.next_press;
+        let presses = watch.is_read && !self.is_calm && time >= watch.next_press && watch.run < MAX_RUN;
+        watch.run = if presses { watch.run + 1 } else { 0 };
         if presses {
             (watch.presses, watch.next_press) = (watch.presses + 1, time + ms(self.rng.u64(30..500)));
         }

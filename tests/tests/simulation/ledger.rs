@@ -134,7 +134,8 @@ impl Ledger {
 
     /// An end comes after the calls that kept its object, unless those were made as it came back into view.
     pub fn note_end(&mut self, client: ClientId, id: NetId, tick: Tick) {
-        let is_due = |delivery: &Delivery| delivery.duty == Duty::RunInView && !delivery.has_run;
+        let is_due =
+            |delivery: &Delivery| matches!(delivery.duty, Duty::RunInView | Duty::Unknown) && !delivery.has_run;
         let is_coming = |call: &Record| call.target == id && call.deliveries.get(&client).is_some_and(is_due);
         let mut reliable = self.calls.iter().filter(|call| call.kind.routing().reliable);
         if self.called.get(&(client, id)).is_some_and(|&called| called < tick) && !reliable.any(is_coming) {

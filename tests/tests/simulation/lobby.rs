@@ -119,7 +119,8 @@ impl Game {
     }
 
     fn is_timeout(&self, reason: &DisconnectReason) -> bool {
-        self.settings.is_impatient && matches!(reason, DisconnectReason::TimedOut | DisconnectReason::Closed)
+        use DisconnectReason::{ClientNotPolling, Closed, ServerNotPolling, TimedOut};
+        self.settings.is_impatient && matches!(reason, TimedOut | Closed | ClientNotPolling | ServerNotPolling)
     }
 
     /// A connection has ended, as either end tells it.
@@ -130,13 +131,7 @@ impl Game {
         } else if !is_vandal {
             let parting = client.and_then(|client| self.lobby.partings.get(&client));
             let is_turned_away = *reason == DisconnectReason::Full && self.settings.max_events < ROOMY;
-            let is_neglected =
-                matches!(reason, DisconnectReason::ClientNotPolling | DisconnectReason::ServerNotPolling)
-                    && self.settings.is_impatient;
-            let has_cause = parting == Some(reason)
-                || is_neglected
-                || self.is_timeout(reason)
-                || (client.is_none() && is_turned_away);
+            let has_cause = parting == Some(reason) || self.is_timeout(reason) || (client.is_none() && is_turned_away);
             ensure!(self, SlownessCostsBoundedMemory::Reason, has_cause, "{client:?} got {reason}, not {parting:?}");
         }
     }
