@@ -216,8 +216,8 @@ impl Rig {
 /// Runs every rig, and fails with all those in which `judge` finds a fault.
 #[track_caller]
 pub(crate) fn expect_of_all(rigs: impl IntoIterator<Item = Rig>, judge: impl Fn(&Rig, &Record) -> Result<(), String>) {
-    let outcomes = Vec::from_iter(rigs.into_iter().map(|rig| judge(&rig, &rig.run()).map_err(|fault| (fault, rig))));
-    let faults = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.as_ref().err()));
+    let outcomes = Vec::from_iter(rigs.into_iter().map(|rig| (judge(&rig, &rig.run()), rig)));
+    let faults = Vec::from_iter(outcomes.iter().filter_map(|(outcome, rig)| Some((outcome.as_ref().err()?, rig))));
     faults.iter().take(12).for_each(|(fault, rig)| println!("{fault} with {rig:?}"));
     assert!(!outcomes.is_empty() && faults.is_empty(), "{} of {} failed", faults.len(), outcomes.len());
 }

@@ -94,7 +94,7 @@ fn and_after_stalls_with_hardly_a_tick_between_them() {
         seconds: 14.0,
         ..Rig::new(ticks, frames)
     });
-    expect_of_all(rigs.into_iter(), recovers_from_stalls);
+    expect_of_all(rigs, recovers_from_stalls);
 }
 
 #[test]
