@@ -31,6 +31,10 @@ const DRIFT_SECONDS: f64 = 3.0;
 /// A new rate has mostly proved itself after this many seconds.
 const DOUBT_SECONDS: f64 = 1.5;
 
+/// A rate that is further from the tick rate than clocks drift is never known better than to the second fraction.
+const CLOCK_DRIFT: f64 = 0.02;
+const LASTING_DOUBT: f64 = 0.05;
+
 /// For this many seconds at first, corrections make up for the delay of the tick that the line started from.
 const SETTLING_SECONDS: f64 = 1.5;
 
@@ -142,9 +146,10 @@ impl Estimate {
         self.rate.min(self.tick_rate)
     }
 
-    /// The fraction by which the rate may be out, because it is new.
+    /// The fraction by which the rate may be out, because it is new or because it is only known by measurement.
     pub(super) fn doubt(&self) -> f64 {
-        self.doubt
+        let deviation = (self.rate / self.tick_rate - 1.0).abs();
+        self.doubt.max((deviation - CLOCK_DRIFT).min(LASTING_DOUBT))
     }
 
     /// A mark to give to [`has_held_since`](Self::has_held_since).
