@@ -60,12 +60,24 @@ struct Period {
     jumped: f64,
     /// How many of the arrivals came after too long a silence.
     overdue: u32,
+    /// Whether the line was started afresh, because it had got too far ahead.
+    has_restarted: bool,
 }
 
 impl Period {
     fn new(start: f64) -> Self {
         let least = f64::INFINITY;
-        Self { start, arrivals: 0, least, most: 0.0, certain: least, corrected: 0.0, jumped: 0.0, overdue: 0 }
+        Self {
+            start,
+            arrivals: 0,
+            least,
+            most: 0.0,
+            certain: least,
+            corrected: 0.0,
+            jumped: 0.0,
+            overdue: 0,
+            has_restarted: false,
+        }
     }
 }
 
@@ -194,8 +206,7 @@ impl Estimate {
             if std::mem::take(&mut self.is_overdue) || is_overdue {
                 // Without a long gap, the line has only got this far ahead by running too fast.
                 self.period.overdue += u32::from(self.gaps[1] > PATIENCE_WITH_INPUTS);
-                // The delays so far were the stall's. Were they kept, one stall could pass for a lasting change.
-                self.period.most = 0.0;
+                self.period.has_restarted = true;
                 jump += self.jump_by(newest + self.usual_delay * self.rate - self.tick);
             }
             jump += self.on_arrival(frames, jitter);
@@ -244,7 +255,10 @@ impl Estimate {
         ranges.sort_unstable_by(f64::total_cmp);
         self.jitter = ranges[ranges.len() / 2];
         self.delays.add(least - late, frames.now());
-        self.delays.add(most - late, frames.now());
+        // The delays before a restart were the stall's. Were they kept, one stall could pass for a lasting change.
+        if !self.period.has_restarted {
+            self.delays.add(most - late, frames.now());
+        }
         let period = std::mem::replace(&mut self.period, Period::new(frames.now()));
         self.learn_rate(&period, frames.now());
         jump
