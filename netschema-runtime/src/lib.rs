@@ -103,65 +103,45 @@
 //! | `parallel` | no | A server's per-client work on rayon |
 //! | `serde`, `mint` | no | Fields of any serde type, and of mint's vectors and quaternions |
 
+mod base;
 mod client;
-mod codec;
-mod connection;
-mod error;
-mod form;
-mod heap;
-mod ids;
-mod include;
-mod mask;
-mod notify;
+mod net;
 mod protocol;
-mod queue;
-mod rpc;
-mod schedule;
+mod replicate;
 mod server;
-mod snapshot;
-mod sparse;
-mod stats;
-mod store;
-mod stream;
-mod tables;
-mod time;
-mod view;
-mod view_time;
-mod warm;
-mod wire;
+mod value;
+mod world;
 
-#[doc(hidden)]
-#[path = "private/mod.rs"]
-pub mod __private;
 pub mod interest;
-pub mod layout;
-pub mod reflect;
 pub mod sim;
-pub mod transport;
-pub mod visit;
 
 #[doc(inline)]
 pub use __private::Request;
+pub use base::ids::{ClientId, NetId, Tick};
+pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
 pub use bitstream_io;
+pub use client::time::{Predictable, Predicted, Rollback, Step};
 pub use client::{Client, ClientConfig, ClientEvent, EndReason};
-pub use codec::{Codec, DecodeError, DecodeErrorKind, Replicated, Token, ValueError, ValueErrorKind};
-pub use connection::{Bandwidth, DisconnectReason};
-pub use error::Error;
-pub use ids::{ClientId, NetId, Tick};
+pub use interest::{Levels, Priorities, Prioritizer};
+pub use net::connection::{Bandwidth, DisconnectReason};
+pub use net::stats::{ConnectionStats, Expense, Profile};
+pub use net::transport;
 #[cfg(feature = "derive")]
 pub use netschema_derive::{Input, Object, Replicated, Rpc, protocol};
 #[doc(inline)]
 pub use netschema_layout::{Level, Relevance};
+#[doc(hidden)]
+pub use protocol::generated as __private;
+pub use protocol::rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Caller, Peer, RequestId, Sent};
+pub use protocol::visit;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
-pub use rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Caller, Peer, RequestId, Sent};
-pub use schedule::{Levels, Priorities, Prioritizer};
+pub use replicate::input::{InputError, InputStats, TickInput};
 pub use server::mirror;
 pub use server::{
     OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent, WriteRefusal, WriteVerdict,
 };
-pub use stats::{ConnectionStats, Expense, Profile};
-pub use store::Correction;
-pub use stream::input::{InputError, InputStats, TickInput};
-pub use time::{Predictable, Predicted, Rollback, Step};
-pub use view_time::ViewTime;
+pub use value::codec::{Codec, DecodeError, DecodeErrorKind, Replicated, Token, ValueError, ValueErrorKind};
+pub use value::{layout, reflect};
+pub use world::error::Error;
+pub use world::store::Correction;

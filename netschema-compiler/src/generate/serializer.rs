@@ -126,7 +126,7 @@ impl Record<'_> {
                 format!("{}.{}", self.variant, wire_name(field))
             };
             let (value, type_name) = (reference(index, field), &self.type_name);
-            quote!(#qualified::quantize(#value, draft).map_err(__ns::at(#type_name, #path))?;)
+            quote!(#qualified::quantize(#value, buffer).map_err(__ns::at(#type_name, #path))?;)
         });
         quote!(#(#steps)* __ns::Ok(()))
     }
@@ -200,8 +200,8 @@ fn enum_methods(records: &[Record<'_>], can_keep: bool) -> TokenStream {
     });
     let quantize = quote! {
         let tag = match self { #(#paths { .. } => #tags,)* };
-        let fields = |draft: &mut __ns::Draft| match self { #(#with_fields)* _ => __ns::Ok(()) };
-        __ns::put_variant::<Self>(tag, draft, fields)
+        let fields = |buffer: &mut __ns::QuantizeBuffer| match self { #(#with_fields)* _ => __ns::Ok(()) };
+        __ns::put_variant::<Self>(tag, buffer, fields)
     };
 
     let arms = tags[..tags.len() - 1].iter().map(ToTokens::to_token_stream).chain([quote!(_)]);
@@ -225,7 +225,7 @@ fn methods(quantize: &TokenStream, dequantize: &TokenStream, dequantize_into: Op
     let dequantize_into = dequantize_into.into_iter();
     quote! {
         #[inline]
-        fn quantize(&self, draft: &mut __ns::Draft) -> __ns::Result<(), __ns::ValueError> { #quantize }
+        fn quantize(&self, buffer: &mut __ns::QuantizeBuffer) -> __ns::Result<(), __ns::ValueError> { #quantize }
         #[inline]
         fn dequantize(lanes: &mut __ns::Lanes<'_>) -> Self { #dequantize }
         #(

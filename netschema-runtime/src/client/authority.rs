@@ -3,14 +3,14 @@
 use super::session::Session;
 use super::tick::Stage;
 use super::{Client, Core};
-use crate::codec::{Draft, Lanes};
-use crate::form::{Form, Group};
-use crate::heap::Row;
 use crate::protocol::{Protocol, State, StateId, is_owned};
-use crate::snapshot::Snapshot;
-use crate::store::Fence;
-use crate::stream::state::{Replica, Resident};
-use crate::stream::write::Write;
+use crate::replicate::state::{Replica, Resident};
+use crate::replicate::write::Write;
+use crate::value::codec::{Lanes, QuantizeBuffer};
+use crate::value::form::{Form, Group};
+use crate::value::heap::Row;
+use crate::value::snapshot::Snapshot;
+use crate::world::store::WriteEpoch;
 use crate::{Error, NetId};
 
 /// Owner authority.
@@ -23,17 +23,17 @@ impl<P: Protocol> Client<P> {
     /// The fields that this client is not sent keep the value that the server has. Changing one that no owner is ever sent
     /// is an error, unless that goes for the whole state. The write then has the fields that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        let reread = |draft: &mut Draft, form: &Form, row: Row<'_>| {
-            draft.fill(&S::dequantize(&mut Lanes::new(row, form)), form).is_ok()
+        let reread = |buffer: &mut QuantizeBuffer, form: &Form, row: Row<'_>| {
+            buffer.fill(&S::dequantize(&mut Lanes::new(row, form)), form).is_ok()
         };
-        self.core.set(id, S::ID, |draft, form| Ok(draft.fill(state, form)?), reread)
+        self.core.set(id, S::ID, |buffer, form| Ok(buffer.fill(state, form)?), reread)
     }
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
     pub fn can_set<S: State<P>>(&self, id: NetId) -> bool {
         self.core.session().is_some_and(|session| {
             session.membership.is_some_and(|membership| !membership.rules.inputs_only)
-                && session.fence(&self.core.replica, id, S::ID).is_some()
+                && session.write_epoch(&self.core.replica, id, S::ID).is_some()
         })
     }
 
@@ -44,7 +44,7 @@ impl<P: Protocol> Client<P> {
             return None;
         }
         let session = self.core.session()?;
-        Some(session.writes.get(id, S::ID, session.fence(&self.core.replica, id, S::ID)?)?.value.row())
+        Some(session.writes.get(id, S::ID, session.write_epoch(&self.core.replica, id, S::ID)?)?.value.row())
     }
 
     /// An object's state as the game reads it: this client's own write, or else what the server sent.
@@ -75,15 +75,15 @@ impl<P: Protocol> Client<P> {
 }
 
 impl Session {
-    /// The fence of a state that this client may write.
-    pub(super) fn fence(&self, replica: &Replica, id: NetId, state: StateId) -> Option<Fence> {
-        replica.in_view(id)?.object.newest().fence_for(state, self.membership?.id)
+    /// The write epoch of a state that this client may write.
+    pub(super) fn write_epoch(&self, replica: &Replica, id: NetId, state: StateId) -> Option<WriteEpoch> {
+        replica.in_view(id)?.object.newest().write_epoch_for(state, self.membership?.id)
     }
 
     /// Forgets the writes that are void.
     pub(super) fn sweep_writes(&mut self, replica: &Replica) {
         let Some(membership) = self.membership else { return };
-        self.writes.sweep(|id, state| replica.in_view(id)?.object.newest().fence_for(state, membership.id));
+        self.writes.sweep(|id, state| replica.in_view(id)?.object.newest().write_epoch_for(state, membership.id));
     }
 }
 
@@ -93,10 +93,10 @@ impl Core {
         &mut self,
         id: NetId,
         state: StateId,
-        fill: impl FnOnce(&mut Draft, &Form) -> Result<(), Error>,
-        reread: impl FnOnce(&mut Draft, &Form, Row<'_>) -> bool,
+        fill: impl FnOnce(&mut QuantizeBuffer, &Form) -> Result<(), Error>,
+        reread: impl FnOnce(&mut QuantizeBuffer, &Form, Row<'_>) -> bool,
     ) -> Result<(), Error> {
-        let (tables, draft) = (&self.replica.tables, &mut self.draft);
+        let (tables, buffer) = (&self.replica.tables, &mut self.buffer);
         let table = tables.state(state);
         if !table.is_owned {
             return Err(Error::ServerAuthority { state: table.name });
@@ -108,22 +108,22 @@ impl Core {
         if membership.rules.inputs_only {
             return Err(Error::InputsOnly);
         }
-        if membership.id != newest.ties.owner {
+        if membership.id != newest.header.owner {
             return Err(Error::NotOwner(id));
         }
-        let found = newest.row_of(state).zip(session.fence(&self.replica, id, state));
-        let (sent, fence) = found.ok_or(Error::NoSuchState { id, state: table.name })?;
-        let written = session.writes.get(id, state, fence);
+        let found = newest.row_of(state).zip(session.write_epoch(&self.replica, id, state));
+        let (sent, write_epoch) = found.ok_or(Error::NoSuchState { id, state: table.name })?;
+        let written = session.writes.get(id, state, write_epoch);
         let old = written.map_or(sent, |written| written.value.row());
 
-        fill(draft, &table.form)?;
-        let mut given = Snapshot::of_draft(draft, old, &table.form);
+        fill(buffer, &table.form)?;
+        let mut given = Snapshot::of_buffer(buffer, old, &table.form);
         // A field that is read and written back may have other words, as the default of a `serde` field does. That is no
         // change, which matters for the fields that are not always the owner's to write.
         let is_guarded = |group: &Group| !table.is_open_to_owner(group) || table.switchable.contains(&group.field);
         let differs = |group: &Group| is_guarded(group) && !old.agrees_with(&given.row(), group);
-        if table.form.groups.iter().any(differs) && reread(draft, &table.form, old) {
-            let as_read = Snapshot::of_draft(draft, old, &table.form);
+        if table.form.groups.iter().any(differs) && reread(buffer, &table.form, old) {
+            let as_read = Snapshot::of_buffer(buffer, old, &table.form);
             let is_untouched = |group: &Group| is_guarded(group) && as_read.row().agrees_with(&given.row(), group);
             given = Snapshot::merged(given.row(), old, &table.form, is_untouched);
         }
@@ -152,7 +152,7 @@ impl Core {
             let value = Snapshot::merged(given.row(), old, &table.form, |group| !may_write(group.field));
             let covered = edited.iter().copied().filter(|&field| may_write(field)).collect();
             self.replica.keep_own_write(id, state, value.row());
-            session.writes.set(id, state, fence, Write { value, edited, covered });
+            session.writes.set(id, state, write_epoch, Write { value, edited, covered });
         }
         Ok(())
     }

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 use super::event::Event;
 use super::session::Session;
 use super::{Client, Core, Stage};
-use crate::codec::whole::check_finite;
-use crate::layout::{Callers, Recipients};
+use crate::base::queue::EventQueue;
 use crate::protocol::Protocol;
-use crate::queue::EventQueue;
-use crate::rpc::{
+use crate::protocol::rpc::{
     CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outcome, Outgoing, Peer, RequestId, ReturnPath, Sent,
     check_target,
 };
-use crate::stream::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Requests, Role};
-use crate::tables::Tables;
+use crate::protocol::tables::Tables;
+use crate::replicate::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Requests, Role};
+use crate::value::codec::whole::check_finite;
+use crate::value::layout::{Callers, Recipients};
 use crate::{ClientId, Tick};
 
 /// Calls.

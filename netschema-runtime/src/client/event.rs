@@ -1,11 +1,11 @@
 //! What a client tells the game.
 
-use crate::notify::FieldChange;
+use crate::base::queue::EventQueue;
+use crate::protocol::notify::FieldChange;
+use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
-use crate::queue::EventQueue;
-use crate::rpc::{Answer, CallError, Outcome};
-use crate::stream::call::Envelope;
-use crate::stream::state::{Change, End};
+use crate::replicate::call::Envelope;
+use crate::replicate::state::{Change, End};
 use crate::{ClientId, Correction, DisconnectReason, NetId, Tick};
 
 /// What a client tells the game, in the order that it happened. Each `tick` is the server's tick of the update.
@@ -186,8 +186,8 @@ impl<P: Protocol> ClientEvent<P> {
     pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Self {
         let ended = |reason| Self::Despawned { id, reason, tick };
         match change {
-            Change::Spawned { kind, key, ties, returned } => {
-                let (owner, parent) = (ties.owner.some(), ties.parent.some());
+            Change::Spawned { kind, key, header, returned } => {
+                let (owner, parent) = (header.owner.some(), header.parent.some());
                 Self::Spawned { id, kind: kind.and_then(P::kind), owner, parent, key, returned, tick }
             }
             Change::StateAdded(state) => Self::StateAdded { id, state, tick },

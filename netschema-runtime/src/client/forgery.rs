@@ -1,12 +1,12 @@
 //! Writes that a correct client would not send, put straight into its stream.
 
 use super::tick::Stage;
-use crate::codec::Draft;
-use crate::heap::{Heap, Row};
+use crate::replicate::write::{Fields, Write};
 use crate::sim::{Link, Simulation};
-use crate::snapshot::Snapshot;
-use crate::store::Fence;
-use crate::stream::write::{Fields, Write};
+use crate::value::codec::QuantizeBuffer;
+use crate::value::heap::{Heap, Row};
+use crate::value::snapshot::Snapshot;
+use crate::world::store::WriteEpoch;
 use crate::{ClientId, Error, NetId, Replicated, ServerEvent, State, WriteRefusal};
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]
@@ -35,7 +35,7 @@ struct Scene {
     owner: ClientId,
     other: ClientId,
     id: NetId,
-    fence: Fence,
+    write_epoch: WriteEpoch,
 }
 
 impl Scene {
@@ -47,22 +47,27 @@ impl Scene {
         sim.settle().unwrap();
         while sim.server().poll_event().is_some() {}
         let newest = sim.client(owner).core.replica.get(id).unwrap().object.newest();
-        let fence = newest.fence_for(<Badge as State<Club>>::ID, owner).unwrap();
-        Self { sim, owner, other, id, fence }
+        let write_epoch = newest.write_epoch_for(<Badge as State<Club>>::ID, owner).unwrap();
+        Self { sim, owner, other, id, write_epoch }
     }
 
     /// Has a client send a write, and gives what the server then reports.
-    fn forge<S: State<Club>>(&mut self, client: ClientId, fence: Fence, state: &S) -> Vec<ServerEvent<Club>> {
+    fn forge<S: State<Club>>(
+        &mut self,
+        client: ClientId,
+        write_epoch: WriteEpoch,
+        state: &S,
+    ) -> Vec<ServerEvent<Club>> {
         let now = self.sim.now();
         let client = self.sim.client(client);
-        let (tables, mut draft) = (&client.core.replica.tables, Draft::default());
+        let (tables, mut buffer) = (&client.core.replica.tables, QuantizeBuffer::default());
         let form = &tables.state(S::ID).form;
         let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
-        draft.fill(state, form).unwrap();
+        buffer.fill(state, form).unwrap();
         let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
         let covered: Fields = tables.state(S::ID).switchable.iter().copied().collect();
-        let write = Write { value: Snapshot::of_draft(&draft, defaults, form), edited: covered.clone(), covered };
-        session.writes.set(self.id, S::ID, fence, write);
+        let write = Write { value: Snapshot::of_buffer(&buffer, defaults, form), edited: covered.clone(), covered };
+        session.writes.set(self.id, S::ID, write_epoch, write);
         session.send(&mut *client.transport, tables, now);
         self.sim.settle().unwrap();
         std::iter::from_fn(|| self.sim.server().poll_event()).collect()
@@ -75,12 +80,12 @@ impl Scene {
 }
 
 #[test]
-fn only_the_owner_behind_the_current_fence_is_heard() {
+fn only_the_owner_behind_the_current_write_epoch_is_heard() {
     let (mut scene, badge) = (Scene::new(), Badge { picture: vec![1], ..Badge::default() });
-    assert!(scene.forge(scene.other, scene.fence, &badge).is_empty());
-    assert!(scene.forge(scene.owner, Fence(scene.fence.0 + 4), &badge).is_empty());
+    assert!(scene.forge(scene.other, scene.write_epoch, &badge).is_empty());
+    assert!(scene.forge(scene.owner, WriteEpoch(scene.write_epoch.0 + 4), &badge).is_empty());
     assert!(scene.is_untouched());
-    scene.forge(scene.owner, scene.fence, &badge);
+    scene.forge(scene.owner, scene.write_epoch, &badge);
     assert_eq!(scene.sim.server().get(scene.id), Some(badge));
 }
 
@@ -88,14 +93,15 @@ fn only_the_owner_behind_the_current_fence_is_heard() {
 fn a_write_cannot_reach_a_field_that_its_owner_is_not_sent() {
     let mut scene = Scene::new();
     scene.sim.server().set_condition::<Badge>(scene.id, "code", false).unwrap();
-    scene.forge(scene.owner, scene.fence, &Badge { number: 0, picture: vec![1], warning: 7, code: 7 });
+    scene.forge(scene.owner, scene.write_epoch, &Badge { number: 0, picture: vec![1], warning: 7, code: 7 });
     assert_eq!(scene.sim.server().get(scene.id), Some(Badge { picture: vec![1], ..Badge::default() }));
 }
 
 #[test]
 fn a_change_of_a_once_field_is_refused() {
     let mut scene = Scene::new();
-    let events = scene.forge(scene.owner, scene.fence, &Badge { number: 1, picture: vec![1], ..Badge::default() });
+    let events =
+        scene.forge(scene.owner, scene.write_epoch, &Badge { number: 1, picture: vec![1], ..Badge::default() });
     let [ServerEvent::WriteRefused { reason, .. }] = &events[..] else { panic!("{events:?}") };
     assert_eq!(*reason, WriteRefusal::Invalid(Error::Once { state: "Badge", field: "number" }));
     assert!(scene.is_untouched());
@@ -104,7 +110,7 @@ fn a_change_of_a_once_field_is_refused() {
 #[test]
 fn a_write_to_a_state_of_the_servers_breaks_the_protocol() {
     let mut scene = Scene::new();
-    let events = scene.forge(scene.owner, scene.fence, &Score { points: 9 });
+    let events = scene.forge(scene.owner, scene.write_epoch, &Score { points: 9 });
     assert!(matches!(events[..], [ServerEvent::Left { .. }]), "{events:?}");
     assert!(scene.is_untouched());
 }

@@ -1,7 +1,7 @@
 //! A client that never learns that it may forget a version, as with a server that keeps naming old baselines.
 
 use crate::sim::{Link, Simulation};
-use crate::store::Object;
+use crate::world::store::Object;
 use crate::{Bandwidth, Replicated, Server, ServerConfig, Tick};
 
 #[derive(Replicated, Clone, Debug, Default, PartialEq)]

@@ -14,8 +14,9 @@ mod session;
 #[cfg(feature = "__testing")]
 mod testing;
 mod tick;
-mod time;
+pub(crate) mod time;
 mod timing;
+mod view_time;
 mod world;
 
 use std::fmt;
@@ -29,14 +30,14 @@ pub use event::{ClientEvent, EndReason};
 use session::{FirstSync, Session};
 use tick::Stage;
 
-use crate::codec::Draft;
-use crate::connection::handshake::MAX_CREDENTIALS_BYTES;
+use crate::base::queue::EventQueue;
+use crate::client::time::Playback;
+use crate::net::connection::handshake::MAX_CREDENTIALS_BYTES;
+use crate::net::transport::Transport;
 use crate::protocol::Protocol;
-use crate::queue::EventQueue;
-use crate::stream::state::{Change, Replica};
-use crate::tables::Tables;
-use crate::time::Playback;
-use crate::transport::Transport;
+use crate::protocol::tables::Tables;
+use crate::replicate::state::{Change, Replica};
+use crate::value::codec::QuantizeBuffer;
 use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, Tick};
 
 /// One connection to a server, and the part of its world that is in view.
@@ -58,7 +59,7 @@ struct Core {
     replica: Replica,
     playback: Playback,
     /// What the game's writes are quantized into.
-    draft: Draft,
+    buffer: QuantizeBuffer,
     events: EventQueue<Event>,
     /// The end that was polled last, whose object is kept until the next poll.
     polled_end: Option<(NetId, Tick)>,
@@ -72,7 +73,7 @@ impl Core {
             tick: Tick(0),
             replica: Replica::new(Arc::new(tables), config.max_objects, config.max_state_bytes),
             playback: Playback::default(),
-            draft: Draft::default(),
+            buffer: QuantizeBuffer::default(),
             events: EventQueue::new(config.max_events),
             polled_end: None,
             end_reason: None,

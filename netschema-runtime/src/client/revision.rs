@@ -2,16 +2,16 @@
 
 use super::event::Event;
 use super::session::Session;
-use crate::form::Group;
-use crate::heap::Row;
-use crate::notify::FieldChange;
-use crate::queue::EventQueue;
-use crate::snapshot::Snapshot;
-use crate::store::{Fence, Version};
-use crate::stream::state::{Replica, Revision};
-use crate::stream::write::Write;
-use crate::tables::StateTable;
-use crate::view::View;
+use crate::base::queue::EventQueue;
+use crate::protocol::notify::FieldChange;
+use crate::protocol::tables::StateTable;
+use crate::replicate::state::{Replica, Revision};
+use crate::replicate::write::Write;
+use crate::value::form::Group;
+use crate::value::heap::Row;
+use crate::value::snapshot::Snapshot;
+use crate::value::view::View;
+use crate::world::store::{Version, WriteEpoch};
 use crate::{NetId, StateId};
 
 impl Session {
@@ -30,12 +30,18 @@ impl Session {
         let [Some(old), Some(new)] = ticks.map(|tick| resident.object.as_of(tick)) else { return };
         for state in new.shape.members.iter().map(|member| member.state) {
             let Some((mut before, after)) = old.row_of(state).zip(new.row_of(state)) else { continue };
-            if let Some(fence) = old.fence_for(state, membership.id) {
-                match new.fence_for(state, membership.id) {
-                    Some(same) if same == fence => {
+            if let Some(write_epoch) = old.write_epoch_for(state, membership.id) {
+                match new.write_epoch_for(state, membership.id) {
+                    Some(same) if same == write_epoch => {
                         let was_sent = |field| old.shows(state, field, views[0].roles, tables);
                         let is_sent = |field| new.shows(state, field, views[1].roles, tables);
-                        if self.follow_switchable((id, state, fence), after, tables.state(state), was_sent, is_sent) {
+                        if self.follow_switchable(
+                            (id, state, write_epoch),
+                            after,
+                            tables.state(state),
+                            was_sent,
+                            is_sent,
+                        ) {
                             self.reverted.insert((id, state));
                         }
                         continue;
@@ -43,7 +49,7 @@ impl Session {
                     Some(next) => events.push(Event::Corrected { id, state, cause: next.cause(), tick: new.tick }),
                     None => {}
                 }
-                if let Some(written) = self.writes.get(id, state, fence) {
+                if let Some(written) = self.writes.get(id, state, write_epoch) {
                     before = written.value.row();
                     self.reverted.insert((id, state));
                 }
@@ -64,13 +70,13 @@ impl Session {
     /// sent and in the switchable ones that the game has not edited. Says whether any of them was affected.
     fn follow_switchable(
         &mut self,
-        (id, state, fence): (NetId, StateId, Fence),
+        (id, state, write_epoch): (NetId, StateId, WriteEpoch),
         sent: Row<'_>,
         table: &StateTable,
         was_sent: impl Fn(u16) -> bool,
         is_sent: impl Fn(u16) -> bool,
     ) -> bool {
-        let Some(Write { value, edited, .. }) = self.writes.get(id, state, fence) else { return false };
+        let Some(Write { value, edited, .. }) = self.writes.get(id, state, write_epoch) else { return false };
         let follows = |group @ &Group { field, .. }: &Group| {
             let is_stale = || !edited.contains(&field) && !value.row().agrees_with(&sent, group);
             table.switchable.contains(&field) && (was_sent(field) != is_sent(field) || is_stale())
@@ -80,7 +86,7 @@ impl Session {
         }
         let value = Snapshot::merged(value.row(), sent, &table.form, follows);
         let covered = edited.iter().copied().filter(|&field| is_sent(field)).collect();
-        self.writes.set(id, state, fence, Write { value, edited: edited.clone(), covered });
+        self.writes.set(id, state, write_epoch, Write { value, edited: edited.clone(), covered });
         true
     }
 }

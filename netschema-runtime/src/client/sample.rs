@@ -1,10 +1,10 @@
 //! The part of a client's API that reads objects as they are to be shown.
 
 use super::Client;
-use crate::codec::Lanes;
+use crate::client::time::Playing;
 use crate::protocol::{Protocol, State};
-use crate::store::Version;
-use crate::time::Playing;
+use crate::value::codec::Lanes;
+use crate::world::store::Version;
 use crate::{NetId, ViewTime};
 
 /// Interpolation. The client keeps the history for it from the first use of any of these on.

@@ -8,17 +8,17 @@ use super::ClientConfig;
 use super::calls::Made;
 use super::event::Event;
 use super::timing::Timing;
-use crate::connection::handshake::{self, Message, Rules};
-use crate::connection::{Connection, Frame, Notice, Outlet, PacketBuffer, Quota, Round, Topic, WIRE_VERSION};
-use crate::queue::EventQueue;
-use crate::stream::call::{CallReceiver, CallSender, Requests};
-use crate::stream::input::Arrival;
-use crate::stream::state::Replica;
-use crate::stream::write::WriteSender;
-use crate::tables::Tables;
-use crate::time::Clock;
-use crate::transport::{PeerId, Transport};
-use crate::wire::{BitReader, Malformed};
+use crate::base::queue::EventQueue;
+use crate::client::time::Clock;
+use crate::net::connection::handshake::{self, Message, Rules};
+use crate::net::connection::{Connection, Frame, Notice, Outlet, PacketBuffer, Quota, Round, Topic, WIRE_VERSION};
+use crate::net::transport::{PeerId, Transport};
+use crate::protocol::tables::Tables;
+use crate::replicate::call::{CallReceiver, CallSender, Requests};
+use crate::replicate::input::Arrival;
+use crate::replicate::state::Replica;
+use crate::replicate::write::WriteSender;
+use crate::value::wire::{BitReader, Malformed};
 use crate::{ClientId, NetId, StateId, Tick};
 
 const OUT_OF_TURN: Malformed = Malformed("something that a server may not send at this stage");
@@ -123,13 +123,13 @@ impl Session {
                 }
                 (Frame::Token, Some(_)) => replica.tokens.read(input)?,
                 (Frame::Call, Some(_)) => self.calls_in.read(input, &replica.tables, now)?,
-                (Frame::Piece, _) => {
+                (Frame::Fragment, _) => {
                     let quota = match self.membership {
                         Some(_) => Quota::streams(replica.tables.max_call_bytes).and(replica.max_bytes),
                         None => handshake::HELLO,
                     };
                     if let Some((topic, bytes)) = self.connection.inbox.read(input, quota)? {
-                        self.on_parcel(topic, &bytes, replica, events, now)?;
+                        self.on_message(topic, &bytes, replica, events, now)?;
                     }
                 }
                 (Frame::Input, Some(membership)) => {
@@ -152,7 +152,7 @@ impl Session {
         Ok(())
     }
 
-    fn on_parcel(
+    fn on_message(
         &mut self,
         topic: Topic,
         bytes: &[u8],
@@ -161,7 +161,7 @@ impl Session {
         now: Instant,
     ) -> Result<(), Malformed> {
         match (topic, self.membership) {
-            (Topic::State, Some(_)) => replica.read_parcel(bytes, &mut events.reporter())?,
+            (Topic::State, Some(_)) => replica.read_message(bytes, &mut events.reporter())?,
             (Topic::Call, Some(_)) => self.calls_in.read(&mut BitReader::new(bytes), &replica.tables, now)?,
             (Topic::Control, membership) => match (Message::parse(bytes)?, membership) {
                 (Message::ManifestWanted, None) if self.connection.outbox.len() <= 1 => {
@@ -187,10 +187,10 @@ impl Session {
         Ok(())
     }
 
-    /// Takes note of every packet whose fate is known.
-    pub(super) fn learn_fates(&mut self, now: Instant) {
-        while let Some(fate) = self.connection.poll_fate(now) {
-            self.writes.on_fate(&fate, &self.connection.outbox);
+    /// Takes note of every packet whose outcome is known.
+    pub(super) fn learn_outcomes(&mut self, now: Instant) {
+        while let Some(outcome) = self.connection.poll_outcome(now) {
+            self.writes.on_outcome(&outcome, &self.connection.outbox);
         }
         self.calls_out.settle(&self.connection.outbox, |target, stamp| self.writes.has_reached(target, Round(stamp.0)));
     }
@@ -207,22 +207,22 @@ impl Session {
             }
             transport.send(peer, bytes);
         };
-        let (mut flight, outbox) = self.connection.flight(
+        let (mut packets, outbox) = self.connection.packet_builder(
             self.round,
             now,
             Outlet { capacity, overhead, buffer: &mut self.buffer, emit: &mut emit },
         );
         if let Some(timing) = &mut self.timing {
-            timing.write(&mut flight, tables);
+            timing.write(&mut packets, tables);
         }
-        self.calls_out.write(&mut flight, tables, outbox);
+        self.calls_out.write(&mut packets, tables, outbox);
         if self.writes.is_due() {
-            // Parcels and writes each have half the round if they want it.
-            let half = flight.allowance() / 2;
-            outbox.write(&mut flight, half);
-            self.writes.write(self.round, &mut flight, outbox, tables);
+            // Reliable messages and writes each have half the round if they want it.
+            let half = packets.allowance() / 2;
+            outbox.write(&mut packets, half);
+            self.writes.write(self.round, &mut packets, outbox, tables);
         }
-        outbox.write(&mut flight, 0);
-        self.round.0 += u64::from(flight.finish() > 0);
+        outbox.write(&mut packets, 0);
+        self.round.0 += u64::from(packets.finish() > 0);
     }
 }

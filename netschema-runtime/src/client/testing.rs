@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use super::tick::Stage;
 use super::{Client, ClientConfig, Core};
-use crate::connection::Round;
+use crate::net::connection::Round;
+use crate::net::transport::Transport;
 use crate::protocol::Protocol;
-use crate::tables::Tables;
-use crate::transport::Transport;
+use crate::protocol::tables::Tables;
 
 #[doc(hidden)]
 impl<P: Protocol> Client<P> {
@@ -21,7 +21,7 @@ impl<P: Protocol> Client<P> {
 
 #[doc(hidden)]
 impl<P> Client<P> {
-    /// Has a connection that has yet to carry a packet count packets, rounds, parcels, calls and requests from `count`.
+    /// Has a connection that has yet to carry a packet count packets, rounds, reliable messages, calls and requests from `count`.
     /// The server must do the same.
     pub fn __start_connection_at(&mut self, count: u64) {
         if let Stage::Open(session) = &mut self.core.stage {

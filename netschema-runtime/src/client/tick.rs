@@ -7,8 +7,8 @@ use super::event::Event;
 use super::session::Session;
 use super::timing::Timing;
 use crate::DisconnectReason;
-use crate::connection::{Farewell, Notice};
-use crate::transport::{PeerId, Transport, TransportEvent};
+use crate::net::connection::{Farewell, Notice};
+use crate::net::transport::{PeerId, Transport, TransportEvent};
 
 #[derive(Debug)]
 pub(super) enum Stage {
@@ -76,7 +76,7 @@ impl Core {
         }
         match &mut self.stage {
             Stage::Open(session) => {
-                session.learn_fates(now);
+                session.learn_outcomes(now);
                 session.sweep_writes(&self.replica);
                 session.route_calls(&self.replica.tables);
                 session.time_out_requests(self.config.request_timeout, &self.replica.tables, &mut self.events, now);

@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use crate::Tick;
-use crate::connection::{Connection, Flight};
-use crate::stream::input::InputSender;
-use crate::tables::Tables;
-use crate::time::{Clock, Lead};
+use crate::client::time::{Clock, Lead};
+use crate::net::connection::{Connection, PacketBuilder};
+use crate::protocol::tables::Tables;
+use crate::replicate::input::InputSender;
 
 #[derive(Debug)]
 pub(super) struct Timing {
@@ -47,9 +47,9 @@ impl Timing {
         (inputs, &mut self.clock)
     }
 
-    pub(super) fn write(&mut self, flight: &mut Flight<'_>, tables: &Tables) {
+    pub(super) fn write(&mut self, packets: &mut PacketBuilder<'_>, tables: &Tables) {
         if let Some(inputs) = &mut self.inputs {
-            inputs.sender.write(flight, &tables.inputs, inputs.lead.timing(&self.clock));
+            inputs.sender.write(packets, &tables.inputs, inputs.lead.timing(&self.clock));
         }
     }
 }

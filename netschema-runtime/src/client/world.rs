@@ -2,9 +2,9 @@
 
 use super::Client;
 use crate::protocol::{Protocol, State};
-use crate::reflect::Value;
-use crate::store::Version;
-use crate::stream::state::Resident;
+use crate::replicate::state::Resident;
+use crate::value::reflect::Value;
+use crate::world::store::Version;
 use crate::{ClientId, Level, NetId, Tick};
 
 /// Objects. One that has ended leaves the iterators at once, but can be read by id until its end has been polled.
@@ -64,17 +64,17 @@ impl<P: Protocol> Client<P> {
 
     /// An object's kind, unless it was spawned from a tuple.
     pub fn kind(&self, id: NetId) -> Option<P::Kind> {
-        P::kind(self.newest(id)?.shape.makeup.kind?)
+        P::kind(self.newest(id)?.shape.archetype.kind?)
     }
 
     /// The client that owns an object.
     pub fn owner(&self, id: NetId) -> Option<ClientId> {
-        self.newest(id)?.ties.owner.some()
+        self.newest(id)?.header.owner.some()
     }
 
     /// An object's parent.
     pub fn parent(&self, id: NetId) -> Option<NetId> {
-        self.newest(id)?.ties.parent.some()
+        self.newest(id)?.header.parent.some()
     }
 
     /// The level of an object's last update. Its fields that do not reach so far keep their last values.

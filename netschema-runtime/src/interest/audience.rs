@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Interest;
-use crate::ids::Slot;
-use crate::mask::{Block, Mask, SparseSlots};
-use crate::server::Seat;
-use crate::view::Roles;
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Mask, SparseSlots};
+use crate::value::view::Roles;
 use crate::{ClientId, Error};
 
 /// One group of one of the protocol's audiences.
@@ -62,8 +62,8 @@ impl Interest {
     ) -> Result<(), Error> {
         let viewer = self
             .viewers
-            .seat_of(client)
-            .and_then(|seat| self.viewers.at_mut(seat))
+            .index_of(client)
+            .and_then(|index| self.viewers.at_mut(index))
             .ok_or(Error::NoSuchClient(client))?;
         let new = groups.iter().map(|&group| Membership { audience, group });
         let old = viewer.memberships.iter().copied().filter(|membership| membership.audience == audience);
@@ -77,8 +77,8 @@ impl Interest {
     }
 
     /// Whether a client shares a group with an object in one of the named audiences among `roles`.
-    pub(crate) fn is_in_audience(&self, seat: Seat, slot: Slot, roles: Roles) -> bool {
-        let mut memberships = self.viewers.at(seat).into_iter().flat_map(|viewer| &viewer.memberships);
+    pub(crate) fn is_in_audience(&self, index: ClientIndex, slot: Slot, roles: Roles) -> bool {
+        let mut memberships = self.viewers.at(index).into_iter().flat_map(|viewer| &viewer.memberships);
         memberships.any(|&Membership { audience, group }| {
             roles.intersects(Roles::named(audience)) && self.group_of(slot, audience) == Some(group)
         })

@@ -2,8 +2,8 @@
 
 use super::inherit::with_leaders;
 use super::{Bitmasks, Interest, Rooms};
-use crate::ids::Slot;
-use crate::store::Store;
+use crate::base::ids::Slot;
+use crate::world::store::Store;
 use crate::{ClientId, NetId};
 
 impl Interest {

@@ -6,10 +6,10 @@ use super::Interest;
 use super::family::Family;
 use super::handler::Merge;
 use crate::NetId;
-use crate::ids::Slot;
-use crate::schedule::Ranking;
-use crate::server::Seat;
-use crate::store::{Relation, Store};
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::interest::Ranking;
+use crate::world::store::{Relation, Store};
 
 /// Why a client does or does not see an object. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,8 +66,14 @@ impl fmt::Display for Visibility {
 }
 
 impl Interest {
-    pub(crate) fn explain(&self, seat: Seat, slot: Slot, store: &Store, ranking: &Ranking) -> Option<Visibility> {
-        let viewer = self.viewers.at(seat)?;
+    pub(crate) fn explain(
+        &self,
+        index: ClientIndex,
+        slot: Slot,
+        store: &Store,
+        ranking: &Ranking,
+    ) -> Option<Visibility> {
+        let viewer = self.viewers.at(index)?;
         let id_of = |slot| store.at(slot).map_or(NetId::NONE, |object| object.id);
         let mut family = Family::default();
         family.resolve(slot, self, viewer, store, ranking);
@@ -78,23 +84,23 @@ impl Interest {
             _ if viewer.owned.contains(slot) => Visibility::Owned,
             _ if viewer.hidden_in(slot.block()).intersects(slot.mask()) => Visibility::Hidden,
             _ if is_barred && self.objects.owner_only.contains(slot) => Visibility::OwnerOnly,
-            _ if is_barred => self.explain_matches(seat, slot),
+            _ if is_barred => self.explain_matches(index, slot),
             Some(leader) => Visibility::Follows(id_of(leader)),
             None if viewer.shown.contains(slot) || viewer.shown_with_batch.contains(slot) => Visibility::Shown,
             None if self.objects.always.contains(slot) => Visibility::Always,
-            None => self.explain_matches(seat, slot),
+            None => self.explain_matches(index, slot),
         };
         let through = family.seen.get(&slot).and_then(|&(_, through)| through).filter(|_| !own.is_visible());
         Some(through.map_or(own, |through| Visibility::LinkedTo(id_of(through))))
     }
 
-    fn explain_matches(&self, seat: Seat, slot: Slot) -> Visibility {
+    fn explain_matches(&self, index: ClientIndex, slot: Slot) -> Visibility {
         let verdicts = |merge| {
             let claiming = self
                 .handlers
                 .iter()
                 .filter(move |handler| handler.merge == merge && handler.results.claimed.contains(slot));
-            claiming.map(|handler| (handler.name, handler.results.matched(seat, slot.block()).intersects(slot.mask())))
+            claiming.map(|handler| (handler.name, handler.results.matched(index, slot.block()).intersects(slot.mask())))
         };
         if let Some((filter, _)) = verdicts(Merge::All).find(|(_, matched)| !matched) {
             return Visibility::FilteredBy(filter);

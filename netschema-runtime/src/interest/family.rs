@@ -8,11 +8,11 @@ use netschema_layout::Level;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Interest, Viewer};
-use crate::ids::Slot;
-use crate::mask::Marks;
-use crate::schedule::Ranking;
-use crate::store::{Links, Relation, Store};
-use crate::stream::state::StateSender;
+use crate::base::ids::Slot;
+use crate::base::mask::Marks;
+use crate::interest::Ranking;
+use crate::replicate::state::StateSender;
+use crate::world::store::{Links, Relation, Store};
 
 /// Memory for going through the objects that are linked to one another.
 #[derive(Debug, Default)]

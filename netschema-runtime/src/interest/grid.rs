@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Region;
-use crate::ids::Slot;
-use crate::warm::warm;
+use crate::base::ids::Slot;
+use crate::base::prefetch::prefetch;
 
 pub(super) type Key = [i32; 3];
 
@@ -89,11 +89,11 @@ impl Grid {
         Some(self.cells[cell as usize].entries[index as usize].position)
     }
 
-    /// [Warms](crate::warm) what is changed when `slots` are [put](Self::put).
+    /// [Prefetches](crate::base::prefetch) what is changed when `slots` are [put](Self::put).
     #[inline]
-    pub(super) fn warm(&self, slots: impl Iterator<Item = Slot>) {
+    pub(super) fn prefetch(&self, slots: impl Iterator<Item = Slot>) {
         let places = slots.filter_map(|slot| *self.places.get(slot.index())?);
-        places.for_each(|Place { cell, index }| warm(&self.cells[cell as usize].entries[index as usize]));
+        places.for_each(|Place { cell, index }| prefetch(&self.cells[cell as usize].entries[index as usize]));
     }
 
     #[inline]

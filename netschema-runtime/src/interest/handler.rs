@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 
 use super::viewer::Viewers;
 use super::{Bitmasks, Proximity, Region, Rooms, Space, Viewpoint};
-use crate::ids::Slot;
-use crate::mask::{Block, Marks, Mask, SlotSet};
-use crate::server::Seat;
-use crate::store::Store;
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Marks, Mask, SlotSet};
+use crate::world::store::Store;
 use crate::{ClientId, NetId};
 
 /// Matches clients' rules against objects' attributes.
@@ -65,7 +65,7 @@ impl Scene<'_> {
 
     /// Whether a client has joined, and has not left.
     pub fn has_client(&self, client: ClientId) -> bool {
-        self.viewers.seat_of(client).is_some()
+        self.viewers.index_of(client).is_some()
     }
 
     /// The clients that are new, or whose viewpoints changed or moved. On a handler's first update, all of them.
@@ -80,7 +80,7 @@ impl Scene<'_> {
 
     /// Where a client looks from.
     pub fn viewpoints(&self, client: ClientId) -> &[Viewpoint] {
-        self.viewers.seat_of(client).and_then(|seat| self.viewers.at(seat)).map_or(&[], |viewer| &viewer.viewpoints)
+        self.viewers.index_of(client).and_then(|index| self.viewers.at(index)).map_or(&[], |viewer| &viewer.viewpoints)
     }
 }
 
@@ -105,28 +105,28 @@ impl Matched {
 #[derive(Debug, Default)]
 pub(super) struct Results {
     pub claimed: SlotSet,
-    by_seat: Vec<Matched>,
+    by_index: Vec<Matched>,
 }
 
 impl Results {
-    pub(super) fn of(&mut self, seat: Seat) -> &mut Matched {
-        self.by_seat.resize_with(self.by_seat.len().max(seat.0 + 1), Matched::default);
-        &mut self.by_seat[seat.0]
+    pub(super) fn of(&mut self, index: ClientIndex) -> &mut Matched {
+        self.by_index.resize_with(self.by_index.len().max(index.0 + 1), Matched::default);
+        &mut self.by_index[index.0]
     }
 
     #[inline]
-    pub(super) fn matched(&self, seat: Seat, block: Block) -> Mask {
-        self.by_seat.get(seat.0).map_or(Mask::NONE, |matched| matched.objects.in_block(block))
+    pub(super) fn matched(&self, index: ClientIndex, block: Block) -> Mask {
+        self.by_index.get(index.0).map_or(Mask::NONE, |matched| matched.objects.in_block(block))
             & self.claimed.in_block(block)
     }
 
-    pub(super) fn forget_client(&mut self, seat: Seat) {
-        *self.of(seat) = Matched::default();
+    pub(super) fn forget_client(&mut self, index: ClientIndex) {
+        *self.of(index) = Matched::default();
     }
 
     pub(super) fn forget_objects(&mut self, block: Block, objects: Mask) {
         self.claimed.remove(block, objects);
-        self.by_seat.iter_mut().for_each(|matched| matched.objects.remove(block, objects));
+        self.by_index.iter_mut().for_each(|matched| matched.objects.remove(block, objects));
     }
 }
 
@@ -156,7 +156,7 @@ impl Matches<'_> {
 
     /// Claims an object, and clears its matches.
     pub(super) fn match_nobody(&mut self, slot: Slot) {
-        if self.results.by_seat.iter().any(|matched| matched.objects.contains(slot)) {
+        if self.results.by_index.iter().any(|matched| matched.objects.contains(slot)) {
             self.claim_slot(slot, false);
         }
         self.claim_slot(slot, true);
@@ -183,8 +183,8 @@ impl Matches<'_> {
 
     /// Says whether a client's rule matches an object that the handler has claimed. At first, none does.
     pub fn set(&mut self, client: ClientId, id: NetId, matched: bool) {
-        if let Some(seat) = self.scene.viewers.seat_of(client).filter(|_| self.scene.contains(id)) {
-            self.results.of(seat).set(id.slot, matched);
+        if let Some(index) = self.scene.viewers.index_of(client).filter(|_| self.scene.contains(id)) {
+            self.results.of(index).set(id.slot, matched);
         }
     }
 }

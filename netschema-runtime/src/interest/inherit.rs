@@ -7,8 +7,8 @@ use smallvec::{SmallVec, smallvec};
 use super::family::leaders;
 use super::{Bitmasks, Interest, Label, Rooms};
 use crate::NetId;
-use crate::ids::Slot;
-use crate::store::{Links, Relation, Store};
+use crate::base::ids::Slot;
+use crate::world::store::{Links, Relation, Store};
 
 /// A rule that an object takes over.
 #[derive(Debug)]
@@ -47,9 +47,9 @@ impl Interest {
                 continue;
             }
             let above = with_leaders(leader, &store.links);
-            for (seat, viewer) in self.viewers.iter() {
+            for (index, viewer) in self.viewers.iter() {
                 if above.iter().any(|slot| viewer.hidden_in(slot.block()).intersects(slot.mask())) {
-                    hidden.extend(members.iter().map(|member| (seat, member.slot)));
+                    hidden.extend(members.iter().map(|member| (index, member.slot)));
                 }
             }
             // A game's own handler cannot be given a rule from here, so it has a say and matches nobody until it says more.
@@ -63,8 +63,8 @@ impl Interest {
                 rules.extend(self.missing_rules(member, &above, store).map(|rule| (member, rule)));
             }
         }
-        for (seat, slot) in hidden {
-            self.viewers.at_mut(seat).into_iter().for_each(|viewer| viewer.force_with_batch(slot, Some(false)));
+        for (index, slot) in hidden {
+            self.viewers.at_mut(index).into_iter().for_each(|viewer| viewer.force_with_batch(slot, Some(false)));
         }
         rules
     }

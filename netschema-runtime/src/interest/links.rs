@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Interest;
-use crate::ids::Slot;
-use crate::store::{Links, Relation, Store, Ties};
+use crate::base::ids::Slot;
+use crate::world::store::{Links, ObjectHeader, Relation, Store};
 use crate::{Error, NetId};
 
 /// The most objects that one may lean on, through parents, dependencies and batches, or that may be above another.
@@ -47,12 +47,12 @@ impl Interest {
         to: Option<NetId>,
         store: &mut Store,
     ) -> Result<(), Error> {
-        let ties = store.get(id)?.newest().ties;
-        let owner = to.map(|to| store.get(to).map(|object| object.newest().ties.owner)).transpose()?;
+        let header = store.get(id)?.newest().header;
+        let owner = to.map(|to| store.get(to).map(|object| object.newest().header.owner)).transpose()?;
         if self.relink(id, relation, to, store)? && relation == Relation::Parent {
-            store.set_ties(id, Ties { parent: to.unwrap_or_default(), ..ties })?;
+            store.set_header(id, ObjectHeader { parent: to.unwrap_or_default(), ..header })?;
             for slot in with_descendants(id.slot, &store.links) {
-                self.assign(slot, owner.unwrap_or(ties.owner), store);
+                self.assign(slot, owner.unwrap_or(header.owner), store);
             }
         }
         Ok(())
@@ -120,7 +120,7 @@ impl Interest {
         if store.links.in_block(slot.block()).intersects(slot.mask()) {
             let neighbours: Vec<Slot> = store.links.ups(slot).chain(store.links.downs(slot)).collect();
             // A destroyed child keeps its owner if its parent changes hands, and so keeps the parent in that one's foreground.
-            let owner = |slot| store.at(slot).map(|object| object.newest().ties.owner);
+            let owner = |slot| store.at(slot).map(|object| object.newest().header.owner);
             let parent = store.links.up(slot, Relation::Parent);
             let is_leaf = neighbours.len() == 1 && parent.is_some_and(|parent| owner(parent) == owner(slot));
             store.links.remove(slot);

@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 use super::family::Family;
 use super::handler::Merge;
 use super::{Interest, Viewer};
-use crate::mask::{Block, Marks, Mask};
-use crate::schedule::{Contest, Ranking, Weigher};
-use crate::server::Seat;
-use crate::store::Store;
-use crate::stream::state::StateSender;
-use crate::view::{Roles, View};
+use crate::base::ids::ClientIndex;
+use crate::base::mask::{Block, Marks, Mask};
+use crate::interest::{Contest, Ranking, Weigher};
+use crate::replicate::state::StateSender;
+use crate::value::view::{Roles, View};
+use crate::world::store::Store;
 
 /// Memory for updating a view.
 #[derive(Debug, Default)]
@@ -38,10 +38,10 @@ struct Verdicts {
 
 impl Interest {
     #[inline]
-    fn verdicts(&self, seat: Seat, block: Block) -> Verdicts {
+    fn verdicts(&self, index: ClientIndex, block: Block) -> Verdicts {
         let mut verdicts = Verdicts::default();
         for handler in &self.handlers {
-            let (claimed, matched) = (handler.results.claimed.in_block(block), handler.results.matched(seat, block));
+            let (claimed, matched) = (handler.results.claimed.in_block(block), handler.results.matched(index, block));
             if handler.merge == Merge::All {
                 verdicts.filtered |= claimed - matched;
                 continue;
@@ -58,7 +58,7 @@ impl Interest {
     /// The objects of a block that a client may not see, whatever they are linked to.
     #[inline]
     pub(super) fn barred(&self, viewer: &Viewer, block: Block) -> Mask {
-        self.barred_by(self.verdicts(viewer.seat, block), viewer, block)
+        self.barred_by(self.verdicts(viewer.index, block), viewer, block)
     }
 
     #[inline]
@@ -73,7 +73,7 @@ impl Interest {
 
     /// The objects of a block that a client sees on their own account.
     fn direct(&self, viewer: &Viewer, block: Block) -> Mask {
-        let verdicts = self.verdicts(viewer.seat, block);
+        let verdicts = self.verdicts(viewer.index, block);
         let shown = viewer.shown.in_block(block) | viewer.shown_with_batch.in_block(block);
         let wanted = verdicts.granted | (Mask::ALL - verdicts.claimed) | self.objects.always.in_block(block) | shown;
         let wanted = wanted - self.objects.followers.in_block(block) - self.barred_by(verdicts, viewer, block);
@@ -84,7 +84,7 @@ impl Interest {
     #[inline]
     pub(crate) fn update_view(
         &self,
-        seat: Seat,
+        index: ClientIndex,
         viewer: &mut Viewer,
         store: &Store,
         ranking: &Ranking,
@@ -118,10 +118,10 @@ impl Interest {
         }
         let Viewer { id, viewpoints, owned, direct, ranks, .. } = viewer;
         let weigher = Weigher { client: *id, viewpoints, owned, space: &self.space, store };
-        if !ranking.place(ranks, &weigher, arrivals, seat) {
-            sender.warm();
-            direct.warm();
-            ranks.warm();
+        if !ranking.place(ranks, &weigher, arrivals, index) {
+            sender.prefetch();
+            direct.prefetch();
+            ranks.prefetch();
             ranking.rank(ranks, &weigher, direct, contest, touched);
         }
 

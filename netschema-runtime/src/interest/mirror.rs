@@ -3,11 +3,11 @@
 use super::handler::{Handler, Merge};
 use super::owner::living;
 use super::{Axes, Bitmasks, Interest, Proximity, Region, Rooms, Viewpoint};
-use crate::ids::Slot;
-use crate::mask::SparseSlots;
-use crate::server::Seat;
-use crate::store::Store;
-use crate::wire::fields;
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::base::mask::SparseSlots;
+use crate::value::wire::fields;
+use crate::world::store::Store;
 use crate::{ClientId, NetId};
 
 fields!(struct Region { half_size, radius });
@@ -99,7 +99,7 @@ impl Interest {
     pub(crate) fn owned_by_guest(&self, client: ClientId, store: &Store) -> Vec<NetId> {
         let mut ids = self.guests.get(&client).map_or_else(Vec::new, |owned| living(owned, store));
         // A slot stays in the set when its object is destroyed, and may have another by now.
-        ids.retain(|&id| store.get(id).is_ok_and(|object| object.newest().ties.owner == client));
+        ids.retain(|&id| store.get(id).is_ok_and(|object| object.newest().header.owner == client));
         ids
     }
 
@@ -141,8 +141,8 @@ impl Interest {
     }
 
     /// Lets a client go without its objects changing hands, which is for the origin to do.
-    pub(crate) fn disown(&mut self, seat: Seat) {
-        if let Some(viewer) = self.viewers.at_mut(seat) {
+    pub(crate) fn disown(&mut self, index: ClientIndex) {
+        if let Some(viewer) = self.viewers.at_mut(index) {
             viewer.owned = SparseSlots::default();
         }
     }

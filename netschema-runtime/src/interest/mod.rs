@@ -13,10 +13,13 @@ mod family;
 mod grid;
 mod handler;
 mod inherit;
+mod level;
 mod links;
 mod merge;
 mod mirror;
 mod owner;
+mod prefilter;
+mod priority;
 mod proximity;
 mod region;
 mod rooms;
@@ -32,8 +35,12 @@ use handler::Handler;
 pub(crate) use handler::Merge;
 pub use handler::{InterestHandler, Matches, Scene};
 pub(crate) use inherit::Inherited;
+pub use level::Levels;
+pub(crate) use level::{Contest, Ranking, Ranks};
 pub(crate) use merge::ViewScratch;
 pub(crate) use mirror::{Bearer, Label, Recipe};
+pub(crate) use priority::Weigher;
+pub use priority::{Priorities, Prioritizer};
 pub use proximity::{Axes, Proximity};
 pub(crate) use region::per_axis;
 pub use region::{Region, Viewpoint};
@@ -44,10 +51,10 @@ use viewer::Viewers;
 
 use netschema_layout::Relevance;
 
-use crate::ids::Slot;
-use crate::mask::{Marks, SlotSet, SparseSlots};
-use crate::server::Seat;
-use crate::store::{Relation, Store};
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::base::mask::{Marks, SlotSet, SparseSlots};
+use crate::world::store::{Relation, Store};
 use crate::{ClientId, Error, NetId};
 
 /// The objects' side of interest, apart from handlers' attributes.
@@ -106,25 +113,25 @@ impl Interest {
         self.handlers.iter_mut().find_map(Handler::downcast)
     }
 
-    pub(crate) fn add_client(&mut self, seat: Seat, client: ClientId) {
-        self.viewers.insert(seat, Viewer::new(client, seat));
+    pub(crate) fn add_client(&mut self, index: ClientIndex, client: ClientId) {
+        self.viewers.insert(index, Viewer::new(client, index));
     }
 
     /// Forgets a client, and leaves its objects without an owner.
-    pub(crate) fn remove_client(&mut self, seat: Seat, store: &mut Store) {
-        for id in self.owned_by(seat, store) {
+    pub(crate) fn remove_client(&mut self, index: ClientIndex, store: &mut Store) {
+        for id in self.owned_by(index, store) {
             self.assign(id.slot, ClientId::NONE, store);
         }
-        self.departed.extend(self.viewers.remove(seat).map(|viewer| viewer.id));
-        self.handlers.iter_mut().for_each(|handler| handler.results.forget_client(seat));
+        self.departed.extend(self.viewers.remove(index).map(|viewer| viewer.id));
+        self.handlers.iter_mut().for_each(|handler| handler.results.forget_client(index));
     }
 
-    pub(crate) fn viewer(&self, seat: Seat) -> Option<&Viewer> {
-        self.viewers.at(seat)
+    pub(crate) fn viewer(&self, index: ClientIndex) -> Option<&Viewer> {
+        self.viewers.at(index)
     }
 
     pub(crate) fn viewer_mut(&mut self, client: ClientId) -> Result<&mut Viewer, Error> {
-        self.viewers.seat_of(client).and_then(|seat| self.viewers.at_mut(seat)).ok_or(Error::NoSuchClient(client))
+        self.viewers.index_of(client).and_then(|index| self.viewers.at_mut(index)).ok_or(Error::NoSuchClient(client))
     }
 
     /// Fails if a living object has `key`.
@@ -134,7 +141,7 @@ impl Interest {
 
     pub(crate) fn add_object(&mut self, id: NetId, store: &Store) {
         let Ok(object) = store.get(id) else { return };
-        let kind = object.newest().shape.makeup.kind;
+        let kind = object.newest().shape.archetype.kind;
         self.keys.extend(object.key.map(|key| (key, id)));
         self.objects.present.set(id.slot, true);
         self.set_relevance(id.slot, kind.map_or(Relevance::Interest, |kind| store.tables.kind(kind).relevance));
@@ -183,15 +190,15 @@ impl Interest {
         for handler in &mut self.handlers {
             self.viewers
                 .iter_mut()
-                .for_each(|(seat, viewer)| viewer.touched.append(&mut handler.results.of(seat).touched));
+                .for_each(|(index, viewer)| viewer.touched.append(&mut handler.results.of(index).touched));
         }
     }
 
-    /// Lends out every seat's viewer to [update its view](Self::update_view), and then forgets what had changed.
+    /// Lends out every client index's viewer to [update its view](Self::update_view), and then forgets what had changed.
     pub(crate) fn with_viewers(&mut self, update: impl FnOnce(&Self, &mut [Option<Viewer>])) {
-        let mut viewers = std::mem::take(&mut self.viewers.by_seat);
+        let mut viewers = std::mem::take(&mut self.viewers.by_index);
         update(self, &mut viewers);
-        self.viewers.by_seat = viewers;
+        self.viewers.by_index = viewers;
         self.objects.touched.clear();
         self.objects.ruled.clear();
         self.space.clear_moves();

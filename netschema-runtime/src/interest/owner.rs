@@ -2,10 +2,10 @@
 
 use super::Interest;
 use super::links::with_descendants;
-use crate::ids::Slot;
-use crate::mask::SparseSlots;
-use crate::server::Seat;
-use crate::store::{Store, Ties};
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::base::mask::SparseSlots;
+use crate::world::store::{ObjectHeader, Store};
 use crate::{ClientId, Error, NetId};
 
 /// The living objects in `slots`, by ascending id.
@@ -17,14 +17,14 @@ pub(super) fn living(slots: &SparseSlots, store: &Store) -> Vec<NetId> {
 }
 
 impl Interest {
-    /// The living objects that the client in `seat` owns, by ascending id.
-    pub(crate) fn owned_by(&self, seat: Seat, store: &Store) -> Vec<NetId> {
-        self.viewers.at(seat).map_or_else(Vec::new, |viewer| living(&viewer.owned, store))
+    /// The living objects that the client in `index` owns, by ascending id.
+    pub(crate) fn owned_by(&self, index: ClientIndex, store: &Store) -> Vec<NetId> {
+        self.viewers.at(index).map_or_else(Vec::new, |viewer| living(&viewer.owned, store))
     }
 
     /// Gives an object and its descendants to `owner`.
     pub(crate) fn set_owner(&mut self, id: NetId, owner: ClientId, store: &mut Store) -> Result<(), Error> {
-        let parent = store.get(id)?.newest().ties.parent;
+        let parent = store.get(id)?.newest().header.parent;
         if !parent.is_none() {
             return Err(Error::HasParent { child: id, parent });
         }
@@ -33,11 +33,11 @@ impl Interest {
     }
 
     pub(super) fn assign(&mut self, slot: Slot, owner: ClientId, store: &mut Store) {
-        let Some((id, ties)) = store.at(slot).map(|object| (object.id, object.newest().ties)) else { return };
-        if ties.owner == owner || store.set_ties(id, Ties { owner, ..ties }).is_err() {
+        let Some((id, header)) = store.at(slot).map(|object| (object.id, object.newest().header)) else { return };
+        if header.owner == owner || store.set_header(id, ObjectHeader { owner, ..header }).is_err() {
             return;
         }
-        self.hand_over(slot, ties.owner, owner);
+        self.hand_over(slot, header.owner, owner);
     }
 
     /// Takes note that an object has changed hands.

@@ -8,7 +8,7 @@ use super::handler::Matched;
 use super::region::per_axis;
 use super::{InterestHandler, Matches, Recipe, Region, Scene, Space, Viewpoint};
 use crate::ClientId;
-use crate::warm::warm;
+use crate::base::prefetch::prefetch;
 
 /// The axes along which [`Proximity`] measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,7 +179,7 @@ impl Proximity {
             let mut cells = SmallVec::<[(Key, &Cell, bool); 96]>::new();
             self.grid.each_cell(keys, |key, cell| {
                 if !visited.iter().any(|&keys| holds(keys, key)) {
-                    warm(cell);
+                    prefetch(cell);
                     cells.push((key, cell, true));
                 }
             });
@@ -187,7 +187,7 @@ impl Proximity {
                 let cover = self.cover(eyes, *key);
                 *is_settled = cover != Cover::Part && before.is_none_or(|before| self.cover(before, *key) == cover);
                 if !*is_settled {
-                    warm(&cell.entries[..]);
+                    prefetch(&cell.entries[..]);
                 }
             }
             for &(_, cell, is_settled) in &cells {
@@ -201,7 +201,7 @@ impl Proximity {
 impl InterestHandler for Proximity {
     fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>) {
         for (block, objects) in scene.space.moved_by_block() {
-            self.grid.warm(block.slots(objects));
+            self.grid.prefetch(block.slots(objects));
             for slot in block.slots(objects) {
                 if let Some(position) = scene.space.position(slot) {
                     matches.claim_slot(slot, true);
@@ -213,10 +213,10 @@ impl InterestHandler for Proximity {
             }
         }
         let has_moves = self.grid.has_moves();
-        for (seat, viewer) in scene.viewers.iter().filter(|(_, viewer)| viewer.has_moved || has_moves) {
+        for (index, viewer) in scene.viewers.iter().filter(|(_, viewer)| viewer.has_moved || has_moves) {
             let eyes: Eyes = viewer.viewpoints.iter().filter_map(|viewpoint| self.eye(viewpoint)).collect();
             let before = viewer.has_moved.then(|| self.eyes.insert(viewer.id, eyes.clone()).unwrap_or_default());
-            self.look(&eyes, before.as_deref(), scene.space, matches.results.of(seat));
+            self.look(&eyes, before.as_deref(), scene.space, matches.results.of(index));
         }
         scene.removed().iter().for_each(|id| self.grid.remove(id.slot));
         self.grid.clear_moves();

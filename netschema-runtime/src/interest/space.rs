@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Region;
-use crate::codec::Lanes;
-use crate::heap::Row;
-use crate::ids::Slot;
-use crate::layout::{Layout, Leaf, TypeDescriptor};
-use crate::mask::{Block, Marks, Mask, SlotSet};
-use crate::store::{Object, Store};
-use crate::tables::Tables;
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Marks, Mask, SlotSet};
+use crate::protocol::tables::Tables;
+use crate::value::codec::Lanes;
+use crate::value::heap::Row;
+use crate::value::layout::{Layout, Leaf, TypeDescriptor};
+use crate::world::store::{Object, Store};
 
 /// Reads the `position` field of a state.
 #[derive(Debug)]
@@ -188,7 +188,7 @@ impl Space {
         for (block, objects) in stale.iter() {
             let objects = (objects & present.in_block(block)) - self.by_hand.in_block(block);
             let objects = || block.slots(objects).filter_map(|slot| store.at(slot));
-            objects().for_each(|object| object.warm([0; 2]));
+            objects().for_each(|object| object.prefetch([0; 2]));
             for object in objects() {
                 self.place(object.id.slot, locate(object, &store.tables));
             }

@@ -6,16 +6,16 @@ use smallvec::SmallVec;
 use super::audience::Membership;
 use super::{Space, Viewpoint};
 use crate::ClientId;
-use crate::ids::Slot;
-use crate::mask::{Block, Mask, SlotSet, SparseSlots};
-use crate::schedule::Ranks;
-use crate::server::Seat;
-use crate::store::Store;
+use crate::base::ids::ClientIndex;
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Mask, SlotSet, SparseSlots};
+use crate::interest::Ranks;
+use crate::world::store::Store;
 
 #[derive(Debug)]
 pub(crate) struct Viewer {
     pub id: ClientId,
-    pub(super) seat: Seat,
+    pub(super) index: ClientIndex,
     pub viewpoints: SmallVec<[Viewpoint; 1]>,
     /// Whether its viewpoints are new or have moved in this tick.
     pub has_moved: bool,
@@ -37,10 +37,10 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    pub(super) fn new(id: ClientId, seat: Seat) -> Self {
+    pub(super) fn new(id: ClientId, index: ClientIndex) -> Self {
         Self {
             id,
-            seat,
+            index,
             viewpoints: SmallVec::new(),
             has_moved: true,
             owned: SparseSlots::default(),
@@ -117,40 +117,40 @@ impl Viewer {
 /// The clients that have joined.
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
-    pub by_seat: Vec<Option<Viewer>>,
-    seats: FxHashMap<ClientId, Seat>,
+    pub by_index: Vec<Option<Viewer>>,
+    indices: FxHashMap<ClientId, ClientIndex>,
 }
 
 impl Viewers {
-    pub(super) fn insert(&mut self, seat: Seat, viewer: Viewer) {
-        self.by_seat.resize_with(self.by_seat.len().max(seat.0 + 1), || None);
-        self.seats.insert(viewer.id, seat);
-        self.by_seat[seat.0] = Some(viewer);
+    pub(super) fn insert(&mut self, index: ClientIndex, viewer: Viewer) {
+        self.by_index.resize_with(self.by_index.len().max(index.0 + 1), || None);
+        self.indices.insert(viewer.id, index);
+        self.by_index[index.0] = Some(viewer);
     }
 
-    pub(super) fn remove(&mut self, seat: Seat) -> Option<Viewer> {
-        self.by_seat.get_mut(seat.0)?.take().inspect(|viewer| {
-            self.seats.remove(&viewer.id);
+    pub(super) fn remove(&mut self, index: ClientIndex) -> Option<Viewer> {
+        self.by_index.get_mut(index.0)?.take().inspect(|viewer| {
+            self.indices.remove(&viewer.id);
         })
     }
 
-    pub(super) fn seat_of(&self, client: ClientId) -> Option<Seat> {
-        self.seats.get(&client).copied()
+    pub(super) fn index_of(&self, client: ClientId) -> Option<ClientIndex> {
+        self.indices.get(&client).copied()
     }
 
-    pub(super) fn at(&self, seat: Seat) -> Option<&Viewer> {
-        self.by_seat.get(seat.0)?.as_ref()
+    pub(super) fn at(&self, index: ClientIndex) -> Option<&Viewer> {
+        self.by_index.get(index.0)?.as_ref()
     }
 
-    pub(super) fn at_mut(&mut self, seat: Seat) -> Option<&mut Viewer> {
-        self.by_seat.get_mut(seat.0)?.as_mut()
+    pub(super) fn at_mut(&mut self, index: ClientIndex) -> Option<&mut Viewer> {
+        self.by_index.get_mut(index.0)?.as_mut()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (Seat, &Viewer)> {
-        self.by_seat.iter().enumerate().filter_map(|(seat, viewer)| Some((Seat(seat), viewer.as_ref()?)))
+    pub(super) fn iter(&self) -> impl Iterator<Item = (ClientIndex, &Viewer)> {
+        self.by_index.iter().enumerate().filter_map(|(index, viewer)| Some((ClientIndex(index), viewer.as_ref()?)))
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (Seat, &mut Viewer)> {
-        self.by_seat.iter_mut().enumerate().filter_map(|(seat, viewer)| Some((Seat(seat), viewer.as_mut()?)))
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (ClientIndex, &mut Viewer)> {
+        self.by_index.iter_mut().enumerate().filter_map(|(index, viewer)| Some((ClientIndex(index), viewer.as_mut()?)))
     }
 }

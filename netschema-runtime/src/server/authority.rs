@@ -5,15 +5,15 @@ use rustc_hash::FxHashMap;
 use super::event::Event;
 use super::validate::{Validator, WriteRefusal, WriteVerdict};
 use super::{Core, Server};
-use crate::connection::Round;
-use crate::form::Group;
-use crate::notify::FieldChange;
+use crate::net::connection::Round;
+use crate::protocol::notify::FieldChange;
 use crate::protocol::{Protocol, State, StateId};
-use crate::snapshot::Snapshot;
-use crate::store::Fence;
-use crate::stream::write::{Fields, Proposal, WriteReceiver};
-use crate::view::Roles;
-use crate::wire::{BitReader, Malformed};
+use crate::replicate::write::{Fields, Proposal, WriteReceiver};
+use crate::value::form::Group;
+use crate::value::snapshot::Snapshot;
+use crate::value::view::Roles;
+use crate::value::wire::{BitReader, Malformed};
+use crate::world::store::WriteEpoch;
 use crate::{ClientId, Correction, Error, NetId, Tick};
 
 /// What the server keeps for states with `authority = owner`.
@@ -23,8 +23,8 @@ pub(super) struct Owners {
     pub validators: FxHashMap<StateId, Validator>,
     /// The tick in which each state was last changed by an owner.
     last_written: FxHashMap<(NetId, StateId), Tick>,
-    /// The switchable fields that the last write to each state covered, if any, and that write's fence.
-    covered: FxHashMap<(NetId, StateId), (Fence, Fields)>,
+    /// The switchable fields that the last write to each state covered, if any, and that write's write epoch.
+    covered: FxHashMap<(NetId, StateId), (WriteEpoch, Fields)>,
     /// The states that owners changed in this tick.
     written: Vec<(NetId, StateId)>,
     /// The objects whose owners were corrected in this tick.
@@ -71,8 +71,8 @@ impl Core {
         Ok(())
     }
 
-    /// Takes a record from a parcel that a packet of `round` has completed.
-    pub(super) fn on_write_parcel(&mut self, client: ClientId, round: Round, bytes: &[u8]) -> Result<(), Malformed> {
+    /// Takes a record from a reliable message that a packet of `round` has completed.
+    pub(super) fn on_write_message(&mut self, client: ClientId, round: Round, bytes: &[u8]) -> Result<(), Malformed> {
         let mut input = BitReader::new(bytes);
         match Round(input.get(64)?) {
             stamp if stamp > round => Err(Malformed("a write from the future")),
@@ -84,14 +84,15 @@ impl Core {
     ///
     /// `roles` are the writer's. The fields that it is not sent keep their values.
     pub(super) fn apply_write(&mut self, mut proposal: Proposal, roles: Roles) {
-        let Proposal { client, id, state, fence, .. } = proposal;
+        let Proposal { client, id, state, write_epoch, .. } = proposal;
         let Ok(newest) = self.store.get(id).map(|object| object.newest()) else { return };
-        let Some(old) = newest.truth_of(state).filter(|_| newest.fence_for(state, client) == Some(fence)) else {
+        let Some(old) = newest.truth_of(state).filter(|_| newest.write_epoch_for(state, client) == Some(write_epoch))
+        else {
             return;
         };
         let table = self.store.tables.state(state);
         if !table.switchable.is_empty() {
-            self.owners.covered.insert((id, state), (fence, proposal.covered.clone()));
+            self.owners.covered.insert((id, state), (write_epoch, proposal.covered.clone()));
         }
         let may_write = |field| table.is_write_only || newest.shows(state, field, roles, &self.store.tables);
         let is_left_alone = |group @ &Group { field, .. }: &Group| match table.switchable.contains(&field) {
@@ -114,13 +115,13 @@ impl Core {
                 return self.events.push(Event::WriteRefused { id, client, state, reason });
             }
         };
-        let has_changes = has_changes && self.store.differs(id, state, &self.draft, |_| true);
+        let has_changes = has_changes && self.store.differs(id, state, &self.buffer, |_| true);
         if has_changes {
             if let Some(unrounded) = self.modified.get_mut(id, state) {
-                let is_changed = |field| self.store.differs(id, state, &self.draft, |group| group.field == field);
+                let is_changed = |field| self.store.differs(id, state, &self.buffer, |group| group.field == field);
                 unrounded.forget(&self.store.tables.state(state).form, is_changed);
             }
-            self.store.write(id, state, &self.draft);
+            self.store.write(id, state, &self.buffer);
         }
         if let Some(correction) = correction {
             self.overrule(id, state, correction);
@@ -140,17 +141,18 @@ impl Core {
 
     /// Leaves the value to store in the draft, and says whether that corrects the owner.
     fn judge(&mut self, proposal: &Proposal) -> Result<Option<Correction>, WriteRefusal> {
-        let &Proposal { id, state, fence, ref value, .. } = proposal;
-        let Self { store, draft, owners, .. } = self;
-        draft.load(value.row(), &store.tables.state(state).form);
-        store.check_once(id, state, draft).map_err(WriteRefusal::Invalid)?;
+        let &Proposal { id, state, write_epoch, ref value, .. } = proposal;
+        let Self { store, buffer, owners, .. } = self;
+        buffer.load(value.row(), &store.tables.state(state).form);
+        store.check_once(id, state, buffer).map_err(WriteRefusal::Invalid)?;
         let Some(validator) = owners.validators.get_mut(&state) else { return Ok(None) };
-        let since = owners.last_written.get(&(id, state)).map_or(fence.tick(), |&tick| tick.max(fence.tick()));
-        match validator(proposal, since, store, draft).map_err(WriteRefusal::Invalid)? {
+        let since =
+            owners.last_written.get(&(id, state)).map_or(write_epoch.tick(), |&tick| tick.max(write_epoch.tick()));
+        match validator(proposal, since, store, buffer).map_err(WriteRefusal::Invalid)? {
             WriteVerdict::Accept => Ok(None),
             WriteVerdict::Refuse => Err(WriteRefusal::Validator),
             WriteVerdict::Amend(()) => {
-                store.check_once(id, state, draft).map(|()| Some(Correction::Amended)).map_err(WriteRefusal::Invalid)
+                store.check_once(id, state, buffer).map(|()| Some(Correction::Amended)).map_err(WriteRefusal::Invalid)
             }
         }
     }
@@ -159,25 +161,26 @@ impl Core {
     pub(super) fn overwrite(&mut self, id: NetId, state: StateId) {
         let (Self { store, owners, roster, .. }, Ok(object)) = (&*self, self.store.get(id)) else { return };
         let newest = object.newest();
-        let view = roster.get(newest.ties.owner).and_then(|remote| remote.state.view_of(id.slot));
+        let view = roster.get(newest.header.owner).and_then(|remote| remote.state.view_of(id.slot));
         let roles = view.map_or(Roles::OWNER, |view| view.roles).union(Roles::OWNER).without(Roles::OTHERS);
         let covered = owners.covered.get(&(id, state));
-        let covered = covered.filter(|(fence, _)| newest.fence_for(state, newest.ties.owner) == Some(*fence));
+        let covered =
+            covered.filter(|(write_epoch, _)| newest.write_epoch_for(state, newest.header.owner) == Some(*write_epoch));
         // A change of a hidden field must neither void the owner's writes nor tell it anything. But an owner that is still
         // writing the field may never learn that it was hidden, and would keep its own value.
-        let concerns_owner = store.differs(id, state, &self.draft, |&Group { field, .. }| {
+        let concerns_owner = store.differs(id, state, &self.buffer, |&Group { field, .. }| {
             store.tables.state(state).is_write_only
                 || newest.shows(state, field, roles, &store.tables)
                 || covered.is_some_and(|(_, fields)| fields.contains(&field))
         });
-        self.store.write(id, state, &self.draft);
+        self.store.write(id, state, &self.buffer);
         if concerns_owner {
             self.overrule(id, state, Correction::Overwritten);
         }
     }
 
     fn overrule(&mut self, id: NetId, state: StateId, cause: Correction) {
-        if self.store.fence(id, state, cause) {
+        if self.store.write_epoch(id, state, cause) {
             self.owners.corrected.push(id);
         }
     }
@@ -191,7 +194,7 @@ impl Core {
         owners.written.clear();
         owners.inflow.finish_tick();
         let handovers = std::mem::take(&mut store.handovers);
-        let owner_of = |id| Some(store.get(id).ok()?.newest().ties.owner);
+        let owner_of = |id| Some(store.get(id).ok()?.newest().header.owner);
         for id in handovers.iter().copied().chain(store.dead()) {
             for &state in &store.tables.owned {
                 owners.last_written.remove(&(id, state));

@@ -3,10 +3,10 @@
 use std::net::SocketAddr;
 
 use super::route::Arrival;
-use crate::notify::FieldChange;
+use crate::protocol::notify::FieldChange;
+use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
-use crate::rpc::{Answer, CallError, Outcome};
-use crate::stream::call::Envelope;
+use crate::replicate::call::Envelope;
 use crate::{ClientId, DisconnectReason, NetId, WriteRefusal};
 
 /// What a server tells the game.

@@ -2,12 +2,12 @@
 
 use super::Server;
 use super::remote::Remote;
-use crate::connection::{Flight, Frame};
-use crate::ids::Slot;
+use crate::base::ids::Slot;
+use crate::net::connection::{Frame, PacketBuilder};
 use crate::protocol::{InputOf, Protocol};
-use crate::store::Store;
-use crate::stream::input::{Arrival, InputBuffer, Upstream};
-use crate::wire::{BitReader, Malformed};
+use crate::replicate::input::{Arrival, InputBuffer, Upstream};
+use crate::value::wire::{BitReader, Malformed};
+use crate::world::store::Store;
 use crate::{ClientId, InputStats, Tick, TickInput};
 
 /// Inputs.
@@ -48,7 +48,7 @@ impl Remote {
     }
 
     pub(super) fn on_predicting(&mut self, slot: Slot, store: &Store) {
-        if store.at(slot).is_some_and(|object| object.newest().ties.owner == self.id) {
+        if store.at(slot).is_some_and(|object| object.newest().header.owner == self.id) {
             self.state.refresh(slot);
         }
     }
@@ -56,11 +56,11 @@ impl Remote {
 
 /// Tells a client when its inputs arrived.
 #[inline]
-pub(super) fn write_reports(inputs: &mut InputBuffer, flight: &mut Flight<'_>, now: Tick) {
+pub(super) fn write_reports(inputs: &mut InputBuffer, packets: &mut PacketBuilder<'_>, now: Tick) {
     inputs.send_reports(|report| {
-        let has_room = flight.reserve(Arrival::MAX_BITS);
+        let has_room = packets.reserve(Arrival::MAX_BITS);
         if has_room {
-            report.write(flight.frame(Frame::Input), now);
+            report.write(packets.frame(Frame::Input), now);
         }
         has_room
     });

@@ -4,10 +4,10 @@ use netschema_layout::{Level, Relevance};
 
 use super::mirror::{ClientRule, ObjectRule};
 use super::{Core, Server};
-use crate::ids::Slot;
+use crate::base::ids::Slot;
 use crate::interest::{Inherited, InterestHandler, Merge, Region, Viewpoint, Visibility};
 use crate::protocol::Protocol;
-use crate::store::Relation;
+use crate::world::store::Relation;
 use crate::{ClientId, Error, NetId};
 
 /// Interest and priority. Every change takes effect in the next [`send`](Self::send), and only its outcome is sent.
@@ -91,7 +91,7 @@ impl<P: Protocol> Server<P> {
 
     /// An object's parent.
     pub fn parent(&self, id: NetId) -> Option<NetId> {
-        self.core.store.get(id).ok()?.newest().ties.parent.some()
+        self.core.store.get(id).ok()?.newest().header.parent.some()
     }
 
     /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
@@ -132,9 +132,9 @@ impl<P: Protocol> Server<P> {
     ///
     /// For a client of an [edge](crate::mirror::Edge::server), ask that.
     pub fn explain(&self, client: ClientId, id: NetId) -> Result<Visibility, Error> {
-        let (seat, core) = (self.core.roster.joined_seat(client)?, &self.core);
+        let (index, core) = (self.core.roster.joined_index(client)?, &self.core);
         core.interest
-            .explain(seat, self.slot(id)?, &core.store, &core.schedule.ranking)
+            .explain(index, self.slot(id)?, &core.store, &core.schedule.ranking)
             .ok_or(Error::NoSuchClient(client))
     }
 }

@@ -68,21 +68,21 @@ impl<P: Protocol> Server<P> {
     pub fn owned_by(&self, client: ClientId) -> Vec<NetId> {
         let Core { roster, interest, store, .. } = &self.core;
         roster
-            .joined_seat(client)
-            .map_or_else(|_| interest.owned_by_guest(client, store), |seat| interest.owned_by(seat, store))
+            .joined_index(client)
+            .map_or_else(|_| interest.owned_by_guest(client, store), |index| interest.owned_by(index, store))
     }
 }
 
 impl Core {
     fn on_leave(&self, id: NetId) -> OnLeave {
-        let is_root = self.store.get(id).is_ok_and(|object| object.newest().ties.parent.is_none());
+        let is_root = self.store.get(id).is_ok_and(|object| object.newest().header.parent.is_none());
         self.orphans.overrides.get(&id).copied().unwrap_or(if is_root { self.config.on_leave } else { OnLeave::Keep })
     }
 
     /// Ends the objects that do not outlast their owners.
     pub(super) fn settle_orphans(&mut self) {
         for id in std::mem::take(&mut self.orphans.announced) {
-            let is_orphan = self.store.get(id).is_ok_and(|object| object.newest().ties.owner.some().is_none());
+            let is_orphan = self.store.get(id).is_ok_and(|object| object.newest().header.owner.some().is_none());
             let on_leave = self.on_leave(id);
             if is_orphan && on_leave != OnLeave::Keep {
                 _ = self.interest.despawn(id, on_leave == OnLeave::TearOff, &mut self.store);

@@ -4,17 +4,18 @@ mod authority;
 mod client_ids;
 mod clients;
 mod config;
-mod crew;
 mod event;
 mod input;
 mod interest;
 mod leave;
 pub mod mirror;
 mod modify;
+mod pool;
 mod remote;
 mod rewind;
 mod roster;
 mod route;
+mod schedule;
 mod session;
 #[cfg(feature = "__testing")]
 mod testing;
@@ -33,31 +34,31 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use authority::Owners;
 pub use config::ServerConfig;
-use crew::Crew;
 use event::Event;
 pub use event::ServerEvent;
 pub use leave::OnLeave;
 use leave::Orphans;
 use mirror::{Front, Origin};
 use modify::Modified;
+use pool::WorkerPool;
 use remote::Route;
 pub use rewind::{Rewind, RewindError};
-pub(crate) use roster::{Roster, Seat};
+use roster::Roster;
 pub use route::OnBehalf;
 use route::{Handling, Router};
 use transports::Transports;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
-use crate::codec::Draft;
-use crate::connection::Farewell;
+use crate::base::queue::EventQueue;
 use crate::interest::Interest;
+use crate::net::connection::Farewell;
+use crate::net::transport::Transport;
 use crate::protocol::Protocol;
-use crate::queue::EventQueue;
-use crate::schedule::Schedule;
-use crate::store::Store;
-use crate::tables::Tables;
-use crate::transport::Transport;
+use crate::protocol::tables::Tables;
+use crate::value::codec::QuantizeBuffer;
+use crate::world::store::Store;
 use crate::{ClientId, Error, Tick};
+use schedule::Schedule;
 
 /// Holds a world and replicates it to clients.
 ///
@@ -75,7 +76,7 @@ pub struct Server<P> {
 struct Core {
     config: ServerConfig,
     store: Store,
-    draft: Draft,
+    buffer: QuantizeBuffer,
     modified: Modified,
     owners: Owners,
     orphans: Orphans,
@@ -95,7 +96,7 @@ struct Core {
     unannounced: FxHashSet<ClientId>,
     farewells: FxHashMap<Route, Farewell>,
     events: EventQueue<Event>,
-    crew: Crew,
+    pool: WorkerPool,
 }
 
 impl Core {
@@ -105,7 +106,7 @@ impl Core {
         store.retention = config.retention();
         Self {
             store,
-            draft: Draft::default(),
+            buffer: QuantizeBuffer::default(),
             modified: Modified::default(),
             owners: Owners::default(),
             orphans: Orphans::default(),
@@ -121,7 +122,7 @@ impl Core {
             unannounced: FxHashSet::default(),
             farewells: FxHashMap::default(),
             events: EventQueue::new(config.max_events),
-            crew: Crew::new(&config),
+            pool: WorkerPool::new(&config),
             config,
         }
     }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Core, Server};
-use crate::codec::Unrounded;
 use crate::protocol::{Protocol, State, StateId};
+use crate::value::codec::Unrounded;
 use crate::{Error, NetId};
 
 /// The unrounded floats of each state whose last write was a [`Server::modify`].
@@ -61,13 +61,13 @@ impl<P: Protocol> Server<P> {
     ///
     /// For a step that a client [predicts](crate::Predicted), use [`modify_snapped`](Self::modify_snapped).
     pub fn modify<S: State<P>, T>(&mut self, id: NetId, change: impl FnOnce(&mut S) -> T) -> Result<T, Error> {
-        let Core { store, draft, modified, .. } = &mut self.core;
+        let Core { store, buffer, modified, .. } = &mut self.core;
         let table = store.tables.state(S::ID);
         let row = store.get(id)?.newest().truth_of(S::ID).ok_or(Error::NoSuchState { id, state: table.name })?;
         let mut state: S = modified.get(id, S::ID).unwrap_or(&Unrounded::default()).read(row, &table.form);
         let outcome = change(&mut state);
-        draft.fill_keeping(&state, &table.form, &mut modified.spare)?;
-        self.core.store_draft::<P, S>(id)?;
+        buffer.fill_keeping(&state, &table.form, &mut modified.spare)?;
+        self.core.store_buffer::<P, S>(id)?;
         self.core.modified.keep_spare(id, S::ID);
         Ok(outcome)
     }

@@ -6,17 +6,17 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::ServerConfig;
-use crate::connection::handshake::{self, Message};
-use crate::connection::{Connection, Fate, ParcelId, Quota, Round};
-use crate::mask::{Block, Mask};
-use crate::schedule::Backlog;
-use crate::stats::Tally;
-use crate::store::Store;
-use crate::stream::call::{CallReceiver, CallSender};
-use crate::stream::input::InputBuffer;
-use crate::stream::state::{Bulletin, StateSender};
-use crate::tables::Tables;
-use crate::transport::PeerId;
+use crate::base::mask::{Block, Mask};
+use crate::net::connection::handshake::{self, Message};
+use crate::net::connection::{Connection, MessageId, PacketOutcome, Quota, Round};
+use crate::net::stats::Tally;
+use crate::net::transport::PeerId;
+use crate::protocol::tables::Tables;
+use crate::replicate::call::{CallReceiver, CallSender};
+use crate::replicate::input::InputBuffer;
+use crate::replicate::state::PriorityAccumulator;
+use crate::replicate::state::{Bulletin, StateSender};
+use crate::world::store::Store;
 use crate::{ClientId, Tick};
 
 /// A connection among all of the server's transports.
@@ -36,7 +36,7 @@ pub(super) enum Stage {
     /// The game is to accept or refuse it.
     Screening,
     /// Accepted, with the welcome on its way.
-    Welcomed(ParcelId),
+    Welcomed(MessageId),
     Joined,
 }
 
@@ -59,12 +59,12 @@ pub(crate) struct Remote {
     /// The tick of the connection's round 0.
     pub(super) epoch: Tick,
     pub(super) connection: Connection,
-    fates: SmallVec<[Fate; 2]>,
+    outcomes: SmallVec<[PacketOutcome; 2]>,
     pub(super) calls_out: CallSender,
     pub(super) calls_in: CallReceiver,
     pub(super) inputs: InputBuffer,
     pub(super) sync: FirstSync,
-    pub(super) backlog: Backlog,
+    pub(super) backlog: PriorityAccumulator,
     /// Whether the game is holding back its state.
     pub(super) is_held: bool,
 }
@@ -88,12 +88,12 @@ impl Remote {
             connected_at: now,
             epoch: tick,
             connection: Connection::new(config.bandwidth, now),
-            fates: SmallVec::new(),
+            outcomes: SmallVec::new(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             inputs: InputBuffer::default(),
             sync: FirstSync::NotStarted,
-            backlog: Backlog::default(),
+            backlog: PriorityAccumulator::default(),
             is_held: false,
         }
     }
@@ -102,7 +102,7 @@ impl Remote {
         Round(tick.since(self.epoch))
     }
 
-    /// How much it may send in parcels.
+    /// How much it may send in reliable messages.
     pub(super) fn quota(&self, may_call: bool, tables: &Tables) -> Quota {
         match self.stage {
             _ if may_call => Quota::streams(tables.max_call_bytes.max(tables.max_write_bytes)),
@@ -117,15 +117,17 @@ impl Remote {
         self.connection.is_idle() && (has_state || self.is_held)
     }
 
-    /// Takes note of every packet whose fate is known. The state stream hears of them in this client's turn.
+    /// Takes note of every packet whose outcome is known. The state stream hears of them in this client's turn.
     #[inline]
-    pub(super) fn learn_fates(&mut self, now: Instant) {
-        self.fates.extend(std::iter::from_fn(|| self.connection.poll_fate(now)));
+    pub(super) fn learn_outcomes(&mut self, now: Instant) {
+        self.outcomes.extend(std::iter::from_fn(|| self.connection.poll_outcome(now)));
     }
 
     #[inline]
-    pub(super) fn apply_fates(&mut self, store: &Store, profile: Option<&mut Tally>) {
-        self.fates.drain(..).for_each(|fate| self.state.on_fate(&fate, Tick(self.epoch.0 + fate.round.0), store));
+    pub(super) fn apply_outcomes(&mut self, store: &Store, profile: Option<&mut Tally>) {
+        self.outcomes
+            .drain(..)
+            .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.round.0), store));
         self.state.thaw_delivered(&self.connection.outbox, store, profile);
     }
 

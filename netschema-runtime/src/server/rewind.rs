@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::mirror::GuestLevels;
 use super::remote::Remote;
 use super::{Server, ServerConfig};
+use crate::client::time::Span;
 use crate::protocol::{Protocol, State};
-use crate::store::{Object, Retention, Ties, Version};
-use crate::stream::state::last_turn;
-use crate::time::Span;
+use crate::replicate::state::last_turn;
+use crate::world::store::{Object, ObjectHeader, Retention, Version};
 use crate::{ClientId, Error, Level, NetId, Tick, ViewTime};
 
 const DEFAULT_WINDOW: Duration = Duration::from_secs(1);
@@ -65,8 +65,8 @@ impl<P: Protocol> Server<P> {
     /// Marks that an object has jumped in this tick, so that nobody sees it, or hits it, on the way. The mark survives
     /// loss.
     pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
-        let ties = self.core.store.get(id)?.newest().ties;
-        self.core.store.set_ties(id, Ties { jumps: ties.jumps.wrapping_add(1), ..ties })
+        let header = self.core.store.get(id)?.newest().header;
+        self.core.store.set_header(id, ObjectHeader { jumps: header.jumps.wrapping_add(1), ..header })
     }
 
     /// The world as `client` was showing it at `view_time`, which comes with each of its calls and inputs.

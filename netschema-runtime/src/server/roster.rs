@@ -3,18 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::remote::{Remote, Route, Stage};
+use crate::base::ids::ClientIndex;
 use crate::{ClientId, Error};
-
-/// A connection's place in the roster. Seats are dense and are used again, so they index other tables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Seat(pub usize);
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
-    seats: Vec<Option<Remote>>,
-    free: Vec<Seat>,
-    by_id: FxHashMap<ClientId, Seat>,
-    by_route: FxHashMap<Route, Seat>,
+    indices: Vec<Option<Remote>>,
+    free: Vec<ClientIndex>,
+    by_id: FxHashMap<ClientId, ClientIndex>,
+    by_route: FxHashMap<Route, ClientIndex>,
 }
 
 impl Roster {
@@ -22,42 +19,42 @@ impl Roster {
         self.by_id.len()
     }
 
-    pub(super) fn seats(&self) -> impl Iterator<Item = Seat> + use<> {
-        (0..self.seats.len()).map(Seat)
+    pub(super) fn indices(&self) -> impl Iterator<Item = ClientIndex> + use<> {
+        (0..self.indices.len()).map(ClientIndex)
     }
 
     pub(super) fn insert(&mut self, remote: Remote) {
-        let seat = self.free.pop().unwrap_or_else(|| {
-            self.seats.push(None);
-            Seat(self.seats.len() - 1)
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.indices.push(None);
+            ClientIndex(self.indices.len() - 1)
         });
-        self.by_id.insert(remote.id, seat);
-        self.by_route.insert(remote.route, seat);
-        self.seats[seat.0] = Some(remote);
+        self.by_id.insert(remote.id, index);
+        self.by_route.insert(remote.route, index);
+        self.indices[index.0] = Some(remote);
     }
 
-    pub(super) fn remove(&mut self, seat: Seat) -> Option<Remote> {
-        let remote = self.seats[seat.0].take()?;
+    pub(super) fn remove(&mut self, index: ClientIndex) -> Option<Remote> {
+        let remote = self.indices[index.0].take()?;
         self.by_id.remove(&remote.id);
         self.by_route.remove(&remote.route);
-        self.free.push(seat);
+        self.free.push(index);
         Some(remote)
     }
 
     #[inline]
-    pub(crate) fn at(&self, seat: Seat) -> Option<&Remote> {
-        self.seats[seat.0].as_ref()
+    pub(crate) fn at(&self, index: ClientIndex) -> Option<&Remote> {
+        self.indices[index.0].as_ref()
     }
 
     #[inline]
-    pub(crate) fn at_mut(&mut self, seat: Seat) -> Option<&mut Remote> {
-        self.seats[seat.0].as_mut()
+    pub(crate) fn at_mut(&mut self, index: ClientIndex) -> Option<&mut Remote> {
+        self.indices[index.0].as_mut()
     }
 
-    /// The client so many seats after `seat`.
+    /// The client so many seats after `index`.
     #[inline]
-    pub(super) fn ahead_of(&self, seat: Seat, seats: usize) -> Option<&Remote> {
-        self.seats.get(seat.0 + seats)?.as_ref()
+    pub(super) fn ahead_of(&self, index: ClientIndex, indices: usize) -> Option<&Remote> {
+        self.indices.get(index.0 + indices)?.as_ref()
     }
 
     /// A client at any stage.
@@ -66,49 +63,49 @@ impl Roster {
     }
 
     pub(super) fn get_mut(&mut self, client: ClientId) -> Result<&mut Remote, Error> {
-        self.seat_of(client).and_then(|seat| self.at_mut(seat).ok_or(Error::NoSuchClient(client)))
+        self.index_of(client).and_then(|index| self.at_mut(index).ok_or(Error::NoSuchClient(client)))
     }
 
-    pub(super) fn by_route(&self, route: Route) -> Option<Seat> {
+    pub(super) fn by_route(&self, route: Route) -> Option<ClientIndex> {
         self.by_route.get(&route).copied()
     }
 
-    /// The seat of a client at any stage.
-    pub(super) fn seat_of(&self, client: ClientId) -> Result<Seat, Error> {
+    /// The client index of a client at any stage.
+    pub(super) fn index_of(&self, client: ClientId) -> Result<ClientIndex, Error> {
         self.by_id.get(&client).copied().ok_or(Error::NoSuchClient(client))
     }
 
-    /// The seat of a client at `stage`.
-    pub(super) fn seat_at(&self, client: ClientId, stage: Stage) -> Result<Seat, Error> {
-        let seat = self.seat_of(client)?;
-        self.at(seat).filter(|remote| remote.stage == stage).map(|_| seat).ok_or(Error::NoSuchClient(client))
+    /// The client index of a client at `stage`.
+    pub(super) fn index_at(&self, client: ClientId, stage: Stage) -> Result<ClientIndex, Error> {
+        let index = self.index_of(client)?;
+        self.at(index).filter(|remote| remote.stage == stage).map(|_| index).ok_or(Error::NoSuchClient(client))
     }
 
-    /// The seat of a client that has joined.
-    pub(crate) fn joined_seat(&self, client: ClientId) -> Result<Seat, Error> {
-        self.seat_at(client, Stage::Joined)
+    /// The client index of a client that has joined.
+    pub(crate) fn joined_index(&self, client: ClientId) -> Result<ClientIndex, Error> {
+        self.index_at(client, Stage::Joined)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Remote> {
-        self.seats.iter().flatten()
+        self.indices.iter().flatten()
     }
 
     pub(crate) fn joined(&self) -> impl Iterator<Item = &Remote> {
         self.iter().filter(|remote| remote.stage == Stage::Joined)
     }
 
-    /// Every seat, in order.
-    pub(super) fn all_mut(&mut self) -> impl DoubleEndedIterator<Item = (Seat, Option<&mut Remote>)> {
-        self.seats.iter_mut().enumerate().map(|(seat, remote)| (Seat(seat), remote.as_mut()))
+    /// Every client index, in order.
+    pub(super) fn all_mut(&mut self) -> impl DoubleEndedIterator<Item = (ClientIndex, Option<&mut Remote>)> {
+        self.indices.iter_mut().enumerate().map(|(index, remote)| (ClientIndex(index), remote.as_mut()))
     }
 
     /// The clients that can be sent packets.
-    pub(super) fn greeted_mut(&mut self) -> impl DoubleEndedIterator<Item = (Seat, &mut Remote)> {
+    pub(super) fn greeted_mut(&mut self) -> impl DoubleEndedIterator<Item = (ClientIndex, &mut Remote)> {
         self.all_mut()
-            .filter_map(|(seat, remote)| Some((seat, remote.filter(|remote| remote.stage != Stage::Connected)?)))
+            .filter_map(|(index, remote)| Some((index, remote.filter(|remote| remote.stage != Stage::Connected)?)))
     }
 
-    pub(crate) fn joined_mut(&mut self) -> impl Iterator<Item = (Seat, &mut Remote)> {
+    pub(crate) fn joined_mut(&mut self) -> impl Iterator<Item = (ClientIndex, &mut Remote)> {
         self.greeted_mut().filter(|(_, remote)| remote.stage == Stage::Joined)
     }
 }

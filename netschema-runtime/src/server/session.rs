@@ -8,10 +8,10 @@ use netschema_layout::Manifest;
 use super::Core;
 use super::event::Event;
 use super::remote::{Remote, Route, Stage};
-use super::roster::Seat;
-use crate::connection::handshake::{Message, Rules};
-use crate::connection::{Farewell, Notice, WIRE_VERSION};
-use crate::wire::Malformed;
+use crate::base::ids::ClientIndex;
+use crate::net::connection::handshake::{Message, Rules};
+use crate::net::connection::{Farewell, Notice, WIRE_VERSION};
+use crate::value::wire::Malformed;
 use crate::{ClientId, DisconnectReason, Error, ServerConfig};
 
 /// How many connections beyond `max_clients` may be in the handshake, and how many may be waiting for their reason.
@@ -42,8 +42,8 @@ impl Core {
         }
     }
 
-    pub(super) fn on_notice(&mut self, seat: Seat, notice: Notice) -> Result<(), DisconnectReason> {
-        match (notice, self.roster.at_mut(seat)) {
+    pub(super) fn on_notice(&mut self, index: ClientIndex, notice: Notice) -> Result<(), DisconnectReason> {
+        match (notice, self.roster.at_mut(index)) {
             (Notice::Greeting { version: WIRE_VERSION }, Some(remote)) if remote.stage == Stage::Connected => {
                 remote.stage = Stage::Greeted;
             }
@@ -56,15 +56,15 @@ impl Core {
                     reason,
                     DisconnectReason::TimedOut | DisconnectReason::ClientNotPolling | DisconnectReason::Violation(_)
                 );
-                self.end(seat, if credible { reason } else { DisconnectReason::Left }, Some(Farewell::reply()));
+                self.end(index, if credible { reason } else { DisconnectReason::Left }, Some(Farewell::reply()));
             }
             _ => {}
         }
         Ok(())
     }
 
-    pub(super) fn on_message(&mut self, seat: Seat, bytes: &[u8]) -> Result<(), DisconnectReason> {
-        let Some(remote) = self.roster.at_mut(seat) else { return Ok(()) };
+    pub(super) fn on_message(&mut self, index: ClientIndex, bytes: &[u8]) -> Result<(), DisconnectReason> {
+        let Some(remote) = self.roster.at_mut(index) else { return Ok(()) };
         match (Message::parse(bytes)?, remote.stage) {
             (Message::Hello { fingerprint, .. }, Stage::Greeted) if fingerprint != self.store.tables.fingerprint => {
                 Message::ManifestWanted.post(&mut remote.connection.outbox);
@@ -74,7 +74,7 @@ impl Core {
             (Message::Hello { credentials, .. }, Stage::Greeted) => {
                 remote.stage = Stage::Screening;
                 if self.admitted >= self.config.max_clients || !self.config.screen_joins {
-                    return self.welcome(seat);
+                    return self.welcome(index);
                 }
                 let event = Event::JoinRequested {
                     client: remote.id,
@@ -103,9 +103,9 @@ impl Core {
         if self.admitted < self.config.max_clients { Ok(()) } else { Err(DisconnectReason::Full) }
     }
 
-    fn welcome(&mut self, seat: Seat) -> Result<(), DisconnectReason> {
+    fn welcome(&mut self, index: ClientIndex) -> Result<(), DisconnectReason> {
         self.check_room()?;
-        if let Some(remote) = self.roster.at_mut(seat) {
+        if let Some(remote) = self.roster.at_mut(index) {
             let ServerConfig { tick_rate, inputs_only, .. } = self.config;
             let rules = Rules { tick_rate, periods: self.schedule.level_periods(), inputs_only };
             let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, rules };
@@ -120,30 +120,30 @@ impl Core {
             self.welcome_guest(client);
             return Ok(());
         }
-        let seat = self.roster.seat_at(client, Stage::Screening)?;
-        if let Err(reason) = self.welcome(seat) {
-            self.disconnect(seat, reason);
+        let index = self.roster.index_at(client, Stage::Screening)?;
+        if let Err(reason) = self.welcome(index) {
+            self.disconnect(index, reason);
         }
         Ok(())
     }
 
     /// Completes the join of a client whose welcome has arrived. An edge waits for its origin to say so.
     #[inline]
-    pub(super) fn check_welcome(&mut self, seat: Seat) {
-        let Some(remote) = self.roster.at_mut(seat) else { return };
-        if matches!(remote.stage, Stage::Welcomed(parcel) if remote.connection.outbox.is_delivered(parcel))
+    pub(super) fn check_welcome(&mut self, index: ClientIndex) {
+        let Some(remote) = self.roster.at_mut(index) else { return };
+        if matches!(remote.stage, Stage::Welcomed(message) if remote.connection.outbox.is_delivered(message))
             && self.front.is_none()
         {
-            self.join(seat);
+            self.join(index);
         }
     }
 
-    pub(super) fn join(&mut self, seat: Seat) {
-        if let Some(remote) = self.roster.at_mut(seat) {
+    pub(super) fn join(&mut self, index: ClientIndex) {
+        if let Some(remote) = self.roster.at_mut(index) {
             remote.stage = Stage::Joined;
-            self.interest.add_client(seat, remote.id);
+            self.interest.add_client(index, remote.id);
             self.events.push(Event::Joined { client: remote.id });
-            self.add_caller(seat);
+            self.add_caller(index);
         }
     }
 
@@ -169,24 +169,24 @@ impl Core {
     }
 
     /// Ends a connection from this side, and tells the client why.
-    pub(super) fn disconnect(&mut self, seat: Seat, reason: DisconnectReason) {
+    pub(super) fn disconnect(&mut self, index: ClientIndex, reason: DisconnectReason) {
         let farewell = Farewell::new(&reason);
-        self.end(seat, reason, Some(farewell));
+        self.end(index, reason, Some(farewell));
     }
 
     /// Frees everything that belongs to a connection, and tells the game.
-    pub(super) fn end(&mut self, seat: Seat, reason: DisconnectReason, farewell: Option<Farewell>) {
-        let Some(Remote { id: client, route, stage, .. }) = self.roster.remove(seat) else { return };
+    pub(super) fn end(&mut self, index: ClientIndex, reason: DisconnectReason, farewell: Option<Farewell>) {
+        let Some(Remote { id: client, route, stage, .. }) = self.roster.remove(index) else { return };
         self.farewells.extend(farewell.map(|farewell| (route, farewell)));
         self.unannounced.insert(client);
         self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
         if stage == Stage::Joined {
             self.remove_caller(client);
             if self.front.is_some() {
-                self.interest.disown(seat);
+                self.interest.disown(index);
             }
-            let objects = self.interest.owned_by(seat, &self.store);
-            self.interest.remove_client(seat, &mut self.store);
+            let objects = self.interest.owned_by(index, &self.store);
+            self.interest.remove_client(index, &mut self.store);
             let bytes = size_of_val(&*objects);
             self.events.push_sized(Event::Left { client, reason, objects }, bytes);
         } else {

@@ -21,7 +21,7 @@ impl<P> Server<P> {
         self.core.last_client_id = last_id;
     }
 
-    /// Has the connections that have yet to carry a packet count packets, rounds, parcels and calls from `count`, which
+    /// Has the connections that have yet to carry a packet count packets, rounds, reliable messages and calls from `count`, which
     /// must be no more than the tick. Their clients must do the same.
     pub fn __start_connections_at(&mut self, count: u64) {
         let remotes = self.core.roster.all_mut().filter_map(|(_, remote)| remote);

@@ -5,14 +5,14 @@ use std::time::Instant;
 
 use super::Core;
 use super::remote::{Route, Stage};
-use super::roster::Seat;
 use super::turn::Turns;
 use crate::DisconnectReason;
-use crate::connection::{Frame, Notice, Packet, Topic};
-use crate::mask::Mask;
-use crate::transport::{TransportEvent, in_turns};
-use crate::warm::warm;
-use crate::wire::{BitReader, Malformed};
+use crate::base::ids::ClientIndex;
+use crate::base::mask::Mask;
+use crate::base::prefetch::prefetch;
+use crate::net::connection::{Frame, Notice, Packet, Topic};
+use crate::net::transport::{TransportEvent, in_turns};
+use crate::value::wire::{BitReader, Malformed};
 
 impl Core {
     pub(super) fn receive(&mut self, now: Instant) {
@@ -24,8 +24,8 @@ impl Core {
                 TransportEvent::Datagram { peer, bytes } => self.on_datagram(route(peer), bytes, now),
                 TransportEvent::Closed { peer, error } => {
                     self.farewells.remove(&route(peer));
-                    if let Some(seat) = self.roster.by_route(route(peer)) {
-                        self.end(seat, DisconnectReason::of_transport(error), None);
+                    if let Some(index) = self.roster.by_route(route(peer)) {
+                        self.end(index, DisconnectReason::of_transport(error), None);
                     }
                 }
             });
@@ -38,27 +38,27 @@ impl Core {
     }
 
     fn on_datagram(&mut self, route: Route, bytes: &[u8], now: Instant) {
-        let Some(seat) = self.roster.by_route(route) else {
+        let Some(index) = self.roster.by_route(route) else {
             return self.farewells.get_mut(&route).map_or((), |farewell| farewell.receive(bytes));
         };
         let result = match Notice::parse(bytes) {
-            Some(notice) => self.on_notice(seat, notice),
-            None => self.on_packet(seat, bytes, now),
+            Some(notice) => self.on_notice(index, notice),
+            None => self.on_packet(index, bytes, now),
         };
         if let Err(reason) = result {
-            self.disconnect(seat, reason);
+            self.disconnect(index, reason);
         }
     }
 
-    fn on_packet(&mut self, seat: Seat, bytes: &[u8], now: Instant) -> Result<(), DisconnectReason> {
-        let Some(remote) = self.roster.at_mut(seat).filter(|remote| remote.stage != Stage::Connected) else {
+    fn on_packet(&mut self, index: ClientIndex, bytes: &[u8], now: Instant) -> Result<(), DisconnectReason> {
+        let Some(remote) = self.roster.at_mut(index).filter(|remote| remote.stage != Stage::Connected) else {
             return Ok(());
         };
         let Some(mut packet) = remote.connection.open_packet(bytes, now)? else { return Ok(()) };
-        remote.learn_fates(now);
-        self.check_welcome(seat);
-        while self.on_frame(seat, &mut packet, now)? {}
-        if let Some(remote) = self.roster.at_mut(seat) {
+        remote.learn_outcomes(now);
+        self.check_welcome(index);
+        while self.on_frame(index, &mut packet, now)? {}
+        if let Some(remote) = self.roster.at_mut(index) {
             remote.connection.close_packet(&packet);
             if packet.is_refused()
                 && self.router.lacks_room_for(remote.id, &self.events)
@@ -68,12 +68,17 @@ impl Core {
                 return Err(DisconnectReason::ServerNotPolling);
             }
         }
-        self.release_calls(seat, now)
+        self.release_calls(index, now)
     }
 
     /// Acts on a packet's next frame, and says whether there was one.
-    fn on_frame(&mut self, seat: Seat, packet: &mut Packet<'_>, now: Instant) -> Result<bool, DisconnectReason> {
-        let (Some(remote), tables) = (self.roster.at_mut(seat), &self.store.tables) else { return Ok(false) };
+    fn on_frame(
+        &mut self,
+        index: ClientIndex,
+        packet: &mut Packet<'_>,
+        now: Instant,
+    ) -> Result<bool, DisconnectReason> {
+        let (Some(remote), tables) = (self.roster.at_mut(index), &self.store.tables) else { return Ok(false) };
         let client = remote.id;
         // A client may call once it has its welcome, which can be before the server knows that it has.
         let busy = self.router.lacks_room_for(client, &self.events)
@@ -92,12 +97,12 @@ impl Core {
             },
             Some(Frame::Call) if may_call => remote.calls_in.read(&mut packet.input, tables, now)?,
             Some(Frame::Run) if may_call => self.on_write(client, packet.round, &mut packet.input)?,
-            Some(Frame::Piece) => {
+            Some(Frame::Fragment) => {
                 let quota = remote.quota(may_call, tables);
                 match remote.connection.inbox.read(&mut packet.input, quota)? {
                     None => {}
-                    Some((Topic::Control, bytes)) => self.on_message(seat, &bytes)?,
-                    Some((Topic::State, bytes)) if may_call => self.on_write_parcel(client, packet.round, &bytes)?,
+                    Some((Topic::Control, bytes)) => self.on_message(index, &bytes)?,
+                    Some((Topic::State, bytes)) if may_call => self.on_write_message(client, packet.round, &bytes)?,
                     Some((Topic::Call, bytes)) if may_call => {
                         remote.calls_in.read(&mut BitReader::new(&bytes), tables, now)?
                     }
@@ -123,10 +128,10 @@ impl Core {
         self.schedule.bulletin.compile(&mut self.store);
         let Self { store, interest, schedule, transports, .. } = self;
         let turns = Turns { store, interest, schedule, transports: Mutex::new(transports), now };
-        self.crew.for_each(
+        self.pool.for_each(
             in_turns(self.roster.greeted_mut(), store.tick().0),
-            |(seat, remote), depth| turns.warm(*seat, remote, depth),
-            |worker, (seat, remote)| turns.take(worker, seat, remote),
+            |(index, remote), depth| turns.prefetch(*index, remote, depth),
+            |worker, (index, remote)| turns.take(worker, index, remote),
         );
         self.flush(now);
         self.modified.forget_objects(self.interest.removed());
@@ -136,7 +141,7 @@ impl Core {
             let on_edges = self.origin.as_ref().map_or(Mask::NONE, |origin| origin.dying_in(block));
             self.roster.joined().fold(on_edges, |all, remote| all | remote.state.involved(block))
         });
-        if let [first, others @ ..] = &mut self.crew.workers[..] {
+        if let [first, others @ ..] = &mut self.pool.workers[..] {
             others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
             self.store.retention.set_longest_period(self.schedule.longest_shown_period().into());
             first.encoder.finish_tick(&mut self.store);
@@ -151,12 +156,12 @@ impl Core {
                 .roster
                 .all_mut()
                 .zip(viewers)
-                .filter_map(|((seat, remote), viewer)| Some((seat, remote?, viewer.as_mut()?)));
-            self.crew.for_each(
+                .filter_map(|((index, remote), viewer)| Some((index, remote?, viewer.as_mut()?)));
+            self.pool.for_each(
                 clients,
                 |_, _| {},
-                |worker, (seat, remote, viewer)| {
-                    interest.update_view(seat, viewer, store, ranking, &mut worker.views, &mut remote.state);
+                |worker, (index, remote, viewer)| {
+                    interest.update_view(index, viewer, store, ranking, &mut worker.views, &mut remote.state);
                 },
             );
         });
@@ -173,14 +178,14 @@ impl Core {
     /// Gives up on packets, and on clients, that have taken too long.
     fn check_clocks(&mut self, now: Instant) {
         let timeout = self.config.timeout;
-        for seat in self.roster.seats() {
-            self.roster.ahead_of(seat, 8).inspect(|remote| warm(&remote.connection));
-            self.roster.ahead_of(seat, 4).inspect(|remote| remote.connection.warm());
-            let Some(remote) = self.roster.at_mut(seat) else { continue };
-            remote.learn_fates(now);
+        for index in self.roster.indices() {
+            self.roster.ahead_of(index, 8).inspect(|remote| prefetch(&remote.connection));
+            self.roster.ahead_of(index, 4).inspect(|remote| remote.connection.prefetch());
+            let Some(remote) = self.roster.at_mut(index) else { continue };
+            remote.learn_outcomes(now);
             let stuck = remote.stage != Stage::Joined && now.saturating_duration_since(remote.connected_at) > timeout;
             if stuck || remote.connection.has_timed_out(now, remote.round(self.store.tick()), timeout) {
-                self.disconnect(seat, DisconnectReason::TimedOut);
+                self.disconnect(index, DisconnectReason::TimedOut);
             }
         }
     }

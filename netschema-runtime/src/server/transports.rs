@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::Core;
 use crate::DisconnectReason;
-use crate::transport::Transport;
+use crate::net::transport::Transport;
 
 /// A transport keeps its index until it has ended. The index then goes to a later one.
 #[derive(Default)]
@@ -47,9 +47,9 @@ impl Core {
                 continue;
             }
             self.farewells.retain(|route, _| route.transport != index);
-            for seat in self.roster.seats() {
-                if self.roster.at(seat).is_some_and(|remote| remote.route.transport == index) {
-                    self.end(seat, DisconnectReason::Closed, None);
+            for client in self.roster.indices() {
+                if self.roster.at(client).is_some_and(|remote| remote.route.transport == index) {
+                    self.end(client, DisconnectReason::Closed, None);
                 }
             }
         }

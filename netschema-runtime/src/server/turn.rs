@@ -5,17 +5,17 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use super::crew::Worker;
 use super::input::write_reports;
+use super::pool::Worker;
 use super::remote::{Remote, Route, Stage};
-use super::roster::Seat;
 use super::transports::Transports;
-use crate::connection::Outlet;
+use crate::base::ids::ClientIndex;
+use crate::base::prefetch::{Depth, prefetch};
 use crate::interest::Interest;
-use crate::schedule::{Recipient, Schedule};
-use crate::store::Store;
-use crate::stream::state::Output;
-use crate::warm::{Depth, warm};
+use crate::net::connection::Outlet;
+use crate::replicate::state::Output;
+use crate::server::schedule::{Recipient, Schedule};
+use crate::world::store::Store;
 
 /// What all turns of a tick share.
 pub(super) struct Turns<'a> {
@@ -27,24 +27,24 @@ pub(super) struct Turns<'a> {
 }
 
 impl Turns<'_> {
-    /// [Warms](crate::warm) what a client's turn looks at.
+    /// [Prefetches](crate::base::prefetch) what a client's turn looks at.
     #[inline]
-    pub(super) fn warm(&self, seat: Seat, remote: &Remote, depth: Depth) {
+    pub(super) fn prefetch(&self, index: ClientIndex, remote: &Remote, depth: Depth) {
         match depth {
             Depth::Itself => {
-                warm(remote);
-                self.interest.viewer(seat).inspect(|viewer| warm(*viewer));
+                prefetch(remote);
+                self.interest.viewer(index).inspect(|viewer| prefetch(*viewer));
             }
             Depth::Contents => {
-                remote.connection.warm();
-                remote.state.warm();
+                remote.connection.prefetch();
+                remote.state.prefetch();
             }
         }
     }
 
-    pub(super) fn take(&self, worker: &mut Worker, seat: Seat, remote: &mut Remote) {
+    pub(super) fn take(&self, worker: &mut Worker, index: ClientIndex, remote: &mut Remote) {
         let (store, Route { transport, peer }) = (self.store, remote.route);
-        remote.apply_fates(store, worker.buffer.tally.as_deref_mut());
+        remote.apply_outcomes(store, worker.buffer.tally.as_deref_mut());
         remote.settle_calls();
         remote.state.collect(store, &self.schedule.bulletin);
         remote.follow_sync(store);
@@ -59,20 +59,23 @@ impl Turns<'_> {
         };
         let round = remote.round(store.tick());
         let emit = &mut |bytes: &[u8]| transports()[transport].send(peer, bytes);
-        let (mut flight, outbox) =
-            remote.connection.flight(round, self.now, Outlet { capacity, overhead, buffer: &mut worker.buffer, emit });
-        write_reports(&mut remote.inputs, &mut flight, store.tick());
-        remote.calls_out.write(&mut flight, &store.tables, outbox);
-        // Parcels and state each have half the round if they want it, so that neither starves the other.
-        let half = flight.allowance() / 2;
-        outbox.write(&mut flight, half);
-        if let Some(viewer) = self.interest.viewer(seat) {
+        let (mut packets, outbox) = remote.connection.packet_builder(
+            round,
+            self.now,
+            Outlet { capacity, overhead, buffer: &mut worker.buffer, emit },
+        );
+        write_reports(&mut remote.inputs, &mut packets, store.tick());
+        remote.calls_out.write(&mut packets, &store.tables, outbox);
+        // Reliable messages and state each have half the round if they want it, so that neither starves the other.
+        let half = packets.allowance() / 2;
+        outbox.write(&mut packets, half);
+        if let Some(viewer) = self.interest.viewer(index) {
             let backlog = (!remote.is_held).then_some(&mut remote.backlog);
             let recipient = Recipient { viewer, sender: &mut remote.state, backlog };
-            let mut output = Output { flight: &mut flight, outbox, encoder: &mut worker.encoder };
+            let mut output = Output { packets: &mut packets, outbox, encoder: &mut worker.encoder };
             self.schedule.write(recipient, self.interest, store, &mut worker.selection, &mut output);
         }
-        outbox.write(&mut flight, 0);
-        flight.finish();
+        outbox.write(&mut packets, 0);
+        packets.finish();
     }
 }

@@ -2,11 +2,11 @@
 
 use super::mirror::ObjectRule;
 use super::{Core, Server};
-use crate::codec::Lanes;
+use crate::protocol::tables::Tables;
 use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor, is_owned};
-use crate::reflect::Value;
-use crate::store::{Makeup, Version};
-use crate::tables::Tables;
+use crate::value::codec::Lanes;
+use crate::value::reflect::Value;
+use crate::world::store::{Archetype, Version};
 use crate::{ClientId, Error, NetId};
 
 /// Objects.
@@ -28,17 +28,17 @@ impl<P: Protocol> Server<P> {
         key.map(|key| self.core.interest.check_key(key)).transpose()?;
         let mut kinds = (0..P::TABLES.objects.len()).map(|index| KindId(index as u16));
         let kind = kind.and_then(|kind| kinds.find(|&id| P::kind(id) == Some(kind)));
-        let id = self.core.store.spawn(&Makeup { kind, ..Makeup::default() }, key)?;
+        let id = self.core.store.spawn(&Archetype { kind, ..Archetype::default() }, key)?;
         self.core.enroll(id);
         Ok(id)
     }
 
     fn spawn_with<B: Bundle<P>>(&mut self, bundle: &B, key: Option<u64>) -> Result<NetId, Error> {
         let mut survey =
-            Survey { makeup: Makeup { kind: B::KIND, ..Makeup::default() }, tables: &self.core.store.tables };
+            Survey { archetype: Archetype { kind: B::KIND, ..Archetype::default() }, tables: &self.core.store.tables };
         let Ok(()) = bundle.visit(&mut survey);
-        let makeup = survey.makeup;
-        let id = self.core.store.spawn(&makeup, key)?;
+        let archetype = survey.archetype;
+        let id = self.core.store.spawn(&archetype, key)?;
         if let Err(error) = bundle.visit(&mut Filler { core: &mut self.core, id }) {
             self.core.store.despawn(id, false)?;
             return Err(error);
@@ -122,12 +122,12 @@ impl<P: Protocol> Server<P> {
 
     /// An object's kind, unless it was spawned from a tuple.
     pub fn kind(&self, id: NetId) -> Option<P::Kind> {
-        P::kind(self.core.store.get(id).ok()?.newest().shape.makeup.kind?)
+        P::kind(self.core.store.get(id).ok()?.newest().shape.archetype.kind?)
     }
 
     /// The client that owns an object.
     pub fn owner(&self, id: NetId) -> Option<ClientId> {
-        self.core.store.get(id).ok()?.newest().ties.owner.some()
+        self.core.store.get(id).ok()?.newest().header.owner.some()
     }
 
     /// Gives an object and its children to a client that has joined, or to none.
@@ -137,7 +137,7 @@ impl<P: Protocol> Server<P> {
         }
         owner
             .filter(|&client| !self.core.is_guest(client))
-            .map(|client| self.core.roster.joined_seat(client))
+            .map(|client| self.core.roster.joined_index(client))
             .transpose()?;
         self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
     }
@@ -153,20 +153,20 @@ impl Core {
     #[inline]
     fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.store.get(id)?;
-        self.draft.fill(state, &self.store.tables.state(S::ID).form)?;
-        self.store_draft::<P, S>(id)?;
+        self.buffer.fill(state, &self.store.tables.state(S::ID).form)?;
+        self.store_buffer::<P, S>(id)?;
         self.modified.forget(id, S::ID);
         Ok(())
     }
 
     /// Gives a living object the state in the draft, as the game's own write.
     #[inline]
-    pub(super) fn store_draft<P: Protocol, S: State<P>>(&mut self, id: NetId) -> Result<(), Error> {
-        self.store.check_once(id, S::ID, &self.draft)?;
+    pub(super) fn store_buffer<P: Protocol, S: State<P>>(&mut self, id: NetId) -> Result<(), Error> {
+        self.store.check_once(id, S::ID, &self.buffer)?;
         if const { is_owned::<S>() } {
             self.overwrite(id, S::ID);
         } else {
-            self.store.write(id, S::ID, &self.draft);
+            self.store.write(id, S::ID, &self.buffer);
         }
         Ok(())
     }
@@ -174,7 +174,7 @@ impl Core {
 
 /// Lists a bundle's states.
 struct Survey<'a> {
-    makeup: Makeup,
+    archetype: Archetype,
     tables: &'a Tables,
 }
 
@@ -182,7 +182,7 @@ impl<P: Protocol> StateVisitor<P> for Survey<'_> {
     type Error = std::convert::Infallible;
 
     fn state<S: State<P>>(&mut self, _: &S) -> Result<(), Self::Error> {
-        self.makeup.add(S::ID, self.tables);
+        self.archetype.add(S::ID, self.tables);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::transport::{Capacity, PeerId, Transport, TransportEvent};
+use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent};
 
 /// How a simulated client's machine runs.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -54,7 +54,7 @@ impl Link {
             reordering_delay: Duration::ZERO,
             bytes_per_second: None,
             queue_bytes: 16 * 1024,
-            datagram_bytes: crate::transport::DATAGRAM_BYTES,
+            datagram_bytes: crate::net::transport::DATAGRAM_BYTES,
             overhead: 0,
             policer: None,
             slowdowns: (Spells::NEVER, 0),

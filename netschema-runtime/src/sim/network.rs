@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::Link;
-use super::pipe::{Parcel, Pipe, Traffic};
-use crate::transport::{Capacity, PeerId, Transport, TransportEvent, in_turns};
+use super::pipe::{Message, Pipe, Traffic};
+use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent, in_turns};
 
 /// For how many of the links that ended last the traffic can still be read.
 const ENDED_LINKS: usize = 64;
@@ -218,10 +218,10 @@ impl Transport for Endpoint {
                 end.phase = Phase::Open;
                 report(TransportEvent::Connected { peer, address: None });
             }
-            while let Some(parcel) = incoming.next_arrival(now) {
-                match parcel {
-                    Parcel::Datagram(bytes) => report(TransportEvent::Datagram { peer, bytes: &bytes }),
-                    Parcel::Close => {
+            while let Some(message) = incoming.next_arrival(now) {
+                match message {
+                    Message::Datagram(bytes) => report(TransportEvent::Datagram { peer, bytes: &bytes }),
+                    Message::Close => {
                         end.phase = Phase::Closed;
                         incoming.stop_hearing();
                         report(TransportEvent::Closed { peer, error: None });
@@ -281,7 +281,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::transport::testing::{Seen, events};
+    use crate::net::transport::testing::{Seen, events};
 
     const PEER: PeerId = PeerId(0);
     const SECOND: Duration = Duration::from_secs(1);

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::Link;
 use super::bottleneck::Bottleneck;
-use crate::transport::Capacity;
+use crate::net::transport::Capacity;
 
 /// How many datagrams can be handed over between two flushes.
 const DATAGRAMS_PER_FLUSH: usize = 4096;
@@ -30,7 +30,7 @@ pub struct Traffic {
 
 /// What comes out at the far end.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Parcel {
+pub(super) enum Message {
     Datagram(Vec<u8>),
     Close,
 }
@@ -43,9 +43,9 @@ pub(super) struct Pipe {
     pub(super) traffic: Traffic,
     pub(super) recording: Option<Vec<Vec<u8>>>,
     rng: fastrand::Rng,
-    unflushed: Vec<Parcel>,
+    unflushed: Vec<Message>,
     /// By time of arrival, then by order of departure.
-    in_flight: BTreeMap<(Duration, u64), Parcel>,
+    in_flight: BTreeMap<(Duration, u64), Message>,
     departures: u64,
     burst_left: u32,
     pub(super) bottleneck: Arc<Mutex<Bottleneck>>,
@@ -94,7 +94,7 @@ impl Pipe {
             recording.push(datagram.to_vec());
         }
         if self.capacity().admits(datagram) {
-            self.unflushed.push(Parcel::Datagram(datagram.to_vec()));
+            self.unflushed.push(Message::Datagram(datagram.to_vec()));
         } else {
             self.count_drop(datagram);
         }
@@ -106,7 +106,7 @@ impl Pipe {
     }
 
     pub(super) fn close(&mut self) {
-        self.unflushed.push(Parcel::Close);
+        self.unflushed.push(Message::Close);
     }
 
     /// The sender is gone without flushing.
@@ -121,19 +121,19 @@ impl Pipe {
     }
 
     pub(super) fn flush(&mut self, now: Duration) {
-        for parcel in mem::take(&mut self.unflushed) {
-            match parcel {
-                Parcel::Datagram(bytes) => self.dispatch(now, bytes),
-                Parcel::Close if self.loses(now) => {}
-                Parcel::Close => {
+        for message in mem::take(&mut self.unflushed) {
+            match message {
+                Message::Datagram(bytes) => self.dispatch(now, bytes),
+                Message::Close if self.loses(now) => {}
+                Message::Close => {
                     let last = self.in_flight.last_key_value().map_or(now, |(&(arrival, _), _)| arrival);
-                    self.schedule(last.max(now + self.link.latency), Parcel::Close);
+                    self.schedule(last.max(now + self.link.latency), Message::Close);
                 }
             }
         }
     }
 
-    pub(super) fn next_arrival(&mut self, now: Duration) -> Option<Parcel> {
+    pub(super) fn next_arrival(&mut self, now: Duration) -> Option<Message> {
         self.in_flight.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
     }
 
@@ -145,7 +145,7 @@ impl Pipe {
         let copy = self.link.duplication.strikes(&mut self.rng).then(|| bytes.clone());
         for bytes in [Some(bytes), copy].into_iter().flatten() {
             let arrival = self.arrival(departure);
-            self.schedule(arrival, Parcel::Datagram(bytes));
+            self.schedule(arrival, Message::Datagram(bytes));
         }
     }
 
@@ -170,9 +170,9 @@ impl Pipe {
         most.mul_f64(self.rng.f64())
     }
 
-    fn schedule(&mut self, arrival: Duration, parcel: Parcel) {
+    fn schedule(&mut self, arrival: Duration, message: Message) {
         if self.heard {
-            self.in_flight.insert((arrival, self.departures), parcel);
+            self.in_flight.insert((arrival, self.departures), message);
             self.departures += 1;
         }
     }
@@ -206,7 +206,7 @@ mod tests {
                 pipe.send(&[&now.to_le_bytes()[..], &[0; 92]].concat());
             }
             pipe.flush(ms(now));
-            while let Some(Parcel::Datagram(bytes)) = pipe.next_arrival(ms(now)) {
+            while let Some(Message::Datagram(bytes)) = pipe.next_arrival(ms(now)) {
                 arrivals.push((now, u64::from_le_bytes(*bytes.first_chunk().unwrap())));
             }
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::frames::Machine;
 use super::network::{LinkId, Network};
 use super::{Direction, Frames, Link, Traffic};
-use crate::transport::{Transport, memory};
+use crate::net::transport::{Transport, memory};
 use crate::{Client, ClientConfig, ClientEvent, ClientId, DisconnectReason, Error, Protocol, Server, ServerConfig};
 
 /// How much virtual time [`Simulation::settle`] allows.

@@ -10,9 +10,9 @@ use super::record::{Note, Start};
 use super::session::Session;
 use super::{Bus, EdgeError, EdgeEvent, EdgeId, EdgeStats, MirrorConfig};
 use crate::interest::{InterestHandler, Merge};
+use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::server::route::Router;
-use crate::transport::Transport;
 use crate::{DisconnectReason, Server, ServerConfig, Tick};
 
 /// Of the events that are not polled, only the latest are kept.
@@ -194,7 +194,7 @@ impl<P: Protocol> Edge<P> {
         let why = error.to_string();
         self.session.close(&mut *self.bus, &why);
         let core = &mut self.server.core;
-        core.roster.seats().for_each(|seat| core.disconnect(seat, DisconnectReason::Edge(why.clone())));
+        core.roster.indices().for_each(|index| core.disconnect(index, DisconnectReason::Edge(why.clone())));
         self.replace_server(self.config.clone());
         self.session.restart(now);
         if error == EdgeError::MissingHandler {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::message::{Piece, RunId};
+use super::message::{Fragment, RunId};
 use super::record::Order;
 use crate::Tick;
-use crate::wire::Bytes;
+use crate::value::wire::Bytes;
 
 /// How long a frame may be later than its tick's orders before it counts as lost.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -50,26 +50,26 @@ impl Feed {
         self.orders.len()
     }
 
-    /// Keeps a piece that follows on from the last, while fewer than `max_bytes` are kept. Any other leaves a gap.
-    pub(super) fn add_piece(&mut self, piece: &Piece, max_bytes: usize) {
-        if self.run.is_some_and(|run| run != piece.run || piece.tick <= self.taken) || self.bytes > max_bytes {
+    /// Keeps a fragment that follows on from the last, while fewer than `max_bytes` are kept. Any other leaves a gap.
+    pub(super) fn add_fragment(&mut self, fragment: &Fragment, max_bytes: usize) {
+        if self.run.is_some_and(|run| run != fragment.run || fragment.tick <= self.taken) || self.bytes > max_bytes {
             return;
         }
-        let frame = self.frames.entry((piece.run, piece.tick)).or_insert_with(|| {
+        let frame = self.frames.entry((fragment.run, fragment.tick)).or_insert_with(|| {
             self.bytes += FRAME_OVERHEAD;
             Frame::default()
         });
-        if !frame.is_whole && frame.bytes.len() == piece.offset {
-            frame.bytes.extend_from_slice(&piece.bytes);
-            frame.is_whole = piece.is_last;
-            self.bytes += piece.bytes.len();
+        if !frame.is_whole && frame.bytes.len() == fragment.offset {
+            frame.bytes.extend_from_slice(&fragment.bytes);
+            frame.is_whole = fragment.is_last;
+            self.bytes += fragment.bytes.len();
         }
     }
 
     pub(super) fn add_repair(&mut self, tick: Tick, frame: &Bytes) {
         if let Some(run) = self.run.filter(|_| self.taken < tick && tick <= self.checked) {
             self.remove(run, tick);
-            self.add_piece(&Piece { run, tick, offset: 0, is_last: true, bytes: frame.clone() }, usize::MAX);
+            self.add_fragment(&Fragment { run, tick, offset: 0, is_last: true, bytes: frame.clone() }, usize::MAX);
         }
     }
 

@@ -8,13 +8,13 @@ use super::record::{Note, Order, Part};
 use super::rule::ObjectRule;
 use super::shadow::Shadow;
 use crate::NetId;
-use crate::ids::Slot;
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Mask, SparseSlots};
 use crate::interest::{Merge, Recipe};
-use crate::mask::{Block, Mask, SparseSlots};
 use crate::server::Core;
 use crate::server::remote::Stage;
-use crate::store::Relation;
-use crate::wire::{BAD_FIELD, BitReader, Field, Malformed};
+use crate::value::wire::{BAD_FIELD, BitReader, Field, Malformed};
+use crate::world::store::Relation;
 
 /// A snapshot of which parts are yet to come.
 #[derive(Debug, Default)]
@@ -72,10 +72,10 @@ impl Follower {
         // A client must be there to be given objects, and objects must be there to be named, even if they then end.
         for order in &orders {
             if let &Order::Start(client) = order
-                && let Ok(seat) = core.roster.seat_of(client)
-                && core.roster.at(seat).is_some_and(|remote| matches!(remote.stage, Stage::Welcomed(_)))
+                && let Ok(index) = core.roster.index_of(client)
+                && core.roster.at(index).is_some_and(|remote| matches!(remote.stage, Stage::Welcomed(_)))
             {
-                core.join(seat);
+                core.join(index);
             }
         }
         let (rules, ends) = <(Vec<(NetId, ObjectRule)>, Vec<End>)>::get(input)?;
@@ -177,9 +177,9 @@ impl Follower {
             core.store.adopt(id, shadow.key, new.shape)?;
             core.enroll(id);
         }
-        let owner = core.store.get(id).map_or(new.ties.owner, |object| object.newest().ties.owner);
-        if owner != new.ties.owner {
-            core.interest.hand_over(slot, owner, new.ties.owner);
+        let owner = core.store.get(id).map_or(new.header.owner, |object| object.newest().header.owner);
+        if owner != new.header.owner {
+            core.interest.hand_over(slot, owner, new.header.owner);
         }
         if core.store.copy(id, &new) {
             core.owners.corrected.push(id);

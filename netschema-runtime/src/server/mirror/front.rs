@@ -7,15 +7,15 @@ use super::guest::ID_BATCH;
 use super::levels::LevelReports;
 use super::record::Note;
 use crate::ClientId;
+use crate::protocol::tables::Tables;
+use crate::replicate::input::Upstream;
+use crate::replicate::write::Proposal;
 use crate::server::Core;
 use crate::server::event::Event;
 use crate::server::remote::{Remote, Stage};
-use crate::store::Store;
-use crate::stream::input::Upstream;
-use crate::stream::write::Proposal;
-use crate::tables::Tables;
-use crate::view::Roles;
-use crate::wire::{Baseline, BitReader, BitWriter, Malformed, packed};
+use crate::value::view::Roles;
+use crate::value::wire::{Baseline, BitReader, BitWriter, Malformed, packed};
+use crate::world::store::Store;
 
 #[derive(Debug, Default)]
 pub(in crate::server) struct Front {
@@ -47,14 +47,14 @@ impl Front {
     }
 
     pub(in crate::server) fn relay_write(&mut self, proposal: &Proposal, roles: Roles, tables: &Tables) {
-        let &Proposal { client, id, state, fence, ref value, ref covered } = proposal;
+        let &Proposal { client, id, state, write_epoch, ref value, ref covered } = proposal;
         let form = &tables.state(state).form;
         let row = packed(|out| value.encode(out, &Baseline::of_defaults(&form.defaults), form)).into();
         self.notes.push(Note::Write {
             client,
             id,
             state: state.0,
-            fence: fence.0,
+            write_epoch: write_epoch.0,
             row,
             covered: covered.clone(),
             roles: roles.0,

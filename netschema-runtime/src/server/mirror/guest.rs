@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::record::Order;
 use super::rule::ClientRule;
 use super::{EdgeId, GuestLevels, Origin};
+use crate::replicate::input::InputBuffer;
 use crate::server::Core;
 use crate::server::event::Event;
-use crate::stream::input::InputBuffer;
 use crate::{ClientId, DisconnectReason, Error};
 
 /// How many client ids an edge is given at a time.
@@ -106,7 +106,7 @@ impl Core {
             self.end_guest(client, reason);
             return Ok(());
         }
-        self.roster.seat_of(client).map(|seat| self.disconnect(seat, reason))
+        self.roster.index_of(client).map(|index| self.disconnect(index, reason))
     }
 
     /// Frees everything that belongs to a guest, and tells the game.

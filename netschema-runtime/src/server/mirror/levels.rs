@@ -5,10 +5,10 @@
 use rustc_hash::FxHashMap;
 
 use super::record::Note;
-use crate::ids::Slot;
-use crate::mask::{Block, Mask};
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Mask};
+use crate::replicate::state::StateSender;
 use crate::server::Core;
-use crate::stream::state::StateSender;
 use crate::{ClientId, Level, Tick};
 
 /// Inputs come in every tick, and a client's objects are by default ranked this often.

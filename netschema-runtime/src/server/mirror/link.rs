@@ -11,8 +11,8 @@ use super::record::{Bulletin, Note, Order, Part, Start};
 use super::snapshot::Progress;
 use super::{Address, Bus, MirrorConfig};
 use crate::Tick;
-use crate::mask::SlotSet;
-use crate::wire::{Field, Malformed};
+use crate::base::mask::SlotSet;
+use crate::value::wire::{Field, Malformed};
 
 #[derive(Debug)]
 pub(super) struct Link {

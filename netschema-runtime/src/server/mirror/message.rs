@@ -3,7 +3,7 @@
 use super::pipe::Segment;
 use super::{Bus, EdgeId};
 use crate::Tick;
-use crate::wire::{Bytes, fields};
+use crate::value::wire::{Bytes, fields};
 
 /// More than a message takes besides its payload.
 const HEADER_BYTES: usize = 128;
@@ -34,7 +34,7 @@ pub(super) struct LinkId(pub u64);
 
 /// A part of one tick of the state stream.
 #[derive(Debug)]
-pub(super) struct Piece {
+pub(super) struct Fragment {
     pub run: RunId,
     pub tick: Tick,
     pub offset: usize,
@@ -67,7 +67,7 @@ pub(super) enum Message {
         link: LinkId,
         why: String,
     },
-    Piece(Piece),
+    Fragment(Fragment),
     /// The origin has been dropped.
     Stopped(RunId),
 }
@@ -76,12 +76,12 @@ fields!(struct EdgeId { 0 });
 fields!(struct RunId { 0 });
 fields!(struct LinkId { 0 });
 fields!(struct Attempt { edge, number });
-fields!(struct Piece { run, tick, offset, is_last, bytes });
+fields!(struct Fragment { run, tick, offset, is_last, bytes });
 fields!(enum Message {
     0 Join { attempt, version, fingerprint },
     1 Mismatch { attempt, version, fingerprint },
     2 Segment { attempt, link, segment },
     3 Close { attempt, link, why },
-    4 Piece(piece),
+    4 Fragment(fragment),
     5 Stopped(run),
 });

@@ -9,14 +9,14 @@ use super::snapshot::Progress;
 use super::{EdgeId, GuestLevels, Origin};
 use crate::ClientId;
 use crate::protocol::StateId;
+use crate::replicate::input::InputBuffer;
+use crate::replicate::write::Proposal;
 use crate::server::Core;
 use crate::server::event::Event;
-use crate::snapshot::Snapshot;
-use crate::store::Fence;
-use crate::stream::input::InputBuffer;
-use crate::stream::write::Proposal;
-use crate::view::Roles;
-use crate::wire::{Baseline, BitReader, Malformed};
+use crate::value::snapshot::Snapshot;
+use crate::value::view::Roles;
+use crate::value::wire::{Baseline, BitReader, Malformed};
+use crate::world::store::WriteEpoch;
 
 impl Core {
     /// Acts on an edge's notes, for as long as the game keeps up with the events.
@@ -48,7 +48,9 @@ impl Core {
                     _ = self.dismiss(client, reason);
                 }
             }
-            Note::Write { client, id, state, fence, row, covered, roles } if stage(client) == Some(Stage::Joined) => {
+            Note::Write { client, id, state, write_epoch, row, covered, roles }
+                if stage(client) == Some(Stage::Joined) =>
+            {
                 let (state, tables) = (StateId(state), &self.store.tables);
                 tables.owned.binary_search(&state).map_err(|_| Malformed("a write to a state of the server's"))?;
                 let form = &tables.state(state).form;
@@ -56,7 +58,10 @@ impl Core {
                 if !covered.iter().all(|field| tables.state(state).switchable.contains(field)) {
                     return Err(Malformed("a write that covers an unknown field"));
                 }
-                self.apply_write(Proposal { client, id, state, fence: Fence(fence), value, covered }, Roles(roles));
+                self.apply_write(
+                    Proposal { client, id, state, write_epoch: WriteEpoch(write_epoch), value, covered },
+                    Roles(roles),
+                );
             }
             Note::Ready(client) if stage(client) == Some(Stage::Welcomed) => {
                 self.advance_guest(client, Stage::Joined, Order::Start(client));

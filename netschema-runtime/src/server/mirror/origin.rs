@@ -6,19 +6,19 @@ use std::time::Instant;
 
 use super::guest::Guest;
 use super::link::Link;
-use super::message::{Attempt, LinkId, MAX_MESSAGES, Message, Piece, RunId, payload_bytes};
+use super::message::{Attempt, Fragment, LinkId, MAX_MESSAGES, Message, RunId, payload_bytes};
 use super::publisher::Publisher;
 use super::record::{Order, Start};
 use super::rule::{ClientRule, ObjectRule};
 use super::snapshot::{Allowance, Snapshots};
 use super::{Address, Bus, EdgeId, MirrorConfig};
-use crate::connection::WIRE_VERSION;
+use crate::base::mask::{Block, Mask};
 use crate::interest::Bearer;
-use crate::mask::{Block, Mask};
+use crate::net::connection::WIRE_VERSION;
 use crate::protocol::Protocol;
 use crate::server::event::Event;
 use crate::server::{Core, Server};
-use crate::wire::Field;
+use crate::value::wire::Field;
 use crate::{ClientId, DisconnectReason, ServerConfig, Tick};
 
 /// An edge beyond these is not answered.
@@ -94,8 +94,8 @@ impl Origin {
         let size = payload_bytes(&*self.bus);
         for (offset, bytes) in (0..).step_by(size).zip(frame.chunks(size)) {
             let is_last = offset + bytes.len() == frame.len();
-            let piece = Piece { run: self.run, tick, offset, is_last, bytes: bytes.into() };
-            self.bus.publish(Address::Edges, Message::Piece(piece).to_bytes());
+            let fragment = Fragment { run: self.run, tick, offset, is_last, bytes: bytes.into() };
+            self.bus.publish(Address::Edges, Message::Fragment(fragment).to_bytes());
         }
     }
 }
@@ -151,7 +151,7 @@ impl Core {
                     self.drop_edge(attempt.edge, &why);
                 }
             }
-            Message::Mismatch { .. } | Message::Piece(_) | Message::Stopped(_) => {}
+            Message::Mismatch { .. } | Message::Fragment(_) | Message::Stopped(_) => {}
         }
     }
 

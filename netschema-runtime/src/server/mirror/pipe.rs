@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::wire::{Bytes, Field, Malformed, fields};
+use crate::value::wire::{Bytes, Field, Malformed, fields};
 
 /// How much may be sent and not acknowledged.
 const WINDOW_BYTES: usize = 4 << 20;

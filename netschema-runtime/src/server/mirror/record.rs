@@ -5,13 +5,13 @@ use std::net::SocketAddr;
 use super::levels::Distant;
 use super::message::RunId;
 use super::rule::ClientRule;
-use crate::connection::Notice;
-use crate::mask::{Block, Mask};
-use crate::rpc::Failure;
+use crate::base::mask::{Block, Mask};
+use crate::net::connection::Notice;
+use crate::protocol::rpc::Failure;
+use crate::replicate::call::Envelope;
+use crate::replicate::write::Fields;
 use crate::server::route::{Placement, Routed};
-use crate::stream::call::Envelope;
-use crate::stream::write::Fields;
-use crate::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
+use crate::value::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
 use crate::{ClientId, DisconnectReason, NetId, Tick};
 
 /// A record from the origin.
@@ -82,7 +82,7 @@ pub(in crate::server) enum Note {
         client: ClientId,
         id: NetId,
         state: u16,
-        fence: u64,
+        write_epoch: u64,
         row: Bytes,
         covered: Fields,
         /// The writer's roles for the object, which only its edge knows.
@@ -132,7 +132,7 @@ fields!(enum Order {
 fields!(enum Note {
     0 Inputs { client, newest, inputs },
     1 Call(client, call),
-    2 Write { client, id, state, fence, row, covered, roles },
+    2 Write { client, id, state, write_epoch, row, covered, roles },
     3 Buried(block, objects),
     4 Failed { routed, client, failure },
     5 Asks { client, credentials, address },

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use crate::interest::{Bearer, Label, Region, Viewpoint};
 use crate::server::Core;
-use crate::store::Relation;
-use crate::wire::fields;
+use crate::value::wire::fields;
+use crate::world::store::Relation;
 use crate::{Bandwidth, ClientId, Error, NetId, Relevance};
 
 /// A setting of an object. Every edge gets it, and a late one gets those that are in force.

@@ -7,9 +7,9 @@ use super::message::{Attempt, LinkId, MAX_MESSAGES, Message, payload_bytes};
 use super::pipe::Pipe;
 use super::record::{Bulletin, Note, Start};
 use super::{Address, Bus, EdgeError, MirrorConfig};
-use crate::connection::WIRE_VERSION;
-use crate::layout::Fingerprint;
-use crate::wire::{Field, Malformed};
+use crate::net::connection::WIRE_VERSION;
+use crate::value::layout::Fingerprint;
+use crate::value::wire::{Field, Malformed};
 
 const JOIN_REPEAT: Duration = Duration::from_millis(200);
 /// How long an origin's last ticks are waited for. They can come after the word that it has stopped.
@@ -100,7 +100,9 @@ impl Session {
 
     fn on_message(&mut self, message: Message, now: Instant) -> Result<(), EdgeError> {
         match message {
-            Message::Piece(piece) if self.link.is_some() => self.feed.add_piece(&piece, self.config.max_backlog_bytes),
+            Message::Fragment(fragment) if self.link.is_some() => {
+                self.feed.add_fragment(&fragment, self.config.max_backlog_bytes)
+            }
             Message::Segment { attempt, link, segment } if attempt == self.attempt => {
                 let (known, pipe) = self.link.get_or_insert_with(|| (link, Pipe::new(MAX_RECORD_BYTES, now)));
                 if *known == link {

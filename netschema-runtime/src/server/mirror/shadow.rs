@@ -5,23 +5,23 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::form::Group;
-use crate::heap::{Handle, Heap, Row};
-use crate::ids::Slot;
+use crate::base::ids::Slot;
 use crate::protocol::{KindId, StateId};
-use crate::store::{Makeup, Object, Shape, Store, Ties, Version};
-use crate::view::{Reach, View};
-use crate::wire::{BAD_FIELD, Baseline, BitReader, BitWriter, Field, Malformed, fields, read_row, write_row};
+use crate::value::form::Group;
+use crate::value::heap::{Handle, Heap, Row};
+use crate::value::view::{Reach, View};
+use crate::value::wire::{BAD_FIELD, Baseline, BitReader, BitWriter, Field, Malformed, fields, read_row, write_row};
+use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Store, Version};
 use crate::{NetId, Tick};
 
-fields!(struct Ties { owner, parent, jumps });
+fields!(struct ObjectHeader { owner, parent, jumps });
 
 #[derive(Debug)]
 pub(super) struct Shadow {
     pub id: NetId,
     pub key: Option<u64>,
     shape: Arc<Shape>,
-    ties: Ties,
+    header: ObjectHeader,
     /// Of `newer`, or 0 while that is only the shape's defaults.
     tick: Tick,
     /// The ticks from `older` to `newer`, or 0 if no velocity is known.
@@ -40,8 +40,8 @@ fn groups_of(shape: &Shape) -> Cow<'_, [Group]> {
     }
 }
 
-fn write_shape(out: &mut BitWriter, Shape { makeup, .. }: &Shape) {
-    (makeup.kind.map(|kind| kind.0), makeup.extras.iter().map(|state| state.0).collect::<Vec<_>>()).put(out);
+fn write_shape(out: &mut BitWriter, Shape { archetype, .. }: &Shape) {
+    (archetype.kind.map(|kind| kind.0), archetype.extras.iter().map(|state| state.0).collect::<Vec<_>>()).put(out);
 }
 
 fn read_shape(input: &mut BitReader<'_>, store: &mut Store) -> Result<Arc<Shape>, Malformed> {
@@ -51,20 +51,20 @@ fn read_shape(input: &mut BitReader<'_>, store: &mut Store) -> Result<Arc<Shape>
     {
         return Err(BAD_FIELD);
     }
-    let mut makeup = Makeup { kind: kind.map(KindId), ..Makeup::default() };
-    extras.into_iter().for_each(|state| makeup.add(StateId(state), tables));
-    Ok(store.shape_of(&makeup))
+    let mut archetype = Archetype { kind: kind.map(KindId), ..Archetype::default() };
+    extras.into_iter().for_each(|state| archetype.add(StateId(state), tables));
+    Ok(store.shape_of(&archetype))
 }
 
 impl Shadow {
-    fn blank(id: NetId, key: Option<u64>, shape: Arc<Shape>, ties: Ties) -> Self {
+    fn blank(id: NetId, key: Option<u64>, shape: Arc<Shape>, header: ObjectHeader) -> Self {
         let (newer, older) = (shape.defaults.clone(), shape.defaults.clone());
-        Self { id, key, shape, ties, tick: Tick(0), span: 0, newer, older, heap: Heap::default() }
+        Self { id, key, shape, header, tick: Tick(0), span: 0, newer, older, heap: Heap::default() }
     }
 
     pub(super) fn version(&self) -> Version<'_> {
         let row = Row { lanes: &self.newer, heap: &self.heap };
-        Version { tick: self.tick, shape: &self.shape, ties: self.ties, row }
+        Version { tick: self.tick, shape: &self.shape, header: self.header, row }
     }
 
     /// The memory that [`write_whole`](Self::write_whole) reads.
@@ -85,7 +85,7 @@ impl Shadow {
     }
 
     fn write_header(&self, out: &mut BitWriter) {
-        (self.id.generation, (self.key, self.ties)).put(out);
+        (self.id.generation, (self.key, self.header)).put(out);
         write_shape(out, &self.shape);
     }
 
@@ -106,12 +106,12 @@ impl Shadow {
         out.put_bool(shadow.is_none());
         let shadow = match shadow {
             Some(shadow) => {
-                (shadow.ties != now.ties).then_some(now.ties).put(out);
-                shadow.ties = now.ties;
+                (shadow.header != now.header).then_some(now.header).put(out);
+                shadow.header = now.header;
                 shadow
             }
             None => {
-                let shadow = shadow.insert(Self::blank(object.id, object.key, Arc::clone(now.shape), now.ties));
+                let shadow = shadow.insert(Self::blank(object.id, object.key, Arc::clone(now.shape), now.header));
                 shadow.write_header(out);
                 out.put_bool(false);
                 shadow
@@ -122,7 +122,7 @@ impl Shadow {
 
     /// Writes both versions, so that a reader which has never had the object can follow the stream from here.
     pub(super) fn write_whole(&self, out: &mut BitWriter) {
-        let mut copy = Self::blank(self.id, self.key, Arc::clone(&self.shape), self.ties);
+        let mut copy = Self::blank(self.id, self.key, Arc::clone(&self.shape), self.header);
         out.put_bool(true);
         self.write_header(out);
         Some((self.tick, self.span)).put(out);
@@ -143,11 +143,11 @@ impl Shadow {
     ) -> Result<&'a Self, Malformed> {
         if !input.get_bool()? {
             let shadow = shadow.as_mut().ok_or(Malformed("an update of an object that is not there"))?;
-            shadow.ties = Option::get(input)?.unwrap_or(shadow.ties);
+            shadow.header = Option::get(input)?.unwrap_or(shadow.header);
             return shadow.read_row(input, store.tick(), scratch).map(|()| &*shadow);
         }
-        let (generation, (key, ties)) = Field::get(input)?;
-        let shadow = shadow.insert(Self::blank(NetId { slot, generation }, key, read_shape(input, store)?, ties));
+        let (generation, (key, header)) = Field::get(input)?;
+        let shadow = shadow.insert(Self::blank(NetId { slot, generation }, key, read_shape(input, store)?, header));
         match Option::<(Tick, u32)>::get(input)? {
             None => shadow.read_row(input, store.tick(), scratch)?,
             Some((tick, span)) => {

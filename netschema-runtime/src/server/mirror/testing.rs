@@ -4,7 +4,7 @@ use super::Edge;
 use super::message::{Message, RunId};
 use super::pipe::LENGTH_BYTES;
 use crate::Server;
-use crate::wire::Field;
+use crate::value::wire::Field;
 
 /// Replaces the random number that names a new origin's run, and from which it counts its links.
 pub fn set_run<P>(origin: &mut Server<P>, run: u64) {
@@ -20,11 +20,11 @@ pub fn skip_bytes<P>(origin: &mut Server<P>, edge: &mut Edge<P>, bytes: u64) {
     edge.session.skip(bytes);
 }
 
-/// Splits a message into an empty envelope and its contents: the frame of a piece, or the whole records of a segment.
+/// Splits a message into an empty envelope and its contents: the frame of a fragment, or the whole records of a segment.
 pub fn open(message: &[u8]) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
     let (mut message, mut contents) = (Message::from_bytes(message).ok()?, Vec::new());
     match &mut message {
-        Message::Piece(piece) => contents.push(std::mem::take(&mut piece.bytes).to_vec()),
+        Message::Fragment(fragment) => contents.push(std::mem::take(&mut fragment.bytes).to_vec()),
         Message::Segment { segment, .. } => {
             let mut rest = &std::mem::take(&mut segment.bytes)[..];
             while let Some((len, after)) = rest.split_first_chunk::<LENGTH_BYTES>() {
@@ -49,7 +49,7 @@ impl Sealer {
     pub fn seal(&mut self, envelope: &[u8], content: &[u8]) -> Option<Vec<u8>> {
         let mut message = Message::from_bytes(envelope).ok()?;
         match &mut message {
-            Message::Piece(piece) => piece.bytes = content.into(),
+            Message::Fragment(fragment) => fragment.bytes = content.into(),
             Message::Segment { segment, .. } => {
                 segment.bytes = [&(content.len() as u64).to_le_bytes(), content].concat().into();
                 segment.offset = self.offset;

@@ -5,14 +5,14 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use super::arrivals::{Arrival, Handling};
-use crate::codec::{DecodeError, Replicated};
-use crate::layout::Recipients;
-use crate::protocol::{Protocol, RpcId, RpcOf};
-use crate::rpc::{
+use crate::protocol::rpc::{
     Call, CallCounts, CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outgoing, Peer, RequestId, ReturnPath, Sent,
 };
+use crate::protocol::{Protocol, RpcId, RpcOf};
+use crate::replicate::call::{Envelope, Role};
 use crate::server::{Core, Server};
-use crate::stream::call::{Envelope, Role};
+use crate::value::codec::{DecodeError, Replicated};
+use crate::value::layout::Recipients;
 use crate::{ClientId, DisconnectReason, Error};
 
 type Validator<P> = Box<dyn FnMut(&Server<P>, &Envelope) -> Result<bool, DecodeError> + Send>;

@@ -18,11 +18,11 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::layout::{OutOfView, Recipients, Routing};
-use crate::queue::{self, EventQueue};
+use crate::base::queue::{self, EventQueue};
+use crate::protocol::tables::Tables;
+use crate::replicate::call::{Channel, Envelope, Role};
 use crate::server::event::Event;
-use crate::stream::call::{Channel, Envelope, Role};
-use crate::tables::Tables;
+use crate::value::layout::{OutOfView, Recipients, Routing};
 use crate::{ClientId, NetId};
 
 /// When the game handles an event that it polls.

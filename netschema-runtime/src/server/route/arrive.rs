@@ -2,24 +2,28 @@
 
 use std::time::Instant;
 
-use crate::codec::whole::{check, check_finite};
-use crate::connection::Round;
-use crate::layout::{Callers, Target};
-use crate::rpc::{Caller, Failure, check_target};
+use crate::base::ids::ClientIndex;
+use crate::net::connection::Round;
+use crate::protocol::rpc::{Caller, Failure, check_target};
+use crate::replicate::call::{Envelope, Role};
 use crate::server::Core;
 use crate::server::mirror::Note;
-use crate::server::roster::Seat;
-use crate::store::Object;
-use crate::stream::call::{Envelope, Role};
-use crate::view::Roles;
-use crate::wire::Malformed;
+use crate::value::codec::whole::{check, check_finite};
+use crate::value::layout::{Callers, Target};
+use crate::value::view::Roles;
+use crate::value::wire::Malformed;
+use crate::world::store::Object;
 use crate::{ClientId, DisconnectReason, StateId, Tick};
 
 impl Core {
     /// Takes in those of a client's calls and replies whose turn has come.
     #[inline]
-    pub(in crate::server) fn release_calls(&mut self, seat: Seat, now: Instant) -> Result<(), DisconnectReason> {
-        let Some(remote) = self.roster.at_mut(seat) else { return Ok(()) };
+    pub(in crate::server) fn release_calls(
+        &mut self,
+        index: ClientIndex,
+        now: Instant,
+    ) -> Result<(), DisconnectReason> {
+        let Some(remote) = self.roster.at_mut(index) else { return Ok(()) };
         let (client, mut due) = (remote.id, Vec::new());
         let has_reached = |target, stamp: Tick| self.owners.inflow.has_reached(client, target, Round(stamp.0));
         remote.calls_in.release(now, has_reached, |call| due.push(call));
@@ -72,7 +76,7 @@ impl Core {
         // An object out of view is as good as absent, so that a refusal says nothing about it.
         let object = self.store.get(target).ok().filter(|object| {
             is_guest
-                || object.newest().ties.owner == client
+                || object.newest().header.owner == client
                 || self.roster.get(client).is_some_and(|remote| remote.state.had_lately(target, self.store.tick()))
         });
         let owner = check_target(descriptor, object)?;
@@ -91,12 +95,12 @@ impl Core {
     /// Whether a client that is served here may know that an object has `state`. Its kind tells everyone of its own.
     fn may_know(&self, client: ClientId, object: &Object, state: StateId) -> bool {
         let (newest, audience) = (object.newest(), self.store.tables.state(state).audience);
-        !newest.shape.makeup.extras.contains(&state)
-            || audience.intersects(if newest.ties.owner == client { Roles::OWNER } else { Roles::OTHERS })
+        !newest.shape.archetype.extras.contains(&state)
+            || audience.intersects(if newest.header.owner == client { Roles::OWNER } else { Roles::OTHERS })
             || self
                 .roster
-                .seat_of(client)
-                .is_ok_and(|seat| self.interest.is_in_audience(seat, object.id.slot, audience))
+                .index_of(client)
+                .is_ok_and(|index| self.interest.is_in_audience(index, object.id.slot, audience))
     }
 
     fn on_reply(&mut self, client: ClientId, mut reply: Envelope) -> Result<(), DisconnectReason> {

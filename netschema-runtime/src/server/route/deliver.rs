@@ -5,14 +5,14 @@ use std::time::Instant;
 
 use super::outcome::Reporter;
 use super::{Pending, Routed, Router};
-use crate::layout::{OutOfView, Recipients, Routing};
-use crate::rpc::Failure;
+use crate::protocol::rpc::Failure;
+use crate::replicate::call::{Envelope, deadline};
+use crate::replicate::state::TargetCopy;
 use crate::server::Core;
 use crate::server::remote::Remote;
-use crate::store::Store;
-use crate::stream::call::{Envelope, deadline};
-use crate::stream::state::TargetCopy;
-use crate::view::Roles;
+use crate::value::layout::{OutOfView, Recipients, Routing};
+use crate::value::view::Roles;
+use crate::world::store::Store;
 use crate::{ClientId, NetId, Tick};
 
 /// What can be done with a call for one client just now.
@@ -68,7 +68,7 @@ impl Core {
             };
             let call = &routed.call;
             if let Some(client) = call.sole_recipient(&routing) {
-                match roster.joined_seat(client).ok().and_then(|seat| roster.at_mut(seat)) {
+                match roster.joined_index(client).ok().and_then(|index| roster.at_mut(index)) {
                     Some(remote) => offer(remote, reporter),
                     None => reporter.fail(&routed, client, Failure::NoRecipient),
                 }
@@ -107,7 +107,7 @@ impl Remote {
     /// Whether this client has an object near enough for a call. One that was destroyed in this tick still counts.
     fn has_in_view(&self, target: NetId, routing: &Routing, store: &Store) -> bool {
         store.at(target.slot).is_some_and(|object| object.id == target)
-            && (store.get(target).is_ok() || !self.state.is_ending_by_parcel(target.slot))
+            && (store.get(target).is_ok() || !self.state.is_ending_by_message(target.slot))
             && self.state.view_of(target.slot).is_some_and(|view| {
                 view.level <= routing.level && (!self.is_held || view.roles.intersects(Roles::OWNER))
             })

@@ -1,10 +1,12 @@
 //! The calls and replies that the server's game makes.
 
 use crate::ClientId;
-use crate::layout::{Callers, Recipients};
-use crate::rpc::{CallErrorKind, CallLoad, Caller, Failure, Outgoing, RequestId, ReturnPath, Sent, check_target};
+use crate::protocol::rpc::{
+    CallErrorKind, CallLoad, Caller, Failure, Outgoing, RequestId, ReturnPath, Sent, check_target,
+};
+use crate::replicate::call::{Envelope, Load, Role};
 use crate::server::Core;
-use crate::stream::call::{Envelope, Load, Role};
+use crate::value::layout::{Callers, Recipients};
 
 /// How many of the server's own requests may be open.
 const MAX_SERVER_REQUESTS: usize = 1 << 16;
@@ -63,7 +65,7 @@ impl Core {
         let reply = Envelope::new(reply, self.store.tick()).in_return(Role::Reply, back);
         if back.origin == ClientId::NONE {
             self.reporter().end_request(back.request, Ok(reply.args));
-        } else if self.roster.joined_seat(back.origin).is_ok() || self.is_guest(back.origin) {
+        } else if self.roster.joined_index(back.origin).is_ok() || self.is_guest(back.origin) {
             self.reserve(back.origin, reply.args.len()).map_err(|failure| failure.kind(reply.info.target))?;
             self.route(reply, false);
         }
@@ -73,7 +75,7 @@ impl Core {
     /// Makes room in this tick for a call to one client, or with [`ClientId::NONE`], to many.
     fn reserve(&mut self, to: ClientId, bytes: usize) -> Result<(), Failure> {
         let pending = self.pending_for(to);
-        let has_room = match self.roster.joined_seat(to).ok().and_then(|seat| self.roster.at(seat)) {
+        let has_room = match self.roster.joined_index(to).ok().and_then(|index| self.roster.at(index)) {
             Some(remote) => remote.calls_out.has_room(pending),
             None if to == ClientId::NONE || self.unannounced.contains(&to) || self.is_guest(to) => {
                 pending.is_below(Load::LIMIT)
@@ -94,7 +96,7 @@ impl Core {
     }
 
     pub(super) fn call_load(&self, client: ClientId) -> Option<CallLoad> {
-        let remote = self.roster.at(self.roster.joined_seat(client).ok()?)?;
+        let remote = self.roster.at(self.roster.joined_index(client).ok()?)?;
         let queued = self.router.waiting.get(&client).map_or(0, |waiting| waiting.load().calls);
         Some(CallLoad { queued, ..remote.calls_out.load(self.pending_for(client)) })
     }

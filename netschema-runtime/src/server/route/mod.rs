@@ -32,12 +32,12 @@ use waiting::Waiting;
 
 use super::Core;
 use super::event::Event;
-use super::roster::Seat;
-use crate::layout::{Callers, ProtocolTables, Recipients, Routing};
+use crate::base::ids::ClientIndex;
+use crate::base::queue::EventQueue;
 use crate::protocol::RpcId;
-use crate::queue::EventQueue;
-use crate::rpc::Failure;
-use crate::stream::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Role};
+use crate::protocol::rpc::Failure;
+use crate::replicate::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Role};
+use crate::value::layout::{Callers, ProtocolTables, Recipients, Routing};
 use crate::{ClientId, Error};
 
 /// For how long after an object has left a client's view the client's calls on it are still taken.
@@ -113,10 +113,10 @@ impl Core {
     }
 
     /// Prepares for the calls of a client that has joined.
-    pub(super) fn add_caller(&mut self, seat: Seat) {
+    pub(super) fn add_caller(&mut self, index: ClientIndex) {
         let is_open = |routing: Routing| routing.from == Callers::Any && !routing.global;
         if self.store.tables.protocol.rpcs.iter().any(|rpc| is_open(rpc.routing))
-            && let Some(remote) = self.roster.at_mut(seat)
+            && let Some(remote) = self.roster.at_mut(index)
         {
             remote.state.remember_departures(GRACE_SECONDS * u64::from(self.config.tick_rate));
         }

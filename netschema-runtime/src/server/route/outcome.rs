@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::Routed;
 use crate::ClientId;
-use crate::queue::EventQueue;
-use crate::rpc::{CallCounts, CallInfo, Failure, RequestId};
+use crate::base::queue::EventQueue;
+use crate::protocol::rpc::{CallCounts, CallInfo, Failure, RequestId};
+use crate::protocol::tables::Tables;
+use crate::replicate::call::{Asked, Envelope, Load, Requests};
 use crate::server::Core;
 use crate::server::event::Event;
 use crate::server::roster::Roster;
-use crate::stream::call::{Asked, Envelope, Load, Requests};
-use crate::tables::Tables;
 
 /// A client that is owed this many notices is not listened to until it has taken some.
 const MAX_OWED: usize = 1024;

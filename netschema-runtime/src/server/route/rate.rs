@@ -5,7 +5,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use crate::protocol::RpcId;
-use crate::rpc::Failure;
+use crate::protocol::rpc::Failure;
 
 /// Forgives the rounding of a client that calls at exactly its rate.
 const SLACK: f64 = 1e-6;

@@ -2,9 +2,9 @@
 
 use super::Routed;
 use crate::ClientId;
-use crate::layout::{OutOfView, Recipients};
+use crate::replicate::call::Envelope;
 use crate::server::Core;
-use crate::stream::call::Envelope;
+use crate::value::layout::{OutOfView, Recipients};
 
 /// What the game had done in its tick when a call was made. An edge is sent this with the call.
 #[derive(Clone, Debug, Default)]

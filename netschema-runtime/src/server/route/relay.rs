@@ -6,14 +6,14 @@
 use super::outcome::Outcomes;
 use super::{Placement, Routed, Router};
 use crate::ClientId;
-use crate::layout::Routing;
 use crate::protocol::RpcId;
-use crate::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
+use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
+use crate::protocol::tables::Tables;
+use crate::replicate::call::{Envelope, Role};
 use crate::server::Core;
 use crate::server::mirror::{Note, Order, Origin};
-use crate::stream::call::{Envelope, Role};
-use crate::tables::Tables;
-use crate::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
+use crate::value::layout::Routing;
+use crate::value::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
 
 fields!(struct RpcId { 0 });
 fields!(struct RequestId { 0 });

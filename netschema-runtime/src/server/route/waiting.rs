@@ -9,11 +9,11 @@ use super::Routed;
 use super::deliver::Verdict;
 use super::outcome::Reporter;
 use crate::NetId;
-use crate::layout::Routing;
-use crate::rpc::{Caller, Failure};
+use crate::protocol::rpc::{Caller, Failure};
+use crate::replicate::call::{Envelope, Load, Occupancy};
 use crate::server::remote::Remote;
-use crate::store::Store;
-use crate::stream::call::{Envelope, Load, Occupancy};
+use crate::value::layout::Routing;
+use crate::world::store::Store;
 
 #[derive(Debug)]
 struct Held {

@@ -1,0 +1,8 @@
+//! Ids, sets and queues that know nothing of a protocol.
+
+pub(crate) mod ids;
+pub(crate) mod mask;
+pub(crate) mod prefetch;
+pub(crate) mod queue;
+pub(crate) mod sparse;
+pub(crate) mod view_time;

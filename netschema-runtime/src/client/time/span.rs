@@ -1,0 +1,37 @@
+//! A moment between two versions of an object.
+
+use crate::protocol::tables::Tables;
+use crate::protocol::{Protocol, State, StateId};
+use crate::value::codec::{Lanes, blend};
+use crate::value::heap::Row;
+use crate::world::store::Version;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span<'a> {
+    from: Version<'a>,
+    to: Version<'a>,
+    fraction: f64,
+}
+
+impl<'a> Span<'a> {
+    /// `fraction` of the way from one version to another, unless the object teleported in between.
+    pub(crate) fn new(from: Version<'a>, to: Version<'a>, fraction: f64) -> Self {
+        Self { from, to, fraction: if from.header.jumps == to.header.jumps { fraction } else { 0.0 } }
+    }
+
+    pub(crate) fn at(version: Version<'a>) -> Self {
+        Self::new(version, version, 0.0)
+    }
+
+    /// Calls `read` with the lanes of the state `S` at this moment, made from those that `row_of` picks.
+    pub(crate) fn read<P: Protocol, S: State<P>, T>(
+        &self,
+        tables: &'a Tables,
+        row_of: fn(&Version<'a>, StateId) -> Option<Row<'a>>,
+        read: impl FnOnce(&mut Lanes<'_>) -> T,
+    ) -> Option<T> {
+        let (form, from) = (&tables.state(S::ID).form, row_of(&self.from, S::ID)?);
+        let to = row_of(&self.to, S::ID).unwrap_or(from);
+        Some(blend::<S, T>(Lanes::new(from, form), Lanes::new(to, form), self.fraction, read))
+    }
+}

@@ -1,0 +1,168 @@
+//! What has arrived, and how that is told to the sender.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::packet::{Packet, PacketNumber, Round, get_counter, put_counter};
+use super::ranges::Ranges;
+use crate::value::wire::{BitReader, BitWriter, Malformed};
+
+/// A packet this far behind the newest is dropped, as it could be a duplicate.
+const DUPLICATE_WINDOW: u64 = 1024;
+
+/// A packet is reported in this many acknowledgements, in case some are lost.
+const REPEATS: usize = 8;
+
+/// The most ranges in one acknowledgement; with this many it still fits the smallest datagram.
+const MAX_RANGES: usize = 48;
+
+/// The receiving half of a connection's packet layer.
+#[derive(Debug, Default)]
+pub(super) struct Received {
+    newest: PacketNumber,
+    round: Round,
+    seen: Ranges,
+    /// The packets that were seen and not refused.
+    accepted: Ranges,
+    /// Where `accepted` ended at each of the last acknowledgements, oldest first.
+    reported: [u64; REPEATS],
+    owes_ack: bool,
+    /// How many packets have arrived, refused ones included.
+    arrived: u64,
+    /// How many were missing at the last acknowledgement, and how many more acknowledgements are to say so.
+    missing: u64,
+    missing_repeats: usize,
+}
+
+impl Received {
+    #[cfg(feature = "__testing")]
+    pub(super) fn start_at(&mut self, count: u64) {
+        (self.newest, self.round, self.arrived) = (PacketNumber(count), Round(count), count);
+    }
+
+    /// Reads a header up to its acknowledgements. A duplicate gives `None`.
+    pub(super) fn open<'a>(&mut self, mut input: BitReader<'a>) -> Result<Option<Packet<'a>>, Malformed> {
+        let number = PacketNumber(get_counter(&mut input, self.newest.0)?);
+        let round = Round(get_counter(&mut input, self.round.0)?);
+        if number.0 + DUPLICATE_WINDOW <= self.newest.0 || self.seen.contains(number.0) {
+            return Ok(None);
+        }
+        self.seen.insert(number.0..number.0 + 1);
+        self.arrived += 1;
+        if number >= self.newest {
+            if round < self.round {
+                return Err(Malformed("a packet from an earlier tick than the one before"));
+            }
+            (self.newest, self.round) = (number, round);
+            self.seen.remove_below(number.0.saturating_sub(DUPLICATE_WINDOW));
+            self.accepted.remove_below(number.0.saturating_sub(8 * DUPLICATE_WINDOW));
+        }
+        Ok(Some(Packet { round, input, number, late: round != self.round, has_frames: false, refused: false }))
+    }
+
+    pub(super) fn close(&mut self, packet: &Packet<'_>) {
+        if !packet.refused {
+            self.accepted.insert(packet.number.0..packet.number.0 + 1);
+            self.owes_ack |= packet.has_frames;
+        }
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.seen.prefetch();
+        self.accepted.prefetch();
+    }
+
+    pub(super) fn round(&self) -> Round {
+        self.round
+    }
+
+    pub(super) fn owes_ack(&self) -> bool {
+        self.owes_ack
+    }
+
+    /// Writes a flag, and if an acknowledgement is owed, the newest packet, the lengths of the ranges and gaps below it,
+    /// and the count of missing packets.
+    pub(super) fn write_ack(&mut self, out: &mut BitWriter) {
+        let newest = self.accepted.iter().next_back().filter(|_| std::mem::take(&mut self.owes_ack));
+        out.put_bool(newest.is_some());
+        let Some(newest) = newest else { return };
+        put_counter(out, newest.end - 1);
+        out.put_golomb(self.accepted.len().min(MAX_RANGES) as u64 - 1, 0);
+        let mut above = None;
+        for range in self.accepted.iter().rev().take(MAX_RANGES) {
+            if let Some(above) = above.replace(range.start) {
+                out.put_golomb(above - range.end - 1, 0);
+            }
+            out.put_golomb(range.end - range.start - 1, 2);
+        }
+        self.reported.rotate_left(1);
+        self.reported[REPEATS - 1] = newest.end;
+        self.accepted.remove_below(self.reported[0]);
+        self.write_missing(out);
+    }
+
+    /// The gaps of an acknowledgement include refused packets, so only this count tells the sender what the link lost.
+    fn write_missing(&mut self, out: &mut BitWriter) {
+        let missing = (self.newest.0 + 1).saturating_sub(self.arrived);
+        if std::mem::replace(&mut self.missing, missing) != missing {
+            self.missing_repeats = REPEATS;
+        }
+        out.put_bool(self.missing_repeats > 0);
+        if self.missing_repeats > 0 {
+            self.missing_repeats -= 1;
+            put_counter(out, missing);
+        }
+    }
+}
+
+/// An acknowledgement.
+#[derive(Debug, Default)]
+pub(super) struct Ack {
+    /// Ranges of packet numbers, newest first.
+    pub ranges: SmallVec<[Range<u64>; MAX_RANGES]>,
+    /// How many packets the peer has missed since the connection began.
+    pub missing: u64,
+}
+
+/// Reads what [`Received::write_ack`] wrote. `next` is the first number that has not been sent, and `ack` starts
+/// with no ranges and with the last count of missing packets.
+pub(super) fn read_ack(input: &mut BitReader<'_>, next: PacketNumber, ack: &mut Ack) -> Result<(), Malformed> {
+    const UNSENT: Malformed = Malformed("an acknowledgement of a packet that was never sent");
+    let below = |number: u64, distance: u64| number.checked_sub(distance)?.checked_sub(1);
+    if !input.get_bool()? {
+        return Ok(());
+    }
+    let mut end = get_counter(input, next.0)? + 1;
+    let more = input.get_golomb(0)?;
+    if end > next.0 || more >= MAX_RANGES as u64 {
+        return Err(UNSENT);
+    }
+    for _ in 0..=more {
+        if let Some(above) = ack.ranges.last() {
+            end = below(above.start, input.get_golomb(0)?).ok_or(UNSENT)?;
+        }
+        ack.ranges.push(below(end, input.get_golomb(2)?).ok_or(UNSENT)?..end);
+    }
+    if input.get_bool()? {
+        ack.missing = get_counter(input, ack.missing)?.min(next.0);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_packet_that_is_overtaken_by_too_many_is_dropped() {
+        let mut received = Received::default();
+        let mut is_taken = |number: u64| {
+            let header =
+                crate::value::wire::packed(|out| [number, 0].into_iter().for_each(|counter| put_counter(out, counter)));
+            received.open(BitReader::new(&header)).unwrap().is_some()
+        };
+        assert!(is_taken(DUPLICATE_WINDOW) && is_taken(1) && !is_taken(0));
+    }
+}

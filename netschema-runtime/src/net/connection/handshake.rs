@@ -1,0 +1,121 @@
+//! The messages that take a connection from a greeting to a joined client.
+//!
+//! The client says `Hello`. If the fingerprints agree and the game accepts it, the server answers `Welcome`, and sends
+//! state once that is acknowledged. If they differ, the server asks for the client's `Manifest`, to name the difference.
+
+use std::io;
+
+use bitstream_io::{ByteRead, ByteReader, LittleEndian};
+
+use super::{MessageId, Outbox, Quota, Topic};
+use crate::value::layout::Fingerprint;
+use crate::value::wire::Malformed;
+use crate::{ClientId, Tick};
+
+/// The largest credentials that a client may present.
+pub(crate) const MAX_CREDENTIALS_BYTES: usize = 16 << 10;
+
+/// The largest manifest: one of some 50,000 fields.
+const MAX_MANIFEST_BYTES: usize = 1 << 20;
+/// What a peer may send outside a game: one message, of which a hello is the largest unless a manifest was asked for.
+pub(crate) const HELLO: Quota = Quota::single(1 + size_of::<u64>() + MAX_CREDENTIALS_BYTES);
+pub(crate) const MANIFEST: Quota = Quota::single(1 + MAX_MANIFEST_BYTES);
+
+/// No server runs for so long, and a client can count on from here without overflowing.
+const MAX_EPOCH: Tick = Tick(1 << 52);
+
+/// What a client must know of the server's settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rules {
+    pub tick_rate: u32,
+    /// The ticks from one update to the next, at each level.
+    pub periods: [u32; 3],
+    pub inputs_only: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Message<'a> {
+    Hello {
+        fingerprint: Fingerprint,
+        credentials: &'a [u8],
+    },
+    ManifestWanted,
+    Manifest(&'a [u8]),
+    /// `epoch` is the server's tick in round 0.
+    Welcome {
+        client: ClientId,
+        epoch: Tick,
+        rules: Rules,
+    },
+    /// So many objects were in view on joining.
+    Syncing {
+        objects: u32,
+    },
+    /// Everything that was in view on joining has arrived.
+    Synced {
+        tick: Tick,
+    },
+}
+
+impl<'a> Message<'a> {
+    pub(crate) fn post(&self, outbox: &mut Outbox) -> MessageId {
+        let bytes = match *self {
+            Self::Hello { fingerprint, credentials } => {
+                [&[0], &fingerprint.to_bits().to_le_bytes()[..], credentials].concat()
+            }
+            Self::ManifestWanted => vec![1],
+            Self::Manifest(manifest) => [&[2], manifest].concat(),
+            Self::Welcome { client, epoch, rules: Rules { tick_rate, periods: [near, mid, far], inputs_only } } => {
+                let numbers = [client.0, tick_rate, near, mid, far].map(u32::to_le_bytes);
+                [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()]].concat()
+            }
+            Self::Syncing { objects } => [&[5][..], &objects.to_le_bytes()].concat(),
+            Self::Synced { tick } => [&[4][..], &tick.0.to_le_bytes()].concat(),
+        };
+        outbox.push(Topic::Control, bytes)
+    }
+
+    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        Self::read(ByteReader::endian(bytes, LittleEndian)).map_err(|_| Malformed("an unreadable handshake message"))
+    }
+
+    fn read(mut input: ByteReader<&'a [u8], LittleEndian>) -> io::Result<Self> {
+        Ok(match input.read::<u8>()? {
+            0 => Self::Hello { fingerprint: Fingerprint::from_bits(input.read()?), credentials: input.into_reader() },
+            1 => Self::ManifestWanted,
+            2 => Self::Manifest(input.into_reader()),
+            3 => {
+                let (epoch, client, tick_rate) = (Tick(input.read()?), ClientId(input.read()?), input.read()?);
+                if epoch > MAX_EPOCH || client == ClientId::NONE {
+                    return Err(io::ErrorKind::InvalidData.into());
+                }
+                let periods = [input.read()?, input.read()?, input.read()?];
+                Self::Welcome {
+                    client,
+                    epoch,
+                    rules: Rules { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
+                }
+            }
+            4 => Self::Synced { tick: Tick(input.read()?) },
+            5 => Self::Syncing { objects: input.read()? },
+            _ => return Err(io::ErrorKind::InvalidData.into()),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_welcome_needs_a_client_and_a_tick_that_can_be_counted_on_from() {
+        let is_read = |epoch: u64, client: u32| {
+            let rules = [30u32, 1, 1, 1].map(u32::to_le_bytes);
+            Message::parse(
+                &[&[3][..], &epoch.to_le_bytes(), &client.to_le_bytes(), rules.as_flattened(), &[0]].concat(),
+            )
+            .is_ok()
+        };
+        assert_eq!([is_read(7, 1), is_read(u64::MAX, 1), is_read(7, 0)], [true, false, false]);
+    }
+}

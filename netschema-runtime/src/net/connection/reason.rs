@@ -1,0 +1,72 @@
+//! Why a connection ended.
+
+use crate::value::wire::Malformed;
+
+/// Why a connection ended or never came about. Both ends learn the same reason, if the link still works.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DisconnectReason {
+    /// The client left.
+    #[error("the client left")]
+    Left,
+    /// The game kicked the client, with this text.
+    #[error("kicked: {0}")]
+    Kicked(String),
+    /// The game refused the client's credentials, with this text.
+    #[error("refused: {0}")]
+    Refused(String),
+    /// The server has as many clients as it allows.
+    #[error("the server is full")]
+    Full,
+    /// Nothing was heard for too long, or the handshake was not finished in time.
+    #[error("timed out")]
+    TimedOut,
+    /// The client's game left its event queue full for the whole of the client's timeout.
+    #[error("the client's event queue stayed full; call `Client::poll_event` in every frame until it gives `None`")]
+    ClientNotPolling,
+    /// The server's game left no room for this client's events for the whole of the server's timeout.
+    #[error("the server's event queue stayed full; call `Server::poll_event` in every tick until it gives `None`")]
+    ServerNotPolling,
+    /// The two builds have different protocols. This is the first difference.
+    #[error("the builds' protocols differ in `{type_name}{}`", field.as_ref().map(|f| format!(".{f}")).unwrap_or_default())]
+    Mismatch {
+        /// The state, object, RPC or value type.
+        type_name: String,
+        /// Its field, unless the difference is in the type itself.
+        field: Option<String>,
+    },
+    /// The two builds use releases of netschema with different wire formats.
+    #[error("the server has wire format {server} and the client has {client}; build both with one netschema release")]
+    WireVersion {
+        /// The server's version.
+        server: u16,
+        /// The client's version.
+        client: u16,
+    },
+    /// One end sent what no correct peer would. The text says what.
+    #[error("protocol violation: {0}")]
+    Violation(String),
+    /// The other end closed the transport without a reason, as a server does when it is dropped.
+    #[error("the other end closed the connection")]
+    Closed,
+    /// The client's [edge](crate::mirror::Edge) and the origin have lost each other, with this text. Any edge of the world
+    /// that is serving can be joined anew.
+    #[error("the edge server is cut off: {0}")]
+    Edge(String),
+    /// The transport failed, with this text.
+    #[error("transport failure: {0}")]
+    Transport(String),
+}
+
+impl DisconnectReason {
+    /// The reason behind [`TransportEvent::Closed`](crate::transport::TransportEvent::Closed).
+    pub(crate) fn of_transport(error: Option<String>) -> Self {
+        error.map_or(Self::Closed, Self::Transport)
+    }
+}
+
+impl From<Malformed> for DisconnectReason {
+    fn from(Malformed(what): Malformed) -> Self {
+        Self::Violation(what.to_owned())
+    }
+}

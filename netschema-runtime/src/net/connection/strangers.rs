@@ -1,0 +1,68 @@
+//! What a server takes from a peer that has not joined, and that keeps to none of a client's rules.
+
+use std::time::{Duration, Instant};
+
+use super::handshake::{MAX_CREDENTIALS_BYTES, Message};
+use super::*;
+use crate::net::transport::testing::{Seen, events};
+use crate::net::transport::{PeerId, Transport, memory};
+use crate::value::layout::Fingerprint;
+use crate::{Protocol, Server, ServerConfig, ServerEvent};
+
+crate::protocol! { #[net(crate = crate)] Lobby {} }
+
+/// Sends each group of messages once the last has arrived, and returns the first that the game hears of it.
+fn approach(groups: &[&[Message<'_>]]) -> ServerEvent<Lobby> {
+    let (mut server, (mut near, far)) = (Server::new(ServerConfig::new().screen_joins(true)), memory::pair());
+    server.listen(far).unwrap();
+    let (peer, mut now, mut groups) = (PeerId(0), Instant::now(), groups.iter());
+    let mut connection = Connection::new(Bandwidth::Unlimited, now);
+    near.send(peer, &Notice::Greeting { version: WIRE_VERSION }.to_bytes());
+    loop {
+        if connection.outbox.is_empty() {
+            groups.next().into_iter().copied().flatten().for_each(|message| _ = message.post(&mut connection.outbox));
+        }
+        let (capacity, buffer) = (near.capacity(peer), &mut PacketBuffer::default());
+        let outlet = Outlet { capacity, overhead: 0, buffer, emit: &mut |bytes| near.send(peer, bytes) };
+        let (mut packets, outbox) = connection.packet_builder(Round(0), now, outlet);
+        outbox.write(&mut packets, 0);
+        packets.finish();
+        server.receive(now);
+        if let Some(event) = server.poll_event() {
+            return event;
+        }
+        server.send(now);
+        now += Duration::from_millis(30);
+        for event in events(&mut near, now) {
+            if let Seen::Datagram(_, bytes) = event {
+                connection.open_packet(&bytes, now).unwrap();
+            }
+        }
+        while connection.poll_outcome(now).is_some() {}
+    }
+}
+
+#[track_caller]
+fn assert_fails(event: ServerEvent<Lobby>, why: &str) {
+    assert!(matches!(&event, ServerEvent::JoinFailed { reason, .. } if reason.to_string().contains(why)), "{event:?}");
+}
+
+#[test]
+fn a_stranger_may_send_one_hello_and_no_more() {
+    let credentials = vec![0; MAX_CREDENTIALS_BYTES + 1];
+    let hello = |len| Message::Hello { fingerprint: Lobby::fingerprint(), credentials: &credentials[..len] };
+    assert!(matches!(approach(&[&[hello(MAX_CREDENTIALS_BYTES)]]), ServerEvent::JoinRequested { .. }));
+    assert_fails(approach(&[&[hello(MAX_CREDENTIALS_BYTES + 1)]]), "too large");
+    assert_fails(approach(&[&[hello(10_000), hello(10_000)]]), "too many unfinished");
+}
+
+#[test]
+fn a_stranger_may_send_one_manifest_if_it_is_asked() {
+    let hello = [Message::Hello { fingerprint: Fingerprint::from_bits(0), credentials: &[] }];
+    // Any eight zeros are a state without a name.
+    let zeros = vec![0; (1 << 20) + 1];
+    let manifest = |len| [Message::Manifest(&zeros[..len])];
+    assert_fails(approach(&[&hello, &manifest(1 << 20)]), "protocols differ");
+    assert_fails(approach(&[&hello, &manifest((1 << 20) + 1)]), "too large");
+    assert_fails(approach(&[&manifest(1 << 20)]), "too large");
+}

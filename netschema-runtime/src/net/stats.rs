@@ -1,0 +1,144 @@
+//! What a connection has carried, and what the bits were spent on.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use crate::protocol::tables::Tables;
+use crate::protocol::{RpcId, StateId};
+
+/// One end's view of a connection.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ConnectionStats {
+    /// The smoothed time from sending a packet to having its acknowledgement, which includes the peer's wait for its tick.
+    pub round_trip: Duration,
+    /// The share of about the last hundred packets that the link lost, as the peer reports it. Packets that are only
+    /// late, as after a hitch of either end, do not count. An outage shows once it is over.
+    pub loss: f32,
+    /// The bytes of the packets handed to the transport.
+    pub bytes_sent: u64,
+    /// The bytes of the packets taken from it.
+    pub bytes_received: u64,
+    /// The packets handed to the transport.
+    pub packets_sent: u64,
+    /// The bytes a second that the link is taken to carry, with the transport's headers and up to the ceiling, unless
+    /// that is [unlimited](crate::Bandwidth::Unlimited).
+    pub budget: Option<u32>,
+    /// The bytes of reliable calls and large values that the peer has not wholly acknowledged.
+    pub queued_bytes: usize,
+    /// The objects that have something unsent, for the budget or their rate. Always 0 on a client.
+    pub queued_objects: usize,
+}
+
+/// What bits were spent on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Expense {
+    /// A field's values.
+    #[non_exhaustive]
+    Field {
+        /// The state.
+        state: &'static str,
+        /// Its field.
+        field: &'static str,
+    },
+    /// The rest of the state stream: ids, baselines, spawns and ends, and the fragments of large values that are repeated or
+    /// not yet acknowledged.
+    Objects,
+    /// The texts of tokens.
+    Tokens,
+    /// An RPC, with its headers, repeats, replies and failure notices.
+    Rpc(&'static str),
+    /// Telling clients when their inputs arrive.
+    Inputs,
+    /// Packet headers, acknowledgements, padding, pings and the handshake.
+    Connection,
+}
+
+/// A server's packets since [`Server::start_profile`](crate::Server::start_profile), in bits. It prints as a table.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile(BTreeMap<Expense, u64>);
+
+impl Profile {
+    /// Every expense with its bits.
+    pub fn iter(&self) -> impl Iterator<Item = (Expense, u64)> {
+        self.0.iter().map(|(&expense, &bits)| (expense, bits))
+    }
+
+    /// The bits of all of a state's fields.
+    pub fn state_bits(&self, name: &str) -> u64 {
+        self.iter()
+            .filter(|(expense, _)| matches!(expense, Expense::Field { state, .. } if *state == name))
+            .map(|(_, bits)| bits)
+            .sum()
+    }
+
+    /// Eight times the bytes of all the packets.
+    pub fn total_bits(&self) -> u64 {
+        self.0.values().sum()
+    }
+
+    pub(crate) fn of<'a>(tallies: impl Iterator<Item = &'a Tally>, tables: &Tables) -> Self {
+        let (mut profile, mut in_fields) = (BTreeMap::new(), 0);
+        for (&account, &bits) in tallies.flat_map(|tally| &tally.0) {
+            let expense = match account {
+                Account::Field(state, field) => {
+                    let state = &tables.protocol.states[usize::from(state.0)];
+                    in_fields += bits;
+                    Expense::Field { state: state.name, field: state.field_name(field.into()) }
+                }
+                Account::State => Expense::Objects,
+                Account::Tokens => Expense::Tokens,
+                Account::Rpc(rpc) => Expense::Rpc(tables.rpc(rpc).name),
+                Account::Inputs => Expense::Inputs,
+                Account::Connection => Expense::Connection,
+            };
+            *profile.entry(expense).or_default() += bits;
+        }
+        profile.entry(Expense::Objects).and_modify(|bits: &mut u64| *bits = bits.saturating_sub(in_fields));
+        Self(profile)
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut rows, total) = (self.iter().collect::<Vec<_>>(), self.total_bits().max(1));
+        rows.sort_by_key(|&(_, bits)| std::cmp::Reverse(bits));
+        rows.into_iter().try_for_each(|(expense, bits)| {
+            write!(f, "{bits:>14} bits {:>5.1}%  ", 100.0 * bits as f64 / total as f64)?;
+            match expense {
+                Expense::Field { state, field } => writeln!(f, "{state}.{field}"),
+                Expense::Rpc(name) => writeln!(f, "rpc {name}"),
+                other => writeln!(f, "({other:?})"),
+            }
+        })
+    }
+}
+
+/// An [`Expense`] by ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Account {
+    /// All of the state stream. Its fields are counted a second time.
+    State,
+    Field(StateId, u16),
+    Tokens,
+    Rpc(RpcId),
+    Inputs,
+    Connection,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Tally(FxHashMap<Account, u64>);
+
+impl Tally {
+    pub(crate) fn add(&mut self, account: Account, bits: usize) {
+        *self.0.entry(account).or_default() += bits as u64;
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(account, bits)| *self.0.entry(account).or_default() += bits);
+    }
+}

@@ -1,0 +1,58 @@
+//! What generated code uses, under one path. It is not for games, and changes without notice.
+
+mod constant;
+mod fields;
+mod members;
+
+pub use core::convert::Infallible as Never;
+pub use core::default::Default;
+pub use core::fmt;
+pub use core::option::Option::{self, None, Some};
+pub use core::primitive::{f32, f64, i128, u8, u16};
+pub use core::result::Result::{self, Err, Ok};
+pub use std::vec::Vec;
+
+pub use constant::Constant;
+pub use fields::*;
+pub use members::*;
+pub use netschema_layout::*;
+
+pub use crate::protocol::rpc::{Call, CallInfo, request, send};
+pub use crate::protocol::traits::*;
+pub use crate::value::codec::encoding::*;
+pub use crate::value::codec::whole::{decode, encode};
+pub use crate::value::codec::{DecodeError, Lanes, QuantizeBuffer, Replicated, ValueError};
+pub use crate::{__checked as checked, __serde_encoding as serde_encoding, visit};
+
+/// Generated code asserts that this is the number that it was generated for.
+pub const CODEGEN_VERSION: u32 = 1;
+
+/// Unwraps the result of a rule in a constant. As a macro, it fails at its caller's span.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __checked {
+    ($result:expr) => {
+        match $result {
+            ::core::result::Result::Ok(value) => value,
+            ::core::result::Result::Err(violation) => ::core::panic!("{}", violation.message),
+        }
+    };
+}
+
+/// The encoding of a field with `serde`.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __serde_encoding {
+    ($marker:ty) => { $crate::__private::Serde<$marker> };
+}
+
+/// Says why a field cannot have `serde`.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __serde_encoding {
+    ($marker:ty) => {
+        ::core::compile_error!("`#[net(serde)]` needs the `serde` feature of netschema-runtime")
+    };
+}

@@ -1,0 +1,11 @@
+//! A game's protocol as the runtime sees it: traits, tables, call types and what generated code calls.
+
+pub mod generated;
+pub(crate) mod include;
+pub(crate) mod notify;
+pub(crate) mod rpc;
+pub(crate) mod tables;
+pub(crate) mod traits;
+pub mod visit;
+
+pub use traits::*;

@@ -1,0 +1,120 @@
+//! Why a call was not accepted, or could not run.
+
+use crate::NetId;
+use crate::protocol::{Protocol, RpcOf};
+use crate::value::codec::{DecodeError, ValueError};
+use crate::value::layout::RpcDescriptor;
+
+/// Why a call was not accepted, or could not run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot call `{rpc}`: {kind}")]
+#[non_exhaustive]
+pub struct CallError {
+    /// The RPC's name.
+    pub rpc: &'static str,
+    /// What stood in its way.
+    pub kind: CallErrorKind,
+}
+
+impl CallError {
+    pub(super) fn of<P: Protocol, R: RpcOf<P>>(kind: impl Into<CallErrorKind>) -> Self {
+        Self { rpc: P::TABLES.rpcs[usize::from(R::ID.0)].name, kind: kind.into() }
+    }
+}
+
+/// What stood in a call's way.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CallErrorKind {
+    /// Too many reliable calls or requests are under way, or too many events wait to be polled. Try again later.
+    #[error("too many calls are under way")]
+    QueueFull,
+    /// The target does not exist, or is out of the caller's view.
+    #[error("{0} does not exist, or is out of the caller's view")]
+    NoSuchObject(NetId),
+    /// The target lacks the kind or state named by `on`.
+    #[error("{0} is not what the call's `on` asks for")]
+    WrongTarget(NetId),
+    /// The recipient has left, or the target has no owner.
+    #[error("it has no recipient")]
+    NoRecipient,
+    /// The call's `from` rules out this caller, or the server [takes only inputs](crate::ServerConfig::inputs_only).
+    #[error("the call's `from` does not allow this caller, or the server takes only inputs")]
+    NotAllowed,
+    /// The client has not joined yet, or has been disconnected.
+    #[error("the client is not connected")]
+    NotConnected,
+    /// The server's validator returned `false`.
+    #[error("the server's validator refused it")]
+    Refused,
+    /// The client has made more of these calls than `rate` and `burst` allow.
+    #[error("it is over its `rate`")]
+    OverRate,
+    /// The recipient of a request, or an owner that lost the target in the same tick, does not have it in view.
+    #[error("its recipient does not have the target in view")]
+    OutOfView,
+    /// It was queued, and the target did not come into the recipient's view in time.
+    #[error("it expired before its target came into view")]
+    Expired,
+    /// No reply came in time. The request may have run all the same.
+    #[error("no reply came in time")]
+    TimedOut,
+    /// An argument or a reply does not fit its field, such as a number outside its range.
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    /// The reply came, but cannot be read.
+    #[error("its reply is unreadable: {0}")]
+    BadReply(DecodeError),
+}
+
+/// The kinds of error that one peer can tell another of. The order is that on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Failure {
+    QueueFull,
+    NoSuchObject,
+    WrongTarget,
+    NoRecipient,
+    NotAllowed,
+    NotConnected,
+    Refused,
+    OverRate,
+    OutOfView,
+    Expired,
+    TimedOut,
+}
+
+impl Failure {
+    pub(crate) const ALL: [Self; 11] = [
+        Self::QueueFull,
+        Self::NoSuchObject,
+        Self::WrongTarget,
+        Self::NoRecipient,
+        Self::NotAllowed,
+        Self::NotConnected,
+        Self::Refused,
+        Self::OverRate,
+        Self::OutOfView,
+        Self::Expired,
+        Self::TimedOut,
+    ];
+
+    pub(crate) fn kind(self, target: NetId) -> CallErrorKind {
+        match self {
+            Self::QueueFull => CallErrorKind::QueueFull,
+            Self::NoSuchObject => CallErrorKind::NoSuchObject(target),
+            Self::WrongTarget => CallErrorKind::WrongTarget(target),
+            Self::NoRecipient => CallErrorKind::NoRecipient,
+            Self::NotAllowed => CallErrorKind::NotAllowed,
+            Self::NotConnected => CallErrorKind::NotConnected,
+            Self::Refused => CallErrorKind::Refused,
+            Self::OverRate => CallErrorKind::OverRate,
+            Self::OutOfView => CallErrorKind::OutOfView,
+            Self::Expired => CallErrorKind::Expired,
+            Self::TimedOut => CallErrorKind::TimedOut,
+        }
+    }
+
+    pub(crate) fn error(self, rpc: &RpcDescriptor, target: NetId) -> CallError {
+        CallError { rpc: rpc.name, kind: self.kind(target) }
+    }
+}

@@ -1,0 +1,175 @@
+//! What the runtime derives, once, from a protocol's tables.
+
+use crate::interest::Locator;
+use crate::protocol::{InputId, KindId, RpcId, StateId};
+use crate::replicate::call::MAX_HEADER_BYTES;
+use crate::replicate::input::InputTable;
+use crate::value::form::{Form, Group, GroupKind};
+use crate::value::layout::{
+    Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Recipients, Replication, Routing, RpcDescriptor,
+};
+use crate::value::view::{Reach, Roles};
+
+#[derive(Debug)]
+pub(crate) struct StateTable {
+    pub name: &'static str,
+    pub form: Form,
+    /// Who may know that an object has the state.
+    pub audience: Roles,
+    /// The reach of all its lanes, if they have the same and none is of variable size, conditional or written by an owner.
+    pub plain: Option<Reach>,
+    pub locator: Option<Locator>,
+    /// The indices of its `conditional` fields.
+    pub conditions: Vec<u16>,
+    /// The indices of its `once` fields.
+    pub once: Vec<u16>,
+    /// The indices of its `notify` fields.
+    pub notify: Vec<u16>,
+    /// Whether it has `authority = owner`.
+    pub is_owned: bool,
+    /// Whether it has that, although no owner is ever sent any of its fields. Its owner may then change all of them.
+    pub is_write_only: bool,
+    /// The indices of the fields that an owner may change without being sure to be sent them. A write changes such a field
+    /// only if the owner has edited it.
+    pub switchable: Vec<u16>,
+}
+
+impl StateTable {
+    /// Whether an owner can ever change a group of a state with `authority = owner`.
+    pub(crate) fn is_open_to_owner(&self, group: &Group) -> bool {
+        self.is_write_only || group.reach.audience.may_include_owner()
+    }
+
+    fn new(protocol: &ProtocolTables, index: usize) -> Self {
+        let (entry, form) = (&protocol.states[index], Form::of_state(protocol, index));
+        let declared = Reach::of(protocol, entry.descriptor.audience, entry.descriptor.level).audience;
+        let is_owned = entry.descriptor.authority == Authority::Owner;
+        let declared = if is_owned { declared.union(Roles::OWNER) } else { declared };
+        let audience = form.groups.iter().fold(declared, |all, group| all.union(group.reach.audience));
+        let reach = form.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
+        let plain =
+            form.groups.iter().all(|group| group.reach == reach && !matches!(group.kind, GroupKind::Sequence(_)));
+        let fields = |marked: fn(&Replication) -> bool| -> Vec<u16> {
+            (0..)
+                .zip(entry.descriptor.fields())
+                .filter(|(_, field)| marked(&field.replication))
+                .map(|(index, _)| index)
+                .collect()
+        };
+        let (conditions, once) = (fields(|field| field.conditional), fields(|field| field.once));
+        let plain = (plain && conditions.is_empty() && !is_owned).then_some(reach);
+        let (locator, notify) = (Locator::of(entry.descriptor), fields(|field| field.notify));
+        let is_write_only = is_owned && !form.groups.iter().any(|group| group.reach.audience.may_include_owner());
+        let is_switchable = |Group { field, reach, .. }: &&Group| {
+            let depends_on_more = conditions.contains(field) || !reach.audience.intersects(Roles::OWNER);
+            is_write_only || (is_owned && reach.audience.may_include_owner() && depends_on_more)
+        };
+        let mut switchable: Vec<_> = form.groups.iter().filter(is_switchable).map(|group| group.field).collect();
+        switchable.dedup();
+        Self {
+            name: entry.name,
+            form,
+            audience,
+            plain,
+            locator,
+            conditions,
+            once,
+            notify,
+            is_owned,
+            is_write_only,
+            switchable,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Tables {
+    pub protocol: &'static ProtocolTables,
+    pub fingerprint: Fingerprint,
+    /// The largest reliable message that holds a call.
+    pub max_call_bytes: usize,
+
+    /// The largest reliable message that holds an owner's writes.
+    pub max_write_bytes: usize,
+    /// The states with `authority = owner`, sorted.
+    pub owned: Vec<StateId>,
+    pub inputs: Vec<InputTable>,
+    states: Vec<StateTable>,
+    /// Each kind's states.
+    kinds: Vec<Vec<StateId>>,
+}
+
+impl Tables {
+    pub(crate) fn new(protocol: &'static ProtocolTables) -> Self {
+        let states_of = |kind| protocol.states_of(kind).map(|state| StateId(state as u16)).collect();
+        let largest = |rpc: &RpcDescriptor| rpc.max_bytes().max(rpc.reply.map_or(0, |reply| reply.size().bytes()));
+        let max_call_bytes = protocol.rpcs.iter().map(largest).max().unwrap_or(0) + MAX_HEADER_BYTES;
+
+        let owned = || (0..).zip(protocol.states).filter(|(_, state)| state.descriptor.authority == Authority::Owner);
+        // A lane's delta can cost more than its value, but not 16 bytes. The words of a variable-size value are written in
+        // full if a delta would be longer.
+        let write_bytes =
+            owned().map(|(_, state)| 16 * state.descriptor.size.lanes + 5 * state.descriptor.size.words + 64);
+        Self {
+            protocol,
+            max_write_bytes: usize::try_from(write_bytes.sum::<u64>()).unwrap_or(usize::MAX),
+            owned: owned().map(|(index, _)| StateId(index)).collect(),
+            max_call_bytes,
+
+            fingerprint: protocol.fingerprint(),
+            inputs: protocol.inputs.iter().map(|entry| InputTable::new(protocol, entry)).collect(),
+            states: (0..protocol.states.len()).map(|index| StateTable::new(protocol, index)).collect(),
+            kinds: (0..protocol.objects.len()).map(states_of).collect(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, id: StateId) -> &StateTable {
+        &self.states[usize::from(id.0)]
+    }
+
+    pub(crate) fn input(&self, id: InputId) -> &InputTable {
+        &self.inputs[usize::from(id.0)]
+    }
+
+    pub(crate) fn state_count(&self) -> usize {
+        self.states.len()
+    }
+
+    pub(crate) fn kind_count(&self) -> usize {
+        self.kinds.len()
+    }
+
+    pub(crate) fn states_of(&self, kind: Option<KindId>) -> &[StateId] {
+        kind.map_or(&[], |kind| &self.kinds[usize::from(kind.0)])
+    }
+
+    pub(crate) fn kind(&self, kind: KindId) -> &'static ObjectDescriptor {
+        &self.protocol.objects[usize::from(kind.0)]
+    }
+
+    /// The index of a state's field.
+    pub(crate) fn field(&self, state: StateId, name: &str) -> Option<u16> {
+        let fields = self.protocol.states[usize::from(state.0)].descriptor.fields();
+        fields.iter().position(|field| field.name == name).map(|index| index as u16)
+    }
+
+    /// Who is sent a state's field, conditions aside.
+    pub(crate) fn reach(&self, state: StateId, field: u16) -> Reach {
+        let descriptor = self.protocol.states[usize::from(state.0)].descriptor;
+        match descriptor.fields().get(usize::from(field)) {
+            Some(field) => Reach::of(self.protocol, descriptor.audience_of(field), descriptor.level_of(field)),
+            None => Reach::of(self.protocol, descriptor.audience, descriptor.level),
+        }
+    }
+
+    /// The index of the named audience that a call goes to, if it goes to one.
+    pub(crate) fn audience_of(&self, routing: &Routing) -> Option<usize> {
+        let Recipients::Audience(name) = routing.to else { return None };
+        self.protocol.audiences.binary_search(&name).ok()
+    }
+
+    pub(crate) fn rpc(&self, id: RpcId) -> &'static RpcDescriptor {
+        &self.protocol.rpcs[usize::from(id.0)]
+    }
+}

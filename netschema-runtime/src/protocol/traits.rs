@@ -1,0 +1,139 @@
+//! The traits that generated code implements, and through which the runtime reaches a game's types.
+
+use std::fmt::Debug;
+
+use crate::protocol::rpc::CallInfo;
+use crate::value::codec::{DecodeError, Lanes, Replicated, ValueError};
+use crate::value::layout::{Authority, Fingerprint, ProtocolTables};
+
+/// A state's index in [`ProtocolTables::states`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StateId(pub u16);
+
+/// An object kind's index in [`ProtocolTables::objects`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct KindId(pub u16);
+
+/// An RPC's index in [`ProtocolTables::rpcs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RpcId(pub u16);
+
+/// An input's index in [`ProtocolTables::inputs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InputId(pub u16);
+
+/// Everything that a game replicates. A schema's `protocol` line or the `protocol!` macro implements it.
+///
+/// Only generated code may implement this, [`Replicated`], [`State`], [`Bundle`], [`RpcOf`], [`InputOf`] and
+/// [`Request`](crate::Request). They have hidden items, which any release may change.
+pub trait Protocol: Debug + Sized + 'static {
+    /// The calls that can run on the server.
+    type ServerRpc: Debug + Send;
+    /// The calls that can run on a client.
+    type ClientRpc: Debug + Send;
+    /// The kinds of object.
+    type Kind: Copy + Debug + Eq + Send;
+    /// The changes of `notify` fields.
+    type Notify: Debug + Send;
+
+    /// The descriptors of every state, object, RPC and input.
+    const TABLES: &'static ProtocolTables;
+
+    /// A hash of all that affects the wire. Two builds connect only if theirs are equal.
+    fn fingerprint() -> Fingerprint {
+        Self::TABLES.fingerprint()
+    }
+
+    #[doc(hidden)]
+    fn kind(id: KindId) -> Option<Self::Kind>;
+
+    /// Fails on bad arguments, and for a call that cannot run on the server.
+    #[doc(hidden)]
+    fn server_rpc(id: RpcId, info: CallInfo, args: &[u8]) -> Result<Self::ServerRpc, DecodeError>;
+
+    /// Fails on bad arguments, and for a call that cannot run on a client.
+    #[doc(hidden)]
+    fn client_rpc(id: RpcId, info: CallInfo, args: &[u8]) -> Result<Self::ClientRpc, DecodeError>;
+
+    /// The change of one field between two versions of a state's lanes, if that field has `notify`.
+    #[doc(hidden)]
+    fn notify(state: StateId, field: u16, old: &mut Lanes<'_>, new: &mut Lanes<'_>) -> Option<Self::Notify>;
+}
+
+/// A state of the protocol `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a state of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `states`"
+)]
+pub trait State<P: Protocol>: Replicated {
+    /// Its place in the protocol's tables.
+    const ID: StateId;
+}
+
+/// Whether a state has `authority = owner`. As a constant, it lets other states pay nothing for that.
+pub(crate) const fn is_owned<S: Replicated>() -> bool {
+    matches!(S::DESCRIPTOR.authority, Authority::Owner)
+}
+
+/// What an object of the protocol `P` is spawned from: one of its object types, or a tuple of its states.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an object or a tuple of states of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `objects`"
+)]
+pub trait Bundle<P: Protocol> {
+    /// The object's kind; `None` for a tuple.
+    const KIND: Option<KindId>;
+
+    #[doc(hidden)]
+    fn visit<V: StateVisitor<P>>(&self, visitor: &mut V) -> Result<(), V::Error>;
+}
+
+macro_rules! tuple_bundles {
+    ([$($state:ident $index:tt)*]) => {};
+    ([$($state:ident $index:tt)*] $next:ident $next_index:tt $($rest:tt)*) => {
+        impl<P: Protocol, $($state: State<P>,)* $next: State<P>> Bundle<P> for ($($state,)* $next,) {
+            const KIND: Option<KindId> = None;
+
+            fn visit<V: StateVisitor<P>>(&self, visitor: &mut V) -> Result<(), V::Error> {
+                $(visitor.state(&self.$index)?;)*
+                visitor.state(&self.$next_index)
+            }
+        }
+        tuple_bundles!([$($state $index)* $next $next_index] $($rest)*);
+    };
+}
+
+tuple_bundles!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+
+/// Is shown each state of a [`Bundle`].
+pub trait StateVisitor<P: Protocol> {
+    /// What ends the visit.
+    type Error;
+
+    /// Takes one state.
+    fn state<S: State<P>>(&mut self, state: &S) -> Result<(), Self::Error>;
+}
+
+/// An RPC of the protocol `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an RPC of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `rpcs`"
+)]
+pub trait RpcOf<P: Protocol> {
+    /// Its place in the protocol's tables.
+    const ID: RpcId;
+
+    /// Appends the arguments, padded to whole bytes.
+    #[doc(hidden)]
+    fn write_args(&self, out: &mut Vec<u8>) -> Result<(), ValueError>;
+}
+
+/// An input of the protocol `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input of the protocol `{P}`",
+    note = "a protocol has what its schema declares, or what its `protocol!` lists under `inputs`"
+)]
+pub trait InputOf<P: Protocol>: Replicated {
+    /// Its place in the protocol's tables.
+    const ID: InputId;
+}

@@ -1,0 +1,131 @@
+//! The layout of a call.
+
+use super::{Envelope, Role};
+use crate::protocol::RpcId;
+use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
+use crate::protocol::tables::Tables;
+use crate::replicate::state::{read_id, write_id};
+use crate::value::layout::{Callers, Recipients, RpcDescriptor};
+use crate::value::wire::{BitReader, BitWriter, Malformed};
+use crate::{ClientId, NetId, Tick, ViewTime};
+
+const BAD_CALL: Malformed = Malformed("a call with an impossible header");
+
+/// When a call may run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Order {
+    /// Counts the connection's calls.
+    pub number: u64,
+    /// Every reliable call before this number has run.
+    pub floor: u64,
+    /// The reliable call that must run first.
+    pub after: Option<u64>,
+    /// The tick that the receiver's copy of the target must have reached, if it needs the target.
+    pub needs: Option<Tick>,
+}
+
+/// Whether a header says whom its caller picked. A client leaves its own name out, so a relayed call does not.
+fn names_recipient(rpc: &RpcDescriptor, role: Role, caller: Caller) -> bool {
+    let is_picked = rpc.routing.to == Recipients::Client && rpc.routing.from != Callers::Server;
+    is_picked && role == Role::Call && caller == Caller::Server
+}
+
+fn read_client(input: &mut BitReader<'_>, order: u32) -> Result<ClientId, Malformed> {
+    u32::try_from(input.get_golomb(order)?).map(ClientId).map_err(|_| BAD_CALL)
+}
+
+pub(super) fn write(out: &mut BitWriter, call: &Envelope, order: &Order, tables: &Tables) {
+    let CallInfo { target, caller, by_owner, tick, view_time, back } = call.info;
+    let descriptor = tables.rpc(call.rpc);
+    out.put_golomb(call.rpc.0.into(), 2);
+    let role = match call.role {
+        Role::Call => 0,
+        Role::Reply => 1,
+        Role::Failure(failure) => 2 + failure as u64,
+    };
+    out.put_golomb(role, 0);
+    out.put_golomb(order.number, 8);
+    out.put_golomb(order.number - order.floor, 0);
+    out.put_golomb(order.after.map_or(0, |after| order.number - after), 0);
+    out.put_golomb(if let Caller::Client(client) = caller { client.0.into() } else { 0 }, 0);
+    if caller != Caller::Server {
+        out.put_bool(by_owner);
+    }
+    if names_recipient(descriptor, call.role, caller) {
+        out.put_golomb(call.to.0.into(), 4);
+    }
+    if descriptor.reply.is_some() {
+        out.put_golomb(back.request.0, 6);
+    }
+    out.put_golomb(tick.0, 14);
+    let view_time = view_time.min(tick.into());
+    out.put_bool(view_time != tick.into());
+    if view_time != tick.into() {
+        out.put_golomb(tick.since(view_time.tick), 2);
+        out.put(view_time.part.into(), 8);
+    }
+    if !descriptor.routing.global {
+        write_id(out, target);
+        match order.needs {
+            None => out.put(0, 2),
+            Some(Tick(0)) => out.put(1, 2),
+            Some(needs) if needs == tick => out.put(2, 2),
+            Some(needs) => {
+                out.put(3, 2);
+                out.put_golomb(needs.0, 14);
+            }
+        }
+    }
+    out.put_golomb(call.args.len() as u64, 2);
+    out.put_bytes(&call.args);
+}
+
+pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(Envelope, Order), Malformed> {
+    let rpc = input.get_golomb(2)?;
+    let descriptor = usize::try_from(rpc).ok().and_then(|rpc| tables.protocol.rpcs.get(rpc)).ok_or(BAD_CALL)?;
+    let (role, max_bytes) = match input.get_golomb(0)? {
+        0 => (Role::Call, descriptor.max_bytes()),
+        1 => (Role::Reply, descriptor.reply.ok_or(BAD_CALL)?.size().bytes()),
+        code => {
+            let failure = usize::try_from(code - 2).ok().and_then(|code| Failure::ALL.get(code));
+            (Role::Failure(*failure.ok_or(BAD_CALL)?), 0)
+        }
+    };
+    let number = input.get_golomb(8)?;
+    let floor = number.checked_sub(input.get_golomb(0)?).ok_or(BAD_CALL)?;
+    let after = match input.get_golomb(0)? {
+        0 => None,
+        back => Some(number.checked_sub(back).ok_or(BAD_CALL)?),
+    };
+    let caller = read_client(input, 0)?.some().map_or(Caller::Server, Caller::Client);
+    let by_owner = caller != Caller::Server && input.get_bool()?;
+    let to = if names_recipient(descriptor, role, caller) { read_client(input, 4)? } else { ClientId::NONE };
+    let mut back = ReturnPath::HERE;
+    if descriptor.reply.is_some() {
+        back.request = RequestId(input.get_golomb(6)?);
+    }
+    let tick = Tick(input.get_golomb(14)?);
+    let mut view_time = ViewTime::from(tick);
+    if input.get_bool()? {
+        view_time.tick.0 = tick.0.checked_sub(input.get_golomb(2)?).ok_or(BAD_CALL)?;
+        view_time.part = input.get(8)? as u8;
+    }
+    let (mut target, mut needs) = (NetId::NONE, None);
+    if !descriptor.routing.global {
+        target = read_id(input)?;
+        needs = match input.get(2)? {
+            0 => None,
+            1 => Some(Tick(0)),
+            2 => Some(tick),
+            _ => Some(Tick(input.get_golomb(14)?)),
+        };
+    }
+    let (len, mut args) = (input.get_golomb(2)?, Vec::new());
+    if len > max_bytes as u64 {
+        return Err(Malformed("a call with more arguments than it can have"));
+    }
+    input.get_bytes(len as usize, &mut args)?;
+    let info = CallInfo { target, caller, by_owner, tick, view_time, back };
+    let call = Envelope { rpc: RpcId(rpc as u16), role, info, to, args: args.into() };
+    Ok((call, Order { number, floor, after, needs }))
+}

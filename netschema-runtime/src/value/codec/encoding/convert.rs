@@ -1,0 +1,69 @@
+//! Types that are sent as another type, or by the game's own serializer.
+
+use std::marker::PhantomData;
+
+use bitstream_io::{BitReader, BitWrite, BitWriter, LittleEndian};
+use netschema_layout::{Checked, Layout};
+use smallvec::SmallVec;
+
+use super::{Component, Encoding, Marker, layout_of, unchecked};
+use crate::value::codec::{Codec, Lanes, QuantizeBuffer, ValueError, ValueErrorKind};
+
+/// `via = U`: converts to `U`, whose encoding is `E`.
+pub struct Via<U, E>(PhantomData<(U, E)>);
+
+impl<T: Clone + Into<U>, U: Into<T>, E: Encoding<U>> Encoding<T> for Via<U, E> {
+    const LAYOUT: &'static Checked = E::LAYOUT;
+    const COMPONENT: Option<Component<T>> = match &E::COMPONENT {
+        None => None,
+        Some(component) => Some(Component {
+            ty: component.ty,
+            get: |value| E::COMPONENT.map_or_else(|| unchecked(), |inner| (inner.get)(&value.clone().into())),
+            make: |float| E::COMPONENT.map_or_else(|| unchecked(), |inner| (inner.make)(float).into()),
+        }),
+    };
+
+    #[inline(always)]
+    fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
+        E::quantize(&value.clone().into(), buffer)
+    }
+
+    #[inline(always)]
+    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        E::dequantize(lanes).into()
+    }
+}
+
+/// `with = C`: the bytes that `C` writes.
+pub struct With<C, M>(PhantomData<(C, M)>);
+
+impl<T, C: Codec<T>, M: Marker> Encoding<T> for With<C, M> {
+    const LAYOUT: &'static Checked = &Layout::custom(C::MAX_BITS, C::VERSION, &M::SETTINGS);
+
+    fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
+        let &Layout::Bytes { max, .. } = layout_of::<Self, T>() else { unchecked() };
+        let mut bytes = SmallVec::<[u8; 256]>::new();
+        let mut writer = BitWriter::endian(&mut bytes, LittleEndian);
+        C::write(value, &mut writer)?;
+        writer.byte_align()?;
+        buffer.bytes(&bytes, max)?;
+        // A codec may round, but bytes that it cannot read would arrive as its default.
+        let mut rest = bytes.as_slice();
+        let is_read = C::read(&mut BitReader::endian(&mut rest, LittleEndian)).is_ok();
+        if is_read && rest.is_empty() { Ok(()) } else { Err(ValueErrorKind::Altered.into()) }
+    }
+
+    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        let read = |bytes: &mut &[u8]| C::read(&mut BitReader::endian(bytes, LittleEndian)).ok();
+        deserialize(lanes, read).unwrap_or_else(C::wire_default)
+    }
+}
+
+/// Takes bytes, all of which `read` must accept.
+pub(super) fn deserialize<T>(lanes: &mut Lanes<'_>, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
+    let bytes = lanes.bytes();
+    let mut rest = bytes.as_slice();
+    let value = read(&mut rest).filter(|_| rest.is_empty());
+    lanes.is_refused |= value.is_none();
+    value
+}

@@ -1,0 +1,167 @@
+use std::collections::HashMap;
+
+use netschema_layout::Level;
+
+use super::{Lanes, QuantizeBuffer};
+use crate::value::form::{Form, GroupKind, Motion};
+use crate::value::heap::{Heap, Row};
+use crate::value::view::{Reach, Roles};
+use crate::{Protocol, Replicated, State, Token};
+
+#[derive(Replicated, Clone, Debug, PartialEq)]
+#[net(crate = crate)]
+enum Tool {
+    Bare,
+    Named(#[net(max = 3)] Token, u64),
+}
+
+#[derive(Replicated, Clone, Debug, PartialEq)]
+#[net(crate = crate, level = midground)]
+struct Sample {
+    #[net(range = -1.0..=1.0, bits = 5)]
+    a: [f32; 3],
+    #[net(quat, bits = 4, audience = owner | team)]
+    b: [f32; 4],
+    #[net(max = 4, default = "hi", level = foreground)]
+    c: String,
+    #[net(max = 3, key(range = 0..=2), notify)]
+    d: HashMap<u8, Option<Tool>>,
+    #[net(each(range = 3..=9))]
+    e: [u8; 17],
+    #[net(step = 0.5, notify)]
+    f: f64,
+    #[net(unit, bits = 3)]
+    g: [f32; 3],
+}
+
+crate::protocol! {
+    #[net(crate = crate)]
+    Samples { states: [Sample], audiences: [team, guild] }
+}
+
+/// A state as the store would hold it.
+struct Stored {
+    lanes: Vec<u32>,
+    heap: Heap,
+}
+
+impl Stored {
+    fn default(form: &Form) -> Self {
+        Self { lanes: form.defaults.clone(), heap: Heap::default() }
+    }
+
+    fn of(value: &Sample, form: &Form) -> Self {
+        let mut buffer = QuantizeBuffer::default();
+        buffer.fill(value, form).unwrap();
+        Self::new(form, buffer.lanes().to_vec(), buffer.blobs())
+    }
+
+    fn new(form: &Form, mut lanes: Vec<u32>, blobs: impl Iterator<Item = impl AsRef<[u32]>>) -> Self {
+        let mut heap = Heap::default();
+        let sequences = form.groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
+        for (group, blob) in sequences.zip(blobs) {
+            lanes[group.offset as usize] = heap.insert(blob.as_ref().into()).0;
+        }
+        Self { lanes, heap }
+    }
+
+    fn row(&self) -> Row<'_> {
+        Row { lanes: &self.lanes, heap: &self.heap }
+    }
+}
+
+fn form() -> Form {
+    Form::of_state(Samples::TABLES, 0)
+}
+
+#[test]
+fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
+    let form = form();
+    let shape = form.groups.iter().map(|group| match group.kind {
+        GroupKind::Numbers(numbers) => (group.field, group.lanes().len(), Some(numbers.motion)),
+        GroupKind::Wide { motion, .. } => (group.field, 2, Some(motion)),
+        GroupKind::Sequence(_) => (group.field, 1, None),
+    });
+    let (linear, label) = (Some(Motion::Linear), Some(Motion::Label));
+    let expected = [
+        (0, 3, linear),
+        (1, 1, label),
+        (1, 3, linear),
+        (2, 1, None),
+        (3, 1, None),
+        (4, 1, None),
+        (5, 2, linear),
+        (6, 2, linear),
+    ];
+    assert_eq!(Vec::from_iter(shape), expected);
+    assert_eq!(form.defaults.len() as u64, Sample::DESCRIPTOR.size.lanes);
+
+    let reach = |group: usize| form.groups[group].reach;
+    assert_eq!(reach(0), Reach { level: Level::Midground, ..Reach::EVERYONE });
+    assert_eq!(reach(1).audience, Roles(Roles::OWNER.0 | Roles::named(1).0));
+    assert_eq!(reach(3).level, Level::Foreground);
+}
+
+#[test]
+fn the_default_lanes_are_the_wire_default() {
+    let form = form();
+    let default = Sample::dequantize(&mut Lanes::new(Stored::default(&form).row(), &form));
+    assert_eq!((default.c.as_str(), default.e), ("hi", [3; 17]));
+    assert_eq!(default, Sample::wire_default());
+}
+
+/// Any words within the bounds of `form`. `blobs` takes its variable-size values; without it they go in line.
+fn arbitrary(form: &Form, rng: &mut fastrand::Rng, mut blobs: Option<&mut Vec<Vec<u32>>>) -> Vec<u32> {
+    let mut words = Vec::new();
+    for group in &form.groups {
+        match &group.kind {
+            GroupKind::Numbers(numbers) => {
+                words.extend(numbers.max[..numbers.count.into()].iter().map(|&max| rng.u32(..=max)))
+            }
+            GroupKind::Wide { max, .. } => {
+                let code = rng.u64(..=max);
+                words.extend([code as u32, (code >> 32) as u32]);
+            }
+            GroupKind::Sequence(sequence) => {
+                let mut blob = vec![rng.u32(sequence.count.clone())];
+                (0..blob[0]).for_each(|_| blob.extend(arbitrary(&sequence.element, rng, None)));
+                words.push(blob.len() as u32);
+                match &mut blobs {
+                    Some(blobs) => blobs.push(blob),
+                    None => words.extend(blob),
+                }
+            }
+        }
+    }
+    words
+}
+
+#[test]
+fn any_lanes_in_bounds_are_a_value_that_can_be_stored_again() {
+    let (form, mut rng) = (form(), fastrand::Rng::with_seed(1));
+    for _ in 0..500 {
+        let mut blobs = Vec::new();
+        let lanes = arbitrary(&form, &mut rng, Some(&mut blobs));
+        let stored = Stored::new(&form, lanes, blobs.iter());
+        let value = Sample::dequantize(&mut Lanes::new(stored.row(), &form));
+        assert_eq!(
+            crate::value::reflect::read(Samples::TABLES, 0, &mut Lanes::new(stored.row(), &form)).field("f"),
+            Some(&crate::value::reflect::Value::Float(value.f))
+        );
+        let again = Sample::dequantize(&mut Lanes::new(Stored::of(&value, &form).row(), &form));
+        assert_eq!((again.a, again.c, again.d, again.e), (value.a, value.c, value.d, value.e));
+    }
+}
+
+#[test]
+fn a_notify_field_gives_its_old_and_new_value() {
+    let form = form();
+    let changed = Sample { d: [(1, Some(Tool::Named("axe".into(), 2)))].into(), f: 1.5, ..Sample::wire_default() };
+    let (old, new) = (Stored::default(&form), Stored::of(&changed, &form));
+    let notify = |field| {
+        Samples::notify(Sample::ID, field, &mut Lanes::new(old.row(), &form), &mut Lanes::new(new.row(), &form))
+    };
+    assert!(matches!(notify(5), Some(SamplesNotify::Sample(SampleChange::F { old: 0.0, new: 1.5 }))));
+    assert_eq!(format!("{:?}", notify(3).unwrap()), r#"Sample(D { old: {}, new: {1: Some(Named("axe", 2))} })"#);
+    assert!(notify(0).is_none());
+}

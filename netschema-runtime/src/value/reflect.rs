@@ -1,0 +1,175 @@
+//! Values without their Rust types, for inspectors, logs and editors.
+
+use std::fmt;
+
+use netschema_layout::{Content, Direction, FieldDescriptor, Layout, Leaf, ProtocolTables, Rotation};
+
+use crate::value::codec::encoding::{Encoding, Whole, dequantize_floats, layout_of};
+use crate::value::codec::{Lanes, Replicated, ValueError, whole};
+use crate::{ClientId, NetId, Tick};
+
+/// A value of any replicated type, as it is after quantizing. It prints as Rust's `Debug` would.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A flag.
+    Bool(bool),
+    /// An integer of any width.
+    Int(i128),
+    /// A float of either width.
+    Float(f64),
+    /// A string or a token.
+    Text(String),
+    /// What a `with` or `serde` field was serialized to.
+    Opaque(Vec<u8>),
+    /// A reference to an object.
+    Ref(NetId),
+    /// A client's id.
+    Client(ClientId),
+    /// A tick.
+    Tick(Tick),
+    /// An option.
+    Option(Option<Box<Value>>),
+    /// A list, an array, a vector or a quaternion.
+    List(Vec<Value>),
+    /// A map's keys with their values.
+    Map(Vec<(Value, Value)>),
+    /// A struct.
+    Struct(Record),
+    /// The variant that an enum holds.
+    Variant(Record),
+}
+
+/// A struct or a variant.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The name of the struct or the variant.
+    pub name: &'static str,
+    /// Its fields by name, in the order of its descriptor.
+    pub fields: Vec<(&'static str, Value)>,
+}
+
+impl Value {
+    /// What a client would read of `value`.
+    ///
+    /// # Errors
+    ///
+    /// A string or a collection is over its `max`.
+    pub fn of<T: Replicated>(value: &T) -> Result<Self, ValueError> {
+        Self::encoded_by::<Whole, T>(value)
+    }
+
+    pub(crate) fn encoded_by<E: Encoding<T>, T>(value: &T) -> Result<Self, ValueError> {
+        whole::inspect::<E, T, _>(value, |lanes| take(layout_of::<E, T>(), lanes))
+    }
+
+    /// The field of this name, in a struct or a variant.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        let (Self::Struct(record) | Self::Variant(record)) = self else { return None };
+        record.fields.iter().find(|field| field.0 == name).map(|field| &field.1)
+    }
+
+    /// The element at `index`, in a list, an array or a vector.
+    pub fn element(&self, index: usize) -> Option<&Self> {
+        if let Self::List(elements) = self { elements.get(index) } else { None }
+    }
+}
+
+/// Whether `T` has an `interpolate` field at any depth, and so is worth [sampling](crate::Client::sample).
+pub fn interpolates<T: Replicated>() -> bool {
+    crate::value::codec::interpolates(&T::DESCRIPTOR.layout())
+}
+
+/// The value of the state at `state_index` that `lanes` holds.
+pub(crate) fn read(tables: &ProtocolTables, state_index: usize, lanes: &mut Lanes<'_>) -> Value {
+    let state = &tables.states[state_index];
+    match take(&state.descriptor.layout(), lanes) {
+        Value::Struct(record) => Value::Struct(Record { name: state.name, ..record }),
+        variant => variant,
+    }
+}
+
+fn take(layout: &Layout, lanes: &mut Lanes<'_>) -> Value {
+    let list = |element, lanes: &mut Lanes<'_>, count| Value::List((0..count).map(|_| take(element, lanes)).collect());
+    match *layout {
+        Layout::Leaf(ref leaf) => take_leaf(leaf, lanes),
+        Layout::Bytes { content: Content::String | Content::Token, .. } => Value::Text(lanes.text()),
+        Layout::Bytes { .. } => Value::Opaque(lanes.bytes()),
+        Layout::Option { inner, .. } => {
+            let (is_some, inner) = (lanes.lane() != 0, take(inner, lanes));
+            Value::Option(is_some.then(|| Box::new(inner)))
+        }
+        Layout::Array { element, len, is_inline: true } => list(element, lanes, len as usize),
+        Layout::Array { element, .. } | Layout::List { element, .. } => {
+            lanes.collection(|lanes, count| list(element, lanes, count))
+        }
+        Layout::Map { key, value, .. } => lanes.collection(|lanes, count| {
+            Value::Map((0..count).map(|_| (take(key, lanes), take(value, lanes))).collect())
+        }),
+        Layout::Struct(descriptor) => Value::Struct(take_record(descriptor.name, descriptor.fields(), lanes)),
+        Layout::Enum { variants, .. } => {
+            let tag = lanes.enter_variant(variants);
+            let record = take_record(variants[tag].name, variants[tag].fields, lanes);
+            lanes.skip_unused(&variants[tag + 1..]);
+            Value::Variant(record)
+        }
+    }
+}
+
+fn take_record(name: &'static str, fields: &[FieldDescriptor], lanes: &mut Lanes<'_>) -> Record {
+    Record { name, fields: fields.iter().map(|field| (field.name, take(&field.layout, lanes))).collect() }
+}
+
+fn take_leaf(leaf: &Leaf, lanes: &mut Lanes<'_>) -> Value {
+    let (ty, len) = match *leaf {
+        Leaf::Bool { .. } => return Value::Bool(lanes.lane() != 0),
+        Leaf::Int(int) => return Value::Int(int.dequantize(lanes.code(int.last()))),
+        Leaf::Float(float) => return Value::Float(float.dequantize(lanes.code(float.last()))),
+        Leaf::Ref => return Value::Ref(NetId::from_bits(lanes.code(u64::MAX))),
+        Leaf::Client => return Value::Client(ClientId::from_bits(lanes.lane())),
+        Leaf::Tick => return Value::Tick(Tick(lanes.code(u64::MAX))),
+        Leaf::Vector(ref vector) => (vector.axes()[0].ty, vector.axes().len()),
+        Leaf::Direction(Direction { ty, len, .. }) => (ty, len),
+        Leaf::Rotation(Rotation { ty, .. }) => (ty, 4),
+    };
+    Value::List(dequantize_floats(leaf, lanes)[..len].iter().map(|&float| Value::Float(ty.round(float))).collect())
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(flag) => flag.fmt(f),
+            Self::Int(int) => int.fmt(f),
+            // As an `f64`, the `f32` nearest 0.1 would print as 0.10000000149011612.
+            Self::Float(float) if f64::from(*float as f32) == *float => (*float as f32).fmt(f),
+            Self::Float(float) => float.fmt(f),
+            Self::Text(text) => text.fmt(f),
+            Self::Opaque(bytes) => write!(f, "<{} bytes>", bytes.len()),
+            Self::Ref(id) => id.fmt(f),
+            Self::Client(client) => client.fmt(f),
+            Self::Tick(tick) => tick.fmt(f),
+            Self::Option(option) => option.fmt(f),
+            Self::List(elements) => elements.fmt(f),
+            Self::Map(entries) => f.debug_map().entries(entries.iter().map(|(key, value)| (key, value))).finish(),
+            Self::Struct(record) | Self::Variant(record) => record.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields = self.fields.iter();
+        if self.fields.first().is_some_and(|(name, _)| name.starts_with(|first: char| first.is_ascii_digit())) {
+            fields.fold(&mut f.debug_tuple(self.name), |tuple, (_, value)| tuple.field(value)).finish()
+        } else {
+            fields.fold(&mut f.debug_struct(self.name), |record, (name, value)| record.field(name, value)).finish()
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! A group's numbers as arrays of a length known at compile time, so that loops over them unroll.
+
+use super::residual::Domain;
+use crate::value::form::Motion;
+
+/// Evaluates `$run` with `$lanes` bound to the [`Lanes`] of `$group`, or `$sequence` if it holds no numbers.
+macro_rules! with_lanes {
+    ($group:expr, |$lanes:ident| $run:expr, else $sequence:expr) => {{
+        use $crate::value::form::{GroupKind, Motion, Numbers};
+        use $crate::value::wire::lanes::{Narrow, Wide};
+
+        macro_rules! run {
+            ($value:expr) => {{
+                let $lanes = $value;
+                $run
+            }};
+        }
+        let offset = $group.offset;
+        match $group.kind {
+            GroupKind::Numbers(Numbers { count, ref max, motion }) => match (count, motion) {
+                (1, _) => run!(Narrow::<1> { offset, max, motion }),
+                // A copy for positions, without the arithmetic of angles.
+                (3, Motion::Linear) => run!(Narrow::<3> { offset, max, motion: Motion::Linear }),
+                (2, _) => run!(Narrow::<2> { offset, max, motion }),
+                (3, _) => run!(Narrow::<3> { offset, max, motion }),
+                _ => run!(Narrow::<4> { offset, max, motion }),
+            },
+            GroupKind::Wide { max, motion } => run!(Wide { offset, max, motion }),
+            GroupKind::Sequence(_) => $sequence,
+        }
+    }};
+}
+pub(super) use with_lanes;
+
+/// How `N` numbers lie in a row.
+pub(super) trait Lanes<const N: usize>: Copy {
+    fn domain(self, index: usize) -> Domain;
+    fn load(self, row: &[u32]) -> [u64; N];
+    fn store(self, values: [u64; N], row: &mut [u32]);
+}
+
+/// Numbers of one lane each.
+#[derive(Clone, Copy)]
+pub(super) struct Narrow<'a, const N: usize> {
+    pub offset: u32,
+    pub max: &'a [u32; 4],
+    pub motion: Motion,
+}
+
+impl<const N: usize> Lanes<N> for Narrow<'_, N> {
+    #[inline(always)]
+    fn domain(self, index: usize) -> Domain {
+        Domain { max: self.max[index].into(), motion: self.motion }
+    }
+
+    #[inline(always)]
+    fn load(self, row: &[u32]) -> [u64; N] {
+        let lanes = &row[self.offset as usize..self.offset as usize + N];
+        std::array::from_fn(|index| lanes[index].into())
+    }
+
+    #[inline(always)]
+    fn store(self, values: [u64; N], row: &mut [u32]) {
+        row[self.offset as usize..self.offset as usize + N].copy_from_slice(&values.map(|value| value as u32));
+    }
+}
+
+/// One number in two lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Wide {
+    pub offset: u32,
+    pub max: u64,
+    pub motion: Motion,
+}
+
+impl Lanes<1> for Wide {
+    #[inline(always)]
+    fn domain(self, _: usize) -> Domain {
+        Domain { max: self.max, motion: self.motion }
+    }
+
+    #[inline(always)]
+    fn load(self, row: &[u32]) -> [u64; 1] {
+        [join(&row[self.offset as usize..])]
+    }
+
+    #[inline(always)]
+    fn store(self, [value]: [u64; 1], row: &mut [u32]) {
+        row[self.offset as usize..][..2].copy_from_slice(&halves(value));
+    }
+}
+
+#[inline]
+pub(super) fn join(lanes: &[u32]) -> u64 {
+    u64::from(lanes[0]) | u64::from(lanes[1]) << 32
+}
+
+#[inline]
+pub(super) fn halves(value: u64) -> [u32; 2] {
+    [value as u32, (value >> 32) as u32]
+}
+
+/// Compares without a branch for each number.
+#[inline(always)]
+pub(super) fn differ<const N: usize>(a: [u64; N], b: [u64; N]) -> bool {
+    (0..N).fold(0, |bits, index| bits | a[index] ^ b[index]) != 0
+}

@@ -1,0 +1,141 @@
+//! One number as its error from a guess: the error's size in a prefix code, then its sign and low bits.
+
+use std::hint::cold_path;
+
+use super::bits::mask;
+use super::bounded::bit_len;
+use super::prefix::{Code, FULL, HELD, SIZES};
+use super::{BitReader, BitWriter, Malformed};
+use crate::value::form::Motion;
+
+pub(super) const OUT_OF_RANGE: Malformed = Malformed("a number is out of its range");
+
+/// The values of a number.
+#[derive(Clone, Copy)]
+pub(super) struct Domain {
+    pub max: u64,
+    pub motion: Motion,
+}
+
+impl Domain {
+    /// The short way from `from` to `to`.
+    #[inline(always)]
+    pub(super) fn difference(self, to: u64, from: u64) -> i64 {
+        let half = self.max / 2;
+        self.wrap(to.wrapping_sub(from).wrapping_add(half)).wrapping_sub(half).cast_signed()
+    }
+
+    #[inline(always)]
+    fn wrap(self, value: u64) -> u64 {
+        if self.motion == Motion::Wrapping { value & self.max } else { value }
+    }
+}
+
+/// A signed number, split for the wire.
+#[derive(Clone, Copy)]
+pub(super) struct Split {
+    /// The bit length of the magnitude, or [`SIZES`] if it is no less.
+    pub size: u32,
+    /// `size` bits: the sign, then the magnitude without its top bit.
+    payload: u32,
+}
+
+/// The splits of the numbers near zero, as `payload << 4 | size`. Many processors are slow to find a top bit.
+static SMALL: [u16; 2 * SMALL_LIMIT] = {
+    let (mut table, mut index) = ([0; 2 * SMALL_LIMIT], 0);
+    while index < table.len() {
+        let Split { size, payload } = Split::compute(index as i64 - SMALL_LIMIT as i64);
+        table[index] = (payload << 4 | size) as u16;
+        index += 1;
+    }
+    table
+};
+const SMALL_LIMIT: usize = 1024;
+
+impl Split {
+    #[inline(always)]
+    pub(super) fn of(number: i64) -> Self {
+        let index = usize::try_from(number.wrapping_add(SMALL_LIMIT as i64).cast_unsigned());
+        let Some(&entry) = index.ok().and_then(|index| SMALL.get(index)) else {
+            cold_path();
+            return Self::compute(number);
+        };
+        Self { size: u32::from(entry & 15), payload: u32::from(entry >> 4) }
+    }
+
+    #[inline(always)]
+    const fn compute(number: i64) -> Self {
+        let size = bit_len(number.unsigned_abs());
+        let size = if size < SIZES { size } else { SIZES };
+        Self { size, payload: ((number.unsigned_abs() << 1 | (number < 0) as u64) & mask(size)) as u32 }
+    }
+
+    #[inline(always)]
+    fn join(self) -> i64 {
+        let (magnitude, sign) = (i64::from((self.payload | 1 << self.size) >> 1), -i64::from(self.payload & 1));
+        (magnitude ^ sign) - sign
+    }
+
+    #[inline(always)]
+    fn write(self, out: &mut BitWriter, code: &Code) -> u32 {
+        let word = code.word(self.size);
+        out.put(u64::from(word.bits) | u64::from(self.payload) << word.len, u32::from(word.len) + self.size);
+        self.size
+    }
+}
+
+/// What both ends know of a number.
+#[derive(Clone, Copy)]
+pub(super) struct Known {
+    pub domain: Domain,
+    /// The value in the newer baseline.
+    pub last: u64,
+    /// May be out of range.
+    pub guess: u64,
+}
+
+impl Known {
+    /// Writes `value` as its error, unless that is plainly wasteful. Returns the error's size, or 0 if none is sent.
+    #[inline(always)]
+    pub(super) fn write(self, out: &mut BitWriter, code: &Code, value: u64) -> u32 {
+        let error = Split::of(self.domain.difference(value, self.guess));
+        if error.size >= std::hint::select_unpredictable(value == self.last, 3, SIZES) {
+            cold_path();
+            return self.write_shortest(out, code, value);
+        }
+        error.write(out, code)
+    }
+
+    /// Like [`Self::write`], but compares the ways to send `value`.
+    #[inline(never)]
+    pub(super) fn write_shortest(self, out: &mut BitWriter, code: &Code, value: u64) -> u32 {
+        let error = Split::of(self.domain.difference(value, self.guess));
+        let len = |symbol| u32::from(code.word(symbol).len);
+        let (symbol, payload) = if value == self.last { (HELD, 0) } else { (FULL, bit_len(self.domain.max)) };
+        if error.size < SIZES && len(error.size) + error.size <= len(symbol) + payload {
+            return error.write(out, code);
+        }
+        out.put(code.word(symbol).bits.into(), len(symbol));
+        if symbol == FULL {
+            out.put_bounded(value, self.domain.max);
+        }
+        0
+    }
+
+    /// Returns the value, and what writing it returned.
+    #[inline(always)]
+    pub(super) fn read(self, input: &mut BitReader<'_>, code: &Code) -> Result<(u64, u32), Malformed> {
+        let window = input.peek();
+        let found = code.find(window).ok_or(Malformed("a number starts with no known code"))?;
+        let (size, len) = (u32::from(found.symbol), u32::from(found.len));
+        if size >= SIZES {
+            cold_path();
+            input.skip(len)?;
+            return Ok((if size == HELD { self.last } else { input.get_bounded(self.domain.max)? }, 0));
+        }
+        input.skip(len + size)?;
+        let error = Split { size, payload: (window >> len & mask(size)) as u32 }.join();
+        let value = self.domain.wrap(self.guess.wrapping_add_signed(error));
+        if value <= self.domain.max { Ok((value, size)) } else { Err(OUT_OF_RANGE) }
+    }
+}

@@ -1,0 +1,115 @@
+//! Why a change to the world was not made.
+
+use crate::value::codec::ValueError;
+use crate::{ClientId, NetId};
+
+/// Why a change to the world was not made. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The object was destroyed, or never existed.
+    #[error("{0} does not exist")]
+    NoSuchObject(NetId),
+    /// The client has left, or is not at the stage of joining that the operation is for.
+    #[error("{0} is not connected, or not at the right stage of joining")]
+    NoSuchClient(ClientId),
+    /// A value does not fit its field: a number is outside its range or is a NaN, a string or a collection is over its
+    /// `max`, or a codec failed.
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    /// An object keeps the states that its kind declares.
+    #[error("`{state}` cannot be removed from a `{kind}`, which declares it")]
+    StateOfKind {
+        /// The state.
+        state: &'static str,
+        /// The object's kind.
+        kind: &'static str,
+    },
+    /// A `once` field cannot change after the tick in which its state was added.
+    #[error("`{state}.{field}` is marked `once`, and cannot change after the tick in which its state was added")]
+    Once {
+        /// The state.
+        state: &'static str,
+        /// Its field.
+        field: &'static str,
+    },
+    /// The object lacks the state, or the state has no such `conditional` field.
+    #[error("the object has no `{state}` with a `conditional` field `{field}`")]
+    NoSuchCondition {
+        /// The state.
+        state: &'static str,
+        /// The name that was given.
+        field: String,
+    },
+    /// Only a state with `authority = owner` is written by clients.
+    #[error("`{state}` is written only by the server; give it `authority = owner` to let an object's owner write it")]
+    ServerAuthority {
+        /// The state.
+        state: &'static str,
+    },
+    /// An owner cannot change a field that it is never sent.
+    #[error(
+        "`{state}.{field}` is not sent to the owner, so only the server can change it; to let the owner write it, remove its `audience`"
+    )]
+    HiddenFromOwner {
+        /// The state.
+        state: &'static str,
+        /// Its field.
+        field: &'static str,
+    },
+    /// A client writes only the objects that it owns.
+    #[error("{0} does not belong to this client")]
+    NotOwner(NetId),
+    /// The object lacks the state, and only [`Server::set`](crate::Server::set) adds one.
+    #[error("{id} has no `{state}`, and only the server's `set` can add it")]
+    NoSuchState {
+        /// The object.
+        id: NetId,
+        /// The state.
+        state: &'static str,
+    },
+    /// The client has yet to be accepted, or has been disconnected.
+    #[error("the client is not connected")]
+    NotConnected,
+    /// The server takes [only inputs](crate::ServerConfig::inputs_only) from its clients.
+    #[error("the server takes nothing but inputs from its clients")]
+    InputsOnly,
+    /// The protocol declares no such audience.
+    #[error("the protocol has no audience `{0}`")]
+    NoSuchAudience(String),
+    /// An RPC is marked `validated`, and the server has no validator for it.
+    #[error("`{0}` is marked `validated`, but the server has no validator for it; add one with `validate_calls`")]
+    NoValidator(&'static str),
+    /// A child has its parent's owner.
+    #[error("{child} has the owner of its parent, {parent}; set that one's instead")]
+    HasParent {
+        /// The object.
+        child: NetId,
+        /// Its parent.
+        parent: NetId,
+    },
+    /// The parent, dependency or batch cannot be set.
+    #[error("{from} cannot be linked to {to}: {why}")]
+    BadLink {
+        /// The object.
+        from: NetId,
+        /// What it was to be linked to.
+        to: NetId,
+        /// The rule that stands against it.
+        why: &'static str,
+    },
+    /// A rate is a number of updates a second. At zero, an object would never be updated.
+    #[error("the rate of {0} must be greater than zero")]
+    BadRate(NetId),
+    /// A map key names one living object.
+    #[error("the map key {key} belongs to {holder}")]
+    KeyInUse {
+        /// The key.
+        key: u64,
+        /// The object that has it.
+        holder: NetId,
+    },
+    /// All 4,194,304 slots are in use.
+    #[error("there is no room for another object")]
+    TooManyObjects,
+}

@@ -1,0 +1,4 @@
+//! The objects of a world, and the rules that relate them.
+
+pub(crate) mod error;
+pub(crate) mod store;

@@ -1,0 +1,87 @@
+//! Writes to a [`Store`] that follows another, and so is given its ids, its ticks and whole rows.
+
+use std::sync::Arc;
+
+use super::slots::Slots;
+use super::write::{make_room, trim_values};
+use super::{Archetype, BlockState, Object, Shape, Store, Version};
+use crate::base::ids::Slot;
+use crate::value::form::GroupKind;
+use crate::value::heap::Handle;
+use crate::value::view::{Reach, Roles};
+use crate::value::wire::Malformed;
+use crate::{NetId, Tick};
+
+impl Store {
+    /// Moves an empty store to the tick of the one that it is to follow.
+    pub(crate) fn start_at(&mut self, tick: Tick) {
+        self.tick = tick;
+    }
+
+    pub(crate) fn shape_of(&mut self, archetype: &Archetype) -> Arc<Shape> {
+        self.shapes.of(archetype, &self.tables)
+    }
+
+    /// Adds an object under an id that another store gave it.
+    pub(crate) fn adopt(&mut self, id: NetId, key: Option<u64>, shape: &Arc<Shape>) -> Result<(), Malformed> {
+        let slot = id.slot;
+        if id.is_none() || slot.0 >= Slot::LIMIT || self.at(slot).is_some() {
+            return Err(Malformed("an object in a slot that is not free"));
+        }
+        if slot.index() >= self.objects.len() {
+            self.objects.resize_with(slot.index() + 1, || None);
+            self.blocks.resize(slot.block().index() + 1, BlockState::default());
+        }
+        // This store gives out no ids, so it need not remember which are free.
+        self.slots = Slots::default();
+        self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, shape));
+        self.blocks[slot.block().index()].alive |= slot.mask();
+        self.blocks[slot.block().index()].set_shape(slot, shape);
+        self.alive += 1;
+        self.changes.mark(slot, Reach::EVERYONE);
+        Ok(())
+    }
+
+    /// Makes a living object equal to `new`, marking only the sections that differ. Says whether a write epoch has moved.
+    pub(crate) fn copy(&mut self, id: NetId, new: &Version<'_>) -> bool {
+        let Ok(old) = self.get(id).map(Object::newest) else { return false };
+        if !Arc::ptr_eq(old.shape, new.shape) || old.header != new.header {
+            let (before, after) = (&old.shape.archetype.extras, &new.shape.archetype.extras);
+            let differing = before.iter().chain(after).filter(|state| before.contains(state) != after.contains(state));
+            let of_header = if old.header == new.header { Roles(0) } else { Roles::ALL };
+            let audience = differing.fold(of_header, |all, &state| all.union(self.tables.state(state).audience));
+            if old.header.owner != new.header.owner && !self.tables.owned.is_empty() {
+                self.handovers.push(id);
+            }
+            self.remake(id, &new.shape.archetype, new.header, audience);
+        }
+        let Some(object) = &mut self.objects[id.slot.index()] else { return false };
+        let block = &self.blocks[id.slot.block().index()];
+        let (mut heap_changed, mut is_fenced) = (false, false);
+        for group in &new.shape.groups {
+            if object.newest().row.agrees_with(&new.row, group) {
+                continue;
+            }
+            let mut handle = Handle::DEFAULT;
+            let lanes = match &group.kind {
+                GroupKind::Sequence(sequence) => {
+                    self.tokens.intern_all(new.row.words(group), sequence);
+                    heap_changed = true;
+                    if let Some(blob) = new.row.heap.get(Handle(new.row.lanes[group.offset as usize])) {
+                        handle = object.heap.insert(Arc::clone(blob));
+                    }
+                    std::slice::from_ref(&handle.0)
+                }
+                _ => new.row.words(group),
+            };
+            make_room(object, self.tick, block);
+            object.amend(self.tick)[group.lanes()].copy_from_slice(lanes);
+            self.changes.mark(id.slot, group.reach);
+            is_fenced |= new.shape.members.iter().any(|member| member.write_epoch == Some(group.offset as usize));
+        }
+        if heap_changed {
+            trim_values(object, self.tick, block);
+        }
+        is_fenced
+    }
+}

@@ -1,0 +1,253 @@
+//! The layout of an object's row: the forms of its states, one after another.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use netschema_layout::Level;
+use netschema_layout::Motion;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::WriteEpoch;
+use crate::protocol::tables::{StateTable, Tables};
+use crate::protocol::{KindId, StateId};
+use crate::value::form::{Group, GroupKind, Numbers};
+use crate::value::view::{LEVELS, Reach, Roles, View};
+
+/// A position and a rotation, and a little more.
+const MAX_SLIGHT_LANES: usize = 8;
+
+/// What an object is made of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Archetype {
+    pub kind: Option<KindId>,
+    /// The states that it has beyond those of its kind, sorted.
+    pub extras: SmallVec<[StateId; 8]>,
+}
+
+impl Archetype {
+    /// Adds a state, unless it is there.
+    pub(crate) fn add(&mut self, state: StateId, tables: &Tables) {
+        if let (Err(place), false) = (self.extras.binary_search(&state), tables.states_of(self.kind).contains(&state)) {
+            self.extras.insert(place, state);
+        }
+    }
+
+    /// The extra states that a client with these roles may know of.
+    pub(crate) fn extras_for(&self, roles: Roles, tables: &Tables) -> impl Iterator<Item = StateId> + Clone {
+        self.extras.iter().copied().filter(move |&state| tables.state(state).audience.intersects(roles))
+    }
+}
+
+/// Where one state lies in a shape.
+///
+/// A state with `conditional` fields is followed by a switch for each, and by a copy of itself that is sent to no one.
+/// That copy has what the game wrote, while a field that is switched off has its default in the first.
+///
+/// A state that its owner writes also has an [owner's copy](OwnersCopy) and a [`WriteEpoch`].
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub state: StateId,
+    pub lanes: Range<usize>,
+    pub groups: Range<usize>,
+    /// The first lane of what the game wrote.
+    pub truth: usize,
+    /// The first lane of its [`WriteEpoch`], which comes last, if owners write it.
+    pub write_epoch: Option<usize>,
+    pub owners_copy: Arc<[OwnersCopy]>,
+}
+
+/// The lanes that an owner is sent in place of one group of a state that it writes.
+///
+/// They follow the state only when the server overrules the owner or switches the field. So the owner is never sent an
+/// echo of its own writes.
+#[derive(Clone, Debug)]
+pub(crate) struct OwnersCopy {
+    pub field: u16,
+    /// The group's lanes in the state itself.
+    pub original: Range<usize>,
+    /// The first lane of the copy.
+    pub start: usize,
+}
+
+impl OwnersCopy {
+    pub(crate) fn lanes(&self) -> Range<usize> {
+        self.start..self.start + self.original.len()
+    }
+
+    /// On the server, makes the copy equal to the original.
+    pub(super) fn update(&self, row: &mut [u32]) {
+        row.copy_within(self.original.clone(), self.start);
+    }
+
+    /// On the owner, puts the copy where the game reads the state.
+    pub(crate) fn apply(&self, row: &mut [u32]) {
+        row.copy_within(self.lanes(), self.original.start);
+    }
+}
+
+impl Member {
+    /// The lane that is 1 while the state's `index`th conditional field is switched on.
+    pub(crate) fn switch(&self, index: usize) -> usize {
+        self.lanes.end + index
+    }
+}
+
+/// The layout shared by all objects of one [`Archetype`].
+#[derive(Debug)]
+pub(crate) struct Shape {
+    pub archetype: Archetype,
+    /// Sorted by state.
+    pub members: Vec<Member>,
+    pub groups: Vec<Group>,
+    pub defaults: Vec<u32>,
+    /// The lanes that hold handles.
+    pub handles: Vec<usize>,
+    /// The first member that has a `position`.
+    pub located: Option<usize>,
+    /// The reaches of its lanes, each once, other than to everyone.
+    sections: SmallVec<[Reach; 4]>,
+    /// Whether some member has a `notify` field or a write epoch, so that a change may raise an event.
+    pub watched: bool,
+    /// The nearest level at which it is [slight](Self::is_slight_at).
+    slight_from: Option<Level>,
+    /// Each state's place in `members`, or a place past its end.
+    places: Box<[u16]>,
+}
+
+impl Shape {
+    fn new(archetype: Archetype, tables: &Tables) -> Self {
+        let mut states = [tables.states_of(archetype.kind), &archetype.extras].concat();
+        states.sort_unstable();
+        let mut places: Box<[u16]> = vec![u16::MAX; states.last().map_or(0, |last| usize::from(last.0) + 1)].into();
+        let (mut members, mut groups, mut defaults) = (Vec::new(), Vec::<Group>::new(), Vec::new());
+        for state in states {
+            let StateTable { form, conditions, is_owned, .. } = tables.state(state);
+            let (lane, group, mut truth) = (defaults.len(), groups.len(), defaults.len());
+            let moved =
+                |to: usize| form.groups.iter().map(move |own| Group { offset: own.offset + to as u32, ..own.clone() });
+            defaults.extend_from_slice(&form.defaults);
+            groups.extend(moved(lane));
+            if *is_owned {
+                groups[group..].iter_mut().for_each(|group| group.reach = group.reach.without_echo());
+            }
+            for &field in conditions {
+                let kind = GroupKind::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label });
+                groups.push(Group { offset: defaults.len() as u32, field, reach: tables.reach(state, field), kind });
+                defaults.push(1);
+            }
+            if !conditions.is_empty() {
+                truth = defaults.len();
+                defaults.extend_from_slice(&form.defaults);
+                groups.extend(moved(truth).map(|group| Group { reach: Reach::NO_ONE, ..group }));
+            }
+            let mut owners_copy = Vec::new();
+            for index in group..group + form.groups.len() {
+                let original = groups[index].clone();
+                if original.reach.spares_owner {
+                    owners_copy.push(OwnersCopy {
+                        field: original.field,
+                        original: original.lanes(),
+                        start: defaults.len(),
+                    });
+                    groups.push(Group { offset: defaults.len() as u32, reach: Reach::OWNER, ..original });
+                    defaults.extend_from_within(groups[index].lanes());
+                }
+            }
+            let write_epoch = is_owned.then_some(defaults.len());
+            if let Some(lane) = write_epoch {
+                groups.push(WriteEpoch::group(lane));
+                defaults.extend([0; WriteEpoch::LANES]);
+            }
+            places[usize::from(state.0)] = members.len() as u16;
+            members.push(Member {
+                state,
+                lanes: lane..lane + form.defaults.len(),
+                groups: group..groups.len(),
+                truth,
+                write_epoch,
+                owners_copy: owners_copy.into(),
+            });
+        }
+        let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
+        let handles = sequences.map(|group| group.offset as usize).collect();
+        let mut sections = SmallVec::new();
+        for group in groups.iter().filter(|group| group.reach != Reach::EVERYONE) {
+            if !sections.contains(&group.reach) {
+                sections.push(group.reach);
+            }
+        }
+        let located = members.iter().position(|member| tables.state(member.state).locator.is_some());
+        let watched =
+            members.iter().any(|member| member.write_epoch.is_some() || !tables.state(member.state).notify.is_empty());
+        let slight_from = LEVELS.into_iter().find(|&level| {
+            let mut seen = groups.iter().filter(|group| View::bystander(level).includes(group.reach));
+            seen.clone().map(|group| group.lanes().len()).sum::<usize>() <= MAX_SLIGHT_LANES
+                && seen.all(|group| !matches!(group.kind, GroupKind::Sequence(_)))
+        });
+        Self { archetype, members, groups, defaults, handles, located, sections, watched, slight_from, places }
+    }
+
+    #[inline]
+    pub(crate) fn member(&self, state: StateId) -> Option<&Member> {
+        self.members.get(usize::from(*self.places.get(usize::from(state.0))?))
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.members)
+            + size_of_val(&*self.groups)
+            + size_of_val(&*self.defaults)
+            + size_of_val(&*self.places)
+    }
+
+    /// Whether a bystander at `level` gets so little of it that sending it whole costs about as much as a header.
+    pub(super) fn is_slight_at(&self, level: Level) -> bool {
+        self.slight_from.is_some_and(|nearest| level >= nearest)
+    }
+
+    /// Whether `view` leaves out none of the lanes.
+    #[inline]
+    pub(crate) fn is_whole_in(&self, view: View) -> bool {
+        self.sections.iter().all(|&reach| view.includes(reach))
+    }
+
+    /// Copies into `lanes` those groups of a row of another shape that both shapes have and that `wanted` picks.
+    pub(crate) fn copy_from(&self, lanes: &mut [u32], other: &Self, from: &[u32], wanted: impl Fn(Reach) -> bool) {
+        for member in &self.members {
+            let Some(source) = other.member(member.state) else { continue };
+            for (group, same) in self.groups[member.groups.clone()].iter().zip(&other.groups[source.groups.clone()]) {
+                if wanted(group.reach) {
+                    lanes[group.lanes()].copy_from_slice(&from[same.lanes()]);
+                }
+            }
+        }
+    }
+}
+
+/// The shapes in use.
+#[derive(Debug, Default)]
+pub(crate) struct Shapes {
+    known: FxHashMap<Archetype, Arc<Shape>>,
+    /// Shapes that no object has are dropped when there are this many.
+    purge_at: usize,
+}
+
+impl Shapes {
+    pub(crate) fn bytes(&self) -> usize {
+        self.known.values().map(|shape| shape.bytes()).sum()
+    }
+
+    pub(crate) fn of(&mut self, archetype: &Archetype, tables: &Tables) -> Arc<Shape> {
+        if let Some(shape) = self.known.get(archetype) {
+            return Arc::clone(shape);
+        }
+        if self.known.len() >= self.purge_at {
+            self.known.retain(|_, shape| Arc::strong_count(shape) > 1);
+            self.purge_at = 2 * self.known.len() + 256;
+        }
+        let shape = Arc::new(Shape::new(archetype.clone(), tables));
+        self.known.insert(archetype.clone(), Arc::clone(&shape));
+        shape
+    }
+}

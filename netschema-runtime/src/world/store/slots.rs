@@ -1,0 +1,68 @@
+//! Hands out object ids.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::NetId;
+use crate::base::ids::Slot;
+
+/// Gives the lowest free slot first, which keeps blocks full and the gaps between ids short.
+#[derive(Debug, Default)]
+pub(super) struct Slots {
+    generations: Vec<u32>,
+    free: BinaryHeap<Reverse<Slot>>,
+}
+
+impl Slots {
+    pub(super) fn allocate(&mut self) -> Option<NetId> {
+        let slot = match self.free.pop() {
+            Some(Reverse(slot)) => slot,
+            None if self.generations.len() < Slot::LIMIT as usize => {
+                self.generations.push(0);
+                Slot(self.generations.len() as u32 - 1)
+            }
+            None => return None,
+        };
+        let generation = &mut self.generations[slot.index()];
+        *generation += 1;
+        Some(NetId { slot, generation: *generation })
+    }
+
+    /// A slot that has run out of generations is retired, so that no id is ever given twice.
+    pub(super) fn release(&mut self, id: NetId) {
+        if id.generation < u32::MAX {
+            self.free.push(Reverse(id.slot));
+        }
+    }
+}
+
+#[cfg(feature = "__testing")]
+impl super::Store {
+    pub(crate) fn wear_slots(&mut self, count: u32, generation: u32) {
+        let free = (0..count).map(|slot| Reverse(Slot(slot))).collect();
+        self.slots = Slots { generations: vec![generation; count as usize], free };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worn_out_slot_is_not_used_again() {
+        let mut slots = Slots { generations: vec![u32::MAX - 1], free: [Reverse(Slot(0))].into() };
+        let last = slots.allocate().unwrap();
+        assert_eq!(last, NetId { slot: Slot(0), generation: u32::MAX });
+        slots.release(last);
+        assert_eq!(slots.allocate(), Some(NetId { slot: Slot(1), generation: 1 }));
+    }
+
+    #[test]
+    fn there_are_only_so_many_slots() {
+        let mut slots = Slots::default();
+        let last = (0..Slot::LIMIT).map(|_| slots.allocate().unwrap()).last().unwrap();
+        assert_eq!(slots.allocate(), None);
+        slots.release(last);
+        assert_eq!(slots.allocate().map(|id| id.slot), Some(last.slot));
+    }
+}
