@@ -1,5 +1,6 @@
 //! Ids, sets and queues that know nothing of a protocol.
 
+pub(crate) mod bits;
 pub(crate) mod ids;
 pub(crate) mod mask;
 pub(crate) mod prefetch;

@@ -9,12 +9,12 @@ use crate::base::queue::EventQueue;
 use crate::protocol::Protocol;
 use crate::protocol::rpc::{
     CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outcome, Outgoing, Peer, RequestId, ReturnPath, Sent,
-    check_target,
 };
 use crate::protocol::tables::Tables;
 use crate::replicate::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Requests, Role};
 use crate::value::codec::whole::check_finite;
 use crate::value::layout::{Callers, Recipients};
+use crate::world::target::check_target;
 use crate::{ClientId, Tick};
 
 /// Calls.

@@ -8,6 +8,7 @@ use super::ClientConfig;
 use super::calls::Made;
 use super::event::Event;
 use super::timing::Timing;
+use crate::base::bits::{BitReader, Malformed};
 use crate::base::queue::EventQueue;
 use crate::client::time::Clock;
 use crate::net::connection::handshake::{self, Message, Rules};
@@ -18,7 +19,6 @@ use crate::replicate::call::{CallReceiver, CallSender, Requests};
 use crate::replicate::input::Arrival;
 use crate::replicate::state::Replica;
 use crate::replicate::write::WriteSender;
-use crate::value::wire::{BitReader, Malformed};
 use crate::{ClientId, NetId, StateId, Tick};
 
 const OUT_OF_TURN: Malformed = Malformed("something that a server may not send at this stage");

@@ -45,7 +45,7 @@ pub use proximity::{Axes, Proximity};
 pub(crate) use region::per_axis;
 pub use region::{Region, Viewpoint};
 pub use rooms::Rooms;
-pub(crate) use space::{Coordinates, Locator, Space};
+pub(crate) use space::{Coordinates, Space};
 pub(crate) use viewer::Viewer;
 use viewer::Viewers;
 

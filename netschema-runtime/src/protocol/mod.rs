@@ -2,6 +2,8 @@
 
 pub mod generated;
 pub(crate) mod include;
+pub(crate) mod input;
+pub(crate) mod locator;
 pub(crate) mod notify;
 pub(crate) mod rpc;
 pub(crate) mod tables;

@@ -1,14 +1,16 @@
 //! What the runtime derives, once, from a protocol's tables.
 
-use crate::interest::Locator;
+use crate::protocol::input::InputTable;
+use crate::protocol::locator::Locator;
 use crate::protocol::{InputId, KindId, RpcId, StateId};
-use crate::replicate::call::MAX_HEADER_BYTES;
-use crate::replicate::input::InputTable;
 use crate::value::form::{Form, Group, GroupKind};
 use crate::value::layout::{
     Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Recipients, Replication, Routing, RpcDescriptor,
 };
 use crate::value::view::{Reach, Roles};
+
+/// An upper bound on the header that precedes a call's arguments.
+const MAX_HEADER_BYTES: usize = 128;
 
 #[derive(Debug)]
 pub(crate) struct StateTable {

@@ -7,10 +7,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use crate::base::bits::{BitReader, Malformed, golomb_len};
 use crate::net::connection::{Frame, PacketBuilder, PacketNumber, PacketOutcome};
 use crate::value::form::{GroupKind, Sequence};
 use crate::value::heap::Blob;
-use crate::value::wire::{BitReader, Malformed, golomb_len};
 
 /// How many tokens have an id. Beyond that, the ones least in use are written in full.
 const TABLE_SIZE: usize = 4096;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::event::Event;
 use super::validate::{Validator, WriteRefusal, WriteVerdict};
 use super::{Core, Server};
+use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::Round;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::{Protocol, State, StateId};
@@ -12,7 +13,6 @@ use crate::replicate::write::{Fields, Proposal, WriteReceiver};
 use crate::value::form::Group;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
-use crate::value::wire::{BitReader, Malformed};
 use crate::world::store::WriteEpoch;
 use crate::{ClientId, Correction, Error, NetId, Tick};
 

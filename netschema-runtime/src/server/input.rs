@@ -2,11 +2,11 @@
 
 use super::Server;
 use super::remote::Remote;
+use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::net::connection::{Frame, PacketBuilder};
 use crate::protocol::{InputOf, Protocol};
 use crate::replicate::input::{Arrival, InputBuffer, Upstream};
-use crate::value::wire::{BitReader, Malformed};
 use crate::world::store::Store;
 use crate::{ClientId, InputStats, Tick, TickInput};
 

@@ -8,10 +8,10 @@ use netschema_layout::Manifest;
 use super::Core;
 use super::event::Event;
 use super::remote::{Remote, Route, Stage};
+use crate::base::bits::Malformed;
 use crate::base::ids::ClientIndex;
 use crate::net::connection::handshake::{Message, Rules};
 use crate::net::connection::{Farewell, Notice, WIRE_VERSION};
-use crate::value::wire::Malformed;
 use crate::{ClientId, DisconnectReason, Error, ServerConfig};
 
 /// How many connections beyond `max_clients` may be in the handshake, and how many may be waiting for their reason.

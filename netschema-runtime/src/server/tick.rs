@@ -7,12 +7,12 @@ use super::Core;
 use super::remote::{Route, Stage};
 use super::turn::Turns;
 use crate::DisconnectReason;
+use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::ClientIndex;
 use crate::base::mask::Mask;
 use crate::base::prefetch::prefetch;
 use crate::net::connection::{Frame, Notice, Packet, Topic};
 use crate::net::transport::{TransportEvent, in_turns};
-use crate::value::wire::{BitReader, Malformed};
 
 impl Core {
     pub(super) fn receive(&mut self, now: Instant) {

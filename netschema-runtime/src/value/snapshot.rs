@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::codec::{Lanes, QuantizeBuffer, finite};
 use crate::value::form::{Form, Group, GroupKind};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;
-use crate::value::wire::{Baseline, BitReader, BitWriter, Malformed, read_row, write_row};
+use crate::value::wire::{Baseline, read_row, write_row};
 
 /// A state's lanes, with a heap of their own. Blobs are shared, so a copy is cheap whatever their size.
 #[derive(Clone, Debug)]

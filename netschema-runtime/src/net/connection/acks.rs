@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::packet::{Packet, PacketNumber, Round, get_counter, put_counter};
 use super::ranges::Ranges;
-use crate::value::wire::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 
 /// A packet this far behind the newest is dropped, as it could be a duplicate.
 const DUPLICATE_WINDOW: u64 = 1024;

@@ -7,9 +7,9 @@ use super::congestion::is_pair;
 use super::packet::{Frame, HEADER_BITS, PacketNumber, Round, put_counter};
 use super::sent::InFlight;
 use super::{Channel, KEEP_ALIVE, KEEP_ALIVE_ROUNDS};
+use crate::base::bits::BitWriter;
 use crate::net::stats::{Account, Tally};
 use crate::net::transport::Capacity;
-use crate::value::wire::BitWriter;
 
 /// A transport whose datagrams are smaller than this is sent nothing.
 const MIN_DATAGRAM_BYTES: usize = 256;

@@ -8,8 +8,8 @@ use std::io;
 use bitstream_io::{ByteRead, ByteReader, LittleEndian};
 
 use super::{MessageId, Outbox, Quota, Topic};
+use crate::base::bits::Malformed;
 use crate::value::layout::Fingerprint;
-use crate::value::wire::Malformed;
 use crate::{ClientId, Tick};
 
 /// The largest credentials that a client may present.

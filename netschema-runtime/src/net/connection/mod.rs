@@ -32,7 +32,7 @@ pub(crate) use sent::PacketOutcome;
 use sent::{InFlight, Sent, Totals};
 
 use crate::ConnectionStats;
-use crate::value::wire::{BitReader, Malformed};
+use crate::base::bits::{BitReader, Malformed};
 
 /// A quiet connection asks for an acknowledgement this often, or after this many rounds if that is sooner.
 const KEEP_ALIVE: Duration = Duration::from_millis(500);

@@ -1,6 +1,6 @@
 //! The layout of a numbered packet: a header, perhaps acknowledgements, and frames.
 
-use crate::value::wire::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 
 /// Counts a connection's packets in one direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! Why a connection ended.
 
-use crate::value::wire::Malformed;
+use crate::base::bits::Malformed;
 
 /// Why a connection ended or never came about. Both ends learn the same reason, if the link still works.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

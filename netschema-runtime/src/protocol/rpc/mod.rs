@@ -10,9 +10,7 @@ pub use load::{CallCounts, CallLoad};
 pub use request::{Answer, RequestId, request};
 pub(crate) use request::{Outcome, ReturnPath};
 
-use crate::protocol::{KindId, Protocol, RpcId, RpcOf, StateId};
-use crate::value::layout::{RpcDescriptor, Target};
-use crate::world::store::Object;
+use crate::protocol::{Protocol, RpcId, RpcOf};
 use crate::{ClientId, NetId, Tick, ViewTime};
 
 /// Who made a call.
@@ -133,17 +131,4 @@ fn dispatch<C: Peer, R: RpcOf<C::Protocol>>(
     rpc.write_args(&mut args).map_err(CallError::of::<C::Protocol, R>)?;
     let call = Outgoing { rpc: R::ID, target, to: to.unwrap_or_default(), args };
     peer.dispatch(call).map_err(CallError::of::<C::Protocol, R>)
-}
-
-/// Checks that a call's target, unless it is global, exists and fits its `on`. Returns the target's owner.
-pub(crate) fn check_target(rpc: &RpcDescriptor, target: Option<&Object>) -> Result<ClientId, Failure> {
-    if rpc.routing.global {
-        return Ok(ClientId::NONE);
-    }
-    let version = target.ok_or(Failure::NoSuchObject)?.newest();
-    let fits = |on| match on {
-        Target::Object(kind) => version.shape.archetype.kind == Some(KindId(kind as u16)),
-        Target::State(state) => version.shape.member(StateId(state as u16)).is_some(),
-    };
-    if rpc.on.is_none_or(fits) { Ok(version.header.owner) } else { Err(Failure::WrongTarget) }
 }

@@ -1,12 +1,12 @@
 //! The layout of a call.
 
 use super::{Envelope, Role};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
 use crate::protocol::tables::Tables;
 use crate::replicate::state::{read_id, write_id};
 use crate::value::layout::{Callers, Recipients, RpcDescriptor};
-use crate::value::wire::{BitReader, BitWriter, Malformed};
 use crate::{ClientId, NetId, Tick, ViewTime};
 
 const BAD_CALL: Malformed = Malformed("a call with an impossible header");

@@ -28,9 +28,6 @@ const MAX_OPEN_BYTES: usize = 4 << 20;
 /// No call is made this many calls after a reliable one that has not run, which bounds what the receiver remembers.
 const MAX_LEAD: u64 = 1 << 15;
 
-/// More than a call's header can take.
-pub(crate) const MAX_HEADER_BYTES: usize = 128;
-
 /// A number of calls, and the bytes of their arguments.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Load {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::header::{self, Order};
 use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
+use crate::base::bits::{BitReader, Malformed};
 use crate::protocol::tables::Tables;
-use crate::value::wire::{BitReader, Malformed};
 use crate::{NetId, Tick};
 
 /// How long an unreliable call waits for what precedes it.

@@ -4,12 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::{self, Order};
 use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS, Occupancy};
+use crate::base::bits::BitWriter;
 use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, Topic};
 use crate::net::stats::Account;
 use crate::protocol::rpc::CallLoad;
 use crate::protocol::tables::Tables;
 use crate::value::layout::Routing;
-use crate::value::wire::BitWriter;
 use crate::{ClientId, NetId, Tick};
 
 /// About how many small unreliable calls fit in a packet.

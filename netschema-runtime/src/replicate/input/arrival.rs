@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::frame::{get_signed, put_signed};
 use crate::Tick;
-use crate::value::wire::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 
 /// The inputs that reached the server in one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

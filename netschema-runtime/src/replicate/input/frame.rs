@@ -4,10 +4,10 @@
 //! after it; or it names a predicted object. Downstream, it has an [`Arrival`](super::Arrival).
 
 use super::timeline::Stamped;
-use super::value::InputTable;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::InputId;
-use crate::value::wire::{BitReader, BitWriter, Malformed};
+use crate::protocol::input::InputTable;
 use crate::{Tick, ViewTime};
 
 /// The most inputs in one frame, and the most ticks that the game can give its controls to at once.

@@ -9,7 +9,6 @@ mod presses;
 mod relay;
 mod sender;
 mod timeline;
-mod value;
 
 pub(crate) use arrival::Arrival;
 pub use arrival::InputStats;
@@ -17,7 +16,6 @@ pub(crate) use buffer::InputBuffer;
 pub(crate) use frame::Upstream;
 pub(crate) use sender::{HISTORY_TICKS, InputSender, InputTiming};
 pub(crate) use timeline::Timeline;
-pub(crate) use value::InputTable;
 
 use crate::ViewTime;
 use crate::value::codec::ValueError;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::value::InputTable;
 use crate::Tick;
+use crate::protocol::input::InputTable;
 use crate::value::snapshot::Snapshot;
 
 /// The most presses that wait. Past it, a press takes the place of the last.

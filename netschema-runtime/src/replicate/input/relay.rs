@@ -2,9 +2,10 @@
 
 use super::buffer::InputBuffer;
 use super::timeline::Stamped;
-use super::value::InputTable;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::InputId;
-use crate::value::wire::{BitReader, BitWriter, Field, Malformed};
+use crate::protocol::input::InputTable;
+use crate::value::wire::Field;
 use crate::{Tick, ViewTime};
 
 impl InputBuffer {

@@ -9,12 +9,12 @@ use super::arrival::{Arrival, InputStats};
 use super::frame::{MAX_INPUTS, Upstream};
 use super::presses::Presses;
 use super::timeline::{Stamped, Timeline};
-use super::value::InputTable;
+use crate::base::bits::BitWriter;
 use crate::base::ids::Slot;
 use crate::net::connection::{Frame, PacketBuilder};
 use crate::protocol::InputId;
+use crate::protocol::input::InputTable;
 use crate::value::codec::{QuantizeBuffer, Replicated};
-use crate::value::wire::BitWriter;
 use crate::{Tick, ViewTime};
 
 /// For how many ticks inputs are kept, to be replayed.

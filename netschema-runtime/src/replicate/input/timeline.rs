@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::TickInput;
-use super::value::InputTable;
+use crate::protocol::input::InputTable;
 use crate::value::codec::Replicated;
 use crate::value::snapshot::Snapshot;
 use crate::{Tick, ViewTime};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::MAX_AGE;
 use super::run::{Base, Terms};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
@@ -11,7 +12,6 @@ use crate::value::form::Group;
 use crate::value::heap::Row;
 use crate::value::view::View;
 use crate::value::wire::{Baseline, read_escape, write_escape, write_row_itemized};
-use crate::value::wire::{BitReader, BitWriter, Malformed};
 use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Version};
 use crate::{ClientId, NetId, Tick};
 

@@ -11,8 +11,8 @@ use super::runs::Runs;
 use super::sender::Due;
 use super::splice::Press;
 use crate::Tick;
+use crate::base::bits::BitWriter;
 use crate::base::mask::{Block, Marks, Mask};
-use crate::value::wire::BitWriter;
 use crate::world::store::Store;
 
 /// A longer code fits no packet, and is not kept.

@@ -7,8 +7,8 @@ use std::ops::Range;
 use super::codes::{BlockCodes, Codes, Shelf};
 use super::gaps::{Gaps, Step};
 use super::sender::Due;
+use crate::base::bits::BitWriter;
 use crate::base::mask::{Block, Mask};
-use crate::value::wire::BitWriter;
 
 /// From so many objects and stretches on, a block's mask takes about as few bits as the steps would, and less time.
 const MIN_MASKED_OBJECTS: usize = 40;

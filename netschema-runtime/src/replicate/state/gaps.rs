@@ -1,8 +1,8 @@
 //! The slots of a run.
 
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask};
-use crate::value::wire::{BitReader, BitWriter, Malformed};
 
 /// The gaps and weights below these are looked up, since a crowd's tick writes a million of them.
 const SMALL_GAPS: usize = 512;

@@ -3,9 +3,9 @@
 use super::code::{Projector, Subject, write_code};
 use super::run::Terms;
 use super::sender::StateSender;
+use crate::base::bits::BitWriter;
 use crate::base::ids::Slot;
 use crate::net::stats::{Account, Tally};
-use crate::value::wire::BitWriter;
 use crate::world::store::{Member, Store};
 
 impl StateSender {

@@ -7,13 +7,13 @@ use super::code::{Escape, Footholds, Footing, Identity, Projector};
 use super::gaps::Gaps;
 use super::replica::{Replica, Resident, Revision, Touched};
 use super::run::{End, Header, Terms};
+use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
 use crate::value::heap::Blob;
 use crate::value::view::{Roles, View};
 use crate::value::wire::read_row;
-use crate::value::wire::{BitReader, Malformed};
 use crate::world::store::{Archetype, Member, Object, ObjectHeader, Shape, Version, WriteEpoch};
 use crate::{ClientId, NetId, Tick};
 

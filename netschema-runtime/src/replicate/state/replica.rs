@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::receiver::{MAX_HEAP_BYTES, Scratch};
+use crate::base::bits::Malformed;
 use crate::base::ids::Slot;
 use crate::base::sparse::SparseMap;
 use crate::protocol::StateId;
@@ -13,7 +14,6 @@ use crate::replicate::token::TokenReceiver;
 use crate::value::form::GroupKind;
 use crate::value::heap::{Handle, Row};
 use crate::value::view::View;
-use crate::value::wire::Malformed;
 use crate::world::store::{Object, Shapes};
 use crate::{NetId, Tick};
 

@@ -4,8 +4,8 @@ use netschema_layout::Level;
 
 use super::MAX_AGE;
 use crate::Tick;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::view::{Roles, View};
-use crate::value::wire::{BitReader, BitWriter, Malformed};
 
 /// Two ticks as of which the receiver is known to have an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -22,8 +22,8 @@ pub(crate) use receiver::{Proposal, WriteReceiver};
 pub(crate) use sender::{Write, WriteSender};
 
 use self::history::Base;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::net::connection::Round;
-use crate::value::wire::{BitReader, BitWriter, Malformed};
 use crate::world::store::WriteEpoch;
 
 /// Some of a state's [switchable](crate::protocol::tables::StateTable::switchable) fields, by index.

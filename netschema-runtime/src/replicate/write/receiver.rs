@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 
 use super::history::History;
 use super::{Fields, Footing, LENGTH_ORDER};
+use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::Round;
 use crate::protocol::StateId;
 use crate::replicate::state::read_id;
 use crate::value::snapshot::Snapshot;
-use crate::value::wire::{BitReader, Malformed};
 use crate::world::store::{Store, WriteEpoch};
 use crate::{ClientId, NetId};
 

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::history::{Base, History};
 use super::{Fields, Footing, LENGTH_ORDER};
 use crate::NetId;
+use crate::base::bits::BitWriter;
 use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, PacketNumber, PacketOutcome, Round, Topic};
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::replicate::state::write_id;
 use crate::value::snapshot::Snapshot;
-use crate::value::wire::BitWriter;
 use crate::world::store::WriteEpoch;
 
 /// What a client has made of one state.

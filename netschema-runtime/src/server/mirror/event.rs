@@ -1,7 +1,7 @@
 //! What an edge tells whoever runs it.
 
+use crate::base::bits::Malformed;
 use crate::value::layout::Fingerprint;
-use crate::value::wire::Malformed;
 
 /// Why an edge does not follow its origin.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -8,12 +8,13 @@ use super::record::{Note, Order, Part};
 use super::rule::ObjectRule;
 use super::shadow::Shadow;
 use crate::NetId;
+use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask, SparseSlots};
 use crate::interest::{Merge, Recipe};
 use crate::server::Core;
 use crate::server::remote::Stage;
-use crate::value::wire::{BAD_FIELD, BitReader, Field, Malformed};
+use crate::value::wire::{BAD_FIELD, Field};
 use crate::world::store::Relation;
 
 /// A snapshot of which parts are yet to come.

@@ -7,6 +7,7 @@ use super::guest::ID_BATCH;
 use super::levels::LevelReports;
 use super::record::Note;
 use crate::ClientId;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::tables::Tables;
 use crate::replicate::input::Upstream;
 use crate::replicate::write::Proposal;
@@ -14,7 +15,7 @@ use crate::server::Core;
 use crate::server::event::Event;
 use crate::server::remote::{Remote, Stage};
 use crate::value::view::Roles;
-use crate::value::wire::{Baseline, BitReader, BitWriter, Malformed, packed};
+use crate::value::wire::{Baseline, packed};
 use crate::world::store::Store;
 
 #[derive(Debug, Default)]

@@ -11,8 +11,9 @@ use super::record::{Bulletin, Note, Order, Part, Start};
 use super::snapshot::Progress;
 use super::{Address, Bus, MirrorConfig};
 use crate::Tick;
+use crate::base::bits::Malformed;
 use crate::base::mask::SlotSet;
-use crate::value::wire::{Field, Malformed};
+use crate::value::wire::Field;
 
 #[derive(Debug)]
 pub(super) struct Link {

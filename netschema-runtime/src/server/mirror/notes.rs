@@ -8,6 +8,7 @@ use super::record::{Bulletin, Note, Order};
 use super::snapshot::Progress;
 use super::{EdgeId, GuestLevels, Origin};
 use crate::ClientId;
+use crate::base::bits::{BitReader, Malformed};
 use crate::protocol::StateId;
 use crate::replicate::input::InputBuffer;
 use crate::replicate::write::Proposal;
@@ -15,7 +16,7 @@ use crate::server::Core;
 use crate::server::event::Event;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
-use crate::value::wire::{Baseline, BitReader, Malformed};
+use crate::value::wire::Baseline;
 use crate::world::store::WriteEpoch;
 
 impl Core {

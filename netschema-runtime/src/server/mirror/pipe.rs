@@ -6,7 +6,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::value::wire::{Bytes, Field, Malformed, fields};
+use crate::base::bits::Malformed;
+use crate::value::wire::{Bytes, Field, fields};
 
 /// How much may be sent and not acknowledged.
 const WINDOW_BYTES: usize = 4 << 20;

@@ -15,9 +15,10 @@ use rustc_hash::FxHashMap;
 use super::record::Part;
 use super::rule::ObjectRule;
 use super::shadow::Shadow;
+use crate::base::bits::BitWriter;
 use crate::base::mask::Block;
 use crate::interest::{Interest, Merge, Recipe};
-use crate::value::wire::{BitWriter, Bytes, Field, packed};
+use crate::value::wire::{Bytes, Field, packed};
 use crate::world::store::Store;
 use crate::{NetId, Tick};
 

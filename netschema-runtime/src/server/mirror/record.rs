@@ -5,13 +5,14 @@ use std::net::SocketAddr;
 use super::levels::Distant;
 use super::message::RunId;
 use super::rule::ClientRule;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::mask::{Block, Mask};
 use crate::net::connection::Notice;
 use crate::protocol::rpc::Failure;
 use crate::replicate::call::Envelope;
 use crate::replicate::write::Fields;
 use crate::server::route::{Placement, Routed};
-use crate::value::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
+use crate::value::wire::{BAD_FIELD, Bytes, Field, fields};
 use crate::{ClientId, DisconnectReason, NetId, Tick};
 
 /// A record from the origin.

@@ -7,9 +7,10 @@ use super::message::{Attempt, LinkId, MAX_MESSAGES, Message, payload_bytes};
 use super::pipe::Pipe;
 use super::record::{Bulletin, Note, Start};
 use super::{Address, Bus, EdgeError, MirrorConfig};
+use crate::base::bits::Malformed;
 use crate::net::connection::WIRE_VERSION;
 use crate::value::layout::Fingerprint;
-use crate::value::wire::{Field, Malformed};
+use crate::value::wire::Field;
 
 const JOIN_REPEAT: Duration = Duration::from_millis(200);
 /// How long an origin's last ticks are waited for. They can come after the word that it has stopped.

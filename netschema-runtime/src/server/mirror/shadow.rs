@@ -5,12 +5,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::{KindId, StateId};
 use crate::value::form::Group;
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::view::{Reach, View};
-use crate::value::wire::{BAD_FIELD, Baseline, BitReader, BitWriter, Field, Malformed, fields, read_row, write_row};
+use crate::value::wire::{BAD_FIELD, Baseline, Field, fields, read_row, write_row};
 use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Store, Version};
 use crate::{NetId, Tick};
 

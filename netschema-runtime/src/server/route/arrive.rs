@@ -2,17 +2,18 @@
 
 use std::time::Instant;
 
+use crate::base::bits::Malformed;
 use crate::base::ids::ClientIndex;
 use crate::net::connection::Round;
-use crate::protocol::rpc::{Caller, Failure, check_target};
+use crate::protocol::rpc::{Caller, Failure};
 use crate::replicate::call::{Envelope, Role};
 use crate::server::Core;
 use crate::server::mirror::Note;
 use crate::value::codec::whole::{check, check_finite};
 use crate::value::layout::{Callers, Target};
 use crate::value::view::Roles;
-use crate::value::wire::Malformed;
 use crate::world::store::Object;
+use crate::world::target::check_target;
 use crate::{ClientId, DisconnectReason, StateId, Tick};
 
 impl Core {

@@ -1,12 +1,11 @@
 //! The calls and replies that the server's game makes.
 
 use crate::ClientId;
-use crate::protocol::rpc::{
-    CallErrorKind, CallLoad, Caller, Failure, Outgoing, RequestId, ReturnPath, Sent, check_target,
-};
+use crate::protocol::rpc::{CallErrorKind, CallLoad, Caller, Failure, Outgoing, RequestId, ReturnPath, Sent};
 use crate::replicate::call::{Envelope, Load, Role};
 use crate::server::Core;
 use crate::value::layout::{Callers, Recipients};
+use crate::world::target::check_target;
 
 /// How many of the server's own requests may be open.
 const MAX_SERVER_REQUESTS: usize = 1 << 16;

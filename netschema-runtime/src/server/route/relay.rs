@@ -6,6 +6,7 @@
 use super::outcome::Outcomes;
 use super::{Placement, Routed, Router};
 use crate::ClientId;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
 use crate::protocol::tables::Tables;
@@ -13,7 +14,7 @@ use crate::replicate::call::{Envelope, Role};
 use crate::server::Core;
 use crate::server::mirror::{Note, Order, Origin};
 use crate::value::layout::Routing;
-use crate::value::wire::{BAD_FIELD, BitReader, BitWriter, Bytes, Field, Malformed, fields};
+use crate::value::wire::{BAD_FIELD, Bytes, Field, fields};
 
 fields!(struct RpcId { 0 });
 fields!(struct RequestId { 0 });

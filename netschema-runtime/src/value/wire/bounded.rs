@@ -1,6 +1,6 @@
 //! Numbers with a known largest value, in truncated binary: no code is wasted, so none is out of bounds.
 
-use super::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 
 /// The number of bits up to the highest one.
 #[inline]

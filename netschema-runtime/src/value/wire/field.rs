@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::{Array, SmallVec};
 
-use super::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::{ClientId, NetId, Tick, ViewTime};
 
@@ -38,18 +38,18 @@ pub(crate) fn packed(write: impl FnOnce(&mut BitWriter)) -> Vec<u8> {
 macro_rules! fields {
     (struct $name:ty { $($field:tt),* }) => {
         impl $crate::value::wire::Field for $name {
-            fn put(&self, out: &mut $crate::value::wire::BitWriter) {
+            fn put(&self, out: &mut $crate::base::bits::BitWriter) {
                 $($crate::value::wire::Field::put(&self.$field, out);)*
             }
 
-            fn get(input: &mut $crate::value::wire::BitReader<'_>) -> Result<Self, $crate::value::wire::Malformed> {
+            fn get(input: &mut $crate::base::bits::BitReader<'_>) -> Result<Self, $crate::base::bits::Malformed> {
                 Ok(Self { $($field: $crate::value::wire::Field::get(input)?),* })
             }
         }
     };
     (enum $name:ty { $($tag:literal $variant:ident $({ $($field:ident),* })? $(( $($item:ident),* ))?),* $(,)? }) => {
         impl $crate::value::wire::Field for $name {
-            fn put(&self, out: &mut $crate::value::wire::BitWriter) {
+            fn put(&self, out: &mut $crate::base::bits::BitWriter) {
                 match self {$(
                     Self::$variant $({ $($field),* })? $(( $($item),* ))? => {
                         out.put_golomb($tag, 2);
@@ -59,7 +59,7 @@ macro_rules! fields {
                 )*}
             }
 
-            fn get(input: &mut $crate::value::wire::BitReader<'_>) -> Result<Self, $crate::value::wire::Malformed> {
+            fn get(input: &mut $crate::base::bits::BitReader<'_>) -> Result<Self, $crate::base::bits::Malformed> {
                 match input.get_golomb(2)? {
                     $($tag => {
                         $($(let $field = $crate::value::wire::Field::get(input)?;)*)?

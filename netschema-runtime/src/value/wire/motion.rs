@@ -3,11 +3,12 @@
 //! No bits say which prefix code a number has. Both ends pick it from the errors before it in the row and from how far
 //! the number is predicted to travel, so the sender has nothing to search.
 
+use super::Baseline;
 use super::lanes::{Lanes, differ};
 use super::number::FEW;
 use super::prefix::{CODES, Code, Codes};
 use super::residual::{Domain, Known, Split};
-use super::{Baseline, BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::form::Motion;
 
 /// A line is followed for at most this many times the ticks that it was measured over.

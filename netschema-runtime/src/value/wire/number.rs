@@ -2,7 +2,7 @@
 
 use super::prefix::{CODES, Code};
 use super::residual::{Domain, Known, OUT_OF_RANGE};
-use super::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::form::Motion;
 
 /// A number with no more values than this is always sent in full.

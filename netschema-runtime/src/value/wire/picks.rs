@@ -1,7 +1,7 @@
 //! Which of some groups changed: how many, and then the gap before each.
 
-use super::bits::mask;
-use super::{BitReader, BitWriter, Malformed};
+use crate::base::bits::mask;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 
 /// Among this many, the picks are counted in unary.
 const FEW_CANDIDATES: usize = 4;

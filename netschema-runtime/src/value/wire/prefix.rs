@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::bits::mask;
+use crate::base::bits::mask;
 
 /// The symbols below this are sizes: the bit length of an error's magnitude.
 pub(super) const SIZES: u32 = 30;

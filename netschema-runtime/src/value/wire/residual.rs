@@ -2,10 +2,10 @@
 
 use std::hint::cold_path;
 
-use super::bits::mask;
 use super::bounded::bit_len;
 use super::prefix::{Code, FULL, HELD, SIZES};
-use super::{BitReader, BitWriter, Malformed};
+use crate::base::bits::mask;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::form::Motion;
 
 pub(super) const OUT_OF_RANGE: Malformed = Malformed("a number is out of its range");

@@ -8,7 +8,7 @@ use super::number::Against;
 use super::picks::{PickReader, PickWriter};
 use super::prefix::MAX_LEN;
 use super::value::{self, Sink, Source, Words};
-use super::{BitReader, BitWriter, Malformed};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::form::{Group, GroupKind};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;

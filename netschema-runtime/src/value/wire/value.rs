@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::bounded::bit_len;
 use super::lanes::{halves, join};
 use super::number::{Against, Change};
-use super::{BitReader, BitWriter, Malformed, sequence};
+use super::sequence;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::form::{GroupKind, Numbers};
 use crate::value::heap::Blob;
 

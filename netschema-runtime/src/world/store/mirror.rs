@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::slots::Slots;
 use super::write::{make_room, trim_values};
 use super::{Archetype, BlockState, Object, Shape, Store, Version};
+use crate::base::bits::Malformed;
 use crate::base::ids::Slot;
 use crate::value::form::GroupKind;
 use crate::value::heap::Handle;
 use crate::value::view::{Reach, Roles};
-use crate::value::wire::Malformed;
 use crate::{NetId, Tick};
 
 impl Store {

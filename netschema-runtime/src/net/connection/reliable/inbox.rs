@@ -7,8 +7,8 @@ use super::{
     ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, Topic, UNIT_BYTES, bytes_of,
     units_of,
 };
+use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::ranges::Ranges;
-use crate::value::wire::{BitReader, Malformed};
 
 const PAGE_UNITS: u64 = u16::BITS as u64;
 
@@ -146,7 +146,7 @@ impl Inbox {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::wire::BitWriter;
+    use crate::base::bits::BitWriter;
 
     /// Offers one unit of a reliable message, filled with its number, and returns the reliable message if that is then whole.
     fn offer(inbox: &mut Inbox, id: u64, len: usize, unit: u64, quota: Quota) -> Result<Option<Vec<u8>>, &'static str> {

@@ -9,10 +9,10 @@ use super::{
     ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, Topic, UNIT_BYTES, bytes_of,
     units_of,
 };
+use crate::base::bits::golomb_len;
 use crate::net::connection::ranges::Ranges;
 use crate::net::connection::{Frame, PacketBuilder, PacketNumber, PacketOutcome};
 use crate::net::stats::Account;
-use crate::value::wire::golomb_len;
 
 #[derive(Debug)]
 struct Outgoing {

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::base::bits::Malformed;
 use crate::value::form::{Form, Group, GroupKind};
-use crate::value::wire::Malformed;
 use crate::value::wire::number::Against;
 use crate::value::wire::picks::{PickReader, PickWriter};
 use crate::value::wire::value::{self, Sink, Source, Words};

@@ -11,11 +11,11 @@ use std::borrow::Cow;
 
 use self::diff::Hunk;
 use self::list::List;
-use super::Malformed;
 use super::bounded::bit_len;
 use super::number::Against;
 use super::picks::gap_order;
 use super::value::{Sink, Source, Words};
+use crate::base::bits::Malformed;
 use crate::value::form::{Form, Sequence};
 
 const BAD_COUNT: Malformed = Malformed("a sequence has too many or too few elements");

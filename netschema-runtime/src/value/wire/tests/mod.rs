@@ -9,7 +9,8 @@ mod vectors;
 use std::cell::RefCell;
 
 use self::forms::Value;
-use super::{Baseline, BitReader, BitWriter, Malformed, read_escape, read_row, write_row};
+use super::{Baseline, read_escape, read_row, write_row};
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::form::{Form, GroupKind};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;

@@ -3,9 +3,10 @@ use proptest::prelude::*;
 
 use super::Link;
 use super::forms::{Value, defaults, evolve, form, lane, numbers, random_form, random_values};
+use crate::base::bits::{BitReader, BitWriter};
 use crate::value::form::Motion;
 use crate::value::view::Roles;
-use crate::value::wire::{BitReader, BitWriter, read_escape, write_escape};
+use crate::value::wire::{read_escape, write_escape};
 
 /// A random object's baselines, and its next values.
 fn random_update(rng: &mut Rng) -> (Link, Vec<Value>) {

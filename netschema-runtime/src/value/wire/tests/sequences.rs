@@ -3,8 +3,8 @@ use proptest::prelude::*;
 
 use super::Link;
 use super::forms::{Value, byte, defaults, form, lane, list, numbers, random_values, text, token};
+use crate::base::bits::BitReader;
 use crate::value::form::{GroupKind, Motion};
-use crate::value::wire::BitReader;
 
 const EDIT_BITS: usize = 8 * 12;
 

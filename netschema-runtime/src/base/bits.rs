@@ -3,20 +3,23 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::Malformed;
+/// Bits that no sender would have written, and what was wrong with them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Malformed(pub &'static str);
 
 const TRUNCATED: Malformed = Malformed("the data ends too early");
 const OVERLONG: Malformed = Malformed("a number has more than 64 bits");
 
 /// How many bits [`BitReader::peek`] shows.
-pub(super) const PEEK_BITS: u32 = 57;
+pub(crate) const PEEK_BITS: u32 = 57;
 
 /// Bits are copied so many words at a time.
 const STRIDE: usize = 8;
 
 /// The low `bits` bits set, for `bits` below 64.
 #[inline]
-pub(super) const fn mask(bits: u32) -> u64 {
+pub(crate) const fn mask(bits: u32) -> u64 {
     (1 << bits) - 1
 }
 
@@ -265,7 +268,7 @@ impl<'a> BitReader<'a> {
 
     /// At least the next [`PEEK_BITS`] bits, with zeros after the end.
     #[inline]
-    pub(super) fn peek(&self) -> u64 {
+    pub(crate) fn peek(&self) -> u64 {
         let start = self.position / 8;
         let word = self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk);
         word.map_or_else(|| load_tail(self.bytes, start), |&word| u64::from_le_bytes(word)) >> (self.position % 8)

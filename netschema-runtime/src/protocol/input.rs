@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::codec::{QuantizeBuffer, Replicated, ValueError};
 use crate::value::form::{Form, Group};
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::layout::limits::MAX_INPUT_BYTES;
 use crate::value::layout::{InputEntry, ProtocolTables};
 use crate::value::snapshot::Snapshot;
-use crate::value::wire::{Baseline, BitReader, BitWriter, Malformed};
+use crate::value::wire::Baseline;
 
 /// The most bits that an input's code may take against the defaults.
 const MAX_BITS: usize = 8 * MAX_INPUT_BYTES;
@@ -19,7 +20,7 @@ const MAX_BYTES: usize = 4096;
 /// What the runtime derives from the descriptor of an input.
 #[derive(Debug)]
 pub(crate) struct InputTable {
-    pub(super) name: &'static str,
+    pub(crate) name: &'static str,
     form: Form,
     default: Snapshot,
     /// The indices of its `pulse` fields.
@@ -37,7 +38,7 @@ impl InputTable {
         }
     }
 
-    pub(super) fn quantize<I: Replicated>(
+    pub(crate) fn quantize<I: Replicated>(
         &self,
         input: &I,
         buffer: &mut QuantizeBuffer,
@@ -46,12 +47,12 @@ impl InputTable {
         Ok(Snapshot::of_buffer(buffer, self.default.row(), &self.form))
     }
 
-    pub(super) fn dequantize<I: Replicated>(&self, value: &Snapshot) -> I {
+    pub(crate) fn dequantize<I: Replicated>(&self, value: &Snapshot) -> I {
         I::dequantize(&mut value.read(&self.form))
     }
 
     /// Whether `value` is small enough to be sent.
-    pub(super) fn fits(&self, value: &Snapshot) -> bool {
+    pub(crate) fn fits(&self, value: &Snapshot) -> bool {
         let mut bits = BitWriter::default();
         self.write(&mut bits, value, None);
         bits.len() <= MAX_BITS && !self.is_oversize(value)
@@ -70,21 +71,21 @@ impl InputTable {
         Snapshot::new(&lanes, &self.form, |group| source(group).heap.get(Handle(lanes[group.offset as usize])).cloned())
     }
 
-    pub(super) fn without_pulses(&self, value: &Snapshot) -> Snapshot {
+    pub(crate) fn without_pulses(&self, value: &Snapshot) -> Snapshot {
         self.mixed(value, &self.default, |_| true)
     }
 
     /// `value`, with those pulses of an `earlier` one that it has none of its own for.
-    pub(super) fn with_pulses_of(&self, value: &Snapshot, earlier: &Snapshot) -> Snapshot {
+    pub(crate) fn with_pulses_of(&self, value: &Snapshot, earlier: &Snapshot) -> Snapshot {
         self.mixed(value, earlier, |field| !self.is_set(value, field))
     }
 
-    pub(super) fn pulse_fields(&self) -> usize {
+    pub(crate) fn pulse_fields(&self) -> usize {
         self.pulses.len()
     }
 
     /// For each `pulse` field, whether it is set in `value`.
-    pub(super) fn pulses_in(&self, value: &Snapshot) -> impl Iterator<Item = bool> {
+    pub(crate) fn pulses_in(&self, value: &Snapshot) -> impl Iterator<Item = bool> {
         self.pulses.iter().map(|&field| self.is_set(value, field))
     }
 
@@ -94,11 +95,11 @@ impl InputTable {
     }
 
     /// Writes how `value` differs from its `neighbour` in time, or else from the defaults.
-    pub(super) fn write(&self, out: &mut BitWriter, value: &Snapshot, neighbour: Option<&Snapshot>) {
+    pub(crate) fn write(&self, out: &mut BitWriter, value: &Snapshot, neighbour: Option<&Snapshot>) {
         value.encode(out, &self.baseline(neighbour), &self.form);
     }
 
-    pub(super) fn read(&self, input: &mut BitReader<'_>, neighbour: Option<&Snapshot>) -> Result<Snapshot, Malformed> {
+    pub(crate) fn read(&self, input: &mut BitReader<'_>, neighbour: Option<&Snapshot>) -> Result<Snapshot, Malformed> {
         let value = Snapshot::decode(input, &self.baseline(neighbour), &self.form)?;
         if self.is_oversize(&value) { Err(Malformed("an input that is too large")) } else { Ok(value) }
     }
