@@ -2,18 +2,21 @@
 
 use super::Server;
 use crate::Tick;
+use crate::net::connection;
+use crate::replicate::call;
+use crate::world::store;
 
 #[doc(hidden)]
 impl<P> Server<P> {
     /// Has a new server count ticks and requests from `count`.
     pub fn __start_at(&mut self, count: u64) {
-        self.core.store.start_at(Tick(count));
+        store::testing::start_at(&mut self.core.store, Tick(count));
         self.core.router.start_at(count);
     }
 
     /// Has each of a new server's first `slots` been used `generation` times.
     pub fn __wear_slots(&mut self, slots: u32, generation: u32) {
-        self.core.store.wear_slots(slots, generation);
+        store::testing::wear_slots(&mut self.core.store, slots, generation);
     }
 
     /// Has `last_id` be the last client id that was given out.
@@ -27,8 +30,8 @@ impl<P> Server<P> {
         let remotes = self.core.roster.all_mut().filter_map(|(_, remote)| remote);
         for remote in remotes.filter(|remote| remote.connection.stats().packets_sent == 0) {
             remote.epoch.0 -= count;
-            remote.connection.start_at(count);
-            remote.calls_out.start_at(count);
+            connection::testing::start_at(&mut remote.connection, count);
+            call::testing::start_calls_at(&mut remote.calls_out, count);
         }
     }
 }

@@ -20,8 +20,8 @@ const MAX_RANGES: usize = 48;
 /// The receiving half of a connection's packet layer.
 #[derive(Debug, Default)]
 pub(super) struct Received {
-    newest: PacketNumber,
-    round: Round,
+    pub newest: PacketNumber,
+    pub round: Round,
     seen: Ranges,
     /// The packets that were seen and not refused.
     accepted: Ranges,
@@ -29,18 +29,13 @@ pub(super) struct Received {
     reported: [u64; REPEATS],
     owes_ack: bool,
     /// How many packets have arrived, refused ones included.
-    arrived: u64,
+    pub arrived: u64,
     /// How many were missing at the last acknowledgement, and how many more acknowledgements are to say so.
     missing: u64,
     missing_repeats: usize,
 }
 
 impl Received {
-    #[cfg(feature = "__testing")]
-    pub(super) fn start_at(&mut self, count: u64) {
-        (self.newest, self.round, self.arrived) = (PacketNumber(count), Round(count), count);
-    }
-
     /// Reads a header up to its acknowledgements. A duplicate gives `None`.
     pub(super) fn open<'a>(&mut self, mut input: BitReader<'a>) -> Result<Option<Packet<'a>>, Malformed> {
         let number = PacketNumber(get_counter(&mut input, self.newest.0)?);

@@ -15,6 +15,8 @@ mod rtt;
 mod sent;
 #[cfg(all(test, feature = "derive"))]
 mod strangers;
+#[cfg(feature = "__testing")]
+pub(crate) mod testing;
 
 use std::time::{Duration, Instant};
 
@@ -64,15 +66,6 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    #[cfg(feature = "__testing")]
-    pub(crate) fn start_at(&mut self, count: u64) {
-        self.channel.sent.start_at(count, self.last_heard);
-        self.channel.received.start_at(count);
-        self.channel.last_asked.1 = Round(count);
-        self.outbox.start_at(count);
-        self.loss.add(count, 0);
-    }
-
     pub(crate) fn new(bandwidth: Bandwidth, now: Instant) -> Self {
         let (sent, received, budget) = (Sent::default(), Received::default(), Budget::new(bandwidth, now));
         let channel = Channel { sent, received, budget, last_asked: (now, Round(0)), bytes_sent: 0 };

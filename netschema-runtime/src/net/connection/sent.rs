@@ -64,17 +64,10 @@ pub(super) struct Sent {
     /// Only packets with frames are acknowledged, so only they are here.
     in_flight: VecDeque<InFlight>,
     timed_out: VecDeque<InFlight>,
-    newest_acknowledged: Option<InFlight>,
+    pub newest_acknowledged: Option<InFlight>,
 }
 
 impl Sent {
-    #[cfg(feature = "__testing")]
-    pub(super) fn start_at(&mut self, count: u64, time: Instant) {
-        let (number, round) = (PacketNumber(count - 1), Round(count - 1));
-        let last = InFlight { acknowledged: true, ..InFlight::new(number, round, time) };
-        (self.next, self.newest_acknowledged) = (PacketNumber(count), Some(last));
-    }
-
     pub(super) fn push(&mut self, packet: InFlight) {
         self.in_flight.push_back(packet);
     }

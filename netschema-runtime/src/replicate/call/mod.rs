@@ -9,6 +9,8 @@ mod occupancy;
 mod receiver;
 mod requests;
 mod sender;
+#[cfg(feature = "__testing")]
+pub(crate) mod testing;
 
 use std::ops::{Add, AddAssign, SubAssign};
 

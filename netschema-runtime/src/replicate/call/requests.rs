@@ -36,17 +36,12 @@ impl Asked {
 /// A request ends by leaving this table, and so ends once.
 #[derive(Debug, Default)]
 pub(crate) struct Requests {
-    last: u64,
+    pub(super) last: u64,
     open: BTreeMap<RequestId, Asked>,
     by_origin: FxHashMap<ClientId, usize>,
 }
 
 impl Requests {
-    #[cfg(feature = "__testing")]
-    pub(crate) fn start_at(&mut self, count: u64) {
-        self.last = count;
-    }
-
     /// How many are open for the client `origin`, or with [`ClientId::NONE`], for this peer itself.
     pub(crate) fn count(&self, origin: ClientId) -> usize {
         self.by_origin.get(&origin).copied().unwrap_or(0)

@@ -46,7 +46,7 @@ struct Unreliable {
 
 #[derive(Debug, Default)]
 pub(crate) struct CallSender {
-    next: u64,
+    pub(super) next: u64,
     /// The reliable calls are in the order made.
     open: Vec<Open>,
     open_occupancy: Occupancy,
@@ -60,11 +60,6 @@ pub(crate) struct CallSender {
 }
 
 impl CallSender {
-    #[cfg(feature = "__testing")]
-    pub(crate) fn start_at(&mut self, count: u64) {
-        self.next = count;
-    }
-
     pub(crate) fn is_idle(&self) -> bool {
         self.open.is_empty() && self.unreliable.is_empty()
     }

@@ -79,7 +79,7 @@ impl Router {
     #[cfg(feature = "__testing")]
     pub(super) fn start_at(&mut self, count: u64) {
         self.serial = count;
-        self.outcomes.requests.start_at(count);
+        crate::replicate::call::testing::start_requests_at(&mut self.outcomes.requests, count);
     }
 
     pub(super) fn new(protocol: &ProtocolTables) -> Self {

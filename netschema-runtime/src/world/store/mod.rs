@@ -8,6 +8,8 @@ mod retention;
 mod ring;
 mod shape;
 mod slots;
+#[cfg(feature = "__testing")]
+pub(crate) mod testing;
 mod write;
 mod write_epoch;
 

@@ -9,8 +9,8 @@ use crate::base::ids::Slot;
 /// Gives the lowest free slot first, which keeps blocks full and the gaps between ids short.
 #[derive(Debug, Default)]
 pub(super) struct Slots {
-    generations: Vec<u32>,
-    free: BinaryHeap<Reverse<Slot>>,
+    pub generations: Vec<u32>,
+    pub free: BinaryHeap<Reverse<Slot>>,
 }
 
 impl Slots {
@@ -33,14 +33,6 @@ impl Slots {
         if id.generation < u32::MAX {
             self.free.push(Reverse(id.slot));
         }
-    }
-}
-
-#[cfg(feature = "__testing")]
-impl super::Store {
-    pub(crate) fn wear_slots(&mut self, count: u32, generation: u32) {
-        let free = (0..count).map(|slot| Reverse(Slot(slot))).collect();
-        self.slots = Slots { generations: vec![generation; count as usize], free };
     }
 }
 

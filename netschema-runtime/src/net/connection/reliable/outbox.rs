@@ -59,7 +59,7 @@ struct Fragment {
 /// The reliable messages that the peer has not acknowledged. Each stream bounds what it puts in.
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
-    next: u64,
+    pub(in crate::net::connection) next: u64,
     posted_bytes: usize,
     messages: FxHashMap<MessageId, Outgoing>,
     small: Queue,
@@ -68,11 +68,6 @@ pub(crate) struct Outbox {
 }
 
 impl Outbox {
-    #[cfg(feature = "__testing")]
-    pub(in crate::net::connection) fn start_at(&mut self, count: u64) {
-        self.next = count;
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.messages.is_empty()
     }
