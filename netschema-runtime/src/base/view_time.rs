@@ -18,6 +18,16 @@ impl ViewTime {
         Self { tick, part: (fraction * 256.0) as u8 }
     }
 
+    /// The moment at a number of ticks, or at tick 0 if that number is negative.
+    pub(crate) fn at(ticks: f64) -> Self {
+        Self { tick: Tick(ticks as u64), part: (ticks.fract() * 256.0) as u8 }
+    }
+
+    /// This moment as a number of ticks.
+    pub fn as_ticks(self) -> f64 {
+        self.tick.0 as f64 + f64::from(self.fraction())
+    }
+
     /// The last tick at or before this moment.
     pub const fn tick(self) -> Tick {
         self.tick

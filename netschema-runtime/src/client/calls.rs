@@ -11,7 +11,7 @@ use crate::protocol::rpc::{
     CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outcome, Outgoing, Peer, RequestId, ReturnPath, Sent,
 };
 use crate::protocol::tables::Tables;
-use crate::replicate::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Requests, Role};
+use crate::replicate::rpc::{Load, MAX_CLIENT_REQUESTS, MessageType, PendingRequests, RpcMessage};
 use crate::value::codec::whole::check_finite;
 use crate::value::layout::{Callers, Recipients};
 use crate::world::target::check_target;
@@ -40,7 +40,7 @@ impl<P> Dispatch for Client<P> {
         if let Some(layout) = self.core.replica.tables.rpc(reply.rpc).reply {
             check_finite(layout, &reply.args)?;
         }
-        let reply = self.core.envelope(reply).in_return(Role::Reply, back);
+        let reply = self.core.envelope(reply).in_return(MessageType::Reply, back);
         self.core.check_room().map_err(|failure| failure.kind(reply.info.target))?;
         self.core.post(reply);
         Ok(())
@@ -48,15 +48,15 @@ impl<P> Dispatch for Client<P> {
 }
 
 impl Core {
-    fn envelope(&self, call: Outgoing) -> Envelope {
+    fn envelope(&self, call: Outgoing) -> RpcMessage {
         // A server with no news sends none, so the view can be past the last tick that was heard of.
         let view_time = self.view_time();
-        let mut call = Envelope::new(call, self.tick.max(Tick(view_time.as_ticks().ceil() as u64)));
+        let mut call = RpcMessage::new(call, self.tick.max(Tick(view_time.as_ticks().ceil() as u64)));
         call.info.view_time = view_time;
         call
     }
 
-    fn dispatch(&mut self, mut call: Envelope) -> Result<(Sent, RequestId), Failure> {
+    fn dispatch(&mut self, mut call: RpcMessage) -> Result<(Sent, RequestId), Failure> {
         let id = self.caller()?;
         let descriptor = self.replica.tables.rpc(call.rpc);
         let routing = &descriptor.routing;
@@ -103,7 +103,7 @@ impl Core {
     }
 
     /// Takes a call or a reply for which there is room.
-    fn post(&mut self, mut call: Envelope) {
+    fn post(&mut self, mut call: RpcMessage) {
         let Stage::Open(session) = &mut self.stage else { return };
         // The server knows who calls, so the shortest name will do.
         call.info.caller = Caller::Server;
@@ -117,7 +117,7 @@ impl Core {
 /// What each waits for is settled only then, since an ECS hands over a frame's writes after that frame's calls.
 #[derive(Debug, Default)]
 pub(super) struct Made {
-    calls: Vec<Envelope>,
+    calls: Vec<RpcMessage>,
     load: Load,
 }
 
@@ -132,8 +132,8 @@ impl Session {
     pub(super) fn route_calls(&mut self, tables: &Tables) {
         self.made.load = Load::default();
         for call in self.made.calls.drain(..) {
-            let needs = self.writes.require(call.info.target, self.round).filter(|_| call.routing(tables).ordered);
-            self.calls_out.push(&call, needs.map(|stamp| Tick(stamp.0)), None, tables, &mut self.connection.outbox);
+            let needs = self.writes.require(call.info.target, self.send_tick).filter(|_| call.routing(tables).ordered);
+            self.calls_out.push(&call, needs.map(|stamp| Tick(stamp.0)), None, tables, self.connection.outbox_mut());
         }
     }
 
@@ -160,15 +160,15 @@ impl Session {
 
 impl EventQueue<Event> {
     /// Tells the game of a call, a reply or a failure whose turn has come.
-    pub(super) fn take_call(&mut self, call: Envelope, requests: &mut Requests, tables: &Tables) {
+    pub(super) fn take_call(&mut self, call: RpcMessage, requests: &mut PendingRequests, tables: &Tables) {
         let (descriptor, target, bytes) = (tables.rpc(call.rpc), call.info.target, call.args.len());
-        let result = match call.role {
-            Role::Call => return self.push_sized(Event::Call(call), bytes),
-            Role::Failure(failure) if descriptor.reply.is_none() => {
+        let result = match call.message_type {
+            MessageType::Call => return self.push_sized(Event::Call(call), bytes),
+            MessageType::Failure(failure) if descriptor.reply.is_none() => {
                 return self.push(Event::CallFailed { target, error: failure.error(descriptor, target) });
             }
-            Role::Failure(failure) => Err(failure),
-            Role::Reply => Ok(call.args),
+            MessageType::Failure(failure) => Err(failure),
+            MessageType::Reply => Ok(call.args),
         };
         if let Some(asked) = requests.close(call.info.back.request) {
             self.answer(asked.outcome(result));

@@ -4,7 +4,7 @@ use crate::base::queue::EventQueue;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
-use crate::replicate::call::Envelope;
+use crate::replicate::rpc::RpcMessage;
 use crate::replicate::state::{Change, End};
 use crate::{ClientId, Correction, DisconnectReason, NetId, Tick};
 
@@ -169,7 +169,7 @@ pub(super) enum Event {
     Object(NetId, Tick, Change),
     Notify { id: NetId, change: Box<FieldChange>, tick: Tick },
     Corrected { id: NetId, state: StateId, cause: Correction, tick: Tick },
-    Call(Envelope),
+    Call(RpcMessage),
     Answered(Outcome),
     CallFailed { target: NetId, error: CallError },
     Disconnected(DisconnectReason),

@@ -1,7 +1,7 @@
 //! Writes that a correct client would not send, put straight into its stream.
 
 use super::tick::Stage;
-use crate::replicate::write::{Fields, Write};
+use crate::replicate::owner_write::{FieldSet, Write};
 use crate::sim::{Link, Simulation};
 use crate::value::codec::QuantizeBuffer;
 use crate::value::heap::{Heap, Row};
@@ -65,7 +65,7 @@ impl Scene {
         let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
         buffer.fill(state, form).unwrap();
         let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
-        let covered: Fields = tables.state(S::ID).switchable.iter().copied().collect();
+        let covered: FieldSet = tables.state(S::ID).switchable.iter().copied().collect();
         let write = Write { value: Snapshot::of_buffer(&buffer, defaults, form), edited: covered.clone(), covered };
         session.writes.set(self.id, S::ID, write_epoch, write);
         session.send(&mut *client.transport, tables, now);

@@ -11,14 +11,16 @@ use super::timing::Timing;
 use crate::base::bits::{BitReader, Malformed};
 use crate::base::queue::EventQueue;
 use crate::client::time::Clock;
-use crate::net::connection::handshake::{self, Message, Rules};
-use crate::net::connection::{Connection, Frame, Notice, Outlet, PacketBuffer, Quota, Round, Topic, WIRE_VERSION};
+use crate::net::connection::handshake::{self, Message, ServerParameters};
+use crate::net::connection::{
+    Connection, ControlDatagram, Frame, PacketBuffer, PacketSink, Quota, SendTick, StreamId, WIRE_VERSION,
+};
 use crate::net::transport::{PeerId, Transport};
 use crate::protocol::tables::Tables;
-use crate::replicate::call::{CallReceiver, CallSender, Requests};
-use crate::replicate::input::Arrival;
+use crate::replicate::input::InputReport;
+use crate::replicate::owner_write::WriteSender;
+use crate::replicate::rpc::{CallReceiver, CallSender, PendingRequests};
 use crate::replicate::state::Replica;
-use crate::replicate::write::WriteSender;
 use crate::{ClientId, NetId, StateId, Tick};
 
 const OUT_OF_TURN: Malformed = Malformed("something that a server may not send at this stage");
@@ -29,12 +31,12 @@ pub(super) struct Membership {
     pub id: ClientId,
     /// The server's tick in round 0.
     epoch: Tick,
-    pub rules: Rules,
+    pub rules: ServerParameters,
 }
 
 impl Membership {
-    fn tick_of(&self, round: Round) -> Tick {
-        Tick(self.epoch.0.saturating_add(round.0))
+    fn tick_of(&self, send_tick: SendTick) -> Tick {
+        Tick(self.epoch.0.saturating_add(send_tick.0))
     }
 }
 
@@ -59,9 +61,9 @@ pub(super) struct Session {
     pub made: Made,
     pub calls_out: CallSender,
     calls_in: CallReceiver,
-    pub requests: Requests,
+    pub requests: PendingRequests,
     /// Counts the sends in which a packet went out.
-    pub round: Round,
+    pub send_tick: SendTick,
     /// Whether the server has answered, and so has had the greeting.
     answered: bool,
     buffer: PacketBuffer,
@@ -71,7 +73,7 @@ impl Session {
     pub(super) fn new(peer: PeerId, config: &ClientConfig, tables: &Tables, now: Instant) -> Self {
         let mut connection = Connection::new(config.bandwidth, now);
         Message::Hello { fingerprint: tables.fingerprint, credentials: &config.credentials }
-            .post(&mut connection.outbox);
+            .post(connection.outbox_mut());
         Self {
             peer,
             connection,
@@ -83,8 +85,8 @@ impl Session {
             made: Made::default(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
-            requests: Requests::default(),
-            round: Round(0),
+            requests: PendingRequests::default(),
+            send_tick: SendTick(0),
             answered: false,
             buffer: PacketBuffer::default(),
         }
@@ -92,11 +94,11 @@ impl Session {
 
     /// The newest tick heard of from the server.
     pub(super) fn server_tick(&self) -> Option<Tick> {
-        Some(self.membership?.tick_of(self.connection.peer_round()))
+        Some(self.membership?.tick_of(self.connection.peer_send_tick()))
     }
 
     /// Moves the clocks on to a frame at `now`, once its packets are in. Returns the render time, with the rules.
-    pub(super) fn keep_time(&mut self, config: &ClientConfig, now: Instant) -> Option<(f64, Rules)> {
+    pub(super) fn keep_time(&mut self, config: &ClientConfig, now: Instant) -> Option<(f64, ServerParameters)> {
         let (Membership { rules, .. }, heard) = self.membership.zip(self.server_tick())?;
         let timing = self
             .timing
@@ -112,14 +114,14 @@ impl Session {
         events: &mut EventQueue<Event>,
         now: Instant,
     ) -> Result<(), Malformed> {
-        let Some(mut packet) = self.connection.open_packet(bytes, now)? else { return Ok(()) };
+        let Some(mut packet) = self.connection.begin_read(bytes, now)? else { return Ok(()) };
         self.answered = true;
         let busy = events.is_full();
         while let Some(frame) = packet.next_frame(busy)? {
             let input = &mut packet.input;
             match (frame, self.membership) {
                 (Frame::Run, Some(membership)) => {
-                    replica.read_run(input, membership.tick_of(packet.round), &mut events.reporter())?
+                    replica.read_run(input, membership.tick_of(packet.send_tick), &mut events.reporter())?
                 }
                 (Frame::Token, Some(_)) => replica.tokens.read(input)?,
                 (Frame::Call, Some(_)) => self.calls_in.read(input, &replica.tables, now)?,
@@ -128,12 +130,12 @@ impl Session {
                         Some(_) => Quota::streams(replica.tables.max_call_bytes).and(replica.max_bytes),
                         None => handshake::HELLO,
                     };
-                    if let Some((topic, bytes)) = self.connection.inbox.read(input, quota)? {
-                        self.on_message(topic, &bytes, replica, events, now)?;
+                    if let Some((stream, bytes)) = self.connection.read_fragment(input, quota)? {
+                        self.on_message(stream, &bytes, replica, events, now)?;
                     }
                 }
                 (Frame::Input, Some(membership)) => {
-                    let arrival = Arrival::read(input, membership.tick_of(packet.round))?;
+                    let arrival = InputReport::read(input, membership.tick_of(packet.send_tick))?;
                     if let Some(Timing { inputs: Some(inputs), .. }) = &mut self.timing {
                         inputs.lead.on_arrival(arrival);
                         inputs.sender.on_arrival(arrival, &replica.tables.inputs);
@@ -143,7 +145,7 @@ impl Session {
                 (_, None) => return Err(OUT_OF_TURN),
             }
         }
-        self.connection.close_packet(&packet);
+        self.connection.finish_read(&packet);
         self.report_revisions(replica, events);
         // State, then the calls that waited for it, then the ends.
         let has_reached = |id, tick| replica.in_view(id).is_some_and(|resident| resident.object.newest().tick >= tick);
@@ -154,18 +156,19 @@ impl Session {
 
     fn on_message(
         &mut self,
-        topic: Topic,
+        stream: StreamId,
         bytes: &[u8],
         replica: &mut Replica,
         events: &mut EventQueue<Event>,
         now: Instant,
     ) -> Result<(), Malformed> {
-        match (topic, self.membership) {
-            (Topic::State, Some(_)) => replica.read_message(bytes, &mut events.reporter())?,
-            (Topic::Call, Some(_)) => self.calls_in.read(&mut BitReader::new(bytes), &replica.tables, now)?,
-            (Topic::Control, membership) => match (Message::parse(bytes)?, membership) {
-                (Message::ManifestWanted, None) if self.connection.outbox.len() <= 1 => {
-                    Message::Manifest(&replica.tables.protocol.manifest().to_bytes()).post(&mut self.connection.outbox);
+        match (stream, self.membership) {
+            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut events.reporter())?,
+            (StreamId::Call, Some(_)) => self.calls_in.read(&mut BitReader::new(bytes), &replica.tables, now)?,
+            (StreamId::Handshake, membership) => match (Message::parse(bytes)?, membership) {
+                (Message::ManifestWanted, None) if self.connection.outbox().len() <= 1 => {
+                    Message::Manifest(&replica.tables.protocol.manifest().to_bytes())
+                        .post(self.connection.outbox_mut());
                 }
                 (Message::Welcome { client, epoch, rules }, None) if rules.tick_rate > 0 => {
                     self.membership = Some(Membership { id: client, epoch, rules });
@@ -190,27 +193,28 @@ impl Session {
     /// Takes note of every packet whose outcome is known.
     pub(super) fn learn_outcomes(&mut self, now: Instant) {
         while let Some(outcome) = self.connection.poll_outcome(now) {
-            self.writes.on_outcome(&outcome, &self.connection.outbox);
+            self.writes.on_outcome(&outcome, self.connection.outbox());
         }
-        self.calls_out.settle(&self.connection.outbox, |target, stamp| self.writes.has_reached(target, Round(stamp.0)));
+        self.calls_out
+            .settle(self.connection.outbox(), |target, stamp| self.writes.has_reached(target, SendTick(stamp.0)));
     }
 
     pub(super) fn send(&mut self, transport: &mut dyn Transport, tables: &Tables, now: Instant) {
         let (peer, mut greet) = (self.peer, !self.answered);
         if self.membership.is_none() {
-            self.connection.press_handshake(now);
+            self.connection.retransmit_handshake(now);
         }
         let (capacity, overhead) = (transport.capacity(peer), transport.overhead(peer));
         let mut emit = |bytes: &[u8]| {
             if std::mem::take(&mut greet) {
-                transport.send(peer, &Notice::Greeting { version: WIRE_VERSION }.to_bytes());
+                transport.send(peer, &ControlDatagram::Connect { version: WIRE_VERSION }.to_bytes());
             }
             transport.send(peer, bytes);
         };
         let (mut packets, outbox) = self.connection.packet_builder(
-            self.round,
+            self.send_tick,
             now,
-            Outlet { capacity, overhead, buffer: &mut self.buffer, emit: &mut emit },
+            PacketSink { capacity, overhead, buffer: &mut self.buffer, emit: &mut emit },
         );
         if let Some(timing) = &mut self.timing {
             timing.write(&mut packets, tables);
@@ -220,9 +224,9 @@ impl Session {
             // Reliable messages and writes each have half the round if they want it.
             let half = packets.allowance() / 2;
             outbox.write(&mut packets, half);
-            self.writes.write(self.round, &mut packets, outbox, tables);
+            self.writes.write(self.send_tick, &mut packets, outbox, tables);
         }
         outbox.write(&mut packets, 0);
-        self.round.0 += u64::from(packets.finish() > 0);
+        self.send_tick.0 += u64::from(packets.finish() > 0);
     }
 }

@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 
 use super::tick::Stage;
 use super::{Client, ClientConfig, Core};
-use crate::net::connection::{self, Round};
+use crate::net::connection::{self, SendTick};
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::protocol::tables::Tables;
-use crate::replicate::call;
+use crate::replicate::rpc;
 
 #[doc(hidden)]
 impl<P: Protocol> Client<P> {
@@ -26,10 +26,10 @@ impl<P> Client<P> {
     /// The server must do the same.
     pub fn __start_connection_at(&mut self, count: u64) {
         if let Stage::Open(session) = &mut self.core.stage {
-            session.round = Round(count);
+            session.send_tick = SendTick(count);
             connection::testing::start_at(&mut session.connection, count);
-            call::testing::start_calls_at(&mut session.calls_out, count);
-            call::testing::start_requests_at(&mut session.requests, count);
+            rpc::testing::start_calls_at(&mut session.calls_out, count);
+            rpc::testing::start_requests_at(&mut session.requests, count);
         }
     }
 }

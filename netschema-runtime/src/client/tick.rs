@@ -7,7 +7,7 @@ use super::event::Event;
 use super::session::Session;
 use super::timing::Timing;
 use crate::DisconnectReason;
-use crate::net::connection::{Farewell, Notice};
+use crate::net::connection::{CloseHandshake, ControlDatagram};
 use crate::net::transport::{PeerId, Transport, TransportEvent};
 
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub(super) enum Stage {
     /// Waiting for the transport, since the first `send`.
     Dialing(Option<Instant>),
     Open(Box<Session>),
-    Closing(PeerId, Farewell),
+    Closing(PeerId, CloseHandshake),
     Closed,
 }
 
@@ -36,10 +36,10 @@ impl Core {
                 self.stage = Stage::Open(Box::new(Session::new(peer, &self.config, &self.replica.tables, now)));
             }
             (TransportEvent::Connected { peer, .. }, Stage::Closed) => {
-                self.stage = Stage::Closing(peer, Farewell::new(&DisconnectReason::Left));
+                self.stage = Stage::Closing(peer, CloseHandshake::new(&DisconnectReason::Left));
             }
-            (TransportEvent::Datagram { bytes, .. }, Stage::Open(session)) => match Notice::parse(bytes) {
-                Some(Notice::Close(reason)) => self.end(reason, Some(Farewell::reply())),
+            (TransportEvent::Datagram { bytes, .. }, Stage::Open(session)) => match ControlDatagram::parse(bytes) {
+                Some(ControlDatagram::Close(reason)) => self.end(reason, Some(CloseHandshake::reply())),
                 Some(_) => {}
                 None => match session.on_packet(bytes, &mut self.replica, &mut self.events, now) {
                     Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
@@ -61,7 +61,7 @@ impl Core {
     pub(super) fn send(&mut self, transport: &mut dyn Transport, now: Instant) {
         let timed_out = match &mut self.stage {
             Stage::Dialing(since) => now.saturating_duration_since(*since.get_or_insert(now)) > self.config.timeout,
-            Stage::Open(session) => session.connection.has_timed_out(now, session.round, self.config.timeout),
+            Stage::Open(session) => session.connection.has_timed_out(now, session.send_tick, self.config.timeout),
             Stage::Closing(..) | Stage::Closed => false,
         };
         if timed_out {
@@ -94,11 +94,11 @@ impl Core {
 
     /// Ends the connection from this side, and tells the server why.
     pub(super) fn disconnect(&mut self, reason: DisconnectReason) {
-        let farewell = Farewell::new(&reason);
+        let farewell = CloseHandshake::new(&reason);
         self.end(reason, Some(farewell));
     }
 
-    fn end(&mut self, reason: DisconnectReason, farewell: Option<Farewell>) {
+    fn end(&mut self, reason: DisconnectReason, farewell: Option<CloseHandshake>) {
         if let Stage::Open(session) = &mut self.stage {
             session.abandon_requests(&mut self.events);
         }

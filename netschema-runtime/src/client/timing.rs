@@ -31,7 +31,7 @@ impl Timing {
     /// Moves on to a frame at `now`, by which `heard` is the newest tick to have arrived.
     pub(super) fn advance(&mut self, now: Instant, heard: Tick, connection: &Connection) {
         self.clock.advance(now, heard, connection.round_trip());
-        self.loss = connection.lasting_loss().into();
+        self.loss = connection.long_term_loss().into();
         if let Some(inputs) = &mut self.inputs {
             inputs.lead.advance(&self.clock, self.loss);
         }

@@ -81,20 +81,20 @@ impl Profile {
         self.0.values().sum()
     }
 
-    pub(crate) fn of<'a>(tallies: impl Iterator<Item = &'a Tally>, tables: &Tables) -> Self {
+    pub(crate) fn of<'a>(tallies: impl Iterator<Item = &'a ProfileCounters>, tables: &Tables) -> Self {
         let (mut profile, mut in_fields) = (BTreeMap::new(), 0);
         for (&account, &bits) in tallies.flat_map(|tally| &tally.0) {
             let expense = match account {
-                Account::Field(state, field) => {
+                ProfileKey::Field(state, field) => {
                     let state = &tables.protocol.states[usize::from(state.0)];
                     in_fields += bits;
                     Expense::Field { state: state.name, field: state.field_name(field.into()) }
                 }
-                Account::State => Expense::Objects,
-                Account::Tokens => Expense::Tokens,
-                Account::Rpc(rpc) => Expense::Rpc(tables.rpc(rpc).name),
-                Account::Inputs => Expense::Inputs,
-                Account::Connection => Expense::Connection,
+                ProfileKey::State => Expense::Objects,
+                ProfileKey::Tokens => Expense::Tokens,
+                ProfileKey::Rpc(rpc) => Expense::Rpc(tables.rpc(rpc).name),
+                ProfileKey::Inputs => Expense::Inputs,
+                ProfileKey::Connection => Expense::Connection,
             };
             *profile.entry(expense).or_default() += bits;
         }
@@ -120,7 +120,7 @@ impl fmt::Display for Profile {
 
 /// An [`Expense`] by ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Account {
+pub(crate) enum ProfileKey {
     /// All of the state stream. Its fields are counted a second time.
     State,
     Field(StateId, u16),
@@ -131,10 +131,10 @@ pub(crate) enum Account {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Tally(FxHashMap<Account, u64>);
+pub(crate) struct ProfileCounters(FxHashMap<ProfileKey, u64>);
 
-impl Tally {
-    pub(crate) fn add(&mut self, account: Account, bits: usize) {
+impl ProfileCounters {
+    pub(crate) fn add(&mut self, account: ProfileKey, bits: usize) {
         *self.0.entry(account).or_default() += bits as u64;
     }
 

@@ -6,10 +6,10 @@ use super::event::Event;
 use super::validate::{Validator, WriteRefusal, WriteVerdict};
 use super::{Core, Server};
 use crate::base::bits::{BitReader, Malformed};
-use crate::net::connection::Round;
+use crate::net::connection::SendTick;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::{Protocol, State, StateId};
-use crate::replicate::write::{Fields, Proposal, WriteReceiver};
+use crate::replicate::owner_write::{FieldSet, ReceivedWrite, WriteReceiver};
 use crate::value::form::Group;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
@@ -24,7 +24,7 @@ pub(super) struct Owners {
     /// The tick in which each state was last changed by an owner.
     last_written: FxHashMap<(NetId, StateId), Tick>,
     /// The switchable fields that the last write to each state covered, if any, and that write's write epoch.
-    covered: FxHashMap<(NetId, StateId), (WriteEpoch, Fields)>,
+    covered: FxHashMap<(NetId, StateId), (WriteEpoch, FieldSet)>,
     /// The states that owners changed in this tick.
     written: Vec<(NetId, StateId)>,
     /// The objects whose owners were corrected in this tick.
@@ -57,7 +57,7 @@ impl Core {
     pub(super) fn on_write(
         &mut self,
         client: ClientId,
-        stamp: Round,
+        stamp: SendTick,
         input: &mut BitReader<'_>,
     ) -> Result<(), Malformed> {
         for proposal in self.owners.inflow.read(input, client, stamp, &self.store)? {
@@ -72,9 +72,14 @@ impl Core {
     }
 
     /// Takes a record from a reliable message that a packet of `round` has completed.
-    pub(super) fn on_write_message(&mut self, client: ClientId, round: Round, bytes: &[u8]) -> Result<(), Malformed> {
+    pub(super) fn on_write_message(
+        &mut self,
+        client: ClientId,
+        round: SendTick,
+        bytes: &[u8],
+    ) -> Result<(), Malformed> {
         let mut input = BitReader::new(bytes);
-        match Round(input.get(64)?) {
+        match SendTick(input.get(64)?) {
             stamp if stamp > round => Err(Malformed("a write from the future")),
             stamp => self.on_write(client, stamp, &mut input),
         }
@@ -83,8 +88,8 @@ impl Core {
     /// Checks a write and stores it, however it got here. One that is void, or changes nothing, is ignored.
     ///
     /// `roles` are the writer's. The fields that it is not sent keep their values.
-    pub(super) fn apply_write(&mut self, mut proposal: Proposal, roles: Roles) {
-        let Proposal { client, id, state, write_epoch, .. } = proposal;
+    pub(super) fn apply_write(&mut self, mut proposal: ReceivedWrite, roles: Roles) {
+        let ReceivedWrite { client, id, state, write_epoch, .. } = proposal;
         let Ok(newest) = self.store.get(id).map(|object| object.newest()) else { return };
         let Some(old) = newest.truth_of(state).filter(|_| newest.write_epoch_for(state, client) == Some(write_epoch))
         else {
@@ -140,8 +145,8 @@ impl Core {
     }
 
     /// Leaves the value to store in the draft, and says whether that corrects the owner.
-    fn judge(&mut self, proposal: &Proposal) -> Result<Option<Correction>, WriteRefusal> {
-        let &Proposal { id, state, write_epoch, ref value, .. } = proposal;
+    fn judge(&mut self, proposal: &ReceivedWrite) -> Result<Option<Correction>, WriteRefusal> {
+        let &ReceivedWrite { id, state, write_epoch, ref value, .. } = proposal;
         let Self { store, buffer, owners, .. } = self;
         buffer.load(value.row(), &store.tables.state(state).form);
         store.check_once(id, state, buffer).map_err(WriteRefusal::Invalid)?;
@@ -201,7 +206,7 @@ impl Core {
                 owners.covered.remove(&(id, state));
             }
             match owner_of(id).and_then(|client| roster.get(client)) {
-                Some(remote) => owners.inflow.admit(id, remote.id, remote.connection.peer_round()),
+                Some(remote) => owners.inflow.set_owner(id, remote.id, remote.connection.peer_send_tick()),
                 None => owners.inflow.forget(id),
             }
         }

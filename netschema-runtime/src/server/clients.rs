@@ -57,13 +57,13 @@ impl<P: Protocol> Server<P> {
     /// Starts to count what the bits of all clients' packets are spent on. Until [`stop_profile`](Self::stop_profile),
     /// each object is encoded once more for each client, which is slow.
     pub fn start_profile(&mut self) {
-        self.core.pool.workers.iter_mut().for_each(|worker| _ = worker.buffer.tally.get_or_insert_default());
+        self.core.pool.workers.iter_mut().for_each(|worker| _ = worker.buffer.profile.get_or_insert_default());
     }
 
     /// Ends the counting, and returns what was counted.
     pub fn stop_profile(&mut self) -> Profile {
         let tallies: Vec<_> =
-            self.core.pool.workers.iter_mut().filter_map(|worker| worker.buffer.tally.take()).collect();
+            self.core.pool.workers.iter_mut().filter_map(|worker| worker.buffer.profile.take()).collect();
         Profile::of(tallies.iter().map(|tally| &**tally), &self.core.store.tables)
     }
 }

@@ -6,7 +6,7 @@ use super::route::Arrival;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
-use crate::replicate::call::Envelope;
+use crate::replicate::rpc::RpcMessage;
 use crate::{ClientId, DisconnectReason, NetId, WriteRefusal};
 
 /// What a server tells the game.
@@ -120,7 +120,7 @@ pub(super) enum Event {
         state: StateId,
         reason: WriteRefusal,
     },
-    Call(Envelope),
+    Call(RpcMessage),
     /// A call or a reply in a client's name.
     Arrived(Arrival),
     Answered(Outcome),

@@ -6,7 +6,7 @@ use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::net::connection::{Frame, PacketBuilder};
 use crate::protocol::{InputOf, Protocol};
-use crate::replicate::input::{Arrival, InputBuffer, Upstream};
+use crate::replicate::input::{InputBuffer, InputFrame, InputReport};
 use crate::world::store::Store;
 use crate::{ClientId, InputStats, Tick, TickInput};
 
@@ -40,9 +40,9 @@ impl<P: Protocol> Server<P> {
 impl Remote {
     pub(super) fn read_inputs(&mut self, input: &mut BitReader<'_>, store: &Store) -> Result<(), Malformed> {
         let now = store.tick();
-        match Upstream::read(input, &store.tables.inputs, now, |id, input| self.inputs.insert(id, input, now))? {
-            Upstream::Inputs(newest) => self.inputs.on_arrival(newest, now),
-            Upstream::Predicting(slot) => self.on_predicting(slot, store),
+        match InputFrame::read(input, &store.tables.inputs, now, |id, input| self.inputs.insert(id, input, now))? {
+            InputFrame::Inputs(newest) => self.inputs.on_arrival(newest, now),
+            InputFrame::Predicting(slot) => self.on_predicting(slot, store),
         }
         Ok(())
     }
@@ -58,7 +58,7 @@ impl Remote {
 #[inline]
 pub(super) fn write_reports(inputs: &mut InputBuffer, packets: &mut PacketBuilder<'_>, now: Tick) {
     inputs.send_reports(|report| {
-        let has_room = packets.reserve(Arrival::MAX_BITS);
+        let has_room = packets.reserve(InputReport::MAX_BITS);
         if has_room {
             report.write(packets.frame(Frame::Input), now);
         }

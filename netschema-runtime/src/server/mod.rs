@@ -51,7 +51,7 @@ pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
 use crate::base::queue::EventQueue;
 use crate::interest::Interest;
-use crate::net::connection::Farewell;
+use crate::net::connection::CloseHandshake;
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::protocol::tables::Tables;
@@ -94,7 +94,7 @@ struct Core {
     admitted: usize,
     /// The clients that are gone, of which the game has yet to poll the event.
     unannounced: FxHashSet<ClientId>,
-    farewells: FxHashMap<Route, Farewell>,
+    farewells: FxHashMap<Route, CloseHandshake>,
     events: EventQueue<Event>,
     pool: WorkerPool,
 }

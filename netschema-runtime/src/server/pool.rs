@@ -63,7 +63,7 @@ impl WorkerPool {
 
         while self.workers.len() < rayon::current_num_threads() {
             let mut worker = Worker::default();
-            worker.buffer.tally = self.workers[0].buffer.tally.as_ref().map(|_| Box::default());
+            worker.buffer.profile = self.workers[0].buffer.profile.as_ref().map(|_| Box::default());
             self.workers.push(worker);
         }
         let jobs = Mutex::new(jobs.fuse());

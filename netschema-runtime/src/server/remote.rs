@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 use super::ServerConfig;
 use crate::base::mask::{Block, Mask};
 use crate::net::connection::handshake::{self, Message};
-use crate::net::connection::{Connection, MessageId, PacketOutcome, Quota, Round};
-use crate::net::stats::Tally;
+use crate::net::connection::{Connection, MessageId, PacketOutcome, Quota, SendTick};
+use crate::net::stats::ProfileCounters;
 use crate::net::transport::PeerId;
 use crate::protocol::tables::Tables;
-use crate::replicate::call::{CallReceiver, CallSender};
 use crate::replicate::input::InputBuffer;
+use crate::replicate::rpc::{CallReceiver, CallSender};
 use crate::replicate::state::PriorityAccumulator;
 use crate::replicate::state::{Bulletin, StateSender};
 use crate::world::store::Store;
@@ -98,8 +98,8 @@ impl Remote {
         }
     }
 
-    pub(super) fn round(&self, tick: Tick) -> Round {
-        Round(tick.since(self.epoch))
+    pub(super) fn round(&self, tick: Tick) -> SendTick {
+        SendTick(tick.since(self.epoch))
     }
 
     /// How much it may send in reliable messages.
@@ -124,16 +124,16 @@ impl Remote {
     }
 
     #[inline]
-    pub(super) fn apply_outcomes(&mut self, store: &Store, profile: Option<&mut Tally>) {
+    pub(super) fn apply_outcomes(&mut self, store: &Store, profile: Option<&mut ProfileCounters>) {
         self.outcomes
             .drain(..)
-            .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.round.0), store));
-        self.state.thaw_delivered(&self.connection.outbox, store, profile);
+            .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.send_tick.0), store));
+        self.state.thaw_delivered(self.connection.outbox(), store, profile);
     }
 
     /// Lets the targets of calls that have run come to their end.
     pub(super) fn settle_calls(&mut self) {
-        self.calls_out.settle(&self.connection.outbox, |target, tick| {
+        self.calls_out.settle(self.connection.outbox(), |target, tick| {
             let reached = self.state.has_reached(target.slot, tick);
             if reached {
                 self.state.release(target.slot);
@@ -151,7 +151,7 @@ impl Remote {
         if matches!(self.sync, FirstSync::NotStarted) {
             let missing: Vec<_> = store.blocks().map(|block| (block, self.state.missing(block))).collect();
             let objects = missing.iter().map(|(_, objects)| objects.len() as u32).sum();
-            Message::Syncing { objects }.post(&mut self.connection.outbox);
+            Message::Syncing { objects }.post(self.connection.outbox_mut());
             self.sync = FirstSync::Missing(missing);
         }
         let FirstSync::Missing(missing) = &mut self.sync else { return };
@@ -160,7 +160,7 @@ impl Remote {
             !objects.is_empty()
         });
         if missing.is_empty() {
-            Message::Synced { tick: store.tick() }.post(&mut self.connection.outbox);
+            Message::Synced { tick: store.tick() }.post(self.connection.outbox_mut());
             self.sync = FirstSync::Done;
         }
     }

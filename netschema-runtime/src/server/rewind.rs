@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::mirror::GuestLevels;
 use super::remote::Remote;
 use super::{Server, ServerConfig};
-use crate::client::time::Span;
 use crate::protocol::{Protocol, State};
 use crate::replicate::state::last_turn;
+use crate::world::interpolation::Interpolation;
 use crate::world::store::{Object, ObjectHeader, Retention, Version};
 use crate::{ClientId, Error, Level, NetId, Tick, ViewTime};
 
@@ -132,7 +132,7 @@ impl<'a, P: Protocol> Rewind<'a, P> {
     }
 
     /// A client is sent an object on its turns only, and shows it a period late so as to be between two of them.
-    fn span(&self, object: &'a Object) -> Result<Span<'a>, RewindError> {
+    fn span(&self, object: &'a Object) -> Result<Interpolation<'a>, RewindError> {
         let (slot, schedule) = (object.id.slot, &self.server.core.schedule);
         let view = self.remote.and_then(|remote| remote.state.view_of(slot));
         let level = view.map(|view| view.level).or_else(|| self.guest.map(|levels| levels.level_of(slot)));
@@ -153,7 +153,7 @@ impl<'a, P: Protocol> Rewind<'a, P> {
         };
         let versions = object.as_of(start).filter(|from| !is_stale(from)).zip(object.as_of(next));
         let (from, to) = versions.ok_or(RewindError::Forgotten(object.id))?;
-        Ok(Span::new(from, to, (time - start.0 as f64) / next.since(start).max(1) as f64))
+        Ok(Interpolation::new(from, to, (time - start.0 as f64) / next.since(start).max(1) as f64))
     }
 }
 

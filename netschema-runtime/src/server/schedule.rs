@@ -78,7 +78,7 @@ impl Schedule {
 
     /// The longest period of any object, as far as clients allow for it in what they show.
     pub(crate) fn longest_shown_period(&self) -> u32 {
-        self.pacer.longest_period().get().min(crate::client::time::MAX_PERIOD_SECONDS * self.tick_rate)
+        self.pacer.longest_period().get().min(crate::net::connection::handshake::MAX_PERIOD_SECONDS * self.tick_rate)
     }
 
     pub(crate) fn finish_tick(&mut self) {

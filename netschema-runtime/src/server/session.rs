@@ -10,8 +10,8 @@ use super::event::Event;
 use super::remote::{Remote, Route, Stage};
 use crate::base::bits::Malformed;
 use crate::base::ids::ClientIndex;
-use crate::net::connection::handshake::{Message, Rules};
-use crate::net::connection::{Farewell, Notice, WIRE_VERSION};
+use crate::net::connection::handshake::{Message, ServerParameters};
+use crate::net::connection::{CloseHandshake, ControlDatagram, WIRE_VERSION};
 use crate::{ClientId, DisconnectReason, Error, ServerConfig};
 
 /// How many connections beyond `max_clients` may be in the handshake, and how many may be waiting for their reason.
@@ -21,11 +21,11 @@ impl Core {
     pub(super) fn on_connected(&mut self, route: Route, address: Option<SocketAddr>, now: Instant) {
         if self.roster.len() >= self.config.max_clients.saturating_add(MAX_UNJOINED) || self.events.is_full() {
             let crowded = self.farewells.len() >= self.roster.len() + MAX_UNJOINED;
-            let farewell = Farewell::new(&DisconnectReason::Full);
+            let farewell = CloseHandshake::new(&DisconnectReason::Full);
             self.farewells.insert(route, if crowded { farewell.once() } else { farewell });
         } else if self.roster.by_route(route).is_none() {
             let Some(id) = self.next_client_id() else {
-                let farewell = Farewell::new(&DisconnectReason::Edge("it is waiting for the origin".to_owned()));
+                let farewell = CloseHandshake::new(&DisconnectReason::Edge("it is waiting for the origin".to_owned()));
                 self.farewells
                     .insert(route, if self.farewells.len() >= MAX_UNJOINED { farewell.once() } else { farewell });
                 return;
@@ -42,21 +42,21 @@ impl Core {
         }
     }
 
-    pub(super) fn on_notice(&mut self, index: ClientIndex, notice: Notice) -> Result<(), DisconnectReason> {
+    pub(super) fn on_notice(&mut self, index: ClientIndex, notice: ControlDatagram) -> Result<(), DisconnectReason> {
         match (notice, self.roster.at_mut(index)) {
-            (Notice::Greeting { version: WIRE_VERSION }, Some(remote)) if remote.stage == Stage::Connected => {
+            (ControlDatagram::Connect { version: WIRE_VERSION }, Some(remote)) if remote.stage == Stage::Connected => {
                 remote.stage = Stage::Greeted;
             }
-            (Notice::Greeting { version: client }, _) if client != WIRE_VERSION => {
+            (ControlDatagram::Connect { version: client }, _) if client != WIRE_VERSION => {
                 return Err(DisconnectReason::WireVersion { server: WIRE_VERSION, client });
             }
-            (Notice::Close(reason), _) => {
+            (ControlDatagram::Close(reason), _) => {
                 // A client is believed only about what it can know.
                 let credible = matches!(
                     reason,
                     DisconnectReason::TimedOut | DisconnectReason::ClientNotPolling | DisconnectReason::Violation(_)
                 );
-                self.end(index, if credible { reason } else { DisconnectReason::Left }, Some(Farewell::reply()));
+                self.end(index, if credible { reason } else { DisconnectReason::Left }, Some(CloseHandshake::reply()));
             }
             _ => {}
         }
@@ -67,7 +67,7 @@ impl Core {
         let Some(remote) = self.roster.at_mut(index) else { return Ok(()) };
         match (Message::parse(bytes)?, remote.stage) {
             (Message::Hello { fingerprint, .. }, Stage::Greeted) if fingerprint != self.store.tables.fingerprint => {
-                Message::ManifestWanted.post(&mut remote.connection.outbox);
+                Message::ManifestWanted.post(remote.connection.outbox_mut());
                 remote.stage = Stage::Mismatched;
                 Ok(())
             }
@@ -107,9 +107,9 @@ impl Core {
         self.check_room()?;
         if let Some(remote) = self.roster.at_mut(index) {
             let ServerConfig { tick_rate, inputs_only, .. } = self.config;
-            let rules = Rules { tick_rate, periods: self.schedule.level_periods(), inputs_only };
+            let rules = ServerParameters { tick_rate, periods: self.schedule.level_periods(), inputs_only };
             let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, rules };
-            remote.stage = Stage::Welcomed(welcome.post(&mut remote.connection.outbox));
+            remote.stage = Stage::Welcomed(welcome.post(remote.connection.outbox_mut()));
             self.admitted += 1;
         }
         Ok(())
@@ -131,7 +131,7 @@ impl Core {
     #[inline]
     pub(super) fn check_welcome(&mut self, index: ClientIndex) {
         let Some(remote) = self.roster.at_mut(index) else { return };
-        if matches!(remote.stage, Stage::Welcomed(message) if remote.connection.outbox.is_delivered(message))
+        if matches!(remote.stage, Stage::Welcomed(message) if remote.connection.outbox().is_delivered(message))
             && self.front.is_none()
         {
             self.join(index);
@@ -170,12 +170,12 @@ impl Core {
 
     /// Ends a connection from this side, and tells the client why.
     pub(super) fn disconnect(&mut self, index: ClientIndex, reason: DisconnectReason) {
-        let farewell = Farewell::new(&reason);
+        let farewell = CloseHandshake::new(&reason);
         self.end(index, reason, Some(farewell));
     }
 
     /// Frees everything that belongs to a connection, and tells the game.
-    pub(super) fn end(&mut self, index: ClientIndex, reason: DisconnectReason, farewell: Option<Farewell>) {
+    pub(super) fn end(&mut self, index: ClientIndex, reason: DisconnectReason, farewell: Option<CloseHandshake>) {
         let Some(Remote { id: client, route, stage, .. }) = self.roster.remove(index) else { return };
         self.farewells.extend(farewell.map(|farewell| (route, farewell)));
         self.unannounced.insert(client);

@@ -3,7 +3,7 @@
 use super::Server;
 use crate::Tick;
 use crate::net::connection;
-use crate::replicate::call;
+use crate::replicate::rpc;
 use crate::world::store;
 
 #[doc(hidden)]
@@ -31,7 +31,7 @@ impl<P> Server<P> {
         for remote in remotes.filter(|remote| remote.connection.stats().packets_sent == 0) {
             remote.epoch.0 -= count;
             connection::testing::start_at(&mut remote.connection, count);
-            call::testing::start_calls_at(&mut remote.calls_out, count);
+            rpc::testing::start_calls_at(&mut remote.calls_out, count);
         }
     }
 }

@@ -11,8 +11,8 @@ use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::ClientIndex;
 use crate::base::mask::Mask;
 use crate::base::prefetch::prefetch;
-use crate::net::connection::{Frame, Notice, Packet, Topic};
-use crate::net::transport::{TransportEvent, in_turns};
+use crate::net::connection::{ControlDatagram, Frame, Packet, StreamId};
+use crate::net::transport::{TransportEvent, in_fair_order};
 
 impl Core {
     pub(super) fn receive(&mut self, now: Instant) {
@@ -41,7 +41,7 @@ impl Core {
         let Some(index) = self.roster.by_route(route) else {
             return self.farewells.get_mut(&route).map_or((), |farewell| farewell.receive(bytes));
         };
-        let result = match Notice::parse(bytes) {
+        let result = match ControlDatagram::parse(bytes) {
             Some(notice) => self.on_notice(index, notice),
             None => self.on_packet(index, bytes, now),
         };
@@ -54,12 +54,12 @@ impl Core {
         let Some(remote) = self.roster.at_mut(index).filter(|remote| remote.stage != Stage::Connected) else {
             return Ok(());
         };
-        let Some(mut packet) = remote.connection.open_packet(bytes, now)? else { return Ok(()) };
+        let Some(mut packet) = remote.connection.begin_read(bytes, now)? else { return Ok(()) };
         remote.learn_outcomes(now);
         self.check_welcome(index);
         while self.on_frame(index, &mut packet, now)? {}
         if let Some(remote) = self.roster.at_mut(index) {
-            remote.connection.close_packet(&packet);
+            remote.connection.finish_read(&packet);
             if packet.is_refused()
                 && self.router.lacks_room_for(remote.id, &self.events)
                 && self.events.note_held_back(now) > self.config.timeout
@@ -84,7 +84,7 @@ impl Core {
         let busy = self.router.lacks_room_for(client, &self.events)
             || self.front.as_ref().is_some_and(|front| front.is_congested && remote.stage == Stage::Joined)
             || matches!(remote.stage, Stage::Welcomed(_))
-            || self.owners.inflow.is_spent(client)
+            || self.owners.inflow.is_over_quota(client)
             || self.router.holds_back(client);
         let has_welcome = matches!(remote.stage, Stage::Welcomed(_) | Stage::Joined);
         let may_call = remote.stage == Stage::Joined && !self.config.inputs_only;
@@ -96,14 +96,16 @@ impl Core {
                 None => remote.read_inputs(&mut packet.input, &self.store)?,
             },
             Some(Frame::Call) if may_call => remote.calls_in.read(&mut packet.input, tables, now)?,
-            Some(Frame::Run) if may_call => self.on_write(client, packet.round, &mut packet.input)?,
+            Some(Frame::Run) if may_call => self.on_write(client, packet.send_tick, &mut packet.input)?,
             Some(Frame::Fragment) => {
                 let quota = remote.quota(may_call, tables);
-                match remote.connection.inbox.read(&mut packet.input, quota)? {
+                match remote.connection.read_fragment(&mut packet.input, quota)? {
                     None => {}
-                    Some((Topic::Control, bytes)) => self.on_message(index, &bytes)?,
-                    Some((Topic::State, bytes)) if may_call => self.on_write_message(client, packet.round, &bytes)?,
-                    Some((Topic::Call, bytes)) if may_call => {
+                    Some((StreamId::Handshake, bytes)) => self.on_message(index, &bytes)?,
+                    Some((StreamId::State, bytes)) if may_call => {
+                        self.on_write_message(client, packet.send_tick, &bytes)?
+                    }
+                    Some((StreamId::Call, bytes)) if may_call => {
                         remote.calls_in.read(&mut BitReader::new(&bytes), tables, now)?
                     }
                     Some(_) => return Err(Malformed("a message that a client may not send").into()),
@@ -129,7 +131,7 @@ impl Core {
         let Self { store, interest, schedule, transports, .. } = self;
         let turns = Turns { store, interest, schedule, transports: Mutex::new(transports), now };
         self.pool.for_each(
-            in_turns(self.roster.greeted_mut(), store.tick().0),
+            in_fair_order(self.roster.greeted_mut(), store.tick().0),
             |(index, remote), depth| turns.prefetch(*index, remote, depth),
             |worker, (index, remote)| turns.take(worker, index, remote),
         );

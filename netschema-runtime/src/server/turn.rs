@@ -12,7 +12,7 @@ use super::transports::Transports;
 use crate::base::ids::ClientIndex;
 use crate::base::prefetch::{Depth, prefetch};
 use crate::interest::Interest;
-use crate::net::connection::Outlet;
+use crate::net::connection::PacketSink;
 use crate::replicate::state::Output;
 use crate::server::schedule::{Recipient, Schedule};
 use crate::world::store::Store;
@@ -44,12 +44,12 @@ impl Turns<'_> {
 
     pub(super) fn take(&self, worker: &mut Worker, index: ClientIndex, remote: &mut Remote) {
         let (store, Route { transport, peer }) = (self.store, remote.route);
-        remote.apply_outcomes(store, worker.buffer.tally.as_deref_mut());
+        remote.apply_outcomes(store, worker.buffer.profile.as_deref_mut());
         remote.settle_calls();
         remote.state.collect(store, &self.schedule.bulletin);
         remote.follow_sync(store);
         if remote.stage != Stage::Joined {
-            remote.connection.press_handshake(self.now);
+            remote.connection.retransmit_handshake(self.now);
         }
 
         let transports = || self.transports.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,7 +62,7 @@ impl Turns<'_> {
         let (mut packets, outbox) = remote.connection.packet_builder(
             round,
             self.now,
-            Outlet { capacity, overhead, buffer: &mut worker.buffer, emit },
+            PacketSink { capacity, overhead, buffer: &mut worker.buffer, emit },
         );
         write_reports(&mut remote.inputs, &mut packets, store.tick());
         remote.calls_out.write(&mut packets, &store.tables, outbox);

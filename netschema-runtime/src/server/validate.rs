@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::Server;
 use crate::protocol::{Protocol, State, is_owned};
-use crate::replicate::write::Proposal;
+use crate::replicate::owner_write::ReceivedWrite;
 use crate::value::codec::{Lanes, QuantizeBuffer};
 use crate::world::store::Store;
 use crate::{ClientId, Error, NetId, Tick};
@@ -73,7 +73,7 @@ pub enum WriteRefusal {
 
 /// A validator without its types. It is given the tick of the state's last write, and leaves an amendment in the draft.
 pub(super) type Validator =
-    Box<dyn FnMut(&Proposal, Tick, &Store, &mut QuantizeBuffer) -> Result<WriteVerdict<()>, Error> + Send>;
+    Box<dyn FnMut(&ReceivedWrite, Tick, &Store, &mut QuantizeBuffer) -> Result<WriteVerdict<()>, Error> + Send>;
 
 /// Validators.
 impl<P: Protocol> Server<P> {
@@ -88,7 +88,7 @@ impl<P: Protocol> Server<P> {
         if !is_owned::<S>() {
             return Err(Error::ServerAuthority { state: self.core.store.tables.state(S::ID).name });
         }
-        let untyped: Validator = Box::new(move |&Proposal { client, id, ref value, .. }, since, store, buffer| {
+        let untyped: Validator = Box::new(move |&ReceivedWrite { client, id, ref value, .. }, since, store, buffer| {
             let (form, stored) = (&store.tables.state(S::ID).form, store.previous(id, S::ID)?);
             let (old, new) = (S::dequantize(&mut Lanes::new(stored, form)), S::dequantize(&mut value.read(form)));
             let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::Link;
 use super::pipe::{Message, Pipe, Traffic};
-use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent, in_turns};
+use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent, in_fair_order};
 
 /// For how many of the links that ended last the traffic can still be read.
 const ENDED_LINKS: usize = 64;
@@ -246,7 +246,7 @@ impl Transport for Endpoint {
     fn flush(&mut self, now: Instant) {
         let now = now.saturating_duration_since(self.network.start);
         let mut shared = self.network.lock();
-        for (_, connection) in in_turns(shared.connections.range_mut(self.links.clone()), self.flushes) {
+        for (_, connection) in in_fair_order(shared.connections.range_mut(self.links.clone()), self.flushes) {
             connection.seen_by(self.sends).0.outgoing.flush(now);
         }
         self.flushes += 1;

@@ -9,7 +9,7 @@ use super::Clock;
 use super::steer::{Harm, Steered};
 use super::window::{Spread, Window};
 use crate::Tick;
-use crate::replicate::input::{Arrival, InputTiming};
+use crate::replicate::input::{InputReport, InputTiming};
 
 /// How many stamps may wait for their report.
 const MAX_STAMPS: usize = 1024;
@@ -110,7 +110,7 @@ impl Lead {
         }
     }
 
-    pub(crate) fn on_arrival(&mut self, arrival: Arrival) {
+    pub(crate) fn on_arrival(&mut self, arrival: InputReport) {
         while let Some(stamp) = self.stamps.pop_front_if(|stamp| stamp.first <= arrival.newest) {
             if arrival.newest <= stamp.last {
                 self.reported.push((stamp, arrival.arrived));

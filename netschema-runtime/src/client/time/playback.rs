@@ -5,17 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::Span;
 use super::stall::Stall;
 use super::track::{Track, Update};
-use crate::net::connection::handshake::Rules;
+use crate::net::connection::handshake::{MAX_PERIOD_SECONDS, ServerParameters};
 use crate::replicate::state::period_of;
 use crate::replicate::state::{Replica, Resident};
+use crate::world::interpolation::Interpolation;
 use crate::world::store::Object;
 use crate::{NetId, Tick};
-
-/// A longer period adds no more delay, in seconds.
-pub(crate) const MAX_PERIOD_SECONDS: u32 = 4;
 
 /// An object that has ended, and is shown until its time gets there.
 #[derive(Debug)]
@@ -38,7 +35,7 @@ pub(crate) struct Playback {
     is_wanted: AtomicBool,
     is_running: bool,
     /// The render time, and the server's settings. `None` until connected.
-    frame: Option<(f64, Rules)>,
+    frame: Option<(f64, ServerParameters)>,
     stall: Stall,
     tracks: FxHashMap<NetId, Track>,
     ghosts: FxHashMap<NetId, Ghost>,
@@ -65,14 +62,14 @@ impl<'a> Playing<'a> {
         self.time() >= self.track.born.0 as f64
     }
 
-    pub(crate) fn span(&self) -> Span<'a> {
+    pub(crate) fn span(&self) -> Interpolation<'a> {
         self.track.span(self.object, self.render)
     }
 }
 
 impl Playback {
     /// Moves on to a frame at the time `render`, whose updates `replica` has just taken in up to the tick `heard`.
-    pub(crate) fn advance(&mut self, replica: &mut Replica, (render, rules): (f64, Rules), heard: Tick) {
+    pub(crate) fn advance(&mut self, replica: &mut Replica, (render, rules): (f64, ServerParameters), heard: Tick) {
         let shown = self.frame.replace((render, rules)).map_or(render, |(shown, _)| shown);
         if !*self.is_wanted.get_mut() {
             return;
@@ -145,7 +142,7 @@ impl Playback {
 }
 
 /// The ticks between an object's updates, as far as its kind and its level say.
-fn period(resident: &Resident, replica: &Replica, rules: Rules) -> u32 {
+fn period(resident: &Resident, replica: &Replica, rules: ServerParameters) -> u32 {
     let rate = resident.object.newest().shape.archetype.kind.and_then(|kind| replica.tables.kind(kind).rate);
     let of_kind = rate.map_or(1, |rate| period_of(rate, rules.tick_rate).get());
     of_kind.max(rules.periods[resident.view.level as usize]).min(MAX_PERIOD_SECONDS.saturating_mul(rules.tick_rate))

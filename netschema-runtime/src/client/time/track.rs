@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Span;
 use crate::Tick;
+use crate::world::interpolation::Interpolation;
 use crate::world::store::Object;
 
 /// By how many ticks an object's delay grows and shrinks in one tick. Both are under 1, so its time never goes back.
@@ -99,16 +99,20 @@ impl Track {
     }
 
     /// Where the object is at the render time. Before its first version it is at that, and after its last, at that.
-    pub(super) fn span<'a>(&self, object: &'a Object, render: f64) -> Span<'a> {
+    pub(super) fn span<'a>(&self, object: &'a Object, render: f64) -> Interpolation<'a> {
         let time = self.time(render).max(self.born.0 as f64);
         let tick = Tick(time as u64);
         match (object.as_of(tick), object.first_after(tick)) {
             (Some(from), Some(to)) => {
                 let start = self.starts.iter().find(|(tick, _)| *tick == to.tick);
                 let start = start.map_or(from.tick.0 as f64, |&(_, start)| start);
-                Span::new(from, to, if time > start { (time - start) / (to.tick.0 as f64 - start) } else { 0.0 })
+                Interpolation::new(
+                    from,
+                    to,
+                    if time > start { (time - start) / (to.tick.0 as f64 - start) } else { 0.0 },
+                )
             }
-            (from, to) => Span::at(from.or(to).unwrap_or_else(|| object.newest())),
+            (from, to) => Interpolation::at(from.or(to).unwrap_or_else(|| object.newest())),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::packet::{Packet, PacketNumber, Round, get_counter, put_counter};
+use super::packet::{Packet, PacketNumber, SendTick, get_counter, put_counter};
 use super::ranges::Ranges;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 
@@ -21,7 +21,7 @@ const MAX_RANGES: usize = 48;
 #[derive(Debug, Default)]
 pub(super) struct Received {
     pub newest: PacketNumber,
-    pub round: Round,
+    pub send_tick: SendTick,
     seen: Ranges,
     /// The packets that were seen and not refused.
     accepted: Ranges,
@@ -39,21 +39,28 @@ impl Received {
     /// Reads a header up to its acknowledgements. A duplicate gives `None`.
     pub(super) fn open<'a>(&mut self, mut input: BitReader<'a>) -> Result<Option<Packet<'a>>, Malformed> {
         let number = PacketNumber(get_counter(&mut input, self.newest.0)?);
-        let round = Round(get_counter(&mut input, self.round.0)?);
+        let send_tick = SendTick(get_counter(&mut input, self.send_tick.0)?);
         if number.0 + DUPLICATE_WINDOW <= self.newest.0 || self.seen.contains(number.0) {
             return Ok(None);
         }
         self.seen.insert(number.0..number.0 + 1);
         self.arrived += 1;
         if number >= self.newest {
-            if round < self.round {
+            if send_tick < self.send_tick {
                 return Err(Malformed("a packet from an earlier tick than the one before"));
             }
-            (self.newest, self.round) = (number, round);
+            (self.newest, self.send_tick) = (number, send_tick);
             self.seen.remove_below(number.0.saturating_sub(DUPLICATE_WINDOW));
             self.accepted.remove_below(number.0.saturating_sub(8 * DUPLICATE_WINDOW));
         }
-        Ok(Some(Packet { round, input, number, late: round != self.round, has_frames: false, refused: false }))
+        Ok(Some(Packet {
+            send_tick,
+            input,
+            number,
+            late: send_tick != self.send_tick,
+            has_frames: false,
+            refused: false,
+        }))
     }
 
     pub(super) fn close(&mut self, packet: &Packet<'_>) {
@@ -69,8 +76,8 @@ impl Received {
         self.accepted.prefetch();
     }
 
-    pub(super) fn round(&self) -> Round {
-        self.round
+    pub(super) fn send_tick(&self) -> SendTick {
+        self.send_tick
     }
 
     pub(super) fn owes_ack(&self) -> bool {

@@ -7,7 +7,7 @@ use std::io;
 
 use bitstream_io::{ByteRead, ByteReader, LittleEndian};
 
-use super::{MessageId, Outbox, Quota, Topic};
+use super::{MessageId, Outbox, Quota, StreamId};
 use crate::base::bits::Malformed;
 use crate::value::layout::Fingerprint;
 use crate::{ClientId, Tick};
@@ -24,9 +24,13 @@ pub(crate) const MANIFEST: Quota = Quota::single(1 + MAX_MANIFEST_BYTES);
 /// No server runs for so long, and a client can count on from here without overflowing.
 const MAX_EPOCH: Tick = Tick(1 << 52);
 
+/// A client shows an object later by the period of its updates, but by no more than this many seconds. The server must
+/// know the same bound, because it keeps enough history to rewind to what a client showed.
+pub(crate) const MAX_PERIOD_SECONDS: u32 = 4;
+
 /// What a client must know of the server's settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rules {
+pub(crate) struct ServerParameters {
     pub tick_rate: u32,
     /// The ticks from one update to the next, at each level.
     pub periods: [u32; 3],
@@ -45,7 +49,7 @@ pub(crate) enum Message<'a> {
     Welcome {
         client: ClientId,
         epoch: Tick,
-        rules: Rules,
+        rules: ServerParameters,
     },
     /// So many objects were in view on joining.
     Syncing {
@@ -65,14 +69,18 @@ impl<'a> Message<'a> {
             }
             Self::ManifestWanted => vec![1],
             Self::Manifest(manifest) => [&[2], manifest].concat(),
-            Self::Welcome { client, epoch, rules: Rules { tick_rate, periods: [near, mid, far], inputs_only } } => {
+            Self::Welcome {
+                client,
+                epoch,
+                rules: ServerParameters { tick_rate, periods: [near, mid, far], inputs_only },
+            } => {
                 let numbers = [client.0, tick_rate, near, mid, far].map(u32::to_le_bytes);
                 [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()]].concat()
             }
             Self::Syncing { objects } => [&[5][..], &objects.to_le_bytes()].concat(),
             Self::Synced { tick } => [&[4][..], &tick.0.to_le_bytes()].concat(),
         };
-        outbox.push(Topic::Control, bytes)
+        outbox.push(StreamId::Handshake, bytes)
     }
 
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
@@ -93,7 +101,7 @@ impl<'a> Message<'a> {
                 Self::Welcome {
                     client,
                     epoch,
-                    rules: Rules { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
+                    rules: ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
                 }
             }
             4 => Self::Synced { tick: Tick(input.read()?) },

@@ -4,9 +4,9 @@ mod acks;
 mod budget;
 mod builder;
 mod congestion;
+mod control;
 pub(crate) mod handshake;
 mod loss_rate;
-mod notice;
 mod packet;
 mod ranges;
 mod reason;
@@ -23,13 +23,13 @@ use std::time::{Duration, Instant};
 use acks::{Ack, Received};
 pub use budget::Bandwidth;
 use budget::Budget;
-pub(crate) use builder::{Outlet, PacketBuffer, PacketBuilder};
+pub(crate) use builder::{PacketBuffer, PacketBuilder, PacketSink};
 use congestion::Feedback;
+pub(crate) use control::{CloseHandshake, ControlDatagram, WIRE_VERSION};
 use loss_rate::LossRate;
-pub(crate) use notice::{Farewell, Notice, WIRE_VERSION};
-pub(crate) use packet::{Frame, Packet, PacketNumber, Round};
+pub(crate) use packet::{Frame, Packet, PacketNumber, SendTick};
 pub use reason::DisconnectReason;
-pub(crate) use reliable::{Inbox, MessageId, Outbox, Quota, Topic};
+pub(crate) use reliable::{Inbox, MessageId, Outbox, Quota, StreamId};
 pub(crate) use sent::PacketOutcome;
 use sent::{InFlight, Sent, Totals};
 
@@ -50,15 +50,15 @@ struct Channel {
     received: Received,
     budget: Budget,
     /// When a packet that calls for an acknowledgement was last sent.
-    last_asked: (Instant, Round),
+    last_asked: (Instant, SendTick),
     bytes_sent: u64,
 }
 
 /// One end of a connection.
 #[derive(Debug)]
 pub(crate) struct Connection {
-    pub outbox: Outbox,
-    pub inbox: Inbox,
+    outbox: Outbox,
+    inbox: Inbox,
     channel: Channel,
     last_heard: Instant,
     bytes_received: u64,
@@ -68,7 +68,7 @@ pub(crate) struct Connection {
 impl Connection {
     pub(crate) fn new(bandwidth: Bandwidth, now: Instant) -> Self {
         let (sent, received, budget) = (Sent::default(), Received::default(), Budget::new(bandwidth, now));
-        let channel = Channel { sent, received, budget, last_asked: (now, Round(0)), bytes_sent: 0 };
+        let channel = Channel { sent, received, budget, last_asked: (now, SendTick(0)), bytes_sent: 0 };
         Self {
             outbox: Outbox::default(),
             inbox: Inbox::default(),
@@ -86,6 +86,23 @@ impl Connection {
         self.channel.received.prefetch();
     }
 
+    pub(crate) fn outbox(&self) -> &Outbox {
+        &self.outbox
+    }
+
+    pub(crate) fn outbox_mut(&mut self) -> &mut Outbox {
+        &mut self.outbox
+    }
+
+    /// Reads a [`Frame::Fragment`], and returns its reliable message if the fragment completes it.
+    pub(crate) fn read_fragment(
+        &mut self,
+        input: &mut BitReader<'_>,
+        quota: Quota,
+    ) -> Result<Option<(StreamId, Vec<u8>)>, Malformed> {
+        self.inbox.read(input, quota)
+    }
+
     pub(crate) fn set_bandwidth(&mut self, bandwidth: Bandwidth) {
         self.channel.budget.set(bandwidth);
     }
@@ -95,7 +112,7 @@ impl Connection {
     }
 
     /// The share of the last few hundred packets that were lost.
-    pub(crate) fn lasting_loss(&self) -> f32 {
+    pub(crate) fn long_term_loss(&self) -> f32 {
         self.loss.lasting()
     }
 
@@ -113,8 +130,8 @@ impl Connection {
     }
 
     /// The newest round heard from the peer.
-    pub(crate) fn peer_round(&self) -> Round {
-        self.channel.received.round()
+    pub(crate) fn peer_send_tick(&self) -> SendTick {
+        self.channel.received.send_tick()
     }
 
     /// Whether nothing waits to be sent or acknowledged.
@@ -122,14 +139,14 @@ impl Connection {
         self.outbox.is_empty() && self.channel.sent.is_idle()
     }
 
-    pub(crate) fn has_timed_out(&self, now: Instant, round: Round, timeout: Duration) -> bool {
-        now.saturating_duration_since(self.last_heard) > timeout || self.channel.sent.is_out_of_touch(round)
+    pub(crate) fn has_timed_out(&self, now: Instant, send_tick: SendTick, timeout: Duration) -> bool {
+        now.saturating_duration_since(self.last_heard) > timeout || self.channel.sent.is_out_of_touch(send_tick)
     }
 
     /// Reads a datagram's header and acknowledgements. A duplicate gives `None`.
     ///
-    /// The caller reads the frames and then gives the packet to [`Connection::close_packet`].
-    pub(crate) fn open_packet<'a>(&mut self, bytes: &'a [u8], now: Instant) -> Result<Option<Packet<'a>>, Malformed> {
+    /// The caller reads the frames and then gives the packet to [`Connection::finish_read`].
+    pub(crate) fn begin_read<'a>(&mut self, bytes: &'a [u8], now: Instant) -> Result<Option<Packet<'a>>, Malformed> {
         self.prefetch();
         self.bytes_received += bytes.len() as u64;
         let mut input = BitReader::new(bytes);
@@ -162,20 +179,20 @@ impl Connection {
     }
 
     /// Has the packet acknowledged, unless it was refused.
-    pub(crate) fn close_packet(&mut self, packet: &Packet<'_>) {
+    pub(crate) fn finish_read(&mut self, packet: &Packet<'_>) {
         self.channel.received.close(packet);
     }
 
     /// What became of the next packet, for the streams that wrote into it.
     pub(crate) fn poll_outcome(&mut self, now: Instant) -> Option<PacketOutcome> {
         let outcome = self.channel.sent.poll_outcome(now)?;
-        self.channel.budget.on_outcome(outcome.round.0, outcome.bytes, !outcome.acknowledged);
+        self.channel.budget.on_outcome(outcome.send_tick.0, outcome.bytes, !outcome.acknowledged);
         self.outbox.on_outcome(&outcome);
         Some(outcome)
     }
 
     /// Has the handshake's messages sent again if it is time.
-    pub(crate) fn press_handshake(&mut self, now: Instant) {
+    pub(crate) fn retransmit_handshake(&mut self, now: Instant) {
         if now >= self.channel.last_asked.0 + HANDSHAKE_REPEAT {
             self.outbox.repeat();
         }
@@ -184,10 +201,10 @@ impl Connection {
     /// Starts the packets of `round`.
     pub(crate) fn packet_builder<'a>(
         &'a mut self,
-        round: Round,
+        send_tick: SendTick,
         now: Instant,
-        outlet: Outlet<'a>,
+        sink: PacketSink<'a>,
     ) -> (PacketBuilder<'a>, &'a mut Outbox) {
-        (PacketBuilder::new(&mut self.channel, round, now, outlet), &mut self.outbox)
+        (PacketBuilder::new(&mut self.channel, send_tick, now, sink), &mut self.outbox)
     }
 }

@@ -8,7 +8,7 @@ pub(crate) struct PacketNumber(pub u64);
 
 /// Counts the sender's ticks since the connection began. The packets of one round are sent together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Round(pub u64);
+pub(crate) struct SendTick(pub u64);
 
 /// Numbers and rounds travel as this many low bits.
 pub(super) const COUNTER_BITS: u32 = 16;
@@ -81,7 +81,7 @@ impl Frame {
 /// A packet that is being read.
 #[derive(Debug)]
 pub(crate) struct Packet<'a> {
-    pub round: Round,
+    pub send_tick: SendTick,
     /// At the content of the frame last returned.
     pub input: BitReader<'a>,
     pub(super) number: PacketNumber,

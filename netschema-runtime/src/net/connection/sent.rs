@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::acks::Ack;
-use super::packet::{COUNTER_WINDOW, PacketNumber, Round};
+use super::packet::{COUNTER_WINDOW, PacketNumber, SendTick};
 use super::rtt::Rtt;
 use crate::base::prefetch::prefetch;
 
@@ -15,7 +15,7 @@ const OVERDUE_ROUNDS: usize = 256;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PacketOutcome {
     pub number: PacketNumber,
-    pub round: Round,
+    pub send_tick: SendTick,
     /// With the transport's headers.
     pub bytes: usize,
     /// If not, it may have arrived all the same.
@@ -25,7 +25,7 @@ pub(crate) struct PacketOutcome {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct InFlight {
     pub number: PacketNumber,
-    pub round: Round,
+    pub send_tick: SendTick,
     pub time: Instant,
     pub bytes: usize,
     /// The bytes of this packet and all earlier ones.
@@ -39,8 +39,17 @@ pub(super) struct InFlight {
 
 impl InFlight {
     /// A packet with no frames yet.
-    pub(super) fn new(number: PacketNumber, round: Round, time: Instant) -> Self {
-        Self { number, round, time, bytes: 0, total_bytes: 0, needs_order: false, is_ping: true, acknowledged: false }
+    pub(super) fn new(number: PacketNumber, send_tick: SendTick, time: Instant) -> Self {
+        Self {
+            number,
+            send_tick,
+            time,
+            bytes: 0,
+            total_bytes: 0,
+            needs_order: false,
+            is_ping: true,
+            acknowledged: false,
+        }
     }
 }
 
@@ -84,20 +93,20 @@ impl Sent {
 
     /// The first packet that may not carry frames in `round`. Half way to being out of touch only pings go out, since a
     /// peer that refuses all else still acknowledges those.
-    pub(super) fn window_end(&self, round: Round) -> PacketNumber {
+    pub(super) fn window_end(&self, send_tick: SendTick) -> PacketNumber {
         let (number, known) = self.known();
-        PacketNumber(if round.0 < known + COUNTER_WINDOW / 2 { number + COUNTER_WINDOW / 2 } else { 0 })
+        PacketNumber(if send_tick.0 < known + COUNTER_WINDOW / 2 { number + COUNTER_WINDOW / 2 } else { 0 })
     }
 
     /// The newest packet number and round that the peer is known to have seen.
     fn known(&self) -> (u64, u64) {
-        self.newest_acknowledged.map_or((0, 0), |packet| (packet.number.0, packet.round.0))
+        self.newest_acknowledged.map_or((0, 0), |packet| (packet.number.0, packet.send_tick.0))
     }
 
     /// Whether the peer has been silent for so long that it could misread the counters of a packet in `round`.
-    pub(super) fn is_out_of_touch(&self, round: Round) -> bool {
+    pub(super) fn is_out_of_touch(&self, send_tick: SendTick) -> bool {
         let (number, known) = self.known();
-        self.next.0 > number + COUNTER_WINDOW || round.0 > known + COUNTER_WINDOW
+        self.next.0 > number + COUNTER_WINDOW || send_tick.0 > known + COUNTER_WINDOW
     }
 
     /// Takes in an acknowledgement, and returns its newest packet if that is newer than any acknowledged before.
@@ -129,13 +138,14 @@ impl Sent {
     pub(super) fn poll_outcome(&mut self, now: Instant) -> Option<PacketOutcome> {
         let packet = *self.in_flight.front()?;
         let overtaken = |later: InFlight| {
-            later.round > packet.round && (packet.needs_order || later.time > packet.time + self.rtt.reordering())
+            later.send_tick > packet.send_tick
+                && (packet.needs_order || later.time > packet.time + self.rtt.reordering())
         };
         if !packet.acknowledged && !self.newest_acknowledged.is_some_and(overtaken) {
             if now.saturating_duration_since(packet.time) < self.rtt.timeout() {
                 return None;
             }
-            if self.timed_out.back().is_none_or(|last| last.round != packet.round) {
+            if self.timed_out.back().is_none_or(|last| last.send_tick != packet.send_tick) {
                 self.timed_out.drain(..self.timed_out.len().saturating_sub(OVERDUE_ROUNDS - 1));
                 self.timed_out.push_back(packet);
             }
@@ -143,7 +153,7 @@ impl Sent {
         self.in_flight.pop_front();
         Some(PacketOutcome {
             number: packet.number,
-            round: packet.round,
+            send_tick: packet.send_tick,
             bytes: packet.bytes,
             acknowledged: packet.acknowledged,
         })

@@ -17,14 +17,14 @@ fn approach(groups: &[&[Message<'_>]]) -> ServerEvent<Lobby> {
     server.listen(far).unwrap();
     let (peer, mut now, mut groups) = (PeerId(0), Instant::now(), groups.iter());
     let mut connection = Connection::new(Bandwidth::Unlimited, now);
-    near.send(peer, &Notice::Greeting { version: WIRE_VERSION }.to_bytes());
+    near.send(peer, &ControlDatagram::Connect { version: WIRE_VERSION }.to_bytes());
     loop {
-        if connection.outbox.is_empty() {
-            groups.next().into_iter().copied().flatten().for_each(|message| _ = message.post(&mut connection.outbox));
+        if connection.outbox().is_empty() {
+            groups.next().into_iter().copied().flatten().for_each(|message| _ = message.post(connection.outbox_mut()));
         }
         let (capacity, buffer) = (near.capacity(peer), &mut PacketBuffer::default());
-        let outlet = Outlet { capacity, overhead: 0, buffer, emit: &mut |bytes| near.send(peer, bytes) };
-        let (mut packets, outbox) = connection.packet_builder(Round(0), now, outlet);
+        let sink = PacketSink { capacity, overhead: 0, buffer, emit: &mut |bytes| near.send(peer, bytes) };
+        let (mut packets, outbox) = connection.packet_builder(SendTick(0), now, sink);
         outbox.write(&mut packets, 0);
         packets.finish();
         server.receive(now);
@@ -35,7 +35,7 @@ fn approach(groups: &[&[Message<'_>]]) -> ServerEvent<Lobby> {
         now += Duration::from_millis(30);
         for event in events(&mut near, now) {
             if let Seen::Datagram(_, bytes) = event {
-                connection.open_packet(&bytes, now).unwrap();
+                connection.begin_read(&bytes, now).unwrap();
             }
         }
         while connection.poll_outcome(now).is_some() {}

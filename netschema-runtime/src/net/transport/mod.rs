@@ -97,7 +97,7 @@ pub trait Transport: Send + 'static {
 ///
 /// A queue that clients share drops the end of a burst, so a client that always came last would take all the loss. The
 /// directions follow the Thue-Morse sequence, which has no period for a client's frames to fall in with.
-pub(crate) fn in_turns<T>(mut peers: impl DoubleEndedIterator<Item = T>, round: u64) -> impl Iterator<Item = T> {
+pub(crate) fn in_fair_order<T>(mut peers: impl DoubleEndedIterator<Item = T>, round: u64) -> impl Iterator<Item = T> {
     let is_forwards = round.count_ones().is_multiple_of(2);
     std::iter::from_fn(move || if is_forwards { peers.next() } else { peers.next_back() })
 }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::arrival::{Arrival, InputStats};
-use super::timeline::{Stamped, Timeline};
+use super::report::{InputReport, InputStats};
+use super::timeline::{StampedInput, Timeline};
 use crate::Tick;
 use crate::protocol::InputId;
 
@@ -20,13 +20,13 @@ pub(crate) struct InputBuffer {
     /// The newest tick that a frame has brought.
     newest: Tick,
     /// What the client is yet to be told, oldest first.
-    reports: SmallVec<[Arrival; 1]>,
+    reports: SmallVec<[InputReport; 1]>,
     stats: InputStats,
 }
 
 impl InputBuffer {
     /// Keeps an input that arrived in the tick `now`. A late one can still be repeated, and a second for a tick is ignored.
-    pub(crate) fn insert(&mut self, id: InputId, input: Stamped, now: Tick) {
+    pub(crate) fn insert(&mut self, id: InputId, input: StampedInput, now: Tick) {
         let index = usize::from(id.0);
         if self.timelines.len() <= index {
             self.timelines.resize_with(index + 1, Timeline::default);
@@ -44,7 +44,7 @@ impl InputBuffer {
         }
         let known = std::mem::replace(&mut self.newest, newest);
         let missed = newest.min(Tick(now.0.saturating_sub(1))).since(known);
-        let arrival = Arrival { known, newest, arrived: now, missed };
+        let arrival = InputReport { known, newest, arrived: now, missed };
         let stats = self.stats.with(arrival);
         if let Some(report) = self.reports.last_mut().filter(|report| report.arrived == now) {
             report.missed += missed;
@@ -61,7 +61,7 @@ impl InputBuffer {
     /// Offers each waiting report to `send`, which says whether it had room. From these the client sets its input clock,
     /// and learns which presses to give again.
     #[inline]
-    pub(crate) fn send_reports(&mut self, mut send: impl FnMut(Arrival) -> bool) {
+    pub(crate) fn send_reports(&mut self, mut send: impl FnMut(InputReport) -> bool) {
         self.reports.retain(|&mut report| !send(report));
     }
 
@@ -86,7 +86,7 @@ mod tests {
         let (mut buffer, now) = (InputBuffer::default(), Tick(5000));
         let value = Snapshot::new(&[], &Form::default(), |_| None);
         for tick in (0..10_000).chain((0..10_000).rev()).chain([u64::MAX]).map(Tick) {
-            buffer.insert(InputId(0), Stamped { tick, view_time: tick.into(), value: value.clone() }, now);
+            buffer.insert(InputId(0), StampedInput { tick, view_time: tick.into(), value: value.clone() }, now);
         }
         let kept: Vec<u64> = buffer.timelines[0].newest_first().map(|input| input.tick.0).collect();
         assert_eq!(kept, Vec::from_iter((now.0..=now.0 + MAX_TICKS_AHEAD).rev()));

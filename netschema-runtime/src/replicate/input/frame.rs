@@ -1,9 +1,9 @@
 //! The layouts of input frames.
 //!
 //! Upstream, a frame has the inputs of one type for consecutive ticks, the newest first and each coded against the one
-//! after it; or it names a predicted object. Downstream, it has an [`Arrival`](super::Arrival).
+//! after it; or it names a predicted object. Downstream, it has an [`InputReport`](super::InputReport).
 
-use super::timeline::Stamped;
+use super::timeline::StampedInput;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::InputId;
@@ -22,14 +22,14 @@ const MAX_LAG: u64 = PARTS << 16;
 
 /// What a client says in an input frame.
 #[derive(Debug)]
-pub(crate) enum Upstream {
+pub(crate) enum InputFrame {
     /// The inputs up to this tick, which have been handed over one by one.
     Inputs(Tick),
     /// The client predicts this object, and wants an update even if the server has not changed it.
     Predicting(Slot),
 }
 
-impl Upstream {
+impl InputFrame {
     pub(super) fn write_predicting(out: &mut BitWriter, slot: Slot) {
         out.put_bool(false);
         out.put_golomb(slot.0.into(), 5);
@@ -40,10 +40,10 @@ impl Upstream {
     pub(super) fn write_inputs<'a>(
         out: &mut BitWriter,
         (id, table): (InputId, &InputTable),
-        inputs: impl Iterator<Item = &'a Stamped>,
+        inputs: impl Iterator<Item = &'a StampedInput>,
         max_bits: impl Fn(Tick) -> usize,
     ) -> usize {
-        let (frame_start, mut count, mut later) = (out.len(), 0, None::<&Stamped>);
+        let (frame_start, mut count, mut later) = (out.len(), 0, None::<&StampedInput>);
         for input in inputs.take(MAX_INPUTS) {
             let start = out.len();
             out.put_bool(true);
@@ -72,7 +72,7 @@ impl Upstream {
         input: &mut BitReader<'_>,
         tables: &[InputTable],
         now: Tick,
-        mut take: impl FnMut(InputId, Stamped),
+        mut take: impl FnMut(InputId, StampedInput),
     ) -> Result<Self, Malformed> {
         if !input.get_bool()? {
             let slot = u32::try_from(input.get_golomb(5)?).map_err(|_| Malformed("a slot of more than 32 bits"))?;
@@ -84,7 +84,7 @@ impl Upstream {
         let mut value = table.read(input, None)?;
         for tick in (0..=newest.0).rev().take(MAX_INPUTS).map(Tick) {
             let view_time = view_time_of(tick, lag);
-            take(InputId(index as u16), Stamped { tick, view_time, value: value.clone() });
+            take(InputId(index as u16), StampedInput { tick, view_time, value: value.clone() });
             if !input.get_bool()? {
                 return Ok(Self::Inputs(newest));
             }
@@ -95,7 +95,7 @@ impl Upstream {
     }
 }
 
-fn lag_of(Stamped { tick, view_time, .. }: &Stamped) -> u64 {
+fn lag_of(StampedInput { tick, view_time, .. }: &StampedInput) -> u64 {
     let whole = tick.since(view_time.tick).saturating_mul(PARTS).min(MAX_LAG);
     whole.saturating_sub((u64::from(view_time.part) * PARTS + 128) / 256)
 }

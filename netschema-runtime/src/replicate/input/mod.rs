@@ -2,18 +2,18 @@
 //!
 //! Nothing here knows a game's types or a connection, so inputs can be passed on from one buffer to another.
 
-mod arrival;
 mod buffer;
 mod frame;
 mod presses;
 mod relay;
+mod report;
 mod sender;
 mod timeline;
 
-pub(crate) use arrival::Arrival;
-pub use arrival::InputStats;
 pub(crate) use buffer::InputBuffer;
-pub(crate) use frame::Upstream;
+pub(crate) use frame::InputFrame;
+pub(crate) use report::InputReport;
+pub use report::InputStats;
 pub(crate) use sender::{HISTORY_TICKS, InputSender, InputTiming};
 pub(crate) use timeline::Timeline;
 

@@ -1,7 +1,7 @@
 //! Inputs on their way from an edge to its origin, each once and on its own.
 
 use super::buffer::InputBuffer;
-use super::timeline::Stamped;
+use super::timeline::StampedInput;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::InputId;
 use crate::protocol::input::InputTable;
@@ -10,7 +10,14 @@ use crate::{Tick, ViewTime};
 
 impl InputBuffer {
     /// Keeps an input, and unless it was here already or is of no more use, adds it to `out`.
-    pub(crate) fn relay(&mut self, id: InputId, input: Stamped, now: Tick, out: &mut BitWriter, tables: &[InputTable]) {
+    pub(crate) fn relay(
+        &mut self,
+        id: InputId,
+        input: StampedInput,
+        now: Tick,
+        out: &mut BitWriter,
+        tables: &[InputTable],
+    ) {
         let is_new = self.timeline(id).is_none_or(|timeline| {
             let is_known = || timeline.newest_first().any(|known| known.tick == input.tick);
             timeline.newest() < Some(input.tick) || (input.tick >= now && !is_known())
@@ -29,7 +36,7 @@ impl InputBuffer {
         while input.remaining() > 0 && input.get_bool()? {
             let (id, (tick, view_time)) = <(u16, (Tick, ViewTime))>::get(input)?;
             let table = tables.get(usize::from(id)).ok_or(Malformed("an unknown type of input"))?;
-            self.insert(InputId(id), Stamped { tick, view_time, value: table.read(input, None)? }, now);
+            self.insert(InputId(id), StampedInput { tick, view_time, value: table.read(input, None)? }, now);
         }
         Ok(())
     }

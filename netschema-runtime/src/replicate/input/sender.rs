@@ -5,10 +5,10 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::InputError;
-use super::arrival::{Arrival, InputStats};
-use super::frame::{MAX_INPUTS, Upstream};
+use super::frame::{InputFrame, MAX_INPUTS};
 use super::presses::Presses;
-use super::timeline::{Stamped, Timeline};
+use super::report::{InputReport, InputStats};
+use super::timeline::{StampedInput, Timeline};
 use crate::base::bits::BitWriter;
 use crate::base::ids::Slot;
 use crate::net::connection::{Frame, PacketBuilder};
@@ -90,7 +90,7 @@ impl InputSender {
         let held = table.without_pulses(&value);
         for tick in (0..count).rev().map(|age| Tick(due.0 - age)) {
             let press = if tick >= timing.safe.min(due) { presses.pop(tick, &held, table) } else { None };
-            timeline.insert(Stamped { tick, view_time, value: press.unwrap_or_else(|| held.clone()) });
+            timeline.insert(StampedInput { tick, view_time, value: press.unwrap_or_else(|| held.clone()) });
         }
         let oldest = Tick(due.since(Tick(HISTORY_TICKS)));
         timeline.forget_before(oldest);
@@ -99,13 +99,13 @@ impl InputSender {
     }
 
     /// Takes the server's report, and has the presses that missed their ticks wait for new ones.
-    pub(crate) fn on_arrival(&mut self, arrival: Arrival, tables: &[InputTable]) {
+    pub(crate) fn on_arrival(&mut self, arrival: InputReport, tables: &[InputTable]) {
         self.stats = Some(self.stats.unwrap_or_default().with(arrival));
         for (Source { timeline, presses, .. }, table) in self.sources.iter_mut().zip(tables) {
             presses.retry(arrival.missed_ticks());
             // The server has used none of those inputs, but it goes on to repeat the last.
             if let Some(last) = timeline.remove(arrival.missed_ticks()) {
-                timeline.insert(Stamped { value: table.without_pulses(&last.value), ..last });
+                timeline.insert(StampedInput { value: table.without_pulses(&last.value), ..last });
             }
         }
     }
@@ -142,7 +142,7 @@ impl InputSender {
         }
         for slot in self.predicting.drain(..) {
             self.bits.clear();
-            Upstream::write_predicting(&mut self.bits, slot);
+            InputFrame::write_predicting(&mut self.bits, slot);
             emit(packets, &self.bits, 0..self.bits.len());
         }
     }
@@ -162,7 +162,7 @@ impl Source {
         let Some(newest) = self.timeline.newest().filter(|&newest| newest >= earliest || newest > self.sent) else {
             return;
         };
-        let is_useful = |input: &&Stamped| input.tick >= earliest || newest.since(input.tick) < MIN_COPIES;
+        let is_useful = |input: &&StampedInput| input.tick >= earliest || newest.since(input.tick) < MIN_COPIES;
         let inputs = |written| self.timeline.newest_first().take_while(is_useful).skip(written);
         let frame_bits = packets.max_frame_bits();
         let max_bits = |tick| if tick > self.sent { frame_bits } else { frame_bits.min(copy_bits) };
@@ -170,7 +170,7 @@ impl Source {
         let (mut frames, mut written) = (SmallVec::<[(Tick, Range<usize>); 2]>::new(), 0);
         while let Some(first) = inputs(written).next().filter(|first| written == 0 || first.tick > self.sent) {
             let start = bits.len();
-            written += Upstream::write_inputs(bits, (id, table), inputs(written), max_bits);
+            written += InputFrame::write_inputs(bits, (id, table), inputs(written), max_bits);
             frames.push((first.tick, start..bits.len()));
         }
         // The oldest inputs are needed first.

@@ -11,7 +11,7 @@ use crate::{Tick, ViewTime};
 
 /// An input with the tick that it is for.
 #[derive(Clone, Debug)]
-pub(crate) struct Stamped {
+pub(crate) struct StampedInput {
     pub tick: Tick,
     pub view_time: ViewTime,
     pub value: Snapshot,
@@ -20,7 +20,7 @@ pub(crate) struct Stamped {
 #[derive(Debug, Default)]
 pub(crate) struct Timeline {
     /// By ascending tick.
-    inputs: VecDeque<Stamped>,
+    inputs: VecDeque<StampedInput>,
 }
 
 impl Timeline {
@@ -28,12 +28,12 @@ impl Timeline {
         Some(self.inputs.back()?.tick)
     }
 
-    pub(super) fn newest_first(&self) -> impl Iterator<Item = &Stamped> {
+    pub(super) fn newest_first(&self) -> impl Iterator<Item = &StampedInput> {
         self.inputs.iter().rev()
     }
 
     /// Adds an input, unless its tick has one.
-    pub(super) fn insert(&mut self, input: Stamped) {
+    pub(super) fn insert(&mut self, input: StampedInput) {
         if let Err(place) = self.inputs.binary_search_by_key(&input.tick, |input| input.tick) {
             self.inputs.insert(place, input);
         }
@@ -49,7 +49,7 @@ impl Timeline {
     }
 
     /// Takes out the inputs of some ticks, and returns the newest of them.
-    pub(super) fn remove(&mut self, ticks: Range<Tick>) -> Option<Stamped> {
+    pub(super) fn remove(&mut self, ticks: Range<Tick>) -> Option<StampedInput> {
         let [start, end] = [ticks.start, ticks.end].map(|tick| self.inputs.partition_point(|input| input.tick < tick));
         self.inputs.drain(start..end).next_back()
     }

@@ -14,8 +14,8 @@ use super::splice::Output;
 use crate::Tick;
 use crate::base::ids::Slot;
 use crate::base::mask::Mask;
-use crate::net::connection::{Frame, MessageId, Outbox, Topic};
-use crate::net::stats::Tally;
+use crate::net::connection::{Frame, MessageId, Outbox, StreamId};
+use crate::net::stats::ProfileCounters;
 use crate::value::view::View;
 use crate::world::store::{Object, Relation, Store};
 
@@ -36,7 +36,7 @@ pub(super) struct Bulk {
     /// Those whose end was decided, and waits for this reliable message.
     ended: Vec<Slot>,
     /// Its fields, if it is part of a profile.
-    tally: Tally,
+    tally: ProfileCounters,
 }
 
 impl Bulk {
@@ -73,7 +73,7 @@ impl Output<'_, '_> {
         let mut bytes = Vec::with_capacity(out.len() / 8 + 9);
         bytes.extend_from_slice(&tick.0.to_le_bytes());
         out.write_to(&mut bytes);
-        self.outbox.push(Topic::State, bytes)
+        self.outbox.push(StreamId::State, bytes)
     }
 }
 
@@ -196,7 +196,7 @@ impl StateSender {
                 output.packets.frame(Frame::Run).append(private, 1..private.len());
                 for &(slot, header) in bundle.iter() {
                     self.busy.insert(slot.block());
-                    if let Some((tally, terms)) = output.packets.tally().zip(header.terms) {
+                    if let Some((tally, terms)) = output.packets.profile().zip(header.terms) {
                         self.itemize(slot, terms, false, store, tally);
                     }
                     let due = Due { block: slot.block(), objects: slot.mask() };
@@ -251,9 +251,9 @@ impl StateSender {
         let message = output.post_private(tick);
         self.is_passed_over = false;
 
-        let (mut objects, mut tally) = (Vec::new(), Tally::default());
+        let (mut objects, mut tally) = (Vec::new(), ProfileCounters::default());
         for &(slot, header) in bundle.iter() {
-            if let Some(terms) = header.terms.filter(|_| output.packets.tally().is_some()) {
+            if let Some(terms) = header.terms.filter(|_| output.packets.profile().is_some()) {
                 self.itemize(slot, terms, true, store, &mut tally);
             }
             self.mark_bundled(slot, true, tick);
@@ -292,7 +292,7 @@ impl StateSender {
     }
 
     /// Makes each delivered reliable message the baseline of its objects. Every outcome that the outbox knows must be known here.
-    pub(crate) fn thaw_delivered(&mut self, outbox: &Outbox, store: &Store, mut profile: Option<&mut Tally>) {
+    pub(crate) fn thaw_delivered(&mut self, outbox: &Outbox, store: &Store, mut profile: Option<&mut ProfileCounters>) {
         self.thaw_copies(outbox);
         while let Some(index) = self.bulks.iter().position(|bulk| outbox.is_delivered(bulk.message)) {
             let Bulk { tick, objects, tally, .. } = self.bulks.swap_remove(index);

@@ -5,7 +5,7 @@ use super::run::Terms;
 use super::sender::StateSender;
 use crate::base::bits::BitWriter;
 use crate::base::ids::Slot;
-use crate::net::stats::{Account, Tally};
+use crate::net::stats::{ProfileCounters, ProfileKey};
 use crate::world::store::{Member, Store};
 
 impl StateSender {
@@ -17,7 +17,14 @@ impl StateSender {
 
     /// Adds the fields in the code of `slot` to `tally`. In a reliable message, a code has no token ids.
     #[cold]
-    pub(super) fn itemize(&self, slot: Slot, terms: Terms, in_message: bool, store: &Store, tally: &mut Tally) {
+    pub(super) fn itemize(
+        &self,
+        slot: Slot,
+        terms: Terms,
+        in_message: bool,
+        store: &Store,
+        tally: &mut ProfileCounters,
+    ) {
         let Some(subject) = self.subject(slot, terms, store) else { return };
         let members = &subject.object.newest().shape.members;
         let token_id = &mut |text: &[u32]| store.tokens.id_of(text).filter(|_| !in_message);
@@ -32,7 +39,7 @@ impl StateSender {
                 let lane = group.lanes().start;
                 let is_copy = |member: &Member| member.owners_copy.iter().any(|copy| copy.start == lane);
                 if let Some(member) = members.iter().find(|member| member.lanes.contains(&lane) || is_copy(member)) {
-                    tally.add(Account::Field(member.state, group.field), bits);
+                    tally.add(ProfileKey::Field(member.state, group.field), bits);
                 }
             },
         );

@@ -68,7 +68,7 @@ impl StateSender {
                     cut.objects -= left;
                     begun += usize::from(!cut.objects.is_empty());
                 }
-                if let Some((tally, terms)) = packets.tally().zip(header.terms) {
+                if let Some((tally, terms)) = packets.profile().zip(header.terms) {
                     let slots = parts[..begun].iter().flat_map(|part| part.block.slots(part.objects));
                     slots.for_each(|slot| self.itemize(slot, terms, false, store, tally));
                 }

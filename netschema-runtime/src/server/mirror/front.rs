@@ -9,8 +9,8 @@ use super::record::Note;
 use crate::ClientId;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::tables::Tables;
-use crate::replicate::input::Upstream;
-use crate::replicate::write::Proposal;
+use crate::replicate::input::InputFrame;
+use crate::replicate::owner_write::ReceivedWrite;
 use crate::server::Core;
 use crate::server::event::Event;
 use crate::server::remote::{Remote, Stage};
@@ -47,8 +47,8 @@ impl Front {
         self.has_asked_for_ids = false;
     }
 
-    pub(in crate::server) fn relay_write(&mut self, proposal: &Proposal, roles: Roles, tables: &Tables) {
-        let &Proposal { client, id, state, write_epoch, ref value, ref covered } = proposal;
+    pub(in crate::server) fn relay_write(&mut self, proposal: &ReceivedWrite, roles: Roles, tables: &Tables) {
+        let &ReceivedWrite { client, id, state, write_epoch, ref value, ref covered } = proposal;
         let form = &tables.state(state).form;
         let row = packed(|out| value.encode(out, &Baseline::of_defaults(&form.defaults), form)).into();
         self.notes.push(Note::Write {
@@ -70,15 +70,15 @@ impl Front {
         store: &Store,
     ) -> Result<(), Malformed> {
         let (now, tables, mut out) = (store.tick(), &store.tables.inputs, BitWriter::default());
-        match Upstream::read(input, tables, now, |id, input| remote.inputs.relay(id, input, now, &mut out, tables))? {
+        match InputFrame::read(input, tables, now, |id, input| remote.inputs.relay(id, input, now, &mut out, tables))? {
             // They would be too late, and would only add to the backlog.
-            Upstream::Inputs(_) if self.is_congested || out.is_empty() => {}
-            Upstream::Inputs(newest) => {
+            InputFrame::Inputs(_) if self.is_congested || out.is_empty() => {}
+            InputFrame::Inputs(newest) => {
                 let mut inputs = Vec::new();
                 out.write_to(&mut inputs);
                 self.notes.push(Note::Inputs { client: remote.id, newest, inputs: inputs.into() });
             }
-            Upstream::Predicting(slot) => remote.on_predicting(slot, store),
+            InputFrame::Predicting(slot) => remote.on_predicting(slot, store),
         }
         Ok(())
     }
@@ -102,7 +102,7 @@ impl Core {
             let Some(Remote { stage: Stage::Welcomed(welcome), connection, .. }) = roster.get(client) else {
                 return false;
             };
-            let is_ready = connection.outbox.is_delivered(*welcome);
+            let is_ready = connection.outbox().is_delivered(*welcome);
             front.notes.extend(is_ready.then_some(Note::Ready(client)));
             !is_ready
         });

@@ -11,7 +11,7 @@ use crate::ClientId;
 use crate::base::bits::{BitReader, Malformed};
 use crate::protocol::StateId;
 use crate::replicate::input::InputBuffer;
-use crate::replicate::write::Proposal;
+use crate::replicate::owner_write::ReceivedWrite;
 use crate::server::Core;
 use crate::server::event::Event;
 use crate::value::snapshot::Snapshot;
@@ -60,7 +60,7 @@ impl Core {
                     return Err(Malformed("a write that covers an unknown field"));
                 }
                 self.apply_write(
-                    Proposal { client, id, state, write_epoch: WriteEpoch(write_epoch), value, covered },
+                    ReceivedWrite { client, id, state, write_epoch: WriteEpoch(write_epoch), value, covered },
                     Roles(roles),
                 );
             }

@@ -7,10 +7,10 @@ use super::message::RunId;
 use super::rule::ClientRule;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::mask::{Block, Mask};
-use crate::net::connection::Notice;
+use crate::net::connection::ControlDatagram;
 use crate::protocol::rpc::Failure;
-use crate::replicate::call::Envelope;
-use crate::replicate::write::Fields;
+use crate::replicate::owner_write::FieldSet;
+use crate::replicate::rpc::RpcMessage;
 use crate::server::route::{Placement, Routed};
 use crate::value::wire::{BAD_FIELD, Bytes, Field, fields};
 use crate::{ClientId, DisconnectReason, NetId, Tick};
@@ -60,7 +60,7 @@ pub(in crate::server) enum Order {
     Rule(ClientId, ClientRule),
     Call(Routed, Placement),
     /// Word that a client's call has failed.
-    Notice(Envelope),
+    Notice(RpcMessage),
     /// The client's inputs up to `newest` reached the origin in this tick.
     InputsArrived {
         client: ClientId,
@@ -78,14 +78,14 @@ pub(in crate::server) enum Note {
         newest: Tick,
         inputs: Bytes,
     },
-    Call(ClientId, Envelope),
+    Call(ClientId, RpcMessage),
     Write {
         client: ClientId,
         id: NetId,
         state: u16,
         write_epoch: u64,
         row: Bytes,
-        covered: Fields,
+        covered: FieldSet,
         /// The writer's roles for the object, which only its edge knows.
         roles: u32,
     },
@@ -150,13 +150,13 @@ fields!(enum Note {
 impl Field for DisconnectReason {
     fn put(&self, out: &mut BitWriter) {
         let failure = if let Self::Transport(text) = self { Some(text.clone()) } else { None };
-        (failure, Bytes::from(Notice::Close(self.clone()).to_bytes())).put(out);
+        (failure, Bytes::from(ControlDatagram::Close(self.clone()).to_bytes())).put(out);
     }
 
     fn get(input: &mut BitReader<'_>) -> Result<Self, Malformed> {
         let (failure, notice) = <(Option<String>, Bytes)>::get(input)?;
-        match Notice::parse(&notice) {
-            Some(Notice::Close(reason)) => Ok(failure.map_or(reason, Self::Transport)),
+        match ControlDatagram::parse(&notice) {
+            Some(ControlDatagram::Close(reason)) => Ok(failure.map_or(reason, Self::Transport)),
             _ => Err(BAD_FIELD),
         }
     }

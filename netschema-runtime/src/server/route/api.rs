@@ -9,13 +9,13 @@ use crate::protocol::rpc::{
     Call, CallCounts, CallErrorKind, CallLoad, Caller, Dispatch, Failure, Outgoing, Peer, RequestId, ReturnPath, Sent,
 };
 use crate::protocol::{Protocol, RpcId, RpcOf};
-use crate::replicate::call::{Envelope, Role};
+use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::server::{Core, Server};
 use crate::value::codec::{DecodeError, Replicated};
 use crate::value::layout::Recipients;
 use crate::{ClientId, DisconnectReason, Error};
 
-type Validator<P> = Box<dyn FnMut(&Server<P>, &Envelope) -> Result<bool, DecodeError> + Send>;
+type Validator<P> = Box<dyn FnMut(&Server<P>, &RpcMessage) -> Result<bool, DecodeError> + Send>;
 
 pub(in crate::server) type Validators<P> = FxHashMap<RpcId, Validator<P>>;
 
@@ -32,7 +32,7 @@ impl<P: Protocol> Server<P> {
         mut validator: impl FnMut(&Self, &Call<R>) -> bool + Send + 'static,
     ) {
         let untyped =
-            move |server: &Self, call: &Envelope| Ok(validator(server, &call.info.with(R::decode(&call.args)?)));
+            move |server: &Self, call: &RpcMessage| Ok(validator(server, &call.info.with(R::decode(&call.args)?)));
         self.call_validators.insert(R::ID, Box::new(untyped));
         self.core.router.unvalidated.retain(|&rpc| rpc != R::ID);
     }
@@ -88,13 +88,13 @@ impl<P: Protocol> Server<P> {
         self.core.router.arrivals.finish_relaying(&mut self.core.events);
     }
 
-    pub(in crate::server) fn hand_over(&mut self, call: &Envelope) -> Option<P::ServerRpc> {
+    pub(in crate::server) fn hand_over(&mut self, call: &RpcMessage) -> Option<P::ServerRpc> {
         P::server_rpc(call.rpc, call.info, &call.args).inspect_err(|error| self.expel(call, error)).ok()
     }
 
     /// Passes on a call in a client's name unless it is refused, and says whether it is to run here.
-    fn admit(&mut self, call: &mut Envelope) -> bool {
-        if call.role != Role::Call {
+    fn admit(&mut self, call: &mut RpcMessage) -> bool {
+        if call.message_type != MessageType::Call {
             return self.core.pass_on(call);
         }
         let failure = match self.core.recheck(call) {
@@ -112,7 +112,7 @@ impl<P: Protocol> Server<P> {
         false
     }
 
-    fn is_valid(&mut self, call: &Envelope) -> Result<bool, DecodeError> {
+    fn is_valid(&mut self, call: &RpcMessage) -> Result<bool, DecodeError> {
         if let Some(mut validator) = self.call_validators.remove(&call.rpc) {
             let verdict = validator(self, call);
             self.call_validators.insert(call.rpc, validator);
@@ -124,7 +124,7 @@ impl<P: Protocol> Server<P> {
     }
 
     /// Disconnects the client that sent unreadable arguments.
-    fn expel(&mut self, call: &Envelope, error: &DecodeError) {
+    fn expel(&mut self, call: &RpcMessage, error: &DecodeError) {
         _ = self.core.dismiss(call.info.back.origin, DisconnectReason::Violation(error.to_string()));
     }
 }

@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::queue::{self, EventQueue};
 use crate::protocol::tables::Tables;
-use crate::replicate::call::{Channel, Envelope, Role};
+use crate::replicate::rpc::{Channel, MessageType, RpcMessage};
 use crate::server::event::Event;
 use crate::value::layout::{OutOfView, Recipients, Routing};
 use crate::{ClientId, NetId};
@@ -48,7 +48,7 @@ enum Stage {
 /// A call or a reply in a client's name, which has passed the checks that need no types.
 #[derive(Debug)]
 pub(in crate::server) struct Arrival {
-    pub(super) call: Envelope,
+    pub(super) call: RpcMessage,
     stage: Stage,
 }
 
@@ -115,7 +115,7 @@ impl Arrivals {
         self.weights.get(&client).copied().unwrap_or(0)
     }
 
-    pub(super) fn push(&mut self, call: Envelope, events: &mut EventQueue<Event>) {
+    pub(super) fn push(&mut self, call: RpcMessage, events: &mut EventQueue<Event>) {
         let bytes = call.args.len();
         if let Some(client) = call.info.back.origin.some() {
             *self.weights.entry(client).or_default() += queue::weight(bytes);
@@ -125,7 +125,7 @@ impl Arrivals {
         events.push_sized(Event::Arrived(Arrival { call, stage: Stage::New }), bytes);
     }
 
-    fn subtract_weight(&mut self, call: &Envelope) {
+    fn subtract_weight(&mut self, call: &RpcMessage) {
         let Entry::Occupied(mut entry) = self.weights.entry(call.info.back.origin) else { return };
         *entry.get_mut() -= queue::weight(call.args.len());
         self.weight -= queue::weight(call.args.len());
@@ -186,7 +186,7 @@ impl Arrivals {
             let target = self.unsettled.get(&channel).filter(|_| routing.reliable);
             return target.inspect(|&&target| _ = self.contended.insert(channel, target)).is_some();
         }
-        if routing.global || call.role != Role::Call || arrival.is_cleared() {
+        if routing.global || call.message_type != MessageType::Call || arrival.is_cleared() {
             return false;
         }
         let awaits_handler = channel.caller.is_some_and(|caller| self.unhandled.contains(&caller));
@@ -200,7 +200,7 @@ impl Arrivals {
     }
 
     /// Notes that the game is given a call.
-    pub(super) fn on_handed_over(&mut self, call: &Envelope, handling: Handling, tables: &Tables) {
+    pub(super) fn on_handed_over(&mut self, call: &RpcMessage, handling: Handling, tables: &Tables) {
         let routing = &tables.rpc(call.rpc).routing;
         if handling == Handling::Later && routing.reliable && routing.to == Recipients::Server {
             self.unhandled.extend(call.calling_client());
@@ -240,7 +240,7 @@ impl Arrivals {
 
     /// The call of a new event, if it is to be relayed without waiting for the game to poll it. If so,
     /// [`Arrivals::on_checked`] must follow.
-    pub(super) fn relay_of(&mut self, event: &mut Event, tables: &Tables) -> Option<Envelope> {
+    pub(super) fn relay_of(&mut self, event: &mut Event, tables: &Tables) -> Option<RpcMessage> {
         let Event::Arrived(arrival @ Arrival { stage: Stage::New, .. }) = event else { return None };
         let routing = &arrival.call.routing(tables);
         self.new_arrivals -= 1;
@@ -263,7 +263,7 @@ impl Arrivals {
     }
 
     /// Records that the call of an event has been checked and relayed. It is given if it is still to run here.
-    pub(super) fn on_checked(&mut self, event: &mut Event, to_run: Option<Envelope>) {
+    pub(super) fn on_checked(&mut self, event: &mut Event, to_run: Option<RpcMessage>) {
         let Event::Arrived(arrival) = event else { return };
         match to_run {
             Some(call) => *arrival = Arrival { call, stage: Stage::Cleared },

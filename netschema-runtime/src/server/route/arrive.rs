@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use crate::base::bits::Malformed;
 use crate::base::ids::ClientIndex;
-use crate::net::connection::Round;
+use crate::net::connection::SendTick;
 use crate::protocol::rpc::{Caller, Failure};
-use crate::replicate::call::{Envelope, Role};
+use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::server::Core;
 use crate::server::mirror::Note;
 use crate::value::codec::whole::{check, check_finite};
@@ -26,7 +26,7 @@ impl Core {
     ) -> Result<(), DisconnectReason> {
         let Some(remote) = self.roster.at_mut(index) else { return Ok(()) };
         let (client, mut due) = (remote.id, Vec::new());
-        let has_reached = |target, stamp: Tick| self.owners.inflow.has_reached(client, target, Round(stamp.0));
+        let has_reached = |target, stamp: Tick| self.owners.inflow.has_reached(client, target, SendTick(stamp.0));
         remote.calls_in.release(now, has_reached, |call| due.push(call));
         due.into_iter().try_for_each(|call| self.on_call(client, call, now))
     }
@@ -34,14 +34,14 @@ impl Core {
     pub(in crate::server) fn on_call(
         &mut self,
         client: ClientId,
-        mut call: Envelope,
+        mut call: RpcMessage,
         now: Instant,
     ) -> Result<(), DisconnectReason> {
         call.info.back.origin = client;
         call.info.tick = call.info.tick.min(self.store.tick());
         call.info.view_time = call.info.view_time.min(call.info.tick.into());
-        match call.role {
-            Role::Call if self.store.tables.rpc(call.rpc).routing.from != Callers::Server => {
+        match call.message_type {
+            MessageType::Call if self.store.tables.rpc(call.rpc).routing.from != Callers::Server => {
                 let screened = self.screen(client, &mut call, now);
                 if screened.is_ok() {
                     check_finite(&self.store.tables.rpc(call.rpc).arguments.layout(), &call.args)
@@ -56,17 +56,17 @@ impl Core {
                 }
                 Ok(())
             }
-            Role::Reply if let Some(front) = &mut self.front => {
+            MessageType::Reply if let Some(front) = &mut self.front => {
                 front.notes.push(Note::Call(client, call));
                 Ok(())
             }
-            Role::Reply => self.on_reply(client, call),
+            MessageType::Reply => self.on_reply(client, call),
             _ => Err(Malformed("a call that a client may not make").into()),
         }
     }
 
     /// Applies the checks that an honest client can fail, by a race or by haste.
-    fn screen(&mut self, client: ClientId, call: &mut Envelope, now: Instant) -> Result<(), Failure> {
+    fn screen(&mut self, client: ClientId, call: &mut RpcMessage, now: Instant) -> Result<(), Failure> {
         let (descriptor, target) = (self.store.tables.rpc(call.rpc), call.info.target);
         let routing = &descriptor.routing;
         // An edge has checked its client's rate and view.
@@ -104,7 +104,7 @@ impl Core {
                 .is_ok_and(|index| self.interest.is_in_audience(index, object.id.slot, audience))
     }
 
-    fn on_reply(&mut self, client: ClientId, mut reply: Envelope) -> Result<(), DisconnectReason> {
+    fn on_reply(&mut self, client: ClientId, mut reply: RpcMessage) -> Result<(), DisconnectReason> {
         let (request, requests) = (reply.info.back.request, &mut self.router.outcomes.requests);
         let layout = self.store.tables.rpc(reply.rpc).reply.ok_or(Malformed("a reply to a call that has none"))?;
         check(layout, &reply.args).map_err(|error| DisconnectReason::Violation(error.to_string()))?;
@@ -119,18 +119,18 @@ impl Core {
         } else {
             requests.close(request);
             (reply.info.target, reply.info.caller) = (asked.target, Caller::Client(client));
-            self.arrive(reply.in_return(Role::Reply, asked.back));
+            self.arrive(reply.in_return(MessageType::Reply, asked.back));
         }
         Ok(())
     }
 
     /// Lines a call up for the game's checks.
-    pub(super) fn arrive(&mut self, call: Envelope) {
+    pub(super) fn arrive(&mut self, call: RpcMessage) {
         self.router.arrivals.push(call, &mut self.events);
     }
 
     /// Checks a call again when its turn has come. The handlers before it may have destroyed its target or given it away.
-    pub(super) fn recheck(&self, call: &mut Envelope) -> Result<(), Failure> {
+    pub(super) fn recheck(&self, call: &mut RpcMessage) -> Result<(), Failure> {
         let descriptor = self.store.tables.rpc(call.rpc);
         let owner = check_target(descriptor, self.store.get(call.info.target).ok())?;
         let is_from_game = call.info.back.origin == ClientId::NONE;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::outcome::Reporter;
 use super::{Pending, Routed, Router};
 use crate::protocol::rpc::Failure;
-use crate::replicate::call::{Envelope, deadline};
+use crate::replicate::rpc::{RpcMessage, deadline};
 use crate::replicate::state::TargetCopy;
 use crate::server::Core;
 use crate::server::remote::Remote;
@@ -114,7 +114,7 @@ impl Remote {
     }
 
     /// `is_late` if the target was shown to this client only after the call.
-    pub(super) fn judge(&self, call: &Envelope, routing: &Routing, is_late: bool, store: &Store) -> Verdict {
+    pub(super) fn judge(&self, call: &RpcMessage, routing: &Routing, is_late: bool, store: &Store) -> Verdict {
         let in_view = !routing.global && !is_late && self.has_in_view(call.info.target, routing, store);
         // A request must end, and a call to an owner need not have declared that it may be dropped.
         let must_tell = store.tables.rpc(call.rpc).reply.is_some() || routing.to == Recipients::Owner;
@@ -151,7 +151,7 @@ impl Remote {
                 self.state.hold(copy, view);
             }
         }
-        self.calls_out.push(&routed.call, needs, relayed_from, &store.tables, &mut self.connection.outbox);
+        self.calls_out.push(&routed.call, needs, relayed_from, &store.tables, self.connection.outbox_mut());
         true
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::ClientId;
 use crate::protocol::rpc::{CallErrorKind, CallLoad, Caller, Failure, Outgoing, RequestId, ReturnPath, Sent};
-use crate::replicate::call::{Envelope, Load, Role};
+use crate::replicate::rpc::{Load, MessageType, RpcMessage};
 use crate::server::Core;
 use crate::value::layout::{Callers, Recipients};
 use crate::world::target::check_target;
@@ -17,11 +17,11 @@ impl Core {
         call: Outgoing,
         caller: Caller,
     ) -> Result<(Sent, RequestId), CallErrorKind> {
-        let (target, call) = (call.target, Envelope::new(call, self.store.tick()));
+        let (target, call) = (call.target, RpcMessage::new(call, self.store.tick()));
         self.make(call, caller).map_err(|failure| failure.kind(target))
     }
 
-    fn make(&mut self, mut call: Envelope, caller: Caller) -> Result<(Sent, RequestId), Failure> {
+    fn make(&mut self, mut call: RpcMessage, caller: Caller) -> Result<(Sent, RequestId), Failure> {
         let descriptor = self.store.tables.rpc(call.rpc);
         let routing = &descriptor.routing;
         let owner = check_target(descriptor, self.store.get(call.info.target).ok())?;
@@ -61,7 +61,7 @@ impl Core {
 
     /// Takes a reply from the game.
     pub(in crate::server) fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
-        let reply = Envelope::new(reply, self.store.tick()).in_return(Role::Reply, back);
+        let reply = RpcMessage::new(reply, self.store.tick()).in_return(MessageType::Reply, back);
         if back.origin == ClientId::NONE {
             self.reporter().end_request(back.request, Ok(reply.args));
         } else if self.roster.joined_index(back.origin).is_ok() || self.is_guest(back.origin) {

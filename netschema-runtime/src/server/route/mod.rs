@@ -1,7 +1,7 @@
 //! Where calls go.
 //!
 //! A call is [made](make) by the game or [arrives](arrive) from a client, whose calls the game then [checks](api). From
-//! there both are plain [`Envelope`]s that know nothing of types or connections: [`Core::pass_on`] takes any that is
+//! there both are plain [`RpcMessage`]s that know nothing of types or connections: [`Core::pass_on`] takes any that is
 //! cleared. At the end of the tick they are [delivered](deliver) or [wait](waiting), and the [outcome] of those that
 //! fail goes back to their origin.
 
@@ -36,7 +36,7 @@ use crate::base::ids::ClientIndex;
 use crate::base::queue::EventQueue;
 use crate::protocol::RpcId;
 use crate::protocol::rpc::Failure;
-use crate::replicate::call::{Envelope, Load, MAX_CLIENT_REQUESTS, Role};
+use crate::replicate::rpc::{Load, MAX_CLIENT_REQUESTS, MessageType, RpcMessage};
 use crate::value::layout::{Callers, ProtocolTables, Recipients, Routing};
 use crate::{ClientId, Error};
 
@@ -46,7 +46,7 @@ const GRACE_SECONDS: u64 = 2;
 /// A call that is cleared to go to clients.
 #[derive(Clone, Debug)]
 pub(super) struct Routed {
-    call: Envelope,
+    call: RpcMessage,
     /// Tells it from every other call, whichever recipient it is held for.
     serial: u64,
     /// Whether it came from a client.
@@ -79,7 +79,7 @@ impl Router {
     #[cfg(feature = "__testing")]
     pub(super) fn start_at(&mut self, count: u64) {
         self.serial = count;
-        crate::replicate::call::testing::start_requests_at(&mut self.outcomes.requests, count);
+        crate::replicate::rpc::testing::start_requests_at(&mut self.outcomes.requests, count);
     }
 
     pub(super) fn new(protocol: &ProtocolTables) -> Self {
@@ -131,9 +131,9 @@ impl Core {
 
     /// Sends on a call that was made by a client, or in its name, and has passed every check. Says whether it also runs
     /// here.
-    fn pass_on(&mut self, call: &Envelope) -> bool {
+    fn pass_on(&mut self, call: &RpcMessage) -> bool {
         let descriptor = self.store.tables.rpc(call.rpc);
-        let to = (call.role == Role::Call).then_some(descriptor.routing.to);
+        let to = (call.message_type == MessageType::Call).then_some(descriptor.routing.to);
         if to == Some(Recipients::Server) {
             return true;
         }
@@ -150,7 +150,7 @@ impl Core {
         to == Some(Recipients::All)
     }
 
-    fn run_here(&mut self, call: Envelope) {
+    fn run_here(&mut self, call: RpcMessage) {
         let bytes = call.args.len();
         self.events.push_sized(Event::Call(call), bytes);
     }

@@ -8,7 +8,7 @@ use crate::ClientId;
 use crate::base::queue::EventQueue;
 use crate::protocol::rpc::{CallCounts, CallInfo, Failure, RequestId};
 use crate::protocol::tables::Tables;
-use crate::replicate::call::{Asked, Envelope, Load, Requests};
+use crate::replicate::rpc::{Load, PendingRequest, PendingRequests, RpcMessage};
 use crate::server::Core;
 use crate::server::event::Event;
 use crate::server::roster::Roster;
@@ -22,10 +22,10 @@ const MAX_TOLD: usize = 4096;
 #[derive(Debug, Default)]
 pub(super) struct Outcomes {
     /// The server's own, and those that it has relayed.
-    pub requests: Requests,
+    pub requests: PendingRequests,
     pub counts: CallCounts,
     /// The notices of failure that each client is still to be sent.
-    pub owed: BTreeMap<ClientId, VecDeque<Envelope>>,
+    pub owed: BTreeMap<ClientId, VecDeque<RpcMessage>>,
     /// On an edge, the reliable calls that could not reach a client. The origin decides who hears of them.
     pub for_origin: Option<Vec<(Routed, ClientId, Failure)>>,
     /// The serials of the relayed calls to several clients that have failed most recently. The caller hears of each once,
@@ -52,7 +52,7 @@ impl Outcomes {
         self.owed.retain(|&client, owed| {
             let Ok(remote) = roster.get_mut(client) else { return false };
             while let Some(notice) = owed.pop_front_if(|_| remote.calls_out.has_room(Load::default())) {
-                remote.calls_out.push(&notice, None, None, tables, &mut remote.connection.outbox);
+                remote.calls_out.push(&notice, None, None, tables, remote.connection.outbox_mut());
             }
             !owed.is_empty()
         });
@@ -74,7 +74,7 @@ impl Core {
 
 impl Reporter<'_> {
     /// A call in a client's name has not passed the checks.
-    pub(super) fn refuse(&mut self, call: &Envelope, failure: Failure) {
+    pub(super) fn refuse(&mut self, call: &RpcMessage, failure: Failure) {
         self.outcomes.counts.refused += 1;
         self.report(call, ClientId::NONE, failure);
     }
@@ -93,13 +93,13 @@ impl Reporter<'_> {
         }
     }
 
-    fn report(&mut self, call: &Envelope, client: ClientId, failure: Failure) {
+    fn report(&mut self, call: &RpcMessage, client: ClientId, failure: Failure) {
         let (descriptor, CallInfo { target, back, .. }) = (self.tables.rpc(call.rpc), call.info);
         if !descriptor.routing.reliable {
             return;
         }
         if back.origin != ClientId::NONE {
-            self.owe(Envelope::failure(call.rpc, target, failure, back));
+            self.owe(RpcMessage::failure(call.rpc, target, failure, back));
         } else if descriptor.reply.is_some() {
             self.end_request(back.request, Err(failure));
         } else {
@@ -107,7 +107,7 @@ impl Reporter<'_> {
         }
     }
 
-    pub(super) fn owe(&mut self, notice: Envelope) {
+    pub(super) fn owe(&mut self, notice: RpcMessage) {
         self.outcomes.owed.entry(notice.to).or_default().push_back(notice);
     }
 
@@ -118,10 +118,10 @@ impl Reporter<'_> {
         }
     }
 
-    pub(super) fn conclude(&mut self, asked: &Asked, result: Result<Arc<[u8]>, Failure>) {
+    pub(super) fn conclude(&mut self, asked: &PendingRequest, result: Result<Arc<[u8]>, Failure>) {
         match result {
             Err(failure) if asked.back.origin != ClientId::NONE => {
-                self.owe(Envelope::failure(asked.rpc, asked.target, failure, asked.back));
+                self.owe(RpcMessage::failure(asked.rpc, asked.target, failure, asked.back));
             }
             _ => {
                 let outcome = asked.outcome(result);

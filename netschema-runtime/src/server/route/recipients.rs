@@ -2,7 +2,7 @@
 
 use super::Routed;
 use crate::ClientId;
-use crate::replicate::call::Envelope;
+use crate::replicate::rpc::RpcMessage;
 use crate::server::Core;
 use crate::value::layout::{OutOfView, Recipients};
 
@@ -30,7 +30,7 @@ pub(super) struct Pending {
 
 impl Core {
     /// Takes a call for clients.
-    pub(super) fn route(&mut self, call: Envelope, is_relayed: bool) {
+    pub(super) fn route(&mut self, call: RpcMessage, is_relayed: bool) {
         let (routing, target) = (&call.routing(&self.store.tables), call.info.target);
         let mut placement = Placement::default();
         if let Some(audience) = self.store.tables.audience_of(routing) {

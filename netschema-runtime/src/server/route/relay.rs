@@ -10,7 +10,7 @@ use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
 use crate::protocol::tables::Tables;
-use crate::replicate::call::{Envelope, Role};
+use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::server::Core;
 use crate::server::mirror::{Note, Order, Origin};
 use crate::value::layout::Routing;
@@ -21,8 +21,8 @@ fields!(struct RequestId { 0 });
 fields!(struct ReturnPath { origin, request });
 fields!(enum Caller { 0 Server, 1 Client(client) });
 fields!(struct CallInfo { target, caller, by_owner, tick, view_time, back });
-fields!(enum Role { 0 Call, 1 Reply, 2 Failure(failure) });
-fields!(struct Envelope { rpc, role, info, to, args });
+fields!(enum MessageType { 0 Call, 1 Reply, 2 Failure(failure) });
+fields!(struct RpcMessage { rpc, message_type, info, to, args });
 fields!(struct Routed { call, serial, is_relayed });
 fields!(struct Placement { group, follows_old_rules, changed_clients });
 
@@ -36,7 +36,7 @@ impl Field for Failure {
     }
 }
 
-impl Envelope {
+impl RpcMessage {
     /// Fails unless the protocol has its RPC.
     pub(in crate::server) fn check(&self, tables: &Tables) -> Result<(), Malformed> {
         tables.protocol.rpcs.get(usize::from(self.rpc.0)).map(|_| ()).ok_or(Malformed("an unknown RPC"))
@@ -93,7 +93,7 @@ impl Core {
     }
 
     /// On an edge, takes word that a client's call has failed.
-    pub(in crate::server) fn on_notice_owed(&mut self, notice: Envelope) -> Result<(), Malformed> {
+    pub(in crate::server) fn on_notice_owed(&mut self, notice: RpcMessage) -> Result<(), Malformed> {
         notice.check(&self.store.tables).map(|()| self.reporter().owe(notice))
     }
 

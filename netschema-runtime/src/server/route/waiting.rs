@@ -10,7 +10,7 @@ use super::deliver::Verdict;
 use super::outcome::Reporter;
 use crate::NetId;
 use crate::protocol::rpc::{Caller, Failure};
-use crate::replicate::call::{Envelope, Load, Occupancy};
+use crate::replicate::rpc::{Load, Occupancy, RpcMessage};
 use crate::server::remote::Remote;
 use crate::value::layout::Routing;
 use crate::world::store::Store;
@@ -47,7 +47,7 @@ impl Waiting {
     }
 
     /// Whether a new call would overtake one that waits.
-    pub(super) fn holds_up(&self, call: &Envelope, routing: &Routing) -> bool {
+    pub(super) fn holds_up(&self, call: &RpcMessage, routing: &Routing) -> bool {
         keeps_line(routing)
             && self.lines.get(&call.info.target).is_some_and(|line| line.stalled.contains(&call.info.caller))
     }
@@ -57,7 +57,7 @@ impl Waiting {
         if !self.occupancy.admits(routed.relayed_from(), routed.call.args.len()) {
             return false;
         }
-        let Envelope { info, args, .. } = &routed.call;
+        let RpcMessage { info, args, .. } = &routed.call;
         let line = self.lines.entry(info.target).or_default();
         if keeps_line(&routing) && !line.stalled.contains(&info.caller) {
             line.stalled.push(info.caller);

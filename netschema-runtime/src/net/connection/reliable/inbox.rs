@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{
-    ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, Topic, UNIT_BYTES, bytes_of,
+    ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, bytes_of,
     units_of,
 };
 use crate::base::bits::{BitReader, Malformed};
@@ -68,9 +68,10 @@ impl Inbox {
         &mut self,
         input: &mut BitReader<'_>,
         quota: Quota,
-    ) -> Result<Option<(Topic, Vec<u8>)>, Malformed> {
+    ) -> Result<Option<(StreamId, Vec<u8>)>, Malformed> {
         let id = MessageId(input.get_golomb(ID_ORDER)?.min(u64::MAX - 1));
-        let topic = *Topic::ALL.get(input.get(Topic::BITS)? as usize).ok_or(Malformed("an unknown kind of message"))?;
+        let stream =
+            *StreamId::ALL.get(input.get(StreamId::BITS)? as usize).ok_or(Malformed("an unknown kind of message"))?;
         let len = usize::try_from(input.get_golomb(LEN_ORDER)?).unwrap_or(usize::MAX);
         let mut units = 0..1;
         if len > UNIT_BYTES {
@@ -99,7 +100,7 @@ impl Inbox {
         if self.delivered.len() > MAX_GAPS {
             return Err(Malformed("too many messages left out"));
         }
-        Ok(Some((topic, bytes)))
+        Ok(Some((stream, bytes)))
     }
 
     /// Adds a fragment to its reliable message, and returns how many units that still lacks.
@@ -152,7 +153,7 @@ mod tests {
     fn offer(inbox: &mut Inbox, id: u64, len: usize, unit: u64, quota: Quota) -> Result<Option<Vec<u8>>, &'static str> {
         let (mut out, mut bytes) = (BitWriter::default(), Vec::new());
         out.put_golomb(id, ID_ORDER);
-        out.put(Topic::Call as u64, Topic::BITS);
+        out.put(StreamId::Call as u64, StreamId::BITS);
         out.put_golomb(len as u64, LEN_ORDER);
         if len > UNIT_BYTES {
             out.put_golomb(unit, 0);

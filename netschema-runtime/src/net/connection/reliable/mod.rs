@@ -31,14 +31,14 @@ pub(crate) struct MessageId(u64);
 
 /// The stream that a reliable message belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Topic {
-    Control,
+pub(crate) enum StreamId {
+    Handshake,
     State,
     Call,
 }
 
-impl Topic {
-    const ALL: [Self; 3] = [Self::Control, Self::State, Self::Call];
+impl StreamId {
+    const ALL: [Self; 3] = [Self::Handshake, Self::State, Self::Call];
     const BITS: u32 = 2;
 }
 

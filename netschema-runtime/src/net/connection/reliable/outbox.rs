@@ -6,18 +6,18 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, Topic, UNIT_BYTES, bytes_of,
+    ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, bytes_of,
     units_of,
 };
 use crate::base::bits::golomb_len;
 use crate::net::connection::ranges::Ranges;
 use crate::net::connection::{Frame, PacketBuilder, PacketNumber, PacketOutcome};
-use crate::net::stats::Account;
+use crate::net::stats::ProfileKey;
 
 #[derive(Debug)]
 struct Outgoing {
-    topic: Topic,
-    account: Account,
+    stream: StreamId,
+    account: ProfileKey,
     bytes: Vec<u8>,
     /// The units to send, or to send again.
     due: Ranges,
@@ -110,11 +110,11 @@ impl Outbox {
             && (backlog().nth(OPEN_MESSAGES - 1).is_none() || backlog().sum::<usize>() < allowance.min(OPEN_BYTES))
     }
 
-    pub(crate) fn push(&mut self, topic: Topic, bytes: Vec<u8>) -> MessageId {
-        self.push_for(topic, if topic == Topic::State { Account::State } else { Account::Connection }, bytes)
+    pub(crate) fn push(&mut self, stream: StreamId, bytes: Vec<u8>) -> MessageId {
+        self.push_for(stream, if stream == StreamId::State { ProfileKey::State } else { ProfileKey::Connection }, bytes)
     }
 
-    pub(crate) fn push_for(&mut self, topic: Topic, account: Account, bytes: Vec<u8>) -> MessageId {
+    pub(crate) fn push_for(&mut self, stream: StreamId, account: ProfileKey, bytes: Vec<u8>) -> MessageId {
         let (id, units) = (MessageId(self.next), units_of(bytes.len()));
         self.next += 1;
         self.posted_bytes = self.posted_bytes.wrapping_add(bytes.len());
@@ -122,7 +122,7 @@ impl Outbox {
         if units == 1 { &mut queue.due } else { &mut queue.waiting }.push_back(id);
         let mut due = Ranges::default();
         due.insert(0..units);
-        self.messages.insert(id, Outgoing { topic, account, bytes, due, acknowledged: Ranges::default() });
+        self.messages.insert(id, Outgoing { stream, account, bytes, due, acknowledged: Ranges::default() });
         id
     }
 
@@ -199,7 +199,7 @@ fn write_fragment(
 ) -> Option<Range<u64>> {
     let (len, due) = (message.bytes.len(), message.due.iter().next()?);
     let place_bits = if len > UNIT_BYTES { 2 * golomb_len(due.end, 0) } else { 0 };
-    let header = golomb_len(id.0, ID_ORDER) + Topic::BITS as usize + golomb_len(len as u64, LEN_ORDER) + place_bits;
+    let header = golomb_len(id.0, ID_ORDER) + StreamId::BITS as usize + golomb_len(len as u64, LEN_ORDER) + place_bits;
     if (spare > 0 && packets.allowance() <= spare) || !packets.reserve(header + 8 * len.min(UNIT_BYTES)) {
         return None;
     }
@@ -208,7 +208,7 @@ fn write_fragment(
     let units = due.start..due.end.min(due.start + fitting.max(1) as u64);
     let out = packets.frame_for(Frame::Fragment, message.account);
     out.put_golomb(id.0, ID_ORDER);
-    out.put(message.topic as u64, Topic::BITS);
+    out.put(message.stream as u64, StreamId::BITS);
     out.put_golomb(len as u64, LEN_ORDER);
     if len > UNIT_BYTES {
         out.put_golomb(units.start, 0);

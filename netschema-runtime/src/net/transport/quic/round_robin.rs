@@ -10,7 +10,7 @@ use super::connection::{Connection, Progress};
 use super::settings::DATAGRAMS_PER_FLUSH;
 use super::socket::{Socket, WRITE_BATCH};
 use super::writer::Writer;
-use crate::net::transport::{PeerId, in_turns};
+use crate::net::transport::{PeerId, in_fair_order};
 
 pub(super) struct RoundRobin {
     /// The connections that may have more to send in this flush, in the order of their turns.
@@ -40,7 +40,7 @@ impl RoundRobin {
         writer: &mut Writer,
     ) {
         let peers = connections.range(self.first..).chain(connections.range(..self.first)).map(|(&peer, _)| peer);
-        self.line.extend(in_turns(peers, self.whole_flushes));
+        self.line.extend(in_fair_order(peers, self.whole_flushes));
         let (mut sent, mut longest_queue) = (0, 0);
         while writer.unblock(socket) {
             let Some(peer) = self.line.pop_front() else {

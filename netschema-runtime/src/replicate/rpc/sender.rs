@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::{self, Order};
-use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS, Occupancy};
+use super::{Channel, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS, Occupancy, RpcMessage};
 use crate::base::bits::BitWriter;
-use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, Topic};
-use crate::net::stats::Account;
+use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, StreamId};
+use crate::net::stats::ProfileKey;
 use crate::protocol::rpc::CallLoad;
 use crate::protocol::tables::Tables;
 use crate::value::layout::Routing;
@@ -30,14 +30,14 @@ struct Open {
 #[derive(Debug)]
 enum Message {
     /// The call of a heavy caller, which is kept out of the outbox while that has enough to send.
-    Waiting(Account, Vec<u8>),
+    Waiting(ProfileKey, Vec<u8>),
     Posted(MessageId),
 }
 
 /// An unreliable call of this round.
 #[derive(Debug)]
 struct Unreliable {
-    call: Envelope,
+    call: RpcMessage,
     order: Order,
     relayed_from: Option<ClientId>,
     /// Whether its caller had more relayed in this round than a light one does.
@@ -70,7 +70,7 @@ impl CallSender {
     }
 
     /// Whether a call can be taken, which is this end's own or is relayed from a client.
-    pub(crate) fn has_room_for(&self, call: &Envelope, routing: &Routing, relayed_from: Option<ClientId>) -> bool {
+    pub(crate) fn has_room_for(&self, call: &RpcMessage, routing: &Routing, relayed_from: Option<ClientId>) -> bool {
         let Some(caller) = relayed_from else { return self.has_room(Load::default()) };
         let occupancy = if routing.reliable { &self.open_occupancy } else { &self.unreliable_occupancy };
         // The numbers after the oldest open call are divided like the queue.
@@ -95,7 +95,7 @@ impl CallSender {
     /// Takes a call for which [there is room](Self::has_room). See [`Order::needs`].
     pub(crate) fn push(
         &mut self,
-        call: &Envelope,
+        call: &RpcMessage,
         needs: Option<Tick>,
         relayed_from: Option<ClientId>,
         tables: &Tables,
@@ -121,7 +121,7 @@ impl CallSender {
 
     fn post(
         &mut self,
-        call: &Envelope,
+        call: &RpcMessage,
         order: Order,
         relayed_from: Option<ClientId>,
         tables: &Tables,
@@ -130,12 +130,12 @@ impl CallSender {
         let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
         header::write(&mut bits, call, &order, tables);
         bits.write_to(&mut bytes);
-        let (routing, account) = (&call.routing(tables), Account::Rpc(call.rpc));
+        let (routing, account) = (&call.routing(tables), ProfileKey::Rpc(call.rpc));
         let message = if relayed_from.is_some_and(|caller| !self.open_occupancy.is_light(caller, call.args.len())) {
             self.waiting += 1;
             Message::Waiting(account, bytes)
         } else {
-            Message::Posted(outbox.push_for(Topic::Call, account, bytes))
+            Message::Posted(outbox.push_for(StreamId::Call, account, bytes))
         };
         let (target, channel, bytes) = (call.info.target, Channel::of(call, routing), call.args.len());
         self.open_occupancy.add(relayed_from, bytes);
@@ -152,7 +152,7 @@ impl CallSender {
                 Message::Waiting(account, bytes) => {
                     if served.insert(*relayed_from) || room > 0 {
                         room = room.saturating_sub(bytes.len());
-                        *message = Message::Posted(outbox.push_for(Topic::Call, *account, std::mem::take(bytes)));
+                        *message = Message::Posted(outbox.push_for(StreamId::Call, *account, std::mem::take(bytes)));
                         self.waiting -= 1;
                     }
                 }
@@ -181,7 +181,7 @@ impl CallSender {
                     self.post(&call, order, relayed_from, tables, outbox);
                 }
             } else if (!is_heavy || packets.allowance() > spared) && packets.reserve(self.bits.len()) {
-                packets.frame_for(Frame::Call, Account::Rpc(call.rpc)).append(&self.bits, 0..self.bits.len());
+                packets.frame_for(Frame::Call, ProfileKey::Rpc(call.rpc)).append(&self.bits, 0..self.bits.len());
             }
         }
         self.unreliable = unreliable;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::Envelope;
+use super::RpcMessage;
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{Failure, Outcome, RequestId, ReturnPath};
 use crate::protocol::tables::Tables;
@@ -16,7 +16,7 @@ use crate::{ClientId, NetId};
 pub(crate) const MAX_CLIENT_REQUESTS: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Asked {
+pub(crate) struct PendingRequest {
     pub rpc: RpcId,
     pub target: NetId,
     /// The client that is to reply, if a client is.
@@ -27,7 +27,7 @@ pub(crate) struct Asked {
     deadline: Option<Instant>,
 }
 
-impl Asked {
+impl PendingRequest {
     pub(crate) fn outcome(&self, result: Result<Arc<[u8]>, Failure>) -> Outcome {
         Outcome { request: self.back.request, rpc: self.rpc, target: self.target, result }
     }
@@ -35,34 +35,34 @@ impl Asked {
 
 /// A request ends by leaving this table, and so ends once.
 #[derive(Debug, Default)]
-pub(crate) struct Requests {
+pub(crate) struct PendingRequests {
     pub(super) last: u64,
-    open: BTreeMap<RequestId, Asked>,
+    open: BTreeMap<RequestId, PendingRequest>,
     by_origin: FxHashMap<ClientId, usize>,
 }
 
-impl Requests {
+impl PendingRequests {
     /// How many are open for the client `origin`, or with [`ClientId::NONE`], for this peer itself.
     pub(crate) fn count(&self, origin: ClientId) -> usize {
         self.by_origin.get(&origin).copied().unwrap_or(0)
     }
 
     /// Opens a request, and has its outcome come back to this table.
-    pub(crate) fn open(&mut self, call: &mut Envelope) {
+    pub(crate) fn open(&mut self, call: &mut RpcMessage) {
         self.last += 1;
         let here = ReturnPath { request: RequestId(self.last), ..ReturnPath::HERE };
         let theirs = std::mem::replace(&mut call.info.back, here);
         let back = if theirs.origin == ClientId::NONE { here } else { theirs };
         *self.by_origin.entry(back.origin).or_default() += 1;
-        let asked = Asked { rpc: call.rpc, target: call.info.target, answerer: call.to, back, deadline: None };
+        let asked = PendingRequest { rpc: call.rpc, target: call.info.target, answerer: call.to, back, deadline: None };
         self.open.insert(here.request, asked);
     }
 
-    pub(crate) fn get(&self, request: RequestId) -> Option<&Asked> {
+    pub(crate) fn get(&self, request: RequestId) -> Option<&PendingRequest> {
         self.open.get(&request)
     }
 
-    pub(crate) fn close(&mut self, request: RequestId) -> Option<Asked> {
+    pub(crate) fn close(&mut self, request: RequestId) -> Option<PendingRequest> {
         let asked = self.open.remove(&request)?;
         match self.by_origin.get_mut(&asked.back.origin) {
             Some(count) if *count > 1 => *count -= 1,
@@ -72,14 +72,14 @@ impl Requests {
     }
 
     /// Closes the requests that `ends` picks, oldest first.
-    pub(crate) fn close_if(&mut self, mut ends: impl FnMut(&mut Asked) -> bool) -> Vec<Asked> {
+    pub(crate) fn close_if(&mut self, mut ends: impl FnMut(&mut PendingRequest) -> bool) -> Vec<PendingRequest> {
         let ended: Vec<_> = self.open.iter_mut().filter_map(|(&id, asked)| ends(asked).then_some(id)).collect();
         ended.into_iter().filter_map(|request| self.close(request)).collect()
     }
 
     /// Closes the requests whose time is up. `timeout` is for those that declare none.
     #[inline]
-    pub(crate) fn sweep(&mut self, now: Instant, timeout: Duration, tables: &Tables) -> Vec<Asked> {
+    pub(crate) fn sweep(&mut self, now: Instant, timeout: Duration, tables: &Tables) -> Vec<PendingRequest> {
         if self.open.is_empty() {
             return Vec::new();
         }

@@ -7,13 +7,13 @@ use crate::value::heap::Row;
 use crate::world::store::Version;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Span<'a> {
+pub(crate) struct Interpolation<'a> {
     from: Version<'a>,
     to: Version<'a>,
     fraction: f64,
 }
 
-impl<'a> Span<'a> {
+impl<'a> Interpolation<'a> {
     /// `fraction` of the way from one version to another, unless the object teleported in between.
     pub(crate) fn new(from: Version<'a>, to: Version<'a>, fraction: f64) -> Self {
         Self { from, to, fraction: if from.header.jumps == to.header.jumps { fraction } else { 0.0 } }

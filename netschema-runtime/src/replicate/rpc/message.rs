@@ -11,7 +11,7 @@ use crate::{ClientId, NetId, Tick};
 
 /// What an envelope holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum MessageType {
     Call,
     /// The reply to a request, in place of arguments.
     Reply,
@@ -21,28 +21,28 @@ pub(crate) enum Role {
 
 /// A call with its arguments encoded, or what comes back for one.
 #[derive(Clone, Debug)]
-pub(crate) struct Envelope {
+pub(crate) struct RpcMessage {
     pub rpc: RpcId,
-    pub role: Role,
+    pub message_type: MessageType,
     pub info: CallInfo,
     /// The client that it singles out: its one recipient, or for `to = others`, the one left out.
     pub to: ClientId,
     pub args: Arc<[u8]>,
 }
 
-impl Envelope {
+impl RpcMessage {
     pub(crate) fn new(Outgoing { rpc, target, to, args }: Outgoing, tick: Tick) -> Self {
-        Self { rpc, role: Role::Call, info: CallInfo::new(target, tick), to, args: args.into() }
+        Self { rpc, message_type: MessageType::Call, info: CallInfo::new(target, tick), to, args: args.into() }
     }
 
     pub(crate) fn failure(rpc: RpcId, target: NetId, failure: Failure, back: ReturnPath) -> Self {
         Self::new(Outgoing { rpc, target, to: ClientId::NONE, args: Vec::new() }, Tick(0))
-            .in_return(Role::Failure(failure), back)
+            .in_return(MessageType::Failure(failure), back)
     }
 
     /// Sends this back to where a call came from.
-    pub(crate) fn in_return(self, role: Role, back: ReturnPath) -> Self {
-        Self { role, to: back.origin, info: CallInfo { back, ..self.info }, ..self }
+    pub(crate) fn in_return(self, message_type: MessageType, back: ReturnPath) -> Self {
+        Self { message_type, to: back.origin, info: CallInfo { back, ..self.info }, ..self }
     }
 
     /// Records who makes a call, and whom it singles out while its target belongs to `owner`.
@@ -71,13 +71,13 @@ impl Envelope {
     /// How it travels. A reply keeps its request's channel, and neither it nor a failure needs its target.
     pub(crate) fn routing(&self, tables: &Tables) -> Routing {
         let declared = tables.rpc(self.rpc).routing;
-        if self.role == Role::Call {
+        if self.message_type == MessageType::Call {
             return declared;
         }
         Routing {
             to: Recipients::Client,
             reliable: true,
-            ordered: declared.ordered && self.role == Role::Reply,
+            ordered: declared.ordered && self.message_type == MessageType::Reply,
             out_of_view: OutOfView::Deliver,
             level: Level::Background,
             ..declared

@@ -8,7 +8,7 @@ use crate::base::bits::{BitReader, BitWriter, Malformed};
 
 /// The inputs that reached the server in one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Arrival {
+pub(crate) struct InputReport {
     /// The newest tick that had been brought before, or 0 if these are the client's first inputs.
     pub known: Tick,
     /// The newest tick in the first frame, which has taken the longest.
@@ -19,7 +19,7 @@ pub(crate) struct Arrival {
     pub missed: u64,
 }
 
-impl Arrival {
+impl InputReport {
     pub(crate) const MAX_BITS: usize = 4 * (2 * u64::BITS as usize + 1);
 
     /// The server has used none of these ticks' presses, and never will.
@@ -58,7 +58,7 @@ pub struct InputStats {
 
 impl InputStats {
     /// These figures with one more arrival.
-    pub(crate) fn with(self, Arrival { known, newest, arrived, missed }: Arrival) -> Self {
+    pub(crate) fn with(self, InputReport { known, newest, arrived, missed }: InputReport) -> Self {
         // No input was due before a client's first.
         let (oldest, missed) = if known == Tick(0) { (newest.0, 0) } else { (known.0.saturating_add(1), missed) };
         Self { margin: oldest.wrapping_sub(arrived.0).cast_signed(), missed: self.missed.saturating_add(missed) }

@@ -3,8 +3,8 @@
 //! A reliable call travels as a reliable message and an unreliable one as a frame. Neither end keeps counters for a channel: each
 //! call names the reliable call before it on its channel, if that may not have run yet.
 
-mod envelope;
 mod header;
+mod message;
 mod occupancy;
 mod receiver;
 mod requests;
@@ -14,10 +14,10 @@ pub(crate) mod testing;
 
 use std::ops::{Add, AddAssign, SubAssign};
 
-pub(crate) use envelope::{Envelope, Role};
+pub(crate) use message::{MessageType, RpcMessage};
 pub(crate) use occupancy::Occupancy;
 pub(crate) use receiver::CallReceiver;
-pub(crate) use requests::{Asked, MAX_CLIENT_REQUESTS, Requests, deadline};
+pub(crate) use requests::{MAX_CLIENT_REQUESTS, PendingRequest, PendingRequests, deadline};
 pub(crate) use sender::CallSender;
 
 use crate::value::layout::Routing;
@@ -87,7 +87,7 @@ enum ChannelName {
 
 impl Channel {
     /// `None` for an unordered call.
-    pub(crate) fn of(call: &Envelope, routing: &Routing) -> Option<Self> {
+    pub(crate) fn of(call: &RpcMessage, routing: &Routing) -> Option<Self> {
         let name = routing.channel.map_or(ChannelName::Object(call.info.target), ChannelName::Named);
         routing.ordered.then(|| Self { caller: call.calling_client(), name })
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::header::{self, Order};
-use super::{Channel, Envelope, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS};
+use super::{Channel, Load, MAX_LEAD, MAX_OPEN_BYTES, MAX_OPEN_CALLS, RpcMessage};
 use crate::base::bits::{BitReader, Malformed};
 use crate::protocol::tables::Tables;
 use crate::{NetId, Tick};
@@ -23,7 +23,7 @@ const MAX_WAITING_BYTES: usize = 6 * MAX_OPEN_BYTES;
 
 #[derive(Debug)]
 struct Waiting {
-    call: Envelope,
+    call: RpcMessage,
     order: Order,
     channel: Option<Channel>,
     /// `None` for a reliable call.
@@ -72,7 +72,7 @@ impl CallReceiver {
         &mut self,
         now: Instant,
         has_reached: impl Fn(NetId, Tick) -> bool,
-        mut run: impl FnMut(Envelope),
+        mut run: impl FnMut(RpcMessage),
     ) {
         if self.waiting.is_empty() {
             return;

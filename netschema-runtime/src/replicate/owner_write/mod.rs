@@ -18,16 +18,16 @@ mod history;
 mod receiver;
 mod sender;
 
-pub(crate) use receiver::{Proposal, WriteReceiver};
+pub(crate) use receiver::{ReceivedWrite, WriteReceiver};
 pub(crate) use sender::{Write, WriteSender};
 
 use self::history::Base;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::net::connection::Round;
+use crate::net::connection::SendTick;
 use crate::world::store::WriteEpoch;
 
 /// Some of a state's [switchable](crate::protocol::tables::StateTable::switchable) fields, by index.
-pub(crate) type Fields = smallvec::SmallVec<[u16; 4]>;
+pub(crate) type FieldSet = smallvec::SmallVec<[u16; 4]>;
 
 const LENGTH_ORDER: u32 = 5;
 
@@ -45,7 +45,7 @@ impl Footing {
         if let Self::On(base) = self { Some(base) } else { None }
     }
 
-    fn write(self, out: &mut BitWriter, stamp: Round) {
+    fn write(self, out: &mut BitWriter, stamp: SendTick) {
         out.put_golomb(self.base().map_or(0, |base| stamp.0 - base.newer.0), 2);
         match self {
             Self::First(write_epoch) => out.put_golomb(write_epoch.0, Self::WRITE_EPOCH_ORDER),
@@ -53,9 +53,9 @@ impl Footing {
         }
     }
 
-    fn read(input: &mut BitReader<'_>, stamp: Round) -> Result<Self, Malformed> {
-        let before = |round: Round, rounds| {
-            round.0.checked_sub(rounds).map(Round).ok_or(Malformed("a write against one before the connection"))
+    fn read(input: &mut BitReader<'_>, stamp: SendTick) -> Result<Self, Malformed> {
+        let before = |round: SendTick, rounds| {
+            round.0.checked_sub(rounds).map(SendTick).ok_or(Malformed("a write against one before the connection"))
         };
         Ok(match input.get_golomb(2)? {
             0 => Self::First(WriteEpoch(input.get_golomb(Self::WRITE_EPOCH_ORDER)?)),

@@ -24,9 +24,9 @@ const CLOSE: u8 = 3;
 const CLOSED: u8 = 5;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Notice {
+pub(crate) enum ControlDatagram {
     /// From a client, until the server answers. The server reads nothing before it.
-    Greeting {
+    Connect {
         version: u16,
     },
     Close(DisconnectReason),
@@ -34,10 +34,10 @@ pub(crate) enum Notice {
     Closed,
 }
 
-impl Notice {
+impl ControlDatagram {
     pub(crate) fn parse(datagram: &[u8]) -> Option<Self> {
         match *datagram {
-            [GREETING, low, high, ..] => Some(Self::Greeting { version: u16::from_le_bytes([low, high]) }),
+            [GREETING, low, high, ..] => Some(Self::Connect { version: u16::from_le_bytes([low, high]) }),
             [CLOSE, code, ref detail @ ..] => Some(Self::Close(parse_reason(code, detail))),
             [CLOSED, ..] => Some(Self::Closed),
             _ => None,
@@ -46,7 +46,7 @@ impl Notice {
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         match self {
-            Self::Greeting { version } => [&[GREETING][..], &version.to_le_bytes()].concat(),
+            Self::Connect { version } => [&[GREETING][..], &version.to_le_bytes()].concat(),
             Self::Close(reason) => reason_to_bytes(reason),
             Self::Closed => vec![CLOSED],
         }
@@ -100,7 +100,7 @@ fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
 
 /// All that is left of an ended connection: the last thing to tell the peer.
 #[derive(Debug)]
-pub(crate) struct Farewell {
+pub(crate) struct CloseHandshake {
     datagram: Vec<u8>,
     /// Whether one more send is the last.
     confirmed: bool,
@@ -109,7 +109,7 @@ pub(crate) struct Farewell {
     lingered: Duration,
 }
 
-impl Farewell {
+impl CloseHandshake {
     /// Tells the peer why this end closed.
     pub(crate) fn new(reason: &DisconnectReason) -> Self {
         Self { datagram: reason_to_bytes(reason), confirmed: false, last_sent: None, lingered: Duration::ZERO }
@@ -122,11 +122,16 @@ impl Farewell {
 
     /// Tells the peer that its reason arrived.
     pub(crate) fn reply() -> Self {
-        Self { datagram: Notice::Closed.to_bytes(), confirmed: true, last_sent: None, lingered: Duration::ZERO }
+        Self {
+            datagram: ControlDatagram::Closed.to_bytes(),
+            confirmed: true,
+            last_sent: None,
+            lingered: Duration::ZERO,
+        }
     }
 
     pub(crate) fn receive(&mut self, datagram: &[u8]) {
-        if matches!(Notice::parse(datagram), Some(Notice::Close(_) | Notice::Closed)) {
+        if matches!(ControlDatagram::parse(datagram), Some(ControlDatagram::Close(_) | ControlDatagram::Closed)) {
             *self = Self::reply();
         }
     }
@@ -159,14 +164,17 @@ mod tests {
         let others =
             [Left, Full, TimedOut, Closed, ClientNotPolling, ServerNotPolling, WireVersion { server: 1, client: 513 }];
         for reason in texts.into_iter().chain(others).chain([mismatch(None), mismatch(Some("health"))]) {
-            let notice = Notice::Close(reason);
-            assert_eq!(Notice::parse(&notice.to_bytes()), Some(notice));
+            let notice = ControlDatagram::Close(reason);
+            assert_eq!(ControlDatagram::parse(&notice.to_bytes()), Some(notice));
         }
     }
 
     #[test]
     fn a_long_text_is_cut_between_characters() {
-        let bytes = Notice::Close(DisconnectReason::Kicked("€".repeat(200))).to_bytes();
-        assert_eq!(Notice::parse(&bytes), Some(Notice::Close(DisconnectReason::Kicked("€".repeat(83)))));
+        let bytes = ControlDatagram::Close(DisconnectReason::Kicked("€".repeat(200))).to_bytes();
+        assert_eq!(
+            ControlDatagram::parse(&bytes),
+            Some(ControlDatagram::Close(DisconnectReason::Kicked("€".repeat(83))))
+        );
     }
 }

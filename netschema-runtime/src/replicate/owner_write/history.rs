@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::net::connection::Round;
+use crate::net::connection::SendTick;
 use crate::value::form::Form;
 use crate::value::snapshot::Snapshot;
 use crate::value::wire::Baseline;
@@ -14,13 +14,13 @@ const MAX_BYTES: usize = 256 << 10;
 /// The stamps of two acknowledged values, which are the same if there has been only one.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Base {
-    pub newer: Round,
-    pub older: Round,
+    pub newer: SendTick,
+    pub older: SendTick,
 }
 
 #[derive(Debug)]
 struct Entry {
-    stamp: Round,
+    stamp: SendTick,
     value: Snapshot,
     bytes: usize,
 }
@@ -34,15 +34,15 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn get(&self, stamp: Round) -> Option<&Snapshot> {
+    pub(super) fn get(&self, stamp: SendTick) -> Option<&Snapshot> {
         let index = self.entries.binary_search_by_key(&stamp, |entry| entry.stamp).ok()?;
         Some(&self.entries[index].value)
     }
 
     /// What a value stamped `stamp` is predicted from, unless `base` names one that is not here.
-    pub(super) fn baseline<'a>(&'a self, base: Option<Base>, stamp: Round, form: &'a Form) -> Option<Baseline<'a>> {
+    pub(super) fn baseline<'a>(&'a self, base: Option<Base>, stamp: SendTick, form: &'a Form) -> Option<Baseline<'a>> {
         let Some(Base { newer, older }) = base else { return Some(Baseline::of_defaults(&form.defaults)) };
-        let age = |later: Round, earlier: Round| (later.0 - earlier.0).min(Baseline::MAX_TICKS) as u32;
+        let age = |later: SendTick, earlier: SendTick| (later.0 - earlier.0).min(Baseline::MAX_TICKS) as u32;
         Some(Baseline {
             newer: self.get(newer)?.row(),
             older: self.get(older)?.row().lanes,
@@ -52,7 +52,7 @@ impl History {
     }
 
     /// Adds the newest value, which was coded against `base`.
-    pub(super) fn push(&mut self, stamp: Round, value: Snapshot, base: Option<Base>, form: &Form) {
+    pub(super) fn push(&mut self, stamp: SendTick, value: Snapshot, base: Option<Base>, form: &Form) {
         let mut baselines = 0;
         if let Some(Base { newer, older }) = base {
             self.entries.retain(|entry| entry.stamp == older || entry.stamp >= newer);
@@ -73,11 +73,11 @@ mod tests {
     #[test]
     fn a_peer_that_never_moves_its_baselines_fills_a_bounded_history() {
         let (form, mut history) = (Form::default(), History::default());
-        let base = Base { newer: Round(2), older: Round(0) };
+        let base = Base { newer: SendTick(2), older: SendTick(0) };
         for stamp in 0..1_000 {
-            history.push(Round(stamp), Snapshot::new(&[], &form, |_| None), (stamp > 2).then_some(base), &form);
+            history.push(SendTick(stamp), Snapshot::new(&[], &form, |_| None), (stamp > 2).then_some(base), &form);
         }
         assert_eq!(history.entries.len(), 2 + MAX_VALUES);
-        assert!(history.baseline(Some(base), Round(1_000), &form).is_some());
+        assert!(history.baseline(Some(base), SendTick(1_000), &form).is_some());
     }
 }

@@ -5,10 +5,12 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::history::{Base, History};
-use super::{Fields, Footing, LENGTH_ORDER};
+use super::{FieldSet, Footing, LENGTH_ORDER};
 use crate::NetId;
 use crate::base::bits::BitWriter;
-use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, PacketNumber, PacketOutcome, Round, Topic};
+use crate::net::connection::{
+    Frame, MessageId, Outbox, PacketBuilder, PacketNumber, PacketOutcome, SendTick, StreamId,
+};
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::replicate::state::write_id;
@@ -20,9 +22,9 @@ use crate::world::store::WriteEpoch;
 pub(crate) struct Write {
     pub value: Snapshot,
     /// The switchable fields that the game has changed behind this write epoch.
-    pub edited: Fields,
+    pub edited: FieldSet,
     /// Those of them that the client is sent at present.
-    pub covered: Fields,
+    pub covered: FieldSet,
 }
 
 /// The writes to one state behind one write epoch.
@@ -32,7 +34,7 @@ struct Written {
     write_epoch: WriteEpoch,
     write: Write,
     /// The stamp of the first record that held `write`.
-    sent: Option<Round>,
+    sent: Option<SendTick>,
     base: Option<Base>,
     history: History,
 }
@@ -51,8 +53,8 @@ struct Outflow {
     /// Sorted by state.
     states: Vec<Written>,
     /// The stamps of the last record that was sent, and of the last that was acknowledged.
-    sent: Option<Round>,
-    acknowledged: Option<Round>,
+    sent: Option<SendTick>,
+    acknowledged: Option<SendTick>,
     /// Whether it is in [`WriteSender::due`].
     is_due: bool,
     /// Whether its last record is in a reliable message, which the next must not overtake.
@@ -66,7 +68,7 @@ impl Outflow {
         !self.is_due && self.sent == self.acknowledged
     }
 
-    fn encode(&self, id: NetId, stamp: Round, tables: &Tables, [out, row]: &mut [BitWriter; 2]) {
+    fn encode(&self, id: NetId, stamp: SendTick, tables: &Tables, [out, row]: &mut [BitWriter; 2]) {
         out.clear();
         write_id(out, id);
         for written in self.states.iter().filter(|written| !written.is_delivered()) {
@@ -85,7 +87,7 @@ impl Outflow {
         out.put_bool(false);
     }
 
-    fn on_sent(&mut self, stamp: Round, tables: &Tables) {
+    fn on_sent(&mut self, stamp: SendTick, tables: &Tables) {
         (self.sent, self.is_due) = (Some(stamp), false);
         for written in self.states.iter_mut().filter(|written| !written.is_delivered()) {
             written.sent.get_or_insert(stamp);
@@ -93,7 +95,7 @@ impl Outflow {
         }
     }
 
-    fn on_acknowledged(&mut self, stamp: Round) {
+    fn on_acknowledged(&mut self, stamp: SendTick) {
         self.acknowledged = Some(stamp);
         for written in &mut self.states {
             if written.history.get(stamp).is_some() {
@@ -108,7 +110,7 @@ impl Outflow {
 struct Record<Carrier> {
     carrier: Carrier,
     id: NetId,
-    stamp: Round,
+    stamp: SendTick,
 }
 
 /// The sending half of the write stream.
@@ -168,20 +170,20 @@ impl WriteSender {
 
     /// A stamp by which the server has all that was written to an object, unless it is known to have that already.
     /// `round` is the next to be sent.
-    pub(crate) fn require(&self, id: NetId, round: Round) -> Option<Round> {
+    pub(crate) fn require(&self, id: NetId, round: SendTick) -> Option<SendTick> {
         let outflow = self.objects.get(&id).filter(|outflow| !outflow.is_idle())?;
         if outflow.is_due { Some(round) } else { outflow.sent }
     }
 
     /// Whether the server is known to have an object's record of `stamp` or later.
-    pub(crate) fn has_reached(&self, id: NetId, stamp: Round) -> bool {
+    pub(crate) fn has_reached(&self, id: NetId, stamp: SendTick) -> bool {
         self.objects.get(&id).is_none_or(|outflow| outflow.is_idle() || outflow.acknowledged >= Some(stamp))
     }
 
     /// Writes the records that are due, as far as the round has room.
     pub(crate) fn write(
         &mut self,
-        stamp: Round,
+        stamp: SendTick,
         packets: &mut PacketBuilder<'_>,
         outbox: &mut Outbox,
         tables: &Tables,
@@ -206,7 +208,7 @@ impl WriteSender {
             } else if can_post {
                 let mut bytes = stamp.0.to_le_bytes().to_vec();
                 record.write_to(&mut bytes);
-                self.in_messages.push(Record { carrier: outbox.push(Topic::State, bytes), id, stamp });
+                self.in_messages.push(Record { carrier: outbox.push(StreamId::State, bytes), id, stamp });
                 outflow.is_posted = true;
             } else {
                 self.due.rotate_left(1);

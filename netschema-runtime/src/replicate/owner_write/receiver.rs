@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::history::History;
-use super::{Fields, Footing, LENGTH_ORDER};
+use super::{FieldSet, Footing, LENGTH_ORDER};
 use crate::base::bits::{BitReader, Malformed};
-use crate::net::connection::Round;
+use crate::net::connection::SendTick;
 use crate::protocol::StateId;
 use crate::replicate::state::read_id;
 use crate::value::snapshot::Snapshot;
@@ -18,14 +18,14 @@ const MAX_BYTES_PER_TICK: usize = 4 << 20;
 
 /// A write that has arrived. Its numbers are in range and its collections within their `max`.
 #[derive(Debug)]
-pub(crate) struct Proposal {
+pub(crate) struct ReceivedWrite {
     pub client: ClientId,
     pub id: NetId,
     pub state: StateId,
     pub write_epoch: WriteEpoch,
     pub value: Snapshot,
     /// The switchable fields that it is meant to change. It leaves the other switchable fields alone.
-    pub covered: Fields,
+    pub covered: FieldSet,
 }
 
 /// The values of one state that arrived from behind one write epoch.
@@ -41,7 +41,7 @@ struct Received {
 struct Tenure {
     client: ClientId,
     /// The owner's writes up to this round have arrived, or are void.
-    reached: Round,
+    reached: SendTick,
     states: Vec<Received>,
 }
 
@@ -55,7 +55,7 @@ pub(crate) struct WriteReceiver {
 
 impl WriteReceiver {
     /// Starts an object's time with an owner, from whom `heard` is the newest round.
-    pub(crate) fn admit(&mut self, id: NetId, client: ClientId, heard: Round) {
+    pub(crate) fn set_owner(&mut self, id: NetId, client: ClientId, heard: SendTick) {
         self.tenures.insert(id, Tenure { client, reached: heard, states: Vec::new() });
     }
 
@@ -69,12 +69,12 @@ impl WriteReceiver {
 
     /// Whether a client has had its share of this tick.
     #[inline]
-    pub(crate) fn is_spent(&self, client: ClientId) -> bool {
+    pub(crate) fn is_over_quota(&self, client: ClientId) -> bool {
         self.decoded.get(&client).is_some_and(|&bytes| bytes >= MAX_BYTES_PER_TICK)
     }
 
     /// Whether all that a client wrote to an object up to `stamp` has arrived, or is void.
-    pub(crate) fn has_reached(&self, client: ClientId, id: NetId, stamp: Round) -> bool {
+    pub(crate) fn has_reached(&self, client: ClientId, id: NetId, stamp: SendTick) -> bool {
         self.tenures.get(&id).is_none_or(|tenure| tenure.client != client || tenure.reached >= stamp)
     }
 
@@ -83,9 +83,9 @@ impl WriteReceiver {
         &mut self,
         input: &mut BitReader<'_>,
         client: ClientId,
-        stamp: Round,
+        stamp: SendTick,
         store: &Store,
-    ) -> Result<SmallVec<[Proposal; 2]>, Malformed> {
+    ) -> Result<SmallVec<[ReceivedWrite; 2]>, Malformed> {
         let id = read_id(input)?;
         let mut tenure = self.tenures.get_mut(&id).filter(|tenure| tenure.client == client && tenure.reached < stamp);
         let (mut proposals, mut last) = (SmallVec::new(), None);
@@ -96,7 +96,7 @@ impl WriteReceiver {
                 return Err(Malformed("a write with its states out of order"));
             }
             let footing = Footing::read(input, stamp)?;
-            let mut covered = Fields::new();
+            let mut covered = FieldSet::new();
             for &field in &store.tables.state(state).switchable {
                 covered.extend(input.get_bool()?.then_some(field));
             }
@@ -121,7 +121,7 @@ impl WriteReceiver {
             }
             *self.decoded.entry(client).or_default() += value.bytes(form);
             history.push(stamp, value.clone(), footing.base(), form);
-            proposals.push(Proposal { client, id, state, write_epoch, value, covered });
+            proposals.push(ReceivedWrite { client, id, state, write_epoch, value, covered });
         }
         if let Some(tenure) = tenure {
             tenure.reached = stamp;

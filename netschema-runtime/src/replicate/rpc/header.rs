@@ -1,6 +1,6 @@
 //! The layout of a call.
 
-use super::{Envelope, Role};
+use super::{MessageType, RpcMessage};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
@@ -25,25 +25,25 @@ pub(super) struct Order {
 }
 
 /// Whether a header says whom its caller picked. A client leaves its own name out, so a relayed call does not.
-fn names_recipient(rpc: &RpcDescriptor, role: Role, caller: Caller) -> bool {
+fn names_recipient(rpc: &RpcDescriptor, message_type: MessageType, caller: Caller) -> bool {
     let is_picked = rpc.routing.to == Recipients::Client && rpc.routing.from != Callers::Server;
-    is_picked && role == Role::Call && caller == Caller::Server
+    is_picked && message_type == MessageType::Call && caller == Caller::Server
 }
 
 fn read_client(input: &mut BitReader<'_>, order: u32) -> Result<ClientId, Malformed> {
     u32::try_from(input.get_golomb(order)?).map(ClientId).map_err(|_| BAD_CALL)
 }
 
-pub(super) fn write(out: &mut BitWriter, call: &Envelope, order: &Order, tables: &Tables) {
+pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, order: &Order, tables: &Tables) {
     let CallInfo { target, caller, by_owner, tick, view_time, back } = call.info;
     let descriptor = tables.rpc(call.rpc);
     out.put_golomb(call.rpc.0.into(), 2);
-    let role = match call.role {
-        Role::Call => 0,
-        Role::Reply => 1,
-        Role::Failure(failure) => 2 + failure as u64,
+    let message_type = match call.message_type {
+        MessageType::Call => 0,
+        MessageType::Reply => 1,
+        MessageType::Failure(failure) => 2 + failure as u64,
     };
-    out.put_golomb(role, 0);
+    out.put_golomb(message_type, 0);
     out.put_golomb(order.number, 8);
     out.put_golomb(order.number - order.floor, 0);
     out.put_golomb(order.after.map_or(0, |after| order.number - after), 0);
@@ -51,7 +51,7 @@ pub(super) fn write(out: &mut BitWriter, call: &Envelope, order: &Order, tables:
     if caller != Caller::Server {
         out.put_bool(by_owner);
     }
-    if names_recipient(descriptor, call.role, caller) {
+    if names_recipient(descriptor, call.message_type, caller) {
         out.put_golomb(call.to.0.into(), 4);
     }
     if descriptor.reply.is_some() {
@@ -80,15 +80,15 @@ pub(super) fn write(out: &mut BitWriter, call: &Envelope, order: &Order, tables:
     out.put_bytes(&call.args);
 }
 
-pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(Envelope, Order), Malformed> {
+pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMessage, Order), Malformed> {
     let rpc = input.get_golomb(2)?;
     let descriptor = usize::try_from(rpc).ok().and_then(|rpc| tables.protocol.rpcs.get(rpc)).ok_or(BAD_CALL)?;
-    let (role, max_bytes) = match input.get_golomb(0)? {
-        0 => (Role::Call, descriptor.max_bytes()),
-        1 => (Role::Reply, descriptor.reply.ok_or(BAD_CALL)?.size().bytes()),
+    let (message_type, max_bytes) = match input.get_golomb(0)? {
+        0 => (MessageType::Call, descriptor.max_bytes()),
+        1 => (MessageType::Reply, descriptor.reply.ok_or(BAD_CALL)?.size().bytes()),
         code => {
             let failure = usize::try_from(code - 2).ok().and_then(|code| Failure::ALL.get(code));
-            (Role::Failure(*failure.ok_or(BAD_CALL)?), 0)
+            (MessageType::Failure(*failure.ok_or(BAD_CALL)?), 0)
         }
     };
     let number = input.get_golomb(8)?;
@@ -99,7 +99,7 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(Envelo
     };
     let caller = read_client(input, 0)?.some().map_or(Caller::Server, Caller::Client);
     let by_owner = caller != Caller::Server && input.get_bool()?;
-    let to = if names_recipient(descriptor, role, caller) { read_client(input, 4)? } else { ClientId::NONE };
+    let to = if names_recipient(descriptor, message_type, caller) { read_client(input, 4)? } else { ClientId::NONE };
     let mut back = ReturnPath::HERE;
     if descriptor.reply.is_some() {
         back.request = RequestId(input.get_golomb(6)?);
@@ -126,6 +126,6 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(Envelo
     }
     input.get_bytes(len as usize, &mut args)?;
     let info = CallInfo { target, caller, by_owner, tick, view_time, back };
-    let call = Envelope { rpc: RpcId(rpc as u16), role, info, to, args: args.into() };
+    let call = RpcMessage { rpc: RpcId(rpc as u16), message_type, info, to, args: args.into() };
     Ok((call, Order { number, floor, after, needs }))
 }
