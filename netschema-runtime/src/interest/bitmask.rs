@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Bearer, InterestHandler, Label, Matches, Scene};
+use super::{HandlerSetting, InterestHandler, Matches, Scene, SettingTarget};
 use crate::{ClientId, NetId};
 
 /// Matches a client and an object whose masks have a bit in common: layers, factions, quest phases.
@@ -53,12 +53,12 @@ impl Bitmasks {
     }
 
     /// Reports what has changed since the last update.
-    pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
+    pub(super) fn changed_settings(&self, report: &mut impl FnMut(SettingTarget, HandlerSetting)) {
         for id in &self.changed_objects {
-            report(Bearer::Object(*id), Label::Mask(self.objects.get(id).copied()));
+            report(SettingTarget::Object(*id), HandlerSetting::Mask(self.objects.get(id).copied()));
         }
         for client in &self.changed_clients {
-            report(Bearer::Client(*client), Label::Mask(self.clients.get(client).copied()));
+            report(SettingTarget::Client(*client), HandlerSetting::Mask(self.clients.get(client).copied()));
         }
     }
 }

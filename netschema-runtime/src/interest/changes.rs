@@ -26,7 +26,10 @@ impl Interest {
 
     /// The same, or the object has another owner, link or group of an audience.
     pub(crate) fn has_changed_anything_for(&mut self, id: NetId, store: &Store) -> bool {
-        self.objects.touched.contains(id.slot) || self.has_new_rules(id, store)
+        self.objects.touched.contains(id.slot)
+            || store.links.relinked().contains(id.slot)
+            || store.ownership.has_changed_hands(id.slot)
+            || self.has_new_rules(id, store)
     }
 
     /// The clients that were given other rooms or another mask.

@@ -79,9 +79,9 @@ impl Interest {
         family.resolve(slot, self, viewer, store, ranking);
         let leaders = [Relation::Batch, Relation::Parent].into_iter().filter_map(|up| store.links.up(slot, up));
         let leader = leaders.min_by_key(|leader| family.seen.contains_key(leader));
-        let is_barred = self.barred(viewer, slot.block()).intersects(slot.mask());
+        let is_barred = self.barred(viewer, slot.block(), store).intersects(slot.mask());
         let own = match leader {
-            _ if viewer.owned.contains(slot) => Visibility::Owned,
+            _ if store.ownership.of(viewer.id).contains(slot) => Visibility::Owned,
             _ if viewer.hidden_in(slot.block()).intersects(slot.mask()) => Visibility::Hidden,
             _ if is_barred && self.objects.owner_only.contains(slot) => Visibility::OwnerOnly,
             _ if is_barred => self.explain_matches(index, slot),

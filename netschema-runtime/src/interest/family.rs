@@ -75,7 +75,7 @@ impl Family {
         // A leaf affects no one, so a parent with many children does not make each of them costly.
         for slot in linked().filter(|slot| !self.done.contains(slot)) {
             let parent = store.links.up(slot, Relation::Parent).and_then(|parent| sender.view_of(parent));
-            let barred = interest.barred(viewer, slot.block()).intersects(slot.mask());
+            let barred = interest.barred(viewer, slot.block(), store).intersects(slot.mask());
             apply(slot, parent.filter(|_| !barred).map(|view| view.level), sender);
         }
     }
@@ -99,27 +99,32 @@ impl Family {
             next += 1;
             self.members.extend(links.ups(slot).chain(links.downs(slot)).filter(|&other| self.done.insert(other)));
             let (block, direct) = (slot.block(), slot.mask() & viewer.direct.in_block(slot.block()));
-            let mut levels = ranking.levels_of(&viewer.ranks, block, direct, viewer.owned.in_block(block)).into_iter();
+            let mut levels = ranking
+                .levels_of(&viewer.ranks, block, direct, store.ownership.of(viewer.id).in_block(block))
+                .into_iter();
             self.direct.extend(levels.find(|(_, objects)| !objects.is_empty()).map(|(level, _)| (slot, level)));
         }
-        self.find_shut(interest, viewer, links);
-        self.find_seen(viewer, links);
+        self.find_shut(interest, viewer, store);
+        self.find_seen(viewer, store);
         self.spread_levels(links);
     }
 
-    fn find_shut(&mut self, interest: &Interest, viewer: &Viewer, links: &Links) {
+    fn find_shut(&mut self, interest: &Interest, viewer: &Viewer, store: &Store) {
+        let links = &store.links;
         self.shut.clear();
-        let barred = self.members.iter().filter(|slot| interest.barred(viewer, slot.block()).intersects(slot.mask()));
+        let barred =
+            self.members.iter().filter(|slot| interest.barred(viewer, slot.block(), store).intersects(slot.mask()));
         self.todo.extend(barred.map(|&slot| (slot, None)));
         while let Some((slot, _)) = self.todo.pop() {
-            if !viewer.owned.contains(slot) && self.shut.insert(slot) {
+            if !store.ownership.of(viewer.id).contains(slot) && self.shut.insert(slot) {
                 self.todo.extend(followers(slot, links).map(|follower| (follower, Some(slot))));
             }
         }
     }
 
     /// Fills `seen`, with every member at the farthest level.
-    fn find_seen(&mut self, viewer: &Viewer, links: &Links) {
+    fn find_seen(&mut self, viewer: &Viewer, store: &Store) {
+        let links = &store.links;
         self.todo.extend(self.direct.iter().map(|&(slot, _)| (slot, None)));
         while let Some((slot, through)) = self.todo.pop() {
             if self.shut.contains(&slot) || self.seen.contains_key(&slot) {
@@ -127,7 +132,7 @@ impl Family {
             }
             self.seen.insert(slot, (Level::Background, through));
             // A destroyed child can still belong to a client that its parent has been taken from.
-            let above = links.up(slot, Relation::Parent).filter(|_| !viewer.owned.contains(slot));
+            let above = links.up(slot, Relation::Parent).filter(|_| !store.ownership.of(viewer.id).contains(slot));
             let is_seen = |leader| self.seen.contains_key(&leader);
             let below = followers(slot, links).filter(|&follower| leaders(follower, links).all(is_seen));
             let next = above.into_iter().chain(below).chain(links.up(slot, Relation::Dependency));

@@ -5,7 +5,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::family::leaders;
-use super::{Bitmasks, Interest, Label, Rooms};
+use super::{Bitmasks, HandlerSetting, Interest, Rooms};
 use crate::NetId;
 use crate::base::ids::Slot;
 use crate::world::store::{Links, Relation, Store};
@@ -16,7 +16,7 @@ pub(crate) enum Inherited {
     OwnerOnly,
     /// Its leader had a position, so without one of its own it is near no client.
     WasPlaced,
-    Label(Label),
+    Handler(HandlerSetting),
 }
 
 /// An object and those that it is seen with: its parent and its batch leader, theirs, and so on.
@@ -38,8 +38,7 @@ impl Interest {
     /// rules that they are to be given.
     pub(crate) fn inherit_from_leaders(&mut self, store: &Store) -> Vec<(NetId, Inherited)> {
         let (mut rules, mut hidden) = (Vec::new(), Vec::new());
-        for index in 0..self.objects.removed.len() {
-            let leader = self.objects.removed[index].slot;
+        for &NetId { slot: leader, .. } in store.despawned() {
             let members =
                 store.links.down(leader, Relation::Batch).filter_map(|slot| store.get(store.at(slot)?.id).ok());
             let members: Vec<NetId> = members.map(|member| member.id).collect();
@@ -88,8 +87,8 @@ impl Interest {
         let rules = [
             is_owner_only.then_some(Inherited::OwnerOnly),
             was_placed.then_some(Inherited::WasPlaced),
-            rooms.map(|rooms| Inherited::Label(Label::Rooms(Some(rooms)))),
-            mask.map(|mask| Inherited::Label(Label::Mask(Some(mask)))),
+            rooms.map(|rooms| Inherited::Handler(HandlerSetting::Rooms(Some(rooms)))),
+            mask.map(|mask| Inherited::Handler(HandlerSetting::Mask(Some(mask)))),
         ];
         rules.into_iter().flatten()
     }

@@ -3,7 +3,7 @@
 use netschema_layout::Level;
 
 use super::prefilter::RankPrefilter;
-use super::priority::{Scale, Weigher};
+use super::priority::{Priorities, Scale, Weigher};
 use crate::base::ids::ClientIndex;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
@@ -85,10 +85,10 @@ struct Candidate {
 /// The levels and weights of all clients.
 #[derive(Debug, Default)]
 pub(crate) struct Ranking {
-    pub(crate) levels: Option<Levels>,
-    pub(crate) scale: Scale,
+    levels: Option<Levels>,
+    pub(super) scale: Scale,
     /// Whether an object's priority was set in this tick.
-    pub(crate) reweighted: bool,
+    reweighted: bool,
 }
 
 /// Memory for ranking.
@@ -114,6 +114,25 @@ impl Ranking {
     /// A ranking first expects each level to end within this factor of the weight that it last ended at. The foreground
     /// has few objects, so its end moves more.
     const SEARCH: [f32; 2] = [0.85, 0.955];
+
+    pub(crate) fn new(levels: Option<Levels>, priorities: Priorities) -> Self {
+        let mut scale = Scale::default();
+        scale.rules = priorities;
+        Self { levels, scale, reweighted: false }
+    }
+
+    pub(crate) fn add_object(&mut self, slot: Slot, priority: f32) {
+        self.scale.set_priority(slot, priority);
+    }
+
+    pub(crate) fn set_priority(&mut self, slot: Slot, priority: f32) {
+        self.scale.set_priority(slot, priority);
+        self.reweighted = true;
+    }
+
+    pub(crate) fn finish_tick(&mut self) {
+        self.reweighted = false;
+    }
 
     #[inline]
     pub(crate) fn has_levels(&self) -> bool {

@@ -57,8 +57,9 @@ impl Interest {
 
     /// The objects of a block that a client may not see, whatever they are linked to.
     #[inline]
-    pub(super) fn barred(&self, viewer: &Viewer, block: Block) -> Mask {
+    pub(super) fn barred(&self, viewer: &Viewer, block: Block, store: &Store) -> Mask {
         self.barred_by(self.verdicts(viewer.index, block), viewer, block)
+            - store.ownership.of(viewer.id).in_block(block)
     }
 
     #[inline]
@@ -68,16 +69,16 @@ impl Interest {
             verdicts.claimed_apart_from_distance - verdicts.granted - viewer.shown_with_batch.in_block(block);
         let refused = verdicts.filtered | (unmatched & self.objects.batched.in_block(block));
         let restricted = (refused - self.objects.always.in_block(block)) | self.objects.owner_only.in_block(block);
-        ((restricted - viewer.shown.in_block(block)) | viewer.hidden_in(block)) - viewer.owned.in_block(block)
+        (restricted - viewer.shown.in_block(block)) | viewer.hidden_in(block)
     }
 
     /// The objects of a block that a client sees on their own account.
-    fn direct(&self, viewer: &Viewer, block: Block) -> Mask {
+    fn direct(&self, viewer: &Viewer, block: Block, store: &Store) -> Mask {
         let verdicts = self.verdicts(viewer.index, block);
         let shown = viewer.shown.in_block(block) | viewer.shown_with_batch.in_block(block);
         let wanted = verdicts.granted | (Mask::ALL - verdicts.claimed) | self.objects.always.in_block(block) | shown;
         let wanted = wanted - self.objects.followers.in_block(block) - self.barred_by(verdicts, viewer, block);
-        (wanted | viewer.owned.in_block(block)) & self.objects.present.in_block(block)
+        (wanted | store.ownership.of(viewer.id).in_block(block)) & self.objects.present.in_block(block)
     }
 
     /// Tells a client's sender what has changed in its view.
@@ -109,14 +110,15 @@ impl Interest {
 
         arrivals.clear();
         for (block, _) in touched.iter() {
-            let (before, direct) = (viewer.direct.in_block(block), self.direct(viewer, block));
+            let (before, direct) = (viewer.direct.in_block(block), self.direct(viewer, block, store));
             if before != direct {
                 *viewer.direct.in_block_mut(block) = direct;
                 viewer.ranks.forget(block, before - direct);
                 arrivals.push((block, direct - before));
             }
         }
-        let Viewer { id, viewpoints, owned, direct, ranks, .. } = viewer;
+        let Viewer { id, viewpoints, direct, ranks, .. } = viewer;
+        let owned = store.ownership.of(*id);
         let weigher = Weigher { client: *id, viewpoints, owned, space: &self.space, store };
         if !ranking.place(ranks, &weigher, arrivals, index) {
             sender.prefetch();
@@ -129,7 +131,9 @@ impl Interest {
             let objects = objects - store.links.in_block(block);
             let visible = objects & viewer.direct.in_block(block);
             sender.hide(block, objects - visible);
-            for (level, objects) in ranking.levels_of(&viewer.ranks, block, visible, viewer.owned.in_block(block)) {
+            for (level, objects) in
+                ranking.levels_of(&viewer.ranks, block, visible, store.ownership.of(viewer.id).in_block(block))
+            {
                 self.show(viewer, block, objects, level, store, sender);
             }
         }
@@ -150,7 +154,7 @@ impl Interest {
         if objects.is_empty() {
             return;
         }
-        let owned = objects & viewer.owned.in_block(block);
+        let owned = objects & store.ownership.of(viewer.id).in_block(block);
         if owned.is_empty() && viewer.memberships.is_empty() {
             return sender.show(block, objects, View::bystander(level), store);
         }

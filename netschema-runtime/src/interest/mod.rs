@@ -14,10 +14,8 @@ mod grid;
 mod handler;
 mod inherit;
 mod level;
-mod links;
 mod merge;
 mod mirror;
-mod owner;
 mod prefilter;
 mod priority;
 mod proximity;
@@ -25,8 +23,6 @@ mod region;
 mod rooms;
 mod space;
 mod viewer;
-
-use rustc_hash::FxHashMap;
 
 use audience::Audiences;
 pub use bitmask::Bitmasks;
@@ -38,8 +34,8 @@ pub(crate) use inherit::Inherited;
 pub use level::Levels;
 pub(crate) use level::{Contest, Ranking, Ranks};
 pub(crate) use merge::ViewScratch;
-pub(crate) use mirror::{Bearer, Label, Recipe};
-pub(crate) use priority::Weigher;
+pub(crate) use mirror::{HandlerSetting, HandlerSpec, SettingTarget};
+use priority::Weigher;
 pub use priority::{Priorities, Prioritizer};
 pub use proximity::{Axes, Proximity};
 pub(crate) use region::per_axis;
@@ -53,8 +49,8 @@ use netschema_layout::Relevance;
 
 use crate::base::ids::ClientIndex;
 use crate::base::ids::Slot;
-use crate::base::mask::{Marks, SlotSet, SparseSlots};
-use crate::world::store::{Relation, Store};
+use crate::base::mask::{Marks, SlotSet};
+use crate::world::store::{Links, Relation, Store};
 use crate::{ClientId, Error, NetId};
 
 /// The objects' side of interest, apart from handlers' attributes.
@@ -72,30 +68,26 @@ struct Objects {
     touched: Marks,
     /// Spawned, shown, hidden or given a relevance in this tick.
     ruled: Marks,
-    /// Destroyed in this tick.
-    removed: Vec<NetId>,
 }
 
 #[derive(Default)]
 pub(crate) struct Interest {
-    pub space: Space,
+    space: Space,
     objects: Objects,
     viewers: Viewers,
     handlers: Vec<Handler>,
     audiences: Audiences,
-    /// What each client of an edge owns.
-    guests: FxHashMap<ClientId, SparseSlots>,
     /// The clients that left in this tick.
     departed: Vec<ClientId>,
-    /// The object that has each map key.
-    keys: FxHashMap<u64, NetId>,
     /// Whether the game has had a handler in its hands since the last update.
     handlers_touched: bool,
 }
 
 impl Interest {
-    pub(crate) fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self, store: &Store) -> bool {
         !self.handlers_touched
+            && store.links.relinked().is_empty()
+            && store.ownership.transfers().is_empty()
             && self.objects.touched.is_empty()
             && self.viewers.iter().all(|(_, viewer)| viewer.is_settled())
             && !self.space.has_moves()
@@ -117,11 +109,7 @@ impl Interest {
         self.viewers.insert(index, Viewer::new(client, index));
     }
 
-    /// Forgets a client, and leaves its objects without an owner.
-    pub(crate) fn remove_client(&mut self, index: ClientIndex, store: &mut Store) {
-        for id in self.owned_by(index, store) {
-            self.assign(id.slot, ClientId::NONE, store);
-        }
+    pub(crate) fn remove_client(&mut self, index: ClientIndex) {
         self.departed.extend(self.viewers.remove(index).map(|viewer| viewer.id));
         self.handlers.iter_mut().for_each(|handler| handler.results.forget_client(index));
     }
@@ -130,19 +118,53 @@ impl Interest {
         self.viewers.at(index)
     }
 
-    pub(crate) fn viewer_mut(&mut self, client: ClientId) -> Result<&mut Viewer, Error> {
+    fn viewer_mut(&mut self, client: ClientId) -> Result<&mut Viewer, Error> {
         self.viewers.index_of(client).and_then(|index| self.viewers.at_mut(index)).ok_or(Error::NoSuchClient(client))
     }
 
-    /// Fails if a living object has `key`.
-    pub(crate) fn check_key(&self, key: u64) -> Result<(), Error> {
-        self.keys.get(&key).map_or(Ok(()), |&holder| Err(Error::KeyInUse { key, holder }))
+    pub(crate) fn set_viewpoints(&mut self, client: ClientId, viewpoints: &[Viewpoint]) -> Result<(), Error> {
+        self.viewer_mut(client).map(|viewer| viewer.set_viewpoints(viewpoints))
+    }
+
+    pub(crate) fn set_position(&mut self, slot: Slot, position: Option<[f32; 3]>) {
+        self.space.set_position(slot, position);
+    }
+
+    pub(crate) fn is_placed_by_hand(&self, slot: Slot) -> bool {
+        self.space.is_placed_by_hand(slot)
+    }
+
+    pub(crate) fn mark_placed(&mut self, slot: Slot) {
+        self.space.mark_placed(slot);
+    }
+
+    pub(crate) fn set_extent(&mut self, slot: Slot, extent: Region) {
+        self.space.set_extent(slot, extent);
+    }
+
+    /// A function that gives each object's weight for one client.
+    pub(crate) fn weights<'a>(
+        &'a self,
+        viewer: &'a Viewer,
+        store: &'a Store,
+        ranking: &'a Ranking,
+    ) -> impl Fn(Slot) -> f32 {
+        let owned = store.ownership.of(viewer.id);
+        let weigher = Weigher { client: viewer.id, viewpoints: &viewer.viewpoints, owned, space: &self.space, store };
+        move |slot| ranking.scale.weigh(&weigher, self.leader_of(slot, &store.links))
+    }
+
+    fn leader_of(&self, mut slot: Slot, links: &Links) -> Slot {
+        while self.objects.followers.contains(slot) {
+            let Some(up) = links.up(slot, Relation::Batch).or(links.up(slot, Relation::Parent)) else { break };
+            slot = up;
+        }
+        slot
     }
 
     pub(crate) fn add_object(&mut self, id: NetId, store: &Store) {
         let Ok(object) = store.get(id) else { return };
         let kind = object.newest().shape.archetype.kind;
-        self.keys.extend(object.key.map(|key| (key, id)));
         self.objects.present.set(id.slot, true);
         self.set_relevance(id.slot, kind.map_or(Relevance::Interest, |kind| store.tables.kind(kind).relevance));
     }
@@ -172,7 +194,18 @@ impl Interest {
     }
 
     /// Brings positions, viewpoints and the handlers' results up to date.
-    pub(crate) fn run_handlers(&mut self, store: &Store) {
+    pub(crate) fn run_handlers(&mut self, store: &mut Store) {
+        for slot in store.links.relinked().iter().flat_map(|(block, objects)| block.slots(objects)) {
+            let [parent, leader] = [Relation::Parent, Relation::Batch].map(|relation| store.links.up(slot, relation));
+            self.objects.followers.set(slot, parent.or(leader).is_some());
+            self.objects.batched.set(slot, leader.is_some());
+            std::iter::successors(Some(slot), |&slot| store.links.up(slot, Relation::Parent))
+                .for_each(|slot| self.objects.touched.insert(slot));
+        }
+        store.ownership.transfers().iter().for_each(|&(_, slot)| self.objects.touched.insert(slot));
+        store.links.clear_relinked();
+        store.ownership.clear_transfers();
+        let store = &*store;
         let is_wanted =
             !self.handlers.is_empty() || self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints.is_empty());
         self.space.refresh(store, &self.objects.present, is_wanted);
@@ -183,7 +216,7 @@ impl Interest {
             moved.for_each(|(_, viewer)| viewer.follow(&self.space, store));
         }
         let Self { space, objects, viewers, departed, .. } = self;
-        let scene = Scene { store, space, viewers, present: &objects.present, removed: &objects.removed, departed };
+        let scene = Scene { store, space, viewers, present: &objects.present, removed: store.despawned(), departed };
         for handler in &mut self.handlers {
             handler.run(&scene, &mut objects.touched);
         }
@@ -207,13 +240,12 @@ impl Interest {
     }
 
     /// Forgets the objects that were destroyed in the tick that has just been sent.
-    pub(crate) fn finish_tick(&mut self, store: &mut Store) {
-        if self.objects.removed.is_empty() {
+    pub(crate) fn finish_tick(&mut self, store: &Store) {
+        if store.despawned().is_empty() {
             return;
         }
         let mut gone = Marks::default();
-        for NetId { slot, .. } in std::mem::take(&mut self.objects.removed) {
-            self.cut_loose(slot, store);
+        for &NetId { slot, .. } in store.despawned() {
             self.audiences.remove_object(slot);
             self.space.remove(slot);
             self.objects.present.set(slot, false);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::grid::{Cell, Entry, Grid, Key, at_least_distance, holds};
 use super::handler::Matched;
 use super::region::per_axis;
-use super::{InterestHandler, Matches, Recipe, Region, Scene, Space, Viewpoint};
+use super::{HandlerSpec, InterestHandler, Matches, Region, Scene, Space, Viewpoint};
 use crate::ClientId;
 use crate::base::prefetch::prefetch;
 
@@ -77,8 +77,8 @@ impl Proximity {
         Self { margin: margin.max(0.0), ..self }
     }
 
-    pub(super) fn recipe(&self) -> Recipe {
-        Recipe::Proximity { axes: self.axes, cell_size: self.cell_size, margin: self.margin }
+    pub(super) fn spec(&self) -> HandlerSpec {
+        HandlerSpec::Proximity { axes: self.axes, cell_size: self.cell_size, margin: self.margin }
     }
 
     fn eye(&self, viewpoint: &Viewpoint) -> Option<Eye> {

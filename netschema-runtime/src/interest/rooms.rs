@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Bearer, InterestHandler, Label, Matches, Scene};
+use super::{HandlerSetting, InterestHandler, Matches, Scene, SettingTarget};
 use crate::{ClientId, NetId};
 
 /// Which rooms some objects or some clients are in.
@@ -102,12 +102,12 @@ impl Rooms {
     }
 
     /// Reports what has changed since the last update.
-    pub(super) fn new_labels(&self, report: &mut impl FnMut(Bearer, Label)) {
+    pub(super) fn changed_settings(&self, report: &mut impl FnMut(SettingTarget, HandlerSetting)) {
         for &id in self.objects.moved.keys() {
-            report(Bearer::Object(id), Label::Rooms(self.objects.get(id).map(Vec::from)));
+            report(SettingTarget::Object(id), HandlerSetting::Rooms(self.objects.get(id).map(Vec::from)));
         }
         for &client in self.clients.moved.keys() {
-            report(Bearer::Client(client), Label::Rooms(self.clients.get(client).map(Vec::from)));
+            report(SettingTarget::Client(client), HandlerSetting::Rooms(self.clients.get(client).map(Vec::from)));
         }
     }
 

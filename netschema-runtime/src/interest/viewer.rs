@@ -19,7 +19,6 @@ pub(crate) struct Viewer {
     pub viewpoints: SmallVec<[Viewpoint; 1]>,
     /// Whether its viewpoints are new or have moved in this tick.
     pub has_moved: bool,
-    pub owned: SparseSlots,
     /// Whether it has joined in this tick.
     pub(super) is_new: bool,
     /// Shown and hidden by hand.
@@ -43,7 +42,6 @@ impl Viewer {
             index,
             viewpoints: SmallVec::new(),
             has_moved: true,
-            owned: SparseSlots::default(),
             is_new: true,
             shown: SparseSlots::default(),
             hidden: SparseSlots::default(),
@@ -105,8 +103,8 @@ impl Viewer {
     }
 
     pub(super) fn forget(&mut self, block: Block, objects: Mask) {
-        let Self { owned, shown, hidden, shown_with_batch, hidden_with_batch, .. } = self;
-        for set in [owned, shown, hidden, shown_with_batch, hidden_with_batch] {
+        let Self { shown, hidden, shown_with_batch, hidden_with_batch, .. } = self;
+        for set in [shown, hidden, shown_with_batch, hidden_with_batch] {
             set.remove(block, objects);
         }
         self.direct.remove(block, objects);

@@ -91,7 +91,8 @@ impl Core {
     pub(super) fn apply_write(&mut self, mut proposal: ReceivedWrite, roles: Roles) {
         let ReceivedWrite { client, id, state, write_epoch, .. } = proposal;
         let Ok(newest) = self.store.get(id).map(|object| object.newest()) else { return };
-        let Some(old) = newest.truth_of(state).filter(|_| newest.write_epoch_for(state, client) == Some(write_epoch))
+        let Some(old) =
+            newest.written_row(state).filter(|_| newest.write_epoch_for(state, client) == Some(write_epoch))
         else {
             return;
         };
@@ -185,7 +186,7 @@ impl Core {
     }
 
     fn overrule(&mut self, id: NetId, state: StateId, cause: Correction) {
-        if self.store.write_epoch(id, state, cause) {
+        if self.store.overrule(id, state, cause) {
             self.owners.corrected.push(id);
         }
     }

@@ -45,7 +45,7 @@ impl<P: Protocol> Server<P> {
     ///
     /// An object that is left with no position is near no client.
     pub fn set_position(&mut self, id: NetId, position: Option<[f32; 3]>) -> Result<(), Error> {
-        if position.is_none() && self.core.interest.space.is_placed_by_hand(self.slot(id)?) {
+        if position.is_none() && self.core.interest.is_placed_by_hand(self.slot(id)?) {
             self.core.rule_object(id, ObjectRule::WasPlaced)?;
         }
         self.core.rule_object(id, ObjectRule::Position(position))
@@ -151,7 +151,7 @@ impl Core {
             let rule = match rule {
                 Inherited::OwnerOnly => ObjectRule::Relevance(Relevance::Owner),
                 Inherited::WasPlaced => ObjectRule::WasPlaced,
-                Inherited::Label(label) => ObjectRule::Label(label),
+                Inherited::Handler(setting) => ObjectRule::Handler(setting),
             };
             _ = self.rule_object(member, rule);
         }

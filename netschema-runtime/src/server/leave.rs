@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Core, Server};
 use crate::protocol::Protocol;
+use crate::world::hierarchy;
 use crate::{ClientId, Error, NetId};
 
 /// What becomes of an object when its owner leaves.
@@ -66,10 +67,7 @@ impl<P: Protocol> Server<P> {
 
     /// The objects that a client owns, by ascending id.
     pub fn owned_by(&self, client: ClientId) -> Vec<NetId> {
-        let Core { roster, interest, store, .. } = &self.core;
-        roster
-            .joined_index(client)
-            .map_or_else(|_| interest.owned_by_guest(client, store), |index| interest.owned_by(index, store))
+        self.core.store.owned_by(client)
     }
 }
 
@@ -85,7 +83,7 @@ impl Core {
             let is_orphan = self.store.get(id).is_ok_and(|object| object.newest().header.owner.some().is_none());
             let on_leave = self.on_leave(id);
             if is_orphan && on_leave != OnLeave::Keep {
-                _ = self.interest.despawn(id, on_leave == OnLeave::TearOff, &mut self.store);
+                _ = hierarchy::despawn(&mut self.store, id, on_leave == OnLeave::TearOff);
             }
         }
         let Self { orphans, store, .. } = self;

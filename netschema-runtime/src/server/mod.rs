@@ -223,7 +223,7 @@ impl<P: Protocol> Server<P> {
     /// Whether nothing is left to send or to be acknowledged, and no client is joining or being told why it has gone.
     pub fn is_settled(&self) -> bool {
         let Core { store, interest, router, farewells, roster, .. } = &self.core;
-        let unsent = !store.changes.is_empty() || !store.with_dead().is_empty() || !interest.is_settled();
+        let unsent = !store.changes.is_empty() || !store.with_dead().is_empty() || !interest.is_settled(store);
         !unsent
             && router.is_idle()
             && farewells.is_empty()

@@ -63,7 +63,7 @@ impl<P: Protocol> Server<P> {
     pub fn modify<S: State<P>, T>(&mut self, id: NetId, change: impl FnOnce(&mut S) -> T) -> Result<T, Error> {
         let Core { store, buffer, modified, .. } = &mut self.core;
         let table = store.tables.state(S::ID);
-        let row = store.get(id)?.newest().truth_of(S::ID).ok_or(Error::NoSuchState { id, state: table.name })?;
+        let row = store.get(id)?.newest().written_row(S::ID).ok_or(Error::NoSuchState { id, state: table.name })?;
         let mut state: S = modified.get(id, S::ID).unwrap_or(&Unrounded::default()).read(row, &table.form);
         let outcome = change(&mut state);
         buffer.fill_keeping(&state, &table.form, &mut modified.spare)?;

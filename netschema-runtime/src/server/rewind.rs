@@ -9,7 +9,7 @@ use super::{Server, ServerConfig};
 use crate::protocol::{Protocol, State};
 use crate::replicate::state::last_turn;
 use crate::world::interpolation::Interpolation;
-use crate::world::store::{Object, ObjectHeader, Retention, Version};
+use crate::world::store::{Object, Retention, Version};
 use crate::{ClientId, Error, Level, NetId, Tick, ViewTime};
 
 const DEFAULT_WINDOW: Duration = Duration::from_secs(1);
@@ -65,8 +65,9 @@ impl<P: Protocol> Server<P> {
     /// Marks that an object has jumped in this tick, so that nobody sees it, or hits it, on the way. The mark survives
     /// loss.
     pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
-        let header = self.core.store.get(id)?.newest().header;
-        self.core.store.set_header(id, ObjectHeader { jumps: header.jumps.wrapping_add(1), ..header })
+        self.core.store.get(id)?;
+        self.core.store.update_header(id.slot, |header| header.jumps = header.jumps.wrapping_add(1));
+        Ok(())
     }
 
     /// The world as `client` was showing it at `view_time`, which comes with each of its calls and inputs.
@@ -117,7 +118,7 @@ impl<'a, P: Protocol> Rewind<'a, P> {
         self.reach?;
         let store = &self.server.core.store;
         let span = self.span(store.get(id).map_err(|_| RewindError::NoSuchObject(id))?)?;
-        span.read::<P, S, _>(&store.tables, Version::truth_of, S::dequantize).ok_or(RewindError::NoSuchState(id))
+        span.read::<P, S, _>(&store.tables, Version::written_row, S::dequantize).ok_or(RewindError::NoSuchState(id))
     }
 
     /// An object's state, unless [`try_get`](Self::try_get) fails.

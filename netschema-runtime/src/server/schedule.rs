@@ -1,8 +1,7 @@
 //! Decides which of the objects that a client sees are sent in this tick.
 
 use crate::base::ids::Slot;
-use crate::interest::{Interest, Viewer};
-use crate::interest::{Ranking, Weigher};
+use crate::interest::{Interest, Ranking, Viewer};
 use crate::replicate::state::{Bulletin, Output, Period, Plan, StateSender};
 use crate::replicate::state::{Pacer, PriorityAccumulator, Scratch, TurnMemo, period_of};
 use crate::world::store::Store;
@@ -35,8 +34,7 @@ pub(crate) struct Recipient<'a> {
 
 impl Schedule {
     pub(crate) fn new(config: &ServerConfig) -> Self {
-        let (mut ranking, mut pacer) = (Ranking::default(), Pacer::default());
-        (ranking.levels, ranking.scale.rules) = (config.levels, config.priorities.clone());
+        let (ranking, mut pacer) = (Ranking::new(config.levels, config.priorities.clone()), Pacer::default());
         let periods = config.levels.map(|levels| levels.periods(config.tick_rate));
         pacer.levels = periods.unwrap_or(pacer.levels);
         Self { ranking, bulletin: Bulletin::new(periods), pacer, tick_rate: config.tick_rate }
@@ -48,13 +46,12 @@ impl Schedule {
             .at(id.slot)
             .and_then(|object| object.newest().shape.archetype.kind)
             .map(|kind| store.tables.kind(kind));
-        self.ranking.scale.set_priority(id.slot, kind.map_or(1.0, |kind| kind.priority));
+        self.ranking.add_object(id.slot, kind.map_or(1.0, |kind| kind.priority));
         self.pacer.set(id.slot, self.period_at(kind.and_then(|kind| kind.rate)));
     }
 
     pub(crate) fn set_priority(&mut self, slot: Slot, priority: f32) {
-        self.ranking.scale.set_priority(slot, priority);
-        self.ranking.reweighted = true;
+        self.ranking.set_priority(slot, priority);
     }
 
     pub(crate) fn set_rate(&mut self, slot: Slot, rate: Option<f32>) {
@@ -82,7 +79,7 @@ impl Schedule {
     }
 
     pub(crate) fn finish_tick(&mut self) {
-        self.ranking.reweighted = false;
+        self.ranking.finish_tick();
         self.bulletin.finish_tick();
     }
 
@@ -112,14 +109,7 @@ impl Schedule {
         if sender.land_all(&plan.convoys) {
             sender.plan(store, &self.bulletin, pace, output.encoder, plan);
         }
-        let weigher = Weigher {
-            client: viewer.id,
-            viewpoints: &viewer.viewpoints,
-            owned: &viewer.owned,
-            space: &interest.space,
-            store,
-        };
-        let weigh = |slot| self.ranking.scale.weigh(&weigher, interest.leader_of(slot, &store.links));
+        let weigh = interest.weights(viewer, store, &self.ranking);
         backlog.write_weightiest(&plan.due, weigh, scratch, sender, store, output);
     }
 }

@@ -12,6 +12,7 @@ use crate::base::bits::Malformed;
 use crate::base::ids::ClientIndex;
 use crate::net::connection::handshake::{Message, ServerParameters};
 use crate::net::connection::{CloseHandshake, ControlDatagram, WIRE_VERSION};
+use crate::world::hierarchy;
 use crate::{ClientId, DisconnectReason, Error, ServerConfig};
 
 /// How many connections beyond `max_clients` may be in the handshake, and how many may be waiting for their reason.
@@ -182,11 +183,10 @@ impl Core {
         self.admitted -= usize::from(matches!(stage, Stage::Welcomed(_) | Stage::Joined));
         if stage == Stage::Joined {
             self.remove_caller(client);
-            if self.front.is_some() {
-                self.interest.disown(index);
-            }
-            let objects = self.interest.owned_by(index, &self.store);
-            self.interest.remove_client(index, &mut self.store);
+            // On an edge the objects keep their owner until the origin says otherwise.
+            let objects =
+                if self.front.is_some() { Vec::new() } else { hierarchy::release_objects(&mut self.store, client) };
+            self.interest.remove_client(index);
             let bytes = size_of_val(&*objects);
             self.events.push_sized(Event::Left { client, reason, objects }, bytes);
         } else {

@@ -122,7 +122,7 @@ impl Core {
         self.find_latecomers();
         self.inherit_from_leaders();
         self.prepare_edges(now);
-        self.interest.run_handlers(&self.store);
+        self.interest.run_handlers(&mut self.store);
         self.update_views();
         self.settle_writes();
         self.route_calls(now);
@@ -136,8 +136,9 @@ impl Core {
             |worker, (index, remote)| turns.take(worker, index, remote),
         );
         self.flush(now);
-        self.modified.forget_objects(self.interest.removed());
-        self.interest.finish_tick(&mut self.store);
+        self.modified.forget_objects(self.store.despawned());
+        self.interest.finish_tick(&self.store);
+        self.store.detach_despawned();
         self.schedule.finish_tick();
         self.store.bury(|block| {
             let on_edges = self.origin.as_ref().map_or(Mask::NONE, |origin| origin.dying_in(block));

@@ -33,7 +33,7 @@ pub struct OwnerWrite<'a, P, S> {
 impl<P: Protocol, S> OwnerWrite<'_, P, S> {
     /// A state of this or any other object, as [`Server::get`] gives it.
     pub fn get<T: State<P>>(&self, id: NetId) -> Option<T> {
-        let row = self.store.get(id).ok()?.newest().truth_of(T::ID)?;
+        let row = self.store.get(id).ok()?.newest().written_row(T::ID)?;
         Some(T::dequantize(&mut Lanes::new(row, &self.store.tables.state(T::ID).form)))
     }
 }

@@ -6,6 +6,7 @@ use crate::protocol::tables::Tables;
 use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor, is_owned};
 use crate::value::codec::Lanes;
 use crate::value::reflect::Value;
+use crate::world::hierarchy;
 use crate::world::store::{Archetype, Version};
 use crate::{ClientId, Error, NetId};
 
@@ -18,14 +19,12 @@ impl<P: Protocol> Server<P> {
 
     /// Adds an object that is placed in a map. Clients are told its `key`, to bind it to what they have loaded.
     pub fn spawn_placed<B: Bundle<P>>(&mut self, key: u64, bundle: &B) -> Result<NetId, Error> {
-        self.core.interest.check_key(key)?;
         self.spawn_with(bundle, Some(key))
     }
 
     /// Adds an object whose states are not known until run time, as an ECS's are. It has those of its `kind`, at their
     /// wire defaults until they are [`set`](Self::set). With a `key`, it is [placed](Self::spawn_placed).
     pub fn spawn_blank(&mut self, kind: Option<P::Kind>, key: Option<u64>) -> Result<NetId, Error> {
-        key.map(|key| self.core.interest.check_key(key)).transpose()?;
         let mut kinds = (0..P::TABLES.objects.len()).map(|index| KindId(index as u16));
         let kind = kind.and_then(|kind| kinds.find(|&id| P::kind(id) == Some(kind)));
         let id = self.core.store.spawn(&Archetype { kind, ..Archetype::default() }, key)?;
@@ -40,7 +39,7 @@ impl<P: Protocol> Server<P> {
         let archetype = survey.archetype;
         let id = self.core.store.spawn(&archetype, key)?;
         if let Err(error) = bundle.visit(&mut Filler { core: &mut self.core, id }) {
-            self.core.store.despawn(id, false)?;
+            self.core.store.cancel_spawn(id);
             return Err(error);
         }
         self.core.enroll(id);
@@ -49,12 +48,12 @@ impl<P: Protocol> Server<P> {
 
     /// Destroys an object and its children. Clients that have it get its last state and its reliable calls first.
     pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
-        self.core.interest.despawn(id, false, &mut self.core.store)
+        hierarchy::despawn(&mut self.core.store, id, false)
     }
 
     /// Stops replicating an object and its children. Clients get the last state, and may keep them as local objects.
     pub fn tear_off(&mut self, id: NetId) -> Result<(), Error> {
-        self.core.interest.despawn(id, true, &mut self.core.store)
+        hierarchy::despawn(&mut self.core.store, id, true)
     }
 
     /// Quantizes `state` into an object, which gains the state if it lacks it.
@@ -97,7 +96,7 @@ impl<P: Protocol> Server<P> {
 
     fn lanes<S: State<P>>(&self, id: NetId) -> Option<Lanes<'_>> {
         let store = &self.core.store;
-        Some(Lanes::new(store.get(id).ok()?.newest().truth_of(S::ID)?, &store.tables.state(S::ID).form))
+        Some(Lanes::new(store.get(id).ok()?.newest().written_row(S::ID)?, &store.tables.state(S::ID).form))
     }
 
     /// Every object that has the state `S`, with its value.
@@ -107,7 +106,7 @@ impl<P: Protocol> Server<P> {
 
     /// An object's states, by name, for tools that do not know their types.
     pub fn inspect(&self, id: NetId) -> Option<Vec<(&'static str, Value)>> {
-        Some(self.core.store.get(id).ok()?.newest().inspect(&self.core.store.tables, Version::truth_of))
+        Some(self.core.store.get(id).ok()?.newest().inspect(&self.core.store.tables, Version::written_row))
     }
 
     /// Every object.
@@ -139,7 +138,7 @@ impl<P: Protocol> Server<P> {
             .filter(|&client| !self.core.is_guest(client))
             .map(|client| self.core.roster.joined_index(client))
             .transpose()?;
-        self.core.interest.set_owner(id, owner.unwrap_or_default(), &mut self.core.store)
+        hierarchy::set_owner(&mut self.core.store, id, owner.unwrap_or_default())
     }
 }
 

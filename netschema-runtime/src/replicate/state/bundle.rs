@@ -185,8 +185,8 @@ impl StateSender {
             });
             tokens.sort_unstable();
             tokens.dedup();
-            let bits =
-                output.encoder.private.len() + tokens.iter().map(|&id| store.tokens.definition_bits(id)).sum::<usize>();
+            let bits = output.encoder.private.len()
+                + tokens.iter().map(|&id| crate::replicate::token::definition_bits(id, &store.tokens)).sum::<usize>();
             if bits <= output.packets.max_frame_bits() {
                 if !output.packets.reserve(bits) {
                     return false;

@@ -11,10 +11,11 @@ use crate::NetId;
 use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask, SparseSlots};
-use crate::interest::{Merge, Recipe};
+use crate::interest::{HandlerSpec, Merge};
 use crate::server::Core;
 use crate::server::remote::Stage;
 use crate::value::wire::{BAD_FIELD, Field};
+use crate::world::hierarchy;
 use crate::world::store::Relation;
 
 /// A snapshot of which parts are yet to come.
@@ -63,12 +64,12 @@ impl Follower {
     /// Does to `core` what the game did to the origin in the same tick.
     pub(super) fn apply(&mut self, core: &mut Core, frame: &[u8], mut orders: Vec<Order>) -> Result<(), EdgeError> {
         let input = &mut BitReader::new(frame);
-        for (recipe, merge) in Vec::<(Recipe, Merge)>::get(input)? {
-            if matches!(recipe, Recipe::Custom) {
+        for (spec, merge) in Vec::<(HandlerSpec, Merge)>::get(input)? {
+            if matches!(spec, HandlerSpec::Custom) {
                 let alike = self.spare_handlers.iter().position(|&own| own == merge);
                 self.spare_handlers.swap_remove(alike.ok_or(EdgeError::MissingHandler)?);
             }
-            core.interest.add_recipe(recipe, merge, &core.store);
+            core.interest.add_built_in(spec, merge, &core.store);
         }
         // A client must be there to be given objects, and objects must be there to be named, even if they then end.
         for order in &orders {
@@ -107,7 +108,7 @@ impl Follower {
         }
         self.shadows.get_mut(id.slot.index()).and_then(Option::take).ok_or(BAD_FIELD)?;
         // A child has ended with its parent.
-        _ = core.interest.despawn(id, is_torn_off, &mut core.store);
+        _ = hierarchy::despawn(&mut core.store, id, is_torn_off);
         match &mut self.loading {
             // The origin keeps no slot free for an edge that is joining, and so must not be told of a burial.
             Some(loading) => _ = loading.links.remove(&id),
@@ -177,10 +178,6 @@ impl Follower {
         if core.store.get(id).is_err() {
             core.store.adopt(id, shadow.key, new.shape)?;
             core.enroll(id);
-        }
-        let owner = core.store.get(id).map_or(new.header.owner, |object| object.newest().header.owner);
-        if owner != new.header.owner {
-            core.interest.hand_over(slot, owner, new.header.owner);
         }
         if core.store.copy(id, &new) {
             core.owners.corrected.push(id);

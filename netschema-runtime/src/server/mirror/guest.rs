@@ -8,6 +8,7 @@ use super::{EdgeId, GuestLevels, Origin};
 use crate::replicate::input::InputBuffer;
 use crate::server::Core;
 use crate::server::event::Event;
+use crate::world::hierarchy;
 use crate::{ClientId, DisconnectReason, Error};
 
 /// How many client ids an edge is given at a time.
@@ -116,7 +117,7 @@ impl Core {
         self.admitted -= usize::from(guest.stage != Stage::Screening);
         if guest.stage == Stage::Joined {
             self.remove_caller(client);
-            let objects = self.interest.remove_guest(client, &mut self.store);
+            let objects = hierarchy::release_objects(&mut self.store, client);
             let bytes = size_of_val(&*objects);
             self.events.push_sized(Event::Left { client, reason, objects }, bytes);
         } else {

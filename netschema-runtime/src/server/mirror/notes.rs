@@ -66,7 +66,6 @@ impl Core {
             }
             Note::Ready(client) if stage(client) == Some(Stage::Welcomed) => {
                 self.advance_guest(client, Stage::Joined, Order::Start(client));
-                self.interest.add_guest(client);
                 self.events.push(Event::Joined { client });
             }
             Note::Gone(client, reason) if stage(client).is_some() => self.end_guest(client, reason),

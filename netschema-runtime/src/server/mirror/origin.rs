@@ -13,7 +13,7 @@ use super::rule::{ClientRule, ObjectRule};
 use super::snapshot::{Allowance, Snapshots};
 use super::{Address, Bus, EdgeId, MirrorConfig};
 use crate::base::mask::{Block, Mask};
-use crate::interest::Bearer;
+use crate::interest::SettingTarget;
 use crate::net::connection::WIRE_VERSION;
 use crate::protocol::Protocol;
 use crate::server::event::Event;
@@ -191,15 +191,17 @@ impl Core {
         overrun.collect::<Vec<_>>().into_iter().for_each(|(edge, why)| self.drop_edge(edge, why));
         let Self { origin: Some(origin), interest, store, .. } = self else { return };
         origin.publisher.learn_handlers(interest);
-        for (bearer, label) in interest.new_labels() {
-            match bearer {
-                Bearer::Object(id)
+        for (target, setting) in interest.changed_settings() {
+            match target {
+                SettingTarget::Object(id)
                     if interest.is_present(id.slot) && store.at(id.slot).is_some_and(|at| at.id == id) =>
                 {
-                    origin.publisher.note(id, ObjectRule::Label(label));
+                    origin.publisher.note(id, ObjectRule::Handler(setting));
                 }
-                Bearer::Object(_) => {}
-                Bearer::Client(client) => _ = origin.order(client, Order::Rule(client, ClientRule::Label(label))),
+                SettingTarget::Object(_) => {}
+                SettingTarget::Client(client) => {
+                    _ = origin.order(client, Order::Rule(client, ClientRule::Handler(setting)))
+                }
             }
         }
     }
@@ -216,7 +218,7 @@ impl Core {
         publisher.remember(tick, frame, config.max_lag(tick_rate), config.max_backlog_bytes);
         // An edge without clients frees a slot in the tick in which its object ends.
         for link in links.values_mut().filter(|link| link.snapshot.is_none()) {
-            interest.removed().iter().for_each(|id| link.dying.set(id.slot, true));
+            store.despawned().iter().for_each(|id| link.dying.set(id.slot, true));
         }
         let allowance = Allowance::new(config.snapshot_rate, tick_rate, &**bus);
         snapshots.advance(links.values_mut(), publisher, allowance);

@@ -17,7 +17,7 @@ use super::rule::ObjectRule;
 use super::shadow::Shadow;
 use crate::base::bits::BitWriter;
 use crate::base::mask::Block;
-use crate::interest::{Interest, Merge, Recipe};
+use crate::interest::{HandlerSpec, Interest, Merge};
 use crate::value::wire::{Bytes, Field, packed};
 use crate::world::store::Store;
 use crate::{NetId, Tick};
@@ -32,7 +32,7 @@ pub(super) type End = (NetId, bool);
 pub(in crate::server) struct Publisher {
     /// By slot.
     shadows: Vec<Option<Shadow>>,
-    handlers: Vec<(Recipe, Merge)>,
+    handlers: Vec<(HandlerSpec, Merge)>,
     /// How many of those the stream has described.
     described: usize,
     /// This tick's rules, in the order made.
@@ -54,7 +54,7 @@ impl Publisher {
     }
 
     pub(super) fn learn_handlers(&mut self, interest: &mut Interest) {
-        self.handlers.extend(interest.recipes(self.handlers.len()));
+        self.handlers.extend(interest.handler_specs(self.handlers.len()));
     }
 
     pub(super) fn is_idle(&self) -> bool {
@@ -63,13 +63,13 @@ impl Publisher {
 
     /// The frame of the store's tick, and whether anything happens in it.
     pub(super) fn frame(&mut self, store: &Store, interest: &Interest) -> (Bytes, bool) {
-        let (out, recipes) = (&mut self.bits, self.handlers[self.described..].to_vec());
+        let (out, specs) = (&mut self.bits, self.handlers[self.described..].to_vec());
         out.clear();
-        recipes.put(out);
+        specs.put(out);
         self.described = self.handlers.len();
         self.journal.put(out);
         let is_torn_off = |id: NetId| store.torn_off_in(id.slot.block()).intersects(id.slot.mask());
-        let ends: Vec<End> = interest.removed().iter().map(|&id| (id, is_torn_off(id))).collect();
+        let ends: Vec<End> = store.despawned().iter().map(|&id| (id, is_torn_off(id))).collect();
         ends.put(out);
         for (block, changes) in store.changes.iter() {
             // An object whose spawn has failed was never there.
@@ -87,7 +87,7 @@ impl Publisher {
             self.shadows[id.slot.index()] = None;
             self.rules.remove(id);
         }
-        let is_quiet = recipes.is_empty() && store.changes.is_empty() && self.journal.is_empty() && ends.is_empty();
+        let is_quiet = specs.is_empty() && store.changes.is_empty() && self.journal.is_empty() && ends.is_empty();
         self.journal.clear();
         let mut bytes = Vec::new();
         out.write_to(&mut bytes);

@@ -4,9 +4,10 @@ use std::mem::discriminant;
 
 use smallvec::SmallVec;
 
-use crate::interest::{Bearer, Label, Region, Viewpoint};
+use crate::interest::{HandlerSetting, Region, SettingTarget, Viewpoint};
 use crate::server::Core;
 use crate::value::wire::fields;
+use crate::world::hierarchy;
 use crate::world::store::Relation;
 use crate::{Bandwidth, ClientId, Error, NetId, Relevance};
 
@@ -20,7 +21,7 @@ pub(in crate::server) enum ObjectRule {
     Link(Relation, Option<NetId>),
     Priority(f32),
     Rate(Option<f32>),
-    Label(Label),
+    Handler(HandlerSetting),
     /// It has had a position. An edge that joins later could not tell from its states.
     WasPlaced,
 }
@@ -31,7 +32,7 @@ pub(in crate::server) enum ClientRule {
     Viewpoints(SmallVec<[Viewpoint; 1]>),
     Visible(NetId, Option<bool>),
     Audience(usize, SmallVec<[u32; 4]>),
-    Label(Label),
+    Handler(HandlerSetting),
     Bandwidth(Bandwidth),
     Held(bool),
 }
@@ -47,14 +48,14 @@ fields!(enum ObjectRule {
     4 Link(relation, to),
     5 Priority(priority),
     6 Rate(rate),
-    7 Label(label),
+    7 Handler(setting),
     8 WasPlaced,
 });
 fields!(enum ClientRule {
     0 Viewpoints(viewpoints),
     1 Visible(id, visible),
     2 Audience(audience, groups),
-    3 Label(label),
+    3 Handler(setting),
     4 Bandwidth(bandwidth),
     5 Held(held),
 });
@@ -65,7 +66,7 @@ impl ObjectRule {
         match (self, other) {
             (Self::Audience(ours, _), Self::Audience(theirs, _)) => ours == theirs,
             (Self::Link(ours, _), Self::Link(theirs, _)) => ours == theirs,
-            (Self::Label(ours), Self::Label(theirs)) => discriminant(ours) == discriminant(theirs),
+            (Self::Handler(ours), Self::Handler(theirs)) => discriminant(ours) == discriminant(theirs),
             _ => discriminant(self) == discriminant(other),
         }
     }
@@ -77,21 +78,21 @@ impl Core {
         self.store.get(id)?;
         let Self { interest, schedule, store, .. } = self;
         match rule {
-            ObjectRule::Position(position) => interest.space.set_position(id.slot, position),
-            ObjectRule::WasPlaced => interest.space.mark_placed(id.slot),
-            ObjectRule::Extent(extent) => interest.space.set_extent(id.slot, extent),
+            ObjectRule::Position(position) => interest.set_position(id.slot, position),
+            ObjectRule::WasPlaced => interest.mark_placed(id.slot),
+            ObjectRule::Extent(extent) => interest.set_extent(id.slot, extent),
             ObjectRule::Relevance(relevance) => interest.set_relevance(id.slot, relevance),
             ObjectRule::Audience(audience, group) => {
                 self.check_audience(audience)?;
                 self.interest.set_audience(id.slot, audience, group);
             }
             // An edge is told of the owners and parents that follow from a link.
-            ObjectRule::Link(relation, to) if self.front.is_some() => _ = interest.relink(id, relation, to, store)?,
-            ObjectRule::Link(relation, to) => interest.link(id, relation, to, store)?,
+            ObjectRule::Link(relation, to) if self.front.is_some() => store.link(id, relation, to)?,
+            ObjectRule::Link(relation, to) => hierarchy::set_link(store, id, relation, to)?,
             ObjectRule::Priority(priority) => schedule.set_priority(id.slot, priority),
             ObjectRule::Rate(Some(rate)) if rate.is_nan() || rate <= 0.0 => return Err(Error::BadRate(id)),
             ObjectRule::Rate(rate) => schedule.set_rate(id.slot, rate),
-            ObjectRule::Label(ref label) => interest.set_label(Bearer::Object(id), label),
+            ObjectRule::Handler(ref setting) => interest.apply_setting(SettingTarget::Object(id), setting),
         }
         if let Some(origin) = &mut self.origin {
             origin.publisher.note(id, rule);
@@ -102,7 +103,7 @@ impl Core {
     /// Applies a setting of a client that is served here.
     pub(super) fn rule_client(&mut self, client: ClientId, rule: ClientRule) -> Result<(), Error> {
         match rule {
-            ClientRule::Viewpoints(viewpoints) => self.interest.viewer_mut(client)?.set_viewpoints(&viewpoints),
+            ClientRule::Viewpoints(viewpoints) => self.interest.set_viewpoints(client, &viewpoints)?,
             ClientRule::Visible(id, visible) => {
                 self.store.get(id)?;
                 self.interest.set_visible(client, id.slot, visible, &self.store)?;
@@ -111,7 +112,7 @@ impl Core {
                 self.check_audience(audience)?;
                 self.interest.set_client_audience(client, audience, &groups)?;
             }
-            ClientRule::Label(label) => self.interest.set_label(Bearer::Client(client), &label),
+            ClientRule::Handler(setting) => self.interest.apply_setting(SettingTarget::Client(client), &setting),
             ClientRule::Bandwidth(bandwidth) => self.roster.get_mut(client)?.connection.set_bandwidth(bandwidth),
             ClientRule::Held(held) => self.roster.get_mut(client)?.is_held = held,
         }

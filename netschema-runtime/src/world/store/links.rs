@@ -5,6 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
 
+/// The most objects that one may lean on, through parents, dependencies and batches, or that may be above another.
+const MAX_DEPTH: usize = 64;
+
+/// The most objects in a batch, besides its leader.
+const MAX_BATCH: usize = 255;
+
 /// A way in which one object leans on another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Relation {
@@ -31,6 +37,8 @@ pub(crate) struct Links {
     linked: SlotSet,
     /// Those that have gained a first link since they were last [drained](Self::drain_new).
     new: Marks,
+    /// The objects at either end of a link that was made or cut since interest last looked.
+    relinked: Marks,
 }
 
 impl Links {
@@ -68,7 +76,25 @@ impl Links {
         self.up(slot, Relation::Batch).or_else(|| self.down(slot, Relation::Batch).next().map(|_| slot))
     }
 
-    pub(crate) fn set(&mut self, slot: Slot, relation: Relation, to: Option<Slot>) {
+    pub(crate) fn relinked(&self) -> &Marks {
+        &self.relinked
+    }
+
+    pub(crate) fn clear_relinked(&mut self) {
+        self.relinked.clear();
+    }
+
+    pub(super) fn check(&self, from: Slot, relation: Relation, to: Slot) -> Result<(), &'static str> {
+        if self.up(from, relation) == Some(to) { Ok(()) } else { check_link(from, relation, to, self) }
+    }
+
+    pub(super) fn set(&mut self, slot: Slot, relation: Relation, to: Option<Slot>) {
+        if self.up(slot, relation) == to {
+            return;
+        }
+        for end in self.up(slot, relation).into_iter().chain(to).chain([slot]) {
+            self.relinked.insert(end);
+        }
         let before = std::mem::replace(&mut self.node(slot).up[relation as usize], to);
         if let Some(before) = before {
             self.node(before).down[relation as usize].remove(&slot);
@@ -85,7 +111,7 @@ impl Links {
     }
 
     /// Cuts every link to and from `slot`.
-    pub(crate) fn remove(&mut self, slot: Slot) {
+    pub(super) fn remove(&mut self, slot: Slot) {
         if !self.linked.contains(slot) {
             return;
         }
@@ -104,4 +130,38 @@ impl Links {
         }
         self.nodes.entry(slot).or_default()
     }
+}
+
+/// The steps in the longest walk from `start`, up to the limit, and whether one passes `goal`.
+fn walk<I: Iterator<Item = Slot>>(start: Slot, goal: Slot, step: impl Fn(Slot) -> I) -> (usize, bool) {
+    let (mut front, mut steps, mut met) = (vec![start], 0, false);
+    loop {
+        met |= front.contains(&goal);
+        front = front.into_iter().flat_map(&step).collect();
+        front.sort_unstable();
+        front.dedup();
+        if front.is_empty() || steps > MAX_DEPTH {
+            return (steps, met);
+        }
+        steps += 1;
+    }
+}
+
+fn check_link(from: Slot, relation: Relation, to: Slot, links: &Links) -> Result<(), &'static str> {
+    if relation == Relation::Batch {
+        if links.up(to, Relation::Batch).is_some() || links.down(from, Relation::Batch).next().is_some() {
+            return Err("a batch has one leader, which is in no other batch");
+        }
+        if links.down(to, Relation::Batch).count() >= MAX_BATCH {
+            return Err("a batch holds at most 256 objects");
+        }
+    }
+    let (above, is_cycle) = walk(to, from, |slot| links.ups(slot));
+    if is_cycle {
+        return Err("that would make a cycle");
+    }
+    if above + walk(from, to, |slot| links.downs(slot)).0 >= MAX_DEPTH {
+        return Err("a chain of parents, dependencies and batches is at most 64 links long");
+    }
+    Ok(())
 }

@@ -31,9 +31,10 @@ use crate::base::ids::Slot;
 use crate::base::mask::{Block, BlockSet, Mask};
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
-use crate::replicate::token::TokenTable;
 use crate::value::view::{LEVELS, Reach};
-use crate::{Error, NetId, Tick};
+use crate::world::ownership::Ownership;
+use crate::world::tokens::TokenTable;
+use crate::{ClientId, Error, NetId, Tick};
 
 /// Each block is checked for objects that have come to rest once in this many ticks.
 const SWEEP_TICKS: u64 = 64;
@@ -81,6 +82,7 @@ pub(crate) struct Store {
     pub changes: Changes,
     pub tokens: TokenTable,
     pub links: Links,
+    pub ownership: Ownership,
     /// The objects whose owner has changed, if the protocol lets owners write. The server empties it in each tick.
     pub handovers: Vec<NetId>,
     pub retention: Retention,
@@ -92,6 +94,9 @@ pub(crate) struct Store {
     with_dead: BlockSet,
     with_deep: BlockSet,
     alive: usize,
+    /// The living object that has each map key.
+    keys: FxHashMap<u64, NetId>,
+    despawned: Vec<NetId>,
     /// The states with `once` fields that objects have gained in this tick.
     fresh: FxHashSet<(Slot, StateId)>,
     /// The `conditional` fields that were off when their state was removed, by index among the state's conditions.
@@ -107,6 +112,7 @@ impl Store {
             changes: Changes::default(),
             tokens: TokenTable::default(),
             links: Links::default(),
+            ownership: Ownership::default(),
             handovers: Vec::new(),
             retention: Retention::default(),
             has_edges: false,
@@ -116,6 +122,8 @@ impl Store {
             with_dead: BlockSet::default(),
             with_deep: BlockSet::default(),
             alive: 0,
+            keys: FxHashMap::default(),
+            despawned: Vec::new(),
             fresh: FxHashSet::default(),
             switched_off: FxHashMap::default(),
             slots: Slots::default(),
@@ -188,7 +196,11 @@ impl Store {
 
     /// Adds an object whose states hold their defaults.
     pub(crate) fn spawn(&mut self, archetype: &Archetype, key: Option<u64>) -> Result<NetId, Error> {
+        if let Some((&key, &holder)) = key.and_then(|key| self.keys.get_key_value(&key)) {
+            return Err(Error::KeyInUse { key, holder });
+        }
         let id = self.slots.allocate().ok_or(Error::TooManyObjects)?;
+        self.keys.extend(key.map(|key| (key, id)));
         let (slot, shape) = (id.slot, self.shapes.of(archetype, &self.tables));
         if slot.index() == self.objects.len() {
             self.objects.push(None);
@@ -206,18 +218,62 @@ impl Store {
         Ok(id)
     }
 
-    /// Destroys an object. Its slot and its last version stay until [`Store::bury`].
-    pub(crate) fn despawn(&mut self, id: NetId, torn_off: bool) -> Result<(), Error> {
-        self.get(id)?;
-        let block = &mut self.blocks[id.slot.block().index()];
-        block.alive -= id.slot.mask();
-        block.dead |= id.slot.mask();
+    /// Takes back a spawn that could not be completed. Nothing has been told of the object, so it is not listed as
+    /// [despawned](Self::despawned).
+    pub(crate) fn cancel_spawn(&mut self, id: NetId) {
+        self.despawn(id.slot, false);
+        self.despawned.pop_if(|last| *last == id);
+    }
+
+    /// Destroys one object, if it is alive. Its slot and its last version stay until [`Store::bury`].
+    pub(super) fn despawn(&mut self, slot: Slot, torn_off: bool) {
+        let Some(&Object { id, key, .. }) = self.at(slot).filter(|object| self.get(object.id).is_ok()) else { return };
+        let block = &mut self.blocks[slot.block().index()];
+        block.alive -= slot.mask();
+        block.dead |= slot.mask();
         if torn_off {
-            block.torn_off |= id.slot.mask();
+            block.torn_off |= slot.mask();
         }
         self.alive -= 1;
-        self.switched_off.remove(&id.slot);
-        self.with_dead.insert(id.slot.block());
+        self.switched_off.remove(&slot);
+        self.with_dead.insert(slot.block());
+        key.and_then(|key| self.keys.remove(&key));
+        self.despawned.push(id);
+    }
+
+    /// The objects that were destroyed in this tick, in that order.
+    pub(crate) fn despawned(&self) -> &[NetId] {
+        &self.despawned
+    }
+
+    /// Takes this tick's destroyed objects from their owners and cuts their links. Both last until the tick has been
+    /// sent, because they decide who gets an object's last state and calls.
+    pub(crate) fn detach_despawned(&mut self) {
+        for id in self.despawned.drain(..) {
+            if let Some(object) = &self.objects[id.slot.index()] {
+                self.ownership.remove(id.slot, object.newest().header.owner);
+            }
+            self.links.remove(id.slot);
+        }
+    }
+
+    /// The living objects that a client owns, by ascending id.
+    pub(crate) fn owned_by(&self, client: ClientId) -> Vec<NetId> {
+        let owned = self.ownership.of(client).iter();
+        let alive = owned.flat_map(|(block, objects)| block.slots(objects & self.alive_in(block)));
+        let mut ids: Vec<NetId> = alive.filter_map(|slot| Some(self.at(slot)?.id)).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// Changes one link of a living object, and nothing that [follows from it](crate::world::hierarchy::set_link).
+    pub(crate) fn link(&mut self, id: NetId, relation: Relation, to: Option<NetId>) -> Result<(), Error> {
+        self.get(id)?;
+        if let Some(to) = to {
+            self.get(to)?;
+            self.links.check(id.slot, relation, to.slot).map_err(|why| Error::BadLink { from: id, to, why })?;
+        }
+        self.links.set(id.slot, relation, to.map(|to| to.slot));
         Ok(())
     }
 

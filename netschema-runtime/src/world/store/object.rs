@@ -41,7 +41,7 @@ impl<'a> Version<'a> {
 
     /// The lanes of one of its states as they were written, whatever is switched off. Only the writer has those.
     #[inline]
-    pub(crate) fn truth_of(&self, state: StateId) -> Option<Row<'a>> {
+    pub(crate) fn written_row(&self, state: StateId) -> Option<Row<'a>> {
         let member = self.shape.member(state)?;
         Some(Row { lanes: &self.row.lanes[member.truth..][..member.lanes.len()], heap: self.row.heap })
     }

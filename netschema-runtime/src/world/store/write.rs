@@ -25,7 +25,7 @@ impl Store {
     pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
         let newest = self.get(id)?.newest();
         let default = || Row { lanes: &self.tables.state(state).form.defaults, heap: newest.row.heap };
-        Ok(newest.truth_of(state).unwrap_or_else(default))
+        Ok(newest.written_row(state).unwrap_or_else(default))
     }
 
     /// Gives a living object the state in `buffer`.
@@ -54,7 +54,7 @@ impl Store {
         let (block, table) = (&self.blocks[id.slot.block().index()], self.tables.state(state));
         let mut heap_changed = false;
         for (group, words) in buffer.words_by_group(&table.form) {
-            if object.newest().truth_of(state).is_some_and(|old| old.words(group) == words) {
+            if object.newest().written_row(state).is_some_and(|old| old.words(group) == words) {
                 continue;
             }
             let mut handle = Handle::DEFAULT;
@@ -93,7 +93,7 @@ impl Store {
         buffer: &QuantizeBuffer,
         wanted: impl Fn(&Group) -> bool,
     ) -> bool {
-        let Some(old) = self.get(id).ok().and_then(|object| object.newest().truth_of(state)) else { return true };
+        let Some(old) = self.get(id).ok().and_then(|object| object.newest().written_row(state)) else { return true };
         buffer
             .words_by_group(&self.tables.state(state).form)
             .any(|(group, words)| wanted(group) && old.words(group) != words)
@@ -110,7 +110,7 @@ impl Store {
         if self.fresh.contains(&(id.slot, state)) {
             return Ok(());
         }
-        let Some(old) = self.get(id)?.newest().truth_of(state) else { return Ok(()) };
+        let Some(old) = self.get(id)?.newest().written_row(state) else { return Ok(()) };
         match buffer
             .words_by_group(&table.form)
             .find(|(group, words)| table.once.contains(&group.field) && old.words(group) != *words)
@@ -166,7 +166,7 @@ impl Store {
             self.switched_off.extend((!off.is_empty()).then_some((id.slot, off)));
         }
         self.write(id, state, buffer);
-        self.write_epoch(id, state, Correction::Overwritten);
+        self.overrule(id, state, Correction::Overwritten);
     }
 
     /// Takes a state from an object, and says whether it had it.
@@ -186,8 +186,12 @@ impl Store {
         Ok(true)
     }
 
-    pub(crate) fn set_header(&mut self, id: NetId, header: ObjectHeader) -> Result<(), Error> {
-        let newest = self.get(id)?.newest();
+    /// Changes the header of an object, if it is alive.
+    pub(crate) fn update_header(&mut self, slot: Slot, update: impl FnOnce(&mut ObjectHeader)) {
+        let Some(object) = self.at(slot).filter(|object| self.get(object.id).is_ok()) else { return };
+        let (id, newest) = (object.id, object.newest());
+        let mut header = newest.header;
+        update(&mut header);
         if newest.header != header {
             let (archetype, owner) = (newest.shape.archetype.clone(), newest.header.owner);
             self.remake(id, &archetype, header, Roles::ALL);
@@ -195,7 +199,6 @@ impl Store {
                 self.hand_over(id);
             }
         }
-        Ok(())
     }
 
     /// Starts a version with other states or ties, which is news to `audience`.
@@ -204,6 +207,9 @@ impl Store {
         let shape = self.shapes.of(archetype, &self.tables);
         let (newest, mut lanes) = (object.newest(), shape.defaults.clone());
         shape.copy_from(&mut lanes, newest.shape, newest.row.lanes, |_| true);
+        if newest.header.owner != header.owner {
+            self.ownership.transfer(id.slot, newest.header.owner, header.owner);
+        }
         make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
         object.put(self.tick, Some(&shape), header, &lanes);
         self.blocks[id.slot.block().index()].set_shape(id.slot, &shape);

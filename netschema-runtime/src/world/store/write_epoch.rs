@@ -65,7 +65,7 @@ impl Version<'_> {
 impl Store {
     /// Voids the writes to a state that its owner has made, or will make before it hears of this tick, and has
     /// the owner sent the state as it is now. Says whether the state has an owner that writes it.
-    pub(crate) fn write_epoch(&mut self, id: NetId, state: StateId, cause: Correction) -> bool {
+    pub(crate) fn overrule(&mut self, id: NetId, state: StateId, cause: Correction) -> bool {
         let Some(object) = &mut self.objects[id.slot.index()] else { return false };
         let newest = object.newest();
         let shape = Arc::clone(newest.shape);
@@ -87,7 +87,7 @@ impl Store {
         }
         self.handovers.push(id);
         for index in 0..self.tables.owned.len() {
-            self.write_epoch(id, self.tables.owned[index], Correction::Reassigned);
+            self.overrule(id, self.tables.owned[index], Correction::Reassigned);
         }
     }
 }
