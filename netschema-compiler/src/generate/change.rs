@@ -63,7 +63,7 @@ pub(super) fn impls(item: &Item, record: &Record<'_>, header: &Header<'_>) -> (T
     (
         quote! {
             type Change = #name #arguments;
-            fn change(field: __ns::u16, old: &mut __ns::Lanes<'_>, new: &mut __ns::Lanes<'_>) -> __ns::Option<#name #arguments> {
+            fn change(field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>) -> __ns::Option<#name #arguments> {
                 match field { #changes _ => __ns::None }
             }
         },

@@ -24,7 +24,7 @@ pub use stub::stub;
 use crate::model::{Case, Graph, Item, ItemKind, Schema};
 
 /// Changes whenever generated code needs something new of the runtime.
-const CODEGEN_VERSION: u32 = 1;
+const CODEGEN_VERSION: u32 = 2;
 
 /// The items for a schema in which [`check`](crate::check::check) found no error. They parse as a file, and the same
 /// input gives the same tokens.

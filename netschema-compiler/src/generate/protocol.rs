@@ -123,10 +123,9 @@ impl Tables<'_> {
         let (protocol, tables) = (&self.protocol, self.tables());
         let kinds = self.objects.iter().map(|Row { id, variant, .. }| quote!(#id => __ns::Some(#kind::#variant),));
         let decoder = |method: TokenStream, rpc: &Ident| {
-            let arms = self
-                .rpcs
-                .iter()
-                .map(|Row { id, variant, .. }| quote!(#id => __ns::Arrival::decode(info, args).map(#rpc::#variant),));
+            let arms = self.rpcs.iter().map(
+                |Row { id, variant, .. }| quote!(#id => __ns::CallPayload::decode(info, args).map(#rpc::#variant),),
+            );
             quote! {
                 fn #method(id: __ns::RpcId, info: __ns::CallInfo, args: &[__ns::u8]) -> __ns::Result<#rpc, __ns::DecodeError> {
                     match id.0 { #(#arms)* _ => __ns::Err(__ns::unexpected_call()) }
@@ -150,7 +149,7 @@ impl Tables<'_> {
                     match id.0 { #(#kinds)* _ => __ns::None }
                 }
                 #(#decoders)*
-                fn notify(state: __ns::StateId, field: __ns::u16, old: &mut __ns::Lanes<'_>, new: &mut __ns::Lanes<'_>) -> __ns::Option<#notify> {
+                fn notify(state: __ns::StateId, field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>) -> __ns::Option<#notify> {
                     match state.0 { #(#changes)* _ => __ns::None }
                 }
             }
@@ -218,7 +217,7 @@ impl Tables<'_> {
                 impl __ns::RpcOf<#protocol> for #ty {
                     const ID: __ns::RpcId = __ns::RpcId(#id);
                     fn write_args(&self, out: &mut __ns::Vec<__ns::u8>) -> __ns::Result<(), __ns::ValueError> {
-                        __ns::encode::<__ns::Whole, #ty>(self, out)
+                        __ns::encode::<__ns::TopLevel, #ty>(self, out)
                     }
                 }
             }
@@ -263,7 +262,7 @@ impl Tables<'_> {
         let debug = |suffix| {
             let rpc = companion(self.item, suffix);
             let arms = self.rpcs.iter().map(
-                |Row { name, variant, .. }| quote!(Self::#variant(ref call) => __ns::Arrival::show(call, #name, f),),
+                |Row { name, variant, .. }| quote!(Self::#variant(ref call) => __ns::CallPayload::show(call, #name, f),),
             );
             quote! {
                 impl __ns::fmt::Debug for #rpc {

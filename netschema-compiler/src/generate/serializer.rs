@@ -227,10 +227,10 @@ fn methods(quantize: &TokenStream, dequantize: &TokenStream, dequantize_into: Op
         #[inline]
         fn quantize(&self, buffer: &mut __ns::QuantizeBuffer) -> __ns::Result<(), __ns::ValueError> { #quantize }
         #[inline]
-        fn dequantize(lanes: &mut __ns::Lanes<'_>) -> Self { #dequantize }
+        fn dequantize(lanes: &mut __ns::LaneReader<'_>) -> Self { #dequantize }
         #(
             #[inline]
-            fn dequantize_into(&mut self, lanes: &mut __ns::Lanes<'_>) { #dequantize_into }
+            fn dequantize_into(&mut self, lanes: &mut __ns::LaneReader<'_>) { #dequantize_into }
         )*
     }
 }

@@ -18,7 +18,7 @@ pub fn stub(item: &Item, options: &Options) -> TokenStream {
                 &__ns::checked!(__ns::TypeDescriptor::new("", __ns::Body::Struct(&[]), __ns::StateSettings::NONE));
             type Change = __ns::Never;
             fn quantize(&self, _: &mut __ns::QuantizeBuffer) -> __ns::Result<(), __ns::ValueError> { ::core::unreachable!() }
-            fn dequantize(_: &mut __ns::Lanes<'_>) -> Self { ::core::unreachable!() }
+            fn dequantize(_: &mut __ns::LaneReader<'_>) -> Self { ::core::unreachable!() }
         }
     };
     let nothing = Schema::default();

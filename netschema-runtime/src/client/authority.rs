@@ -6,8 +6,8 @@ use super::{Client, Core};
 use crate::protocol::{Protocol, State, StateId, is_owned};
 use crate::replicate::owner_write::Write;
 use crate::replicate::state::{Replica, Resident};
-use crate::value::codec::{Lanes, QuantizeBuffer};
-use crate::value::form::{Form, Group};
+use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into};
+use crate::value::form::{Group, RowFormat};
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
 use crate::world::store::WriteEpoch;
@@ -23,10 +23,10 @@ impl<P: Protocol> Client<P> {
     /// The fields that this client is not sent keep the value that the server has. Changing one that no owner is ever sent
     /// is an error, unless that goes for the whole state. The write then has the fields that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        let reread = |buffer: &mut QuantizeBuffer, form: &Form, row: Row<'_>| {
-            buffer.fill(&S::dequantize(&mut Lanes::new(row, form)), form).is_ok()
+        let reread = |buffer: &mut QuantizeBuffer, form: &RowFormat, row: Row<'_>| {
+            quantize_into(buffer, &S::dequantize(&mut LaneReader::new(row, form)), form).is_ok()
         };
-        self.core.set(id, S::ID, |buffer, form| Ok(buffer.fill(state, form)?), reread)
+        self.core.set(id, S::ID, |buffer, form| Ok(quantize_into(buffer, state, form)?), reread)
     }
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
@@ -49,10 +49,10 @@ impl<P: Protocol> Client<P> {
 
     /// An object's state as the game reads it: this client's own write, or else what the server sent.
     #[inline]
-    pub(super) fn read<'a, S: State<P>>(&'a self, resident: &'a Resident) -> Option<Lanes<'a>> {
+    pub(super) fn read<'a, S: State<P>>(&'a self, resident: &'a Resident) -> Option<LaneReader<'a>> {
         let tables = &self.core.replica.tables;
         match self.written::<S>(resident.object.id) {
-            Some(row) => Some(Lanes::new(row, &tables.state(S::ID).form)),
+            Some(row) => Some(LaneReader::new(row, &tables.state(S::ID).form)),
             None => resident.object.newest().read(S::ID, tables),
         }
     }
@@ -93,8 +93,8 @@ impl Core {
         &mut self,
         id: NetId,
         state: StateId,
-        fill: impl FnOnce(&mut QuantizeBuffer, &Form) -> Result<(), Error>,
-        reread: impl FnOnce(&mut QuantizeBuffer, &Form, Row<'_>) -> bool,
+        fill: impl FnOnce(&mut QuantizeBuffer, &RowFormat) -> Result<(), Error>,
+        reread: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>) -> bool,
     ) -> Result<(), Error> {
         let (tables, buffer) = (&self.replica.tables, &mut self.buffer);
         let table = tables.state(state);

@@ -12,7 +12,7 @@ use crate::protocol::rpc::{
 };
 use crate::protocol::tables::Tables;
 use crate::replicate::rpc::{Load, MAX_CLIENT_REQUESTS, MessageType, PendingRequests, RpcMessage};
-use crate::value::codec::whole::check_finite;
+use crate::value::codec::check_finite;
 use crate::value::layout::{Callers, Recipients};
 use crate::world::target::check_target;
 use crate::{ClientId, Tick};

@@ -3,7 +3,7 @@
 use super::tick::Stage;
 use crate::replicate::owner_write::{FieldSet, Write};
 use crate::sim::{Link, Simulation};
-use crate::value::codec::QuantizeBuffer;
+use crate::value::codec::{QuantizeBuffer, quantize_into};
 use crate::value::heap::{Heap, Row};
 use crate::value::snapshot::Snapshot;
 use crate::world::store::WriteEpoch;
@@ -63,7 +63,7 @@ impl Scene {
         let (tables, mut buffer) = (&client.core.replica.tables, QuantizeBuffer::default());
         let form = &tables.state(S::ID).form;
         let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
-        buffer.fill(state, form).unwrap();
+        quantize_into(&mut buffer, state, form).unwrap();
         let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
         let covered: FieldSet = tables.state(S::ID).switchable.iter().copied().collect();
         let write = Write { value: Snapshot::of_buffer(&buffer, defaults, form), edited: covered.clone(), covered };

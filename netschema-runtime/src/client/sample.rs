@@ -3,7 +3,7 @@
 use super::Client;
 use crate::client::time::Playing;
 use crate::protocol::{Protocol, State};
-use crate::value::codec::Lanes;
+use crate::value::codec::LaneReader;
 use crate::world::store::Version;
 use crate::{NetId, ViewTime};
 
@@ -13,10 +13,14 @@ impl<P: Protocol> Client<P> {
         self.core.playback.get(id, &self.core.replica)
     }
 
-    fn read_sample<S: State<P>, T>(&self, playing: &Playing<'_>, read: impl FnOnce(&mut Lanes<'_>) -> T) -> Option<T> {
+    fn read_sample<S: State<P>, T>(
+        &self,
+        playing: &Playing<'_>,
+        read: impl FnOnce(&mut LaneReader<'_>) -> T,
+    ) -> Option<T> {
         let tables = &self.core.replica.tables;
         match self.written::<S>(playing.id()) {
-            Some(row) => Some(read(&mut Lanes::new(row, &tables.state(S::ID).form))),
+            Some(row) => Some(read(&mut LaneReader::new(row, &tables.state(S::ID).form))),
             None => playing.span().read::<P, S, T>(tables, Version::row_of, read),
         }
     }
@@ -33,7 +37,7 @@ impl<P: Protocol> Client<P> {
 
     /// [Samples](Self::sample) into the game's own copy of a state, keeping its `skip` fields. Says whether it could.
     pub fn sample_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
-        let read = |lanes: &mut Lanes<'_>| state.dequantize_into(lanes);
+        let read = |lanes: &mut LaneReader<'_>| state.dequantize_into(lanes);
         self.playing(id).and_then(|playing| self.read_sample::<S, _>(&playing, read)).is_some()
     }
 

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::codec::{QuantizeBuffer, Replicated, ValueError};
-use crate::value::form::{Form, Group};
+use crate::value::codec::{QuantizeBuffer, Replicated, ValueError, quantize_into};
+use crate::value::form::{Group, RowFormat};
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::layout::limits::MAX_INPUT_BYTES;
 use crate::value::layout::{InputEntry, ProtocolTables};
@@ -21,7 +21,7 @@ const MAX_BYTES: usize = 4096;
 #[derive(Debug)]
 pub(crate) struct InputTable {
     pub(crate) name: &'static str,
-    form: Form,
+    form: RowFormat,
     default: Snapshot,
     /// The indices of its `pulse` fields.
     pulses: Vec<u16>,
@@ -29,7 +29,7 @@ pub(crate) struct InputTable {
 
 impl InputTable {
     pub(crate) fn new(protocol: &ProtocolTables, entry: &InputEntry) -> Self {
-        let (form, fields) = (Form::of(protocol, entry.descriptor), (0..).zip(entry.descriptor.fields()));
+        let (form, fields) = (RowFormat::of(protocol, entry.descriptor), (0..).zip(entry.descriptor.fields()));
         Self {
             name: entry.name,
             default: Snapshot::of(Row { lanes: &form.defaults, heap: &Heap::default() }, &form),
@@ -43,7 +43,7 @@ impl InputTable {
         input: &I,
         buffer: &mut QuantizeBuffer,
     ) -> Result<Snapshot, ValueError> {
-        buffer.fill(input, &self.form)?;
+        quantize_into(buffer, input, &self.form)?;
         Ok(Snapshot::of_buffer(buffer, self.default.row(), &self.form))
     }
 

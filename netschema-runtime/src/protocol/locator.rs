@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::value::codec::Lanes;
+use crate::value::codec::LaneReader;
 use crate::value::layout::{Layout, Leaf, TypeDescriptor};
 
 /// Reads the `position` field of a state.
@@ -35,7 +35,7 @@ impl Locator {
     }
 
     #[inline]
-    pub(crate) fn read(&self, lanes: &mut Lanes<'_>) -> [f32; 3] {
+    pub(crate) fn read(&self, lanes: &mut LaneReader<'_>) -> [f32; 3] {
         let mut position = [0.0; 3];
         for (value, axis) in position.iter_mut().zip(&self.axes) {
             *value = match axis {

@@ -3,7 +3,7 @@
 use crate::protocol::input::InputTable;
 use crate::protocol::locator::Locator;
 use crate::protocol::{InputId, KindId, RpcId, StateId};
-use crate::value::form::{Form, Group, GroupKind};
+use crate::value::form::{Group, GroupKind, RowFormat};
 use crate::value::layout::{
     Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Recipients, Replication, Routing, RpcDescriptor,
 };
@@ -15,7 +15,7 @@ const MAX_HEADER_BYTES: usize = 128;
 #[derive(Debug)]
 pub(crate) struct StateTable {
     pub name: &'static str,
-    pub form: Form,
+    pub form: RowFormat,
     /// Who may know that an object has the state.
     pub audience: Roles,
     /// The reach of all its lanes, if they have the same and none is of variable size, conditional or written by an owner.
@@ -43,7 +43,7 @@ impl StateTable {
     }
 
     fn new(protocol: &ProtocolTables, index: usize) -> Self {
-        let (entry, form) = (&protocol.states[index], Form::of_state(protocol, index));
+        let (entry, form) = (&protocol.states[index], RowFormat::of_state(protocol, index));
         let declared = Reach::of(protocol, entry.descriptor.audience, entry.descriptor.level).audience;
         let is_owned = entry.descriptor.authority == Authority::Owner;
         let declared = if is_owned { declared.union(Roles::OWNER) } else { declared };

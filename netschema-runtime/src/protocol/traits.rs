@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use crate::protocol::rpc::CallInfo;
-use crate::value::codec::{DecodeError, Lanes, Replicated, ValueError};
+use crate::value::codec::{DecodeError, LaneReader, Replicated, ValueError};
 use crate::value::layout::{Authority, Fingerprint, ProtocolTables};
 
 /// A state's index in [`ProtocolTables::states`].
@@ -57,7 +57,7 @@ pub trait Protocol: Debug + Sized + 'static {
 
     /// The change of one field between two versions of a state's lanes, if that field has `notify`.
     #[doc(hidden)]
-    fn notify(state: StateId, field: u16, old: &mut Lanes<'_>, new: &mut Lanes<'_>) -> Option<Self::Notify>;
+    fn notify(state: StateId, field: u16, old: &mut LaneReader<'_>, new: &mut LaneReader<'_>) -> Option<Self::Notify>;
 }
 
 /// A state of the protocol `P`.

@@ -4,23 +4,23 @@ use rustc_hash::FxHashMap;
 
 use super::{Core, Server};
 use crate::protocol::{Protocol, State, StateId};
-use crate::value::codec::Unrounded;
+use crate::value::codec::UnroundedFloats;
 use crate::{Error, NetId};
 
 /// The unrounded floats of each state whose last write was a [`Server::modify`].
 #[derive(Debug, Default)]
 pub(super) struct Modified {
-    objects: FxHashMap<NetId, Vec<(StateId, Unrounded)>>,
+    objects: FxHashMap<NetId, Vec<(StateId, UnroundedFloats)>>,
     /// Memory for the next edit.
-    spare: Unrounded,
+    spare: UnroundedFloats,
 }
 
 impl Modified {
-    fn get(&self, id: NetId, state: StateId) -> Option<&Unrounded> {
+    fn get(&self, id: NetId, state: StateId) -> Option<&UnroundedFloats> {
         self.objects.get(&id)?.iter().find(|(of, _)| *of == state).map(|(_, unrounded)| unrounded)
     }
 
-    pub(super) fn get_mut(&mut self, id: NetId, state: StateId) -> Option<&mut Unrounded> {
+    pub(super) fn get_mut(&mut self, id: NetId, state: StateId) -> Option<&mut UnroundedFloats> {
         self.objects.get_mut(&id)?.iter_mut().find(|(of, _)| *of == state).map(|(_, unrounded)| unrounded)
     }
 
@@ -64,9 +64,9 @@ impl<P: Protocol> Server<P> {
         let Core { store, buffer, modified, .. } = &mut self.core;
         let table = store.tables.state(S::ID);
         let row = store.get(id)?.newest().written_row(S::ID).ok_or(Error::NoSuchState { id, state: table.name })?;
-        let mut state: S = modified.get(id, S::ID).unwrap_or(&Unrounded::default()).read(row, &table.form);
+        let mut state: S = modified.get(id, S::ID).unwrap_or(&UnroundedFloats::default()).read(row, &table.form);
         let outcome = change(&mut state);
-        buffer.fill_keeping(&state, &table.form, &mut modified.spare)?;
+        modified.spare.quantize_into(buffer, &state, &table.form)?;
         self.core.store_buffer::<P, S>(id)?;
         self.core.modified.keep_spare(id, S::ID);
         Ok(outcome)

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::Server;
 use crate::protocol::{Protocol, State, is_owned};
 use crate::replicate::owner_write::ReceivedWrite;
-use crate::value::codec::{Lanes, QuantizeBuffer};
+use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into};
 use crate::world::store::Store;
 use crate::{ClientId, Error, NetId, Tick};
 
@@ -34,7 +34,7 @@ impl<P: Protocol, S> OwnerWrite<'_, P, S> {
     /// A state of this or any other object, as [`Server::get`] gives it.
     pub fn get<T: State<P>>(&self, id: NetId) -> Option<T> {
         let row = self.store.get(id).ok()?.newest().written_row(T::ID)?;
-        Some(T::dequantize(&mut Lanes::new(row, &self.store.tables.state(T::ID).form)))
+        Some(T::dequantize(&mut LaneReader::new(row, &self.store.tables.state(T::ID).form)))
     }
 }
 
@@ -90,12 +90,12 @@ impl<P: Protocol> Server<P> {
         }
         let untyped: Validator = Box::new(move |&ReceivedWrite { client, id, ref value, .. }, since, store, buffer| {
             let (form, stored) = (&store.tables.state(S::ID).form, store.previous(id, S::ID)?);
-            let (old, new) = (S::dequantize(&mut Lanes::new(stored, form)), S::dequantize(&mut value.read(form)));
+            let (old, new) = (S::dequantize(&mut LaneReader::new(stored, form)), S::dequantize(&mut value.read(form)));
             let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };
             Ok(match validator(write) {
                 WriteVerdict::Accept => WriteVerdict::Accept,
                 WriteVerdict::Refuse => WriteVerdict::Refuse,
-                WriteVerdict::Amend(state) => WriteVerdict::Amend(buffer.fill(&state, form)?),
+                WriteVerdict::Amend(state) => WriteVerdict::Amend(quantize_into(buffer, &state, form)?),
             })
         });
         self.core.owners.validators.insert(S::ID, untyped);

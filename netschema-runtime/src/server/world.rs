@@ -4,7 +4,7 @@ use super::mirror::ObjectRule;
 use super::{Core, Server};
 use crate::protocol::tables::Tables;
 use crate::protocol::{Bundle, KindId, Protocol, State, StateVisitor, is_owned};
-use crate::value::codec::Lanes;
+use crate::value::codec::{LaneReader, quantize_into};
 use crate::value::reflect::Value;
 use crate::world::hierarchy;
 use crate::world::store::{Archetype, Version};
@@ -94,9 +94,9 @@ impl<P: Protocol> Server<P> {
         self.lanes::<S>(id).map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
     }
 
-    fn lanes<S: State<P>>(&self, id: NetId) -> Option<Lanes<'_>> {
+    fn lanes<S: State<P>>(&self, id: NetId) -> Option<LaneReader<'_>> {
         let store = &self.core.store;
-        Some(Lanes::new(store.get(id).ok()?.newest().written_row(S::ID)?, &store.tables.state(S::ID).form))
+        Some(LaneReader::new(store.get(id).ok()?.newest().written_row(S::ID)?, &store.tables.state(S::ID).form))
     }
 
     /// Every object that has the state `S`, with its value.
@@ -152,7 +152,7 @@ impl Core {
     #[inline]
     fn set<P: Protocol, S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.store.get(id)?;
-        self.buffer.fill(state, &self.store.tables.state(S::ID).form)?;
+        quantize_into(&mut self.buffer, state, &self.store.tables.state(S::ID).form)?;
         self.store_buffer::<P, S>(id)?;
         self.modified.forget(id, S::ID);
         Ok(())

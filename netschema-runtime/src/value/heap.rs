@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::value::form::{Group, GroupKind};
 
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
-/// element's [`Form`](crate::value::form::Form).
+/// element's [`RowFormat`](crate::value::form::RowFormat).
 ///
 /// Where an element has a variable-size lane, that one lane is replaced in line by the nested blob's length in words,
 /// followed by the nested blob. Equal values therefore have equal words.

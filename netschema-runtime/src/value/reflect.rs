@@ -4,8 +4,8 @@ use std::fmt;
 
 use netschema_layout::{Content, Direction, FieldDescriptor, Layout, Leaf, ProtocolTables, Rotation};
 
-use crate::value::codec::encoding::{Encoding, Whole, dequantize_floats, layout_of};
-use crate::value::codec::{Lanes, Replicated, ValueError, whole};
+use crate::value::codec::encoding::{Encoding, TopLevel, dequantize_floats, layout_of};
+use crate::value::codec::{LaneReader, Replicated, ValueError, whole};
 use crate::{ClientId, NetId, Tick};
 
 /// A value of any replicated type, as it is after quantizing. It prints as Rust's `Debug` would.
@@ -57,7 +57,7 @@ impl Value {
     ///
     /// A string or a collection is over its `max`.
     pub fn of<T: Replicated>(value: &T) -> Result<Self, ValueError> {
-        Self::encoded_by::<Whole, T>(value)
+        Self::encoded_by::<TopLevel, T>(value)
     }
 
     pub(crate) fn encoded_by<E: Encoding<T>, T>(value: &T) -> Result<Self, ValueError> {
@@ -82,7 +82,7 @@ pub fn interpolates<T: Replicated>() -> bool {
 }
 
 /// The value of the state at `state_index` that `lanes` holds.
-pub(crate) fn read(tables: &ProtocolTables, state_index: usize, lanes: &mut Lanes<'_>) -> Value {
+pub(crate) fn read(tables: &ProtocolTables, state_index: usize, lanes: &mut LaneReader<'_>) -> Value {
     let state = &tables.states[state_index];
     match take(&state.descriptor.layout(), lanes) {
         Value::Struct(record) => Value::Struct(Record { name: state.name, ..record }),
@@ -90,8 +90,9 @@ pub(crate) fn read(tables: &ProtocolTables, state_index: usize, lanes: &mut Lane
     }
 }
 
-fn take(layout: &Layout, lanes: &mut Lanes<'_>) -> Value {
-    let list = |element, lanes: &mut Lanes<'_>, count| Value::List((0..count).map(|_| take(element, lanes)).collect());
+fn take(layout: &Layout, lanes: &mut LaneReader<'_>) -> Value {
+    let list =
+        |element, lanes: &mut LaneReader<'_>, count| Value::List((0..count).map(|_| take(element, lanes)).collect());
     match *layout {
         Layout::Leaf(ref leaf) => take_leaf(leaf, lanes),
         Layout::Bytes { content: Content::String | Content::Token, .. } => Value::Text(lanes.text()),
@@ -117,11 +118,11 @@ fn take(layout: &Layout, lanes: &mut Lanes<'_>) -> Value {
     }
 }
 
-fn take_record(name: &'static str, fields: &[FieldDescriptor], lanes: &mut Lanes<'_>) -> Record {
+fn take_record(name: &'static str, fields: &[FieldDescriptor], lanes: &mut LaneReader<'_>) -> Record {
     Record { name, fields: fields.iter().map(|field| (field.name, take(&field.layout, lanes))).collect() }
 }
 
-fn take_leaf(leaf: &Leaf, lanes: &mut Lanes<'_>) -> Value {
+fn take_leaf(leaf: &Leaf, lanes: &mut LaneReader<'_>) -> Value {
     let (ty, len) = match *leaf {
         Leaf::Bool { .. } => return Value::Bool(lanes.lane() != 0),
         Leaf::Int(int) => return Value::Int(int.dequantize(lanes.code(int.last()))),

@@ -2,7 +2,7 @@
 
 use crate::protocol::tables::Tables;
 use crate::protocol::{Protocol, State, StateId};
-use crate::value::codec::{Lanes, blend};
+use crate::value::codec::{LaneReader, blend};
 use crate::value::heap::Row;
 use crate::world::store::Version;
 
@@ -28,10 +28,10 @@ impl<'a> Interpolation<'a> {
         &self,
         tables: &'a Tables,
         row_of: fn(&Version<'a>, StateId) -> Option<Row<'a>>,
-        read: impl FnOnce(&mut Lanes<'_>) -> T,
+        read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
         let (form, from) = (&tables.state(S::ID).form, row_of(&self.from, S::ID)?);
         let to = row_of(&self.to, S::ID).unwrap_or(from);
-        Some(blend::<S, T>(Lanes::new(from, form), Lanes::new(to, form), self.fraction, read))
+        Some(blend::<S, T>(LaneReader::new(from, form), LaneReader::new(to, form), self.fraction, read))
     }
 }

@@ -1,7 +1,7 @@
 //! What can be predicted: a state, or several that step together.
 
 use crate::protocol::{Protocol, State};
-use crate::value::codec::{ValueError, whole};
+use crate::value::codec::{self, Replicated, ValueError};
 use crate::{Client, NetId};
 
 /// A state of the protocol `P` that is `Clone`, or a tuple of two to four. `M` only tells those cases apart, and is
@@ -37,16 +37,16 @@ impl<P: Protocol, S: State<P> + Clone> Stepped<P, ()> for S {
     }
 
     fn snap(&mut self, previous: &Self) -> Result<(), ValueError> {
-        whole::snap(self).inspect_err(|_| self.clone_from(previous))
+        Replicated::snap(self).inspect_err(|_| self.clone_from(previous))
     }
 
     fn agrees(&self, other: &Self) -> bool {
-        whole::agree(self, other)
+        codec::agree(self, other)
     }
 
     fn blend(&self, other: &Self, fraction: f64) -> Self {
         let mut blended = self.clone();
-        whole::blend_into(&mut blended, other, fraction);
+        codec::blend_into(&mut blended, other, fraction);
         blended
     }
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use netschema_layout::{Body, Checked, FieldDescriptor, Replication, StateSettings, TypeDescriptor, Variant};
 
 use crate::value::codec::encoding::Encoding;
-use crate::value::codec::{Lanes, QuantizeBuffer, Replicated, ValueError};
+use crate::value::codec::{LaneReader, QuantizeBuffer, Replicated, ValueError};
 use crate::value::reflect::Value;
 
 /// A `T` with the encoding `E`. An alias of this names a field's serializers in one word.
@@ -22,12 +22,12 @@ impl<E: Encoding<T>, T> Field<E, T> {
     }
 
     #[inline(always)]
-    pub fn dequantize(lanes: &mut Lanes<'_>) -> T {
+    pub fn dequantize(lanes: &mut LaneReader<'_>) -> T {
         E::dequantize(lanes)
     }
 
     #[inline(always)]
-    pub fn dequantize_into(value: &mut T, lanes: &mut Lanes<'_>) {
+    pub fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
         E::dequantize_into(value, lanes);
     }
 }
@@ -74,7 +74,10 @@ pub fn put_variant<T: Replicated>(
 
 /// Takes the enum `T`. `fields` is given the tag, and takes that variant's lanes.
 #[inline]
-pub fn take_variant<T: Replicated, U>(lanes: &mut Lanes<'_>, fields: impl FnOnce(usize, &mut Lanes<'_>) -> U) -> U {
+pub fn take_variant<T: Replicated, U>(
+    lanes: &mut LaneReader<'_>,
+    fields: impl FnOnce(usize, &mut LaneReader<'_>) -> U,
+) -> U {
     let Some(variants) = variants::<T>() else { return fields(lanes.lane() as usize, lanes) };
     let tag = lanes.enter_variant(variants);
     let value = fields(tag, lanes);
@@ -83,7 +86,7 @@ pub fn take_variant<T: Replicated, U>(lanes: &mut Lanes<'_>, fields: impl FnOnce
 }
 
 /// Takes only the field at `index` of the struct `Owner`.
-pub fn take_field<Owner: Replicated, E: Encoding<T>, T>(index: usize, lanes: &mut Lanes<'_>) -> T {
+pub fn take_field<Owner: Replicated, E: Encoding<T>, T>(index: usize, lanes: &mut LaneReader<'_>) -> T {
     Owner::DESCRIPTOR.fields()[..index].iter().for_each(|field| lanes.skip(&field.layout));
     E::dequantize(lanes)
 }

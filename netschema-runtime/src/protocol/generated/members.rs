@@ -8,7 +8,7 @@ use netschema_layout::{Layout, Relevance, Routing, Target, TypeDescriptor};
 use super::shown;
 use crate::protocol::rpc::{Call, CallInfo};
 use crate::protocol::{Protocol, StateVisitor};
-use crate::value::codec::encoding::Whole;
+use crate::value::codec::encoding::TopLevel;
 use crate::value::codec::{DecodeError, DecodeErrorKind, Replicated, ValueError};
 
 /// An object whose states are all in the protocol `P`.
@@ -45,9 +45,9 @@ pub trait Rpc: Replicated {
     /// The layout of its reply.
     const REPLY: Option<&'static Layout> = None;
     /// Its [`Call`], or an uninhabited type if it cannot run on the server.
-    type OnServer: Arrival;
+    type OnServer: CallPayload;
     /// Its [`Call`], or an uninhabited type if it cannot run on a client.
-    type OnClient: Arrival;
+    type OnClient: CallPayload;
 }
 
 /// An RPC whose `on`, if it has one, is in the protocol `P`.
@@ -83,7 +83,7 @@ pub trait Input: Replicated {
 }
 
 /// The payload of a variant of an RPC enum.
-pub trait Arrival: Sized {
+pub trait CallPayload: Sized {
     /// Reads a call that has arrived.
     fn decode(info: CallInfo, args: &[u8]) -> Result<Self, DecodeError>;
 
@@ -91,15 +91,15 @@ pub trait Arrival: Sized {
     fn show(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 }
 
-impl<R: Replicated> Arrival for Call<R> {
+impl<R: Replicated> CallPayload for Call<R> {
     fn decode(info: CallInfo, args: &[u8]) -> Result<Self, DecodeError> {
-        R::decode(args).map(|args| info.with(args))
+        R::decode(args).map(|args| Call::new(info, args))
     }
 
     fn show(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let call = fmt::from_fn(|f| {
             f.debug_struct("Call")
-                .field("args", &shown::<Whole, R>(&self.args))
+                .field("args", &shown::<TopLevel, R>(&self.args))
                 .field("target", &self.target)
                 .field("caller", &self.caller)
                 .field("by_owner", &self.by_owner)
@@ -111,7 +111,7 @@ impl<R: Replicated> Arrival for Call<R> {
     }
 }
 
-impl Arrival for Infallible {
+impl CallPayload for Infallible {
     fn decode(_: CallInfo, _: &[u8]) -> Result<Self, DecodeError> {
         Err(unexpected_call())
     }

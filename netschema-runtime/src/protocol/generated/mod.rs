@@ -21,11 +21,11 @@ pub use crate::protocol::rpc::{Call, CallInfo, request, send};
 pub use crate::protocol::traits::*;
 pub use crate::value::codec::encoding::*;
 pub use crate::value::codec::whole::{decode, encode};
-pub use crate::value::codec::{DecodeError, Lanes, QuantizeBuffer, Replicated, ValueError};
+pub use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError};
 pub use crate::{__checked as checked, __serde_encoding as serde_encoding, visit};
 
 /// Generated code asserts that this is the number that it was generated for.
-pub const CODEGEN_VERSION: u32 = 1;
+pub const CODEGEN_VERSION: u32 = 2;
 
 /// Unwraps the result of a rule in a constant. As a macro, it fails at its caller's span.
 #[doc(hidden)]

@@ -51,6 +51,13 @@ pub struct Call<R> {
     back: ReturnPath,
 }
 
+impl<R> Call<R> {
+    pub(crate) fn new(info: CallInfo, args: R) -> Self {
+        let CallInfo { target, caller, by_owner, tick, view_time, back } = info;
+        Self { args, target, caller, by_owner, tick, view_time, back }
+    }
+}
+
 /// A call without its arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct CallInfo {
@@ -66,12 +73,6 @@ impl CallInfo {
     /// Of a call that the server makes in `tick`.
     pub(crate) fn new(target: NetId, tick: Tick) -> Self {
         Self { target, caller: Caller::Server, by_owner: false, tick, view_time: tick.into(), back: ReturnPath::HERE }
-    }
-
-    /// Completes the call.
-    pub fn with<R>(self, args: R) -> Call<R> {
-        let Self { target, caller, by_owner, tick, view_time, back } = self;
-        Call { args, target, caller, by_owner, tick, view_time, back }
     }
 }
 

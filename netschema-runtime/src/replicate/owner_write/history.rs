@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::net::connection::SendTick;
-use crate::value::form::Form;
+use crate::value::form::RowFormat;
 use crate::value::snapshot::Snapshot;
 use crate::value::wire::Baseline;
 
@@ -40,7 +40,12 @@ impl History {
     }
 
     /// What a value stamped `stamp` is predicted from, unless `base` names one that is not here.
-    pub(super) fn baseline<'a>(&'a self, base: Option<Base>, stamp: SendTick, form: &'a Form) -> Option<Baseline<'a>> {
+    pub(super) fn baseline<'a>(
+        &'a self,
+        base: Option<Base>,
+        stamp: SendTick,
+        form: &'a RowFormat,
+    ) -> Option<Baseline<'a>> {
         let Some(Base { newer, older }) = base else { return Some(Baseline::of_defaults(&form.defaults)) };
         let age = |later: SendTick, earlier: SendTick| (later.0 - earlier.0).min(Baseline::MAX_TICKS) as u32;
         Some(Baseline {
@@ -52,7 +57,7 @@ impl History {
     }
 
     /// Adds the newest value, which was coded against `base`.
-    pub(super) fn push(&mut self, stamp: SendTick, value: Snapshot, base: Option<Base>, form: &Form) {
+    pub(super) fn push(&mut self, stamp: SendTick, value: Snapshot, base: Option<Base>, form: &RowFormat) {
         let mut baselines = 0;
         if let Some(Base { newer, older }) = base {
             self.entries.retain(|entry| entry.stamp == older || entry.stamp >= newer);
@@ -72,7 +77,7 @@ mod tests {
 
     #[test]
     fn a_peer_that_never_moves_its_baselines_fills_a_bounded_history() {
-        let (form, mut history) = (Form::default(), History::default());
+        let (form, mut history) = (RowFormat::default(), History::default());
         let base = Base { newer: SendTick(2), older: SendTick(0) };
         for stamp in 0..1_000 {
             history.push(SendTick(stamp), Snapshot::new(&[], &form, |_| None), (stamp > 2).then_some(base), &form);

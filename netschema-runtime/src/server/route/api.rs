@@ -31,8 +31,9 @@ impl<P: Protocol> Server<P> {
         &mut self,
         mut validator: impl FnMut(&Self, &Call<R>) -> bool + Send + 'static,
     ) {
-        let untyped =
-            move |server: &Self, call: &RpcMessage| Ok(validator(server, &call.info.with(R::decode(&call.args)?)));
+        let untyped = move |server: &Self, call: &RpcMessage| {
+            Ok(validator(server, &Call::new(call.info, R::decode(&call.args)?)))
+        };
         self.call_validators.insert(R::ID, Box::new(untyped));
         self.core.router.unvalidated.retain(|&rpc| rpc != R::ID);
     }

@@ -9,7 +9,7 @@ use crate::protocol::rpc::{Caller, Failure};
 use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::server::Core;
 use crate::server::mirror::Note;
-use crate::value::codec::whole::{check, check_finite};
+use crate::value::codec::{check, check_finite};
 use crate::value::layout::{Callers, Target};
 use crate::value::view::Roles;
 use crate::world::store::Object;

@@ -7,12 +7,12 @@ use bitstream_io::{BitRead, BitWrite};
 use netschema_layout::{Content, Digit, FieldDescriptor, Layout, bits_for};
 
 use super::part::extent;
-use super::{DecodeError, DecodeErrorKind, Lanes, QuantizeBuffer, Run, ValueError};
+use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, Run, ValueError};
 
 /// Writes the value of `layout` that `lanes` holds.
 pub(super) fn write<W: BitWrite + ?Sized>(
     layout: &Layout,
-    lanes: &mut Lanes<'_>,
+    lanes: &mut LaneReader<'_>,
     out: &mut W,
 ) -> Result<(), ValueError> {
     match *layout {
@@ -37,7 +37,7 @@ pub(super) fn write<W: BitWrite + ?Sized>(
     Ok(())
 }
 
-fn write_run<W: BitWrite + ?Sized>(run: &Run, lanes: &mut Lanes<'_>, out: &mut W) -> Result<(), ValueError> {
+fn write_run<W: BitWrite + ?Sized>(run: &Run, lanes: &mut LaneReader<'_>, out: &mut W) -> Result<(), ValueError> {
     lanes.collection(|lanes, count| {
         write_digit(count_digit(run), count as u64 - u64::from(run.min), out)?;
         let padding = padding(run);

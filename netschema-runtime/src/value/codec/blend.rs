@@ -1,6 +1,6 @@
 //! A value between two others: its `interpolate` fields part of the way, and the rest as in the first.
 //!
-//! The numbers in between are finer than any code, so they are handed to [`Lanes`] beside the first value's lanes.
+//! The numbers in between are finer than any code, so they are handed to [`LaneReader`] beside the first value's lanes.
 
 use std::f64::consts::{PI, TAU};
 
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::encoding::dequantize_floats;
 use super::part::extent;
-use super::{Lanes, Replicated, Run};
+use super::{LaneReader, Replicated, Run};
 
 /// What is read in place of one leaf.
 #[derive(Clone, Copy, Debug)]
@@ -23,10 +23,10 @@ pub(super) struct Blended {
 
 /// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
 pub(crate) fn blend<T: Replicated, U>(
-    from: Lanes<'_>,
-    mut to: Lanes<'_>,
+    from: LaneReader<'_>,
+    mut to: LaneReader<'_>,
     fraction: f64,
-    read: impl FnOnce(&mut Lanes<'_>) -> U,
+    read: impl FnOnce(&mut LaneReader<'_>) -> U,
 ) -> U {
     let mut blender = Blender { fraction, leaves: SmallVec::new() };
     if fraction > 0.0 {
@@ -42,7 +42,7 @@ struct Blender {
 
 impl Blender {
     /// `is_on` inside a field that has `interpolate`.
-    fn value(&mut self, layout: &Layout, is_on: bool, from: &mut Lanes<'_>, to: &mut Lanes<'_>) {
+    fn value(&mut self, layout: &Layout, is_on: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
         let tags = (from.clone().lane(), to.clone().lane());
         match *layout {
             Layout::Leaf(ref leaf) if is_on => self.leaf(leaf, from, to),
@@ -67,13 +67,13 @@ impl Blender {
         }
     }
 
-    fn fields(&mut self, fields: &[FieldDescriptor], is_on: bool, from: &mut Lanes<'_>, to: &mut Lanes<'_>) {
+    fn fields(&mut self, fields: &[FieldDescriptor], is_on: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
         fields.iter().for_each(|field| self.value(&field.layout, is_on || field.replication.interpolate, from, to));
     }
 
     /// Elements are paired only while the length and the keys stay the same.
-    fn elements(&mut self, run: &Run, is_on: bool, from: &mut Lanes<'_>, to: &mut Lanes<'_>) {
-        let (mut from, mut to) = (Lanes::inline(from.next_blob()), Lanes::inline(to.next_blob()));
+    fn elements(&mut self, run: &Run, is_on: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
+        let (mut from, mut to) = (LaneReader::inline(from.next_blob()), LaneReader::inline(to.next_blob()));
         let count = from.lane();
         for _ in 0..if count == to.lane() { count } else { 0 } {
             if let Some(key) = run.key
@@ -85,7 +85,7 @@ impl Blender {
         }
     }
 
-    fn leaf(&mut self, leaf: &Leaf, from: &mut Lanes<'_>, to: &mut Lanes<'_>) {
+    fn leaf(&mut self, leaf: &Leaf, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
         let mut blended = Blended { at: from.rest().as_ptr().addr(), code: 0, floats: [0.0; 4] };
         match leaf {
             Leaf::Int(int) => {
@@ -127,7 +127,7 @@ impl Blender {
     }
 }
 
-fn skip(layout: &Layout, from: &mut Lanes<'_>, to: &mut Lanes<'_>) {
+fn skip(layout: &Layout, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
     from.skip(layout);
     to.skip(layout);
 }

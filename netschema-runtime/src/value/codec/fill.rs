@@ -1,20 +1,24 @@
 //! Quantizes a state for the store.
 
 use super::{QuantizeBuffer, Replicated, ValueError};
-use crate::value::form::{Form, Group, GroupKind};
+use crate::value::form::{Group, GroupKind, RowFormat};
 use crate::value::heap::Row;
 
-impl QuantizeBuffer {
-    /// Quantizes `value`, a state or an input of that `form`.
-    #[inline]
-    pub(crate) fn fill<T: Replicated>(&mut self, value: &T, form: &Form) -> Result<(), ValueError> {
-        self.start(false);
-        self.is_client_written = form.finite.is_some();
-        value.quantize(self)
-    }
+/// Quantizes `value`, a state or an input of that `form`.
+#[inline]
+pub(crate) fn quantize_into<T: Replicated>(
+    buffer: &mut QuantizeBuffer,
+    value: &T,
+    form: &RowFormat,
+) -> Result<(), ValueError> {
+    buffer.start(false);
+    buffer.is_client_written = form.finite.is_some();
+    value.quantize(buffer)
+}
 
+impl QuantizeBuffer {
     /// Takes a state of that `form` that is already quantized.
-    pub(crate) fn load(&mut self, row: Row<'_>, form: &Form) {
+    pub(crate) fn load(&mut self, row: Row<'_>, form: &RowFormat) {
         self.start(false);
         form.groups.iter().for_each(|group| self.append(group, row.words(group)));
     }
@@ -43,7 +47,7 @@ impl QuantizeBuffer {
     }
 
     /// Each group of the state, whose form this is, with its lanes or its blob.
-    pub(crate) fn words_by_group<'a>(&'a self, form: &'a Form) -> impl Iterator<Item = (&'a Group, &'a [u32])> {
+    pub(crate) fn words_by_group<'a>(&'a self, form: &'a RowFormat) -> impl Iterator<Item = (&'a Group, &'a [u32])> {
         let mut blobs = self.blobs();
         form.groups.iter().map(move |group| match &group.kind {
             GroupKind::Sequence(sequence) => (group, blobs.next().unwrap_or(&sequence.default)),

@@ -6,7 +6,7 @@
 
 use netschema_layout::{Content, FieldDescriptor, Float, Layout, Leaf};
 
-use super::{Lanes, Part, Run, ValueError, ValueErrorKind, each_part};
+use super::{LaneReader, Part, Run, ValueError, ValueErrorKind, each_part};
 
 /// Whether any value of `layout` can fail [`check`].
 pub(crate) fn applies_to(layout: &Layout) -> bool {
@@ -22,7 +22,7 @@ pub(crate) fn applies_to(layout: &Layout) -> bool {
 }
 
 /// Takes a value of `layout`, and fails at its first infinity in a field without `infinite`.
-pub(crate) fn check(layout: &Layout, lanes: &mut Lanes<'_>) -> Result<(), ValueError> {
+pub(crate) fn check(layout: &Layout, lanes: &mut LaneReader<'_>) -> Result<(), ValueError> {
     match *layout {
         Layout::Leaf(ref leaf) if !floats(leaf).is_empty() => {
             for float in floats(leaf) {
@@ -63,7 +63,11 @@ pub(crate) fn check(layout: &Layout, lanes: &mut Lanes<'_>) -> Result<(), ValueE
     Ok(())
 }
 
-fn check_fields(type_name: &'static str, fields: &[FieldDescriptor], lanes: &mut Lanes<'_>) -> Result<(), ValueError> {
+fn check_fields(
+    type_name: &'static str,
+    fields: &[FieldDescriptor],
+    lanes: &mut LaneReader<'_>,
+) -> Result<(), ValueError> {
     fields.iter().try_for_each(|field| check(&field.layout, lanes).map_err(|e| e.in_field(type_name, field.name)))
 }
 

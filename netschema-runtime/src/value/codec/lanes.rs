@@ -6,25 +6,25 @@ use netschema_layout::{Float, Int, Layout, Variant};
 
 use super::blend::Blended;
 use super::{Part, each_part};
-use crate::value::form::{Form, GroupKind};
+use crate::value::form::{GroupKind, RowFormat};
 use crate::value::heap::{Handle, Heap, Row};
 
 /// A cursor over quantized lanes. Past their end it gives zeros, so reading cannot fail.
 #[derive(Clone, Debug)]
-pub struct Lanes<'a> {
+pub struct LaneReader<'a> {
     rest: &'a [u32],
     /// Where a state's variable-size values are; `None` if they are in line, as they are inside a blob.
-    state: Option<(&'a Heap, &'a Form)>,
+    state: Option<(&'a Heap, &'a RowFormat)>,
     /// Whether a field's own serializer has refused its bytes.
     pub(super) is_refused: bool,
     /// What to read in place of some of the leaves to come, in their order.
     blended: &'a [Blended],
 }
 
-impl<'a> Lanes<'a> {
+impl<'a> LaneReader<'a> {
     /// The lanes of a state of that `form`.
     #[inline]
-    pub(crate) fn new(row: Row<'a>, form: &'a Form) -> Self {
+    pub(crate) fn new(row: Row<'a>, form: &'a RowFormat) -> Self {
         Self { rest: row.lanes, state: Some((row.heap, form)), is_refused: false, blended: &[] }
     }
 

@@ -25,13 +25,15 @@ use bitstream_io::{BitRead, BitWrite};
 pub(crate) use blend::{blend, interpolates};
 pub use buffer::QuantizeBuffer;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};
-pub use lanes::Lanes;
+pub(crate) use fill::quantize_into;
+pub use lanes::LaneReader;
 use netschema_layout::TypeDescriptor;
 pub(crate) use part::{Part, Run, each_part};
 pub use token::Token;
-pub(crate) use unrounded::Unrounded;
+pub(crate) use unrounded::UnroundedFloats;
+pub(crate) use whole::{agree, blend_into, check, check_finite};
 
-use self::encoding::Whole;
+use self::encoding::TopLevel;
 
 /// A struct or an enum that can be sent. A schema or `#[derive(Replicated)]` implements it.
 #[diagnostic::on_unimplemented(
@@ -52,23 +54,23 @@ pub trait Replicated: Sized {
 
     /// Takes its lanes.
     #[doc(hidden)]
-    fn dequantize(lanes: &mut Lanes<'_>) -> Self;
+    fn dequantize(lanes: &mut LaneReader<'_>) -> Self;
 
     /// Takes its lanes, and keeps `skip` fields and what memory it can.
     #[doc(hidden)]
-    fn dequantize_into(&mut self, lanes: &mut Lanes<'_>) {
+    fn dequantize_into(&mut self, lanes: &mut LaneReader<'_>) {
         *self = Self::dequantize(lanes);
     }
 
     /// The change of the field at an index of the descriptor, if that field has `notify`.
     #[doc(hidden)]
-    fn change(_field: u16, _old: &mut Lanes<'_>, _new: &mut Lanes<'_>) -> Option<Self::Change> {
+    fn change(_field: u16, _old: &mut LaneReader<'_>, _new: &mut LaneReader<'_>) -> Option<Self::Change> {
         None
     }
 
     /// The value that a client reads where it has been sent nothing.
     fn wire_default() -> Self {
-        whole::default::<Whole, Self>()
+        whole::default::<TopLevel, Self>()
     }
 
     /// Changes the value to what a client would read of it: numbers are rounded, and clamped where their field has
@@ -87,7 +89,7 @@ pub trait Replicated: Sized {
     ///
     /// The value does not fit its fields, in which case nothing is written; or the writer fails.
     fn write<W: BitWrite + ?Sized>(&self, writer: &mut W) -> Result<(), ValueError> {
-        whole::write::<Whole, Self, W>(self, writer)
+        whole::write::<TopLevel, Self, W>(self, writer)
     }
 
     /// Reads what [`Replicated::write`] wrote.
@@ -96,7 +98,7 @@ pub trait Replicated: Sized {
     ///
     /// The bits end early, or are not a value of this type.
     fn read<R: BitRead + ?Sized>(reader: &mut R) -> Result<Self, DecodeError> {
-        whole::read::<Whole, Self, R>(reader)
+        whole::read::<TopLevel, Self, R>(reader)
     }
 
     /// The whole value, written little-endian and padded with zeros to whole bytes.
@@ -106,7 +108,7 @@ pub trait Replicated: Sized {
     /// As for [`Replicated::write`].
     fn encode(&self) -> Result<Vec<u8>, ValueError> {
         let mut bytes = Vec::new();
-        whole::encode::<Whole, Self>(self, &mut bytes).map(|()| bytes)
+        whole::encode::<TopLevel, Self>(self, &mut bytes).map(|()| bytes)
     }
 
     /// Reads what [`Replicated::encode`] wrote.
@@ -115,7 +117,7 @@ pub trait Replicated: Sized {
     ///
     /// As for [`Replicated::read`], or something follows the value.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        whole::decode::<Whole, Self>(bytes)
+        whole::decode::<TopLevel, Self>(bytes)
     }
 }
 

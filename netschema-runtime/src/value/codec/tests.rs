@@ -2,8 +2,8 @@ use std::collections::HashMap;
 
 use netschema_layout::Level;
 
-use super::{Lanes, QuantizeBuffer};
-use crate::value::form::{Form, GroupKind, Motion};
+use super::{LaneReader, QuantizeBuffer, quantize_into};
+use crate::value::form::{GroupKind, Motion, RowFormat};
 use crate::value::heap::{Heap, Row};
 use crate::value::view::{Reach, Roles};
 use crate::{Protocol, Replicated, State, Token};
@@ -46,17 +46,17 @@ struct Stored {
 }
 
 impl Stored {
-    fn default(form: &Form) -> Self {
+    fn default(form: &RowFormat) -> Self {
         Self { lanes: form.defaults.clone(), heap: Heap::default() }
     }
 
-    fn of(value: &Sample, form: &Form) -> Self {
+    fn of(value: &Sample, form: &RowFormat) -> Self {
         let mut buffer = QuantizeBuffer::default();
-        buffer.fill(value, form).unwrap();
+        quantize_into(&mut buffer, value, form).unwrap();
         Self::new(form, buffer.lanes().to_vec(), buffer.blobs())
     }
 
-    fn new(form: &Form, mut lanes: Vec<u32>, blobs: impl Iterator<Item = impl AsRef<[u32]>>) -> Self {
+    fn new(form: &RowFormat, mut lanes: Vec<u32>, blobs: impl Iterator<Item = impl AsRef<[u32]>>) -> Self {
         let mut heap = Heap::default();
         let sequences = form.groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
         for (group, blob) in sequences.zip(blobs) {
@@ -70,8 +70,8 @@ impl Stored {
     }
 }
 
-fn form() -> Form {
-    Form::of_state(Samples::TABLES, 0)
+fn form() -> RowFormat {
+    RowFormat::of_state(Samples::TABLES, 0)
 }
 
 #[test]
@@ -105,13 +105,13 @@ fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
 #[test]
 fn the_default_lanes_are_the_wire_default() {
     let form = form();
-    let default = Sample::dequantize(&mut Lanes::new(Stored::default(&form).row(), &form));
+    let default = Sample::dequantize(&mut LaneReader::new(Stored::default(&form).row(), &form));
     assert_eq!((default.c.as_str(), default.e), ("hi", [3; 17]));
     assert_eq!(default, Sample::wire_default());
 }
 
 /// Any words within the bounds of `form`. `blobs` takes its variable-size values; without it they go in line.
-fn arbitrary(form: &Form, rng: &mut fastrand::Rng, mut blobs: Option<&mut Vec<Vec<u32>>>) -> Vec<u32> {
+fn arbitrary(form: &RowFormat, rng: &mut fastrand::Rng, mut blobs: Option<&mut Vec<Vec<u32>>>) -> Vec<u32> {
     let mut words = Vec::new();
     for group in &form.groups {
         match &group.kind {
@@ -143,12 +143,12 @@ fn any_lanes_in_bounds_are_a_value_that_can_be_stored_again() {
         let mut blobs = Vec::new();
         let lanes = arbitrary(&form, &mut rng, Some(&mut blobs));
         let stored = Stored::new(&form, lanes, blobs.iter());
-        let value = Sample::dequantize(&mut Lanes::new(stored.row(), &form));
+        let value = Sample::dequantize(&mut LaneReader::new(stored.row(), &form));
         assert_eq!(
-            crate::value::reflect::read(Samples::TABLES, 0, &mut Lanes::new(stored.row(), &form)).field("f"),
+            crate::value::reflect::read(Samples::TABLES, 0, &mut LaneReader::new(stored.row(), &form)).field("f"),
             Some(&crate::value::reflect::Value::Float(value.f))
         );
-        let again = Sample::dequantize(&mut Lanes::new(Stored::of(&value, &form).row(), &form));
+        let again = Sample::dequantize(&mut LaneReader::new(Stored::of(&value, &form).row(), &form));
         assert_eq!((again.a, again.c, again.d, again.e), (value.a, value.c, value.d, value.e));
     }
 }
@@ -159,7 +159,12 @@ fn a_notify_field_gives_its_old_and_new_value() {
     let changed = Sample { d: [(1, Some(Tool::Named("axe".into(), 2)))].into(), f: 1.5, ..Sample::wire_default() };
     let (old, new) = (Stored::default(&form), Stored::of(&changed, &form));
     let notify = |field| {
-        Samples::notify(Sample::ID, field, &mut Lanes::new(old.row(), &form), &mut Lanes::new(new.row(), &form))
+        Samples::notify(
+            Sample::ID,
+            field,
+            &mut LaneReader::new(old.row(), &form),
+            &mut LaneReader::new(new.row(), &form),
+        )
     };
     assert!(matches!(notify(5), Some(SamplesNotify::Sample(SampleChange::F { old: 0.0, new: 1.5 }))));
     assert_eq!(format!("{:?}", notify(3).unwrap()), r#"Sample(D { old: {}, new: {1: Some(Named("axe", 2))} })"#);

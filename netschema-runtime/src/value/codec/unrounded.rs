@@ -6,8 +6,8 @@ use netschema_layout::{Float, Leaf, Precision};
 use smallvec::SmallVec;
 
 use super::blend::Blended;
-use super::{Lanes, QuantizeBuffer, Replicated, ValueError};
-use crate::value::form::{Form, Group, GroupKind};
+use super::{LaneReader, QuantizeBuffer, Replicated, ValueError};
+use crate::value::form::{Group, GroupKind, RowFormat};
 use crate::value::heap::Row;
 
 /// A float, a vector or a rotation before it was rounded.
@@ -21,7 +21,7 @@ pub(super) struct Given {
 }
 
 impl Given {
-    fn group<'a>(&self, form: &'a Form) -> &'a Group {
+    fn group<'a>(&self, form: &'a RowFormat) -> &'a Group {
         &form.groups[form.groups.partition_point(|group| group.offset as usize <= self.lane) - 1]
     }
 }
@@ -30,15 +30,15 @@ impl Given {
 ///
 /// It describes one row. Whoever changes a field of that row in another way must [forget](Self::forget) the field.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Unrounded(Vec<Given>);
+pub(crate) struct UnroundedFloats(Vec<Given>);
 
-impl Unrounded {
+impl UnroundedFloats {
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Dequantizes a state, with these floats in place of the rounded ones.
-    pub(crate) fn read<T: Replicated>(&self, row: Row<'_>, form: &Form) -> T {
+    pub(crate) fn read<T: Replicated>(&self, row: Row<'_>, form: &RowFormat) -> T {
         let blended = |given: &Given| {
             let words = match given.group(form) {
                 group @ Group { kind: GroupKind::Sequence(_), .. } => &row.words(group)[given.offset..],
@@ -47,32 +47,33 @@ impl Unrounded {
             Blended { at: words.as_ptr().addr(), code: 0, floats: given.floats }
         };
         let blended: SmallVec<[Blended; 8]> = self.0.iter().map(blended).collect();
-        T::dequantize(&mut Lanes::new(row, form).with_blended(&blended))
+        T::dequantize(&mut LaneReader::new(row, form).with_blended(&blended))
     }
 
-    /// Drops the floats of the fields that are `changed`.
-    pub(crate) fn forget(&mut self, form: &Form, changed: impl Fn(u16) -> bool) {
-        self.0.retain(|given| !changed(given.group(form).field));
-    }
-}
-
-impl QuantizeBuffer {
-    /// [Fills](Self::fill) the draft, and leaves the floats that this rounds in `unrounded`.
-    pub(crate) fn fill_keeping<T: Replicated>(
+    /// Quantizes a state, and keeps the floats that this rounds.
+    pub(crate) fn quantize_into<T: Replicated>(
         &mut self,
+        buffer: &mut QuantizeBuffer,
         value: &T,
-        form: &Form,
-        Unrounded(given): &mut Unrounded,
+        form: &RowFormat,
     ) -> Result<(), ValueError> {
+        let Self(given) = self;
         given.clear();
-        self.given = Some(std::mem::take(given));
-        let result = self.fill(value, form);
-        *given = self.given.take().unwrap_or_default();
+        buffer.given = Some(std::mem::take(given));
+        let result = super::quantize_into(buffer, value, form);
+        *given = buffer.given.take().unwrap_or_default();
         // A map's entries may have been put in another order.
         given.sort_unstable_by_key(|given| (given.lane, given.offset));
         result
     }
 
+    /// Drops the floats of the fields that are `changed`.
+    pub(crate) fn forget(&mut self, form: &RowFormat, changed: impl Fn(u16) -> bool) {
+        self.0.retain(|given| !changed(given.group(form).field));
+    }
+}
+
+impl QuantizeBuffer {
     /// Takes note of the leaf that is about to be appended.
     #[inline(always)]
     pub(super) fn note_given(&mut self, leaf: &Leaf, floats: [f64; 4]) {

@@ -6,7 +6,7 @@ use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
 use netschema_layout::{Authority, Layout};
 
 use super::encoding::{Encoding, layout_of};
-use super::{DecodeError, DecodeErrorKind, Lanes, QuantizeBuffer, Replicated, ValueError, bits, blend, finite};
+use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, Replicated, ValueError, bits, blend, finite};
 
 /// Lends out this thread's draft, or a new one if that is in use.
 fn with_buffer<T>(job: impl FnOnce(&mut QuantizeBuffer) -> T) -> T {
@@ -26,7 +26,7 @@ fn with_buffer<T>(job: impl FnOnce(&mut QuantizeBuffer) -> T) -> T {
 pub(crate) fn default<E: Encoding<T>, T>() -> T {
     with_buffer(|buffer| {
         buffer.default_of(layout_of::<E, T>());
-        E::dequantize(&mut Lanes::inline(&buffer.words))
+        E::dequantize(&mut LaneReader::inline(&buffer.words))
     })
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn snap<T: Replicated>(value: &mut T) -> Result<(), ValueError> {
     with_buffer(|buffer| {
         buffer.is_client_written = T::DESCRIPTOR.authority == Authority::Owner;
         value.quantize(buffer)?;
-        value.dequantize_into(&mut Lanes::inline(&buffer.words));
+        value.dequantize_into(&mut LaneReader::inline(&buffer.words));
         Ok(())
     })
 }
@@ -53,7 +53,9 @@ pub(crate) fn blend_into<T: Replicated>(value: &mut T, other: &T, fraction: f64)
         let middle = value.quantize(buffer).map(|()| buffer.words.len());
         if let (Ok(middle), Ok(())) = (middle, other.quantize(buffer)) {
             let (from, to) = buffer.words.split_at(middle);
-            blend::<T, _>(Lanes::inline(from), Lanes::inline(to), fraction, |lanes| value.dequantize_into(lanes));
+            blend::<T, _>(LaneReader::inline(from), LaneReader::inline(to), fraction, |lanes| {
+                value.dequantize_into(lanes)
+            });
         }
     });
 }
@@ -61,22 +63,22 @@ pub(crate) fn blend_into<T: Replicated>(value: &mut T, other: &T, fraction: f64)
 /// Calls `look` with the lanes that `value` would have in a state.
 pub(crate) fn inspect<E: Encoding<T>, T, U>(
     value: &T,
-    look: impl FnOnce(&mut Lanes<'_>) -> U,
+    look: impl FnOnce(&mut LaneReader<'_>) -> U,
 ) -> Result<U, ValueError> {
-    with_buffer(|buffer| E::quantize(value, buffer).map(|()| look(&mut Lanes::inline(&buffer.words))))
+    with_buffer(|buffer| E::quantize(value, buffer).map(|()| look(&mut LaneReader::inline(&buffer.words))))
 }
 
 pub(super) fn write<E: Encoding<T>, T, W: BitWrite + ?Sized>(value: &T, writer: &mut W) -> Result<(), ValueError> {
     with_buffer(|buffer| {
         E::quantize(value, buffer)?;
-        bits::write(layout_of::<E, T>(), &mut Lanes::inline(&buffer.words), writer)
+        bits::write(layout_of::<E, T>(), &mut LaneReader::inline(&buffer.words), writer)
     })
 }
 
 pub(super) fn read<E: Encoding<T>, T, R: BitRead + ?Sized>(reader: &mut R) -> Result<T, DecodeError> {
     with_buffer(|buffer| {
         bits::read(layout_of::<E, T>(), reader, buffer)?;
-        let mut lanes = Lanes::inline(&buffer.words);
+        let mut lanes = LaneReader::inline(&buffer.words);
         let value = E::dequantize(&mut lanes);
         if lanes.is_refused { Err(whole_error::<E, T>(DecodeErrorKind::Refused)) } else { Ok(value) }
     })
@@ -114,7 +116,7 @@ pub(crate) fn check_finite(layout: &Layout, bytes: &[u8]) -> Result<(), ValueErr
         return Ok(());
     }
     with_buffer(|buffer| match bits::read(layout, &mut BitReader::endian(bytes, LittleEndian), buffer) {
-        Ok(()) => finite::check(layout, &mut Lanes::inline(&buffer.words)),
+        Ok(()) => finite::check(layout, &mut LaneReader::inline(&buffer.words)),
         Err(_) => Ok(()),
     })
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use netschema_layout::{Audience, Authority, Digit, Layout, Level, ProtocolTables, TypeDescriptor};
 
-use super::{Form, Group, GroupKind, Numbers, Sequence};
+use super::{Group, GroupKind, Numbers, RowFormat, Sequence};
 use crate::value::codec::{Part, QuantizeBuffer, Run, each_part, finite};
 use crate::value::heap::Handle;
 use crate::value::view::{Reach, Roles};
 
-impl Form {
+impl RowFormat {
     /// The form of the state at `state_index`.
     pub(crate) fn of_state(tables: &ProtocolTables, state_index: usize) -> Self {
         let state = tables.states[state_index].descriptor;
@@ -70,7 +70,7 @@ impl Form {
 
 impl Sequence {
     fn of(run: &Run, field: u16, reach: Reach) -> Self {
-        let mut element = Form::default();
+        let mut element = RowFormat::default();
         run.columns().for_each(|layout| element.append(layout, field, reach));
         Self { element, count: run.min..=run.max, default: QuantizeBuffer::default_blob(run), token: run.is_token() }
     }

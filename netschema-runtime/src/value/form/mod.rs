@@ -16,7 +16,7 @@ use crate::value::view::Reach;
 
 /// The lanes of one type.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Form {
+pub(crate) struct RowFormat {
     /// Every lane, in order.
     pub groups: Vec<Group>,
     /// The wire default of each lane; [`Handle::DEFAULT`](crate::value::heap::Handle::DEFAULT) for a variable-size one.
@@ -73,7 +73,7 @@ pub(crate) struct Numbers {
 /// A variable-size value. A map is a sequence of key and value, sorted by the key's lanes.
 #[derive(Debug)]
 pub(crate) struct Sequence {
-    pub element: Form,
+    pub element: RowFormat,
     /// The allowed element counts; a single one for a long array.
     pub count: std::ops::RangeInclusive<u32>,
     pub default: Blob,

@@ -8,7 +8,7 @@ use super::shape::Shape;
 use crate::base::prefetch::prefetch;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
-use crate::value::codec::Lanes;
+use crate::value::codec::LaneReader;
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::reflect::{self, Value};
 use crate::value::view::Roles;
@@ -56,8 +56,8 @@ impl<'a> Version<'a> {
 
     /// One of its states, ready to dequantize.
     #[inline]
-    pub(crate) fn read(&self, state: StateId, tables: &'a Tables) -> Option<Lanes<'a>> {
-        Some(Lanes::new(self.row_of(state)?, &tables.state(state).form))
+    pub(crate) fn read(&self, state: StateId, tables: &'a Tables) -> Option<LaneReader<'a>> {
+        Some(LaneReader::new(self.row_of(state)?, &tables.state(state).form))
     }
 
     /// Each of its states, by name, from the lanes that `row_of` picks.
@@ -70,7 +70,7 @@ impl<'a> Version<'a> {
             Some(reflect::read(
                 tables.protocol,
                 state.0.into(),
-                &mut Lanes::new(row_of(self, state)?, &tables.state(state).form),
+                &mut LaneReader::new(row_of(self, state)?, &tables.state(state).form),
             ))
         };
         self.shape

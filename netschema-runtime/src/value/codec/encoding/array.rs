@@ -6,7 +6,7 @@ use netschema_layout::{Checked, Layout, Leaf, Vector};
 
 use super::collection::quantize_all;
 use super::{Each, Encoding, Marker, Plain, layout_of, unchecked};
-use crate::value::codec::{Lanes, QuantizeBuffer, ValueError};
+use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
 
 impl<M: Marker, E: Each, K, T, const N: usize> Encoding<[T; N]> for Plain<M, E, K>
 where
@@ -31,8 +31,8 @@ where
     }
 
     #[inline(always)]
-    fn dequantize(lanes: &mut Lanes<'_>) -> [T; N] {
-        let elements = |lanes: &mut Lanes<'_>| array::from_fn(|_| E::Wrapped::<Self>::dequantize(lanes));
+    fn dequantize(lanes: &mut LaneReader<'_>) -> [T; N] {
+        let elements = |lanes: &mut LaneReader<'_>| array::from_fn(|_| E::Wrapped::<Self>::dequantize(lanes));
         match (layout_of::<Self, [T; N]>(), E::Wrapped::<Self>::COMPONENT) {
             (Layout::Leaf(leaf), Some(component)) => {
                 let floats = dequantize_floats(leaf, lanes);
@@ -44,8 +44,8 @@ where
     }
 
     #[inline]
-    fn dequantize_into(value: &mut [T; N], lanes: &mut Lanes<'_>) {
-        let mut elements = |lanes: &mut Lanes<'_>| {
+    fn dequantize_into(value: &mut [T; N], lanes: &mut LaneReader<'_>) {
+        let mut elements = |lanes: &mut LaneReader<'_>| {
             value.iter_mut().for_each(|element| E::Wrapped::<Self>::dequantize_into(element, lanes));
         };
         match layout_of::<Self, [T; N]>() {
@@ -76,7 +76,7 @@ fn quantize_floats(leaf: &Leaf, floats: [f64; 4], buffer: &mut QuantizeBuffer) -
 
 /// Takes a vector, a direction or a rotation. Unused components are 0.
 #[inline(always)]
-pub(crate) fn dequantize_floats(leaf: &Leaf, lanes: &mut Lanes<'_>) -> [f64; 4] {
+pub(crate) fn dequantize_floats(leaf: &Leaf, lanes: &mut LaneReader<'_>) -> [f64; 4] {
     let blended = lanes.blended();
     let floats = match leaf {
         Leaf::Vector(vector) => {
@@ -97,7 +97,7 @@ impl QuantizeBuffer {
     }
 }
 
-impl Lanes<'_> {
+impl LaneReader<'_> {
     #[inline(always)]
     fn axis(&mut self, vector: &Vector, axis: usize) -> f64 {
         let Some(float) = vector.axes().get(axis) else { return 0.0 };

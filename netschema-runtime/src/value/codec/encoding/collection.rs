@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use netschema_layout::{Checked, Layout};
 
 use super::{Each, Encoding, Marker, Plain, layout_of, unchecked};
-use crate::value::codec::{Lanes, QuantizeBuffer, ValueError};
+use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
 
 impl<M: Marker, E: Each, K, T> Encoding<Option<T>> for Plain<M, E, K>
 where
@@ -25,14 +25,14 @@ where
     }
 
     #[inline]
-    fn dequantize(lanes: &mut Lanes<'_>) -> Option<T> {
+    fn dequantize(lanes: &mut LaneReader<'_>) -> Option<T> {
         let mut value = None;
         <Self as Encoding<Option<T>>>::dequantize_into(&mut value, lanes);
         value
     }
 
     #[inline]
-    fn dequantize_into(value: &mut Option<T>, lanes: &mut Lanes<'_>) {
+    fn dequantize_into(value: &mut Option<T>, lanes: &mut LaneReader<'_>) {
         match (lanes.lane(), &mut *value) {
             (0, _) => {
                 lanes.skip(layout_of::<E::Wrapped<Self>, T>());
@@ -58,11 +58,11 @@ impl<M: Marker, E: Each<Element: Encoding<T>>, K, T> Encoding<Vec<T>> for Plain<
         buffer.collection(value.len(), max, |buffer| quantize_all::<E::Element, T>(value, buffer))
     }
 
-    fn dequantize(lanes: &mut Lanes<'_>) -> Vec<T> {
+    fn dequantize(lanes: &mut LaneReader<'_>) -> Vec<T> {
         lanes.collection(|lanes, count| (0..count).map(|_| E::Element::dequantize(lanes)).collect())
     }
 
-    fn dequantize_into(value: &mut Vec<T>, lanes: &mut Lanes<'_>) {
+    fn dequantize_into(value: &mut Vec<T>, lanes: &mut LaneReader<'_>) {
         lanes.collection(|lanes, count| {
             value.truncate(count);
             value.iter_mut().for_each(|element| E::Element::dequantize_into(element, lanes));
@@ -86,13 +86,13 @@ macro_rules! maps {
                 buffer.map(value.iter(), max, K::Element::quantize, E::Element::quantize)
             }
 
-            fn dequantize(lanes: &mut Lanes<'_>) -> $map {
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $map {
                 let mut map = <$map>::default();
                 <Self as Encoding<$map>>::dequantize_into(&mut map, lanes);
                 map
             }
 
-            fn dequantize_into(map: &mut $map, lanes: &mut Lanes<'_>) {
+            fn dequantize_into(map: &mut $map, lanes: &mut LaneReader<'_>) {
                 let mut old = std::mem::take(map);
                 lanes.collection(|lanes, count| {
                     map.extend((0..count).map(|_| {

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use netschema_layout::Checked;
 
 use super::{Encoding, layout_of};
-use crate::value::codec::{Lanes, QuantizeBuffer, ValueError, ValueErrorKind};
+use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 
 /// `==`, for a type that has it.
 pub type MaybeEq<T> = Option<fn(&T, &T) -> bool>;
@@ -43,15 +43,15 @@ impl<T, E: Encoding<T>, Owner: Equality<T, N>, const N: usize> Encoding<T> for C
     fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
         let Some(is_equal) = Owner::EQ else { return E::quantize(value, buffer) };
         let words = buffer.echo(layout_of::<E, T>(), |buffer| E::quantize(value, buffer))?;
-        let arrived = E::dequantize(&mut Lanes::inline(&words));
+        let arrived = E::dequantize(&mut LaneReader::inline(&words));
         if is_equal(value, &arrived) { Ok(()) } else { Err(ValueErrorKind::Altered.into()) }
     }
 
-    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+    fn dequantize(lanes: &mut LaneReader<'_>) -> T {
         E::dequantize(lanes)
     }
 
-    fn dequantize_into(value: &mut T, lanes: &mut Lanes<'_>) {
+    fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
         E::dequantize_into(value, lanes);
     }
 }

@@ -7,7 +7,7 @@ use netschema_layout::{Checked, Layout};
 use smallvec::SmallVec;
 
 use super::{Component, Encoding, Marker, layout_of, unchecked};
-use crate::value::codec::{Codec, Lanes, QuantizeBuffer, ValueError, ValueErrorKind};
+use crate::value::codec::{Codec, LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 
 /// `via = U`: converts to `U`, whose encoding is `E`.
 pub struct Via<U, E>(PhantomData<(U, E)>);
@@ -29,7 +29,7 @@ impl<T: Clone + Into<U>, U: Into<T>, E: Encoding<U>> Encoding<T> for Via<U, E> {
     }
 
     #[inline(always)]
-    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+    fn dequantize(lanes: &mut LaneReader<'_>) -> T {
         E::dequantize(lanes).into()
     }
 }
@@ -53,14 +53,14 @@ impl<T, C: Codec<T>, M: Marker> Encoding<T> for With<C, M> {
         if is_read && rest.is_empty() { Ok(()) } else { Err(ValueErrorKind::Altered.into()) }
     }
 
-    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+    fn dequantize(lanes: &mut LaneReader<'_>) -> T {
         let read = |bytes: &mut &[u8]| C::read(&mut BitReader::endian(bytes, LittleEndian)).ok();
         deserialize(lanes, read).unwrap_or_else(C::wire_default)
     }
 }
 
 /// Takes bytes, all of which `read` must accept.
-pub(super) fn deserialize<T>(lanes: &mut Lanes<'_>, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
+pub(super) fn deserialize<T>(lanes: &mut LaneReader<'_>, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
     let bytes = lanes.bytes();
     let mut rest = bytes.as_slice();
     let value = read(&mut rest).filter(|_| rest.is_empty());

@@ -6,7 +6,7 @@ use mint::{Point2, Point3, Quaternion, Vector2, Vector3, Vector4};
 use netschema_layout::{Checked, Settings};
 
 use super::{Encoding, Marker, Plain};
-use crate::value::codec::{Lanes, QuantizeBuffer, ValueError};
+use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
 
 /// Stands for the attributes `M`, and `quat`.
 pub struct AsQuat<M>(PhantomData<M>);
@@ -29,7 +29,7 @@ macro_rules! as_arrays {
             }
 
             #[inline(always)]
-            fn dequantize(lanes: &mut Lanes<'_>) -> $ty<T> {
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $ty<T> {
                 <Plain<$marker, E, K> as Encoding<[T; $len]>>::dequantize(lanes).into()
             }
         }

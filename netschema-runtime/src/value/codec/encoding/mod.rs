@@ -25,7 +25,7 @@ use netschema_layout::{Checked, FloatType, Layout, Settings};
 pub(crate) use self::serde::Floats;
 #[cfg(feature = "serde")]
 pub use self::serde::Serde;
-use super::{Lanes, QuantizeBuffer, Replicated, ValueError};
+use super::{LaneReader, QuantizeBuffer, Replicated, ValueError};
 
 /// One way to turn a `T` into lanes.
 #[diagnostic::on_unimplemented(
@@ -43,11 +43,11 @@ pub trait Encoding<T> {
     fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError>;
 
     /// Takes the lanes of a value.
-    fn dequantize(lanes: &mut Lanes<'_>) -> T;
+    fn dequantize(lanes: &mut LaneReader<'_>) -> T;
 
     /// Takes the lanes of a value, and keeps `skip` fields and what memory it can.
     #[inline]
-    fn dequantize_into(value: &mut T, lanes: &mut Lanes<'_>) {
+    fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
         *value = Self::dequantize(lanes);
     }
 }
@@ -132,7 +132,7 @@ impl<E> Each for AlsoEach<E> {
 }
 
 /// The encoding of a state or a call's arguments, which may use attributes that a nested type may not.
-pub struct Whole;
+pub struct TopLevel;
 
 /// Implements the methods of [`Encoding`] by those of [`Replicated`].
 macro_rules! forward_to_replicated {
@@ -143,18 +143,18 @@ macro_rules! forward_to_replicated {
         }
 
         #[inline]
-        fn dequantize(lanes: &mut Lanes<'_>) -> T {
+        fn dequantize(lanes: &mut LaneReader<'_>) -> T {
             T::dequantize(lanes)
         }
 
         #[inline]
-        fn dequantize_into(value: &mut T, lanes: &mut Lanes<'_>) {
+        fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
             value.dequantize_into(lanes);
         }
     };
 }
 
-impl<T: Replicated> Encoding<T> for Whole {
+impl<T: Replicated> Encoding<T> for TopLevel {
     const LAYOUT: &'static Checked = &Ok(T::DESCRIPTOR.layout());
     forward_to_replicated!();
 }

@@ -3,7 +3,7 @@
 use netschema_layout::{Checked, Content, FloatType, IntType, Layout, Leaf};
 
 use super::{Component, Encoding, Marker, Plain, layout_of, unchecked};
-use crate::value::codec::{Lanes, QuantizeBuffer, Token, ValueError};
+use crate::value::codec::{LaneReader, QuantizeBuffer, Token, ValueError};
 use crate::{ClientId, NetId, Tick};
 
 macro_rules! ints {
@@ -18,7 +18,7 @@ macro_rules! ints {
             }
 
             #[inline(always)]
-            fn dequantize(lanes: &mut Lanes<'_>) -> $int {
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $int {
                 let Layout::Leaf(Leaf::Int(int)) = layout_of::<Self, $int>() else { unchecked() };
                 lanes.int(int) as $int
             }
@@ -43,7 +43,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn dequantize(lanes: &mut Lanes<'_>) -> $float {
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $float {
                 let Layout::Leaf(Leaf::Float(float)) = layout_of::<Self, $float>() else { unchecked() };
                 lanes.float(float) as $float
             }
@@ -66,7 +66,7 @@ macro_rules! codes {
             }
 
             #[inline]
-            fn dequantize(lanes: &mut Lanes<'_>) -> $ty {
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $ty {
                 $from_code(lanes.code($last))
             }
         }
@@ -91,7 +91,7 @@ macro_rules! texts {
                 buffer.bytes(value.as_bytes(), max)
             }
 
-            fn dequantize(lanes: &mut Lanes<'_>) -> $text {
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $text {
                 lanes.text().into()
             }
         }

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use crate::base::bits::Malformed;
-use crate::value::form::{Form, Group, GroupKind};
+use crate::value::form::{Group, GroupKind, RowFormat};
 use crate::value::wire::number::Against;
 use crate::value::wire::picks::{PickReader, PickWriter};
 use crate::value::wire::value::{self, Sink, Source, Words};
 
 /// Whether every element has the same number of words.
-pub(super) fn is_flat(form: &Form) -> bool {
+pub(super) fn is_flat(form: &RowFormat) -> bool {
     !form.groups.iter().any(is_sequence)
 }
 
@@ -27,7 +27,7 @@ pub(super) fn take<'a>(group: &Group, words: &mut &'a [u32]) -> &'a [u32] {
 }
 
 /// Every value in some whole elements.
-fn values<'a>(form: &'a Form, mut words: &'a [u32]) -> impl Iterator<Item = (&'a Group, &'a [u32])> + Clone {
+fn values<'a>(form: &'a RowFormat, mut words: &'a [u32]) -> impl Iterator<Item = (&'a Group, &'a [u32])> + Clone {
     form.groups.iter().cycle().map_while(move |group| (!words.is_empty()).then(|| (group, take(group, &mut words))))
 }
 
@@ -49,7 +49,7 @@ fn push(
 }
 
 /// The element whose lanes all hold their defaults.
-pub(super) fn default(form: &Form) -> Cow<'_, [u32]> {
+pub(super) fn default(form: &RowFormat) -> Cow<'_, [u32]> {
     if is_flat(form) {
         return form.defaults.as_slice().into();
     }
@@ -66,7 +66,7 @@ pub(super) fn default(form: &Form) -> Cow<'_, [u32]> {
 }
 
 /// About the length in bits of [`write_full`]'s code.
-pub(super) fn full_len(form: &Form, elements: &[u32]) -> usize {
+pub(super) fn full_len(form: &RowFormat, elements: &[u32]) -> usize {
     let sum = |words| values(form, words).map(|(group, value)| value::full_len(&group.kind, value)).sum();
     match elements.len().checked_div(form.defaults.len()) {
         Some(count) if is_flat(form) => count * sum(&form.defaults),
@@ -74,14 +74,14 @@ pub(super) fn full_len(form: &Form, elements: &[u32]) -> usize {
     }
 }
 
-pub(super) fn write_full(out: &mut Sink<'_>, form: &Form, elements: &[u32]) {
+pub(super) fn write_full(out: &mut Sink<'_>, form: &RowFormat, elements: &[u32]) {
     values(form, elements).for_each(|(group, value)| value::write_full(out, &group.kind, value));
 }
 
 /// Appends `count` elements to `words`.
 pub(super) fn read_full(
     input: &mut Source<'_, '_>,
-    form: &Form,
+    form: &RowFormat,
     count: usize,
     words: &mut Words,
 ) -> Result<(), Malformed> {
@@ -90,7 +90,7 @@ pub(super) fn read_full(
 }
 
 /// Writes one element as the groups in which it differs from `old`, if any.
-pub(super) fn write_change(out: &mut Sink<'_>, form: &Form, new: &[u32], old: &[u32], against: Against) {
+pub(super) fn write_change(out: &mut Sink<'_>, form: &RowFormat, new: &[u32], old: &[u32], against: Against) {
     let pairs = values(form, new).zip(values(form, old)).map(|((group, new), (_, old))| (group, new, old));
     let changed = pairs.clone().filter(|(_, new, old)| new != old).count();
     out.bits.put_bool(changed > 0);
@@ -107,7 +107,7 @@ pub(super) fn write_change(out: &mut Sink<'_>, form: &Form, new: &[u32], old: &[
 /// Appends to `words` one element that was written against `old`.
 pub(super) fn read_change(
     input: &mut Source<'_, '_>,
-    form: &Form,
+    form: &RowFormat,
     old: &[u32],
     against: Against,
     words: &mut Words,

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::element;
-use crate::value::form::Form;
+use crate::value::form::RowFormat;
 
 /// The elements of a blob whose form has at least one lane.
 pub(super) struct List<'a> {
-    form: &'a Form,
+    form: &'a RowFormat,
     words: &'a [u32],
     len: usize,
     /// Where each element starts and the last one ends, unless they all have one size.
@@ -15,7 +15,7 @@ pub(super) struct List<'a> {
 }
 
 impl<'a> List<'a> {
-    pub(super) fn new(form: &'a Form, blob: &'a [u32]) -> Self {
+    pub(super) fn new(form: &'a RowFormat, blob: &'a [u32]) -> Self {
         let (len, words) = (blob[0] as usize, &blob[1..]);
         let starts = (!element::is_flat(form)).then(|| {
             let mut rest = words;
@@ -30,7 +30,7 @@ impl<'a> List<'a> {
         Self { form, words, len, starts }
     }
 
-    pub(super) fn form(&self) -> &'a Form {
+    pub(super) fn form(&self) -> &'a RowFormat {
         self.form
     }
 

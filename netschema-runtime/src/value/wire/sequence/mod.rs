@@ -16,7 +16,7 @@ use super::number::Against;
 use super::picks::gap_order;
 use super::value::{Sink, Source, Words};
 use crate::base::bits::Malformed;
-use crate::value::form::{Form, Sequence};
+use crate::value::form::{RowFormat, Sequence};
 
 const BAD_COUNT: Malformed = Malformed("a sequence has too many or too few elements");
 
@@ -92,7 +92,7 @@ pub(super) fn read_change(
     }
 }
 
-fn write_edits(out: &mut Sink<'_>, form: &Form, new: &[u32], old: &[u32]) {
+fn write_edits(out: &mut Sink<'_>, form: &RowFormat, new: &[u32], old: &[u32]) {
     let (new, old) = (List::new(form, new), List::new(form, old));
     let hunks = diff::hunks(&new, &old);
     out.bits.put_golomb(hunks.len() as u64 - 1, 0);

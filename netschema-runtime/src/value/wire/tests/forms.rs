@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use crate::value::form::{Form, Group, GroupKind, Motion, Numbers, Sequence};
+use crate::value::form::{Group, GroupKind, Motion, Numbers, RowFormat, Sequence};
 use crate::value::heap::Handle;
 use crate::value::view::Reach;
 
@@ -16,8 +16,8 @@ pub(super) enum Value {
     List(Vec<Vec<Value>>),
 }
 
-pub(super) fn form(kinds: impl IntoIterator<Item = GroupKind>) -> Form {
-    let mut form = Form::default();
+pub(super) fn form(kinds: impl IntoIterator<Item = GroupKind>) -> RowFormat {
+    let mut form = RowFormat::default();
     for (field, kind) in (0..).zip(kinds) {
         let group = Group { offset: form.defaults.len() as u32, field, reach: Reach::EVERYONE, kind };
         match Value::default_of(&group.kind) {
@@ -45,13 +45,13 @@ pub(super) fn token(max: u32) -> GroupKind {
     sequence(form([byte()]), 0..=max, true)
 }
 
-fn sequence(element: Form, count: RangeInclusive<u32>, token: bool) -> GroupKind {
+fn sequence(element: RowFormat, count: RangeInclusive<u32>, token: bool) -> GroupKind {
     let default = Value::List(vec![defaults(&element); *count.start() as usize]).words().into();
     GroupKind::Sequence(Arc::new(Sequence { element, count, default, token }))
 }
 
 /// A position to a centimetre in 2 km, a yaw, a health and a stance.
-pub(super) fn walker() -> Form {
+pub(super) fn walker() -> RowFormat {
     use Motion::{Label, Linear, Wrapping};
     form([numbers(3, 204_800, Linear), numbers(1, 1023, Wrapping), numbers(1, 100, Linear), numbers(1, 7, Label)])
 }
@@ -68,11 +68,11 @@ pub(super) fn text(text: &str) -> Value {
     Value::List(text.bytes().map(|byte| vec![lane(byte.into())]).collect())
 }
 
-pub(super) fn defaults(form: &Form) -> Vec<Value> {
+pub(super) fn defaults(form: &RowFormat) -> Vec<Value> {
     form.groups.iter().map(|group| Value::default_of(&group.kind)).collect()
 }
 
-pub(super) fn random_form(rng: &mut Rng, depth: u32) -> Form {
+pub(super) fn random_form(rng: &mut Rng, depth: u32) -> RowFormat {
     form((0..rng.usize(0..6)).map(|_| random_kind(rng, depth)))
 }
 
@@ -95,12 +95,12 @@ fn random_kind(rng: &mut Rng, depth: u32) -> GroupKind {
     }
 }
 
-pub(super) fn random_values(rng: &mut Rng, form: &Form) -> Vec<Value> {
+pub(super) fn random_values(rng: &mut Rng, form: &RowFormat) -> Vec<Value> {
     form.groups.iter().map(|group| Value::random(rng, &group.kind)).collect()
 }
 
 /// Leaves some values, moves or edits some and replaces a few.
-pub(super) fn evolve(rng: &mut Rng, form: &Form, values: &[Value]) -> Vec<Value> {
+pub(super) fn evolve(rng: &mut Rng, form: &RowFormat, values: &[Value]) -> Vec<Value> {
     let next = |(group, value): (&Group, &Value)| match rng.u8(..8) {
         0..3 => value.clone(),
         3 => Value::random(rng, &group.kind),

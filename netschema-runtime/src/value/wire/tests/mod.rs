@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use self::forms::Value;
 use super::{Baseline, read_escape, read_row, write_row};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::form::{Form, GroupKind};
+use crate::value::form::{GroupKind, RowFormat};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;
 
@@ -23,7 +23,7 @@ struct Stored {
 
 impl Stored {
     /// `unused` heap entries come first, so that equal values can have different handles.
-    fn new(form: &Form, values: &[Value], unused: usize) -> Self {
+    fn new(form: &RowFormat, values: &[Value], unused: usize) -> Self {
         let (mut lanes, mut heap) = (Vec::new(), Heap::default());
         for _ in 0..unused {
             heap.insert([].into());
@@ -46,7 +46,7 @@ impl Stored {
 
 /// What both ends know of an object.
 struct Link {
-    form: Form,
+    form: RowFormat,
     view: View,
     newer: Vec<Value>,
     older: Vec<Value>,
@@ -58,13 +58,13 @@ struct Link {
 
 impl Link {
     /// An object that has been at rest.
-    fn resting(form: Form, values: Vec<Value>) -> Self {
+    fn resting(form: RowFormat, values: Vec<Value>) -> Self {
         let (view, tokens) = (View::BYSTANDER, RefCell::default());
         Self { form, view, newer: values.clone(), older: values, ahead: 1, span: 1, tokens }
     }
 
     /// An object that went from `older` to `newer`.
-    fn moving(form: Form, [older, newer]: [Vec<Value>; 2], ahead: u32, span: u32) -> Self {
+    fn moving(form: RowFormat, [older, newer]: [Vec<Value>; 2], ahead: u32, span: u32) -> Self {
         Self { older, ahead, span, ..Self::resting(form, newer) }
     }
 

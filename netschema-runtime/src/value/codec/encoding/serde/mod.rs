@@ -18,7 +18,7 @@ use self::floats::MAX_DEPTH;
 use self::tree::Node;
 use super::convert::deserialize;
 use super::{Encoding, Marker, layout_of, unchecked};
-use crate::value::codec::{Lanes, QuantizeBuffer, ValueError, ValueErrorKind};
+use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 
 /// `serde`. Its wire default is no bytes, which read as `T::default()`, as do a state's bytes that are not a `T`.
 pub struct Serde<M>(PhantomData<M>);
@@ -48,7 +48,7 @@ impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde
         buffer.bytes(&bytes, max)
     }
 
-    fn dequantize(lanes: &mut Lanes<'_>) -> T {
+    fn dequantize(lanes: &mut LaneReader<'_>) -> T {
         deserialize(lanes, read).unwrap_or_default()
     }
 }
