@@ -13,23 +13,24 @@ use crate::protocol::{RpcId, StateId};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ConnectionStats {
-    /// The smoothed time from sending a packet to having its acknowledgement, which includes the peer's wait for its tick.
+    /// The smoothed time from sending a packet to receiving its acknowledgement. It includes the peer's wait for its
+    /// next tick.
     pub round_trip: Duration,
     /// The share of about the last hundred packets that the link lost, as the peer reports it. Packets that are only
-    /// late, as after a hitch of either end, do not count. An outage shows once it is over.
+    /// late, as after a hitch at either end, do not count. An outage shows once it is over.
     pub loss: f32,
     /// The bytes of the packets handed to the transport.
     pub bytes_sent: u64,
-    /// The bytes of the packets taken from it.
+    /// The bytes of the packets received from the transport.
     pub bytes_received: u64,
     /// The packets handed to the transport.
     pub packets_sent: u64,
-    /// The bytes a second that the link is taken to carry, with the transport's headers and up to the ceiling, unless
-    /// that is [unlimited](crate::Bandwidth::Unlimited).
+    /// The estimate of how many bytes a second the link carries, counting the transport's headers and capped by the
+    /// ceiling. It is `None` if the bandwidth is [unlimited](crate::Bandwidth::Unlimited).
     pub budget: Option<u32>,
     /// The bytes of reliable calls and large values that the peer has not wholly acknowledged.
     pub queued_bytes: usize,
-    /// The objects that have something unsent, for the budget or their rate. Always 0 on a client.
+    /// The number of objects with changes that the budget or their rate holds back. It is always 0 on a client.
     pub queued_objects: usize,
 }
 
@@ -45,20 +46,21 @@ pub enum Expense {
         /// Its field.
         field: &'static str,
     },
-    /// The rest of the state stream: ids, baselines, spawns and ends, and the fragments of large values that are repeated or
-    /// not yet acknowledged.
+    /// The rest of the state stream: ids, baselines, spawns and despawns. It includes the fragments of large values
+    /// that were retransmitted or are not yet acknowledged.
     Objects,
     /// The texts of tokens.
     Tokens,
-    /// An RPC, with its headers, repeats, replies and failure notices.
+    /// An RPC, with its headers, retransmissions, replies and failure reports.
     Rpc(&'static str),
-    /// Telling clients when their inputs arrive.
+    /// The reports that tell clients when their inputs arrived.
     Inputs,
     /// Packet headers, acknowledgements, padding, pings and the handshake.
     Connection,
 }
 
-/// A server's packets since [`Server::start_profile`](crate::Server::start_profile), in bits. It prints as a table.
+/// The bits that a server has sent since [`Server::start_profile`](crate::Server::start_profile), by what they were
+/// spent on. It prints as a table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile(BTreeMap<Expense, u64>);
 
@@ -76,15 +78,15 @@ impl Profile {
             .sum()
     }
 
-    /// Eight times the bytes of all the packets.
+    /// The bits of all the packets.
     pub fn total_bits(&self) -> u64 {
         self.0.values().sum()
     }
 
-    pub(crate) fn of<'a>(tallies: impl Iterator<Item = &'a ProfileCounters>, tables: &Tables) -> Self {
+    pub(crate) fn of<'a>(counters: impl Iterator<Item = &'a ProfileCounters>, tables: &Tables) -> Self {
         let (mut profile, mut in_fields) = (BTreeMap::new(), 0);
-        for (&account, &bits) in tallies.flat_map(|tally| &tally.0) {
-            let expense = match account {
+        for (&key, &bits) in counters.flat_map(|counter| &counter.0) {
+            let expense = match key {
                 ProfileKey::Field(state, field) => {
                     let state = &tables.protocol.states[usize::from(state.0)];
                     in_fields += bits;
@@ -98,6 +100,7 @@ impl Profile {
             };
             *profile.entry(expense).or_default() += bits;
         }
+        // The state stream's total includes its fields, which have rows of their own.
         profile.entry(Expense::Objects).and_modify(|bits: &mut u64| *bits = bits.saturating_sub(in_fields));
         Self(profile)
     }
@@ -118,10 +121,10 @@ impl fmt::Display for Profile {
     }
 }
 
-/// An [`Expense`] by ids.
+/// An [`Expense`] that has ids in place of names, so that counting is cheap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ProfileKey {
-    /// All of the state stream. Its fields are counted a second time.
+    /// The whole state stream, including the bits that are also counted by field.
     State,
     Field(StateId, u16),
     Tokens,
@@ -130,15 +133,16 @@ pub(crate) enum ProfileKey {
     Connection,
 }
 
+/// The bits that one thread has counted for a [`Profile`].
 #[derive(Debug, Default)]
 pub(crate) struct ProfileCounters(FxHashMap<ProfileKey, u64>);
 
 impl ProfileCounters {
-    pub(crate) fn add(&mut self, account: ProfileKey, bits: usize) {
-        *self.0.entry(account).or_default() += bits as u64;
+    pub(crate) fn add(&mut self, key: ProfileKey, bits: usize) {
+        *self.0.entry(key).or_default() += bits as u64;
     }
 
     pub(crate) fn absorb(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(account, bits)| *self.0.entry(account).or_default() += bits);
+        other.0.into_iter().for_each(|(key, bits)| *self.0.entry(key).or_default() += bits);
     }
 }

@@ -1,17 +1,23 @@
-//! Packs one round's frames into packets, within what the transport and the budget allow.
+//! Packs one tick's frames into packets, within what the transport and the budget allow.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::budget::Allowance;
+use super::budget::{Allowance, Budget};
 use super::congestion::is_pair;
 use super::packet::{Frame, HEADER_BITS, PacketNumber, SendTick, put_counter};
-use super::sent::InFlight;
-use super::{Channel, KEEP_ALIVE, KEEP_ALIVE_ROUNDS};
+use super::received::ReceivedPackets;
+use super::sent::{SentPacket, SentPackets};
 use crate::base::bits::BitWriter;
 use crate::net::stats::{ProfileCounters, ProfileKey};
 use crate::net::transport::Capacity;
 
-/// A transport whose datagrams are smaller than this is sent nothing.
+/// A quiet connection sends a ping after this long, or after this many ticks if that is sooner. The pings keep the peer
+/// from timing out, and their acknowledgements keep the counters within their window.
+const KEEP_ALIVE: Duration = Duration::from_millis(500);
+const KEEP_ALIVE_TICKS: u64 = 256;
+
+/// Nothing is sent on a transport with smaller datagrams. An acknowledgement, an input and a close are each sized to
+/// fit this.
 const MIN_DATAGRAM_BYTES: usize = 256;
 
 /// Larger datagrams are not filled, so that one packet's work and memory stay bounded.
@@ -20,15 +26,15 @@ pub(super) const MAX_DATAGRAM_BYTES: usize = 16 << 10;
 /// A transport that claims to add more to each datagram is charged this much.
 const MAX_OVERHEAD: usize = 256;
 
-/// With no budget and room for this much, nothing is ranked.
+/// With no budget and this much room in the transport, everything fits, so the state stream need not rank objects.
 const AMPLE_BYTES: usize = 4 << 20;
 
-/// Memory for building packets, shared by all connections.
+/// Scratch memory for building packets, shared by all the connections that one thread serves.
 #[derive(Debug, Default)]
 pub(crate) struct PacketBuffer {
     bits: BitWriter,
     bytes: Vec<u8>,
-    /// What the bits go to, while a profile is taken.
+    /// Counts what the bits are spent on, while a profile is being taken.
     pub profile: Option<Box<ProfileCounters>>,
 }
 
@@ -41,9 +47,11 @@ pub(crate) struct PacketSink<'a> {
     pub emit: &'a mut dyn FnMut(&[u8]),
 }
 
-/// The packets of one round. A stream asks to [`reserve`](Self::reserve) room, then writes a [`frame`](Self::frame).
+/// Builds the packets of one tick. A stream [reserves](Self::reserve) room, and then writes a [frame](Self::frame).
 pub(crate) struct PacketBuilder<'a> {
-    channel: &'a mut Channel,
+    sent: &'a mut SentPackets,
+    received: &'a mut ReceivedPackets,
+    budget: &'a mut Budget,
     sink: PacketSink<'a>,
     send_tick: SendTick,
     now: Instant,
@@ -52,55 +60,67 @@ pub(crate) struct PacketBuilder<'a> {
     packets_left: usize,
     /// The first packet that may not carry frames, other than a ping.
     window_end: PacketNumber,
-    /// No frame starts after its bytes are spent, but the last may run over.
+    /// No frame starts after the allowance is spent, but the last frame may exceed it. A frame larger than one tick's
+    /// allowance could otherwise never be sent.
     allowance: Allowance,
     /// The bytes of the finished packets, with the transport's overhead.
     spent: usize,
-    /// The length to which the open packet is filled. It is less than a datagram's for the first of a pair.
+    /// The length to which the open packet is filled. For the first packet of a pair, it is less than a whole datagram.
     fill_bits: usize,
-    /// The bytes of the first packet with frames, and whether a later one makes a pair with it.
-    first: Option<(usize, bool)>,
+    /// The size of the first packet with frames, and whether a later packet [is comparable](is_pair) with it.
+    first_bytes: Option<usize>,
+    has_pair: bool,
+    /// Whether the budget has held anything back. The congestion controller probes for more only then.
     wanted_more: bool,
     /// The open packet, once it has a frame.
-    open: Option<InFlight>,
-    /// What the open packet is being spent on, and from which bit.
-    spending: (ProfileKey, usize),
+    open: Option<SentPacket>,
+    /// What the open packet's last bits are spent on, and the position at which they start.
+    profiling: (ProfileKey, usize),
 }
 
 impl<'a> PacketBuilder<'a> {
-    pub(super) fn new(channel: &'a mut Channel, send_tick: SendTick, now: Instant, sink: PacketSink<'a>) -> Self {
+    pub(super) fn new(
+        sent: &'a mut SentPackets,
+        received: &'a mut ReceivedPackets,
+        budget: &'a mut Budget,
+        send_tick: SendTick,
+        now: Instant,
+        sink: PacketSink<'a>,
+    ) -> Self {
         let Capacity { datagram_bytes, datagrams } = sink.capacity;
         let sink = PacketSink { overhead: sink.overhead.min(MAX_OVERHEAD), ..sink };
         sink.buffer.bits.clear();
-        let (allowance, full) = (
-            channel.budget.allowance(now, sink.overhead),
-            datagram_bytes.clamp(MIN_DATAGRAM_BYTES, MAX_DATAGRAM_BYTES),
-        );
+        let allowance = budget.allowance(now, sink.overhead);
+        let full = datagram_bytes.clamp(MIN_DATAGRAM_BYTES, MAX_DATAGRAM_BYTES);
+        // Splitting the first packet takes an extra datagram, which a nearly full transport cannot spare.
         let first_bytes = if datagrams > 2 { allowance.first_bytes.saturating_sub(sink.overhead) } else { full };
         Self {
             datagram_bits: 8 * full,
             fill_bits: 8 * first_bytes.min(full),
-            first: None,
+            first_bytes: None,
+            has_pair: false,
             packets_left: if datagram_bytes < MIN_DATAGRAM_BYTES { 0 } else { datagrams },
-            window_end: channel.sent.window_end(send_tick),
+            window_end: sent.window_end(send_tick),
             allowance,
-            channel,
+            sent,
+            received,
+            budget,
             sink,
             send_tick,
             now,
             spent: 0,
             wanted_more: false,
             open: None,
-            spending: (ProfileKey::Connection, 0),
+            profiling: (ProfileKey::Connection, 0),
         }
     }
 
-    /// The most that can be reserved.
+    /// The size of the largest frame that can be reserved.
     pub(crate) fn max_frame_bits(&self) -> usize {
         self.datagram_bits - HEADER_BITS - Frame::TAG_BITS
     }
 
-    /// The bytes that may still be sent in this round.
+    /// The bytes that may still be sent in this tick.
     pub(crate) fn allowance(&self) -> usize {
         let packets = self.packets_left.min(self.window()) + usize::from(self.is_open());
         let used = self.sink.buffer.bits.len() / 8;
@@ -113,26 +133,27 @@ impl<'a> PacketBuilder<'a> {
         self.allowance.bytes.saturating_sub(self.spent + self.sink.overhead)
     }
 
-    /// Whether this round sends nothing only so that one of the next can send a larger packet.
+    /// Whether this tick sends nothing only so that a later tick can send a larger packet. Asking tells the budget that
+    /// there is something to send.
     pub(crate) fn is_postponed(&mut self) -> bool {
         self.wanted_more |= self.allowance.is_postponed;
         self.allowance.is_postponed
     }
 
-    /// The same as [`allowance`](Self::allowance), unless it is more than any tick could use.
+    /// The [allowance](Self::allowance), or `None` if it is more than any tick could use.
     #[inline]
     pub(crate) fn limited_allowance(&self) -> Option<usize> {
         Some(self.allowance()).filter(|&bytes| bytes < AMPLE_BYTES || self.allowance.bytes != usize::MAX)
     }
 
-    /// Whether a small frame would fit. If not, the budget learns that more was wanted.
+    /// Whether a small frame would fit. If the budget prevents that, it learns that more was wanted.
     pub(crate) fn has_room(&mut self) -> bool {
         let has_room = self.allowance() > 0 && !self.wanted_more;
         self.wanted_more |= self.sink.buffer.bits.len() / 8 >= self.room();
         has_room
     }
 
-    /// The bytes of this round so far.
+    /// The bytes of this tick so far.
     pub(crate) fn bytes(&self) -> usize {
         self.spent + self.sink.buffer.bits.len() / 8
     }
@@ -146,7 +167,7 @@ impl<'a> PacketBuilder<'a> {
         !self.sink.buffer.bits.is_empty()
     }
 
-    /// Finds room for a frame of `bits`, in a new packet if need be. Fails once the round is full.
+    /// Finds room for a frame of `bits`, in a new packet if necessary. Returns `false` if the tick has no such room.
     #[inline]
     pub(crate) fn reserve(&mut self, bits: usize) -> bool {
         let len = self.sink.buffer.bits.len();
@@ -157,7 +178,8 @@ impl<'a> PacketBuilder<'a> {
             self.wanted_more = true;
             return false;
         }
-        // A long acknowledgement can leave a new packet too little room, but the one after it has none.
+        // A long acknowledgement can leave too little room in a new packet. The packet after it carries no
+        // acknowledgement, so the loop ends.
         while !self.fits(bits) {
             if self.packets_left == 0 || self.window() == 0 || bits > self.max_frame_bits() {
                 return false;
@@ -183,34 +205,35 @@ impl<'a> PacketBuilder<'a> {
     /// The number of the open packet.
     #[inline]
     pub(crate) fn number(&self) -> PacketNumber {
-        self.channel.sent.next
+        self.sent.next_number()
     }
 
     /// Starts a frame in reserved room, and returns where to write its content.
     #[inline]
     pub(crate) fn frame(&mut self, frame: Frame) -> &mut BitWriter {
-        let account = match frame {
+        let key = match frame {
             Frame::Run => ProfileKey::State,
             Frame::Token => ProfileKey::Tokens,
             Frame::Input => ProfileKey::Inputs,
             Frame::Fragment | Frame::Call | Frame::Ping => ProfileKey::Connection,
         };
-        self.frame_for(frame, account)
+        self.frame_for(frame, key)
     }
 
-    /// The same for a frame that can carry different things.
+    /// Like [`frame`](Self::frame), for a frame whose content the profile counts under `key`.
     #[inline]
-    pub(crate) fn frame_for(&mut self, frame: Frame, account: ProfileKey) -> &mut BitWriter {
-        self.spend_on(account, self.sink.buffer.bits.len());
-        let empty = InFlight::new(self.number(), self.send_tick, self.now);
+    pub(crate) fn frame_for(&mut self, frame: Frame, key: ProfileKey) -> &mut BitWriter {
+        debug_assert!(self.is_open(), "a frame needs reserved room");
+        self.profile_as(key, self.sink.buffer.bits.len());
+        let empty = SentPacket::new(self.number(), self.send_tick, self.now);
         let packet = self.open.get_or_insert(empty);
         packet.needs_order |= frame.needs_order();
-        packet.is_ping &= matches!(frame, Frame::Ping | Frame::Input);
+        packet.is_background &= matches!(frame, Frame::Ping | Frame::Input);
         frame.write(&mut self.sink.buffer.bits);
         self.out()
     }
 
-    /// The open packet, to go on with its last frame.
+    /// The open packet, for continuing its last frame.
     #[inline]
     pub(crate) fn out(&mut self) -> &mut BitWriter {
         &mut self.sink.buffer.bits
@@ -221,10 +244,10 @@ impl<'a> PacketBuilder<'a> {
         self.sink.buffer.profile.as_deref_mut()
     }
 
-    /// Books the open packet up to `position`, from where on it goes to `account`.
+    /// Counts the open packet's bits up to `position`, and attributes the following bits to `key`.
     #[inline]
-    fn spend_on(&mut self, account: ProfileKey, position: usize) {
-        let (last, start) = std::mem::replace(&mut self.spending, (account, position));
+    fn profile_as(&mut self, key: ProfileKey, position: usize) {
+        let (last, start) = std::mem::replace(&mut self.profiling, (key, position));
         if let Some(tally) = self.profile() {
             tally.add(last, position - start);
         }
@@ -233,11 +256,11 @@ impl<'a> PacketBuilder<'a> {
     fn start_packet(&mut self) {
         self.packets_left -= 1;
         let out = &mut self.sink.buffer.bits;
-        // A notice, which has no number, starts with a one.
+        // A control datagram starts with a one.
         out.put_bool(false);
-        put_counter(out, self.channel.sent.next.0);
+        put_counter(out, self.sent.next_number().0);
         put_counter(out, self.send_tick.0);
-        self.channel.received.write_ack(out);
+        self.received.write_ack(out);
     }
 
     fn end_packet(&mut self) {
@@ -245,35 +268,35 @@ impl<'a> PacketBuilder<'a> {
             return;
         }
         let len = self.sink.buffer.bits.len();
-        self.spend_on(ProfileKey::Connection, len);
-        self.spend_on(ProfileKey::Connection, len.next_multiple_of(8));
-        self.spending.1 = 0;
+        // The first call ends the last frame, and the second counts the padding to a whole byte.
+        self.profile_as(ProfileKey::Connection, len);
+        self.profile_as(ProfileKey::Connection, len.next_multiple_of(8));
+        self.profiling.1 = 0;
         let PacketBuffer { bits, bytes, .. } = self.sink.buffer;
         bytes.clear();
         bits.write_to(bytes);
         bits.clear();
         (self.sink.emit)(bytes);
-        self.channel.bytes_sent += bytes.len() as u64;
-        let bytes = bytes.len() + self.sink.overhead;
+        let len = bytes.len();
+        let bytes = len + self.sink.overhead;
         self.spent += bytes;
-        self.channel.sent.next.0 += 1;
-        if let Some(packet) = self.open.take() {
-            let total_bytes = self.channel.budget.sent() + self.spent as u64;
-            self.channel.sent.push(InFlight { bytes, total_bytes, ..packet });
-            self.channel.last_asked = (self.now, self.send_tick);
+        let total_bytes = self.budget.sent() + self.spent as u64;
+        let tracked = self.open.take().map(|packet| SentPacket { bytes, total_bytes, ..packet });
+        self.sent.on_sent(len, tracked);
+        if tracked.is_some() {
             self.fill_bits = self.datagram_bits;
-            self.first = Some(
-                self.first.map_or((bytes, false), |(first, is_paired)| (first, is_paired || is_pair(first, bytes))),
-            );
+            self.has_pair |= self.first_bytes.is_some_and(|first| is_pair(first, bytes));
+            self.first_bytes.get_or_insert(bytes);
         }
     }
 
-    /// Ends the round with the ping that the budget calls for, if any. It is padded to make a pair with a lone packet.
-    fn probe(&mut self) {
-        let bits = match self.first {
-            Some((bytes, false)) if self.allowance.pads => 8 * (bytes - self.sink.overhead),
-            // The controller looks at the very last packet only in every other round.
-            Some((_, true)) if self.allowance.trails && self.send_tick.0.is_multiple_of(2) => 0,
+    /// Ends the tick with a ping if the congestion controller needs one: either padded to pair up with a lone packet,
+    /// or a small trailing ping.
+    fn send_probe(&mut self) {
+        let bits = match (self.first_bytes, self.has_pair) {
+            (Some(bytes), false) if self.allowance.pads => 8 * (bytes - self.sink.overhead),
+            // The loss detector looks at the very last packet only in every other tick.
+            (_, true) if self.allowance.adds_trailing_ping && self.send_tick.0.is_multiple_of(2) => 0,
             _ => return,
         };
         if self.packets_left == 0 || self.window() == 0 {
@@ -287,12 +310,12 @@ impl<'a> PacketBuilder<'a> {
         self.end_packet();
     }
 
-    /// Sends the open packet, or an acknowledgement or a ping if one is due. Returns the round's bytes.
+    /// Sends the open packet, or an acknowledgement or a ping if one is due. Returns the bytes of the whole tick.
     pub(crate) fn finish(mut self) -> usize {
-        let (asked, send_tick) = self.channel.last_asked;
-        let quiet = self.now >= asked + KEEP_ALIVE || self.send_tick.0 >= send_tick.0 + KEEP_ALIVE_ROUNDS;
+        let (time, send_tick) = self.sent.last_ack_eliciting();
+        let quiet = self.now >= time + KEEP_ALIVE || self.send_tick.0 >= send_tick.0 + KEEP_ALIVE_TICKS;
         let ping = quiet && self.open.is_none();
-        let acknowledges = self.allowance.may_acknowledge && self.channel.received.owes_ack();
+        let acknowledges = self.allowance.may_acknowledge && self.received.owes_ack();
         if !self.is_open() && self.packets_left > 0 && (ping || acknowledges) {
             self.start_packet();
         }
@@ -300,8 +323,8 @@ impl<'a> PacketBuilder<'a> {
             self.frame(Frame::Ping);
         }
         self.end_packet();
-        self.probe();
-        self.channel.budget.spend(self.spent, self.wanted_more);
+        self.send_probe();
+        self.budget.spend(self.spent, self.wanted_more);
         self.spent
     }
 }

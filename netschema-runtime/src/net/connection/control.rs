@@ -1,31 +1,23 @@
-//! The datagrams that open and close a connection. Their layout is the same in every wire version.
-
-use std::time::{Duration, Instant};
+//! The unnumbered datagrams that open and close a connection.
+//!
+//! Their layout is the same in every wire version, so two releases can tell each other why they cannot connect.
 
 use super::DisconnectReason;
-use crate::net::transport::{PeerId, Transport};
 
 /// Changes whenever packets of one release would be misread by another.
 pub(crate) const WIRE_VERSION: u16 = 2;
 
-/// A reason's text is cut to this, so that a notice fits the smallest datagram.
+/// A reason's text is cut to this length, so that a close fits the smallest datagram.
 const MAX_TEXT_BYTES: usize = 250;
 
-/// How long a reason is repeated to a peer that does not confirm it.
-const LINGER: Duration = Duration::from_secs(3);
-
-/// No more than this of the time between two repeats counts toward that, so that a stall does not use it up.
-const MAX_PAUSE: Duration = Duration::from_millis(250);
-const REPEAT: Duration = Duration::from_millis(30);
-
-// A numbered packet's first byte is even.
-const GREETING: u8 = 1;
+// These first bytes are odd, and a numbered packet's first byte is even.
+const CONNECT: u8 = 1;
 const CLOSE: u8 = 3;
 const CLOSED: u8 = 5;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum ControlDatagram {
-    /// From a client, until the server answers. The server reads nothing before it.
+    /// A client sends this until the server answers. The server ignores packets until it has seen the version.
     Connect {
         version: u16,
     },
@@ -35,9 +27,10 @@ pub(crate) enum ControlDatagram {
 }
 
 impl ControlDatagram {
+    /// Gives `None` for any other datagram, which the caller reads as a numbered packet.
     pub(crate) fn parse(datagram: &[u8]) -> Option<Self> {
         match *datagram {
-            [GREETING, low, high, ..] => Some(Self::Connect { version: u16::from_le_bytes([low, high]) }),
+            [CONNECT, low, high, ..] => Some(Self::Connect { version: u16::from_le_bytes([low, high]) }),
             [CLOSE, code, ref detail @ ..] => Some(Self::Close(parse_reason(code, detail))),
             [CLOSED, ..] => Some(Self::Closed),
             _ => None,
@@ -46,7 +39,7 @@ impl ControlDatagram {
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         match self {
-            Self::Connect { version } => [&[GREETING][..], &version.to_le_bytes()].concat(),
+            Self::Connect { version } => [&[CONNECT][..], &version.to_le_bytes()].concat(),
             Self::Close(reason) => reason_to_bytes(reason),
             Self::Closed => vec![CLOSED],
         }
@@ -57,6 +50,7 @@ fn reason_to_bytes(reason: &DisconnectReason) -> Vec<u8> {
     let with = |code: u8, detail: &[u8]| [&[CLOSE, code], detail].concat();
     let with_text = |code: u8, text: &str| with(code, &text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
     match reason {
+        // A transport's failure is local, so the peer is told only that the connection closed.
         DisconnectReason::Closed | DisconnectReason::Transport(_) => with(0, &[]),
         DisconnectReason::Left => with(1, &[]),
         DisconnectReason::Kicked(text) => with_text(2, text),
@@ -94,61 +88,8 @@ fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
         (9, _) => DisconnectReason::Edge(text),
         (10, _) => DisconnectReason::ClientNotPolling,
         (11, _) => DisconnectReason::ServerNotPolling,
+        // A code that this release does not know still closes the connection.
         _ => DisconnectReason::Closed,
-    }
-}
-
-/// All that is left of an ended connection: the last thing to tell the peer.
-#[derive(Debug)]
-pub(crate) struct CloseHandshake {
-    datagram: Vec<u8>,
-    /// Whether one more send is the last.
-    confirmed: bool,
-    last_sent: Option<Instant>,
-    /// For how long it had been repeated by then, without this end's stalls.
-    lingered: Duration,
-}
-
-impl CloseHandshake {
-    /// Tells the peer why this end closed.
-    pub(crate) fn new(reason: &DisconnectReason) -> Self {
-        Self { datagram: reason_to_bytes(reason), confirmed: false, last_sent: None, lingered: Duration::ZERO }
-    }
-
-    /// Sends the notice only once.
-    pub(crate) fn once(self) -> Self {
-        Self { confirmed: true, ..self }
-    }
-
-    /// Tells the peer that its reason arrived.
-    pub(crate) fn reply() -> Self {
-        Self {
-            datagram: ControlDatagram::Closed.to_bytes(),
-            confirmed: true,
-            last_sent: None,
-            lingered: Duration::ZERO,
-        }
-    }
-
-    pub(crate) fn receive(&mut self, datagram: &[u8]) {
-        if matches!(ControlDatagram::parse(datagram), Some(ControlDatagram::Close(_) | ControlDatagram::Closed)) {
-            *self = Self::reply();
-        }
-    }
-
-    /// Repeats the notice, and in the end closes the transport's connection. Returns whether there is more to do.
-    pub(crate) fn send(&mut self, transport: &mut dyn Transport, peer: PeerId, now: Instant) -> bool {
-        let pause = self.last_sent.map(|last| now.saturating_duration_since(last));
-        let lingered = self.lingered + pause.unwrap_or_default().min(MAX_PAUSE);
-        if pause.is_none_or(|pause| pause >= REPEAT) {
-            transport.send(peer, &self.datagram);
-            (self.last_sent, self.lingered) = (Some(now), lingered);
-        }
-        let done = self.confirmed || lingered >= LINGER;
-        if done {
-            transport.close(peer);
-        }
-        !done
     }
 }
 

@@ -1,7 +1,8 @@
-//! The messages that take a connection from a greeting to a joined client.
+//! The reliable messages that take a new connection to a joined client.
 //!
-//! The client says `Hello`. If the fingerprints agree and the game accepts it, the server answers `Welcome`, and sends
-//! state once that is acknowledged. If they differ, the server asks for the client's `Manifest`, to name the difference.
+//! The client sends `Hello`. If the fingerprints agree and the game accepts the client, the server answers `Welcome`.
+//! It sends state only once that is acknowledged, because the client needs the welcome to read a packet's tick. If the
+//! fingerprints differ, the server asks for the client's `Manifest`, so that it can name the difference.
 
 use std::io;
 
@@ -15,13 +16,15 @@ use crate::{ClientId, Tick};
 /// The largest credentials that a client may present.
 pub(crate) const MAX_CREDENTIALS_BYTES: usize = 16 << 10;
 
-/// The largest manifest: one of some 50,000 fields.
+/// The largest manifest, which is enough for about 50,000 fields.
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
-/// What a peer may send outside a game: one message, of which a hello is the largest unless a manifest was asked for.
+
+/// A peer that has not joined may send one message at a time. A hello is the largest, unless a manifest was requested.
 pub(crate) const HELLO: Quota = Quota::single(1 + size_of::<u64>() + MAX_CREDENTIALS_BYTES);
 pub(crate) const MANIFEST: Quota = Quota::single(1 + MAX_MANIFEST_BYTES);
 
-/// No server runs for so long, and a client can count on from here without overflowing.
+/// The latest tick at which a client may be welcomed. No server runs for so long, and counting on from here cannot
+/// overflow.
 const MAX_EPOCH: Tick = Tick(1 << 52);
 
 /// A client shows an object later by the period of its updates, but by no more than this many seconds. The server must
@@ -32,7 +35,7 @@ pub(crate) const MAX_PERIOD_SECONDS: u32 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ServerParameters {
     pub tick_rate: u32,
-    /// The ticks from one update to the next, at each level.
+    /// The ticks between two updates at each level.
     pub periods: [u32; 3],
     pub inputs_only: bool,
 }
@@ -45,13 +48,13 @@ pub(crate) enum Message<'a> {
     },
     ManifestWanted,
     Manifest(&'a [u8]),
-    /// `epoch` is the server's tick in round 0.
+    /// `epoch` is the server's tick at the connection's send tick 0.
     Welcome {
         client: ClientId,
         epoch: Tick,
         rules: ServerParameters,
     },
-    /// So many objects were in view on joining.
+    /// The number of objects that were in view on joining, for the client's progress bar.
     Syncing {
         objects: u32,
     },
@@ -62,6 +65,7 @@ pub(crate) enum Message<'a> {
 }
 
 impl<'a> Message<'a> {
+    /// Queues the message for sending.
     pub(crate) fn post(&self, outbox: &mut Outbox) -> MessageId {
         let bytes = match *self {
             Self::Hello { fingerprint, credentials } => {

@@ -1,4 +1,4 @@
-//! The layout of a numbered packet: a header, perhaps acknowledgements, and frames.
+//! The wire format of a numbered packet: a header, optional acknowledgements, and frames.
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 
@@ -6,24 +6,27 @@ use crate::base::bits::{BitReader, BitWriter, Malformed};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PacketNumber(pub u64);
 
-/// Counts the sender's ticks since the connection began. The packets of one round are sent together.
+/// Counts the sender's ticks since the connection began. All the packets of one tick are sent together.
+///
+/// A server counts its simulation ticks. A client has none, so it counts the calls of `send` that sent a packet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SendTick(pub u64);
 
-/// Numbers and rounds travel as this many low bits.
+/// Only this many low bits of a packet number or a send tick are sent.
 pub(super) const COUNTER_BITS: u32 = 16;
 
-/// A counter is only ever this far ahead of what the peer is known to have seen, so its low bits name it.
+/// A counter is never further than this ahead of what the peer is known to have seen, so the peer can restore its high
+/// bits. The low bits can resolve twice this distance, which leaves a margin for reordering.
 pub(super) const COUNTER_WINDOW: u64 = 1 << (COUNTER_BITS - 2);
 
-/// The header of a packet without acknowledgements.
+/// The header of a packet without acknowledgements: two counters and two flags.
 pub(super) const HEADER_BITS: usize = 2 * COUNTER_BITS as usize + 2;
 
 pub(super) fn put_counter(out: &mut BitWriter, counter: u64) {
     out.put(counter & ((1 << COUNTER_BITS) - 1), COUNTER_BITS);
 }
 
-/// Reads the low bits of the counter nearest to `near`.
+/// Reads low bits, and returns the counter nearest to `near` that has them.
 pub(super) fn get_counter(input: &mut BitReader<'_>, near: u64) -> Result<u64, Malformed> {
     let low = input.get(COUNTER_BITS)?;
     let offset = (low as u16).wrapping_sub(near as u16).cast_signed();
@@ -33,7 +36,7 @@ pub(super) fn get_counter(input: &mut BitReader<'_>, near: u64) -> Result<u64, M
 /// One item in a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Frame {
-    /// A run of objects.
+    /// A run of objects from the server, or an owner's writes from a client.
     Run,
     /// A fragment of a reliable message.
     Fragment,
@@ -41,9 +44,9 @@ pub(crate) enum Frame {
     Call,
     /// The text behind a token's id.
     Token,
-    /// Nothing but a request for an acknowledgement.
+    /// Asks for an acknowledgement, and carries nothing.
     Ping,
-    /// A client's inputs, or when they reached the server.
+    /// A client's inputs, or the server's report of when they arrived.
     Input,
 }
 
@@ -51,10 +54,12 @@ impl Frame {
     /// The most bits that a frame's tag takes.
     pub(crate) const TAG_BITS: usize = 5;
 
-    /// The frames whose tag is `01` and then their index. A run's is `1`, and `00` or the packet's end closes it.
+    /// The frames whose tag is `01` and then their index here. A run is the commonest frame, so its tag is a single
+    /// `1`. The tag `00` ends the packet, which lets zeros serve as padding.
     const OTHERS: [Self; 5] = [Self::Fragment, Self::Call, Self::Token, Self::Ping, Self::Input];
 
-    /// Whether the frame means something only in order, so that a packet overtaken by a later round counts as lost.
+    /// Whether the frame must not be applied after a packet of a later tick. Otherwise an object could go back in time,
+    /// or a token's id could go back to an earlier text.
     pub(crate) fn needs_order(self) -> bool {
         matches!(self, Self::Run | Self::Token)
     }
@@ -82,27 +87,44 @@ impl Frame {
 #[derive(Debug)]
 pub(crate) struct Packet<'a> {
     pub send_tick: SendTick,
-    /// At the content of the frame last returned.
+    /// Positioned at the content of the frame that was returned last.
     pub input: BitReader<'a>,
-    pub(super) number: PacketNumber,
-    /// Whether a packet of a later round came before it.
-    pub(super) late: bool,
-    pub(super) has_frames: bool,
-    pub(super) refused: bool,
+    number: PacketNumber,
+    /// Whether a packet of a later tick arrived first.
+    is_late: bool,
+    has_frames: bool,
+    is_refused: bool,
 }
 
-impl Packet<'_> {
-    /// Whether it stopped at a frame that could not be taken, and so will not be acknowledged.
-    pub(crate) fn is_refused(&self) -> bool {
-        self.refused
+impl<'a> Packet<'a> {
+    pub(super) fn new(number: PacketNumber, send_tick: SendTick, is_late: bool, input: BitReader<'a>) -> Self {
+        Self { send_tick, input, number, is_late, has_frames: false, is_refused: false }
     }
 
-    /// The next frame to act on. With `busy`, the packet is refused unless it can raise no event.
+    pub(super) fn number(&self) -> PacketNumber {
+        self.number
+    }
+
+    pub(super) fn has_frames(&self) -> bool {
+        self.has_frames
+    }
+
+    /// Whether reading stopped at a frame that could not be accepted. Such a packet is not acknowledged, so its sender
+    /// treats it as lost.
+    pub(crate) fn is_refused(&self) -> bool {
+        self.is_refused
+    }
+
+    /// The next frame to act on, or `None` if the packet has ended or is refused.
+    ///
+    /// `busy` says that the event queue is full. A frame that could raise an event is then refused, which is the
+    /// connection's back-pressure.
     pub(crate) fn next_frame(&mut self, busy: bool) -> Result<Option<Frame>, Malformed> {
         let Some(frame) = Frame::read(&mut self.input)? else { return Ok(None) };
         self.has_frames = true;
-        self.refused = (self.late && frame.needs_order()) || (busy && !matches!(frame, Frame::Ping | Frame::Input));
-        Ok((!self.refused).then_some(frame))
+        self.is_refused =
+            (self.is_late && frame.needs_order()) || (busy && !matches!(frame, Frame::Ping | Frame::Input));
+        Ok((!self.is_refused).then_some(frame))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A set of numbers that are mostly consecutive.
+//! A set of numbers that are mostly consecutive, such as packet numbers.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -10,8 +10,13 @@ use crate::base::prefetch::prefetch;
 pub(super) struct Ranges(VecDeque<Range<u64>>);
 
 impl Ranges {
+    /// The number of ranges.
     pub(super) fn len(&self) -> usize {
         self.0.len()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = Range<u64>> + Clone {
@@ -28,14 +33,16 @@ impl Ranges {
     }
 
     pub(super) fn insert(&mut self, mut new: Range<u64>) {
+        debug_assert!(!new.is_empty());
+        // Numbers mostly arrive in order.
         if let Some(last) = self.0.back_mut().filter(|last| last.end == new.start) {
             last.end = new.end;
             return;
         }
         let first = self.0.partition_point(|range| range.end < new.start);
         let past = self.0.partition_point(|range| range.start <= new.end);
-        for met in self.0.drain(first..past) {
-            new = met.start.min(new.start)..met.end.max(new.end);
+        for merged in self.0.drain(first..past) {
+            new = merged.start.min(new.start)..merged.end.max(new.end);
         }
         self.0.insert(first, new);
     }

@@ -2,7 +2,7 @@
 
 use crate::base::bits::Malformed;
 
-/// Why a connection ended or never came about. Both ends learn the same reason, if the link still works.
+/// Why a connection ended or could not be made. Both ends learn the same reason, if the link still works.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DisconnectReason {
@@ -43,14 +43,14 @@ pub enum DisconnectReason {
         /// The client's version.
         client: u16,
     },
-    /// One end sent what no correct peer would. The text says what.
+    /// One end sent something that no correct peer would send. The text says what.
     #[error("protocol violation: {0}")]
     Violation(String),
     /// The other end closed the transport without a reason, as a server does when it is dropped.
     #[error("the other end closed the connection")]
     Closed,
-    /// The client's [edge](crate::mirror::Edge) and the origin have lost each other, with this text. Any edge of the world
-    /// that is serving can be joined anew.
+    /// The client's [edge](crate::mirror::Edge) has lost contact with the origin, and the text says how. The client can
+    /// reconnect to any edge that is still serving the world.
     #[error("the edge server is cut off: {0}")]
     Edge(String),
     /// The transport failed, with this text.

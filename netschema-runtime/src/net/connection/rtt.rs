@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+/// The timeout until there is a sample. A needless retransmission costs a game less than a long wait.
 const FIRST_TIMEOUT: Duration = Duration::from_millis(400);
+
+/// Bounds the timeout and each sample, so that one long stall does not delay loss detection long afterwards.
 const MAX_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Covers a peer that answers a frame later than it has so far.
@@ -32,7 +35,7 @@ impl Rtt {
         self.smoothed.map_or(FIRST_TIMEOUT, |smoothed| (smoothed + self.variation * 4 + SLACK).min(MAX_TIMEOUT))
     }
 
-    /// By how much one packet may plausibly overtake another.
+    /// The longest time by which one packet may plausibly overtake another.
     pub(super) fn reordering(&self) -> Duration {
         (self.variation * 2).min(self.get() / 2)
     }

@@ -1,43 +1,46 @@
-//! The packets in flight, and what became of each.
+//! Tracks the packets in flight, and decides whether each was acknowledged or lost.
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::acks::Ack;
 use super::packet::{COUNTER_WINDOW, PacketNumber, SendTick};
+use super::received::{Ack, read_ack};
 use super::rtt::Rtt;
+use crate::base::bits::{BitReader, Malformed};
 use crate::base::prefetch::prefetch;
 
-/// How many rounds of timed-out packets are remembered, so that a round trip longer than the timeout is still learned.
-const OVERDUE_ROUNDS: usize = 256;
+/// One timed-out packet from each of this many ticks is remembered. Without that, a round-trip time longer than the
+/// timeout could never be measured.
+const MAX_TIMED_OUT_TICKS: usize = 256;
 
-/// What became of a packet. Outcomes are reported once each, in the order sent, so a stream's records are a plain queue.
+/// Whether a packet was acknowledged. Each outcome is reported once and in the order sent, so a stream can keep its
+/// records of packets in a plain queue.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PacketOutcome {
     pub number: PacketNumber,
     pub send_tick: SendTick,
-    /// With the transport's headers.
+    /// The packet's size, with the transport's headers.
     pub bytes: usize,
-    /// If not, it may have arrived all the same.
+    /// A packet that was not acknowledged in time may still have arrived.
     pub acknowledged: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct InFlight {
+pub(super) struct SentPacket {
     pub number: PacketNumber,
     pub send_tick: SendTick,
     pub time: Instant,
     pub bytes: usize,
     /// The bytes of this packet and all earlier ones.
     pub total_bytes: u64,
-    /// Whether the peer refuses it once a later round has arrived.
+    /// Whether the peer refuses the packet once a later tick has arrived.
     pub needs_order: bool,
-    /// Whether it has only pings and inputs, which nobody waits for.
-    pub is_ping: bool,
+    /// Whether it has only pings and inputs. Those never stop, so they do not keep a connection from being idle.
+    pub is_background: bool,
     pub acknowledged: bool,
 }
 
-impl InFlight {
+impl SentPacket {
     /// A packet with no frames yet.
     pub(super) fn new(number: PacketNumber, send_tick: SendTick, time: Instant) -> Self {
         Self {
@@ -47,7 +50,7 @@ impl InFlight {
             bytes: 0,
             total_bytes: 0,
             needs_order: false,
-            is_ping: true,
+            is_background: true,
             acknowledged: false,
         }
     }
@@ -55,30 +58,77 @@ impl InFlight {
 
 /// What the peer has reported since the connection began.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Totals {
-    /// The packets that were acknowledged before their outcome was settled, and their bytes.
+pub(super) struct AckTotals {
+    /// The packets that were acknowledged before they were declared lost, and their bytes.
     pub acknowledged: u64,
     pub acknowledged_bytes: u64,
-    /// The most packets that it has missed. Its own count falls again when one arrives late, so reordering adds to this
-    /// only the most packets that were ever overtaken at once.
+    /// The highest count of missing packets that the peer has reported. That count falls again when a packet arrives
+    /// late, so reordering adds only the most packets that were ever overtaken at once.
     pub lost: u64,
 }
 
 /// The sending half of a connection's packet layer.
-#[derive(Debug, Default)]
-pub(super) struct Sent {
-    pub next: PacketNumber,
-    pub rtt: Rtt,
-    pub totals: Totals,
-    /// Only packets with frames are acknowledged, so only they are here.
-    in_flight: VecDeque<InFlight>,
-    timed_out: VecDeque<InFlight>,
-    pub newest_acknowledged: Option<InFlight>,
+#[derive(Debug)]
+pub(super) struct SentPackets {
+    next: PacketNumber,
+    /// The bytes of all packets, without the transport's headers.
+    bytes: u64,
+    rtt: Rtt,
+    totals: AckTotals,
+    /// Oldest first. Only packets with frames elicit an acknowledgement, so only they are tracked.
+    in_flight: VecDeque<SentPacket>,
+    timed_out: VecDeque<SentPacket>,
+    newest_acknowledged: Option<SentPacket>,
+    last_ack_eliciting: (Instant, SendTick),
 }
 
-impl Sent {
-    pub(super) fn push(&mut self, packet: InFlight) {
-        self.in_flight.push_back(packet);
+impl SentPackets {
+    /// Counts packets and send ticks from `first`, as if all earlier ones had been acknowledged.
+    pub(super) fn starting_at(first: u64, now: Instant) -> Self {
+        let previous = first.checked_sub(1).map(|last| SentPacket::new(PacketNumber(last), SendTick(last), now));
+        Self {
+            next: PacketNumber(first),
+            bytes: 0,
+            rtt: Rtt::default(),
+            totals: AckTotals::default(),
+            in_flight: VecDeque::new(),
+            timed_out: VecDeque::new(),
+            newest_acknowledged: previous,
+            last_ack_eliciting: (now, SendTick(first)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn next_number(&self) -> PacketNumber {
+        self.next
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub(super) fn round_trip(&self) -> Duration {
+        self.rtt.get()
+    }
+
+    pub(super) fn totals(&self) -> AckTotals {
+        self.totals
+    }
+
+    /// When the last packet with frames was sent.
+    pub(super) fn last_ack_eliciting(&self) -> (Instant, SendTick) {
+        self.last_ack_eliciting
+    }
+
+    /// Counts a packet of `len` bytes. `tracked` is `None` for a packet that only acknowledges.
+    pub(super) fn on_sent(&mut self, len: usize, tracked: Option<SentPacket>) {
+        if let Some(packet) = tracked {
+            debug_assert_eq!(packet.number, self.next);
+            self.last_ack_eliciting = (packet.time, packet.send_tick);
+            self.in_flight.push_back(packet);
+        }
+        self.next.0 += 1;
+        self.bytes += len as u64;
     }
 
     #[inline]
@@ -88,29 +138,42 @@ impl Sent {
 
     /// Whether only pings and inputs are in flight.
     pub(super) fn is_idle(&self) -> bool {
-        self.in_flight.iter().all(|packet| packet.is_ping)
+        self.in_flight.iter().all(|packet| packet.is_background)
     }
 
-    /// The first packet that may not carry frames in `round`. Half way to being out of touch only pings go out, since a
-    /// peer that refuses all else still acknowledges those.
+    /// The first packet that may not carry frames in `send_tick`.
+    ///
+    /// Once half of the counter window is unacknowledged, only pings are sent. A peer that refuses everything else
+    /// still acknowledges those, which moves the window on.
     pub(super) fn window_end(&self, send_tick: SendTick) -> PacketNumber {
-        let (number, known) = self.known();
-        PacketNumber(if send_tick.0 < known + COUNTER_WINDOW / 2 { number + COUNTER_WINDOW / 2 } else { 0 })
+        let (number, seen_tick) = self.newest_seen();
+        PacketNumber(if send_tick.0 < seen_tick + COUNTER_WINDOW / 2 { number + COUNTER_WINDOW / 2 } else { 0 })
     }
 
-    /// The newest packet number and round that the peer is known to have seen.
-    fn known(&self) -> (u64, u64) {
+    /// The newest packet number and send tick that the peer is known to have seen.
+    fn newest_seen(&self) -> (u64, u64) {
         self.newest_acknowledged.map_or((0, 0), |packet| (packet.number.0, packet.send_tick.0))
     }
 
-    /// Whether the peer has been silent for so long that it could misread the counters of a packet in `round`.
-    pub(super) fn is_out_of_touch(&self, send_tick: SendTick) -> bool {
-        let (number, known) = self.known();
-        self.next.0 > number + COUNTER_WINDOW || send_tick.0 > known + COUNTER_WINDOW
+    /// Whether so much is unacknowledged that the peer could misread the counters of a packet in `send_tick`.
+    pub(super) fn has_exhausted_counters(&self, send_tick: SendTick) -> bool {
+        let (number, seen_tick) = self.newest_seen();
+        self.next.0 > number + COUNTER_WINDOW || send_tick.0 > seen_tick + COUNTER_WINDOW
     }
 
-    /// Takes in an acknowledgement, and returns its newest packet if that is newer than any acknowledged before.
-    pub(super) fn acknowledge(&mut self, ack: &Ack, now: Instant) -> Option<InFlight> {
+    /// Reads a packet's acknowledgement, if it has one. Returns the newest packet that it acknowledges, unless that
+    /// packet or a newer one was acknowledged before.
+    pub(super) fn read_ack(
+        &mut self,
+        input: &mut BitReader<'_>,
+        now: Instant,
+    ) -> Result<Option<SentPacket>, Malformed> {
+        let mut ack = Ack { missing: self.totals.lost, ..Ack::default() };
+        read_ack(input, self.next, &mut ack)?;
+        Ok(self.on_ack(&ack, now))
+    }
+
+    fn on_ack(&mut self, ack: &Ack, now: Instant) -> Option<SentPacket> {
         self.totals.lost = self.totals.lost.max(ack.missing);
         let mut newest = None;
         for range in ack.ranges.iter().rev() {
@@ -123,7 +186,7 @@ impl Sent {
                 newest = Some(*packet);
             }
         }
-        let is_acknowledged = |packet: &&InFlight| ack.ranges.iter().any(|range| range.contains(&packet.number.0));
+        let is_acknowledged = |packet: &&SentPacket| ack.ranges.iter().any(|range| range.contains(&packet.number.0));
         let newest = newest.or_else(|| self.timed_out.iter().rev().find(is_acknowledged).copied())?;
         if self.newest_acknowledged.is_some_and(|known| known.number >= newest.number) {
             return None;
@@ -134,10 +197,12 @@ impl Sent {
         Some(newest)
     }
 
-    /// The outcome of the oldest packet in flight, if that is settled.
+    /// The outcome of the oldest packet in flight, if it is known.
     pub(super) fn poll_outcome(&mut self, now: Instant) -> Option<PacketOutcome> {
         let packet = *self.in_flight.front()?;
-        let overtaken = |later: InFlight| {
+        // A packet is lost once a packet of a later tick is acknowledged. If the peer would still accept it out of
+        // order, it gets as long again as reordering can explain.
+        let overtaken = |later: SentPacket| {
             later.send_tick > packet.send_tick
                 && (packet.needs_order || later.time > packet.time + self.rtt.reordering())
         };
@@ -146,7 +211,7 @@ impl Sent {
                 return None;
             }
             if self.timed_out.back().is_none_or(|last| last.send_tick != packet.send_tick) {
-                self.timed_out.drain(..self.timed_out.len().saturating_sub(OVERDUE_ROUNDS - 1));
+                self.timed_out.drain(..self.timed_out.len().saturating_sub(MAX_TIMED_OUT_TICKS - 1));
                 self.timed_out.push_back(packet);
             }
         }

@@ -1,8 +1,14 @@
-//! One backoff, from the sign of congestion until packets sent at the lower rate show what it has done.
+//! One backoff, from the sign of congestion until the packets sent at the lower rate show its effect.
 
 use super::delay::DelayDetector;
 use super::interval::{Interval, Sample};
-use super::{BACKOFF, MIN_RATE};
+
+/// The rate never goes below this, so that acknowledgements keep coming and a recovery is noticed.
+pub(super) const MIN_RATE: f64 = 1_000.0;
+
+/// After a backoff, the rate is this share of the link's capacity. The rest leaves room to grow, and room for another
+/// sender to gain its share.
+pub(super) const BACKOFF: f64 = 0.8;
 
 /// While a queue drains, the rate is between these shares of the capacity. A longer queue is drained faster.
 const MIN_DRAIN: f64 = 0.3;
@@ -17,12 +23,12 @@ pub(super) struct Backoff {
     /// The packets that the capacity is measured from.
     measured: Sample,
     drops: bool,
-    /// The rate to go back to if the delay turns out not to be the sender's doing.
+    /// The rate to return to if the sender turns out not to have caused the delay.
     undo: Option<f64>,
-    /// When the current drain began, and the highest round-trip time of the packets sent before that.
+    /// When the current drain began, and the highest round-trip time of the packets sent before then.
     started_at: f64,
     peak_rtt: f64,
-    /// The share of the capacity that is sent until that queue should be gone.
+    /// The share of the capacity that is sent until `drained_at`, when the queue should be empty.
     drain_share: f64,
     drained_at: f64,
 }
@@ -34,14 +40,14 @@ pub(super) enum Progress {
         capacity: f64,
         drops: bool,
     },
-    /// The delay was the path's own.
+    /// The delay did not respond, so it belongs to the path and the earlier rate is restored.
     Undone {
         rate: f64,
     },
 }
 
 impl Backoff {
-    /// A backoff that has no rate to `undo` to is one for loss.
+    /// `undo` is `None` for a backoff that loss caused. Only a backoff for delay can be undone.
     pub(super) fn new(
         capacity: f64,
         measured: Sample,
@@ -71,39 +77,47 @@ impl Backoff {
         self.capacity = self.capacity.min(capacity).max(MIN_RATE);
     }
 
-    /// Takes in the next interval. `recent` is that interval with the one before it.
+    /// Takes the next interval. `recent` is that interval together with the previous one.
     pub(super) fn follow(
         &mut self,
         interval: &Interval,
         recent: Sample,
-        own_loss: f64,
+        random_loss: f64,
         delay: &mut DelayDetector,
         now: f64,
     ) -> Progress {
         let Interval { sample, sent_after, sent_until, rtt, .. } = *interval;
         let (threshold, queue, peak_queue) = (delay.threshold(), delay.queue(rtt), delay.queue(self.peak_rtt));
-        self.drops |= self.measured.loss() > 2.0 * own_loss;
+        // = | A link can queue first and then drop. Loss well above the random loss shows that it did.
+        self.drops |= self.measured.loss() > 2.0 * random_loss;
         let done = Progress::Done { capacity: self.capacity, drops: self.drops };
         let is_planned_drain_over = sent_after > self.drained_at;
         let has_responded = self.peak_rtt - rtt > threshold.min(peak_queue) / 2.0;
         if sent_after < self.started_at {
-            // The link is still working off what was sent too fast, which is the best measure of it.
+            // These packets were sent too fast, so the link was saturated and their delivery rate is the best measure
+            // of it.
             if sent_until < self.started_at {
                 self.measured = self.measured.plus(sample);
-                self.lower_capacity(self.measured.carried(own_loss).min(MAX_ABOVE_RECENT * recent.carried(own_loss)));
+                self.lower_capacity(
+                    self.measured.delivery_rate(random_loss).min(MAX_ABOVE_RECENT * recent.delivery_rate(random_loss)),
+                );
             }
             self.peak_rtt = self.peak_rtt.max(rtt);
         } else if rtt > self.peak_rtt + threshold {
-            self.lower_capacity(recent.carried(own_loss));
+            // The queue still grows at the lower rate, so the capacity was overestimated. Start again.
+            self.lower_capacity(recent.delivery_rate(random_loss));
             (self.measured, self.started_at, self.peak_rtt) = (recent, now, rtt);
         } else if queue < threshold / 2.0
             || (queue < threshold && (self.drops || (is_planned_drain_over && has_responded)))
         {
+            // The queue is gone, or what is left of it cannot be told from jitter.
             delay.restart(rtt);
             return done;
         } else if is_planned_drain_over && has_responded {
+            // The queue is shrinking, which proves that it was ours. Drain the rest.
             (self.started_at, self.peak_rtt, self.undo) = (now, rtt, None);
         } else if is_planned_drain_over {
+            // Draining changed nothing, so the path itself has become slower.
             delay.rebase(rtt);
             return self.undo.map_or(done, |rate| Progress::Undone { rate });
         }

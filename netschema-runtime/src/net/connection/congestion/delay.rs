@@ -2,21 +2,25 @@
 
 use super::interval::Interval;
 
-/// The threshold is this much, plus a round or this many times the jitter, whichever is longer.
+/// The threshold is `MIN_RISE` plus the longer of one tick and `JITTERS` times the jitter. Acknowledgements are read
+/// once a tick, so a round-trip time can vary by a tick without any queue.
 const MIN_RISE: f64 = 0.025;
 const JITTERS: f64 = 1.3;
 
-/// The weight of an interval whose jitter is above the estimate, and of one whose jitter is below it.
+/// The weight of an interval whose jitter is above the estimate, and of one whose jitter is below it. The estimate
+/// rises fast and falls slowly, because too low a threshold throttles a good link.
 const JITTER_UP: f64 = 0.25;
 const JITTER_DOWN: f64 = 0.025;
 
 /// One interval shows at most this many thresholds of jitter, so that a hitch counts for little.
 const MAX_JITTER: f64 = 2.0;
 
-/// A rise by less than this share of the threshold in a second is taken for drift, such as of the peers' ticks.
+/// A rise by less than this share of the threshold in a second is ignored. The phase between the peers' ticks drifts
+/// that slowly.
 const DRIFT: f64 = 0.06;
 
-/// A delay this far above the path's own, for this long, is taken for a queue even if it has stopped growing.
+/// A delay this far above the path's own, for this long, counts as a queue even if it has stopped growing. A full queue
+/// cannot grow.
 const STANDING_DELAY: f64 = 0.5;
 const STANDING_SECONDS: f64 = 2.0;
 
@@ -27,11 +31,12 @@ pub(super) struct DelayDetector {
     /// The round-trip time from which a rise is measured. It follows a sudden change of the path's delay.
     level: f64,
     previous: f64,
-    /// How many intervals in a row were more than the threshold above that level.
+    /// How many intervals in a row were more than the threshold above `level`.
     streak: u32,
-    /// The sum of the rises that each crossed the threshold in one interval, while it is open whether they go on.
+    /// The sum of the sudden rises, which each crossed the threshold in one interval, until it is known whether they
+    /// continue.
     jump: Option<f64>,
-    /// For how long the delay has been that of a standing queue.
+    /// How long the delay has been above [`STANDING_DELAY`].
     standing: f64,
     jitter: f64,
     threshold: f64,
@@ -52,7 +57,7 @@ impl DelayDetector {
         }
     }
 
-    /// The least change of the round-trip time that ticks and jitter do not explain.
+    /// The smallest change of the round-trip time that ticks and jitter do not explain.
     pub(super) fn threshold(&self) -> f64 {
         self.threshold
     }
@@ -61,7 +66,7 @@ impl DelayDetector {
         self.base
     }
 
-    /// The time in a queue that `rtt` shows.
+    /// The queueing delay in `rtt`.
     pub(super) fn queue(&self, rtt: f64) -> f64 {
         (rtt - self.base).max(0.0)
     }
@@ -90,7 +95,8 @@ impl DelayDetector {
         self.threshold = MIN_RISE + period.max(JITTERS * self.jitter);
         self.base = self.base.min(rtt);
         let rise = rtt - std::mem::replace(&mut self.previous, rtt);
-        // A queue goes on growing, whereas a delay spike or a new route is one step in each direction of the path.
+        // A queue keeps growing, whereas a delay spike or a new route is one step in each direction of the path. So if
+        // the rise has stopped, the step becomes part of the level.
         if self.jump.is_some_and(|jump| rise < (jump / 4.0).max(self.threshold / 2.0)) {
             self.level += self.jump.take().unwrap_or_default();
         }
@@ -100,6 +106,7 @@ impl DelayDetector {
             self.jump = Some(self.jump.unwrap_or_default() + rise);
         }
         self.standing = if self.queue(rtt) > STANDING_DELAY { self.standing + sample.seconds.min(1.0) } else { 0.0 };
+        // One high interval may be a hitch. After a sudden rise, a second may be the step in the other direction.
         self.streak > 1 + u32::from(self.jump.is_some()) || self.standing > STANDING_SECONDS
     }
 }

@@ -1,9 +1,10 @@
 //! Turns acknowledgements into measurements of the link, a few times a second.
 
-/// An interval lasts at least this many seconds and has this many round-trip times, unless it lasts `LONG` seconds.
-const SHORT: f64 = 0.14;
-const SAMPLES: u32 = 3;
-const LONG: f64 = 0.4;
+/// An interval lasts at least `MIN_SECONDS` and has `MIN_SAMPLES` round-trip times, so that its lowest one is likely to
+/// have escaped jitter. After `MAX_SECONDS` it ends with fewer, so that a slow sender still reacts.
+const MIN_SECONDS: f64 = 0.14;
+const MIN_SAMPLES: u32 = 3;
+const MAX_SECONDS: f64 = 0.4;
 
 /// What an acknowledgement says. Counts are totals since the connection began, and times are in seconds.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,7 +12,7 @@ pub(in crate::net::connection) struct Feedback {
     /// The packets and their bytes, up to the newest that is acknowledged.
     pub packets: u64,
     pub bytes: u64,
-    /// The packets that the peer has given up on.
+    /// The packets that the peer reports as missing.
     pub lost: u64,
     /// The packets that are known by number to have arrived, and their bytes.
     pub acknowledged: u64,
@@ -20,14 +21,15 @@ pub(in crate::net::connection) struct Feedback {
     pub acknowledged_at: f64,
 }
 
-/// Some consecutive packets.
+/// Totals over some consecutive packets.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sample {
     pub packets: f64,
     pub lost: f64,
     pub bytes: f64,
     pub delivered: f64,
-    /// How long they took to be sent or to be acknowledged, whichever is longer.
+    /// How long they took to be sent or to be acknowledged, whichever is longer. Acknowledgements can arrive bunched,
+    /// which alone would overstate the rate.
     pub seconds: f64,
 }
 
@@ -46,14 +48,14 @@ impl Sample {
         (self.lost / self.packets.max(1.0)).min(1.0)
     }
 
-    /// In bytes a second, lost ones included.
+    /// The sending rate, which includes lost packets.
     pub(super) fn rate(self) -> f64 {
-        self.bytes / self.seconds.max(SHORT)
+        self.bytes / self.seconds.max(MIN_SECONDS)
     }
 
-    /// The rate at which the link would have delivered them but for losing the share `own_loss` by itself.
-    pub(super) fn carried(self, own_loss: f64) -> f64 {
-        (self.delivered / (1.0 - own_loss)).min(self.bytes) / self.seconds.max(SHORT)
+    /// The rate at which the link would have delivered the packets without its `random_loss`.
+    pub(super) fn delivery_rate(self, random_loss: f64) -> f64 {
+        (self.delivered / (1.0 - random_loss)).min(self.bytes) / self.seconds.max(MIN_SECONDS)
     }
 }
 
@@ -65,11 +67,12 @@ pub(super) struct Interval {
     pub sent_until: f64,
     /// The lowest round-trip time. A queue delays every packet, whereas jitter and hitches delay only some.
     pub rtt: f64,
-    /// The most by which a round-trip time was below an earlier one. A growing queue does not cause that.
+    /// The most by which a round-trip time was below an earlier one. A growing queue only raises them, so it is not
+    /// mistaken for jitter.
     pub jitter: f64,
 }
 
-/// The interval that is being measured.
+/// Collects the interval that is being measured.
 #[derive(Debug, Default)]
 pub(super) struct Meter {
     first: Feedback,
@@ -108,7 +111,7 @@ impl Meter {
     pub(super) fn take(&mut self) -> Option<Interval> {
         let (first, last) = (self.first, self.last);
         let seconds = last.acknowledged_at - first.acknowledged_at;
-        if seconds < SHORT || (self.samples < SAMPLES && seconds < LONG) {
+        if seconds < MIN_SECONDS || (self.samples < MIN_SAMPLES && seconds < MAX_SECONDS) {
             return None;
         }
         (self.first, self.samples) = (last, 0);
@@ -120,7 +123,7 @@ impl Meter {
             last.acknowledged_bytes - first.acknowledged_bytes,
         ]
         .map(|count| count as f64);
-        // A policer drops large packets rather than small ones, so those that arrive are not of the mean size.
+        // A policer drops large packets rather than small ones, so the packets that arrive are smaller than the mean.
         let size = if acknowledged > 0.0 { acknowledged_bytes / acknowledged } else { bytes / packets };
         let delivered = if lost > 0.0 { ((packets - lost) * size).max(acknowledged_bytes).min(bytes) } else { bytes };
         let sample = Sample { packets, lost, bytes, delivered, seconds: seconds.max(last.sent_at - first.sent_at) };

@@ -1,46 +1,55 @@
-//! Puts reliable messages together. Memory is taken as fragments arrive, and never on the strength of the length that they claim.
+//! Reassembles reliable messages.
+//!
+//! Memory is allocated as fragments arrive, never for the length that a fragment claims. A peer therefore has to send
+//! the bytes that it makes us hold.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{
-    ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, bytes_of,
-    units_of,
+use super::fragment::{
+    FragmentHeader, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, byte_range,
+    unit_count,
 };
 use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::ranges::Ranges;
 
+/// Memory is allocated in pages of this many units, one for each bit of [`Page::units`].
 const PAGE_UNITS: u64 = u16::BITS as u64;
 
 /// How much a peer may send in reliable messages.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quota {
-    /// The length of one.
-    each: usize,
-    /// The lengths of all that have partly arrived.
-    open: usize,
+    max_message_bytes: usize,
+    /// The total length of the messages that have partly arrived.
+    max_open_bytes: usize,
 }
 
 impl Quota {
-    /// For one reliable message at a time.
+    /// Allows one message at a time, of up to `bytes`.
     pub(crate) const fn single(bytes: usize) -> Self {
-        Self { each: bytes, open: bytes }
+        Self { max_message_bytes: bytes, max_open_bytes: bytes }
     }
 
-    /// For as many reliable messages of up to `bytes` as an [`Outbox`](super::Outbox) starts at once.
+    /// Allows as many messages of up to `bytes` as an [`Outbox`](super::Outbox) starts at once.
     pub(crate) fn streams(bytes: usize) -> Self {
         let large = bytes.saturating_mul(OPEN_MESSAGES);
-        Self { each: bytes, open: large.saturating_add(2 * OPEN_BYTES + OPEN_MESSAGES * SMALL_BYTES) }
+        Self {
+            max_message_bytes: bytes,
+            max_open_bytes: large.saturating_add(2 * OPEN_BYTES + OPEN_MESSAGES * SMALL_BYTES),
+        }
     }
 
-    /// This, and reliable messages of any size that add up to `bytes`.
+    /// Also allows messages of any size that add up to `bytes`.
     pub(crate) fn and(self, bytes: usize) -> Self {
-        Self { each: self.each.max(bytes), open: self.open.saturating_add(bytes) }
+        Self {
+            max_message_bytes: self.max_message_bytes.max(bytes),
+            max_open_bytes: self.max_open_bytes.saturating_add(bytes),
+        }
     }
 }
 
 #[derive(Debug)]
-struct Incoming {
+struct PartialMessage {
     len: usize,
     missing_units: u64,
 }
@@ -56,8 +65,9 @@ struct Page {
 /// The reliable messages that have partly arrived.
 #[derive(Debug, Default)]
 pub(crate) struct Inbox {
+    /// The ids of the complete messages, by which retransmissions are recognized.
     delivered: Ranges,
-    open: BTreeMap<MessageId, Incoming>,
+    open: BTreeMap<MessageId, PartialMessage>,
     open_bytes: usize,
     pages: BTreeMap<(MessageId, u64), Page>,
 }
@@ -69,29 +79,22 @@ impl Inbox {
         input: &mut BitReader<'_>,
         quota: Quota,
     ) -> Result<Option<(StreamId, Vec<u8>)>, Malformed> {
-        let id = MessageId(input.get_golomb(ID_ORDER)?.min(u64::MAX - 1));
-        let stream =
-            *StreamId::ALL.get(input.get(StreamId::BITS)? as usize).ok_or(Malformed("an unknown kind of message"))?;
-        let len = usize::try_from(input.get_golomb(LEN_ORDER)?).unwrap_or(usize::MAX);
-        let mut units = 0..1;
-        if len > UNIT_BYTES {
-            let first = input.get_golomb(0)?;
-            units = first..first.saturating_add(input.get_golomb(0)?).saturating_add(1);
-        }
-        let repeated = self.delivered.contains(id.0);
-        if len > isize::MAX as usize || (len > quota.each && !repeated) {
+        let FragmentHeader { id, stream, len, units } = FragmentHeader::read(input)?;
+        let is_duplicate = self.delivered.contains(id.0);
+        // The quota changes with the stage of the handshake, so a duplicate may exceed the present one.
+        if len > isize::MAX as usize || (len > quota.max_message_bytes && !is_duplicate) {
             return Err(Malformed("a message that is too large"));
         }
-        if units.end > units_of(len) {
+        if units.end > unit_count(len) {
             return Err(Malformed("a fragment outside its message"));
         }
         let mut bytes = Vec::new();
-        input.get_bytes(bytes_of(&units, len).len(), &mut bytes)?;
-        if repeated {
+        input.get_bytes(byte_range(&units, len).len(), &mut bytes)?;
+        if is_duplicate {
             return Ok(None);
         }
         if bytes.len() < len || self.open.contains_key(&id) {
-            if self.keep(id, len, units, &bytes, quota)? > 0 {
+            if self.store(id, len, units, &bytes, quota)? > 0 {
                 return Ok(None);
             }
             bytes = self.take(id, len);
@@ -103,8 +106,8 @@ impl Inbox {
         Ok(Some((stream, bytes)))
     }
 
-    /// Adds a fragment to its reliable message, and returns how many units that still lacks.
-    fn keep(
+    /// Adds a fragment to its message, and returns how many units the message still lacks.
+    fn store(
         &mut self,
         id: MessageId,
         len: usize,
@@ -113,10 +116,10 @@ impl Inbox {
         quota: Quota,
     ) -> Result<u64, Malformed> {
         if !self.open.contains_key(&id) {
-            let open_bytes = self.open_bytes.checked_add(len).filter(|&bytes| bytes <= quota.open);
+            let open_bytes = self.open_bytes.checked_add(len).filter(|&bytes| bytes <= quota.max_open_bytes);
             self.open_bytes = open_bytes.ok_or(Malformed("too many unfinished messages"))?;
         }
-        let message = self.open.entry(id).or_insert(Incoming { len, missing_units: units_of(len) });
+        let message = self.open.entry(id).or_insert(PartialMessage { len, missing_units: unit_count(len) });
         if message.len != len {
             return Err(Malformed("fragments that disagree on their length"));
         }
@@ -124,7 +127,7 @@ impl Inbox {
             let (index, place) = (unit / PAGE_UNITS, unit % PAGE_UNITS);
             let page = self.pages.entry((id, index)).or_insert_with(|| {
                 let units = index * PAGE_UNITS..(index + 1) * PAGE_UNITS;
-                Page { units: 0, bytes: vec![0; bytes_of(&units, len).len()].into() }
+                Page { units: 0, bytes: vec![0; byte_range(&units, len).len()].into() }
             });
             message.missing_units -= u64::from(page.units & 1 << place == 0);
             page.units |= 1 << place;
@@ -140,6 +143,7 @@ impl Inbox {
         for (_, page) in self.pages.extract_if((id, 0)..=(id, u64::MAX), |_, _| true) {
             bytes.extend_from_slice(&page.bytes);
         }
+        debug_assert_eq!(bytes.len(), len);
         bytes
     }
 }
@@ -149,17 +153,11 @@ mod tests {
     use super::*;
     use crate::base::bits::BitWriter;
 
-    /// Offers one unit of a reliable message, filled with its number, and returns the reliable message if that is then whole.
+    /// Offers one unit, filled with its own number, and returns the message if that completes it.
     fn offer(inbox: &mut Inbox, id: u64, len: usize, unit: u64, quota: Quota) -> Result<Option<Vec<u8>>, &'static str> {
         let (mut out, mut bytes) = (BitWriter::default(), Vec::new());
-        out.put_golomb(id, ID_ORDER);
-        out.put(StreamId::Call as u64, StreamId::BITS);
-        out.put_golomb(len as u64, LEN_ORDER);
-        if len > UNIT_BYTES {
-            out.put_golomb(unit, 0);
-            out.put_golomb(0, 0);
-        }
-        out.put_bytes(&vec![unit as u8; bytes_of(&(unit..unit + 1), len).len()]);
+        FragmentHeader { id: MessageId(id), stream: StreamId::Call, len, units: unit..unit + 1 }.write(&mut out);
+        out.put_bytes(&vec![unit as u8; byte_range(&(unit..unit + 1), len).len()]);
         out.write_to(&mut bytes);
         let message = inbox.read(&mut BitReader::new(&bytes), quota).map_err(|Malformed(what)| what)?;
         Ok(message.map(|(_, bytes)| bytes))

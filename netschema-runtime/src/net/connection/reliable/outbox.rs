@@ -1,43 +1,43 @@
-//! Cuts reliable messages into fragments, and repeats those that are lost.
+//! Cuts reliable messages into fragments, and retransmits the fragments that are lost.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    ID_ORDER, LEN_ORDER, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, bytes_of,
-    units_of,
+use super::fragment::{
+    FragmentHeader, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, byte_range,
+    unit_count,
 };
-use crate::base::bits::golomb_len;
+
 use crate::net::connection::ranges::Ranges;
 use crate::net::connection::{Frame, PacketBuilder, PacketNumber, PacketOutcome};
 use crate::net::stats::ProfileKey;
 
 #[derive(Debug)]
-struct Outgoing {
+struct OutgoingMessage {
     stream: StreamId,
-    account: ProfileKey,
+    key: ProfileKey,
     bytes: Vec<u8>,
     /// The units to send, or to send again.
     due: Ranges,
     acknowledged: Ranges,
 }
 
-/// Reliable messages of one class of size.
+/// The small messages, or the large ones.
 #[derive(Debug, Default)]
 struct Queue {
-    /// Not yet allowed to start.
+    /// The messages that may not start yet, because too many are open.
     waiting: VecDeque<MessageId>,
-    /// Started, with units due.
+    /// The started messages that have units to send. It may still list a message that has been acknowledged since.
     due: VecDeque<MessageId>,
-    /// Started, of several units, and not yet acknowledged.
+    /// The number and total length of the started messages of several units that are not yet acknowledged.
     open: usize,
     open_bytes: usize,
 }
 
 impl Queue {
-    fn start_waiting(&mut self, messages: &FxHashMap<MessageId, Outgoing>) {
+    fn start_waiting(&mut self, messages: &FxHashMap<MessageId, OutgoingMessage>) {
         while let Some((id, len)) = self.waiting.front().map(|id| (*id, messages[id].bytes.len())) {
             if self.open >= OPEN_MESSAGES && self.open_bytes + len > OPEN_BYTES {
                 return;
@@ -50,21 +50,22 @@ impl Queue {
 }
 
 #[derive(Debug)]
-struct Fragment {
+struct SentFragment {
     packet: PacketNumber,
     id: MessageId,
     units: Range<u64>,
 }
 
-/// The reliable messages that the peer has not acknowledged. Each stream bounds what it puts in.
+/// The reliable messages that the peer has not acknowledged. It has no limit of its own: each stream bounds what it
+/// adds.
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
     pub(in crate::net::connection) next: u64,
     posted_bytes: usize,
-    messages: FxHashMap<MessageId, Outgoing>,
+    messages: FxHashMap<MessageId, OutgoingMessage>,
     small: Queue,
     large: Queue,
-    in_flight: VecDeque<Fragment>,
+    in_flight: VecDeque<SentFragment>,
 }
 
 impl Outbox {
@@ -76,7 +77,7 @@ impl Outbox {
         self.messages.len()
     }
 
-    /// The bytes of all reliable messages so far, wrapping.
+    /// The bytes of all messages so far. The count wraps.
     pub(crate) fn posted_bytes(&self) -> usize {
         self.posted_bytes
     }
@@ -89,14 +90,15 @@ impl Outbox {
         !self.messages.contains_key(&id)
     }
 
-    /// What is left of a round's `allowance` after the reliable messages that still have something to be sent.
+    /// What is left of a tick's `allowance` after the messages that still have units to send.
     pub(crate) fn room(&self, allowance: usize) -> usize {
         let unsent = [&self.small, &self.large].into_iter().flat_map(|queue| queue.waiting.iter().chain(&queue.due));
         let mut sizes = unsent.filter_map(|id| Some(self.messages.get(id)?.bytes.len()));
         sizes.try_fold(allowance, usize::checked_sub).unwrap_or(0)
     }
 
-    /// Whether a large reliable message would start at once, behind no more than a round's `allowance` or a few others.
+    /// Whether a large message would start soon: fewer than a few others are ahead of it, or less than a tick's
+    /// `allowance`.
     pub(crate) fn has_room(&self, allowance: usize) -> bool {
         let Queue { waiting, due, .. } = &self.large;
         let backlog = || {
@@ -114,24 +116,26 @@ impl Outbox {
         self.push_for(stream, if stream == StreamId::State { ProfileKey::State } else { ProfileKey::Connection }, bytes)
     }
 
-    pub(crate) fn push_for(&mut self, stream: StreamId, account: ProfileKey, bytes: Vec<u8>) -> MessageId {
-        let (id, units) = (MessageId(self.next), units_of(bytes.len()));
+    /// Like [`push`](Self::push), for a message that the profile counts under `key`.
+    pub(crate) fn push_for(&mut self, stream: StreamId, key: ProfileKey, bytes: Vec<u8>) -> MessageId {
+        let (id, units) = (MessageId(self.next), unit_count(bytes.len()));
         self.next += 1;
         self.posted_bytes = self.posted_bytes.wrapping_add(bytes.len());
         let queue = if bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large };
         if units == 1 { &mut queue.due } else { &mut queue.waiting }.push_back(id);
         let mut due = Ranges::default();
         due.insert(0..units);
-        self.messages.insert(id, Outgoing { stream, account, bytes, due, acknowledged: Ranges::default() });
+        self.messages.insert(id, OutgoingMessage { stream, key, bytes, due, acknowledged: Ranges::default() });
         id
     }
 
-    /// Writes fragments, small reliable messages first, until no more than `spare` bytes of the round's allowance are left.
+    /// Writes fragments until at most `spare` bytes of the tick's allowance are left. Small messages go first. Large
+    /// messages are served round-robin, so that a very large one does not block the others.
     pub(crate) fn write(&mut self, packets: &mut PacketBuilder<'_>, spare: usize) {
         if self.messages.is_empty() {
             return;
         }
-        for (queue, takes_turns) in [(&mut self.small, false), (&mut self.large, true)] {
+        for (queue, is_round_robin) in [(&mut self.small, false), (&mut self.large, true)] {
             queue.start_waiting(&self.messages);
             while let Some(&id) = queue.due.front() {
                 let Some(message) = self.messages.get_mut(&id) else {
@@ -139,10 +143,10 @@ impl Outbox {
                     continue;
                 };
                 let Some(units) = write_fragment(id, message, packets, spare) else { return };
-                self.in_flight.push_back(Fragment { packet: packets.number(), id, units });
-                if message.due.len() == 0 {
+                self.in_flight.push_back(SentFragment { packet: packets.number(), id, units });
+                if message.due.is_empty() {
                     queue.due.pop_front();
-                } else if takes_turns {
+                } else if is_round_robin {
                     queue.due.rotate_left(1);
                 }
             }
@@ -150,27 +154,29 @@ impl Outbox {
     }
 
     pub(in crate::net::connection) fn on_outcome(&mut self, outcome: &PacketOutcome) {
-        while let Some(Fragment { id, units, .. }) =
+        while let Some(SentFragment { id, units, .. }) =
             self.in_flight.pop_front_if(|fragment| fragment.packet == outcome.number)
         {
-            if outcome.acknowledged { self.acknowledge(id, units) } else { self.resend(id, units) }
+            if outcome.acknowledged { self.acknowledge(id, units) } else { self.retransmit(id, units) }
         }
     }
 
-    /// Sends the small reliable messages that are in flight once more, without waiting to hear of their loss.
+    /// Sends the small messages that are in flight again, without waiting to learn of their loss.
     ///
-    /// One that still has units due goes on with those. On a tight budget, repeats of its first would starve them.
-    pub(crate) fn repeat(&mut self) {
-        let is_sent = |message: &Outgoing| message.bytes.len() <= SMALL_BYTES && message.due.len() == 0;
+    /// A message that still has unsent units is skipped. On a tight budget, retransmitting its first units would starve
+    /// the rest.
+    pub(crate) fn retransmit_small(&mut self) {
+        let is_sent = |message: &OutgoingMessage| message.bytes.len() <= SMALL_BYTES && message.due.is_empty();
         let fragments = self.in_flight.iter().filter(|fragment| self.messages.get(&fragment.id).is_some_and(is_sent));
         for (id, units) in fragments.map(|fragment| (fragment.id, fragment.units.clone())).collect::<Vec<_>>() {
-            self.resend(id, units);
+            self.retransmit(id, units);
         }
     }
 
-    fn resend(&mut self, id: MessageId, units: Range<u64>) {
+    fn retransmit(&mut self, id: MessageId, units: Range<u64>) {
         let Some(message) = self.messages.get_mut(&id) else { return };
-        if message.due.len() == 0 {
+        // A retransmission goes to the front, since the receiver may be holding other messages back for it.
+        if message.due.is_empty() {
             if message.bytes.len() <= SMALL_BYTES { &mut self.small } else { &mut self.large }.due.push_front(id);
         }
         message.due.insert(units);
@@ -180,7 +186,7 @@ impl Outbox {
         let Some(message) = self.messages.get_mut(&id) else { return };
         let len = message.bytes.len();
         message.acknowledged.insert(units);
-        if message.acknowledged.iter().next() == Some(0..units_of(len)) {
+        if message.acknowledged.iter().next() == Some(0..unit_count(len)) {
             self.messages.remove(&id);
             if len > UNIT_BYTES {
                 let queue = if len <= SMALL_BYTES { &mut self.small } else { &mut self.large };
@@ -190,31 +196,25 @@ impl Outbox {
     }
 }
 
-/// Writes the first of a reliable message's due units, and as many after it as fit.
+/// Writes the first due unit of a message, and as many after it as fit. Returns the units, unless there was no room.
 fn write_fragment(
     id: MessageId,
-    message: &mut Outgoing,
+    message: &mut OutgoingMessage,
     packets: &mut PacketBuilder<'_>,
     spare: usize,
 ) -> Option<Range<u64>> {
     let (len, due) = (message.bytes.len(), message.due.iter().next()?);
-    let place_bits = if len > UNIT_BYTES { 2 * golomb_len(due.end, 0) } else { 0 };
-    let header = golomb_len(id.0, ID_ORDER) + StreamId::BITS as usize + golomb_len(len as u64, LEN_ORDER) + place_bits;
-    if (spare > 0 && packets.allowance() <= spare) || !packets.reserve(header + 8 * len.min(UNIT_BYTES)) {
+    let mut header = FragmentHeader { id, stream: message.stream, len, units: due };
+    let header_bits = header.max_bits();
+    if (spare > 0 && packets.allowance() <= spare) || !packets.reserve(header_bits + 8 * len.min(UNIT_BYTES)) {
         return None;
     }
-    let room = packets.end_bits().saturating_sub(packets.out().len() + Frame::TAG_BITS + header) / 8;
+    let room = packets.end_bits().saturating_sub(packets.out().len() + Frame::TAG_BITS + header_bits) / 8;
     let fitting = room.min(packets.allowance().saturating_sub(spare)) / UNIT_BYTES;
-    let units = due.start..due.end.min(due.start + fitting.max(1) as u64);
-    let out = packets.frame_for(Frame::Fragment, message.account);
-    out.put_golomb(id.0, ID_ORDER);
-    out.put(message.stream as u64, StreamId::BITS);
-    out.put_golomb(len as u64, LEN_ORDER);
-    if len > UNIT_BYTES {
-        out.put_golomb(units.start, 0);
-        out.put_golomb(units.end - units.start - 1, 0);
-    }
-    out.put_bytes(&message.bytes[bytes_of(&units, len)]);
-    message.due.remove_below(units.end);
-    Some(units)
+    header.units.end = header.units.end.min(header.units.start + fitting.max(1) as u64);
+    let out = packets.frame_for(Frame::Fragment, message.key);
+    header.write(out);
+    out.put_bytes(&message.bytes[byte_range(&header.units, len)]);
+    message.due.remove_below(header.units.end);
+    Some(header.units)
 }

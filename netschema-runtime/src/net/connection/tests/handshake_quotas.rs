@@ -1,9 +1,9 @@
-//! What a server takes from a peer that has not joined, and that keeps to none of a client's rules.
+//! How much a server accepts from a peer that has not joined, and that ignores the limits of a correct client.
 
 use std::time::{Duration, Instant};
 
-use super::handshake::{MAX_CREDENTIALS_BYTES, Message};
-use super::*;
+use crate::net::connection::handshake::{MAX_CREDENTIALS_BYTES, Message};
+use crate::net::connection::*;
 use crate::net::transport::testing::{Seen, events};
 use crate::net::transport::{PeerId, Transport, memory};
 use crate::value::layout::Fingerprint;
@@ -11,8 +11,8 @@ use crate::{Protocol, Server, ServerConfig, ServerEvent};
 
 crate::protocol! { #[net(crate = crate)] Lobby {} }
 
-/// Sends each group of messages once the last has arrived, and returns the first that the game hears of it.
-fn approach(groups: &[&[Message<'_>]]) -> ServerEvent<Lobby> {
+/// Sends each group of messages once the previous group is acknowledged, and returns the server's first event.
+fn first_event(groups: &[&[Message<'_>]]) -> ServerEvent<Lobby> {
     let (mut server, (mut near, far)) = (Server::new(ServerConfig::new().screen_joins(true)), memory::pair());
     server.listen(far).unwrap();
     let (peer, mut now, mut groups) = (PeerId(0), Instant::now(), groups.iter());
@@ -51,9 +51,9 @@ fn assert_fails(event: ServerEvent<Lobby>, why: &str) {
 fn a_stranger_may_send_one_hello_and_no_more() {
     let credentials = vec![0; MAX_CREDENTIALS_BYTES + 1];
     let hello = |len| Message::Hello { fingerprint: Lobby::fingerprint(), credentials: &credentials[..len] };
-    assert!(matches!(approach(&[&[hello(MAX_CREDENTIALS_BYTES)]]), ServerEvent::JoinRequested { .. }));
-    assert_fails(approach(&[&[hello(MAX_CREDENTIALS_BYTES + 1)]]), "too large");
-    assert_fails(approach(&[&[hello(10_000), hello(10_000)]]), "too many unfinished");
+    assert!(matches!(first_event(&[&[hello(MAX_CREDENTIALS_BYTES)]]), ServerEvent::JoinRequested { .. }));
+    assert_fails(first_event(&[&[hello(MAX_CREDENTIALS_BYTES + 1)]]), "too large");
+    assert_fails(first_event(&[&[hello(10_000), hello(10_000)]]), "too many unfinished");
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_stranger_may_send_one_manifest_if_it_is_asked() {
     // Any eight zeros are a state without a name.
     let zeros = vec![0; (1 << 20) + 1];
     let manifest = |len| [Message::Manifest(&zeros[..len])];
-    assert_fails(approach(&[&hello, &manifest(1 << 20)]), "protocols differ");
-    assert_fails(approach(&[&hello, &manifest((1 << 20) + 1)]), "too large");
-    assert_fails(approach(&[&manifest(1 << 20)]), "too large");
+    assert_fails(first_event(&[&hello, &manifest(1 << 20)]), "protocols differ");
+    assert_fails(first_event(&[&hello, &manifest((1 << 20) + 1)]), "too large");
+    assert_fails(first_event(&[&manifest(1 << 20)]), "too large");
 }

@@ -1,4 +1,4 @@
-//! What has arrived, and how that is told to the sender.
+//! Tracks the packets that have arrived, and holds the wire format of their acknowledgements.
 
 use std::ops::Range;
 
@@ -8,36 +8,43 @@ use super::packet::{Packet, PacketNumber, SendTick, get_counter, put_counter};
 use super::ranges::Ranges;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 
-/// A packet this far behind the newest is dropped, as it could be a duplicate.
+/// A packet this far behind the newest is dropped, because no record is left to tell whether it is a duplicate.
 const DUPLICATE_WINDOW: u64 = 1024;
 
-/// A packet is reported in this many acknowledgements, in case some are lost.
-const REPEATS: usize = 8;
+/// Each packet is reported in this many acknowledgements, since acknowledgements can be lost too.
+const ACK_REDUNDANCY: usize = 8;
 
-/// The most ranges in one acknowledgement; with this many it still fits the smallest datagram.
+/// The most ranges in one acknowledgement. With this many, it still fits the smallest datagram.
 const MAX_RANGES: usize = 48;
 
 /// The receiving half of a connection's packet layer.
 #[derive(Debug, Default)]
-pub(super) struct Received {
-    pub newest: PacketNumber,
-    pub send_tick: SendTick,
+pub(super) struct ReceivedPackets {
+    newest: PacketNumber,
+    send_tick: SendTick,
+    /// Every packet within the duplicate window that has arrived.
     seen: Ranges,
-    /// The packets that were seen and not refused.
+    /// The packets to acknowledge: those that were not refused, and have not been reported often enough.
     accepted: Ranges,
-    /// Where `accepted` ended at each of the last acknowledgements, oldest first.
-    reported: [u64; REPEATS],
+    /// The end of `accepted` at each of the last acknowledgements, oldest first.
+    reported: [u64; ACK_REDUNDANCY],
     owes_ack: bool,
     /// How many packets have arrived, refused ones included.
-    pub arrived: u64,
-    /// How many were missing at the last acknowledgement, and how many more acknowledgements are to say so.
+    arrived: u64,
+    /// How many packets were missing at the last acknowledgement, and how many more acknowledgements must carry that
+    /// count.
     missing: u64,
     missing_repeats: usize,
 }
 
-impl Received {
+impl ReceivedPackets {
+    /// Expects the peer to count its packets and send ticks from `first`.
+    pub(super) fn starting_at(first: u64) -> Self {
+        Self { newest: PacketNumber(first), send_tick: SendTick(first), arrived: first, ..Self::default() }
+    }
+
     /// Reads a header up to its acknowledgements. A duplicate gives `None`.
-    pub(super) fn open<'a>(&mut self, mut input: BitReader<'a>) -> Result<Option<Packet<'a>>, Malformed> {
+    pub(super) fn read_header<'a>(&mut self, mut input: BitReader<'a>) -> Result<Option<Packet<'a>>, Malformed> {
         let number = PacketNumber(get_counter(&mut input, self.newest.0)?);
         let send_tick = SendTick(get_counter(&mut input, self.send_tick.0)?);
         if number.0 + DUPLICATE_WINDOW <= self.newest.0 || self.seen.contains(number.0) {
@@ -51,22 +58,17 @@ impl Received {
             }
             (self.newest, self.send_tick) = (number, send_tick);
             self.seen.remove_below(number.0.saturating_sub(DUPLICATE_WINDOW));
+            // Acknowledging trims this set too, but a peer need not give us anything to acknowledge.
             self.accepted.remove_below(number.0.saturating_sub(8 * DUPLICATE_WINDOW));
         }
-        Ok(Some(Packet {
-            send_tick,
-            input,
-            number,
-            late: send_tick != self.send_tick,
-            has_frames: false,
-            refused: false,
-        }))
+        Ok(Some(Packet::new(number, send_tick, send_tick != self.send_tick, input)))
     }
 
-    pub(super) fn close(&mut self, packet: &Packet<'_>) {
-        if !packet.refused {
-            self.accepted.insert(packet.number.0..packet.number.0 + 1);
-            self.owes_ack |= packet.has_frames;
+    pub(super) fn finish(&mut self, packet: &Packet<'_>) {
+        if !packet.is_refused() {
+            self.accepted.insert(packet.number().0..packet.number().0 + 1);
+            // = | A packet that only acknowledges is not answered, or the two ends would never fall silent.
+            self.owes_ack |= packet.has_frames();
         }
     }
 
@@ -84,8 +86,8 @@ impl Received {
         self.owes_ack
     }
 
-    /// Writes a flag, and if an acknowledgement is owed, the newest packet, the lengths of the ranges and gaps below it,
-    /// and the count of missing packets.
+    /// Writes whether an acknowledgement follows. An acknowledgement has the newest packet, the lengths of the ranges
+    /// and gaps below that packet, and the count of missing packets.
     pub(super) fn write_ack(&mut self, out: &mut BitWriter) {
         let newest = self.accepted.iter().next_back().filter(|_| std::mem::take(&mut self.owes_ack));
         out.put_bool(newest.is_some());
@@ -100,16 +102,16 @@ impl Received {
             out.put_golomb(range.end - range.start - 1, 2);
         }
         self.reported.rotate_left(1);
-        self.reported[REPEATS - 1] = newest.end;
+        self.reported[ACK_REDUNDANCY - 1] = newest.end;
         self.accepted.remove_below(self.reported[0]);
         self.write_missing(out);
     }
 
-    /// The gaps of an acknowledgement include refused packets, so only this count tells the sender what the link lost.
+    /// The gaps in an acknowledgement include refused packets, so only this count tells the sender what the link lost.
     fn write_missing(&mut self, out: &mut BitWriter) {
         let missing = (self.newest.0 + 1).saturating_sub(self.arrived);
         if std::mem::replace(&mut self.missing, missing) != missing {
-            self.missing_repeats = REPEATS;
+            self.missing_repeats = ACK_REDUNDANCY;
         }
         out.put_bool(self.missing_repeats > 0);
         if self.missing_repeats > 0 {
@@ -128,8 +130,8 @@ pub(super) struct Ack {
     pub missing: u64,
 }
 
-/// Reads what [`Received::write_ack`] wrote. `next` is the first number that has not been sent, and `ack` starts
-/// with no ranges and with the last count of missing packets.
+/// Reads what [`ReceivedPackets::write_ack`] wrote. `next` is the first number that has not been sent. `ack` must start
+/// with no ranges, and with the previous count of missing packets.
 pub(super) fn read_ack(input: &mut BitReader<'_>, next: PacketNumber, ack: &mut Ack) -> Result<(), Malformed> {
     const UNSENT: Malformed = Malformed("an acknowledgement of a packet that was never sent");
     let below = |number: u64, distance: u64| number.checked_sub(distance)?.checked_sub(1);
@@ -159,11 +161,11 @@ mod tests {
 
     #[test]
     fn a_packet_that_is_overtaken_by_too_many_is_dropped() {
-        let mut received = Received::default();
+        let mut received = ReceivedPackets::default();
         let mut is_taken = |number: u64| {
             let header =
                 crate::value::wire::packed(|out| [number, 0].into_iter().for_each(|counter| put_counter(out, counter)));
-            received.open(BitReader::new(&header)).unwrap().is_some()
+            received.read_header(BitReader::new(&header)).unwrap().is_some()
         };
         assert!(is_taken(DUPLICATE_WINDOW) && is_taken(1) && !is_taken(0));
     }

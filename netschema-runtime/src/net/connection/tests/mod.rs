@@ -1,0 +1,3 @@
+//! Tests that drive a connection directly, to send what no client would.
+
+mod handshake_quotas;
