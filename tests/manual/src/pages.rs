@@ -13,7 +13,7 @@ pub fn all() -> Vec<Page> {
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut paths: Vec<_> = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect();
     paths.sort();
-    paths.extend(["README.md", "netschema-runtime/src/include.md"].map(|path| root.join(path)));
+    paths.extend(["README.md", "netschema-runtime/src/protocol/include.md"].map(|path| root.join(path)));
     paths.into_iter().map(Page::read).collect()
 }
 
