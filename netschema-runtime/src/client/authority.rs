@@ -83,7 +83,7 @@ impl Session {
     /// Forgets the writes that are void.
     pub(super) fn sweep_writes(&mut self, replica: &Replica) {
         let Some(membership) = self.membership else { return };
-        self.writes.sweep(|id, state| replica.in_view(id)?.object.newest().write_epoch_for(state, membership.id));
+        self.writes.remove_void(|id, state| replica.in_view(id)?.object.newest().write_epoch_for(state, membership.id));
     }
 }
 

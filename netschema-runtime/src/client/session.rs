@@ -138,7 +138,7 @@ impl Session {
                     let arrival = InputReport::read(input, membership.tick_of(packet.send_tick))?;
                     if let Some(Timing { inputs: Some(inputs), .. }) = &mut self.timing {
                         inputs.lead.on_arrival(arrival);
-                        inputs.sender.on_arrival(arrival, &replica.tables.inputs);
+                        inputs.sender.on_report(arrival, &replica.tables.inputs);
                     }
                 }
                 (Frame::Ping, _) => {}

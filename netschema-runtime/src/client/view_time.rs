@@ -66,7 +66,7 @@ impl<P: Protocol> Client<P> {
     /// Has the next inputs ask the server for an update of an object, changed or not.
     pub(crate) fn ask_after(&mut self, id: NetId) {
         if let Some(Timing { inputs: Some(inputs), .. }) = self.core.stage.timing_mut() {
-            inputs.sender.ask_after(id.slot);
+            inputs.sender.request_update(id.slot);
         }
     }
 }

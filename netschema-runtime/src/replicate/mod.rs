@@ -1,4 +1,7 @@
-//! What travels over a connection. A stream writes frames or reliable messages, reads them, and learns each packet's outcome.
+//! The streams that share a connection: state, calls, inputs, owners' writes and tokens.
+//!
+//! Each stream writes frames or reliable messages, reads them at the other end, and is told the outcome of each packet.
+//! The server and the client decide in which order the streams share a tick's bytes.
 
 pub(crate) mod input;
 pub(crate) mod owner_write;

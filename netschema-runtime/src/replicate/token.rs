@@ -1,7 +1,7 @@
-//! Short ids for tokens.
+//! Tells a peer the text behind each token's short id.
 //!
-//! Both stores hold a token's text, and only the wire uses ids, so an id can be given to another text at any time. A
-//! definition rides in front of each use until it is acknowledged, so a client is sent only the texts that it may see.
+//! Both ends store a token's text, and only the wire uses ids, so an id can be reassigned at any time. A definition is
+//! sent in front of each use until it is acknowledged. A client is therefore sent only the texts that it may see.
 
 use std::collections::VecDeque;
 
@@ -10,6 +10,7 @@ use crate::net::connection::{Frame, PacketBuilder, PacketNumber, PacketOutcome};
 use crate::value::heap::Blob;
 use crate::world::tokens::{MAX_TEXT_BYTES, TABLE_SIZE, TokenTable};
 
+/// The orders of the Golomb codes of an id and a length.
 const ID_ORDER: u32 = 6;
 const LEN_ORDER: u32 = 3;
 
@@ -26,10 +27,10 @@ struct Definition {
     serial: u64,
 }
 
-/// The definitions that one peer has.
+/// Tracks which definitions one peer has.
 #[derive(Debug, Default)]
 pub(crate) struct TokenSender {
-    /// The serial acknowledged for each id.
+    /// The acknowledged serial number for each id. It stops matching the table when the id is reassigned.
     known: Vec<u64>,
     in_flight: VecDeque<Definition>,
 }
@@ -39,7 +40,7 @@ impl TokenSender {
         self.known.get(id as usize) == Some(&table.serial(id))
     }
 
-    /// Defines `id` in the open packet, which has room for it, unless that packet already does.
+    /// Defines `id` in the open packet, unless that packet already does. The caller has reserved the room.
     pub(crate) fn define(&mut self, id: u32, table: &TokenTable, packets: &mut PacketBuilder<'_>) {
         let (packet, text) = (packets.number(), table.text(id));
         if self.in_flight.iter().rev().take_while(|sent| sent.packet == packet).any(|sent| sent.id == id) {

@@ -1,31 +1,35 @@
-//! A client's inputs on the server, waiting for their ticks.
+//! Holds a client's inputs on the server until their ticks.
 
 use smallvec::SmallVec;
 
 use super::report::{InputReport, InputStats};
 use super::timeline::{StampedInput, Timeline};
-use crate::Tick;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::protocol::InputId;
+use crate::protocol::input::InputTable;
+use crate::value::wire::Field;
+use crate::{Tick, ViewTime};
 
-/// An input for further ahead is dropped.
+/// An input for a tick further ahead than this is dropped, which bounds the buffer.
 const MAX_TICKS_AHEAD: u64 = 256;
 
-/// The most reports that wait for room in a packet. Past it, the oldest is dropped.
+/// The most reports that wait for room in a packet. Beyond that, the oldest is dropped.
 const MAX_REPORTS: usize = 16;
 
-/// Takes no memory until the first input.
+/// The receiving half of the input stream. It allocates nothing until the first input.
 #[derive(Debug, Default)]
 pub(crate) struct InputBuffer {
     timelines: Vec<Timeline>,
-    /// The newest tick that a frame has brought.
+    /// The newest tick that any frame has carried.
     newest: Tick,
-    /// What the client is yet to be told, oldest first.
+    /// The reports that have not been sent, oldest first.
     reports: SmallVec<[InputReport; 1]>,
     stats: InputStats,
 }
 
 impl InputBuffer {
-    /// Keeps an input that arrived in the tick `now`. A late one can still be repeated, and a second for a tick is ignored.
+    /// Stores an input that arrived in the tick `now`. A late input is kept, since later ticks can repeat it. A second
+    /// input for the same tick is ignored.
     pub(crate) fn insert(&mut self, id: InputId, input: StampedInput, now: Tick) {
         let index = usize::from(id.0);
         if self.timelines.len() <= index {
@@ -37,29 +41,30 @@ impl InputBuffer {
         }
     }
 
-    /// Notes that a frame with the inputs up to `newest` arrived in the tick `now`. One report covers a tick's frames.
+    /// Records that a frame with the inputs up to `newest` arrived in the tick `now`. One report covers all the frames
+    /// of a tick.
     pub(crate) fn on_arrival(&mut self, newest: Tick, now: Tick) {
         if newest <= self.newest {
             return;
         }
         let known = std::mem::replace(&mut self.newest, newest);
         let missed = newest.min(Tick(now.0.saturating_sub(1))).since(known);
-        let arrival = InputReport { known, newest, arrived: now, missed };
-        let stats = self.stats.with(arrival);
-        if let Some(report) = self.reports.last_mut().filter(|report| report.arrived == now) {
-            report.missed += missed;
+        let report = InputReport { known, newest, arrived: now, missed };
+        let stats = self.stats.with(report);
+        if let Some(last) = self.reports.last_mut().filter(|last| last.arrived == now) {
+            last.missed += missed;
             self.stats.missed = stats.missed;
             return;
         }
-        // An old report is of use only if it has presses to save.
+        // The client's clock needs only the newest report. An older one matters only if it names missed ticks, whose
+        // pulses the client must give again.
         self.reports.retain(|report| report.missed > 0);
         self.reports.drain(..self.reports.len().saturating_sub(MAX_REPORTS - 1));
-        self.reports.push(arrival);
+        self.reports.push(report);
         self.stats = stats;
     }
 
-    /// Offers each waiting report to `send`, which says whether it had room. From these the client sets its input clock,
-    /// and learns which presses to give again.
+    /// Offers each waiting report to `send`, which says whether it had room.
     #[inline]
     pub(crate) fn send_reports(&mut self, mut send: impl FnMut(InputReport) -> bool) {
         self.reports.retain(|&mut report| !send(report));
@@ -72,6 +77,40 @@ impl InputBuffer {
 
     pub(crate) fn timeline(&self, id: InputId) -> Option<&Timeline> {
         self.timelines.get(usize::from(id.0))
+    }
+
+    /// On an edge, stores an input and appends it to `out` for the origin. The link to the origin is reliable, so an
+    /// input that is already known or can no longer be used is left out.
+    pub(crate) fn relay(
+        &mut self,
+        id: InputId,
+        input: StampedInput,
+        now: Tick,
+        out: &mut BitWriter,
+        tables: &[InputTable],
+    ) {
+        let is_new = self.timeline(id).is_none_or(|timeline| {
+            let is_known = || timeline.newest_first().any(|known| known.tick == input.tick);
+            timeline.newest() < Some(input.tick) || (input.tick >= now && !is_known())
+        });
+        if is_new {
+            out.put_bool(true);
+            (id.0, (input.tick, input.view_time)).put(out);
+            tables[usize::from(id.0)].write(out, &input.value, None);
+        }
+        self.insert(id, input, now);
+    }
+
+    /// On an origin, stores the inputs that [`relay`](Self::relay) wrote. They end with the bytes or at the zero
+    /// padding.
+    pub(crate) fn read_relayed(&mut self, bytes: &[u8], now: Tick, tables: &[InputTable]) -> Result<(), Malformed> {
+        let input = &mut BitReader::new(bytes);
+        while input.remaining() > 0 && input.get_bool()? {
+            let (id, (tick, view_time)) = <(u16, (Tick, ViewTime))>::get(input)?;
+            let table = tables.get(usize::from(id)).ok_or(Malformed("an unknown type of input"))?;
+            self.insert(InputId(id), StampedInput { tick, view_time, value: table.read(input, None)? }, now);
+        }
+        Ok(())
     }
 }
 

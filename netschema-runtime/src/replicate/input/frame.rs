@@ -1,7 +1,7 @@
-//! The layouts of input frames.
+//! The wire format of the input frames that a client sends.
 //!
-//! Upstream, a frame has the inputs of one type for consecutive ticks, the newest first and each coded against the one
-//! after it; or it names a predicted object. Downstream, it has an [`InputReport`](super::InputReport).
+//! A frame either names a predicted object, or has the inputs of one type for consecutive ticks. The newest input comes
+//! first, and each older one is coded against the input after it, so that redundant copies cost few bits.
 
 use super::timeline::StampedInput;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
@@ -13,17 +13,18 @@ use crate::{Tick, ViewTime};
 /// The most inputs in one frame, and the most ticks that the game can give its controls to at once.
 pub(super) const MAX_INPUTS: usize = 256;
 
-/// A tick travels as this many low bits, and is read as the nearest to the server's.
+/// Only this many low bits of a tick are sent. The server takes the matching tick nearest to its own.
 const TICK_BITS: u32 = 12;
 
-/// A view time travels in so many parts of a tick, as a lag behind its input.
-const PARTS: u64 = 32;
-const MAX_LAG: u64 = PARTS << 16;
+/// A view time is sent as a lag behind its input's tick, in steps of this fraction of a tick. The lag hardly changes
+/// from one input to the next.
+const LAG_STEPS_PER_TICK: u64 = 32;
+const MAX_LAG: u64 = LAG_STEPS_PER_TICK << 16;
 
-/// What a client says in an input frame.
+/// An input frame that has been read.
 #[derive(Debug)]
 pub(crate) enum InputFrame {
-    /// The inputs up to this tick, which have been handed over one by one.
+    /// Inputs up to this tick. The inputs themselves were passed to the reader's callback.
     Inputs(Tick),
     /// The client predicts this object, and wants an update even if the server has not changed it.
     Predicting(Slot),
@@ -35,8 +36,8 @@ impl InputFrame {
         out.put_golomb(slot.0.into(), 5);
     }
 
-    /// Writes the first of `inputs`, and as many more as follow on without a gap and keep the frame within the
-    /// `max_bits` for their tick. Returns how many it wrote.
+    /// Writes the first of `inputs`, and returns how many it wrote. It goes on to older inputs while their ticks are
+    /// consecutive and the frame stays within the `max_bits` for each one's tick.
     pub(super) fn write_inputs<'a>(
         out: &mut BitWriter,
         (id, table): (InputId, &InputTable),
@@ -96,13 +97,13 @@ impl InputFrame {
 }
 
 fn lag_of(StampedInput { tick, view_time, .. }: &StampedInput) -> u64 {
-    let whole = tick.since(view_time.tick).saturating_mul(PARTS).min(MAX_LAG);
-    whole.saturating_sub((u64::from(view_time.part) * PARTS + 128) / 256)
+    let whole = tick.since(view_time.tick).saturating_mul(LAG_STEPS_PER_TICK).min(MAX_LAG);
+    whole.saturating_sub((u64::from(view_time.part) * LAG_STEPS_PER_TICK + 128) / 256)
 }
 
 fn view_time_of(tick: Tick, lag: u64) -> ViewTime {
-    let part = lag.wrapping_neg() % PARTS * (256 / PARTS);
-    ViewTime { tick: Tick(tick.0.saturating_sub(lag.div_ceil(PARTS))), part: part as u8 }
+    let part = lag.wrapping_neg() % LAG_STEPS_PER_TICK * (256 / LAG_STEPS_PER_TICK);
+    ViewTime { tick: Tick(tick.0.saturating_sub(lag.div_ceil(LAG_STEPS_PER_TICK))), part: part as u8 }
 }
 
 fn put_tick(out: &mut BitWriter, tick: Tick) {
@@ -115,6 +116,7 @@ fn get_tick(input: &mut BitReader<'_>, near: Tick) -> Result<Tick, Malformed> {
     Ok(Tick(near.0.saturating_add_signed(offset)))
 }
 
+/// Writes a number in zigzag form, so that small numbers of either sign are short.
 pub(super) fn put_signed(out: &mut BitWriter, number: i64) {
     out.put_golomb((number << 1 ^ number >> 63).cast_unsigned(), 2);
 }

@@ -1,4 +1,4 @@
-//! The server's report of when inputs reached it.
+//! The server's report of when inputs reached it, and the statistics that both ends derive from the reports.
 
 use std::ops::Range;
 
@@ -9,26 +9,27 @@ use crate::base::bits::{BitReader, BitWriter, Malformed};
 /// The inputs that reached the server in one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct InputReport {
-    /// The newest tick that had been brought before, or 0 if these are the client's first inputs.
+    /// The newest tick that had arrived before these inputs, or 0 if they are the client's first.
     pub known: Tick,
-    /// The newest tick in the first frame, which has taken the longest.
+    /// The newest tick in the first frame to arrive. That frame has waited longest, so it gives the worst delay.
     pub newest: Tick,
-    /// The first tick that could use them.
+    /// The first server tick that could use the inputs.
     pub arrived: Tick,
-    /// How many of the ticks after `known` have been run without their inputs.
+    /// How many of the ticks after `known` the server ran without their inputs.
     pub missed: u64,
 }
 
 impl InputReport {
+    /// Four Golomb codes of the greatest length.
     pub(crate) const MAX_BITS: usize = 4 * (2 * u64::BITS as usize + 1);
 
-    /// The server has used none of these ticks' presses, and never will.
+    /// The ticks whose pulses the server has not used and never will.
     pub(super) fn missed_ticks(self) -> Range<Tick> {
         let first = self.known.0.saturating_add(1);
         Tick(first)..Tick(first.saturating_add(self.missed))
     }
 
-    /// Writes it into a packet of the tick `now`.
+    /// Writes the report into a packet of the tick `now`.
     pub(crate) fn write(self, out: &mut BitWriter, now: Tick) {
         out.put_golomb(now.since(self.arrived), 0);
         put_signed(out, self.newest.0.wrapping_sub(self.arrived.0).cast_signed());
@@ -48,8 +49,8 @@ impl InputReport {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct InputStats {
-    /// How many ticks the latest input to arrive had to spare. It is 0 if the input came just in time, and negative if it
-    /// was late. Of several that arrive together, the oldest counts.
+    /// How many ticks the most recent input had to spare. It is 0 if the input came just in time, and negative if it
+    /// was late. Of several inputs that arrive together, the oldest counts.
     pub margin: i64,
     /// How many ticks the server has run without their input, because it was late, lost or never given. They are counted
     /// when a later input arrives.
@@ -57,7 +58,7 @@ pub struct InputStats {
 }
 
 impl InputStats {
-    /// These figures with one more arrival.
+    /// These statistics, updated with one more report.
     pub(crate) fn with(self, InputReport { known, newest, arrived, missed }: InputReport) -> Self {
         // No input was due before a client's first.
         let (oldest, missed) = if known == Tick(0) { (newest.0, 0) } else { (known.0.saturating_add(1), missed) };

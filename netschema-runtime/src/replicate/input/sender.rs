@@ -1,12 +1,12 @@
-//! A client's inputs, from the frame in which they are given until no prediction can need them.
+//! Keeps a client's inputs, from the frame in which the game gives them until no prediction can need them, and sends
+//! them.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::InputError;
 use super::frame::{InputFrame, MAX_INPUTS};
-use super::presses::Presses;
+use super::pulses::PulseQueue;
 use super::report::{InputReport, InputStats};
 use super::timeline::{StampedInput, Timeline};
 use crate::base::bits::BitWriter;
@@ -14,26 +14,43 @@ use crate::base::ids::Slot;
 use crate::net::connection::{Frame, PacketBuilder};
 use crate::protocol::InputId;
 use crate::protocol::input::InputTable;
-use crate::value::codec::{QuantizeBuffer, Replicated};
+use crate::value::codec::{QuantizeBuffer, Replicated, ValueError};
 use crate::{Tick, ViewTime};
 
-/// For how many ticks inputs are kept, to be replayed.
+/// For how many ticks inputs are kept, so that a prediction can replay them.
 pub(crate) const HISTORY_TICKS: u64 = 512;
 
-/// So many of the newest inputs are sent even if they will be late, since a late one makes for better repeats.
+/// This many of the newest inputs are sent even if they will be late, since the server repeats the newest input that it
+/// has.
 const MIN_COPIES: u64 = 2;
 
-/// While the input clock waits, inputs are sent again after so many ticks or seconds, whichever is longer. The server's
-/// answers show whether it is running.
-const REPEAT_TICKS: f64 = 1.5;
-const REPEAT_SECONDS: f64 = 0.05;
+/// While the input clock is stopped, inputs are resent after this many ticks or seconds, whichever is longer. The
+/// server's acknowledgements then show when it is running again.
+const RESEND_TICKS: f64 = 1.5;
+const RESEND_SECONDS: f64 = 0.05;
+
+/// Why an input was not accepted.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InputError {
+    /// The client has not joined yet, or has been disconnected.
+    #[error("the client is not connected")]
+    NotConnected,
+    /// A value does not fit its field, such as a number outside its range.
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    /// An input must fit the smallest packet.
+    #[error("this `{0}` takes more than the 200 bytes or 1,024 numbers that an input may; send large values in a call")]
+    TooLarge(&'static str),
+}
 
 /// Where the input clock stands in one frame.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct InputTiming {
     /// The newest tick for which an input is due.
     pub due: Tick,
-    /// The oldest tick for which an input that is sent now could be in time, and the oldest for which it should be.
+    /// The oldest tick that an input sent now could reach at the lowest recent delay, and the oldest that it reaches at
+    /// the highest.
     pub earliest: Tick,
     pub safe: Tick,
     /// The client's own time.
@@ -45,19 +62,20 @@ pub(crate) struct InputTiming {
 
 /// The inputs of one type.
 #[derive(Debug, Default)]
-struct Source {
+struct InputQueue {
     timeline: Timeline,
-    presses: Presses,
+    pulses: PulseQueue,
     /// The newest tick that has been sent.
     sent: Tick,
 }
 
+/// The sending half of the input stream.
 #[derive(Debug, Default)]
 pub(crate) struct InputSender {
-    sources: Vec<Source>,
+    queues: Vec<InputQueue>,
     /// The tick that was due when inputs were last sent, and the time in seconds.
     last_sent: (Tick, f64),
-    /// The objects to ask after, with the next inputs.
+    /// The objects for which the next packet requests an update.
     predicting: SmallVec<[Slot; 2]>,
     stats: Option<InputStats>,
     buffer: QuantizeBuffer,
@@ -65,7 +83,7 @@ pub(crate) struct InputSender {
 }
 
 impl InputSender {
-    /// Stamps `input` on each tick that is due and has none, and returns how many those are.
+    /// Assigns `input` to each tick that is due and has no input, and returns the number of those ticks.
     pub(crate) fn give<I: Replicated>(
         &mut self,
         input: &I,
@@ -78,33 +96,35 @@ impl InputSender {
             return Err(InputError::TooLarge(table.name));
         }
         let index = usize::from(id.0);
-        if self.sources.len() <= index {
-            self.sources.resize_with(index + 1, Source::default);
+        if self.queues.len() <= index {
+            self.queues.resize_with(index + 1, InputQueue::default);
         }
-        let (Source { timeline, presses, .. }, due) = (&mut self.sources[index], timing.due);
-        presses.push(&value, table, timing.frame_seconds < 0.9 * timing.tick_seconds);
+        let (InputQueue { timeline, pulses, .. }, due) = (&mut self.queues[index], timing.due);
+        pulses.push(&value, table, timing.frame_seconds < 0.9 * timing.tick_seconds);
 
-        // After a pause, the server has made do with repeats in the ticks that cannot be reached any more.
+        // After a pause, some due ticks cannot be reached in time any more. The server repeats the last input in those.
         let reachable = due.since(timing.earliest).saturating_add(1).min(MAX_INPUTS as u64);
         let count = timeline.newest().map_or(1, |last| due.since(last).min(reachable));
         let held = table.without_pulses(&value);
         for tick in (0..count).rev().map(|age| Tick(due.0 - age)) {
-            let press = if tick >= timing.safe.min(due) { presses.pop(tick, &held, table) } else { None };
-            timeline.insert(StampedInput { tick, view_time, value: press.unwrap_or_else(|| held.clone()) });
+            // A pulse goes only to a tick that it should reach, since a miss delays it by a round trip.
+            let pulse = if tick >= timing.safe.min(due) { pulses.pop(tick, &held, table) } else { None };
+            timeline.insert(StampedInput { tick, view_time, value: pulse.unwrap_or_else(|| held.clone()) });
         }
         let oldest = Tick(due.since(Tick(HISTORY_TICKS)));
         timeline.forget_before(oldest);
-        presses.forget_before(oldest);
+        pulses.forget_before(oldest);
         Ok(count as u32)
     }
 
-    /// Takes the server's report, and has the presses that missed their ticks wait for new ones.
-    pub(crate) fn on_arrival(&mut self, arrival: InputReport, tables: &[InputTable]) {
-        self.stats = Some(self.stats.unwrap_or_default().with(arrival));
-        for (Source { timeline, presses, .. }, table) in self.sources.iter_mut().zip(tables) {
-            presses.retry(arrival.missed_ticks());
-            // The server has used none of those inputs, but it goes on to repeat the last.
-            if let Some(last) = timeline.remove(arrival.missed_ticks()) {
+    /// Takes the server's report, and queues the pulses that missed their ticks again.
+    pub(crate) fn on_report(&mut self, report: InputReport, tables: &[InputTable]) {
+        self.stats = Some(self.stats.unwrap_or_default().with(report));
+        for (InputQueue { timeline, pulses, .. }, table) in self.queues.iter_mut().zip(tables) {
+            pulses.retry(report.missed_ticks());
+            // The server has used none of those inputs, but it goes on to repeat the last. Prediction must see the
+            // same.
+            if let Some(last) = timeline.remove(report.missed_ticks()) {
                 timeline.insert(StampedInput { value: table.without_pulses(&last.value), ..last });
             }
         }
@@ -115,30 +135,30 @@ impl InputSender {
     }
 
     pub(crate) fn timeline(&self, id: InputId) -> Option<&Timeline> {
-        Some(&self.sources.get(usize::from(id.0))?.timeline)
+        Some(&self.queues.get(usize::from(id.0))?.timeline)
     }
 
-    /// Has the next inputs ask for an update of the object in `slot`.
-    pub(crate) fn ask_after(&mut self, slot: Slot) {
+    /// Makes the next packet of inputs request an update of the object in `slot`.
+    pub(crate) fn request_update(&mut self, slot: Slot) {
         if !self.predicting.contains(&slot) {
             self.predicting.push(slot);
         }
     }
 
-    /// Writes the inputs that could arrive in time, if any is new or a tick has passed.
+    /// Writes the inputs that could still arrive in time, if an input is new or a tick has passed.
     pub(crate) fn write(&mut self, packets: &mut PacketBuilder<'_>, tables: &[InputTable], timing: InputTiming) {
         let (last_due, last_seconds) = self.last_sent;
-        let is_time = timing.seconds >= last_seconds + REPEAT_SECONDS.max(REPEAT_TICKS * timing.tick_seconds);
-        let has_news = self.sources.iter().any(|source| source.timeline.newest() > Some(source.sent));
-        if !(has_news || is_time || timing.due > last_due) {
+        let is_time = timing.seconds >= last_seconds + RESEND_SECONDS.max(RESEND_TICKS * timing.tick_seconds);
+        let has_new_input = self.queues.iter().any(|queue| queue.timeline.newest() > Some(queue.sent));
+        if !(has_new_input || is_time || timing.due > last_due) {
             return;
         }
         self.last_sent = (timing.due, timing.seconds);
-        // Copies get half of the budget, so that they never crowd out new inputs, calls or writes.
-        let copy_bits = packets.allowance().saturating_mul(8) / 2 / self.sources.len().max(1);
-        for ((id, table), source) in (0..).map(InputId).zip(tables).zip(&mut self.sources) {
+        // Redundant copies get half of the budget, so that they never crowd out new inputs, calls or writes.
+        let copy_bits = packets.allowance().saturating_mul(8) / 2 / self.queues.len().max(1);
+        for ((id, table), queue) in (0..).map(InputId).zip(tables).zip(&mut self.queues) {
             self.bits.clear();
-            source.write(packets, &mut self.bits, (id, table), timing.earliest, copy_bits);
+            queue.write(packets, &mut self.bits, (id, table), timing.earliest, copy_bits);
         }
         for slot in self.predicting.drain(..) {
             self.bits.clear();
@@ -148,9 +168,9 @@ impl InputSender {
     }
 }
 
-impl Source {
-    /// Writes the new inputs from the tick `earliest` on, in as many frames as they take. The last frame is filled up to
-    /// `copy_bits` with copies of those that were sent before.
+impl InputQueue {
+    /// Writes the new inputs from the tick `earliest` on, in as many frames as they need. The last frame is filled up
+    /// to `copy_bits` with redundant copies of inputs that were sent before.
     fn write(
         &mut self,
         packets: &mut PacketBuilder<'_>,

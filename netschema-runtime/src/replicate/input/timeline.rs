@@ -1,13 +1,33 @@
-//! One client's inputs of one type, by tick. Both ends read them alike, so a prediction repeats what the server does.
+//! One client's inputs of one type, by tick. Both ends read them with this code, so a prediction fills gaps exactly as
+//! the server does.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::TickInput;
 use crate::protocol::input::InputTable;
 use crate::value::codec::Replicated;
 use crate::value::snapshot::Snapshot;
 use crate::{Tick, ViewTime};
+
+/// The input that a client gave for one tick, or a repeat of an earlier input in its place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TickInput<I> {
+    /// The controls, quantized. In a repeat, `pulse` fields have their defaults.
+    pub value: I,
+    /// For how many ticks in a row the client's last input has been repeated. It is 0 if this input was given for this
+    /// tick.
+    pub repeats: u64,
+    /// What the client was showing when it gave the input, for [`Server::rewind`](crate::Server::rewind).
+    pub view_time: ViewTime,
+}
+
+impl<I> TickInput<I> {
+    /// Whether this is an earlier input, in place of one that was lost, late or never given.
+    pub fn is_repeat(&self) -> bool {
+        self.repeats > 0
+    }
+}
 
 /// An input with the tick that it is for.
 #[derive(Clone, Debug)]
@@ -32,14 +52,14 @@ impl Timeline {
         self.inputs.iter().rev()
     }
 
-    /// Adds an input, unless its tick has one.
+    /// Adds an input, unless its tick already has one.
     pub(super) fn insert(&mut self, input: StampedInput) {
         if let Err(place) = self.inputs.binary_search_by_key(&input.tick, |input| input.tick) {
             self.inputs.insert(place, input);
         }
     }
 
-    /// The input for `tick`, or else a repeat of the last before it.
+    /// The input for `tick`, or else a repeat of the last input before it.
     pub(crate) fn get<I: Replicated>(&self, tick: Tick, table: &InputTable) -> Option<TickInput<I>> {
         let input = &self.inputs[self.inputs.partition_point(|input| input.tick <= tick).checked_sub(1)?];
         let repeats = tick.since(input.tick);
@@ -48,13 +68,14 @@ impl Timeline {
         Some(TickInput { value: table.dequantize(value), repeats, view_time })
     }
 
-    /// Takes out the inputs of some ticks, and returns the newest of them.
+    /// Removes the inputs of some ticks, and returns the newest of them.
     pub(super) fn remove(&mut self, ticks: Range<Tick>) -> Option<StampedInput> {
         let [start, end] = [ticks.start, ticks.end].map(|tick| self.inputs.partition_point(|input| input.tick < tick));
         self.inputs.drain(start..end).next_back()
     }
 
-    /// Forgets the inputs that neither `tick` nor a later one needs.
+    /// Forgets the inputs that neither `tick` nor a later tick needs. The last input before `tick` stays, to be
+    /// repeated.
     pub(super) fn forget_before(&mut self, tick: Tick) {
         while self.inputs.get(1).is_some_and(|next| next.tick <= tick) {
             self.inputs.pop_front();

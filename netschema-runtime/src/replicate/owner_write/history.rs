@@ -1,4 +1,4 @@
-//! The values of one state that later writes may be coded against.
+//! The recent values of one state, which later writes may be coded against.
 
 use std::collections::VecDeque;
 
@@ -7,26 +7,28 @@ use crate::value::form::RowFormat;
 use crate::value::snapshot::Snapshot;
 use crate::value::wire::Baseline;
 
-/// How many values are kept besides the baselines, and how many bytes of them unless there is only one.
+/// The most values that are kept besides the baselines, and the most bytes of them. One value is kept whatever its
+/// size.
 const MAX_VALUES: usize = 128;
 const MAX_BYTES: usize = 256 << 10;
 
-/// The stamps of two acknowledged values, which are the same if there has been only one.
+/// The send ticks of two acknowledged values. They are equal if only one value has been acknowledged.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Base {
+pub(super) struct BaselineTicks {
     pub newer: SendTick,
     pub older: SendTick,
 }
 
 #[derive(Debug)]
 struct Entry {
-    stamp: SendTick,
+    send_tick: SendTick,
     value: Snapshot,
     bytes: usize,
 }
 
-/// Both ends forget by one rule, and the server gets a subset of what the client sends. So whatever the client still
-/// has when it is acknowledged, the server has too.
+/// The client and the server each keep one of these, and evict by the same rule. The server receives a subset of what
+/// the client sends, so it evicts no sooner. A value that the client still has when it is acknowledged is therefore a
+/// safe baseline.
 #[derive(Debug, Default)]
 pub(super) struct History {
     /// Oldest first.
@@ -34,36 +36,44 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn get(&self, stamp: SendTick) -> Option<&Snapshot> {
-        let index = self.entries.binary_search_by_key(&stamp, |entry| entry.stamp).ok()?;
+    pub(super) fn get(&self, send_tick: SendTick) -> Option<&Snapshot> {
+        let index = self.entries.binary_search_by_key(&send_tick, |entry| entry.send_tick).ok()?;
         Some(&self.entries[index].value)
     }
 
-    /// What a value stamped `stamp` is predicted from, unless `base` names one that is not here.
+    /// What a value of `send_tick` is predicted from, or `None` if `ticks` names a value that is not here.
     pub(super) fn baseline<'a>(
         &'a self,
-        base: Option<Base>,
-        stamp: SendTick,
+        ticks: Option<BaselineTicks>,
+        send_tick: SendTick,
         form: &'a RowFormat,
     ) -> Option<Baseline<'a>> {
-        let Some(Base { newer, older }) = base else { return Some(Baseline::of_defaults(&form.defaults)) };
+        let Some(BaselineTicks { newer, older }) = ticks else { return Some(Baseline::of_defaults(&form.defaults)) };
         let age = |later: SendTick, earlier: SendTick| (later.0 - earlier.0).min(Baseline::MAX_TICKS) as u32;
         Some(Baseline {
             newer: self.get(newer)?.row(),
             older: self.get(older)?.row().lanes,
-            ahead: age(stamp, newer),
+            ahead: age(send_tick, newer),
             span: age(newer, older),
         })
     }
 
-    /// Adds the newest value, which was coded against `base`.
-    pub(super) fn push(&mut self, stamp: SendTick, value: Snapshot, base: Option<Base>, form: &RowFormat) {
+    /// Adds the newest value, which was coded against `ticks`. Baselines only move forward, so older values are
+    /// dropped.
+    pub(super) fn push(
+        &mut self,
+        send_tick: SendTick,
+        value: Snapshot,
+        ticks: Option<BaselineTicks>,
+        form: &RowFormat,
+    ) {
+        debug_assert!(self.entries.back().is_none_or(|last| last.send_tick < send_tick));
         let mut baselines = 0;
-        if let Some(Base { newer, older }) = base {
-            self.entries.retain(|entry| entry.stamp == older || entry.stamp >= newer);
-            baselines = self.entries.partition_point(|entry| entry.stamp <= newer);
+        if let Some(BaselineTicks { newer, older }) = ticks {
+            self.entries.retain(|entry| entry.send_tick == older || entry.send_tick >= newer);
+            baselines = self.entries.partition_point(|entry| entry.send_tick <= newer);
         }
-        self.entries.push_back(Entry { stamp, bytes: value.bytes(form), value });
+        self.entries.push_back(Entry { send_tick, bytes: value.bytes(form), value });
         let mut bytes: usize = self.entries.range(baselines..).map(|entry| entry.bytes).sum();
         while self.entries.len() - baselines > if bytes > MAX_BYTES { 1 } else { MAX_VALUES } {
             bytes -= self.entries.remove(baselines).map_or(0, |entry| entry.bytes);
@@ -78,11 +88,16 @@ mod tests {
     #[test]
     fn a_peer_that_never_moves_its_baselines_fills_a_bounded_history() {
         let (form, mut history) = (RowFormat::default(), History::default());
-        let base = Base { newer: SendTick(2), older: SendTick(0) };
-        for stamp in 0..1_000 {
-            history.push(SendTick(stamp), Snapshot::new(&[], &form, |_| None), (stamp > 2).then_some(base), &form);
+        let ticks = BaselineTicks { newer: SendTick(2), older: SendTick(0) };
+        for send_tick in 0..1_000 {
+            history.push(
+                SendTick(send_tick),
+                Snapshot::new(&[], &form, |_| None),
+                (send_tick > 2).then_some(ticks),
+                &form,
+            );
         }
         assert_eq!(history.entries.len(), 2 + MAX_VALUES);
-        assert!(history.baseline(Some(base), SendTick(1_000), &form).is_some());
+        assert!(history.baseline(Some(ticks), SendTick(1_000), &form).is_some());
     }
 }

@@ -1,11 +1,11 @@
-//! What a client has written to its objects, and how much of that the server has.
+//! Keeps what a client has written to its objects, and sends it until the server has it.
 
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::history::{Base, History};
-use super::{FieldSet, Footing, LENGTH_ORDER};
+use super::history::{BaselineTicks, History};
+use super::record::{FieldSet, LENGTH_ORDER, RowBaseline};
 use crate::NetId;
 use crate::base::bits::BitWriter;
 use crate::net::connection::{
@@ -17,68 +17,74 @@ use crate::replicate::state::write_id;
 use crate::value::snapshot::Snapshot;
 use crate::world::store::WriteEpoch;
 
-/// What a client has made of one state.
+/// The value that a client has written to one state.
 #[derive(Clone, Debug)]
 pub(crate) struct Write {
     pub value: Snapshot,
-    /// The switchable fields that the game has changed behind this write epoch.
+    /// The switchable fields that the game has changed in this write epoch.
     pub edited: FieldSet,
-    /// Those of them that the client is sent at present.
+    /// The edited fields that the client is currently sent. The write changes no other switchable field.
     pub covered: FieldSet,
 }
 
-/// The writes to one state behind one write epoch.
+/// The writes to one state in one write epoch.
 #[derive(Debug)]
-struct Written {
+struct StateWrites {
     state: StateId,
     write_epoch: WriteEpoch,
     write: Write,
-    /// The stamp of the first record that held `write`.
+    /// The send tick of the first record that held `write`.
     sent: Option<SendTick>,
-    base: Option<Base>,
+    baselines: Option<BaselineTicks>,
     history: History,
 }
 
-impl Written {
+impl StateWrites {
     fn is_delivered(&self) -> bool {
-        self.sent.zip(self.base).is_some_and(|(sent, base)| base.newer >= sent)
+        self.sent.zip(self.baselines).is_some_and(|(sent, baselines)| baselines.newer >= sent)
     }
 }
 
 /// The writes to one object.
 ///
-/// Its records go on until the last is acknowledged, even if all that they held is void, since calls wait for them.
+/// Records are sent until the last is acknowledged, even if all their writes have become void, because calls wait for
+/// them.
 #[derive(Debug, Default)]
-struct Outflow {
+struct ObjectWrites {
     /// Sorted by state.
-    states: Vec<Written>,
-    /// The stamps of the last record that was sent, and of the last that was acknowledged.
+    states: Vec<StateWrites>,
+    /// The send ticks of the last record that was sent, and of the last that was acknowledged.
     sent: Option<SendTick>,
     acknowledged: Option<SendTick>,
     /// Whether it is in [`WriteSender::due`].
     is_due: bool,
-    /// Whether its last record is in a reliable message, which the next must not overtake.
-    is_posted: bool,
-    /// Whether its record was too large for a packet when last tried.
-    is_bulky: bool,
+    /// Whether its last record is in a reliable message. The next record waits, so that it cannot overtake that one.
+    is_in_message: bool,
+    /// Whether its record was too large for a packet when last encoded. It is then not encoded again until the outbox
+    /// has room.
+    is_oversize: bool,
 }
 
-impl Outflow {
+impl ObjectWrites {
     fn is_idle(&self) -> bool {
         !self.is_due && self.sent == self.acknowledged
     }
 
-    fn encode(&self, id: NetId, stamp: SendTick, tables: &Tables, [out, row]: &mut [BitWriter; 2]) {
+    /// Encodes a record into `out`. `row` is scratch space, since a row's length is written before the row.
+    fn encode(&self, id: NetId, send_tick: SendTick, tables: &Tables, [out, row]: &mut [BitWriter; 2]) {
         out.clear();
         write_id(out, id);
         for written in self.states.iter().filter(|written| !written.is_delivered()) {
             let form = &tables.state(written.state).form;
-            let Some(baseline) = written.history.baseline(written.base, stamp, form) else { continue };
+            let Some(baseline) = written.history.baseline(written.baselines, send_tick, form) else { continue };
             row.clear();
             written.write.value.encode(row, &baseline, form);
             out.put_bool(true);
             out.put_golomb(tables.owned.partition_point(|&state| state < written.state) as u64, 0);
-            written.base.map_or(Footing::First(written.write_epoch), Footing::On).write(out, stamp);
+            written
+                .baselines
+                .map_or(RowBaseline::Defaults(written.write_epoch), RowBaseline::Acknowledged)
+                .write(out, send_tick);
             let switchable = &tables.state(written.state).switchable;
             switchable.iter().for_each(|field| out.put_bool(written.write.covered.contains(field)));
             out.put_golomb(row.len() as u64, LENGTH_ORDER);
@@ -87,46 +93,55 @@ impl Outflow {
         out.put_bool(false);
     }
 
-    fn on_sent(&mut self, stamp: SendTick, tables: &Tables) {
-        (self.sent, self.is_due) = (Some(stamp), false);
+    fn on_sent(&mut self, send_tick: SendTick, tables: &Tables) {
+        debug_assert!(self.is_due);
+        (self.sent, self.is_due) = (Some(send_tick), false);
         for written in self.states.iter_mut().filter(|written| !written.is_delivered()) {
-            written.sent.get_or_insert(stamp);
-            written.history.push(stamp, written.write.value.clone(), written.base, &tables.state(written.state).form);
+            written.sent.get_or_insert(send_tick);
+            written.history.push(
+                send_tick,
+                written.write.value.clone(),
+                written.baselines,
+                &tables.state(written.state).form,
+            );
         }
     }
 
-    fn on_acknowledged(&mut self, stamp: SendTick) {
-        self.acknowledged = Some(stamp);
+    fn on_acknowledged(&mut self, send_tick: SendTick) {
+        self.acknowledged = Some(send_tick);
         for written in &mut self.states {
-            if written.history.get(stamp).is_some() {
-                written.base = Some(Base { newer: stamp, older: written.base.map_or(stamp, |base| base.newer) });
+            if written.history.get(send_tick).is_some() {
+                written.baselines = Some(BaselineTicks {
+                    newer: send_tick,
+                    older: written.baselines.map_or(send_tick, |baselines| baselines.newer),
+                });
             }
         }
     }
 }
 
-/// A record whose outcome is open.
+/// A record whose outcome is not yet known, with the packet or the message that carries it.
 #[derive(Debug)]
-struct Record<Carrier> {
+struct SentRecord<Carrier> {
     carrier: Carrier,
     id: NetId,
-    stamp: SendTick,
+    send_tick: SendTick,
 }
 
 /// The sending half of the write stream.
 #[derive(Debug, Default)]
 pub(crate) struct WriteSender {
-    objects: FxHashMap<NetId, Outflow>,
-    /// Longest waiting first, so that none starves under a budget.
+    objects: FxHashMap<NetId, ObjectWrites>,
+    /// The objects with something to send, longest waiting first, so that none starves under a budget.
     due: VecDeque<NetId>,
-    in_packets: VecDeque<Record<PacketNumber>>,
-    in_messages: Vec<Record<MessageId>>,
+    in_packets: VecDeque<SentRecord<PacketNumber>>,
+    in_messages: Vec<SentRecord<MessageId>>,
     scratch: [BitWriter; 2],
 }
 
 impl WriteSender {
     pub(crate) fn is_idle(&self) -> bool {
-        self.objects.values().all(Outflow::is_idle)
+        self.objects.values().all(ObjectWrites::is_idle)
     }
 
     /// Whether there is anything to [`write`](Self::write).
@@ -134,7 +149,7 @@ impl WriteSender {
         !self.due.is_empty()
     }
 
-    /// The last write to a state behind `write_epoch`.
+    /// The last write to a state in `write_epoch`.
     pub(crate) fn get(&self, id: NetId, state: StateId, write_epoch: WriteEpoch) -> Option<&Write> {
         let written = self.objects.get(&id)?.states.iter().find(|written| written.state == state)?;
         (written.write_epoch == write_epoch).then_some(&written.write)
@@ -142,7 +157,8 @@ impl WriteSender {
 
     pub(crate) fn set(&mut self, id: NetId, state: StateId, write_epoch: WriteEpoch, write: Write) {
         let states = &mut self.objects.entry(id).or_default().states;
-        let first = |write| Written { state, write_epoch, write, sent: None, base: None, history: History::default() };
+        let first =
+            |write| StateWrites { state, write_epoch, write, sent: None, baselines: None, history: History::default() };
         match states.binary_search_by_key(&state, |written| written.state) {
             Ok(index) if states[index].write_epoch == write_epoch => {
                 (states[index].write, states[index].sent) = (write, None)
@@ -154,85 +170,88 @@ impl WriteSender {
     }
 
     fn make_due(&mut self, id: NetId) {
-        if let Some(outflow) = self.objects.get_mut(&id).filter(|outflow| !outflow.is_due) {
-            outflow.is_due = true;
+        if let Some(object) = self.objects.get_mut(&id).filter(|object| !object.is_due) {
+            object.is_due = true;
             self.due.push_back(id);
         }
     }
 
-    /// Forgets the writes whose write epoch is no longer the one that `write_epoch_of` gives.
-    pub(crate) fn sweep(&mut self, write_epoch_of: impl Fn(NetId, StateId) -> Option<WriteEpoch>) {
-        self.objects.retain(|&id, outflow| {
-            outflow.states.retain(|written| write_epoch_of(id, written.state) == Some(written.write_epoch));
-            !(outflow.states.is_empty() && outflow.is_idle())
+    /// Forgets the writes whose epoch is not the current one, as `write_epoch_of` gives it.
+    pub(crate) fn remove_void(&mut self, write_epoch_of: impl Fn(NetId, StateId) -> Option<WriteEpoch>) {
+        self.objects.retain(|&id, object| {
+            object.states.retain(|written| write_epoch_of(id, written.state) == Some(written.write_epoch));
+            !(object.states.is_empty() && object.is_idle())
         });
     }
 
-    /// A stamp by which the server has all that was written to an object, unless it is known to have that already.
-    /// `round` is the next to be sent.
-    pub(crate) fn require(&self, id: NetId, round: SendTick) -> Option<SendTick> {
-        let outflow = self.objects.get(&id).filter(|outflow| !outflow.is_idle())?;
-        if outflow.is_due { Some(round) } else { outflow.sent }
+    /// The send tick that the server must reach to have all the writes to an object, or `None` if it is known to have
+    /// them. `next` is the next send tick.
+    pub(crate) fn require(&self, id: NetId, next: SendTick) -> Option<SendTick> {
+        let object = self.objects.get(&id).filter(|object| !object.is_idle())?;
+        if object.is_due { Some(next) } else { object.sent }
     }
 
-    /// Whether the server is known to have an object's record of `stamp` or later.
-    pub(crate) fn has_reached(&self, id: NetId, stamp: SendTick) -> bool {
-        self.objects.get(&id).is_none_or(|outflow| outflow.is_idle() || outflow.acknowledged >= Some(stamp))
+    /// Whether the server is known to have an object's record of `send_tick` or later.
+    pub(crate) fn has_reached(&self, id: NetId, send_tick: SendTick) -> bool {
+        self.objects.get(&id).is_none_or(|object| object.is_idle() || object.acknowledged >= Some(send_tick))
     }
 
-    /// Writes the records that are due, as far as the round has room.
+    /// Writes the records that are due, as far as the tick has room.
     pub(crate) fn write(
         &mut self,
-        stamp: SendTick,
+        send_tick: SendTick,
         packets: &mut PacketBuilder<'_>,
         outbox: &mut Outbox,
         tables: &Tables,
     ) {
         for _ in 0..self.due.len() {
             let Some(&id) = self.due.front().filter(|_| packets.has_room()) else { return };
-            let Some(outflow) = self.objects.get_mut(&id) else { return };
+            let Some(object) = self.objects.get_mut(&id) else { return };
             let can_post = outbox.has_room(packets.allowance());
-            if outflow.is_posted || (outflow.is_bulky && !can_post) {
+            if object.is_in_message || (object.is_oversize && !can_post) {
                 self.due.rotate_left(1);
                 continue;
             }
-            outflow.encode(id, stamp, tables, &mut self.scratch);
+            object.encode(id, send_tick, tables, &mut self.scratch);
             let [record, _] = &self.scratch;
-            outflow.is_bulky = record.len() > packets.max_frame_bits();
-            if !outflow.is_bulky {
+            object.is_oversize = record.len() > packets.max_frame_bits();
+            if !object.is_oversize {
                 if !packets.reserve(record.len()) {
                     return;
                 }
                 packets.frame(Frame::Run).append(record, 0..record.len());
-                self.in_packets.push_back(Record { carrier: packets.number(), id, stamp });
+                self.in_packets.push_back(SentRecord { carrier: packets.number(), id, send_tick });
             } else if can_post {
-                let mut bytes = stamp.0.to_le_bytes().to_vec();
+                let mut bytes = send_tick.0.to_le_bytes().to_vec();
                 record.write_to(&mut bytes);
-                self.in_messages.push(Record { carrier: outbox.push(StreamId::State, bytes), id, stamp });
-                outflow.is_posted = true;
+                self.in_messages.push(SentRecord { carrier: outbox.push(StreamId::State, bytes), id, send_tick });
+                object.is_in_message = true;
             } else {
                 self.due.rotate_left(1);
                 continue;
             }
-            outflow.on_sent(stamp, tables);
+            object.on_sent(send_tick, tables);
             self.due.pop_front();
         }
     }
 
     pub(crate) fn on_outcome(&mut self, outcome: &PacketOutcome, outbox: &Outbox) {
-        while let Some(Record { id, stamp, .. }) =
+        while let Some(SentRecord { id, send_tick, .. }) =
             self.in_packets.pop_front_if(|record| record.carrier == outcome.number)
         {
             match self.objects.get_mut(&id) {
-                Some(outflow) if outcome.acknowledged => outflow.on_acknowledged(stamp),
-                Some(outflow) if outflow.sent == Some(stamp) => self.make_due(id),
+                Some(object) if outcome.acknowledged => object.on_acknowledged(send_tick),
+                // A loss matters only for the last record, since a later record holds all that an earlier one did.
+                Some(object) if object.sent == Some(send_tick) => self.make_due(id),
                 _ => {}
             }
         }
-        for Record { id, stamp, .. } in self.in_messages.extract_if(.., |record| outbox.is_delivered(record.carrier)) {
-            if let Some(outflow) = self.objects.get_mut(&id) {
-                outflow.is_posted = false;
-                outflow.on_acknowledged(stamp);
+        for SentRecord { id, send_tick, .. } in
+            self.in_messages.extract_if(.., |record| outbox.is_delivered(record.carrier))
+        {
+            if let Some(object) = self.objects.get_mut(&id) {
+                object.is_in_message = false;
+                object.on_acknowledged(send_tick);
             }
         }
     }

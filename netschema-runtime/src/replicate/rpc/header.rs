@@ -1,4 +1,4 @@
-//! The layout of a call.
+//! The wire format of a call.
 
 use super::{MessageType, RpcMessage};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
@@ -11,20 +11,22 @@ use crate::{ClientId, NetId, Tick, ViewTime};
 
 const BAD_CALL: Malformed = Malformed("a call with an impossible header");
 
-/// When a call may run.
+/// What must have happened before a call may run.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Order {
-    /// Counts the connection's calls.
+pub(super) struct Sequencing {
+    /// The call's sequence number on its connection.
     pub number: u64,
-    /// Every reliable call before this number has run.
+    /// Every reliable call below this number has run. The receiver can forget those.
     pub floor: u64,
-    /// The reliable call that must run first.
+    /// The previous reliable call on the channel, if it may not have run yet.
     pub after: Option<u64>,
-    /// The tick that the receiver's copy of the target must have reached, if it needs the target.
+    /// The tick that the receiver's copy of the target must have reached, if the call needs its target. From a client,
+    /// it is the send tick of the writes that must arrive first.
     pub needs: Option<Tick>,
 }
 
-/// Whether a header says whom its caller picked. A client leaves its own name out, so a relayed call does not.
+/// Whether the header carries the recipient that a client picked. Only the way to the server needs it, and a call on
+/// that way has `Caller::Server`, because a client leaves out its own id.
 fn names_recipient(rpc: &RpcDescriptor, message_type: MessageType, caller: Caller) -> bool {
     let is_picked = rpc.routing.to == Recipients::Client && rpc.routing.from != Callers::Server;
     is_picked && message_type == MessageType::Call && caller == Caller::Server
@@ -34,7 +36,7 @@ fn read_client(input: &mut BitReader<'_>, order: u32) -> Result<ClientId, Malfor
     u32::try_from(input.get_golomb(order)?).map(ClientId).map_err(|_| BAD_CALL)
 }
 
-pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, order: &Order, tables: &Tables) {
+pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, sequencing: &Sequencing, tables: &Tables) {
     let CallInfo { target, caller, by_owner, tick, view_time, back } = call.info;
     let descriptor = tables.rpc(call.rpc);
     out.put_golomb(call.rpc.0.into(), 2);
@@ -44,9 +46,9 @@ pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, order: &Order, table
         MessageType::Failure(failure) => 2 + failure as u64,
     };
     out.put_golomb(message_type, 0);
-    out.put_golomb(order.number, 8);
-    out.put_golomb(order.number - order.floor, 0);
-    out.put_golomb(order.after.map_or(0, |after| order.number - after), 0);
+    out.put_golomb(sequencing.number, 8);
+    out.put_golomb(sequencing.number - sequencing.floor, 0);
+    out.put_golomb(sequencing.after.map_or(0, |after| sequencing.number - after), 0);
     out.put_golomb(if let Caller::Client(client) = caller { client.0.into() } else { 0 }, 0);
     if caller != Caller::Server {
         out.put_bool(by_owner);
@@ -66,7 +68,8 @@ pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, order: &Order, table
     }
     if !descriptor.routing.global {
         write_id(out, target);
-        match order.needs {
+        // The two commonest ticks have codes of their own: any version of the target, and the tick of the call.
+        match sequencing.needs {
             None => out.put(0, 2),
             Some(Tick(0)) => out.put(1, 2),
             Some(needs) if needs == tick => out.put(2, 2),
@@ -80,7 +83,7 @@ pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, order: &Order, table
     out.put_bytes(&call.args);
 }
 
-pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMessage, Order), Malformed> {
+pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMessage, Sequencing), Malformed> {
     let rpc = input.get_golomb(2)?;
     let descriptor = usize::try_from(rpc).ok().and_then(|rpc| tables.protocol.rpcs.get(rpc)).ok_or(BAD_CALL)?;
     let (message_type, max_bytes) = match input.get_golomb(0)? {
@@ -127,5 +130,5 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMes
     input.get_bytes(len as usize, &mut args)?;
     let info = CallInfo { target, caller, by_owner, tick, view_time, back };
     let call = RpcMessage { rpc: RpcId(rpc as u16), message_type, info, to, args: args.into() };
-    Ok((call, Order { number, floor, after, needs }))
+    Ok((call, Sequencing { number, floor, after, needs }))
 }

@@ -1,4 +1,4 @@
-//! A call apart from its types and from any connection.
+//! A call, a reply or a failure report, independent of the game's types and of any connection.
 
 use std::sync::Arc;
 
@@ -9,24 +9,25 @@ use crate::protocol::rpc::{CallInfo, Caller, Failure, Outgoing, ReturnPath};
 use crate::protocol::tables::Tables;
 use crate::{ClientId, NetId, Tick};
 
-/// What an envelope holds.
+/// What an [`RpcMessage`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MessageType {
     Call,
-    /// The reply to a request, in place of arguments.
+    /// The reply to a request. Its value takes the place of the arguments.
     Reply,
-    /// Word that a reliable call could not run.
+    /// A report that a reliable call could not run.
     Failure(Failure),
 }
 
-/// A call with its arguments encoded, or what comes back for one.
+/// A call with its arguments encoded, or the reply or failure that comes back for one.
 #[derive(Clone, Debug)]
 pub(crate) struct RpcMessage {
     pub rpc: RpcId,
     pub message_type: MessageType,
     pub info: CallInfo,
-    /// The client that it singles out: its one recipient, or for `to = others`, the one left out.
+    /// The call's only recipient or, for `to = others`, the client that is left out.
     pub to: ClientId,
+    /// Shared, so that a multicast does not copy them for each recipient.
     pub args: Arc<[u8]>,
 }
 
@@ -40,12 +41,12 @@ impl RpcMessage {
             .in_return(MessageType::Failure(failure), back)
     }
 
-    /// Sends this back to where a call came from.
+    /// Addresses this message to where a call came from.
     pub(crate) fn in_return(self, message_type: MessageType, back: ReturnPath) -> Self {
         Self { message_type, to: back.origin, info: CallInfo { back, ..self.info }, ..self }
     }
 
-    /// Records who makes a call, and whom it singles out while its target belongs to `owner`.
+    /// Records the caller, and works out [`to`](Self::to) for a target that belongs to `owner`.
     pub(crate) fn address(&mut self, routing: &Routing, caller: Caller, owner: ClientId) -> Result<(), Failure> {
         (self.info.caller, self.info.by_owner) = (caller, caller == Caller::Client(owner));
         self.to = match (routing.to, caller) {
@@ -58,17 +59,18 @@ impl RpcMessage {
         Ok(())
     }
 
-    /// The client in whose name it was made.
+    /// The client that made the call, unless the server did.
     pub(crate) fn calling_client(&self) -> Option<ClientId> {
         if let Caller::Client(client) = self.info.caller { Some(client) } else { None }
     }
 
-    /// The client that it is for, unless it is a multicast or for the server.
+    /// The only client that receives it, unless it is a multicast or is for the server.
     pub(crate) fn sole_recipient(&self, routing: &Routing) -> Option<ClientId> {
         matches!(routing.to, Recipients::Owner | Recipients::Client).then_some(self.to)
     }
 
-    /// How it travels. A reply keeps its request's channel, and neither it nor a failure needs its target.
+    /// How the message travels. A reply stays on its request's channel. Replies and failures are delivered even if the
+    /// target is out of view, since the caller is waiting for them.
     pub(crate) fn routing(&self, tables: &Tables) -> Routing {
         let declared = tables.rpc(self.rpc).routing;
         if self.message_type == MessageType::Call {

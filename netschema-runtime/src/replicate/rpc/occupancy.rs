@@ -1,18 +1,19 @@
-//! Divides a queue of calls between the server and the clients whose calls it relays, so that a flood fails only its own
-//! caller's calls.
+//! Shares a queue of calls between the server and the clients whose calls it relays, so that a flood fails only the
+//! calls of the client that floods.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Load, MAX_OPEN_CALLS};
+use super::load::{Load, MAX_OPEN_CALLS};
 use crate::ClientId;
 
-/// A caller with less than this in a queue is light. Light callers have a part of the queue that floods cannot reach.
+/// A caller with less than this in a queue is light, and any other is heavy. Part of the queue is kept for light
+/// callers.
 const LIGHT_CALLS: usize = 16;
 const LIGHT_BYTES: usize = 2 << 10;
 
-/// How full one queue is, and of whose calls. A caller of `None` is the queue's own end.
+/// How full one queue is, and with whose calls. A caller of `None` is the peer that owns the queue.
 #[derive(Debug, Default)]
 pub(crate) struct Occupancy {
     total: Load,
@@ -21,8 +22,8 @@ pub(crate) struct Occupancy {
 }
 
 impl Occupancy {
-    /// What counts against the limit of the queue's own end. Relayed calls count for no more than half of the bytes, even
-    /// if large ones have taken more.
+    /// The load that counts against the limit for this peer's own calls. Relayed calls count for at most half of the
+    /// bytes, even if large ones have taken more.
     pub(crate) fn total(&self) -> Load {
         Load { bytes: self.total.bytes - self.relayed_bytes.saturating_sub(Load::HALF.bytes), ..self.total }
     }
@@ -39,13 +40,15 @@ impl Occupancy {
 
     /// Whether there is room for a call.
     ///
-    /// Heavy callers share three quarters of the queue by dynamic thresholds, as the ports of a switch share its buffer: each
-    /// may hold twice as much as is still free there. So one alone gets half of the queue, and several end up with equal
-    /// parts and leave room for one more.
+    /// Heavy callers share three quarters of the queue by dynamic thresholds, as the ports of a switch share its
+    /// buffer. Each may hold twice as much as is still free in that part. A single heavy caller therefore gets half of
+    /// the queue, and several end up with equal shares and leave room for one more.
     pub(crate) fn admits(&self, caller: Option<ClientId>, bytes: usize) -> bool {
         match caller {
             None => self.total().is_below(Load::LIMIT),
+            // The last eighth is left for this peer's own calls.
             Some(caller) if self.is_light(caller, bytes) => self.total.calls < MAX_OPEN_CALLS / 8 * 7,
+            // This is `own < 2 * (3/4 * LIMIT - total)`, rearranged to avoid a subtraction.
             Some(caller) => (self.total + self.total + self.of(caller)).is_below(Load::LIMIT + Load::HALF),
         }
     }

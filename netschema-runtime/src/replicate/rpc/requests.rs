@@ -1,4 +1,4 @@
-//! The requests that wait for their replies.
+//! Tracks the requests that are waiting for their replies.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,15 +15,16 @@ use crate::{ClientId, NetId};
 /// How many of one client's requests may be open.
 pub(crate) const MAX_CLIENT_REQUESTS: usize = 1024;
 
+/// A request that is waiting for its reply.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PendingRequest {
     pub rpc: RpcId,
     pub target: NetId,
-    /// The client that is to reply, if a client is.
+    /// The client that must reply, or [`ClientId::NONE`] if the server must.
     pub answerer: ClientId,
-    /// Who waits for the outcome, and by which id.
+    /// The peer that waits for the outcome, and that peer's id for the request.
     pub back: ReturnPath,
-    /// Set by the first [`Requests::sweep`], since a call is made without a clock.
+    /// Set by the first [`PendingRequests::sweep`], since the game makes a call without giving the time.
     deadline: Option<Instant>,
 }
 
@@ -33,7 +34,7 @@ impl PendingRequest {
     }
 }
 
-/// A request ends by leaving this table, and so ends once.
+/// The open requests. A request ends only by leaving this table, so it cannot end twice.
 #[derive(Debug, Default)]
 pub(crate) struct PendingRequests {
     pub(super) last: u64,
@@ -42,20 +43,22 @@ pub(crate) struct PendingRequests {
 }
 
 impl PendingRequests {
-    /// How many are open for the client `origin`, or with [`ClientId::NONE`], for this peer itself.
+    /// How many requests the client `origin` has open. With [`ClientId::NONE`], it counts this peer's own.
     pub(crate) fn count(&self, origin: ClientId) -> usize {
         self.by_origin.get(&origin).copied().unwrap_or(0)
     }
 
-    /// Opens a request, and has its outcome come back to this table.
+    /// Opens a request, and changes the call's return path so that its outcome comes back to this table.
     pub(crate) fn open(&mut self, call: &mut RpcMessage) {
         self.last += 1;
         let here = ReturnPath { request: RequestId(self.last), ..ReturnPath::HERE };
         let theirs = std::mem::replace(&mut call.info.back, here);
+        // A request that the server relays remembers its caller's return path, so that the reply can be passed on.
         let back = if theirs.origin == ClientId::NONE { here } else { theirs };
         *self.by_origin.entry(back.origin).or_default() += 1;
-        let asked = PendingRequest { rpc: call.rpc, target: call.info.target, answerer: call.to, back, deadline: None };
-        self.open.insert(here.request, asked);
+        let pending =
+            PendingRequest { rpc: call.rpc, target: call.info.target, answerer: call.to, back, deadline: None };
+        self.open.insert(here.request, pending);
     }
 
     pub(crate) fn get(&self, request: RequestId) -> Option<&PendingRequest> {
@@ -63,34 +66,35 @@ impl PendingRequests {
     }
 
     pub(crate) fn close(&mut self, request: RequestId) -> Option<PendingRequest> {
-        let asked = self.open.remove(&request)?;
-        match self.by_origin.get_mut(&asked.back.origin) {
+        let pending = self.open.remove(&request)?;
+        match self.by_origin.get_mut(&pending.back.origin) {
             Some(count) if *count > 1 => *count -= 1,
-            _ => _ = self.by_origin.remove(&asked.back.origin),
+            _ => _ = self.by_origin.remove(&pending.back.origin),
         }
-        Some(asked)
+        Some(pending)
     }
 
     /// Closes the requests that `ends` picks, oldest first.
     pub(crate) fn close_if(&mut self, mut ends: impl FnMut(&mut PendingRequest) -> bool) -> Vec<PendingRequest> {
-        let ended: Vec<_> = self.open.iter_mut().filter_map(|(&id, asked)| ends(asked).then_some(id)).collect();
+        let ended: Vec<_> = self.open.iter_mut().filter_map(|(&id, pending)| ends(pending).then_some(id)).collect();
         ended.into_iter().filter_map(|request| self.close(request)).collect()
     }
 
-    /// Closes the requests whose time is up. `timeout` is for those that declare none.
+    /// Closes the requests that have timed out. `timeout` applies to RPCs that declare none.
     #[inline]
     pub(crate) fn sweep(&mut self, now: Instant, timeout: Duration, tables: &Tables) -> Vec<PendingRequest> {
         if self.open.is_empty() {
             return Vec::new();
         }
-        self.close_if(|asked| {
-            let declared = tables.rpc(asked.rpc).routing.timeout_ms;
-            now >= *asked.deadline.get_or_insert_with(|| deadline(now, declared, timeout))
+        self.close_if(|pending| {
+            let declared = tables.rpc(pending.rpc).routing.timeout_ms;
+            now >= *pending.deadline.get_or_insert_with(|| deadline(now, declared, timeout))
         })
     }
 }
 
-/// When something that starts `now` has taken too long, by its RPC's attribute or else by a setting.
+/// When a wait that starts `now` times out: after the RPC's declared time, or else after `setting`. The setting is
+/// capped so that `Duration::MAX` does not overflow.
 pub(crate) fn deadline(now: Instant, declared_ms: Option<u32>, setting: Duration) -> Instant {
     let longest = Duration::from_millis(u32::MAX.into());
     now + declared_ms.map_or(setting.min(longest), |ms| Duration::from_millis(ms.into()))

@@ -1,0 +1,60 @@
+//! The wire format of a record of writes.
+//!
+//! ```text
+//! record   = id { 1 state baseline covered length row } 0
+//! baseline = 0 write_epoch   the row is coded against the defaults
+//!          | ahead span      the row is coded against two acknowledged values of the same write epoch
+//! covered  = one bit for each of the state's switchable fields: whether the write is meant to change it
+//! ```
+//!
+//! A record may race with a correction, a change of owner or a despawn. The server then skips its rows by their
+//! lengths, so it needs no history for objects that the client does not own.
+
+use super::history::BaselineTicks;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
+use crate::net::connection::SendTick;
+use crate::world::store::WriteEpoch;
+
+/// Some of a state's [switchable](crate::protocol::tables::StateTable::switchable) fields, by index.
+pub(crate) type FieldSet = smallvec::SmallVec<[u16; 4]>;
+
+/// The order of the Golomb code of a row's length in bits.
+pub(super) const LENGTH_ORDER: u32 = 5;
+
+/// What a state's row is coded against.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum RowBaseline {
+    /// No write of this epoch has been acknowledged yet. Only such a row names its epoch, since a later row's baselines
+    /// imply it.
+    Defaults(WriteEpoch),
+    Acknowledged(BaselineTicks),
+}
+
+impl RowBaseline {
+    const WRITE_EPOCH_ORDER: u32 = 16;
+
+    pub(super) fn ticks(self) -> Option<BaselineTicks> {
+        if let Self::Acknowledged(ticks) = self { Some(ticks) } else { None }
+    }
+
+    pub(super) fn write(self, out: &mut BitWriter, send_tick: SendTick) {
+        out.put_golomb(self.ticks().map_or(0, |ticks| send_tick.0 - ticks.newer.0), 2);
+        match self {
+            Self::Defaults(write_epoch) => out.put_golomb(write_epoch.0, Self::WRITE_EPOCH_ORDER),
+            Self::Acknowledged(BaselineTicks { newer, older }) => out.put_golomb(newer.0 - older.0, 1),
+        }
+    }
+
+    pub(super) fn read(input: &mut BitReader<'_>, send_tick: SendTick) -> Result<Self, Malformed> {
+        let before = |tick: SendTick, distance| {
+            tick.0.checked_sub(distance).map(SendTick).ok_or(Malformed("a write against one before the connection"))
+        };
+        Ok(match input.get_golomb(2)? {
+            0 => Self::Defaults(WriteEpoch(input.get_golomb(Self::WRITE_EPOCH_ORDER)?)),
+            ahead => {
+                let newer = before(send_tick, ahead)?;
+                Self::Acknowledged(BaselineTicks { newer, older: before(newer, input.get_golomb(1)?)? })
+            }
+        })
+    }
+}
