@@ -121,8 +121,7 @@ pub use base::ids::{ClientId, NetId, Tick};
 pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
 pub use bitstream_io;
-pub use client::time::{Predictable, Predicted, Rollback, Step};
-pub use client::{Client, ClientConfig, ClientEvent, EndReason};
+pub use client::{Client, ClientConfig, ClientEvent, EndReason, Predictable, Predicted, Rollback, Step};
 pub use interest::{Levels, Priorities, Prioritizer};
 pub use net::connection::{Bandwidth, DisconnectReason};
 pub use net::stats::{ConnectionStats, Expense, Profile};

@@ -5,20 +5,21 @@ use std::time::Duration;
 
 use crate::Bandwidth;
 
+/// Bounds the delay that the margin adds, and with it the versions that each moving object keeps.
 const MAX_RENDER_MARGIN: u32 = 30;
 
 /// A client's settings.
 #[derive(Clone)]
 #[must_use]
 pub struct ClientConfig {
-    pub(crate) credentials: Vec<u8>,
-    pub(crate) bandwidth: Bandwidth,
-    pub(crate) timeout: Duration,
-    pub(crate) request_timeout: Duration,
-    pub(crate) max_events: usize,
-    pub(crate) max_objects: usize,
-    pub(crate) max_state_bytes: usize,
-    pub(crate) render_margin: u32,
+    pub(super) credentials: Vec<u8>,
+    pub(super) bandwidth: Bandwidth,
+    pub(super) timeout: Duration,
+    pub(super) request_timeout: Duration,
+    pub(super) max_events: usize,
+    pub(super) max_objects: usize,
+    pub(super) max_state_bytes: usize,
+    pub(super) render_margin: u32,
 }
 
 impl Default for ClientConfig {
@@ -42,7 +43,8 @@ impl ClientConfig {
         Self::default()
     }
 
-    /// What the server's game is shown when it decides on this client, such as a login ticket. At most 16 KiB.
+    /// Bytes that the server's game sees when it decides whether to accept this client, such as a login ticket. At most
+    /// 16 KiB.
     pub fn credentials(self, credentials: impl Into<Vec<u8>>) -> Self {
         Self { credentials: credentials.into(), ..self }
     }
@@ -67,19 +69,19 @@ impl ClientConfig {
         Self { max_events: max_events.max(1), ..self }
     }
 
-    /// How many objects the client will hold. It leaves a server that sends more. Default: 1,048,576.
+    /// How many objects the client will hold. It disconnects from a server that sends more. Default: 1,048,576.
     pub fn max_objects(self, max_objects: usize) -> Self {
         Self { max_objects, ..self }
     }
 
-    /// About how much memory the client's objects may take, with their recent versions. It leaves a server that sends
-    /// more. Default: 1 GiB.
+    /// About how much memory the client's objects may take, with their recent versions. The client disconnects from a
+    /// server that sends more. Default: 1 GiB.
     pub fn max_state_bytes(self, max_state_bytes: usize) -> Self {
         Self { max_state_bytes, ..self }
     }
 
-    /// How many of the server's ticks may be lost in a row without a pause in what is shown, up to 30. Each adds a tick
-    /// to the delay of [`render_time`](crate::Client::render_time). Default: 1.
+    /// How many of the server's updates may be lost in a row without a pause in what is shown, up to 30. Each adds a
+    /// tick to the delay of [`render_time`](crate::Client::render_time). Default: 1.
     pub fn render_margin(self, ticks: u32) -> Self {
         Self { render_margin: ticks.min(MAX_RENDER_MARGIN), ..self }
     }

@@ -8,7 +8,7 @@ use crate::replicate::rpc::RpcMessage;
 use crate::replicate::state::{Change, End};
 use crate::{ClientId, Correction, DisconnectReason, NetId, Tick};
 
-/// What a client tells the game, in the order that it happened. Each `tick` is the server's tick of the update.
+/// What a client tells the game, in the order that it happened.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum ClientEvent<P: Protocol> {
@@ -21,7 +21,7 @@ pub enum ClientEvent<P: Protocol> {
     /// Everything that was in view on joining has arrived.
     #[non_exhaustive]
     Synced {
-        /// When the server knew.
+        /// The tick in which the server learned that everything had arrived.
         tick: Tick,
     },
     /// An object has arrived, with all its states.
@@ -33,14 +33,14 @@ pub enum ClientEvent<P: Protocol> {
         kind: Option<P::Kind>,
         /// Its owner.
         owner: Option<ClientId>,
-        /// Its parent, which has arrived before it. Only an object that is already destroyed or out of view, and comes
-        /// for its last state or its calls, may find that absent.
+        /// Its parent, which has arrived before it. The parent can be absent only if this object is already destroyed
+        /// or out of view, and is sent just for its last state or its calls.
         parent: Option<NetId>,
         /// Its key, if it was [placed in a map](crate::Server::spawn_placed).
         key: Option<u64>,
-        /// Whether it comes back from the cache. The events for what it gained and lost meanwhile follow.
+        /// Whether it returns from the client's cache. Events follow for the states that it gained and lost meanwhile.
         returned: bool,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
     /// An object has gained a state.
@@ -50,7 +50,7 @@ pub enum ClientEvent<P: Protocol> {
         id: NetId,
         /// The state, to compare with a [`State::ID`](crate::State::ID).
         state: StateId,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
     /// An object has lost a state.
@@ -60,7 +60,7 @@ pub enum ClientEvent<P: Protocol> {
         id: NetId,
         /// The state, to compare with a [`State::ID`](crate::State::ID).
         state: StateId,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
     /// An object has a new owner, or none.
@@ -70,7 +70,7 @@ pub enum ClientEvent<P: Protocol> {
         id: NetId,
         /// Its owner.
         owner: Option<ClientId>,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
     /// An object has a new parent, or none.
@@ -80,23 +80,23 @@ pub enum ClientEvent<P: Protocol> {
         id: NetId,
         /// Its parent.
         parent: Option<NetId>,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
-    /// A `notify` field has changed. Every update that came with it is applied.
+    /// A `notify` field has changed. Every update that came in the same packet has been applied.
     ///
-    /// A field raises none when it starts or stops being sent to this client, nor for this client's own writes.
+    /// A field raises no event when it starts or stops being sent to this client, or when this client writes it.
     #[non_exhaustive]
     Notify {
         /// The object.
         id: NetId,
-        /// The state and its field, with what this client read before and what it was sent.
+        /// The state and its field, with the value that this client read before and the new value.
         change: P::Notify,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
-    /// The server has overruled a state that this client [writes](crate::Client::set). All that it wrote to the state
-    /// before this arrived is void, and it reads the server's value until it writes again.
+    /// The server has overruled a state that this client [writes](crate::Client::set). Everything that the client wrote
+    /// to the state before this event is void. It reads the server's value until it writes again.
     #[non_exhaustive]
     Corrected {
         /// The object.
@@ -105,15 +105,16 @@ pub enum ClientEvent<P: Protocol> {
         state: StateId,
         /// Why. Of several corrections in one update, this is the last.
         cause: Correction,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
-    /// An object that ended as [`Cached`](EndReason::Cached) is forgotten. If it comes back, it does so as a new one.
+    /// An object that ended as [`Cached`](EndReason::Cached) has been dropped from the cache. If it comes back, it
+    /// arrives as a new object.
     #[non_exhaustive]
     Evicted {
         /// The object.
         id: NetId,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
     /// An object has ended. It can still be read until the next event is polled.
@@ -123,7 +124,7 @@ pub enum ClientEvent<P: Protocol> {
         id: NetId,
         /// Why.
         reason: EndReason,
-        /// When.
+        /// The server's tick of the update.
         tick: Tick,
     },
     /// A call is to run here.
@@ -138,7 +139,7 @@ pub enum ClientEvent<P: Protocol> {
         /// The RPC, and why.
         error: CallError,
     },
-    /// The connection has ended, or never came about. This is the last event. Objects can still be read as they were.
+    /// The connection has ended, or could not be made. This is the last event. Objects can still be read as they were.
     #[non_exhaustive]
     Disconnected {
         /// Why.
@@ -157,11 +158,11 @@ pub enum EndReason {
     /// It left this client's view and is in its [cache](crate::ServerConfig::client_cache). It will either return or be
     /// [evicted](ClientEvent::Evicted), so the game can keep its entity, switched off, until then.
     Cached,
-    /// The server let go of it, and the game may keep it as a local object.
+    /// The server has stopped replicating it, and the game may keep it as a local object.
     TornOff,
 }
 
-/// A [`ClientEvent`] before its types are known.
+/// A [`ClientEvent`] without the game's types. It is given them when it is polled.
 #[derive(Debug)]
 pub(super) enum Event {
     Connected(ClientId),
@@ -175,11 +176,11 @@ pub(super) enum Event {
     Disconnected(DisconnectReason),
 }
 
-impl EventQueue<Event> {
-    /// Where a replica reports its changes.
-    pub(super) fn reporter(&mut self) -> impl FnMut(NetId, Tick, Change) {
-        |id, tick, change| self.push(Event::Object(id, tick, change))
-    }
+pub(super) type Events = EventQueue<Event>;
+
+/// A callback that turns a replica's changes into events.
+pub(super) fn report_changes(events: &mut Events) -> impl FnMut(NetId, Tick, Change) {
+    |id, tick, change| events.push(Event::Object(id, tick, change))
 }
 
 impl<P: Protocol> ClientEvent<P> {

@@ -1,14 +1,11 @@
-//! Hooks that bring a client's wide counters to where years of running would have them, or make it lie.
+//! Test hooks that make a client lie about its protocol, or set its counters to where years of running would have them.
 
 use std::marker::PhantomData;
 
-use super::tick::Stage;
-use super::{Client, ClientConfig, Core};
-use crate::net::connection::{self, SendTick};
+use super::{Client, ClientConfig, Core, session};
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::protocol::tables::Tables;
-use crate::replicate::rpc;
 
 #[doc(hidden)]
 impl<P: Protocol> Client<P> {
@@ -22,14 +19,11 @@ impl<P: Protocol> Client<P> {
 
 #[doc(hidden)]
 impl<P> Client<P> {
-    /// Has a connection that has yet to carry a packet count packets, rounds, reliable messages, calls and requests from `count`.
-    /// The server must do the same.
+    /// Makes a connection that has carried no packet count packets, send ticks, reliable messages, calls and requests
+    /// from `count`. The server must do the same.
     pub fn __start_connection_at(&mut self, count: u64) {
-        if let Stage::Open(session) = &mut self.core.stage {
-            session.send_tick = SendTick(count);
-            connection::testing::start_at(&mut session.connection, count);
-            rpc::testing::start_calls_at(&mut session.calls_out, count);
-            rpc::testing::start_requests_at(&mut session.requests, count);
+        if let Some((open, _)) = self.core.session_mut() {
+            session::testing::start_at(open, count);
         }
     }
 }

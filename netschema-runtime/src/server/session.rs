@@ -109,7 +109,7 @@ impl Core {
         if let Some(remote) = self.roster.at_mut(index) {
             let ServerConfig { tick_rate, inputs_only, .. } = self.config;
             let rules = ServerParameters { tick_rate, periods: self.schedule.level_periods(), inputs_only };
-            let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, rules };
+            let welcome = Message::Welcome { client: remote.id, epoch: remote.epoch, parameters: rules };
             remote.stage = Stage::Welcomed(welcome.post(remote.connection.outbox_mut()));
             self.admitted += 1;
         }

@@ -1,18 +1,22 @@
-//! How long a client's frames take.
+//! Measures how long a client's frames take. An input may wait for a whole frame before it is given, and a packet
+//! before it is read.
 
-/// A frame is a stall if it is longer than this, in seconds, and than so many typical frames. The input clock does not
-/// allow for stalls, because that would add their length to the delay of every input.
+/// A frame is a stall if it is longer than `STALL_SECONDS` and than `STALL_FRAMES` typical frames. The input clock does
+/// not allow for stalls, because that would add their length to the delay of every input. A frame at 10 a second is not
+/// a stall.
 const STALL_SECONDS: f64 = 0.11;
 const STALL_FRAMES: f64 = 2.5;
 
-/// The longest frame is remembered for between one and two times this many seconds.
+/// The longest frame is remembered for between one and two times this many seconds, so that a hitch that recurs is
+/// allowed for.
 const MEMORY_SECONDS: f64 = 10.0;
 
-/// Until so many frames have been measured, the next one is expected to take this many seconds.
+/// Until this many frames have been measured, the next may take `FIRST_LONGEST` seconds, so that a slow client's first
+/// inputs are in time.
 const FIRST_FRAMES: u32 = 8;
 const FIRST_LONGEST: f64 = 0.1;
 
-/// All times are in seconds on the client's own clock.
+/// Statistics of recent frames. All times are in seconds on the client's own clock.
 #[derive(Debug)]
 pub(super) struct FrameTimes {
     now: f64,
@@ -31,7 +35,7 @@ impl Default for FrameTimes {
 }
 
 impl FrameTimes {
-    /// Moves on to a frame at `now`.
+    /// Advances to a frame at `now`.
     pub(super) fn advance(&mut self, now: f64) {
         self.last = (now - self.now).max(0.0);
         if self.last == 0.0 {

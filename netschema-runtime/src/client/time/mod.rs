@@ -1,22 +1,18 @@
-//! The three times that a client lives in.
+//! Clock synchronization: a client's three clocks.
 //!
-//! The server's clock is in the middle. The render clock runs behind it, by as much as updates take to arrive, and the
-//! input clock runs ahead, by as much as inputs do. All are counted in the server's ticks, with a fraction.
+//! The server clock estimates the server's present. The render clock runs behind it, by as long as updates take to
+//! arrive. The input clock runs ahead of it, by as long as inputs take. All three count the server's ticks, with a
+//! fraction, and all three are offsets from one [estimate](estimator) of when those ticks arrive.
+//!
+//! Each constant's comment says what it is for. Its exact value is tuned against the test suites `time` and
+//! `simulation`, so run both after any change.
 
-mod clock;
-mod estimate;
+mod downlink_clocks;
+mod estimator;
 mod frames;
-mod lead;
-mod playback;
-mod predict;
-mod predictable;
-mod stall;
-mod steer;
-mod track;
+mod input_clock;
+mod slew;
+mod timing;
 mod window;
 
-pub(crate) use clock::Clock;
-pub(crate) use lead::Lead;
-pub(crate) use playback::{Playback, Playing};
-pub use predict::{Predicted, Rollback, Step};
-pub use predictable::Predictable;
+pub(super) use timing::Timing;

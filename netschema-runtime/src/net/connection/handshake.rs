@@ -52,7 +52,7 @@ pub(crate) enum Message<'a> {
     Welcome {
         client: ClientId,
         epoch: Tick,
-        rules: ServerParameters,
+        parameters: ServerParameters,
     },
     /// The number of objects that were in view on joining, for the client's progress bar.
     Syncing {
@@ -76,7 +76,7 @@ impl<'a> Message<'a> {
             Self::Welcome {
                 client,
                 epoch,
-                rules: ServerParameters { tick_rate, periods: [near, mid, far], inputs_only },
+                parameters: ServerParameters { tick_rate, periods: [near, mid, far], inputs_only },
             } => {
                 let numbers = [client.0, tick_rate, near, mid, far].map(u32::to_le_bytes);
                 [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()]].concat()
@@ -105,7 +105,7 @@ impl<'a> Message<'a> {
                 Self::Welcome {
                     client,
                     epoch,
-                    rules: ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
+                    parameters: ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
                 }
             }
             4 => Self::Synced { tick: Tick(input.read()?) },
@@ -122,9 +122,9 @@ mod tests {
     #[test]
     fn a_welcome_needs_a_client_and_a_tick_that_can_be_counted_on_from() {
         let is_read = |epoch: u64, client: u32| {
-            let rules = [30u32, 1, 1, 1].map(u32::to_le_bytes);
+            let parameters = [30u32, 1, 1, 1].map(u32::to_le_bytes);
             Message::parse(
-                &[&[3][..], &epoch.to_le_bytes(), &client.to_le_bytes(), rules.as_flattened(), &[0]].concat(),
+                &[&[3][..], &epoch.to_le_bytes(), &client.to_le_bytes(), parameters.as_flattened(), &[0]].concat(),
             )
             .is_ok()
         };

@@ -1,6 +1,6 @@
-//! Writes that a correct client would not send, put straight into its stream.
+//! What the server does with writes that a correct client would not send. They are put straight into the client's
+//! stream.
 
-use super::tick::Stage;
 use crate::replicate::owner_write::{FieldSet, Write};
 use crate::sim::{Link, Simulation};
 use crate::value::codec::{QuantizeBuffer, quantize_into};
@@ -46,12 +46,12 @@ impl Scene {
         sim.server().set_owner(id, Some(owner)).unwrap();
         sim.settle().unwrap();
         while sim.server().poll_event().is_some() {}
-        let newest = sim.client(owner).core.replica.get(id).unwrap().object.newest();
+        let newest = sim.client(owner).core.replica().get(id).unwrap().object.newest();
         let write_epoch = newest.write_epoch_for(<Badge as State<Club>>::ID, owner).unwrap();
         Self { sim, owner, other, id, write_epoch }
     }
 
-    /// Has a client send a write, and gives what the server then reports.
+    /// Makes a client send a write, and returns the server's events.
     fn forge<S: State<Club>>(
         &mut self,
         client: ClientId,
@@ -60,14 +60,15 @@ impl Scene {
     ) -> Vec<ServerEvent<Club>> {
         let now = self.sim.now();
         let client = self.sim.client(client);
-        let (tables, mut buffer) = (&client.core.replica.tables, QuantizeBuffer::default());
+        let (session, tables) = client.core.session_mut().unwrap();
+        let mut buffer = QuantizeBuffer::default();
         let form = &tables.state(S::ID).form;
         let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
         quantize_into(&mut buffer, state, form).unwrap();
-        let Stage::Open(session) = &mut client.core.stage else { panic!("not connected") };
+
         let covered: FieldSet = tables.state(S::ID).switchable.iter().copied().collect();
         let write = Write { value: Snapshot::of_buffer(&buffer, defaults, form), edited: covered.clone(), covered };
-        session.writes.set(self.id, S::ID, write_epoch, write);
+        session.writes_mut().sender_mut().set(self.id, S::ID, write_epoch, write);
         session.send(&mut *client.transport, tables, now);
         self.sim.settle().unwrap();
         std::iter::from_fn(|| self.sim.server().poll_event()).collect()

@@ -1,4 +1,5 @@
-//! A client that never learns that it may forget a version, as with a server that keeps naming old baselines.
+//! How many versions a client keeps if it never learns that it may forget one, as with a server that keeps naming old
+//! baselines.
 
 use crate::sim::{Link, Simulation};
 use crate::world::store::Object;
@@ -13,11 +14,11 @@ struct Pile {
 
 crate::protocol! { #[net(crate = crate)] Attic { states: [Pile] } }
 
-/// What the client has of a pile of `len` words after so many `edits`.
-fn hoard(len: usize, edits: u64) -> Object {
+/// The client's copy of a list of `len` words, after `edits` changes.
+fn object_after_edits(len: usize, edits: u64) -> Object {
     let mut sim = Simulation::<Attic>::with_server(1, Server::new(ServerConfig::new().bandwidth(Bandwidth::Unlimited)));
     let client = sim.connect(Link::new()).unwrap();
-    sim.client(client).core.replica.keep_from(Tick(0));
+    sim.client(client).core.replica_mut().keep_from(Tick(0));
     let mut pile = Pile { words: vec![0; len] };
     let id = sim.server().spawn(&(pile.clone(),)).unwrap();
     sim.settle().unwrap();
@@ -27,15 +28,15 @@ fn hoard(len: usize, edits: u64) -> Object {
         sim.step();
     }
     assert!(sim.client(client).get(id) == Some(pile));
-    sim.client(client).core.replica.get(id).unwrap().object.clone()
+    sim.client(client).core.replica().get(id).unwrap().object.clone()
 }
 
 #[test]
 fn a_client_keeps_only_so_many_versions() {
-    assert_eq!(hoard(1, 4100).versions(), 4096);
+    assert_eq!(object_after_edits(1, 4100).versions(), 4096);
 }
 
 #[test]
 fn a_client_keeps_fewer_versions_of_large_values() {
-    assert_eq!(hoard(500_000, 70).versions(), (256 << 20) / 4_000_004);
+    assert_eq!(object_after_edits(500_000, 70).versions(), (256 << 20) / 4_000_004);
 }

@@ -1,4 +1,4 @@
-//! An object's state as it will be once the server has the client's inputs.
+//! Client-side prediction: an object's state as it will be once the server has run the client's inputs.
 
 use std::collections::VecDeque;
 
@@ -7,19 +7,19 @@ use crate::protocol::{InputOf, Protocol};
 use crate::replicate::input::HISTORY_TICKS;
 use crate::{Client, NetId, Tick, ValueError};
 
-/// Predicts an object that the client owns, by running the game's own step on its inputs.
+/// Predicts an object that the client owns, by running the game's own step on the client's inputs.
 ///
 /// `S` is one of the object's states, or a tuple of up to four. After each step it is
 /// [snapped](crate::Replicated::snap), as it is on a server that steps it in
-/// [`modify_snapped`](crate::Server::modify_snapped). A step that gives the same result on both sides then needs no correction until an
-/// input is lost, or the server does something that the step does not.
+/// [`modify_snapped`](crate::Server::modify_snapped). A step that gives the same result on both sides then needs no
+/// correction until an input is lost, or the server does something that the step does not.
 #[derive(Clone, Debug)]
 pub struct Predicted<S> {
     id: NetId,
     /// The state after each tick, from `first` on.
     states: VecDeque<S>,
     first: Tick,
-    /// The tick of the server's last word.
+    /// The tick of the last update from the server.
     confirmed: Option<Tick>,
     /// The last tick whose step changed anything.
     last_change: Tick,
@@ -37,15 +37,15 @@ pub struct Step {
     pub is_replay: bool,
 }
 
-/// The server disagreed, and the prediction was made anew from what it said.
+/// The server's state differed from the prediction, so the inputs were replayed from the server's state.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Rollback<S> {
-    /// The tick for which the server had something else.
+    /// The tick in which the server had a different state.
     pub tick: Tick,
-    /// The newest prediction as it was.
+    /// The newest prediction before the rollback.
     pub before: S,
-    /// What has taken its place, for the same tick. A game can fade out the difference.
+    /// The new prediction for the same tick. A game can fade out the difference.
     pub after: S,
 }
 
@@ -68,12 +68,12 @@ impl<S> Predicted<S> {
         self.id
     }
 
-    /// The newest prediction, unless the object is out of view or lacks the state.
+    /// The newest prediction, or `None` if the object is out of view or lacks the state.
     pub fn get(&self) -> Option<&S> {
         self.states.back()
     }
 
-    /// Why a step of the last [`update`](Self::update) left a state that does not fit its fields, if one did.
+    /// The error, if a step of the last [`update`](Self::update) left a state that does not fit its fields.
     ///
     /// That state keeps its value from before the step, as it does on a server whose [`set`](crate::Server::set) is
     /// refused. The other states of a tuple take the step.
@@ -86,8 +86,8 @@ impl<S> Predicted<S> {
         Tick(self.first.0.saturating_add(self.states.len().saturating_sub(1) as u64))
     }
 
-    /// Checks the prediction against what has arrived, rolls back and replays if they differ, and steps on to the newest
-    /// input. Call it once a frame, after [`Client::input`].
+    /// Checks the prediction against the server's newest state, rolls back and replays if they differ, and then steps
+    /// on to the newest input. Call it once a frame, after [`Client::input`].
     pub fn update<P: Protocol, I: InputOf<P>, M>(
         &mut self,
         client: &mut Client<P>,
@@ -102,37 +102,45 @@ impl<S> Predicted<S> {
         };
         self.error = None;
         let predicted = self.tick();
-        let before = if self.confirmed.replace(tick) == Some(tick) { None } else { self.confirm(client, tick) };
+        let before = if self.confirmed.replace(tick) == Some(tick) { None } else { self.reconcile(client, tick) };
+        // The replay stops at the tick that was predicted before, so that a rollback compares two values for one tick.
         self.run(client, predicted, predicted, &mut step);
         let rollback = before.zip(self.get()).map(|(before, after)| Rollback { tick, before, after: after.clone() });
         self.run(client, client.newest_input::<I>().unwrap_or(tick), predicted, &mut step);
-        // The server sends what changes, so it would never say that a predicted move did not happen.
-        if self.last_change > tick {
-            client.ask_after(self.id);
+        // The server sends only changes, so without a request it would never say that a predicted move did not happen.
+        if self.last_change > tick
+            && let Some(timing) = client.core.session_mut().and_then(|(session, _)| session.timing_mut())
+        {
+            timing.request_update(self.id);
         }
         rollback
     }
 
-    /// Starts anew from the server's state of `tick`, unless that was predicted right. If it was predicted wrong, returns
-    /// the newest prediction.
-    fn confirm<P: Protocol, M>(&mut self, client: &Client<P>, tick: Tick) -> Option<S>
+    /// Restarts from the server's state of `tick`, unless that state was predicted correctly. If it was predicted
+    /// wrongly, returns the newest prediction.
+    fn reconcile<P: Protocol, M>(&mut self, client: &Client<P>, tick: Tick) -> Option<S>
     where
         S: Predictable<P, M>,
     {
         let is_predicted = (self.first..=self.tick()).contains(&tick);
         self.states.drain(..(tick.since(self.first) as usize).min(self.states.len().saturating_sub(1)));
         self.first = tick;
-        let truth = S::read(client, self.id, self.states.front());
-        if is_predicted && truth.as_ref().zip(self.states.front()).is_some_and(|(truth, guess)| truth.agrees(guess)) {
+        let authoritative = S::read(client, self.id, self.states.front());
+        if is_predicted
+            && authoritative
+                .as_ref()
+                .zip(self.states.front())
+                .is_some_and(|(authoritative, predicted)| authoritative.agrees(predicted))
+        {
             return None;
         }
         let before = self.states.pop_back().filter(|_| is_predicted);
         self.states.clear();
-        self.states.extend(truth);
+        self.states.extend(authoritative);
         before
     }
 
-    /// Steps on to the tick `last`.
+    /// Steps on to the tick `last`. Steps up to the tick `predicted` are replays.
     fn run<P: Protocol, I: InputOf<P>, M>(
         &mut self,
         client: &Client<P>,
@@ -142,6 +150,7 @@ impl<S> Predicted<S> {
     ) where
         S: Predictable<P, M>,
     {
+        // Older inputs are not kept, so a long rest is skipped. That also bounds the work of one frame.
         if last.since(self.tick()) > HISTORY_TICKS {
             self.states.drain(..self.states.len().saturating_sub(1));
             self.first = Tick(last.0 - HISTORY_TICKS);
@@ -168,8 +177,8 @@ impl<S> Predicted<S> {
         }
     }
 
-    /// The prediction to draw in this frame: its `interpolate` fields are on their way from the tick before the newest
-    /// to that, so that they move smoothly at any frame rate.
+    /// The prediction to draw in this frame. Its `interpolate` fields are blended between the last two ticks, so that
+    /// they move smoothly at any frame rate.
     pub fn sample<P: Protocol, M>(&self, client: &Client<P>) -> Option<S>
     where
         S: Predictable<P, M>,

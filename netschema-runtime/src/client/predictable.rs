@@ -10,17 +10,20 @@ use crate::{Client, NetId};
     message = "`{Self}` cannot be predicted",
     note = "it must be a state of the protocol `{P}` that is `Clone`, or a tuple of two to four of those"
 )]
+/// A state of the protocol `P` that is `Clone`, or a tuple of two to four such states. `M` only tells those cases
+/// apart, and is always inferred.
 pub trait Predictable<P: Protocol, M>: Stepped<P, M> {}
 
 impl<P: Protocol, M, S: Stepped<P, M>> Predictable<P, M> for S {}
 
-/// What [`Predictable`] needs. It seals that trait, and keeps these names apart from those of `Replicated`.
+/// The methods behind [`Predictable`]. This trait is not exported, which seals that one and keeps these names from
+/// clashing with those of `Replicated`.
 pub trait Stepped<P: Protocol, M>: Clone {
     /// The newest value from the server, with the `skip` fields of `like`.
     fn read(client: &Client<P>, id: NetId, like: Option<&Self>) -> Option<Self>;
 
-    /// Snaps each state. One that does not fit goes back to its `previous` value, as it stays on a server whose `set`
-    /// was refused, and the first such error is returned.
+    /// Snaps each state, and returns the first error. A state that does not fit returns to its `previous` value, as on
+    /// a server whose `set` was refused.
     fn snap(&mut self, previous: &Self) -> Result<(), ValueError>;
 
     /// Whether both are the same when quantized.

@@ -1,0 +1,35 @@
+//! The part of a client's API that makes calls.
+
+use crate::Client;
+use crate::protocol::Protocol;
+use crate::protocol::rpc::{CallErrorKind, CallLoad, Dispatch, Outgoing, Peer, RequestId, ReturnPath, Sent};
+use crate::value::codec::check_finite;
+
+/// Calls.
+impl<P: Protocol> Client<P> {
+    /// How full the queue of calls to the server is.
+    pub fn call_load(&self) -> CallLoad {
+        self.core.session().map_or_else(CallLoad::default, |session| session.calls().load())
+    }
+}
+
+impl<P: Protocol> Peer for Client<P> {
+    type Protocol = P;
+}
+
+// The server disconnects a client that sends a number that is not finite, so the game is told here instead.
+impl<P> Dispatch for Client<P> {
+    fn dispatch(&mut self, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
+        check_finite(&self.core.tables().rpc(call.rpc).arguments.layout(), &call.args)?;
+        let target = call.target;
+        self.core.call(call).map_err(|failure| failure.kind(target))
+    }
+
+    fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
+        if let Some(layout) = self.core.tables().rpc(reply.rpc).reply {
+            check_finite(layout, &reply.args)?;
+        }
+        let target = reply.target;
+        self.core.reply(reply, back).map_err(|failure| failure.kind(target))
+    }
+}

@@ -1,0 +1,59 @@
+//! The part of a client's API that reads objects as they are to be shown.
+
+use crate::client::playback::PlayedObject;
+use crate::protocol::{Protocol, State};
+use crate::value::codec::LaneReader;
+use crate::world::store::Version;
+use crate::{Client, NetId, ViewTime};
+
+/// Interpolation. The client starts to keep the history for it when any of these methods is first used.
+impl<P: Protocol> Client<P> {
+    fn played(&self, id: NetId) -> Option<PlayedObject<'_>> {
+        self.core.playback().get(id, self.core.replica())
+    }
+
+    fn read_sample<S: State<P>, T>(
+        &self,
+        played: &PlayedObject<'_>,
+        read: impl FnOnce(&mut LaneReader<'_>) -> T,
+    ) -> Option<T> {
+        match self.own_write::<S>(played.id()) {
+            Some(mut lanes) => Some(read(&mut lanes)),
+            None => played.interpolation().read::<P, S, T>(self.core.tables(), Version::row_of, read),
+        }
+    }
+
+    /// An object's state at [its render time](Self::render_time_of). Its `interpolate` fields are between two updates,
+    /// and its other fields are as in the earlier update.
+    ///
+    /// Nothing is extrapolated. An object waits at its first update until the time reaches it, and at its last update
+    /// until the next arrives. An object that has ended can be sampled until the time passes its end. A state that this
+    /// client [writes](Self::set) is as it was written.
+    pub fn sample<S: State<P>>(&self, id: NetId) -> Option<S> {
+        self.read_sample::<S, _>(&self.played(id)?, S::dequantize)
+    }
+
+    /// [Samples](Self::sample) into the game's own copy of a state, keeping its `skip` fields. Returns whether there
+    /// was a sample.
+    pub fn sample_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
+        let read = |lanes: &mut LaneReader<'_>| state.dequantize_into(lanes);
+        self.played(id).and_then(|played| self.read_sample::<S, _>(&played, read)).is_some()
+    }
+
+    /// Every object that [is shown](Self::is_shown) and has the state `S`, with a [sample](Self::sample) of it.
+    pub fn samples<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
+        let shown = self.core.playback().iter(self.core.replica()).filter(PlayedObject::has_appeared);
+        shown.filter_map(|played| Some((played.id(), self.read_sample::<S, _>(&played, S::dequantize)?)))
+    }
+
+    /// Whether an object's render time is between the tick in which it came into view and the tick of its end.
+    pub fn is_shown(&self, id: NetId) -> bool {
+        self.played(id).is_some_and(|played| played.has_appeared())
+    }
+
+    /// The moment at which an object is sampled. It is the [render time](Self::render_time), or earlier if the object
+    /// is not updated in every tick. It never goes back.
+    pub fn render_time_of(&self, id: NetId) -> Option<ViewTime> {
+        Some(ViewTime::at(self.played(id)?.time()))
+    }
+}

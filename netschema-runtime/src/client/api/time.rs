@@ -1,0 +1,59 @@
+//! The part of a client's API that is about time and inputs.
+
+use crate::protocol::{InputOf, Protocol};
+use crate::replicate::input::Timeline;
+use crate::{Client, InputError, InputStats, Tick, TickInput, ViewTime};
+
+/// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless the client is
+/// connected. They follow the pace at which the server really runs, and they stop once it has been silent for too long.
+impl<P: Protocol> Client<P> {
+    /// An estimate of the server's time.
+    pub fn server_time(&self) -> Option<ViewTime> {
+        Some(ViewTime::at(self.core.timing()?.server_time()))
+    }
+
+    /// The moment to show. It is far enough behind the server's time that the updates for it have arrived, despite
+    /// jitter.
+    pub fn render_time(&self) -> Option<ViewTime> {
+        Some(ViewTime::at(self.core.timing()?.render_time()))
+    }
+
+    /// The moment that inputs are given for. It is far enough ahead of the server's time that they arrive in time. This
+    /// clock starts with the first [`input`](Self::input).
+    pub fn input_time(&self) -> Option<ViewTime> {
+        Some(ViewTime::at(self.core.timing()?.input_time()?))
+    }
+}
+
+/// Inputs.
+impl<P: Protocol> Client<P> {
+    /// Gives the player's controls. Call it once a frame, at any frame rate, between `receive` and `send`.
+    ///
+    /// The controls go to each tick that has come due since the last call and can still be reached. The number of those
+    /// ticks is returned. A `pulse` field that is set goes to exactly one tick, and waits if no tick is free. Controls
+    /// that do not fit their fields are an error, and are not sent.
+    pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
+        let view_time = self.core.view_time();
+        let (session, tables) = self.core.session_mut().ok_or(InputError::NotConnected)?;
+        session.timing_mut().ok_or(InputError::NotConnected)?.give_input(input, I::ID, view_time, tables)
+    }
+
+    /// How early or late this client's inputs reach the server, according to the server's reports so far.
+    pub fn input_stats(&self) -> Option<InputStats> {
+        self.core.timing()?.inputs()?.stats()
+    }
+
+    /// What the server will read in `tick` if nothing is lost. The last 512 ticks are kept.
+    pub fn input_at<I: InputOf<P>>(&self, tick: Tick) -> Option<TickInput<I>> {
+        self.timeline::<I>()?.get(tick, self.core.tables().input(I::ID))
+    }
+
+    /// The last tick that has been given an input of the type `I`.
+    pub fn newest_input<I: InputOf<P>>(&self) -> Option<Tick> {
+        self.timeline::<I>()?.newest()
+    }
+
+    fn timeline<I: InputOf<P>>(&self) -> Option<&Timeline> {
+        self.core.timing()?.inputs()?.timeline(I::ID)
+    }
+}

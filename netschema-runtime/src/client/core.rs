@@ -1,0 +1,270 @@
+//! The untyped core of a client: the life of its connection, and all that outlasts the connection.
+//!
+//! It knows the protocol only as tables, so it is compiled once and not for each game.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::ClientConfig;
+use super::event::{Event, Events};
+use super::playback::Playback;
+use super::session::{Membership, Session};
+use super::time::Timing;
+use crate::net::connection::handshake::MAX_CREDENTIALS_BYTES;
+use crate::net::connection::{CloseHandshake, ControlDatagram};
+use crate::net::transport::{PeerId, Transport, TransportEvent};
+use crate::protocol::rpc::{Failure, Outgoing, RequestId, ReturnPath, Sent};
+use crate::protocol::tables::Tables;
+use crate::replicate::rpc::{MessageType, RpcMessage};
+use crate::replicate::state::{Change, Replica};
+use crate::value::codec::QuantizeBuffer;
+use crate::value::form::RowFormat;
+use crate::value::heap::Row;
+use crate::{ClientId, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
+
+/// The life of a connection. The stages come in this order, except that a transport which connects only after the game
+/// has left goes through `Closing` once more.
+#[derive(Debug)]
+enum Stage {
+    /// Waiting for the transport. The timeout runs from the first `send`.
+    Connecting {
+        since: Option<Instant>,
+    },
+    Open(Box<Session>),
+    Closing(PeerId, CloseHandshake),
+    Closed,
+}
+
+pub(super) struct Core {
+    config: ClientConfig,
+    stage: Stage,
+    /// The newest tick heard from the server.
+    tick: Tick,
+    replica: Replica,
+    playback: Playback,
+    events: Events,
+    /// The despawn that was polled last. The game may read that object until its next poll.
+    polled_despawn: Option<(NetId, Tick)>,
+    end_reason: Option<DisconnectReason>,
+}
+
+impl Core {
+    pub(super) fn new(tables: Tables, config: ClientConfig) -> Self {
+        let mut core = Self {
+            stage: Stage::Connecting { since: None },
+            tick: Tick(0),
+            replica: Replica::new(Arc::new(tables), config.max_objects, config.max_state_bytes),
+            playback: Playback::default(),
+            events: Events::new(config.max_events),
+            polled_despawn: None,
+            end_reason: None,
+            config,
+        };
+        if core.config.credentials.len() > MAX_CREDENTIALS_BYTES {
+            let reason = format!("credentials of more than {MAX_CREDENTIALS_BYTES} bytes");
+            core.disconnect(DisconnectReason::Refused(reason));
+        }
+        core
+    }
+
+    #[inline]
+    pub(super) fn replica(&self) -> &Replica {
+        &self.replica
+    }
+
+    #[cfg(all(test, feature = "derive"))]
+    pub(super) fn replica_mut(&mut self) -> &mut Replica {
+        &mut self.replica
+    }
+
+    #[inline]
+    pub(super) fn tables(&self) -> &Tables {
+        &self.replica.tables
+    }
+
+    pub(super) fn playback(&self) -> &Playback {
+        &self.playback
+    }
+
+    pub(super) fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    pub(super) fn end_reason(&self) -> Option<&DisconnectReason> {
+        self.end_reason.as_ref()
+    }
+
+    pub(super) fn session(&self) -> Option<&Session> {
+        if let Stage::Open(session) = &self.stage { Some(session) } else { None }
+    }
+
+    /// The session, together with the tables that most of its methods need.
+    pub(super) fn session_mut(&mut self) -> Option<(&mut Session, &Tables)> {
+        if let Stage::Open(session) = &mut self.stage { Some((session, &self.replica.tables)) } else { None }
+    }
+
+    pub(super) fn membership(&self) -> Option<Membership> {
+        self.session()?.membership()
+    }
+
+    pub(super) fn timing(&self) -> Option<&Timing> {
+        self.session()?.timing()
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        matches!(self.stage, Stage::Closed) || self.session().is_some_and(Session::is_settled)
+    }
+
+    /// The moment that the game is showing. Calls and inputs carry it, so that the server can rewind to it.
+    pub(super) fn view_time(&self) -> ViewTime {
+        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(self.playback.shown(timing.render_time())))
+    }
+
+    pub(super) fn poll_event(&mut self) -> Option<Event> {
+        if let Some((id, tick)) = self.polled_despawn.take() {
+            self.replica.release(id, tick);
+        }
+        let event = self.events.pop()?;
+        if let Event::Object(id, tick, Change::Ended(_)) = event {
+            self.polled_despawn = Some((id, tick));
+        }
+        Some(event)
+    }
+
+    pub(super) fn receive(&mut self, transport: &mut dyn Transport, now: Instant) {
+        self.replica.begin_pass();
+        if let Stage::Open(session) = &mut self.stage {
+            session.writes_mut().begin_receive();
+        }
+        transport.receive(now, &mut |event| self.on_transport_event(event, now));
+        if let Stage::Open(session) = &mut self.stage
+            && let Some(membership) = session.membership()
+            && let Some(render) = session.advance_clocks(self.config.render_margin, now)
+        {
+            self.playback.advance(&mut self.replica, render, membership.parameters, self.tick);
+        }
+    }
+
+    fn on_transport_event(&mut self, event: TransportEvent<'_>, now: Instant) {
+        match (event, &mut self.stage) {
+            (TransportEvent::Connected { peer, .. }, Stage::Connecting { .. }) => {
+                self.stage = Stage::Open(Box::new(Session::new(peer, &self.config, &self.replica.tables, now)));
+            }
+            // The game gave up before the transport connected. Telling the server saves it waiting for a timeout.
+            (TransportEvent::Connected { peer, .. }, Stage::Closed) => {
+                self.stage = Stage::Closing(peer, CloseHandshake::new(&DisconnectReason::Left));
+            }
+            (TransportEvent::Datagram { bytes, .. }, Stage::Open(session)) => match ControlDatagram::parse(bytes) {
+                Some(ControlDatagram::Close(reason)) => self.end(reason, Some(CloseHandshake::reply())),
+                Some(_) => {}
+                None => match session.on_packet(bytes, &mut self.replica, &mut self.events, now) {
+                    Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
+                    Err(malformed) => self.disconnect(malformed.into()),
+                },
+            },
+            (TransportEvent::Datagram { bytes, .. }, Stage::Closing(_, close)) => close.receive(bytes),
+            (TransportEvent::Closed { .. }, Stage::Closing(..)) => self.stage = Stage::Closed,
+            (TransportEvent::Closed { error, .. }, _) => self.end(DisconnectReason::of_transport(error), None),
+            _ => {}
+        }
+    }
+
+    pub(super) fn send(&mut self, transport: &mut dyn Transport, now: Instant) {
+        self.check_timeouts(now);
+        match &mut self.stage {
+            Stage::Open(session) => {
+                session.prepare_send(self.config.request_timeout, &self.replica, &mut self.events, now);
+                session.send(transport, &self.replica.tables, now);
+            }
+            Stage::Closing(peer, close) => {
+                if !close.send(transport, *peer, now) {
+                    self.stage = Stage::Closed;
+                }
+            }
+            Stage::Connecting { .. } | Stage::Closed => {}
+        }
+        transport.flush(now);
+    }
+
+    fn check_timeouts(&mut self, now: Instant) {
+        let timeout = self.config.timeout;
+        let has_timed_out = match &mut self.stage {
+            Stage::Connecting { since } => now.saturating_duration_since(*since.get_or_insert(now)) > timeout,
+            Stage::Open(session) => session.has_timed_out(now, timeout),
+            Stage::Closing(..) | Stage::Closed => false,
+        };
+        if has_timed_out {
+            self.disconnect(DisconnectReason::TimedOut);
+        } else if self.session().is_some() && self.events.is_full() && self.events.note_held_back(now) > timeout {
+            // A game that polls nothing will not see the event either, so the reason is logged too.
+            tracing::error!("{}", DisconnectReason::ClientNotPolling);
+            self.disconnect(DisconnectReason::ClientNotPolling);
+        }
+    }
+
+    /// Ends the connection from this side, and tells the server why.
+    pub(super) fn disconnect(&mut self, reason: DisconnectReason) {
+        let close = CloseHandshake::new(&reason);
+        self.end(reason, Some(close));
+    }
+
+    /// Ends the connection, unless it has ended already. `Disconnected` is therefore raised once, as the last event.
+    fn end(&mut self, reason: DisconnectReason, close: Option<CloseHandshake>) {
+        self.stage = match &mut self.stage {
+            Stage::Closing(..) | Stage::Closed => return,
+            Stage::Connecting { .. } => Stage::Closed,
+            Stage::Open(session) => {
+                session.calls_mut().abandon_requests(&mut self.events);
+                close.map_or(Stage::Closed, |close| Stage::Closing(session.peer(), close))
+            }
+        };
+        debug_assert!(self.end_reason.is_none());
+        self.end_reason = Some(reason.clone());
+        self.events.push(Event::Disconnected(reason));
+    }
+
+    /// Writes a state. `quantize` and `requantize` are all that depends on the state's type.
+    pub(super) fn set(
+        &mut self,
+        id: NetId,
+        state: StateId,
+        quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat) -> Result<(), Error>,
+        requantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>) -> bool,
+    ) -> Result<(), Error> {
+        let table = self.replica.tables.state(state);
+        if !table.is_owned {
+            return Err(Error::ServerAuthority { state: table.name });
+        }
+        let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
+        let membership = session.membership();
+        session.writes_mut().set((id, state), membership, &mut self.replica, quantize, requantize)
+    }
+
+    pub(super) fn call(&mut self, call: Outgoing) -> Result<(Sent, RequestId), Failure> {
+        let call = self.timestamp(call);
+        let (session, id) = calling_session(&mut self.stage)?;
+        session.calls_mut().call(call, id, &self.replica, &mut self.events)
+    }
+
+    pub(super) fn reply(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), Failure> {
+        let reply = self.timestamp(reply).in_return(MessageType::Reply, back);
+        let (session, _) = calling_session(&mut self.stage)?;
+        session.calls_mut().reply(reply)
+    }
+
+    fn timestamp(&self, call: Outgoing) -> RpcMessage {
+        // A server with nothing to send is silent, so the view time can be past the newest tick heard. The wire format
+        // needs the call's tick to be no earlier than its view time.
+        let view_time = self.view_time();
+        let mut call = RpcMessage::new(call, self.tick.max(Tick(view_time.as_ticks().ceil() as u64)));
+        call.info.view_time = view_time;
+        call
+    }
+}
+
+/// The session and this client's id, if the server accepts calls from it.
+fn calling_session(stage: &mut Stage) -> Result<(&mut Session, ClientId), Failure> {
+    let Stage::Open(session) = stage else { return Err(Failure::NotConnected) };
+    let membership = session.membership().ok_or(Failure::NotConnected)?;
+    if membership.parameters.inputs_only { Err(Failure::NotAllowed) } else { Ok((session, membership.id)) }
+}

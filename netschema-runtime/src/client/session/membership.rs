@@ -1,0 +1,28 @@
+//! What a client learns when the server welcomes it.
+
+use crate::net::connection::SendTick;
+use crate::net::connection::handshake::ServerParameters;
+use crate::replicate::state::Replica;
+use crate::world::store::WriteEpoch;
+use crate::{ClientId, NetId, StateId, Tick};
+
+/// The content of the server's welcome.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::client) struct Membership {
+    pub id: ClientId,
+    /// The server's tick at its send tick 0.
+    pub epoch: Tick,
+    pub parameters: ServerParameters,
+}
+
+impl Membership {
+    /// The server's tick in which it sent a packet.
+    pub(super) fn tick_of(&self, send_tick: SendTick) -> Tick {
+        Tick(self.epoch.0.saturating_add(send_tick.0))
+    }
+
+    /// The current write epoch of a state, if this client may write that state.
+    pub(in crate::client) fn write_epoch(&self, replica: &Replica, id: NetId, state: StateId) -> Option<WriteEpoch> {
+        replica.in_view(id)?.object.newest().write_epoch_for(state, self.id)
+    }
+}

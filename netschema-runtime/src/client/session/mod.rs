@@ -1,0 +1,287 @@
+//! A client's open connection: the handshake, and the order in which the streams read and write packets.
+
+mod calls;
+mod membership;
+#[cfg(feature = "__testing")]
+pub(super) mod testing;
+mod writes;
+
+use std::time::{Duration, Instant};
+
+use calls::Calls;
+pub(super) use membership::Membership;
+use writes::OwnerWrites;
+
+use super::ClientConfig;
+use super::event::{Event, Events, report_changes};
+use super::time::Timing;
+use crate::Tick;
+use crate::base::bits::{BitReader, Malformed};
+use crate::net::connection::handshake::{self, Message};
+use crate::net::connection::{
+    Connection, ControlDatagram, Frame, PacketBuffer, PacketSink, Quota, SendTick, StreamId, WIRE_VERSION,
+};
+use crate::net::transport::{PeerId, Transport};
+use crate::protocol::tables::Tables;
+use crate::replicate::input::InputReport;
+use crate::replicate::state::Replica;
+
+const UNEXPECTED: Malformed = Malformed("something that a server may not send at this stage");
+
+/// How far the arrival of what was in view on joining has got.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum InitialSync {
+    NotStarted,
+    Expecting { objects: u32 },
+    Done,
+}
+
+/// All that lasts only as long as the connection. The objects outlast it, so they are passed in.
+#[derive(Debug)]
+pub(super) struct Session {
+    peer: PeerId,
+    connection: Connection,
+    /// Whether a packet has come from the server, which shows that it has seen our [`ControlDatagram::Connect`].
+    has_heard_server: bool,
+    /// `None` until the welcome.
+    membership: Option<Membership>,
+    /// `None` until the end of the `receive` that brought the welcome, so that the clocks start from the newest tick.
+    timing: Option<Timing>,
+    sync: InitialSync,
+    writes: OwnerWrites,
+    calls: Calls,
+    /// The next send tick. A `send` without a packet is not counted, or a high frame rate would use up the counter's
+    /// window.
+    send_tick: SendTick,
+    buffer: PacketBuffer,
+}
+
+impl Session {
+    pub(super) fn new(peer: PeerId, config: &ClientConfig, tables: &Tables, now: Instant) -> Self {
+        let mut connection = Connection::new(config.bandwidth, now);
+        let hello = Message::Hello { fingerprint: tables.fingerprint, credentials: &config.credentials };
+        hello.post(connection.outbox_mut());
+        Self {
+            peer,
+            connection,
+            has_heard_server: false,
+            membership: None,
+            timing: None,
+            sync: InitialSync::NotStarted,
+            writes: OwnerWrites::default(),
+            calls: Calls::default(),
+            send_tick: SendTick(0),
+            buffer: PacketBuffer::default(),
+        }
+    }
+
+    pub(super) fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    pub(super) fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    pub(super) fn membership(&self) -> Option<Membership> {
+        self.membership
+    }
+
+    pub(super) fn sync(&self) -> InitialSync {
+        self.sync
+    }
+
+    pub(super) fn timing(&self) -> Option<&Timing> {
+        self.timing.as_ref()
+    }
+
+    pub(super) fn timing_mut(&mut self) -> Option<&mut Timing> {
+        self.timing.as_mut()
+    }
+
+    pub(super) fn writes(&self) -> &OwnerWrites {
+        &self.writes
+    }
+
+    pub(super) fn writes_mut(&mut self) -> &mut OwnerWrites {
+        &mut self.writes
+    }
+
+    pub(super) fn calls(&self) -> &Calls {
+        &self.calls
+    }
+
+    pub(super) fn calls_mut(&mut self) -> &mut Calls {
+        &mut self.calls
+    }
+
+    /// The newest tick heard from the server.
+    pub(super) fn server_tick(&self) -> Option<Tick> {
+        Some(self.membership?.tick_of(self.connection.peer_send_tick()))
+    }
+
+    /// Whether the client has joined, and has nothing left to send or to be acknowledged.
+    pub(super) fn is_settled(&self) -> bool {
+        self.membership.is_some() && self.connection.is_idle() && self.calls.is_idle() && self.writes.sender().is_idle()
+    }
+
+    pub(super) fn has_timed_out(&self, now: Instant, timeout: Duration) -> bool {
+        self.connection.has_timed_out(now, self.send_tick, timeout)
+    }
+
+    /// Advances the clocks to a frame at `now`, after that frame's packets have been read. Returns the render time.
+    pub(super) fn advance_clocks(&mut self, render_margin: u32, now: Instant) -> Option<f64> {
+        let (tick_rate, heard) = (self.membership?.parameters.tick_rate, self.server_tick()?);
+        let timing = self.timing.get_or_insert_with(|| Timing::new(tick_rate, render_margin, heard, now));
+        timing.advance(now, heard, &self.connection);
+        Some(timing.render_time())
+    }
+
+    /// Reads a packet into `replica`, and raises its events.
+    pub(super) fn on_packet(
+        &mut self,
+        bytes: &[u8],
+        replica: &mut Replica,
+        events: &mut Events,
+        now: Instant,
+    ) -> Result<(), Malformed> {
+        let Some(mut packet) = self.connection.begin_read(bytes, now)? else { return Ok(()) };
+        self.has_heard_server = true;
+        // This is checked once, so that a packet is not refused halfway for the events that it has raised itself.
+        let busy = events.is_full();
+        while let Some(frame) = packet.next_frame(busy)? {
+            let input = &mut packet.input;
+            match (frame, self.membership) {
+                (Frame::Run, Some(membership)) => {
+                    replica.read_run(input, membership.tick_of(packet.send_tick), &mut report_changes(events))?
+                }
+                (Frame::Token, Some(_)) => replica.tokens.read(input)?,
+                (Frame::Call, Some(_)) => self.calls.read(input, &replica.tables, now)?,
+                (Frame::Fragment, membership) => {
+                    let quota = match membership {
+                        Some(_) => Quota::streams(replica.tables.max_call_bytes).and(replica.max_bytes),
+                        None => handshake::HELLO,
+                    };
+                    if let Some((stream, bytes)) = self.connection.read_fragment(input, quota)? {
+                        self.on_message(stream, &bytes, replica, events, now)?;
+                    }
+                }
+                (Frame::Input, Some(membership)) => {
+                    let report = InputReport::read(input, membership.tick_of(packet.send_tick))?;
+                    if let Some(timing) = &mut self.timing {
+                        timing.on_report(report, &replica.tables);
+                    }
+                }
+                (Frame::Ping, _) => {}
+                (_, None) => return Err(UNEXPECTED),
+            }
+        }
+        self.connection.finish_read(&packet);
+
+        // The order of what follows is promised to the game. Notifications come once all of the packet's state is
+        // applied, calls come after the state that they need, and despawns come last so that those calls find a target.
+        if let Some(membership) = self.membership {
+            for revision in &replica.revisions {
+                self.writes.on_revision(revision, membership.id, replica, events);
+            }
+        }
+        replica.revisions.clear();
+        self.calls.release(replica, events, now);
+        replica.apply_ends(&mut report_changes(events));
+        Ok(())
+    }
+
+    fn on_message(
+        &mut self,
+        stream: StreamId,
+        bytes: &[u8],
+        replica: &mut Replica,
+        events: &mut Events,
+        now: Instant,
+    ) -> Result<(), Malformed> {
+        match (stream, self.membership) {
+            (StreamId::Handshake, _) => self.on_handshake(Message::parse(bytes)?, &replica.tables, events),
+            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut report_changes(events)),
+            (StreamId::Call, Some(_)) => self.calls.read(&mut BitReader::new(bytes), &replica.tables, now),
+            (_, None) => Err(UNEXPECTED),
+        }
+    }
+
+    fn on_handshake(&mut self, message: Message<'_>, tables: &Tables, events: &mut Events) -> Result<(), Malformed> {
+        match (message, self.membership) {
+            // A server that kept asking could otherwise fill the outbox with manifests.
+            (Message::ManifestWanted, None) if self.connection.outbox().len() <= 1 => {
+                Message::Manifest(&tables.protocol.manifest().to_bytes()).post(self.connection.outbox_mut());
+            }
+            (Message::Welcome { client, epoch, parameters }, None) if parameters.tick_rate > 0 => {
+                self.membership = Some(Membership { id: client, epoch, parameters });
+                events.push(Event::Connected(client));
+            }
+            (Message::Syncing { objects }, Some(_)) => {
+                // Reliable messages are unordered, so `Synced` may have come first.
+                if matches!(self.sync, InitialSync::NotStarted) {
+                    self.sync = InitialSync::Expecting { objects };
+                }
+            }
+            (Message::Synced { tick }, Some(_)) => {
+                self.sync = InitialSync::Done;
+                events.push(Event::Synced(tick));
+            }
+            _ => return Err(UNEXPECTED),
+        }
+        Ok(())
+    }
+
+    /// Brings the streams up to date before a [`send`](Self::send): with the outcomes of packets, with the writes that
+    /// have become void, and with the game's new calls.
+    pub(super) fn prepare_send(
+        &mut self,
+        request_timeout: Duration,
+        replica: &Replica,
+        events: &mut Events,
+        now: Instant,
+    ) {
+        let writes = self.writes.sender_mut();
+        while let Some(outcome) = self.connection.poll_outcome(now) {
+            writes.on_outcome(&outcome, self.connection.outbox());
+        }
+        self.calls.settle(writes, self.connection.outbox());
+        if let Some(membership) = self.membership {
+            writes.remove_void(|id, state| membership.write_epoch(replica, id, state));
+        }
+        self.calls.flush(writes, self.send_tick, &replica.tables, self.connection.outbox_mut());
+        self.calls.time_out_requests(request_timeout, &replica.tables, events, now);
+    }
+
+    /// Builds this frame's packets, and hands them to the transport.
+    pub(super) fn send(&mut self, transport: &mut dyn Transport, tables: &Tables, now: Instant) {
+        if self.membership.is_none() {
+            self.connection.retransmit_handshake(now);
+        }
+        let (peer, mut needs_connect) = (self.peer, !self.has_heard_server);
+        let (capacity, overhead) = (transport.capacity(peer), transport.overhead(peer));
+        let emit = &mut |bytes: &[u8]| {
+            if std::mem::take(&mut needs_connect) {
+                transport.send(peer, &ControlDatagram::Connect { version: WIRE_VERSION }.to_bytes());
+            }
+            transport.send(peer, bytes);
+        };
+        let sink = PacketSink { capacity, overhead, buffer: &mut self.buffer, emit };
+        let (mut packets, outbox) = self.connection.packet_builder(self.send_tick, now, sink);
+
+        // Inputs and unreliable calls go first, because they are worthless if they wait.
+        if let Some(timing) = &mut self.timing {
+            timing.write_inputs(&mut packets, tables);
+        }
+        self.calls.write(&mut packets, tables, outbox);
+        let writes = self.writes.sender_mut();
+        if writes.is_due() {
+            // Reliable messages and writes each get half of the rest if they want it, so that neither starves.
+            let half = packets.allowance() / 2;
+            outbox.write(&mut packets, half);
+            writes.write(self.send_tick, &mut packets, outbox, tables);
+        }
+        outbox.write(&mut packets, 0);
+        self.send_tick.0 += u64::from(packets.finish() > 0);
+    }
+}
