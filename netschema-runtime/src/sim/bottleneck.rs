@@ -1,4 +1,4 @@
-//! The narrowest place in one direction of a simulated link: its policer and its queue. Links can share one.
+//! The policer and the queue in one direction of a simulated link. Several links can share them.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -8,15 +8,15 @@ use super::link::Policer;
 
 #[derive(Default)]
 pub(super) struct Bottleneck {
-    /// The latest time that a datagram came. Clients run one after another, so their times are not in order.
+    /// The latest time at which a datagram came. Clients are run one after another, so their times are not in order.
     now: Duration,
     /// How far the policer's bucket is from full, in bytes.
     used_tokens: f64,
-    queue: VecDeque<Waiting>,
+    queue: VecDeque<QueuedDatagram>,
     queued_bytes: usize,
 }
 
-struct Waiting {
+struct QueuedDatagram {
     bytes: usize,
     /// When its first byte leaves, and when its last has left.
     start: Duration,
@@ -24,7 +24,7 @@ struct Waiting {
 }
 
 impl Bottleneck {
-    /// When the last of `bytes` has left, or `None` if they are dropped.
+    /// When a datagram of `bytes` has completely left, or `None` if it is dropped.
     pub(super) fn pass(&mut self, link: &Link, now: Duration, bytes: usize) -> Option<Duration> {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
@@ -40,7 +40,7 @@ impl Bottleneck {
         }
         let Some(bytes_per_second) = link.bandwidth_at(start) else { return Some(start) };
         let end = start + Duration::from_secs(bytes as u64).checked_div(bytes_per_second)?;
-        self.queue.push_back(Waiting { bytes, start, end });
+        self.queue.push_back(QueuedDatagram { bytes, start, end });
         self.queued_bytes += bytes;
         Some(end)
     }
@@ -57,7 +57,7 @@ impl Bottleneck {
 
     /// The bytes that have not left yet.
     fn backlog(&self) -> usize {
-        let gone = |first: &Waiting| {
+        let gone = |first: &QueuedDatagram| {
             let (done, whole) = (self.now.saturating_sub(first.start), first.end - first.start);
             (first.bytes as u128 * done.as_nanos() / whole.as_nanos().max(1)) as usize
         };

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent};
 
-/// How a simulated client's machine runs.
+/// A simulated client's frame rate and clock drift.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Frames {
@@ -14,24 +14,25 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// So many frames in each of the server's seconds, from 1 to 1,000.
+    /// This many frames in each of the server's seconds, from 1 to 1,000.
     pub fn per_second(rate: u32) -> Self {
         Self { rate: rate.clamp(1, 1000).into(), unevenness: 0.0, speed: 1.0 }
     }
 
-    /// Makes each frame longer or shorter by a random part of its length, up to `fraction`, which is at most 0.9.
+    /// Makes each frame longer or shorter by a random part of its length, up to `fraction`. The fraction is at most
+    /// 0.9.
     pub fn uneven(self, fraction: f64) -> Self {
         Self { unevenness: if fraction > 0.0 { fraction.min(0.9) } else { 0.0 }, ..self }
     }
 
-    /// Has the client's clock gain this fraction on the server's, or lose it if negative. It is at most a half.
+    /// Makes the client's clock run fast by this fraction, or slow if it is negative. It is at most a half either way.
     pub fn drift(self, fraction: f64) -> Self {
         Self { speed: if fraction.is_nan() { 1.0 } else { 1.0 + fraction.clamp(-0.5, 0.5) }, ..self }
     }
 }
 
-/// A machine that runs at some [`Frames`], and whose clock was right at its start.
-pub(super) struct Machine {
+/// Schedules a client's frames, and gives their times on that client's drifting clock.
+pub(super) struct FrameClock {
     frames: Frames,
     start: Instant,
     /// The true time from the start to the next frame.
@@ -39,12 +40,12 @@ pub(super) struct Machine {
     rng: fastrand::Rng,
 }
 
-impl Machine {
+impl FrameClock {
     pub(super) fn new(frames: Frames, start: Instant, mut rng: fastrand::Rng) -> Self {
         Self { frames, start, next: Duration::from_secs_f64(rng.f64() / frames.rate), rng }
     }
 
-    /// What its clock reads in its next frame, unless that is after the true time `until`.
+    /// The local time of the next frame, unless that frame comes after the true time `until`.
     pub(super) fn next_frame(&mut self, until: Instant) -> Option<Instant> {
         let Frames { rate, unevenness, speed } = self.frames;
         let local = (self.start + self.next <= until).then(|| self.start + self.next.mul_f64(speed))?;
@@ -52,25 +53,25 @@ impl Machine {
         Some(local)
     }
 
-    /// Has a transport that goes by the true time take this machine's.
-    pub(super) fn wire<T: Transport>(&self, transport: T) -> impl Transport + use<T> {
-        Drifting { transport, start: self.start, speed: self.frames.speed }
+    /// Lets a transport that runs on the true time be called with this client's local time.
+    pub(super) fn wrap<T: Transport>(&self, transport: T) -> impl Transport + use<T> {
+        DriftingTransport { transport, start: self.start, speed: self.frames.speed }
     }
 }
 
-struct Drifting<T> {
+struct DriftingTransport<T> {
     transport: T,
     start: Instant,
     speed: f64,
 }
 
-impl<T> Drifting<T> {
+impl<T> DriftingTransport<T> {
     fn true_time(&self, local: Instant) -> Instant {
         self.start + local.saturating_duration_since(self.start).div_f64(self.speed)
     }
 }
 
-impl<T: Transport> Transport for Drifting<T> {
+impl<T: Transport> Transport for DriftingTransport<T> {
     fn receive(&mut self, now: Instant, report: &mut dyn FnMut(TransportEvent<'_>)) {
         self.transport.receive(self.true_time(now), report);
     }

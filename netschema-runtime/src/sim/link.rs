@@ -1,13 +1,14 @@
-//! How good or bad a simulated link is.
+//! The conditions on a simulated link.
 
 use std::time::Duration;
 
 /// Longer delays are cut to this, which keeps the clock's arithmetic from overflowing.
 const MAX_DELAY: Duration = Duration::from_secs(3600);
 
-/// The conditions that datagrams meet on their way.
+/// The conditions that datagrams meet on a simulated link.
 ///
-/// A chance is a fraction: one below 0 or NaN counts as 0, and one above 1 as 1. A delay is at most an hour.
+/// A chance is a fraction. A value below 0 or NaN counts as 0, and a value above 1 counts as 1. A delay is at most an
+/// hour.
 ///
 /// ```
 /// use netschema_runtime::sim::Link;
@@ -36,8 +37,8 @@ pub struct Link {
     pub(super) datagram_bytes: usize,
     pub(super) overhead: usize,
     pub(super) policer: Option<Policer>,
-    slowdowns: (Spells, u32),
-    spikes: (Spells, Duration),
+    slowdowns: (Episodes, u32),
+    spikes: (Episodes, Duration),
 }
 
 impl Link {
@@ -57,8 +58,8 @@ impl Link {
             datagram_bytes: crate::net::transport::DATAGRAM_BYTES,
             overhead: 0,
             policer: None,
-            slowdowns: (Spells::NEVER, 0),
-            spikes: (Spells::NEVER, Duration::ZERO),
+            slowdowns: (Episodes::NEVER, 0),
+            spikes: (Episodes::NEVER, Duration::ZERO),
         }
     }
 
@@ -67,32 +68,32 @@ impl Link {
         Self { latency: one_way.min(MAX_DELAY), ..self }
     }
 
-    /// Adds a random delay of up to `most`. Datagrams stay in order: see [`reordering`](Self::reordering).
-    pub fn jitter(self, most: Duration) -> Self {
-        Self { jitter: most.min(MAX_DELAY), ..self }
+    /// Adds a random delay of up to `max`. Datagrams stay in order: see [`reordering`](Self::reordering).
+    pub fn jitter(self, max: Duration) -> Self {
+        Self { jitter: max.min(MAX_DELAY), ..self }
     }
 
-    /// Loses each datagram by this chance.
+    /// Loses each datagram with this chance.
     pub fn loss(self, chance: f64) -> Self {
         Self { loss: Chance::new(chance), ..self }
     }
 
-    /// By this chance, a datagram is the first of `datagrams` in a row that are lost.
+    /// With this chance, a datagram starts a burst in which `datagrams` in a row are lost.
     pub fn bursts(self, chance: f64, datagrams: u32) -> Self {
         Self { burst: Chance::new(chance), burst_datagrams: datagrams, ..self }
     }
 
-    /// By this chance, a datagram arrives twice. The copy is delayed on its own.
+    /// With this chance, a datagram arrives twice. The copy gets its own random delay.
     pub fn duplication(self, chance: f64) -> Self {
         Self { duplication: Chance::new(chance), ..self }
     }
 
-    /// By this chance, a datagram is held back for up to `most`, while later ones pass it.
-    pub fn reordering(self, chance: f64, most: Duration) -> Self {
-        Self { reordering: Chance::new(chance), reordering_delay: most.min(MAX_DELAY), ..self }
+    /// With this chance, a datagram is held back for up to `max`, while later datagrams overtake it.
+    pub fn reordering(self, chance: f64, max: Duration) -> Self {
+        Self { reordering: Chance::new(chance), reordering_delay: max.min(MAX_DELAY), ..self }
     }
 
-    /// Carries this many bytes a second, and nothing at 0. The rest waits in the [`queue`](Self::queue).
+    /// Carries this many bytes a second, or nothing if it is 0. The excess waits in the [`queue`](Self::queue).
     pub fn bandwidth(self, bytes_per_second: u32) -> Self {
         Self { bytes_per_second: Some(bytes_per_second), ..self }
     }
@@ -105,21 +106,21 @@ impl Link {
 
     /// Carries only `bytes_per_second` for the last `length` of every `period`, counted from the network's start.
     pub fn slowdowns(self, period: Duration, length: Duration, bytes_per_second: u32) -> Self {
-        Self { slowdowns: (Spells { period, length }, bytes_per_second), ..self }
+        Self { slowdowns: (Episodes { period, length }, bytes_per_second), ..self }
     }
 
     /// Adds a delay of `extra` for the last `length` of every `period`, counted from the network's start.
     pub fn spikes(self, period: Duration, length: Duration, extra: Duration) -> Self {
-        Self { spikes: (Spells { period, length }, extra.min(MAX_DELAY)), ..self }
+        Self { spikes: (Episodes { period, length }, extra.min(MAX_DELAY)), ..self }
     }
 
-    /// Drops what exceeds `bytes_per_second`, without delaying anything: a token bucket that holds `burst_bytes`.
+    /// Drops what exceeds `bytes_per_second`, without delaying anything. It is a token bucket that holds `burst_bytes`.
     pub fn policer(self, bytes_per_second: u32, burst_bytes: u32) -> Self {
         Self { policer: Some(Policer { bytes_per_second, burst_bytes }), ..self }
     }
 
-    /// Adds up to 256 bytes of headers to each datagram, which take bandwidth and count as [`Traffic`](super::Traffic).
-    /// QUIC over IPv4 has 63.
+    /// Adds up to 256 bytes of headers to each datagram. They take bandwidth and count as [`Traffic`](super::Traffic).
+    /// QUIC over IPv4 adds 63.
     pub fn overhead(self, bytes: usize) -> Self {
         Self { overhead: bytes.min(256), ..self }
     }
@@ -150,14 +151,14 @@ pub(super) struct Policer {
     pub burst_bytes: u32,
 }
 
-/// The last `length` of every `period`.
+/// A condition that holds for the last `length` of every `period`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Spells {
+struct Episodes {
     period: Duration,
     length: Duration,
 }
 
-impl Spells {
+impl Episodes {
     const NEVER: Self = Self { period: Duration::ZERO, length: Duration::ZERO };
 
     fn contain(self, time: Duration) -> bool {
@@ -177,7 +178,7 @@ impl Chance {
         if fraction > 0.0 { Self(fraction.min(1.0)) } else { Self::NEVER }
     }
 
-    pub(super) fn strikes(self, rng: &mut fastrand::Rng) -> bool {
+    pub(super) fn occurs(self, rng: &mut fastrand::Rng) -> bool {
         rng.f64() < self.0
     }
 }

@@ -1,4 +1,7 @@
-//! A server and its clients on a virtual clock, joined by links whose faults a seed decides.
+//! Runs a server and its clients on a virtual clock, over simulated links. A seed decides every fault, so a run can be
+//! repeated exactly.
+//!
+//! [`Simulation`] owns and steps the peers. [`Network`] is only the links, for peers that something else runs.
 
 mod bottleneck;
 mod frames;

@@ -11,10 +11,10 @@ use super::Link;
 use super::pipe::{Message, Pipe, Traffic};
 use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent, in_fair_order};
 
-/// For how many of the links that ended last the traffic can still be read.
+/// The traffic of this many recently ended links can still be read. The bound lets a soak test connect without end.
 const ENDED_LINKS: usize = 64;
 
-/// One of the two ways along a link.
+/// One of the two directions of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     /// From the server to the client.
@@ -27,11 +27,13 @@ pub enum Direction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(usize);
 
-/// The links, and the means to disturb and watch them. Its only clock is the `now` that its transports are given.
+/// Simulated links, with methods to disturb and observe them. Its only clock is the `now` that its transports are
+/// given.
 ///
-/// It is for peers that something other than a [`Simulation`](super::Simulation) owns and runs, such as an engine.
+/// Use it for peers that are run by something other than a [`Simulation`](super::Simulation), such as an engine.
 ///
-/// A link is freed once the client's transport is dropped and the server's end is closed. Disturbing it then does nothing.
+/// A link is freed once the client's transport is dropped and the server's end is closed. Disturbing it then does
+/// nothing.
 #[derive(Clone)]
 pub struct Network {
     start: Instant,
@@ -53,7 +55,7 @@ impl Shared {
             let has_ended = client.phase == Phase::Dropped && matches!(server.phase, Phase::Closed | Phase::Dropped);
             if has_ended {
                 self.ended.truncate(ENDED_LINKS - 1);
-                self.ended.push_front((LinkId(index), [server.outgoing.traffic, client.outgoing.traffic]));
+                self.ended.push_front((LinkId(index), [server.outgoing.traffic(), client.outgoing.traffic()]));
             }
             !has_ended
         });
@@ -88,27 +90,27 @@ impl Network {
         self.with_pipe(id, Direction::Up, |pipe| pipe.set_link(up));
     }
 
-    /// Has a link go through the queue and the policer of `other`, in each direction, so that the two compete. Give
-    /// both the same [`bandwidth`](Link::bandwidth), [`queue`](Link::queue) and [`policer`](Link::policer).
+    /// Sends a link through the queue and the policer of `other`, in each direction, so that the two compete. Give both
+    /// links the same [`bandwidth`](Link::bandwidth), [`queue`](Link::queue) and [`policer`](Link::policer).
     pub fn share_bottleneck(&self, id: LinkId, other: LinkId) {
         for direction in [Direction::Down, Direction::Up] {
-            if let Some(bottleneck) = self.with_pipe(other, direction, |pipe| Arc::clone(&pipe.bottleneck)) {
-                self.with_pipe(id, direction, |pipe| pipe.bottleneck = bottleneck);
+            if let Some(bottleneck) = self.with_pipe(other, direction, |pipe| pipe.bottleneck()) {
+                self.with_pipe(id, direction, |pipe| pipe.set_bottleneck(bottleneck));
             }
         }
     }
 
     /// Loses all that either end flushes before `until`.
     pub fn outage(&self, id: LinkId, until: Instant) {
-        self.with_both_pipes(id, |pipe| pipe.outage_until = until.saturating_duration_since(self.start));
+        self.with_both_pipes(id, |pipe| pipe.set_outage(until.saturating_duration_since(self.start)));
     }
 
     /// Loses the next `count` datagrams.
     pub fn drop_next(&self, id: LinkId, direction: Direction, count: u32) {
-        self.with_pipe(id, direction, |pipe| pipe.scripted_losses = count);
+        self.with_pipe(id, direction, |pipe| pipe.drop_next(count));
     }
 
-    /// Whether nothing is on its way.
+    /// Whether no datagram is in flight.
     pub fn is_empty(&self) -> bool {
         self.lock().connections.values().all(|link| link.server.outgoing.is_empty() && link.client.outgoing.is_empty())
     }
@@ -117,11 +119,11 @@ impl Network {
     ///
     /// # Panics
     ///
-    /// The link was freed, and 64 others have been since.
+    /// If the link was freed and 64 other links have been freed since.
     pub fn traffic(&self, id: LinkId, direction: Direction) -> Traffic {
         let of_ended =
             || self.lock().ended.iter().find(|(ended, _)| *ended == id).map(|(_, both)| both[direction as usize]);
-        let traffic = self.with_pipe(id, direction, |pipe| pipe.traffic).or_else(of_ended);
+        let traffic = self.with_pipe(id, direction, |pipe| pipe.traffic()).or_else(of_ended);
         traffic.unwrap_or_else(|| {
             panic!("{id:?} has ended, and only the last {ENDED_LINKS} such links keep their traffic")
         })
@@ -129,16 +131,16 @@ impl Network {
 
     /// Starts keeping a copy of each datagram that either end hands over, lost or not.
     pub(crate) fn record(&self, id: LinkId) {
-        self.with_both_pipes(id, |pipe| _ = pipe.recording.get_or_insert_default());
+        self.with_both_pipes(id, Pipe::start_recording);
     }
 
     /// Takes the copies kept so far. Recording goes on.
     pub(crate) fn recorded(&self, id: LinkId, direction: Direction) -> Vec<Vec<u8>> {
-        self.with_pipe(id, direction, |pipe| pipe.recording.as_mut().map(mem::take)).flatten().unwrap_or_default()
+        self.with_pipe(id, direction, Pipe::take_recording).unwrap_or_default()
     }
 
     fn with_pipe<T>(&self, id: LinkId, direction: Direction, act: impl FnOnce(&mut Pipe) -> T) -> Option<T> {
-        Some(act(&mut self.lock().connections.get_mut(&id.0)?.seen_by(direction).0.outgoing))
+        Some(act(&mut self.lock().connections.get_mut(&id.0)?.sender_of(direction).0.outgoing))
     }
 
     fn with_both_pipes(&self, id: LinkId, act: impl Fn(&mut Pipe)) {
@@ -164,7 +166,7 @@ struct Connection {
 
 impl Connection {
     /// The end that sends in `direction`, and the pipe that leads to it.
-    fn seen_by(&mut self, direction: Direction) -> (&mut End, &mut Pipe) {
+    fn sender_of(&mut self, direction: Direction) -> (&mut End, &mut Pipe) {
         match direction {
             Direction::Down => (&mut self.server, &mut self.client.outgoing),
             Direction::Up => (&mut self.client, &mut self.server.outgoing),
@@ -185,7 +187,7 @@ enum Phase {
     Dropped,
 }
 
-/// One side's ends of some links. A link's index is its [`PeerId`].
+/// The server's ends of all links, or a client's end of one. A link's index is its [`PeerId`].
 struct Endpoint {
     network: Network,
     sends: Direction,
@@ -197,7 +199,7 @@ impl Endpoint {
     fn for_each(&self, mut act: impl FnMut(PeerId, &mut End, &mut Pipe)) {
         let connections = &mut self.network.lock().connections;
         for (&index, connection) in connections.range_mut(self.links.clone()) {
-            let (end, incoming) = connection.seen_by(self.sends);
+            let (end, incoming) = connection.sender_of(self.sends);
             act(PeerId(index as u64), end, incoming);
         }
     }
@@ -205,7 +207,7 @@ impl Endpoint {
     fn if_open<T>(&self, peer: PeerId, act: impl FnOnce(&mut End, &mut Pipe) -> T) -> Option<T> {
         let index = usize::try_from(peer.0).ok().filter(|index| self.links.contains(index))?;
         let mut shared = self.network.lock();
-        let (end, incoming) = shared.connections.get_mut(&index)?.seen_by(self.sends);
+        let (end, incoming) = shared.connections.get_mut(&index)?.sender_of(self.sends);
         (end.phase == Phase::Open).then(|| act(end, incoming))
     }
 }
@@ -223,7 +225,7 @@ impl Transport for Endpoint {
                     Message::Datagram(bytes) => report(TransportEvent::Datagram { peer, bytes: &bytes }),
                     Message::Close => {
                         end.phase = Phase::Closed;
-                        incoming.stop_hearing();
+                        incoming.drop_receiver();
                         report(TransportEvent::Closed { peer, error: None });
                     }
                 }
@@ -247,7 +249,7 @@ impl Transport for Endpoint {
         let now = now.saturating_duration_since(self.network.start);
         let mut shared = self.network.lock();
         for (_, connection) in in_fair_order(shared.connections.range_mut(self.links.clone()), self.flushes) {
-            connection.seen_by(self.sends).0.outgoing.flush(now);
+            connection.sender_of(self.sends).0.outgoing.flush(now);
         }
         self.flushes += 1;
         if self.sends == Direction::Down {
@@ -259,18 +261,18 @@ impl Transport for Endpoint {
         self.if_open(peer, |end, incoming| {
             end.phase = Phase::Closed;
             end.outgoing.close();
-            incoming.stop_hearing();
+            incoming.drop_receiver();
         });
     }
 }
 
-/// Like a process that is killed: the other end is told nothing.
+/// Dropping an endpoint is like killing its process: the other end is told nothing.
 impl Drop for Endpoint {
     fn drop(&mut self) {
         self.for_each(|_, end, incoming| {
             end.phase = Phase::Dropped;
-            end.outgoing.abandon();
-            incoming.stop_hearing();
+            end.outgoing.drop_sender();
+            incoming.drop_receiver();
         });
         self.network.lock().free_ended_links();
     }

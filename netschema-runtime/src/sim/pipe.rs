@@ -18,13 +18,13 @@ const DATAGRAMS_PER_FLUSH: usize = 4096;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// The datagrams handed to the link, whatever became of them.
+    /// The datagrams handed to the link, whether or not they arrived.
     pub datagrams: u64,
     /// Their total size, with the link's [overhead](Link::overhead).
     pub bytes: u64,
     /// How many of them the link lost.
     pub dropped: u64,
-    /// The total size of those.
+    /// The total size of the lost datagrams.
     pub dropped_bytes: u64,
 }
 
@@ -37,22 +37,22 @@ pub(super) enum Message {
 
 pub(super) struct Pipe {
     link: Link,
-    pub(super) outage_until: Duration,
+    outage_until: Duration,
     /// How many of the next datagrams a test wants lost.
-    pub(super) scripted_losses: u32,
-    pub(super) traffic: Traffic,
-    pub(super) recording: Option<Vec<Vec<u8>>>,
+    scripted_losses: u32,
+    traffic: Traffic,
+    recording: Option<Vec<Vec<u8>>>,
     rng: fastrand::Rng,
     unflushed: Vec<Message>,
     /// By time of arrival, then by order of departure.
     in_flight: BTreeMap<(Duration, u64), Message>,
     departures: u64,
     burst_left: u32,
-    pub(super) bottleneck: Arc<Mutex<Bottleneck>>,
-    /// When the newest datagram that was not held back arrives.
+    bottleneck: Arc<Mutex<Bottleneck>>,
+    /// When the newest datagram that was not held back arrives. Jitter delivers nothing before that, so it keeps the
+    /// order.
     in_order_until: Duration,
-    /// Whether anybody is still at the far end.
-    heard: bool,
+    has_receiver: bool,
 }
 
 impl Pipe {
@@ -70,8 +70,36 @@ impl Pipe {
             burst_left: 0,
             bottleneck: Arc::default(),
             in_order_until: Duration::ZERO,
-            heard: true,
+            has_receiver: true,
         }
+    }
+
+    pub(super) fn traffic(&self) -> Traffic {
+        self.traffic
+    }
+
+    pub(super) fn set_outage(&mut self, until: Duration) {
+        self.outage_until = until;
+    }
+
+    pub(super) fn drop_next(&mut self, count: u32) {
+        self.scripted_losses = count;
+    }
+
+    pub(super) fn bottleneck(&self) -> Arc<Mutex<Bottleneck>> {
+        Arc::clone(&self.bottleneck)
+    }
+
+    pub(super) fn set_bottleneck(&mut self, bottleneck: Arc<Mutex<Bottleneck>>) {
+        self.bottleneck = bottleneck;
+    }
+
+    pub(super) fn start_recording(&mut self) {
+        self.recording.get_or_insert_default();
+    }
+
+    pub(super) fn take_recording(&mut self) -> Vec<Vec<u8>> {
+        self.recording.as_mut().map(mem::take).unwrap_or_default()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -109,14 +137,14 @@ impl Pipe {
         self.unflushed.push(Message::Close);
     }
 
-    /// The sender is gone without flushing.
-    pub(super) fn abandon(&mut self) {
+    /// The sender has gone without flushing.
+    pub(super) fn drop_sender(&mut self) {
         self.unflushed.clear();
     }
 
-    /// The receiver is gone.
-    pub(super) fn stop_hearing(&mut self) {
-        self.heard = false;
+    /// The receiver has gone, so nothing needs to be kept in flight.
+    pub(super) fn drop_receiver(&mut self) {
+        self.has_receiver = false;
         self.in_flight.clear();
     }
 
@@ -140,9 +168,10 @@ impl Pipe {
     fn dispatch(&mut self, now: Duration, bytes: Vec<u8>) {
         let lost = count_down(&mut self.scripted_losses) || self.loses(now);
         let size = bytes.len() + self.link.overhead;
+        // A datagram that is lost at random still passes the bottleneck, and so uses its bandwidth.
         let departure = self.bottleneck.lock().unwrap_or_else(PoisonError::into_inner).pass(&self.link, now, size);
         let Some(departure) = departure.filter(|_| !lost) else { return self.count_drop(&bytes) };
-        let copy = self.link.duplication.strikes(&mut self.rng).then(|| bytes.clone());
+        let copy = self.link.duplication.occurs(&mut self.rng).then(|| bytes.clone());
         for bytes in [Some(bytes), copy].into_iter().flatten() {
             let arrival = self.arrival(departure);
             self.schedule(arrival, Message::Datagram(bytes));
@@ -150,41 +179,41 @@ impl Pipe {
     }
 
     fn loses(&mut self, now: Duration) -> bool {
-        if self.burst_left == 0 && self.link.burst.strikes(&mut self.rng) {
+        if self.burst_left == 0 && self.link.burst.occurs(&mut self.rng) {
             self.burst_left = self.link.burst_datagrams;
         }
-        count_down(&mut self.burst_left) || now < self.outage_until || self.link.loss.strikes(&mut self.rng)
+        count_down(&mut self.burst_left) || now < self.outage_until || self.link.loss.occurs(&mut self.rng)
     }
 
     fn arrival(&mut self, departure: Duration) -> Duration {
         let latency = self.link.latency_at(departure);
         let in_order = self.in_order_until.max(departure + latency + self.up_to(self.link.jitter));
-        if self.link.reordering.strikes(&mut self.rng) {
+        if self.link.reordering.occurs(&mut self.rng) {
             return in_order + self.up_to(self.link.reordering_delay);
         }
         self.in_order_until = in_order;
         in_order
     }
 
-    fn up_to(&mut self, most: Duration) -> Duration {
-        most.mul_f64(self.rng.f64())
+    fn up_to(&mut self, max: Duration) -> Duration {
+        max.mul_f64(self.rng.f64())
     }
 
     fn schedule(&mut self, arrival: Duration, message: Message) {
-        if self.heard {
+        if self.has_receiver {
             self.in_flight.insert((arrival, self.departures), message);
             self.departures += 1;
         }
     }
 
-    /// Changes the conditions for what is sent from now on. A burst belongs to the old ones.
+    /// Changes the conditions for what is flushed from now on. A burst of loss ends with the old conditions.
     pub(super) fn set_link(&mut self, link: Link) {
         self.link = link;
         self.burst_left = 0;
     }
 }
 
-/// Takes one from `count`, if it has one.
+/// Subtracts one from `count` unless it is zero, and returns whether it did.
 fn count_down(count: &mut u32) -> bool {
     mem::replace(count, count.saturating_sub(1)) > 0
 }

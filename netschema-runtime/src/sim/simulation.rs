@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::frames::Machine;
+use super::frames::FrameClock;
 use super::network::{LinkId, Network};
 use super::{Direction, Frames, Link, Traffic};
 use crate::net::transport::{Transport, memory};
 use crate::{Client, ClientConfig, ClientEvent, ClientId, DisconnectReason, Error, Protocol, Server, ServerConfig};
 
 /// How much virtual time [`Simulation::settle`] allows.
-const PATIENCE: Duration = Duration::from_secs(600);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Why a [`Simulation`] could not do as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,31 +20,31 @@ pub enum SimError {
     /// The server cannot [listen](Server::listen) yet.
     #[error("the server cannot start: {0}")]
     NotStarted(Error),
-    /// The client did not get to join.
+    /// The client could not join.
     #[error("the client could not join: {0}")]
     NotJoined(DisconnectReason),
     /// There was still something to send or acknowledge after ten virtual minutes.
-    #[error("the peers did not settle in {} virtual seconds; are their events polled?", PATIENCE.as_secs())]
+    #[error("the peers did not settle in {} virtual seconds; are their events polled?", SETTLE_TIMEOUT.as_secs())]
     Unsettled,
 }
 
-struct Player<P: Protocol> {
+struct SimClient<P: Protocol> {
     client: Client<P>,
     /// `None` for the host.
     link: Option<LinkId>,
     /// `None` for a client that has one frame in each tick.
-    machine: Option<Machine>,
+    frame_clock: Option<FrameClock>,
 }
 
-impl<P: Protocol> Player<P> {
-    /// Runs its frames from one tick of the server to the next.
+impl<P: Protocol> SimClient<P> {
+    /// Runs the client's frames from one tick of the server to the next.
     fn run(&mut self, before: Instant, after: Instant, mut frame: impl FnMut(&mut Client<P>)) {
-        let Some(machine) = &mut self.machine else {
+        let Some(frame_clock) = &mut self.frame_clock else {
             self.client.send(before);
             self.client.receive(after);
             return frame(&mut self.client);
         };
-        while let Some(now) = machine.next_frame(after) {
+        while let Some(now) = frame_clock.next_frame(after) {
             self.client.receive(now);
             frame(&mut self.client);
             self.client.send(now);
@@ -57,7 +57,7 @@ impl<P: Protocol> Player<P> {
 /// Methods that take a [`ClientId`] panic if it is not from this simulation's [`connect`](Self::connect).
 pub struct Simulation<P: Protocol> {
     server: Server<P>,
-    players: BTreeMap<ClientId, Player<P>>,
+    players: BTreeMap<ClientId, SimClient<P>>,
     network: Network,
     start: Instant,
     steps: u64,
@@ -84,7 +84,8 @@ impl<P: Protocol> Simulation<P> {
         self.connect_with(link, ClientConfig::new(), |_| {})
     }
 
-    /// Adds a client with its own settings. `game` runs before each step until it has joined, to screen it.
+    /// Adds a client with its own settings. `game` runs before each step until the client has joined, so that it can
+    /// accept or refuse the client.
     pub fn connect_with(
         &mut self,
         link: Link,
@@ -93,16 +94,16 @@ impl<P: Protocol> Simulation<P> {
     ) -> Result<ClientId, SimError> {
         self.check_server()?;
         let (link, transport) = self.network.connect(link);
-        self.join(Player { client: Client::connect(transport, config), link: Some(link), machine: None }, game)
+        self.join(SimClient { client: Client::connect(transport, config), link: Some(link), frame_clock: None }, game)
     }
 
     /// Adds a client with a frame rate and a clock of its own, and steps until it has joined.
     pub fn connect_at(&mut self, link: Link, config: ClientConfig, frames: Frames) -> Result<ClientId, SimError> {
         self.check_server()?;
         let (link, transport) = self.network.connect(link);
-        let machine = Machine::new(frames, self.now(), self.rng.fork());
-        let client = Client::connect(machine.wire(transport), config);
-        self.join(Player { client, link: Some(link), machine: Some(machine) }, |_| {})
+        let frame_clock = FrameClock::new(frames, self.now(), self.rng.fork());
+        let client = Client::connect(frame_clock.wrap(transport), config);
+        self.join(SimClient { client, link: Some(link), frame_clock: Some(frame_clock) }, |_| {})
     }
 
     /// Adds the hosting player, on an in-memory link, and steps until it has joined.
@@ -110,15 +111,18 @@ impl<P: Protocol> Simulation<P> {
         self.check_server()?;
         let (near, far) = memory::pair();
         self.server.attach(far);
-        self.join(Player { client: Client::connect(near, ClientConfig::new()), link: None, machine: None }, |_| {})
+        self.join(
+            SimClient { client: Client::connect(near, ClientConfig::new()), link: None, frame_clock: None },
+            |_| {},
+        )
     }
 
-    /// The game is given the server before it has to start, to add validators.
+    /// The check waits for the first client, so that a game can add its validators through [`server`](Self::server).
     fn check_server(&self) -> Result<(), SimError> {
         self.server.check_validators().map_err(SimError::NotStarted)
     }
 
-    fn join(&mut self, mut player: Player<P>, mut game: impl FnMut(&mut Server<P>)) -> Result<ClientId, SimError> {
+    fn join(&mut self, mut player: SimClient<P>, mut game: impl FnMut(&mut Server<P>)) -> Result<ClientId, SimError> {
         // Both ends time out, so this ends.
         while !player.client.has_ended() {
             game(&mut self.server);
@@ -135,8 +139,8 @@ impl<P: Protocol> Simulation<P> {
         Err(SimError::NotJoined(reason.unwrap_or(DisconnectReason::Closed)))
     }
 
-    /// A transport on `link` for a client that the caller runs itself at [`now`](Self::now), such as one of another
-    /// protocol.
+    /// A transport on `link`, for a client that the caller runs itself at [`now`](Self::now). That client may have
+    /// another protocol.
     pub fn transport(&mut self, link: Link) -> impl Transport + use<P> {
         self.network.connect(link).1
     }
@@ -151,7 +155,7 @@ impl<P: Protocol> Simulation<P> {
         &mut self.player(id).client
     }
 
-    /// Takes a client out without a word to the server, as if its process were killed.
+    /// Removes a client without telling the server, as if its process were killed.
     pub fn remove(&mut self, id: ClientId) {
         self.player(id);
         self.players.remove(&id);
@@ -178,7 +182,7 @@ impl<P: Protocol> Simulation<P> {
         self.step_with(None, frame);
     }
 
-    fn step_with(&mut self, joining: Option<&mut Player<P>>, mut frame: impl FnMut(ClientId, &mut Client<P>)) {
+    fn step_with(&mut self, joining: Option<&mut SimClient<P>>, mut frame: impl FnMut(ClientId, &mut Client<P>)) {
         let before = self.now();
         self.steps += 1;
         let after = self.now();
@@ -192,7 +196,7 @@ impl<P: Protocol> Simulation<P> {
 
     /// Steps until nothing is left to send or acknowledge.
     pub fn settle(&mut self) -> Result<(), SimError> {
-        let deadline = self.elapsed() + PATIENCE;
+        let deadline = self.elapsed() + SETTLE_TIMEOUT;
         while self.elapsed() < deadline {
             self.step();
             if self.server.is_settled() && self.players.values().all(|player| player.client.is_settled()) {
@@ -202,13 +206,13 @@ impl<P: Protocol> Simulation<P> {
         Err(SimError::Unsettled)
     }
 
-    /// Changes a client's link: `down` from the server and `up` to it.
+    /// Changes a client's link: `down` from the server, and `up` to the server.
     pub fn set_link(&mut self, id: ClientId, down: Link, up: Link) {
         let link = self.link(id);
         self.network.set_link(link, down, up);
     }
 
-    /// Has a client's link go through the queue and the policer of another's. See [`Network::share_bottleneck`].
+    /// Sends a client's link through the queue and the policer of another client's. See [`Network::share_bottleneck`].
     pub fn share_bottleneck(&mut self, id: ClientId, other: ClientId) {
         let (link, other) = (self.link(id), self.link(other));
         self.network.share_bottleneck(link, other);
@@ -245,7 +249,7 @@ impl<P: Protocol> Simulation<P> {
     }
 
     #[track_caller]
-    fn player(&mut self, id: ClientId) -> &mut Player<P> {
+    fn player(&mut self, id: ClientId) -> &mut SimClient<P> {
         self.players.get_mut(&id).unwrap_or_else(|| panic!("{id} is not in this simulation"))
     }
 

@@ -12,29 +12,29 @@ const WAITING_DATAGRAMS: usize = 1024;
 /// Each end has one connection.
 const PEER: PeerId = PeerId(0);
 
-/// Makes both ends of a link. Give either to the server and the other to a client, on any threads.
+/// Makes both ends of a link. Give either end to the server and the other to a client, on any threads.
 ///
-/// The link loses, repeats and reorders nothing. It holds 1,024 datagrams each way, and then reports no
-/// [`Capacity`] until the other end has received them. Dropping an end closes it.
+/// The link never loses, duplicates or reorders a datagram. It holds 1,024 datagrams each way, and then reports no
+/// [`Capacity`] until the other end has received them. Dropping an end closes the link.
 pub fn pair() -> (MemoryTransport, MemoryTransport) {
-    let (there, back) = (Mailbox::default(), Mailbox::default());
-    (MemoryTransport::new(there.clone(), back.clone()), MemoryTransport::new(back, there))
+    let (forward, backward) = (SharedBatch::default(), SharedBatch::default());
+    (MemoryTransport::new(forward.clone(), backward.clone()), MemoryTransport::new(backward, forward))
 }
 
 /// One end of a [`pair`].
 #[derive(Debug)]
 pub struct MemoryTransport {
-    outgoing: Mailbox,
-    incoming: Mailbox,
-    /// Trades places with the incoming mail, so that its buffers are reused and no lock is held while reporting.
-    received: Mail,
+    outgoing: SharedBatch,
+    incoming: SharedBatch,
+    /// Swapped with the incoming batch, so that its buffers are reused and no lock is held while reporting.
+    received: Batch,
     announced: bool,
     closed: bool,
 }
 
 impl MemoryTransport {
-    fn new(outgoing: Mailbox, incoming: Mailbox) -> Self {
-        Self { outgoing, incoming, received: Mail::default(), announced: false, closed: false }
+    fn new(outgoing: SharedBatch, incoming: SharedBatch) -> Self {
+        Self { outgoing, incoming, received: Batch::default(), announced: false, closed: false }
     }
 }
 
@@ -68,13 +68,13 @@ impl Transport for MemoryTransport {
 
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         if self.capacity(peer).admits(datagram) {
-            let mail = &mut *self.outgoing.lock();
-            mail.bytes.extend_from_slice(datagram);
-            mail.ends.push(mail.bytes.len());
+            let batch = &mut *self.outgoing.lock();
+            batch.bytes.extend_from_slice(datagram);
+            batch.ends.push(batch.bytes.len());
         }
     }
 
-    /// A datagram is with the other end as soon as it is sent.
+    /// There is nothing to do, since `send` hands a datagram to the other end at once.
     fn flush(&mut self, _now: Instant) {}
 
     fn close(&mut self, peer: PeerId) {
@@ -96,20 +96,20 @@ impl Drop for MemoryTransport {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Mailbox(Arc<Mutex<Mail>>);
+struct SharedBatch(Arc<Mutex<Batch>>);
 
-impl Mailbox {
-    fn lock(&self) -> MutexGuard<'_, Mail> {
+impl SharedBatch {
+    fn lock(&self) -> MutexGuard<'_, Batch> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Datagrams, back to back.
+/// Datagrams, stored back to back.
 #[derive(Debug, Default)]
-struct Mail {
+struct Batch {
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    /// The sender has closed the link.
+    /// Whether the sender has closed the link.
     is_last: bool,
 }
 

@@ -1,4 +1,7 @@
-//! What carries datagrams between a server and its clients.
+//! Transports carry datagrams between a server and its clients.
+//!
+//! Use [`memory`] within one process and `quic` over a network, or implement [`Transport`] for another kind of link. A
+//! transport needs no reliability, order or congestion control, since the layers above it supply those.
 
 pub mod memory;
 #[cfg(feature = "quic")]
@@ -9,7 +12,8 @@ pub(crate) mod testing;
 use std::net::SocketAddr;
 use std::time::Instant;
 
-/// The largest datagram of the transports in this crate: what QUIC carries on any path, less a margin.
+/// The largest datagram of this crate's transports. It fits, with a margin, in the 1,200 bytes that QUIC can send on
+/// any path.
 pub(crate) const DATAGRAM_BYTES: usize = 1150;
 
 /// A connection of one [`Transport`]. The transport chooses the number, and never uses it for another connection.
@@ -47,12 +51,12 @@ pub enum TransportEvent<'a> {
     },
     /// A datagram arrived.
     Datagram {
-        /// The connection that it came by.
+        /// The connection that it arrived on.
         peer: PeerId,
         /// Its content.
         bytes: &'a [u8],
     },
-    /// A connection ended, or a client's never came about.
+    /// A connection ended, or a client's connection could not be made.
     Closed {
         /// The connection.
         peer: PeerId,
@@ -61,43 +65,44 @@ pub enum TransportEvent<'a> {
     },
 }
 
-/// Connections that carry datagrams, which may be lost, repeated or reordered but not altered.
+/// Connections that carry datagrams. A datagram may be lost, duplicated or reordered, but not altered.
 ///
-/// A server's transport has any number of connections and a client's has one. No method blocks.
+/// A server's transport has any number of connections, and a client's has one. No method may block.
 pub trait Transport: Send + 'static {
     /// Reports everything that has happened since the last call.
     fn receive(&mut self, now: Instant, report: &mut dyn FnMut(TransportEvent<'_>));
 
-    /// What `peer` can take now: nothing, if it is not connected.
+    /// What can be sent to `peer` now. It is [`Capacity::NONE`] if the peer is not connected.
     fn capacity(&mut self, peer: PeerId) -> Capacity;
 
-    /// The bytes that each datagram to `peer` takes on the link beyond its own, for the headers of the transport and
-    /// the network. They count against the connection's [`Bandwidth`](crate::Bandwidth), up to 256 of them.
+    /// The bytes that the headers of the transport and the network add to each datagram for `peer`. Up to 256 of them
+    /// count against the connection's [`Bandwidth`](crate::Bandwidth).
     fn overhead(&mut self, _peer: PeerId) -> usize {
         0
     }
 
-    /// Queues a datagram. One beyond the connection's [`Capacity`] may be lost.
+    /// Queues a datagram. A datagram beyond the connection's [`Capacity`] may be lost.
     fn send(&mut self, peer: PeerId, datagram: &[u8]);
 
-    /// Puts the queued datagrams on their way.
+    /// Sends the queued datagrams.
     fn flush(&mut self, now: Instant);
 
     /// Ends a connection once its queued datagrams are flushed. No further event is reported for it.
     fn close(&mut self, peer: PeerId);
 
-    /// Whether its last connection has ended and no other can come. A server asks after each
-    /// [`receive`](Self::receive), and drops the transport if so. One that keeps accepting connections never ends.
+    /// Whether the last connection has ended and no other can come. A server asks after each
+    /// [`receive`](Self::receive), and drops the transport if so. A transport that keeps accepting connections never
+    /// ends.
     fn has_ended(&self) -> bool {
         false
     }
 }
 
-/// Goes through `peers` forwards in half of all rounds, and backwards in the others.
+/// Goes through `peers` forwards in half of all ticks, and backwards in the others.
 ///
 /// A queue that clients share drops the end of a burst, so a client that always came last would take all the loss. The
-/// directions follow the Thue-Morse sequence, which has no period for a client's frames to fall in with.
-pub(crate) fn in_fair_order<T>(mut peers: impl DoubleEndedIterator<Item = T>, round: u64) -> impl Iterator<Item = T> {
-    let is_forwards = round.count_ones().is_multiple_of(2);
+/// directions follow the Thue-Morse sequence, which has no period that a client's frames could lock on to.
+pub(crate) fn in_fair_order<T>(mut peers: impl DoubleEndedIterator<Item = T>, tick: u64) -> impl Iterator<Item = T> {
+    let is_forwards = tick.count_ones().is_multiple_of(2);
     std::iter::from_fn(move || if is_forwards { peers.next() } else { peers.next_back() })
 }

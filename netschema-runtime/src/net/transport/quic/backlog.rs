@@ -1,4 +1,4 @@
-//! Decides which attempts to connect are worth a handshake, and spreads the handshakes over ticks.
+//! Admission control: decides which connection attempts get a handshake, and spreads the handshakes over ticks.
 
 use std::collections::VecDeque;
 use std::net::{IpAddr, Ipv6Addr};
@@ -8,20 +8,25 @@ use rustc_hash::FxHashMap;
 
 use crate::net::transport::PeerId;
 
-/// With this many connections half open, a newcomer must first show that it can receive at its address.
+/// With this many connections half open, a new client must first validate its address with a QUIC retry. That costs it
+/// a round trip, and keeps spoofed addresses out of the backlog.
 const UNPROVEN_HALF_OPEN: usize = 64;
+
+/// One host cannot fill the backlog, but many players behind one NAT can still join at once.
 const HALF_OPEN_PER_ADDRESS: usize = 256;
+
+/// These two bound the memory for half-open connections, and for all connections.
 const HALF_OPEN: usize = 2048;
 const CONNECTIONS: usize = 32_768;
 
-/// Each costs a key exchange and a signature, out of the game's tick.
+/// Each handshake costs a key exchange and a signature, and that time comes out of the game's tick.
 const HANDSHAKES_PER_RECEIVE: usize = 16;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum Admission {
     Queue,
-    ProveAddress,
-    /// The client repeats its attempt, so it gets in if room appears in time.
+    ValidateAddress,
+    /// The client retransmits its attempt, so it gets in if room appears in time.
     Ignore,
 }
 
@@ -33,25 +38,25 @@ pub(super) struct Backlog {
 }
 
 impl Backlog {
-    pub(super) fn judge(&self, address: IpAddr, proven: bool, connections: usize) -> Verdict {
+    pub(super) fn admission(&self, address: IpAddr, is_validated: bool, connections: usize) -> Admission {
         let half_open = self.waiting.len() + self.handshaking.len();
         if half_open >= HALF_OPEN || connections + self.waiting.len() >= CONNECTIONS {
-            return Verdict::Ignore;
+            return Admission::Ignore;
         }
-        if half_open >= UNPROVEN_HALF_OPEN && !proven {
-            return Verdict::ProveAddress;
+        if half_open >= UNPROVEN_HALF_OPEN && !is_validated {
+            return Admission::ValidateAddress;
         }
         let waiting = self.waiting.iter().map(|incoming| incoming.remote_address().ip());
         let from_there =
             waiting.chain(self.handshaking.values().copied()).filter(|&other| host(other) == host(address));
-        if from_there.count() >= HALF_OPEN_PER_ADDRESS { Verdict::Ignore } else { Verdict::Queue }
+        if from_there.count() >= HALF_OPEN_PER_ADDRESS { Admission::Ignore } else { Admission::Queue }
     }
 
     pub(super) fn push(&mut self, incoming: Incoming) {
         self.waiting.push_back(incoming);
     }
 
-    /// The attempts whose turn has come.
+    /// The attempts whose handshakes start in this `receive`.
     pub(super) fn take_due(&mut self) -> Vec<Incoming> {
         self.waiting.drain(..self.waiting.len().min(HANDSHAKES_PER_RECEIVE)).collect()
     }
@@ -89,13 +94,13 @@ mod tests {
             (0..count as u64).for_each(|peer| backlog.handshake_began(PeerId(peer), busy));
             backlog
         };
-        assert_eq!(with_handshakes(UNPROVEN_HALF_OPEN - 1).judge(busy, false, 0), Verdict::Queue);
-        assert_eq!(with_handshakes(UNPROVEN_HALF_OPEN).judge(quiet, false, 0), Verdict::ProveAddress);
-        assert_eq!(with_handshakes(UNPROVEN_HALF_OPEN).judge(busy, true, 0), Verdict::Queue);
-        assert_eq!(with_handshakes(HALF_OPEN_PER_ADDRESS).judge(busy, true, 0), Verdict::Ignore);
-        assert_eq!(with_handshakes(HALF_OPEN_PER_ADDRESS).judge(quiet, true, 0), Verdict::Queue);
-        assert_eq!(with_handshakes(HALF_OPEN).judge(quiet, true, 0), Verdict::Ignore);
-        assert_eq!(with_handshakes(0).judge(quiet, true, CONNECTIONS), Verdict::Ignore);
+        assert_eq!(with_handshakes(UNPROVEN_HALF_OPEN - 1).admission(busy, false, 0), Admission::Queue);
+        assert_eq!(with_handshakes(UNPROVEN_HALF_OPEN).admission(quiet, false, 0), Admission::ValidateAddress);
+        assert_eq!(with_handshakes(UNPROVEN_HALF_OPEN).admission(busy, true, 0), Admission::Queue);
+        assert_eq!(with_handshakes(HALF_OPEN_PER_ADDRESS).admission(busy, true, 0), Admission::Ignore);
+        assert_eq!(with_handshakes(HALF_OPEN_PER_ADDRESS).admission(quiet, true, 0), Admission::Queue);
+        assert_eq!(with_handshakes(HALF_OPEN).admission(quiet, true, 0), Admission::Ignore);
+        assert_eq!(with_handshakes(0).admission(quiet, true, CONNECTIONS), Admission::Ignore);
     }
 
     #[test]
@@ -103,7 +108,7 @@ mod tests {
         let address = |network, host| IpAddr::from([0x2001, 0xdb8, 0, network, 0, 0, 0, host]);
         let mut backlog = Backlog::default();
         (0..HALF_OPEN_PER_ADDRESS as u16).for_each(|n| backlog.handshake_began(PeerId(n.into()), address(1, n)));
-        assert_eq!(backlog.judge(address(1, 0xffff), true, 0), Verdict::Ignore);
-        assert_eq!(backlog.judge(address(2, 0), true, 0), Verdict::Queue);
+        assert_eq!(backlog.admission(address(1, 0xffff), true, 0), Admission::Ignore);
+        assert_eq!(backlog.admission(address(2, 0), true, 0), Admission::Queue);
     }
 }

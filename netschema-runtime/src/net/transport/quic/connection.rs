@@ -1,4 +1,4 @@
-//! One QUIC connection, as the [`Transport`](crate::transport::Transport) contract sees it.
+//! Adapts one QUIC connection to the [`Transport`](crate::transport::Transport) contract.
 
 use std::time::{Duration, Instant};
 
@@ -12,38 +12,39 @@ use super::window;
 use super::writer::Writer;
 use crate::net::transport::{Capacity, DATAGRAM_BYTES, PeerId, TransportEvent};
 
-/// However lively the other end is, a handshake ends after this.
+/// A handshake fails after this long even if the peer keeps sending, so that nobody can hold a place in the backlog.
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How often a client that is in its handshake makes itself heard. quinn alone would wait twice as long each time.
+/// How often a client pings during its handshake. quinn alone would double its wait each time, and miss the end of an
+/// outage.
 const HANDSHAKE_PING: Duration = Duration::from_millis(500);
 
-/// The size of QUIC's packets, since the path's limit is not discovered.
+/// The size of QUIC's packets, since MTU discovery is off.
 const PACKET_BYTES: usize = 1200;
 
-/// How long the window may stay full.
+/// How long the window may stay full. A peer that sends but acknowledges nothing never reaches the idle timeout.
 const UNACKNOWLEDGED_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 
 pub(super) struct Connection {
     peer: PeerId,
-    pub(super) handle: ConnectionHandle,
+    handle: ConnectionHandle,
     quic: quinn_proto::Connection,
     phase: Phase,
     window_full_since: Option<Instant>,
     overhead: Overhead,
-    /// The size of the queued datagram, if there is just one.
+    /// The size of the queued datagram, if exactly one is queued.
     lone_bytes: Option<usize>,
-    /// A second datagram that quinn would put in the packet of the first, and those behind it. They wait for that packet
-    /// to leave, since the budget tells congestion from noise by which of the two is lost.
+    /// A second datagram that quinn would put in the same packet as the first, and the datagrams after it. They wait
+    /// until that packet has left, because congestion control needs the two to be lost independently.
     held: Vec<Bytes>,
 }
 
 /// Why a connection has stopped sending.
-pub(super) enum Progress {
-    /// It has nothing more.
+pub(super) enum TransmitEnd {
+    /// It has nothing more to send.
     Finished,
     /// It has sent as many packets as it was allowed.
-    TurnOver,
+    LimitReached,
     /// The socket is full.
     Blocked,
 }
@@ -55,9 +56,9 @@ enum Phase {
         next_ping: Instant,
     },
     Open,
-    /// Closed by this end, which has yet to flush.
+    /// This end has closed it, but still has datagrams to flush.
     Closing,
-    /// Nothing more is reported. quinn keeps it for a few round trips, to repeat a lost goodbye.
+    /// Nothing more is reported. quinn keeps the connection for a few round trips, to retransmit a lost close.
     Ended,
 }
 
@@ -74,6 +75,10 @@ impl Connection {
             lone_bytes: None,
             held: Vec::new(),
         }
+    }
+
+    pub(super) fn handle(&self) -> ConnectionHandle {
+        self.handle
     }
 
     pub(super) fn is_handshaking(&self) -> bool {
@@ -100,9 +105,9 @@ impl Connection {
             self.quic.handle_timeout(now);
         }
         self.report_events(report);
-        if let Err(error) = self.prompt_peer(now) {
+        if let Err(error) = self.ping_if_overdue(now) {
             self.end(Some(error), report);
-            self.say_goodbye(now);
+            self.close_now(now);
         }
         while let Some(event) = self.quic.poll_endpoint_events() {
             if let Some(answer) = router.handle_event(self.handle, event) {
@@ -111,8 +116,9 @@ impl Connection {
         }
     }
 
-    /// Pings a peer whose answer is overdue, so that the end of an outage is noticed at once. Fails if it is too late.
-    fn prompt_peer(&mut self, now: Instant) -> Result<(), String> {
+    /// Pings a peer whose answer is overdue, so that the end of an outage is noticed at once. Fails if the peer has
+    /// timed out.
+    fn ping_if_overdue(&mut self, now: Instant) -> Result<(), String> {
         let address = self.quic.remote_address();
         match &mut self.phase {
             Phase::Handshaking { deadline, .. } if *deadline <= now => {
@@ -136,19 +142,20 @@ impl Connection {
         Ok(())
     }
 
-    /// What waits to be sent, in full datagrams and rounded up.
+    /// How much waits to be sent, counted in full datagrams and rounded up.
     pub(super) fn queued(&mut self) -> usize {
         let room = self.quic.datagrams().send_buffer_space() / BUFFERED_DATAGRAM_BYTES;
         DATAGRAMS_PER_FLUSH.saturating_sub(room) + self.held.len()
     }
 
-    /// What it can take before `most` datagrams are queued.
-    pub(super) fn capacity(&mut self, most: usize) -> Capacity {
-        // A full window still admits one datagram in each flush, which the peer hears as soon as an outage ends.
-        let most = most.min(window::room(self.quic.congestion_state()).max(1));
+    /// What the connection can take before `limit` datagrams are queued.
+    pub(super) fn capacity(&mut self, limit: usize) -> Capacity {
+        // A full window still admits one datagram in each flush, so that the peer hears from us as soon as an outage
+        // ends.
+        let limit = limit.min(window::room(self.quic.congestion_state()).max(1));
         match (self.phase, self.quic.datagrams().max_size()) {
             (Phase::Open, Some(largest)) => {
-                Capacity { datagram_bytes: largest.min(DATAGRAM_BYTES), datagrams: most.saturating_sub(self.queued()) }
+                Capacity { datagram_bytes: largest.min(DATAGRAM_BYTES), datagrams: limit.saturating_sub(self.queued()) }
             }
             _ => Capacity::NONE,
         }
@@ -179,42 +186,42 @@ impl Connection {
         }
     }
 
-    /// Sends up to `most` packets, and says how many.
+    /// Sends up to `limit` packets. Returns how many it sent, and why it stopped.
     pub(super) fn transmit(
         &mut self,
         now: Instant,
-        most: usize,
+        limit: usize,
         socket: &Socket,
         writer: &mut Writer,
-    ) -> (usize, Progress) {
+    ) -> (usize, TransmitEnd) {
         let mut packets = 0;
         self.lone_bytes = None;
-        while packets < most {
+        while packets < limit {
             if writer.is_blocked() {
-                return (packets, Progress::Blocked);
+                return (packets, TransmitEnd::Blocked);
             }
-            let batch = socket.packets_per_write().min(most - packets);
-            if let Some(transmit) = self.quic.poll_transmit(now, batch, &mut writer.buffer) {
+            let batch = socket.packets_per_write().min(limit - packets);
+            if let Some(transmit) = self.quic.poll_transmit(now, batch, writer.buffer()) {
                 packets += transmit.segment_size.map_or(1, |each| transmit.size.div_ceil(each));
                 writer.write(socket, transmit);
                 continue;
             }
             // quinn may have given up in the middle of a packet.
-            writer.buffer.clear();
+            writer.buffer().clear();
             if !self.held.is_empty() {
                 std::mem::take(&mut self.held).into_iter().for_each(|datagram| self.enqueue(datagram));
                 continue;
             }
             if self.phase != Phase::Closing {
-                return (packets, Progress::Finished);
+                return (packets, TransmitEnd::Finished);
             }
-            // Only now, since quinn discards what is queued when it closes.
-            self.say_goodbye(now);
+            // This comes last, because quinn discards what is queued when it closes.
+            self.close_now(now);
         }
-        (packets, Progress::TurnOver)
+        (packets, TransmitEnd::LimitReached)
     }
 
-    fn say_goodbye(&mut self, now: Instant) {
+    fn close_now(&mut self, now: Instant) {
         self.phase = Phase::Ended;
         self.quic.close(now, VarInt::from_u32(0), Bytes::new());
     }
@@ -243,7 +250,7 @@ impl Connection {
         }
     }
 
-    /// A server's game never hears of a connection that did not come about. A client's is waiting for it.
+    /// A server's game is never told of a failed handshake. A client's game is, since it is waiting for the connection.
     fn end(&mut self, error: Option<String>, report: &mut dyn FnMut(TransportEvent<'_>)) {
         if self.phase == Phase::Open || (self.is_handshaking() && self.quic.side().is_client()) {
             report(TransportEvent::Closed { peer: self.peer, error });

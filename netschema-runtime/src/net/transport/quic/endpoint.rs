@@ -7,12 +7,13 @@ use std::time::Instant;
 use bytes::BytesMut;
 use quinn_proto::ServerConfig;
 
+use super::connection_table::{ConnectionTable, PendingConnect};
 use super::settings::DATAGRAMS_PER_FLUSH;
 use super::socket::{Reader, Socket};
-use super::switchboard::{Dial, Switchboard};
 use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent};
 
-/// One `receive` reads this many packets, and more for each connection, so that a flood cannot hold up the tick.
+/// One `receive` reads at most this many packets plus a few for each connection, so that a flood cannot hold up the
+/// tick.
 const PACKETS_PER_RECEIVE: usize = 1024;
 const PACKETS_PER_CONNECTION: usize = 16;
 
@@ -22,10 +23,10 @@ const OUTGOING_BLOCK_BYTES: usize = 64 * 1024;
 pub(super) struct Endpoint {
     socket: Socket,
     reader: Reader,
-    switchboard: Switchboard,
-    dial: Option<Dial>,
+    table: ConnectionTable,
+    pending: Option<PendingConnect>,
     outgoing: BytesMut,
-    /// The time of the last poll, for saying goodbye when dropped.
+    /// The time of the last poll. Dropping the endpoint needs a time to close its connections at.
     polled: Option<Instant>,
 }
 
@@ -34,49 +35,49 @@ impl Endpoint {
         Self::new(socket, Some(settings), None)
     }
 
-    pub(super) fn dialling(socket: Socket, dial: Dial) -> Self {
-        Self::new(socket, None, Some(dial))
+    pub(super) fn connecting(socket: Socket, pending: PendingConnect) -> Self {
+        Self::new(socket, None, Some(pending))
     }
 
-    fn new(socket: Socket, server: Option<ServerConfig>, dial: Option<Dial>) -> Self {
-        let switchboard = Switchboard::new(server);
+    fn new(socket: Socket, server: Option<ServerConfig>, pending: Option<PendingConnect>) -> Self {
+        let table = ConnectionTable::new(server);
         let outgoing = BytesMut::with_capacity(OUTGOING_BLOCK_BYTES);
-        Self { reader: Reader::new(&socket), socket, switchboard, dial, outgoing, polled: None }
+        Self { reader: Reader::new(&socket), socket, table, pending, outgoing, polled: None }
     }
 
     pub(super) fn local_addr(&self) -> SocketAddr {
-        self.socket.address
+        self.socket.address()
     }
 
-    /// Why the system would not send, if it has never sent anything.
+    /// The system's last error in sending, if nothing has ever been sent.
     pub(super) fn send_error(&self) -> Option<&io::Error> {
-        self.switchboard.send_error()
+        self.table.send_error()
     }
 }
 
 impl Transport for Endpoint {
     fn receive(&mut self, now: Instant, report: &mut dyn FnMut(TransportEvent<'_>)) {
         self.polled = Some(now);
-        let Self { socket, reader, switchboard, .. } = self;
-        if let Some(dial) = self.dial.take() {
-            switchboard.dial(now, dial, report);
+        let Self { socket, reader, table, .. } = self;
+        if let Some(pending) = self.pending.take() {
+            table.connect(now, pending, report);
         }
-        let limit = PACKETS_PER_RECEIVE + PACKETS_PER_CONNECTION * switchboard.connection_count();
-        reader.read(socket, limit, |origin, packet| switchboard.route(now, socket, origin, packet, report));
-        switchboard.handle_time(now, socket, report);
+        let limit = PACKETS_PER_RECEIVE + PACKETS_PER_CONNECTION * table.connection_count();
+        reader.read(socket, limit, |origin, packet| table.route(now, socket, origin, packet, report));
+        table.handle_time(now, socket, report);
     }
 
     fn capacity(&mut self, peer: PeerId) -> Capacity {
-        self.switchboard.capacity(peer)
+        self.table.capacity(peer)
     }
 
     fn overhead(&mut self, peer: PeerId) -> usize {
-        self.switchboard.connection(peer).map_or(0, |connection| connection.overhead())
+        self.table.connection(peer).map_or(0, |connection| connection.overhead())
     }
 
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
-        // A notice that a connection ends is sent whatever the capacity, so more than the peer's share is taken.
-        if let Some(connection) = self.switchboard.connection(peer)
+        // A close is sent whatever the capacity, so this accepts more than the peer's fair share.
+        if let Some(connection) = self.table.connection(peer)
             && connection.capacity(DATAGRAMS_PER_FLUSH).admits(datagram)
         {
             self.outgoing.extend_from_slice(datagram);
@@ -86,11 +87,11 @@ impl Transport for Endpoint {
 
     fn flush(&mut self, now: Instant) {
         self.polled = Some(now);
-        self.switchboard.flush(now, &self.socket);
+        self.table.flush(now, &self.socket);
     }
 
     fn close(&mut self, peer: PeerId) {
-        if let Some(connection) = self.switchboard.connection(peer) {
+        if let Some(connection) = self.table.connection(peer) {
             connection.close();
         }
     }
@@ -99,7 +100,7 @@ impl Transport for Endpoint {
 impl Drop for Endpoint {
     fn drop(&mut self) {
         if let Some(now) = self.polled {
-            self.switchboard.close_all(now, &self.socket);
+            self.table.close_all(now, &self.socket);
         }
     }
 }

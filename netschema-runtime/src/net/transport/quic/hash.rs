@@ -7,9 +7,9 @@ use ring::digest::{SHA256, digest};
 
 use super::QuicError;
 
-/// The SHA-256 of a certificate. It is not secret, but must reach clients by a way that they trust.
+/// The SHA-256 of a certificate. It is not secret, but it must reach clients through a channel that they trust.
 ///
-/// It prints as 64 hexadecimal digits. Parsing takes either case, and skips colons and white space.
+/// It prints as 64 hexadecimal digits. Parsing accepts either case, and skips colons and white space.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CertificateHash([u8; 32]);
 

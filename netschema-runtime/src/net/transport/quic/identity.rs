@@ -7,7 +7,7 @@ use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 
-use super::{CertificateHash, QuicError, settings};
+use super::{CertificateHash, QuicError, crypto};
 
 /// A server's certificate chain and private key.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Identity {
     /// `chain` is not empty.
     fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self, QuicError> {
         let hash = CertificateHash::of(&chain[0]);
-        let key = CertifiedKey::from_der(chain, key, &settings::crypto()).map_err(|error| match error {
+        let key = CertifiedKey::from_der(chain, key, &crypto::provider()).map_err(|error| match error {
             rustls::Error::InconsistentKeys(_) => QuicError::key("it is not the key of the chain's first certificate"),
             rustls::Error::InvalidCertificate(reason) => QuicError::certificate(reason),
             error => QuicError::key(error),

@@ -11,7 +11,9 @@
 
 mod backlog;
 mod connection;
-mod dialer;
+mod connection_table;
+mod connector;
+mod crypto;
 mod endpoint;
 mod error;
 mod hash;
@@ -21,7 +23,6 @@ mod renewal;
 mod round_robin;
 mod settings;
 mod socket;
-mod switchboard;
 #[cfg(test)]
 mod tests;
 mod trust;
@@ -40,18 +41,18 @@ pub use renewal::IdentityHandle;
 pub use trust::Trust;
 
 use super::{Capacity, PeerId, Transport, TransportEvent};
-use dialer::Dialer;
+use connector::Connector;
 use endpoint::Endpoint;
 use socket::Socket;
 
-/// A UDP socket that accepts clients. Dropping it tells them that it closed.
+/// A UDP socket that accepts clients. Dropping it tells them that the server has closed.
 pub struct QuicServer(Endpoint, IdentityHandle);
 
 impl QuicServer {
-    /// Listens on `address`, or on the first that this machine has if it resolves to several.
+    /// Listens on `address`. If that resolves to several addresses, the first that this machine has is used.
     ///
-    /// `[::]:PORT` serves IPv6 and IPv4 clients alike, or only IPv4 on a system without IPv6. With port 0 the system picks
-    /// a free one: see [`local_addr`](Self::local_addr).
+    /// `[::]:PORT` serves both IPv6 and IPv4 clients, or only IPv4 on a system without IPv6. With port 0 the system
+    /// picks a free port: see [`local_addr`](Self::local_addr).
     pub fn bind(address: impl ToSocketAddrs, identity: &Identity) -> Result<Self, QuicError> {
         let identity = IdentityHandle::new(identity);
         let settings = settings::server(&identity)?;
@@ -67,33 +68,34 @@ impl QuicServer {
         self.0.local_addr()
     }
 
-    /// The means to renew its certificate later.
+    /// A handle for renewing its certificate later.
     pub fn identity_handle(&self) -> IdentityHandle {
         self.1.clone()
     }
 }
 
-/// A connection to one server. Dropping it tells the server that it closed.
-pub struct QuicClient(Dialer);
+/// A connection to one server. Dropping it tells the server that the client has closed.
+pub struct QuicClient(Connector);
 
 impl QuicClient {
-    /// Opens a socket. The handshake runs as the transport is polled, and its failure is a
-    /// [`TransportEvent::Closed`] that gives the reason for each address.
+    /// Opens a socket. The handshake runs as the transport is polled. If it fails, a [`TransportEvent::Closed`] gives
+    /// the reason for each address.
     ///
-    /// Given a host name, this blocks while the system resolves it. Each of its addresses is then tried, 250 ms after the
-    /// one before or as soon as that has failed, and the first to finish its handshake is kept.
+    /// Given a host name, this blocks while the system resolves it. Each address is then tried 250 ms after the
+    /// previous one, or as soon as the previous one has failed. The first to finish its handshake is kept.
     pub fn connect(server: impl ToSocketAddrs, trust: Trust) -> Result<Self, QuicError> {
-        Dialer::new(&resolve(server)?, trust).map(Self)
+        Connector::new(&resolve(server)?, trust).map(Self)
     }
 }
 
-/// At least one address.
+/// Returns at least one address.
 fn resolve(address: impl ToSocketAddrs) -> Result<Vec<SocketAddr>, QuicError> {
     let addresses: Vec<_> = address.to_socket_addrs().map_err(QuicError::Resolve)?.collect();
     if addresses.is_empty() { Err(QuicError::Resolve(io::ErrorKind::NotFound.into())) } else { Ok(addresses) }
 }
 
-/// `addresses` is not empty. A port that is taken ends the search, since its clients would reach the other program.
+/// Binds the first of `addresses` that works. There is at least one. A port that is in use ends the search, since
+/// clients of that address would reach the other program.
 fn bind_first(addresses: &[SocketAddr]) -> Result<Socket, QuicError> {
     let everywhere = addresses.iter().filter(|address| address.ip() == Ipv6Addr::UNSPECIFIED);
     let without_ipv6 = everywhere.map(|address| SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port())));

@@ -5,13 +5,14 @@ const QUIC_AND_UDP: u64 = 35 + 8;
 const IPV4: u64 = 20;
 const IPV6: u64 = 40;
 
-/// The cost is worked out again after this many datagrams.
+/// The cost is measured again after this many datagrams.
 const DATAGRAMS: u64 = 8;
 
-/// When datagrams are sparse, QUIC acknowledges in packets of its own. Their cost is spread over the datagrams.
+/// Measures the cost. When datagrams are sparse, QUIC sends acknowledgements in packets of their own, and their cost is
+/// spread over the datagrams.
 #[derive(Default)]
 pub(super) struct Overhead {
-    /// The packets and the datagrams that had been sent when it was last worked out.
+    /// The packets and the datagrams that had been sent at the last measurement.
     counted: (u64, u64),
     bytes: u64,
 }

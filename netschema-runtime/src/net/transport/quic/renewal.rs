@@ -12,11 +12,11 @@ use super::Identity;
 ///
 /// It keeps working after [`Server::listen`](crate::Server::listen) has taken the transport.
 #[derive(Clone)]
-pub struct IdentityHandle(Arc<Current>);
+pub struct IdentityHandle(Arc<CurrentIdentity>);
 
 impl IdentityHandle {
     pub(super) fn new(identity: &Identity) -> Self {
-        Self(Arc::new(Current(RwLock::new(identity.clone()))))
+        Self(Arc::new(CurrentIdentity(RwLock::new(identity.clone()))))
     }
 
     /// Makes later handshakes use `identity`. Clients that are connected stay connected.
@@ -36,15 +36,15 @@ impl fmt::Debug for IdentityHandle {
 }
 
 #[derive(Debug)]
-struct Current(RwLock<Identity>);
+struct CurrentIdentity(RwLock<Identity>);
 
-impl Current {
+impl CurrentIdentity {
     fn get(&self) -> Identity {
         self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
-impl ResolvesServerCert for Current {
+impl ResolvesServerCert for CurrentIdentity {
     fn resolve(&self, _hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         Some(self.get().key)
     }

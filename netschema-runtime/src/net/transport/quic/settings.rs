@@ -6,38 +6,33 @@ use std::time::Duration;
 use bytes::Bytes;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{ClientConfig, ServerConfig, TransportConfig, VarInt};
-use rustls::crypto::CryptoProvider;
+
 use rustls::version::TLS13;
 
 use super::window::FixedWindow;
-use super::{IdentityHandle, QuicError, Trust};
+use super::{IdentityHandle, QuicError, Trust, crypto};
 use crate::net::transport::DATAGRAM_BYTES;
 
-/// Versions are compared by the handshake above this transport, which can say what differs.
+/// It has no version, because the handshake above this transport compares versions and can say what differs.
 const ALPN: &[u8] = b"netschema";
 
 /// What quinn charges its buffers for a full datagram.
 pub(super) const BUFFERED_DATAGRAM_BYTES: usize = DATAGRAM_BYTES + size_of::<Bytes>();
 
-/// The send buffer holds one tick's worth: state that waits any longer is stale.
+/// The send buffer holds one tick's datagrams, because state that waits any longer is stale.
 pub(super) const DATAGRAMS_PER_FLUSH: usize = 128;
 
-/// Only a backstop. A server and a client have shorter timeouts of their own.
+/// Only a backstop, since a server and a client have shorter timeouts of their own.
 pub(super) const IDLE_TIMEOUT_MS: u32 = 120_000;
 
-/// Keeps address translators' mappings alive.
+/// Keeps NAT mappings alive.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
 
-/// What may arrive for a connection while it waits in the backlog.
+/// The most that is buffered for a connection while it waits in the backlog.
 const BACKLOG_BYTES_EACH: u64 = 8 * 1024;
 
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is small and builds anywhere")]
-pub(super) fn crypto() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
 pub(super) fn server(identity: &IdentityHandle) -> Result<ServerConfig, QuicError> {
-    let mut tls = rustls::ServerConfig::builder_with_provider(crypto())
+    let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
         .with_protocol_versions(&[&TLS13])
         .map_err(QuicError::tls)?
         .with_no_client_auth()
@@ -50,11 +45,11 @@ pub(super) fn server(identity: &IdentityHandle) -> Result<ServerConfig, QuicErro
 }
 
 pub(super) fn client(trust: Trust) -> Result<ClientConfig, QuicError> {
-    let mut tls = rustls::ClientConfig::builder_with_provider(crypto())
+    let mut tls = rustls::ClientConfig::builder_with_provider(crypto::provider())
         .with_protocol_versions(&[&TLS13])
         .map_err(QuicError::tls)?
         .dangerous()
-        .with_custom_certificate_verifier(trust.verifier)
+        .with_custom_certificate_verifier(trust.verifier())
         .with_no_client_auth();
     tls.alpn_protocols = vec![ALPN.to_vec()];
     tls.resumption = rustls::client::Resumption::disabled();
@@ -71,13 +66,13 @@ fn transport() -> Arc<TransportConfig> {
         .receive_window(VarInt::from_u32(0))
         .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
         .keep_alive_interval(Some(KEEP_ALIVE))
-        // A lost first packet is then repeated after 0.3 s rather than 1 s.
+        // A lost first packet is then retransmitted after 0.3 s rather than 1 s.
         .initial_rtt(Duration::from_millis(100))
         .mtu_discovery_config(None)
         .congestion_controller_factory(Arc::new(FixedWindow::default()))
         // quinn reports one entry's overhead less than is free.
         .datagram_send_buffer_size(DATAGRAMS_PER_FLUSH * BUFFERED_DATAGRAM_BYTES + size_of::<Bytes>())
-        // Emptied after every packet, which may hold many small datagrams.
+        // This buffer is emptied after every packet, but one packet may hold many small datagrams.
         .datagram_receive_buffer_size(Some(64 * 1024));
     Arc::new(settings)
 }

@@ -1,6 +1,7 @@
 //! A non-blocking UDP socket that reads and writes in batches.
 //!
-//! An IPv6 socket also serves IPv4, and the system names those peers `::ffff:a.b.c.d`. Such names stay in this module.
+//! An IPv6 socket also serves IPv4, and the system gives those peers mapped addresses such as `::ffff:a.b.c.d`. This
+//! module converts them in both directions, so no other module sees one.
 
 use std::io::{self, IoSliceMut};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
@@ -27,7 +28,7 @@ pub(super) const WRITE_BATCH: usize = 32;
 pub(super) struct Socket {
     udp: UdpSocket,
     state: UdpSocketState,
-    pub(super) address: SocketAddr,
+    address: SocketAddr,
 }
 
 impl Socket {
@@ -48,7 +49,12 @@ impl Socket {
         Ok(socket)
     }
 
-    /// Some systems refuse a size that is too large and others cut it, so only [`buffer_bytes`](Self::buffer_bytes) tells.
+    pub(super) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Errors are ignored. Some systems refuse a size that is too large and others reduce it, so only
+    /// [`buffer_bytes`](Self::buffer_bytes) tells what was granted.
     pub(super) fn ask_for_buffers(&self, bytes: usize) {
         _ = self.state.set_recv_buffer_size((&self.udp).into(), bytes);
         _ = self.state.set_send_buffer_size((&self.udp).into(), bytes);
@@ -89,7 +95,7 @@ impl Socket {
         };
         let transmit = quinn_udp::Transmit {
             destination,
-            // Marking a packet would promise to slow down when a router asks.
+            // ECN would promise to slow down when a router asks, and the congestion controller does not see its marks.
             ecn: None,
             contents: &buffer[..transmit.size],
             segment_size: transmit.segment_size,
@@ -99,7 +105,7 @@ impl Socket {
     }
 }
 
-/// An IPv4 address as such, even if it is written as IPv6. Any other keeps its scope.
+/// Turns an IPv4-mapped address into IPv4. Any other address is unchanged, and keeps its scope.
 pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
     match address.ip().to_canonical() {
         ip @ IpAddr::V4(_) => (ip, address.port()).into(),
@@ -110,7 +116,8 @@ pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
 /// The buffers for reading from a [`Socket`].
 pub(super) struct Reader {
     batch: Box<[u8]>,
-    /// quinn decrypts in a buffer that it owns. It has usually let go of this one by the next packet.
+    /// quinn decrypts in a buffer that it owns. It has usually released this one by the next packet, so the memory is
+    /// reused.
     packet: BytesMut,
 }
 
@@ -120,7 +127,7 @@ impl Reader {
         Self { batch, packet: BytesMut::with_capacity(PACKET_BYTES) }
     }
 
-    /// Hands over the packets that wait, stopping after the batch in which it reaches `limit`.
+    /// Passes the waiting packets to `take`, and stops after the batch in which it reaches `limit`.
     pub(super) fn read(&mut self, socket: &Socket, limit: usize, mut take: impl FnMut(&RecvMeta, BytesMut)) {
         let mut chunks = self.batch.chunks_exact_mut(self.batch.len() / READ_BATCH);
         let mut buffers: [_; READ_BATCH] = std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));

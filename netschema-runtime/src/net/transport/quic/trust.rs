@@ -9,23 +9,24 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 use super::identity::read_certificates;
-use super::{CertificateHash, QuicError, settings};
+use super::{CertificateHash, QuicError, crypto};
 
-/// Which server a client accepts. Nothing, credentials included, is sent to any other.
+/// Which server a client accepts. Nothing is sent to any other server, not even credentials.
 #[derive(Clone, Debug)]
 pub struct Trust {
-    pub(super) verifier: Arc<dyn ServerCertVerifier>,
+    verifier: Arc<dyn ServerCertVerifier>,
     server_name: Option<String>,
 }
 
 impl Trust {
-    /// The server that holds the key of this one certificate, whatever its names, issuer and dates.
+    /// Accepts the server that holds the key of this one certificate, whatever its names, issuer and dates.
     pub fn pinned(hash: CertificateHash) -> Self {
-        let algorithms = settings::crypto().signature_verification_algorithms;
-        Self { verifier: Arc::new(Pin { hash, algorithms }), server_name: None }
+        let algorithms = crypto::provider().signature_verification_algorithms;
+        Self { verifier: Arc::new(PinnedVerifier { hash, algorithms }), server_name: None }
     }
 
-    /// A server whose chain is valid now, is for `server_name`, and leads to a certificate in the PEM text `roots`.
+    /// Accepts a server whose chain is valid now, is for `server_name`, and leads to a certificate in the PEM text
+    /// `roots`.
     pub fn chain(server_name: &str, roots: impl AsRef<[u8]>) -> Result<Self, QuicError> {
         let mut store = RootCertStore::empty();
         for root in read_certificates(roots.as_ref())? {
@@ -34,10 +35,11 @@ impl Trust {
         Self::with_roots(server_name, store)
     }
 
-    /// A server whose chain is valid now, is for `server_name`, and leads to one of the operating system's roots.
+    /// Accepts a server whose chain is valid now, is for `server_name`, and leads to one of the operating system's
+    /// roots.
     ///
-    /// This reads them all, so keep the result and clone it for each connection. If `SSL_CERT_FILE` or `SSL_CERT_DIR` is
-    /// set, the roots come from there instead.
+    /// This reads all the roots, so keep the result and clone it for each connection. If `SSL_CERT_FILE` or
+    /// `SSL_CERT_DIR` is set, the roots come from there instead.
     pub fn system(server_name: &str) -> Result<Self, QuicError> {
         let (found, mut store) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
         // Stores often hold a few certificates that are unreadable or too old to parse, and those are left out.
@@ -51,8 +53,12 @@ impl Trust {
 
     fn with_roots(server_name: &str, roots: RootCertStore) -> Result<Self, QuicError> {
         ServerName::try_from(server_name).map_err(|_| QuicError::ServerName(server_name.to_owned()))?;
-        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), settings::crypto());
+        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), crypto::provider());
         Ok(Self { verifier: verifier.build().map_err(QuicError::tls)?, server_name: Some(server_name.to_owned()) })
+    }
+
+    pub(super) fn verifier(&self) -> Arc<dyn ServerCertVerifier> {
+        Arc::clone(&self.verifier)
     }
 
     pub(super) fn server_name(&self) -> Option<&str> {
@@ -60,14 +66,14 @@ impl Trust {
     }
 }
 
-/// Replaces the check of the chain. The signature that proves the server has the key is checked as ever.
+/// Replaces only the check of the chain. The signature that proves that the server has the key is still checked.
 #[derive(Debug)]
-struct Pin {
+struct PinnedVerifier {
     hash: CertificateHash,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ServerCertVerifier for Pin {
+impl ServerCertVerifier for PinnedVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,

@@ -1,10 +1,10 @@
-//! A congestion controller that stays out of the way.
+//! Turns off quinn's congestion control.
 //!
-//! The server backs off by itself, by choosing what not to send. A second controller beneath it could only delay or
-//! drop what it chose.
+//! The connection layer backs off by itself, by choosing what not to send. A second controller beneath it could only
+//! delay or drop what it has chosen.
 //!
-//! The window limits a connection's capacity, and not quinn. If quinn were stopped by it, it would send only probes, each
-//! twice as late as the last, and so stay silent long after an outage has ended.
+//! A fixed window remains, but it limits the capacity that the transport reports and never blocks quinn. A blocked
+//! quinn sends only probes, each after twice the wait of the last, and so stays silent long after an outage has ended.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use quinn_proto::congestion::{Controller, ControllerFactory};
 /// Bounds what quinn remembers for a peer that acknowledges nothing.
 const WINDOW_BYTES: u64 = 2 * 1024 * 1024;
 
-/// quinn paces any window that fits in 32 bits, in slices of 2 ms. Flushed once a tick, that would hold back all but
+/// quinn paces any window that fits in 32 bits, in slices of 2 ms. With one flush a tick, that would hold back all but
 /// the first slice.
 const UNPACED: u64 = 1 << 32;
 
@@ -34,7 +34,8 @@ pub(super) struct FixedWindow {
 }
 
 impl Controller for FixedWindow {
-    /// Never stops quinn. The part above `UNPACED` is the [`room`], which quinn has no other way to pass on.
+    /// Always large enough not to block quinn. The part above `UNPACED` encodes the [`room`], since quinn gives no
+    /// cheaper way to read its controller.
     fn window(&self) -> u64 {
         UNPACED + WINDOW_BYTES.saturating_sub(self.in_flight_bytes)
     }

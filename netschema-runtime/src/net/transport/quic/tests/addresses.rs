@@ -1,7 +1,7 @@
 //! Names with several addresses, missing routes, and IPv4 beside IPv6.
 
 use super::*;
-use crate::net::transport::quic::dialer::{ATTEMPT_DELAY, in_order_of_attempts};
+use crate::net::transport::quic::connector::{ATTEMPT_DELAY, in_order_of_attempts};
 
 const STEP: Duration = Duration::from_millis(10);
 

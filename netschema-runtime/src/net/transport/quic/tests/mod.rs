@@ -268,7 +268,7 @@ fn handshakes_are_spread_over_ticks() {
 fn a_flood_is_read_a_part_at_a_time() {
     let socket = socket::Socket::bind(([127, 0, 0, 1], 0).into()).unwrap();
     let (mut reader, sender) = (socket::Reader::new(&socket), UdpSocket::bind("127.0.0.1:0").unwrap());
-    (0..100).for_each(|_| _ = sender.send_to(b"flood", socket.address).unwrap());
+    (0..100).for_each(|_| _ = sender.send_to(b"flood", socket.address()).unwrap());
     thread::sleep(Duration::from_millis(20));
     let [first, rest] = [40, 1000].map(|limit| {
         let mut count = 0;

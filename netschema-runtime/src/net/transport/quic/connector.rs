@@ -1,6 +1,6 @@
-//! A client's attempts to reach its server at each of its addresses, of which the first to succeed is kept.
+//! Connects a client by racing the server's addresses, and keeps the first connection that succeeds.
 //!
-//! As in RFC 8305, the attempts start a moment apart and alternate between IPv6 and IPv4.
+//! As in Happy Eyeballs (RFC 8305), the attempts start a moment apart and alternate between IPv6 and IPv4.
 
 use std::collections::VecDeque;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -9,19 +9,19 @@ use std::time::{Duration, Instant};
 use quinn_proto::ClientConfig;
 
 use super::connection::HANDSHAKE_TIMEOUT;
+use super::connection_table::PendingConnect;
 use super::endpoint::Endpoint;
 use super::socket::{Socket, canonical};
-use super::switchboard::Dial;
 use super::{QuicError, Trust, settings};
 use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent};
 
 /// How long an attempt runs alone before the next address is tried too.
 pub(super) const ATTEMPT_DELAY: Duration = Duration::from_millis(250);
 
-/// Each attempt has an endpoint of its own, whose only connection this is.
+/// Each attempt has an endpoint of its own, and this is the endpoint's only connection.
 const PEER: PeerId = PeerId(0);
 
-pub(super) enum Dialer {
+pub(super) enum Connector {
     Racing(Box<Race>),
     Connected(Box<Endpoint>),
     Ended,
@@ -30,11 +30,11 @@ pub(super) enum Dialer {
 pub(super) struct Race {
     untried: VecDeque<SocketAddr>,
     running: Vec<Attempt>,
-    /// Why each attempt that is over has failed.
+    /// Why each finished attempt failed.
     failures: Vec<String>,
     server_name: Option<String>,
     settings: ClientConfig,
-    /// Both are set by the first `receive`.
+    /// These two are set by the first `receive`, since a transport reads no clock.
     next_attempt: Option<Instant>,
     deadline: Option<Instant>,
 }
@@ -44,7 +44,7 @@ struct Attempt {
     endpoint: Box<Endpoint>,
 }
 
-impl Dialer {
+impl Connector {
     /// `addresses` is not empty.
     pub(super) fn new(addresses: &[SocketAddr], trust: Trust) -> Result<Self, QuicError> {
         let untried = in_order_of_attempts(addresses);
@@ -68,7 +68,7 @@ impl Dialer {
     }
 }
 
-impl Transport for Dialer {
+impl Transport for Connector {
     fn receive(&mut self, now: Instant, report: &mut dyn FnMut(TransportEvent<'_>)) {
         match self {
             Self::Racing(race) => match race.receive(now, report) {
@@ -116,8 +116,8 @@ impl Transport for Dialer {
 }
 
 impl Race {
-    /// Gives the endpoint that has connected, or every reason once none can. The other attempts are not polled after
-    /// one has won, so no server sees a second handshake finish.
+    /// Returns the endpoint that has connected, or every failure once no attempt is left. The other attempts are not
+    /// polled after one has won, so no server sees a second handshake finish.
     fn receive(
         &mut self,
         now: Instant,
@@ -148,15 +148,15 @@ impl Race {
         if self.running.is_empty() { Err(self.failures.join("; ")) } else { Ok(None) }
     }
 
-    /// Starts an attempt at the next address for which the system gives a socket. It fails if it gives one for none.
+    /// Starts an attempt at the next address for which a socket can be opened. It fails if there is no such address.
     fn start_next(&mut self) -> Result<(), QuicError> {
         let mut outcome = Ok(());
         while let Some(server) = self.untried.pop_front() {
             match Socket::bind(local_address_for(server)) {
                 Ok(socket) => {
                     let name = self.server_name.clone().unwrap_or_else(|| server.ip().to_string());
-                    let dial = Dial { server, name, settings: self.settings.clone() };
-                    self.running.push(Attempt { server, endpoint: Box::new(Endpoint::dialling(socket, dial)) });
+                    let connect = PendingConnect { server, name, settings: self.settings.clone() };
+                    self.running.push(Attempt { server, endpoint: Box::new(Endpoint::connecting(socket, connect)) });
                     return Ok(());
                 }
                 Err(error) => {
@@ -170,7 +170,7 @@ impl Race {
 }
 
 impl Attempt {
-    /// Says whether it has connected, and reports nothing unless it has.
+    /// Returns whether the attempt has connected. It reports no event until then.
     fn receive(
         &mut self,
         now: Instant,
@@ -199,7 +199,8 @@ impl Attempt {
     }
 }
 
-/// The addresses that can be connected to, each once. The families alternate, and the resolver's order holds in each.
+/// The addresses that can be connected to, without duplicates. The families alternate, and each keeps the resolver's
+/// order.
 pub(super) fn in_order_of_attempts(addresses: &[SocketAddr]) -> VecDeque<SocketAddr> {
     let mut rest = VecDeque::new();
     for address in addresses.iter().copied().map(canonical) {
@@ -215,7 +216,7 @@ pub(super) fn in_order_of_attempts(addresses: &[SocketAddr]) -> VecDeque<SocketA
     ordered
 }
 
-/// A client of a server on this machine listens on loopback only.
+/// A client of a server on this machine binds to loopback only, so it opens no port to the network.
 fn local_address_for(server: SocketAddr) -> SocketAddr {
     let ip: IpAddr = match server.ip() {
         IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),

@@ -1,4 +1,4 @@
-//! Starts connections, leads packets to them and forgets them.
+//! An endpoint's connections: creates them, routes packets to them, and removes them once they have drained.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -11,27 +11,27 @@ use quinn_proto::{ClientConfig, ConnectionHandle, DatagramEvent, Incoming, Serve
 use quinn_udp::RecvMeta;
 use rustc_hash::FxHashMap;
 
-use super::backlog::{Backlog, Verdict};
+use super::backlog::{Admission, Backlog};
 use super::connection::Connection;
 use super::round_robin::RoundRobin;
 use super::socket::Socket;
 use super::writer::Writer;
 use crate::net::transport::{Capacity, PeerId, TransportEvent};
 
-/// How long a transport that is dropped waits for room in a full send buffer. No later flush could send the rest.
+/// How long a dropped transport waits for room in a full send buffer. There will be no later flush to send the rest.
 const LINGER: Duration = Duration::from_millis(250);
 
-/// A connection to make once the game has said what time it is.
-pub(super) struct Dial {
+/// A connection to start in the first `receive`, since quinn needs the time.
+pub(super) struct PendingConnect {
     pub(super) server: SocketAddr,
     pub(super) name: String,
     pub(super) settings: ClientConfig,
 }
 
-pub(super) struct Switchboard {
+pub(super) struct ConnectionTable {
     router: quinn_proto::Endpoint,
     connections: BTreeMap<PeerId, Box<Connection>>,
-    /// quinn reuses its handles, which a `PeerId` must not be.
+    /// quinn reuses its handles, but a `PeerId` must never be reused.
     peers: FxHashMap<ConnectionHandle, PeerId>,
     next_peer: u64,
     backlog: Backlog,
@@ -39,7 +39,7 @@ pub(super) struct Switchboard {
     writer: Writer,
 }
 
-impl Switchboard {
+impl ConnectionTable {
     pub(super) fn new(server: Option<ServerConfig>) -> Self {
         Self {
             router: quinn_proto::Endpoint::new(Arc::default(), server.map(Arc::new), false, None),
@@ -65,7 +65,7 @@ impl Switchboard {
         self.connection(peer).map_or(Capacity::NONE, |connection| connection.capacity(share))
     }
 
-    /// Why the system would not send, if it has never sent anything.
+    /// The system's last error in sending, if nothing has ever been sent.
     pub(super) fn send_error(&self) -> Option<&io::Error> {
         self.writer.error()
     }
@@ -83,13 +83,18 @@ impl Switchboard {
             self.flush(now, socket);
         }
         for incoming in self.backlog.take_all() {
-            let refusal = self.router.refuse(incoming, &mut self.writer.buffer);
+            let refusal = self.router.refuse(incoming, self.writer.buffer());
             self.writer.write(socket, refusal);
         }
     }
 
-    pub(super) fn dial(&mut self, now: Instant, dial: Dial, report: &mut dyn FnMut(TransportEvent<'_>)) {
-        match self.router.connect(now, dial.settings, dial.server, &dial.name) {
+    pub(super) fn connect(
+        &mut self,
+        now: Instant,
+        pending: PendingConnect,
+        report: &mut dyn FnMut(TransportEvent<'_>),
+    ) {
+        match self.router.connect(now, pending.settings, pending.server, &pending.name) {
             Ok((handle, quic)) => _ = self.insert(now, handle, quic),
             Err(error) => report(TransportEvent::Closed { peer: PeerId(0), error: Some(error.to_string()) }),
         }
@@ -103,24 +108,24 @@ impl Switchboard {
         packet: BytesMut,
         report: &mut dyn FnMut(TransportEvent<'_>),
     ) {
-        match self.router.handle(now, origin.addr, origin.dst_ip, None, packet, &mut self.writer.buffer) {
+        match self.router.handle(now, origin.addr, origin.dst_ip, None, packet, self.writer.buffer()) {
             Some(DatagramEvent::ConnectionEvent(handle, packet)) => {
                 if let Some(connection) = self.peers.get(&handle).and_then(|peer| self.connections.get_mut(peer)) {
                     connection.handle_packet(packet, report);
                 }
             }
-            Some(DatagramEvent::NewConnection(incoming)) => self.screen(socket, incoming),
+            Some(DatagramEvent::NewConnection(incoming)) => self.on_incoming(socket, incoming),
             Some(DatagramEvent::Response(transmit)) => self.writer.write(socket, transmit),
             None => {}
         }
     }
 
-    fn screen(&mut self, socket: &Socket, incoming: Incoming) {
+    fn on_incoming(&mut self, socket: &Socket, incoming: Incoming) {
         let address = incoming.remote_address().ip();
-        match self.backlog.judge(address, incoming.remote_address_validated(), self.connections.len()) {
-            Verdict::Queue => self.backlog.push(incoming),
-            Verdict::Ignore => self.router.ignore(incoming),
-            Verdict::ProveAddress => match self.router.retry(incoming, &mut self.writer.buffer) {
+        match self.backlog.admission(address, incoming.remote_address_validated(), self.connections.len()) {
+            Admission::Queue => self.backlog.push(incoming),
+            Admission::Ignore => self.router.ignore(incoming),
+            Admission::ValidateAddress => match self.router.retry(incoming, self.writer.buffer()) {
                 Ok(transmit) => self.writer.write(socket, transmit),
                 Err(error) => self.router.ignore(error.into_incoming()),
             },
@@ -129,7 +134,7 @@ impl Switchboard {
 
     fn accept(&mut self, now: Instant, socket: &Socket, incoming: Incoming) {
         let address = incoming.remote_address();
-        match self.router.accept(incoming, now, &mut self.writer.buffer, None) {
+        match self.router.accept(incoming, now, self.writer.buffer(), None) {
             Ok((handle, quic)) => {
                 let peer = self.insert(now, handle, quic);
                 self.backlog.handshake_began(peer, address.ip());
@@ -151,7 +156,7 @@ impl Switchboard {
         peer
     }
 
-    /// Begins the handshakes whose turn has come, and runs the timers.
+    /// Starts the next few handshakes from the backlog, and runs the timers.
     pub(super) fn handle_time(&mut self, now: Instant, socket: &Socket, report: &mut dyn FnMut(TransportEvent<'_>)) {
         for incoming in self.backlog.take_due() {
             self.accept(now, socket, incoming);
@@ -159,7 +164,7 @@ impl Switchboard {
         self.connections.retain(|_, connection| {
             connection.handle_time(now, &mut self.router, report);
             if connection.is_drained() {
-                self.peers.remove(&connection.handle);
+                self.peers.remove(&connection.handle());
             }
             !connection.is_drained()
         });
