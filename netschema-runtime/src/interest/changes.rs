@@ -27,7 +27,7 @@ impl Interest {
     /// The same, or the object has another owner, link or group of an audience.
     pub(crate) fn has_changed_anything_for(&mut self, id: NetId, store: &Store) -> bool {
         self.objects.touched.contains(id.slot)
-            || store.links.relinked().contains(id.slot)
+            || store.links.changes().ends.contains(id.slot)
             || store.ownership.has_changed_hands(id.slot)
             || self.has_new_rules(id, store)
     }

@@ -79,7 +79,8 @@ impl Interest {
         let is_owner_only = !self.objects.always.contains(member.slot)
             && above().any(|object| self.objects.owner_only.contains(object.id.slot));
         let was_placed = store.links.up(member.slot, Relation::Parent).is_none()
-            && above().any(|object| self.space.was_placed(object.id.slot) || object.newest().shape.located.is_some());
+            && above()
+                .any(|object| self.space.was_placed(object.id.slot) || object.newest().shape.positioned.is_some());
         let rooms = self.handler_mut::<Rooms>().filter(|rooms| rooms.of_object(member).is_none());
         let rooms = rooms.and_then(|rooms| above().find_map(|object| rooms.of_object(object.id)).map(Vec::from));
         let masks = self.handler_mut::<Bitmasks>().filter(|masks| masks.of_object(member).is_none());

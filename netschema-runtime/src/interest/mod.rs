@@ -86,7 +86,7 @@ pub(crate) struct Interest {
 impl Interest {
     pub(crate) fn is_settled(&self, store: &Store) -> bool {
         !self.handlers_touched
-            && store.links.relinked().is_empty()
+            && store.links.changes().ends.is_empty()
             && store.ownership.transfers().is_empty()
             && self.objects.touched.is_empty()
             && self.viewers.iter().all(|(_, viewer)| viewer.is_settled())
@@ -195,7 +195,7 @@ impl Interest {
 
     /// Brings positions, viewpoints and the handlers' results up to date.
     pub(crate) fn run_handlers(&mut self, store: &mut Store) {
-        for slot in store.links.relinked().iter().flat_map(|(block, objects)| block.slots(objects)) {
+        for slot in store.links.changes().ends.iter().flat_map(|(block, objects)| block.slots(objects)) {
             let [parent, leader] = [Relation::Parent, Relation::Batch].map(|relation| store.links.up(slot, relation));
             self.objects.followers.set(slot, parent.or(leader).is_some());
             self.objects.batched.set(slot, leader.is_some());
@@ -203,7 +203,7 @@ impl Interest {
                 .for_each(|slot| self.objects.touched.insert(slot));
         }
         store.ownership.transfers().iter().for_each(|&(_, slot)| self.objects.touched.insert(slot));
-        store.links.clear_relinked();
+        store.links.take_changes(&mut Default::default());
         store.ownership.clear_transfers();
         let store = &*store;
         let is_wanted =

@@ -12,10 +12,10 @@ use crate::world::store::{Object, Store};
 
 fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
     let newest = object.newest();
-    let member = &newest.shape.members[newest.shape.located?];
+    let member = &newest.shape.members[newest.shape.positioned?];
     let table = tables.state(member.state);
     let locator = table.locator.as_ref()?;
-    let row = Row { lanes: &newest.row.lanes[member.truth + locator.lane..], ..newest.row };
+    let row = Row { lanes: &newest.row.lanes[member.written + locator.lane..], ..newest.row };
     Some(made_finite(locator.read(&mut LaneReader::new(row, &table.form))))
 }
 

@@ -5,7 +5,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::error::Error;
-use super::store::{Links, Relation, Store};
+use super::links::{Links, Relation};
+use super::store::Store;
+use super::work;
 use crate::base::ids::Slot;
 use crate::{ClientId, NetId};
 
@@ -15,6 +17,7 @@ fn subtree(root: Slot, links: &Links) -> SmallVec<[Slot; 4]> {
     while let Some(&slot) = all.get(next) {
         all.extend(links.down(slot, Relation::Parent));
         next += 1;
+        work::step();
     }
     all
 }

@@ -6,7 +6,7 @@ use crate::ClientId;
 use crate::base::ids::Slot;
 use crate::base::mask::{Marks, SparseSlots};
 
-/// The objects that each client owns. The owner in an object's header is the truth, and the store keeps this in step.
+/// The objects that each client owns. The store keeps this index in step with the owners in the objects' headers.
 ///
 /// A destroyed object stays here until the end of its last tick, because its owner still gets its last state and calls.
 #[derive(Debug, Default)]

@@ -6,13 +6,13 @@ use crate::base::ids::Slot;
 use crate::base::mask::{Block, BlockSet, Mask};
 use crate::value::view::{Reach, View};
 
-/// One block's changes, by section.
+/// One block's changes, by section. A section is the lanes of an object that have the same [`Reach`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockChanges {
     all: Mask,
-    /// In a section that every view includes.
+    /// The objects that changed in a section that every view includes.
     pub public: Mask,
-    /// In any other section.
+    /// The objects that changed in each other section.
     sections: SmallVec<[(Reach, Mask); 2]>,
 }
 
@@ -65,7 +65,7 @@ impl Changes {
         &self.blocks
     }
 
-    /// The changes of one of those [blocks](Self::blocks).
+    /// The changes of one of the changed [blocks](Self::blocks).
     #[inline]
     pub(crate) fn in_block(&self, block: Block) -> &BlockChanges {
         &self.by_block[block.index()]

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use super::slots::Slots;
-use super::write::{make_room, trim_values};
-use super::{Archetype, BlockState, Object, Shape, Store, Version};
+use super::{Archetype, Object, Shape, Store, Version};
 use crate::base::bits::Malformed;
 use crate::base::ids::Slot;
 use crate::value::form::GroupKind;
 use crate::value::heap::Handle;
-use crate::value::view::{Reach, Roles};
+use crate::value::view::Roles;
 use crate::{NetId, Tick};
 
 impl Store {
@@ -28,17 +27,9 @@ impl Store {
         if id.is_none() || slot.0 >= Slot::LIMIT || self.at(slot).is_some() {
             return Err(Malformed("an object in a slot that is not free"));
         }
-        if slot.index() >= self.objects.len() {
-            self.objects.resize_with(slot.index() + 1, || None);
-            self.blocks.resize(slot.block().index() + 1, BlockState::default());
-        }
         // This store gives out no ids, so it need not remember which are free.
         self.slots = Slots::default();
-        self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, shape));
-        self.blocks[slot.block().index()].alive |= slot.mask();
-        self.blocks[slot.block().index()].set_shape(slot, shape);
-        self.alive += 1;
-        self.changes.mark(slot, Reach::EVERYONE);
+        self.insert(id, key, shape);
         Ok(())
     }
 
@@ -50,37 +41,31 @@ impl Store {
             let differing = before.iter().chain(after).filter(|state| before.contains(state) != after.contains(state));
             let of_header = if old.header == new.header { Roles(0) } else { Roles::ALL };
             let audience = differing.fold(of_header, |all, &state| all.union(self.tables.state(state).audience));
-            if old.header.owner != new.header.owner && !self.tables.owned.is_empty() {
-                self.handovers.push(id);
-            }
-            self.remake(id, &new.shape.archetype, new.header, audience);
+            self.reshape(id, &new.shape.archetype, new.header, audience);
         }
-        let Some(object) = &mut self.objects[id.slot.index()] else { return false };
-        let block = &self.blocks[id.slot.block().index()];
+        let Some(mut writer) = self.writer(id.slot) else { return false };
         let (mut heap_changed, mut is_fenced) = (false, false);
         for group in &new.shape.groups {
-            if object.newest().row.agrees_with(&new.row, group) {
+            if writer.object.newest().row.agrees_with(&new.row, group) {
                 continue;
             }
             let mut handle = Handle::DEFAULT;
             let lanes = match &group.kind {
                 GroupKind::Sequence(sequence) => {
-                    self.tokens.intern_all(new.row.words(group), sequence);
+                    writer.tokens.intern_all(new.row.words(group), sequence);
                     heap_changed = true;
                     if let Some(blob) = new.row.heap.get(Handle(new.row.lanes[group.offset as usize])) {
-                        handle = object.heap.insert(Arc::clone(blob));
+                        handle = writer.object.heap.insert(Arc::clone(blob));
                     }
                     std::slice::from_ref(&handle.0)
                 }
                 _ => new.row.words(group),
             };
-            make_room(object, self.tick, block);
-            object.amend(self.tick)[group.lanes()].copy_from_slice(lanes);
-            self.changes.mark(id.slot, group.reach);
+            writer.edit(group.reach)[group.lanes()].copy_from_slice(lanes);
             is_fenced |= new.shape.members.iter().any(|member| member.write_epoch == Some(group.offset as usize));
         }
         if heap_changed {
-            trim_values(object, self.tick, block);
+            writer.trim_heap();
         }
         is_fenced
     }

@@ -1,7 +1,11 @@
-//! The quantized copy of a world, as its writer keeps it.
+//! The server's quantized copy of the world: each object's recent versions, and what changed in this tick.
+//!
+//! An object is *alive* from its spawn to its despawn. It is then *dead*: it keeps its slot and its last version, because
+//! clients have yet to be sent those. Its owner and its links last only until the end of that tick. Once no client needs
+//! the object, the slot is freed for another.
 
+mod block;
 mod changes;
-mod links;
 mod mirror;
 mod object;
 mod retention;
@@ -10,72 +14,45 @@ mod shape;
 mod slots;
 #[cfg(feature = "__testing")]
 pub(crate) mod testing;
-mod write;
 mod write_epoch;
+mod writer;
 
 use std::sync::Arc;
 
 use netschema_layout::Level;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use block::BlockState;
 pub(crate) use changes::Changes;
-pub(crate) use links::{Links, Relation};
 pub(crate) use object::{Object, ObjectHeader, Version};
 pub(crate) use retention::Retention;
 pub(crate) use shape::{Archetype, Member, Shape, Shapes};
 use slots::Slots;
 pub use write_epoch::Correction;
 pub(crate) use write_epoch::WriteEpoch;
+use writer::{ObjectWriter, WriteOutcome};
 
+use super::error::Error;
+use super::links::Link;
+pub(crate) use super::links::{Links, Relation};
+use super::ownership::Ownership;
+use super::tokens::TokenTable;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, BlockSet, Mask};
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
-use crate::value::view::{LEVELS, Reach};
-use crate::world::ownership::Ownership;
-use crate::world::tokens::TokenTable;
-use crate::{ClientId, Error, NetId, Tick};
+use crate::value::codec::QuantizeBuffer;
+use crate::value::form::Group;
+use crate::value::heap::Row;
+use crate::value::view::{Reach, Roles};
+use crate::{ClientId, NetId, Tick};
 
 /// Each block is checked for objects that have come to rest once in this many ticks.
 const SWEEP_TICKS: u64 = 64;
 
-#[derive(Clone, Copy, Debug, Default)]
-struct BlockState {
-    alive: Mask,
-    /// Destroyed, and kept until no client needs to hear of them.
-    dead: Mask,
-    /// Those of the dead that live on in the clients.
-    torn_off: Mask,
-    /// Spawned in this tick.
-    born: Mask,
-    /// With more than one version.
-    deep: Mask,
-    /// Whose newest version was sent to no one, and so is nobody's baseline.
-    unsent: Mask,
-    /// Whose shape is [slight](Shape::is_slight_at), at each level.
-    slight: [Mask; 3],
-    /// No baseline is older than this.
-    horizon: Tick,
-    /// For how many ticks versions are kept for rewinding, and whether the game is known to need them.
-    retention: u32,
-    is_rewound: bool,
-}
-
-impl BlockState {
-    /// The oldest tick that a baseline or a rewind can need in `tick`.
-    #[inline]
-    fn needed_from(&self, tick: Tick) -> Tick {
-        self.horizon.min(Tick(tick.0.saturating_sub(self.retention.into())))
-    }
-
-    fn set_shape(&mut self, slot: Slot, shape: &Shape) {
-        for (slight, level) in self.slight.iter_mut().zip(LEVELS) {
-            *slight = if shape.is_slight_at(level) { *slight | slot.mask() } else { *slight - slot.mask() };
-        }
-    }
-}
-
 /// Objects by slot, with their histories and the current tick's changes.
+///
+/// The open fields are parts that guard their own data: only `world` can change a link, an owner or the set of changes.
 #[derive(Debug)]
 pub(crate) struct Store {
     pub tables: Arc<Tables>,
@@ -86,19 +63,20 @@ pub(crate) struct Store {
     /// The objects whose owner has changed, if the protocol lets owners write. The server empties it in each tick.
     pub handovers: Vec<NetId>,
     pub retention: Retention,
-    /// Whether edges may have sent any version to their clients, so that none counts as unsent.
+    /// Whether edges may have sent any version to their clients, so that no version counts as unsent.
     pub has_edges: bool,
     tick: Tick,
     objects: Vec<Option<Object>>,
     blocks: Vec<BlockState>,
     with_dead: BlockSet,
-    with_deep: BlockSet,
+    /// The blocks in which some object may have more than one version.
+    with_history: BlockSet,
     alive: usize,
     /// The living object that has each map key.
     keys: FxHashMap<u64, NetId>,
     despawned: Vec<NetId>,
-    /// The states with `once` fields that objects have gained in this tick.
-    fresh: FxHashSet<(Slot, StateId)>,
+    /// The states that objects have gained in this tick, whose `once` fields can therefore still be written.
+    new_states: FxHashSet<(Slot, StateId)>,
     /// The `conditional` fields that were off when their state was removed, by index among the state's conditions.
     switched_off: FxHashMap<Slot, Vec<(StateId, usize)>>,
     slots: Slots,
@@ -120,11 +98,11 @@ impl Store {
             objects: Vec::new(),
             blocks: Vec::new(),
             with_dead: BlockSet::default(),
-            with_deep: BlockSet::default(),
+            with_history: BlockSet::default(),
             alive: 0,
             keys: FxHashMap::default(),
             despawned: Vec::new(),
-            fresh: FxHashSet::default(),
+            new_states: FxHashSet::default(),
             switched_off: FxHashMap::default(),
             slots: Slots::default(),
             shapes: Shapes::default(),
@@ -137,6 +115,7 @@ impl Store {
         self.tick
     }
 
+    /// How many objects are alive.
     pub(crate) fn len(&self) -> usize {
         self.alive
     }
@@ -147,15 +126,22 @@ impl Store {
         self.objects.get(slot.index())?.as_ref()
     }
 
+    /// The object in `slot`, if it is alive.
+    #[inline]
+    pub(crate) fn living(&self, slot: Slot) -> Option<&Object> {
+        self.at(slot).filter(|_| self.alive_in(slot.block()).intersects(slot.mask()))
+    }
+
     /// The living object `id`.
     #[inline]
     pub(crate) fn get(&self, id: NetId) -> Result<&Object, Error> {
-        match self.at(id.slot) {
-            Some(object) if object.id == id && self.alive_in(id.slot.block()).intersects(id.slot.mask()) => Ok(object),
+        match self.living(id.slot) {
+            Some(object) if object.id == id => Ok(object),
             _ => Err(Error::NoSuchObject(id)),
         }
     }
 
+    /// The living objects, by ascending slot.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Object> {
         self.blocks().flat_map(|block| block.slots(self.alive_in(block))).filter_map(|slot| self.at(slot))
     }
@@ -188,7 +174,7 @@ impl Store {
         &self.with_dead
     }
 
-    /// The objects that are destroyed and not yet buried.
+    /// The objects that are destroyed and not yet freed.
     pub(crate) fn dead(&self) -> impl Iterator<Item = NetId> {
         let slots = self.with_dead.iter().flat_map(|block| block.slots(self.dead_in(block)));
         slots.filter_map(|slot| Some(self.at(slot)?.id))
@@ -200,22 +186,28 @@ impl Store {
             return Err(Error::KeyInUse { key, holder });
         }
         let id = self.slots.allocate().ok_or(Error::TooManyObjects)?;
+        let shape = self.shapes.of(archetype, &self.tables);
+        self.insert(id, key, &shape);
         self.keys.extend(key.map(|key| (key, id)));
-        let (slot, shape) = (id.slot, self.shapes.of(archetype, &self.tables));
-        if slot.index() == self.objects.len() {
-            self.objects.push(None);
+        self.blocks[id.slot.block().index()].spawned |= id.slot.mask();
+        let with_once = shape.members.iter().filter(|member| !self.tables.state(member.state).once.is_empty());
+        self.new_states.extend(with_once.map(|member| (id.slot, member.state)));
+        Ok(id)
+    }
+
+    fn insert(&mut self, id: NetId, key: Option<u64>, shape: &Arc<Shape>) {
+        let slot = id.slot;
+        debug_assert!(self.at(slot).is_none(), "a slot is reused only after it is freed");
+        if slot.index() >= self.objects.len() {
+            self.objects.resize_with(slot.index() + 1, || None);
             self.blocks.resize(slot.block().index() + 1, BlockState::default());
         }
-        self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, &shape));
+        self.objects[slot.index()] = Some(Object::blank(id, key, self.tick, shape));
         let block = &mut self.blocks[slot.block().index()];
         block.alive |= slot.mask();
-        block.born |= slot.mask();
-        block.set_shape(slot, &shape);
+        block.set_shape(slot, shape);
         self.alive += 1;
-        let with_once = shape.members.iter().filter(|member| !self.tables.state(member.state).once.is_empty());
-        self.fresh.extend(with_once.map(|member| (slot, member.state)));
         self.changes.mark(slot, Reach::EVERYONE);
-        Ok(id)
     }
 
     /// Takes back a spawn that could not be completed. Nothing has been told of the object, so it is not listed as
@@ -227,7 +219,7 @@ impl Store {
 
     /// Destroys one object, if it is alive. Its slot and its last version stay until [`Store::bury`].
     pub(super) fn despawn(&mut self, slot: Slot, torn_off: bool) {
-        let Some(&Object { id, key, .. }) = self.at(slot).filter(|object| self.get(object.id).is_ok()) else { return };
+        let Some(&Object { id, key, .. }) = self.living(slot) else { return };
         let block = &mut self.blocks[slot.block().index()];
         block.alive -= slot.mask();
         block.dead |= slot.mask();
@@ -253,7 +245,7 @@ impl Store {
             if let Some(object) = &self.objects[id.slot.index()] {
                 self.ownership.remove(id.slot, object.newest().header.owner);
             }
-            self.links.remove(id.slot);
+            self.links.cut_all(id.slot);
         }
     }
 
@@ -269,22 +261,173 @@ impl Store {
     /// Changes one link of a living object, and nothing that [follows from it](crate::world::hierarchy::set_link).
     pub(crate) fn link(&mut self, id: NetId, relation: Relation, to: Option<NetId>) -> Result<(), Error> {
         self.get(id)?;
-        if let Some(to) = to {
-            self.get(to)?;
-            self.links.check(id.slot, relation, to.slot).map_err(|why| Error::BadLink { from: id, to, why })?;
+        let Some(to) = to else {
+            self.links.cut(id.slot, relation);
+            return Ok(());
+        };
+        self.get(to)?;
+        let link = Link { upper: to.slot, relation, lower: id.slot };
+        self.links.link(link).map_err(|why| Error::BadLink { from: id, to, why })
+    }
+
+    #[inline(always)]
+    fn writer(&mut self, slot: Slot) -> Option<ObjectWriter<'_>> {
+        let Self { objects, blocks, tick, tables, changes, tokens, .. } = self;
+        let object = objects.get_mut(slot.index())?.as_mut()?;
+        Some(ObjectWriter { object, block: &mut blocks[slot.block().index()], tick: *tick, tables, changes, tokens })
+    }
+
+    /// The value that a write to `state` would replace. That is the default if the object lacks the state.
+    #[inline(always)]
+    pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
+        let newest = self.get(id)?.newest();
+        let default = || Row { lanes: &self.tables.state(state).form.defaults, heap: newest.row.heap };
+        Ok(newest.written_row(state).unwrap_or_else(default))
+    }
+
+    /// Whether writing `buffer` would change a living object, in one of the groups that are `wanted`.
+    pub(crate) fn differs(
+        &self,
+        id: NetId,
+        state: StateId,
+        buffer: &QuantizeBuffer,
+        wanted: impl Fn(&Group) -> bool,
+    ) -> bool {
+        let Some(old) = self.get(id).ok().and_then(|object| object.newest().written_row(state)) else { return true };
+        let mut groups = buffer.words_by_group(&self.tables.state(state).form);
+        groups.any(|(group, words)| wanted(group) && old.words(group) != words)
+    }
+
+    /// Fails if `buffer` would change a `once` field after the tick in which its state was added.
+    #[inline(always)]
+    pub(crate) fn check_once(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
+        if self.tables.state(state).once.is_empty() { Ok(()) } else { self.compare_once(id, state, buffer) }
+    }
+
+    fn compare_once(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
+        if self.new_states.contains(&(id.slot, state)) {
+            return Ok(());
         }
-        self.links.set(id.slot, relation, to.map(|to| to.slot));
+        let Some(old) = self.get(id)?.newest().written_row(state) else { return Ok(()) };
+        let table = self.tables.state(state);
+        for (group, words) in buffer.words_by_group(&table.form) {
+            if table.once.contains(&group.field) && old.words(group) != words {
+                let field = self.tables.protocol.states[usize::from(state.0)].field_name(group.field.into());
+                return Err(Error::Once { state: table.name, field });
+            }
+        }
         Ok(())
+    }
+
+    /// Gives a living object the state in `buffer`.
+    #[inline(always)]
+    pub(crate) fn write(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer) {
+        debug_assert!(self.get(id).is_ok());
+        match self.writer(id.slot).map(|mut writer| writer.write(state, buffer)) {
+            // Games tend to write objects in the order in which they spawned them.
+            Some(WriteOutcome::Changed) => {
+                _ = self.at(Slot(id.slot.0 + 4)).inspect(|next| next.prefetch([0, u64::MAX]))
+            }
+            Some(WriteOutcome::NoSuchState) => self.add_state(id, state, buffer),
+            Some(WriteOutcome::Unchanged) | None => {}
+        }
+    }
+
+    #[cold]
+    fn add_state(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer) {
+        let Ok(newest) = self.get(id).map(Object::newest) else { return };
+        let (mut archetype, header) = (newest.shape.archetype.clone(), newest.header);
+        archetype.add(state, &self.tables);
+        self.new_states.insert((id.slot, state));
+        self.reshape(id, &archetype, header, self.tables.state(state).audience);
+        let mut off = self.switched_off.remove(&id.slot).unwrap_or_default();
+        let Some(mut writer) = self.writer(id.slot) else { return };
+        off.extract_if(.., |(of, _)| *of == state).for_each(|(_, index)| writer.switch(state, index, false));
+        writer.write(state, buffer);
+        writer.overrule(state, Correction::Overwritten);
+        if !off.is_empty() {
+            self.switched_off.insert(id.slot, off);
+        }
+    }
+
+    /// Takes a state from an object, and says whether it had it.
+    pub(crate) fn remove_state(&mut self, id: NetId, state: StateId) -> Result<bool, Error> {
+        let (newest, table) = (self.get(id)?.newest(), self.tables.state(state));
+        let (mut archetype, header, audience) = (newest.shape.archetype.clone(), newest.header, table.audience);
+        if let Some(kind) = archetype.kind.filter(|&kind| self.tables.states_of(Some(kind)).contains(&state)) {
+            return Err(Error::StateOfKind { state: table.name, kind: self.tables.kind(kind).name });
+        }
+        let Some(member) = newest.shape.member(state) else { return Ok(false) };
+        archetype.extras.retain(|extra| *extra != state);
+        // A field that the game has switched off must not be revealed by removing its state and setting it again.
+        let off = (0..table.conditions.len()).filter(|&index| newest.row.lanes[member.switch(index)] == 0);
+        for index in off.collect::<Vec<_>>() {
+            self.switched_off.entry(id.slot).or_default().push((state, index));
+        }
+        self.reshape(id, &archetype, header, audience);
+        Ok(true)
+    }
+
+    /// Switches a `conditional` field on or off.
+    pub(crate) fn set_condition(&mut self, id: NetId, state: StateId, name: &str, on: bool) -> Result<(), Error> {
+        let (table, field) = (self.tables.state(state), self.tables.field(state, name));
+        let index = table.conditions.iter().position(|&conditional| Some(conditional) == field);
+        let Some(index) = self.get(id)?.newest().shape.member(state).and(index) else {
+            return Err(Error::NoSuchCondition { state: table.name, field: name.to_owned() });
+        };
+        if let Some(mut writer) = self.writer(id.slot) {
+            writer.switch(state, index, on);
+        }
+        Ok(())
+    }
+
+    /// Voids the writes to a state that its owner has made, or will make before it hears of this tick, and has the
+    /// owner sent the state as it is now. Says whether the state has an owner that writes it.
+    pub(crate) fn overrule(&mut self, id: NetId, state: StateId, cause: Correction) -> bool {
+        self.writer(id.slot).is_some_and(|mut writer| writer.overrule(state, cause))
+    }
+
+    /// Changes the header of the object in `slot`, if it is alive. The owner and the parent are for
+    /// [`hierarchy`](super::hierarchy) to change, which keeps a tree consistent.
+    pub(crate) fn update_header(&mut self, slot: Slot, update: impl FnOnce(&mut ObjectHeader)) {
+        let Some(object) = self.living(slot) else { return };
+        let (id, before) = (object.id, object.newest().header);
+        let mut header = before;
+        update(&mut header);
+        if header == before {
+            return;
+        }
+        self.reshape(id, &object.newest().shape.archetype.clone(), header, Roles::ALL);
+        if let Some(mut writer) = self.writer(slot).filter(|_| header.owner != before.owner) {
+            for &state in &writer.tables.owned {
+                writer.overrule(state, Correction::Reassigned);
+            }
+        }
+    }
+
+    /// Starts a version with other states or another header. Every change of owner passes through here.
+    fn reshape(&mut self, id: NetId, archetype: &Archetype, header: ObjectHeader, audience: Roles) {
+        let shape = self.shapes.of(archetype, &self.tables);
+        let Some(mut writer) = self.writer(id.slot) else { return };
+        let owner = writer.object.newest().header.owner;
+        writer.reshape(&shape, header, audience);
+        if owner != header.owner {
+            self.ownership.transfer(id.slot, owner, header.owner);
+            if !self.tables.owned.is_empty() {
+                self.handovers.push(id);
+            }
+        }
     }
 
     /// Frees the dead objects of each block, except those that are `needed`.
     pub(crate) fn bury(&mut self, mut needed: impl FnMut(Block) -> Mask) {
+        debug_assert!(self.despawned.is_empty(), "no link or owner may name a slot that is freed");
         self.with_dead.retain(|block| {
             let state = &mut self.blocks[block.index()];
             let free = state.dead - needed(block);
             state.dead -= free;
             state.torn_off -= free;
-            state.deep -= free;
+            state.with_history -= free;
             for object in block.slots(free).filter_map(|slot| self.objects[slot.index()].take()) {
                 self.slots.release(object.id);
             }
@@ -292,14 +435,14 @@ impl Store {
         });
     }
 
-    /// Whether every object of a block can still be had as of `tick`, as far as that is kept for baselines.
+    /// Whether the versions that a block's objects had in `tick` are still kept as baselines.
     #[inline]
     pub(crate) fn remembers(&self, block: Block, tick: Tick) -> bool {
         self.blocks[block.index()].horizon <= tick
     }
 
-    /// Starts the next tick. `sent` has the objects that were sent to anyone in this one, and `horizon` gives the oldest
-    /// tick that a block's baselines name, if any do.
+    /// Starts the next tick. `sent` has the objects that were sent to anyone in this tick, and `horizon` gives the tick
+    /// of the oldest baseline that any client has in a block.
     pub(crate) fn advance(
         &mut self,
         sent: impl Iterator<Item = (Block, Mask)>,
@@ -307,38 +450,40 @@ impl Store {
     ) {
         let tick = self.tick;
         let horizon = |block| horizon(block).map_or(tick, |horizon| horizon.min(tick));
-        let moving = self.changes.iter().map(|(block, changes)| changes.all() - self.blocks[block.index()].born);
-        let retention = self.retention.ticks(|| moving.map(|objects| objects.len() as u64).sum());
+        let moving = self.changes.iter().map(|(block, changes)| changes.all() - self.blocks[block.index()].spawned);
+        let rewind_ticks = self.retention.ticks(|| moving.map(|objects| objects.len() as u64).sum());
         for (block, changes) in self.changes.iter() {
             let state = &mut self.blocks[block.index()];
             state.horizon = horizon(block);
-            (state.retention, state.is_rewound) = (retention as u32, self.retention.is_wanted());
-            state.deep |= (changes.all() & (state.alive | state.dead)) - std::mem::take(&mut state.born);
+            (state.rewind_ticks, state.is_rewound) = (rewind_ticks as u32, self.retention.is_wanted());
+            state.with_history |= (changes.all() & (state.alive | state.dead)) - std::mem::take(&mut state.spawned);
             if !self.has_edges {
                 state.unsent |= changes.all();
             }
-            if !state.deep.is_empty() {
-                self.with_deep.insert(block);
+            if !state.with_history.is_empty() {
+                self.with_history.insert(block);
             }
         }
         sent.for_each(|(block, objects)| self.blocks[block.index()].unsent -= objects);
-        self.fresh.clear();
+        self.new_states.clear();
         self.changes.clear();
-        self.with_deep.retain(|block| {
+        // A write trims the history of its object. Objects that have come to rest are trimmed here, a few blocks a tick.
+        self.with_history.retain(|block| {
             if !(tick.0 + u64::from(block.0)).is_multiple_of(SWEEP_TICKS) {
                 return true;
             }
             let state = &mut self.blocks[block.index()];
-            let rested = horizon(block).min(Tick(tick.since(Tick(SWEEP_TICKS.max(retention)))));
-            state.deep = state.deep.filter(|place| match &mut self.objects[block.slot(place).index()] {
-                Some(object) if object.newest().tick <= rested => {
-                    object.forget_before(rested);
-                    object.shrink_to_fit();
-                    false
-                }
-                other => other.is_some(),
-            });
-            !state.deep.is_empty()
+            let rested = horizon(block).min(Tick(tick.since(Tick(SWEEP_TICKS.max(rewind_ticks)))));
+            state.with_history =
+                state.with_history.filter(|place| match &mut self.objects[block.slot(place).index()] {
+                    Some(object) if object.newest().tick <= rested => {
+                        object.forget_before(rested);
+                        object.shrink_to_fit();
+                        false
+                    }
+                    other => other.is_some(),
+                });
+            !state.with_history.is_empty()
         });
         self.tick = Tick(tick.0 + 1);
     }

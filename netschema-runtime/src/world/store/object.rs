@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::ring::Ring;
 use super::shape::Shape;
+use super::write_epoch::WriteEpoch;
 use crate::base::prefetch::prefetch;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
@@ -14,12 +15,12 @@ use crate::value::reflect::{self, Value};
 use crate::value::view::Roles;
 use crate::{ClientId, NetId, Tick};
 
-/// What an object has besides its states, and seldom changes.
+/// What an object has besides its states. It seldom changes, so successive versions share it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ObjectHeader {
     pub owner: ClientId,
     pub parent: NetId,
-    /// Counts its teleports, and wraps.
+    /// Counts the object's teleports, and wraps. A count survives the loss of a packet, which a flag would not.
     pub jumps: u8,
 }
 
@@ -39,11 +40,12 @@ impl<'a> Version<'a> {
         Some(Row { lanes: &self.row.lanes[self.shape.member(state)?.lanes.clone()], heap: self.row.heap })
     }
 
-    /// The lanes of one of its states as they were written, whatever is switched off. Only the writer has those.
+    /// The lanes of one of its states as the game wrote them, including the `conditional` fields that are switched off.
+    /// Only the server has these lanes.
     #[inline]
     pub(crate) fn written_row(&self, state: StateId) -> Option<Row<'a>> {
         let member = self.shape.member(state)?;
-        Some(Row { lanes: &self.row.lanes[member.truth..][..member.lanes.len()], heap: self.row.heap })
+        Some(Row { lanes: &self.row.lanes[member.written..][..member.lanes.len()], heap: self.row.heap })
     }
 
     /// Whether a client with these roles is in the audience of a state's field.
@@ -52,6 +54,13 @@ impl<'a> Version<'a> {
         let condition = tables.state(state).conditions.iter().position(|&conditional| conditional == field);
         roles.intersects(tables.reach(state, field).audience)
             && condition.is_none_or(|index| self.row.lanes[member.switch(index)] == 1)
+    }
+
+    /// The write epoch of one of its states, if `client` may write that state.
+    pub(crate) fn write_epoch_for(&self, state: StateId, client: ClientId) -> Option<WriteEpoch> {
+        let epoch = WriteEpoch::read(&self.row.lanes[self.shape.member(state)?.write_epoch?..]);
+        // A client that is not sent the write epoch reads 0.
+        (self.header.owner == client && epoch.0 != 0).then_some(epoch)
     }
 
     /// One of its states, ready to dequantize.
@@ -81,9 +90,9 @@ impl<'a> Version<'a> {
     }
 }
 
-/// Successive versions with the same shape and ties.
+/// Successive versions with the same shape and header.
 #[derive(Clone, Debug)]
-struct Era {
+struct Segment {
     shape: Arc<Shape>,
     header: ObjectHeader,
     rows: Ring,
@@ -93,24 +102,27 @@ struct Era {
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub id: NetId,
-    /// What a map calls it.
+    /// Its map key.
     pub key: Option<u64>,
     pub heap: Heap,
-    era: Era,
-    /// Oldest first.
-    past: Vec<Era>,
-    /// The tick of its first version, which may be forgotten.
+    current: Segment,
+    /// The earlier segments, oldest first. Most objects have none.
+    past: Vec<Segment>,
+    /// The tick of its first version, even if that version has been forgotten.
     born: Tick,
-    /// Covers the recent ticks whose versions were written over.
+    /// A range that includes the recent ticks whose versions were overwritten.
     overwritten: Range<Tick>,
 }
 
 impl Object {
     fn new(id: NetId, key: Option<u64>, first: Version<'_>) -> Self {
-        let era =
-            Era { shape: Arc::clone(first.shape), header: first.header, rows: Ring::new(first.tick, first.row.lanes) };
+        let segment = Segment {
+            shape: Arc::clone(first.shape),
+            header: first.header,
+            rows: Ring::new(first.tick, first.row.lanes),
+        };
         let (heap, overwritten) = (first.row.heap.clone(), Tick(0)..Tick(0));
-        Self { id, key, heap, era, past: Vec::new(), born: first.tick, overwritten }
+        Self { id, key, heap, current: segment, past: Vec::new(), born: first.tick, overwritten }
     }
 
     /// An object whose states hold their defaults.
@@ -120,35 +132,38 @@ impl Object {
     }
 
     #[inline]
-    fn version<'a>(&'a self, era: &'a Era, age: usize) -> Version<'a> {
-        let row = Row { lanes: era.rows.lanes(age), heap: &self.heap };
-        Version { tick: era.rows.tick(age), shape: &era.shape, header: era.header, row }
+    fn version<'a>(&'a self, segment: &'a Segment, age: usize) -> Version<'a> {
+        let row = Row { lanes: segment.rows.lanes(age), heap: &self.heap };
+        Version { tick: segment.rows.tick(age), shape: &segment.shape, header: segment.header, row }
     }
 
     #[inline]
     pub(crate) fn newest(&self) -> Version<'_> {
-        self.version(&self.era, 0)
+        self.version(&self.current, 0)
     }
 
     /// The version that held at `tick`, unless it is forgotten.
     #[inline(always)]
     pub(crate) fn as_of(&self, tick: Tick) -> Option<Version<'_>> {
-        match self.era.rows.age_as_of(tick) {
-            Some(age) => Some(self.version(&self.era, age)),
-            None => self.past.iter().rev().find_map(|era| Some(self.version(era, era.rows.age_as_of(tick)?))),
+        match self.current.rows.age_as_of(tick) {
+            Some(age) => Some(self.version(&self.current, age)),
+            None => {
+                self.past.iter().rev().find_map(|segment| Some(self.version(segment, segment.rows.age_as_of(tick)?)))
+            }
         }
     }
 
-    /// [Prefetches](crate::base::prefetch) it, its newest version, and those of so many ticks before it.
+    /// [Prefetches](crate::base::prefetch) the object, its newest version, and the two versions that are `ticks` older.
     #[inline]
     pub(crate) fn prefetch(&self, ticks: [u64; 2]) {
         prefetch(self);
-        self.era.rows.prefetch(ticks);
+        self.current.rows.prefetch(ticks);
     }
 
     /// The oldest version that is later than `tick`.
     pub(crate) fn first_after(&self, tick: Tick) -> Option<Version<'_>> {
-        let Era { rows, .. } = self.past.iter().chain([&self.era]).find(|era| era.rows.tick(0) > tick)?;
+        let Segment { rows, .. } =
+            self.past.iter().chain([&self.current]).find(|segment| segment.rows.tick(0) > tick)?;
         self.as_of(rows.tick(rows.age_as_of(tick).unwrap_or(rows.len()) - 1))
     }
 
@@ -156,61 +171,62 @@ impl Object {
         self.born
     }
 
-    /// The ticks for which [`as_of`](Self::as_of) may give an older version than the one that held, because that one was
-    /// sent to no one.
+    /// The ticks for which [`as_of`](Self::as_of) may give too old a version, because the right one was sent to no one
+    /// and was overwritten.
     pub(crate) fn overwritten(&self) -> &Range<Tick> {
         &self.overwritten
     }
 
     pub(crate) fn versions(&self) -> usize {
-        self.past.iter().map(|era| era.rows.len()).sum::<usize>() + self.era.rows.len()
+        self.past.iter().map(|segment| segment.rows.len()).sum::<usize>() + self.current.rows.len()
     }
 
     /// The memory that it takes, apart from its shapes.
     pub(crate) fn bytes(&self) -> usize {
-        let rows: usize = self.past.iter().chain([&self.era]).map(|era| era.rows.bytes()).sum();
+        let rows: usize = self.past.iter().chain([&self.current]).map(|segment| segment.rows.bytes()).sum();
         size_of::<Self>() + size_of_val(&*self.past) + rows + self.heap.bytes()
     }
 
     /// Whether another version would need more memory, unless old ones are forgotten.
     #[inline]
     pub(crate) fn is_crowded(&self) -> bool {
-        self.era.rows.is_full() || !self.past.is_empty()
+        self.current.rows.is_full() || !self.past.is_empty()
     }
 
     /// The lanes of the version for `tick`, which starts as a copy of the newest.
     #[inline]
     pub(crate) fn amend(&mut self, tick: Tick) -> &mut [u32] {
-        if self.era.rows.tick(0) != tick {
-            self.era.rows.push(tick);
+        if self.current.rows.tick(0) != tick {
+            self.current.rows.push(tick);
         }
-        self.era.rows.newest_mut()
+        self.current.rows.newest_mut()
     }
 
-    /// Makes the newest version that of `tick`, if there is one before it in its era. No tick before `needed_from` will be
-    /// asked for.
+    /// Reuses the newest version for `tick`, and says whether it could. The only version of a segment cannot be reused,
+    /// because no older one could stand in for it. No tick before `needed_from` will be asked for.
     #[inline]
     pub(crate) fn restamp(&mut self, tick: Tick, needed_from: Tick) -> bool {
-        let (has_previous, newest) = (self.era.rows.len() > 1, self.era.rows.tick(0));
+        let (has_previous, newest) = (self.current.rows.len() > 1, self.current.rows.tick(0));
         if has_previous && newest != tick {
             let start = if self.overwritten.end <= needed_from { newest } else { self.overwritten.start };
             self.overwritten = start..tick;
-            self.era.rows.restamp(tick);
+            self.current.rows.restamp(tick);
         }
         has_previous
     }
 
-    /// Makes this the version for `tick`. Without a `shape`, it has that of the newest.
+    /// Stores a whole version for `tick`. Without a `shape`, it keeps the shape of the newest version.
     #[inline]
     pub(crate) fn put(&mut self, tick: Tick, shape: Option<&Arc<Shape>>, header: ObjectHeader, lanes: &[u32]) {
-        let shape = shape.unwrap_or(&self.era.shape);
-        if Arc::ptr_eq(shape, &self.era.shape) && header == self.era.header {
+        let shape = shape.unwrap_or(&self.current.shape);
+        if Arc::ptr_eq(shape, &self.current.shape) && header == self.current.header {
             self.amend(tick).copy_from_slice(lanes);
             return;
         }
-        let era = Era { shape: Arc::clone(shape), header, rows: Ring::new(tick, lanes) };
-        let ended = std::mem::replace(&mut self.era, era);
-        // If the ended era has a row for this tick too, `as_of` never gets to it.
+        let segment = Segment { shape: Arc::clone(shape), header, rows: Ring::new(tick, lanes) };
+        let ended = std::mem::replace(&mut self.current, segment);
+        // A segment that began in this tick never held, so it is dropped. An older one may have a row for this tick
+        // too, but `as_of` finds the new segment first.
         if ended.rows.tick(ended.rows.len() - 1) != tick {
             self.past.push(ended);
         }
@@ -219,32 +235,32 @@ impl Object {
     /// Forgets the versions that were replaced by `tick`.
     #[inline]
     pub(crate) fn forget_before(&mut self, tick: Tick) {
-        if let Some(age) = self.era.rows.age_as_of(tick) {
-            self.era.rows.truncate(age + 1);
+        if let Some(age) = self.current.rows.age_as_of(tick) {
+            self.current.rows.truncate(age + 1);
             self.past.clear();
-        } else if let Some((era, age)) =
-            self.past.iter().enumerate().rev().find_map(|(i, era)| Some((i, era.rows.age_as_of(tick)?)))
+        } else if let Some((segment, age)) =
+            self.past.iter().enumerate().rev().find_map(|(i, segment)| Some((i, segment.rows.age_as_of(tick)?)))
         {
-            self.past[era].rows.truncate(age + 1);
-            self.past.drain(..era);
+            self.past[segment].rows.truncate(age + 1);
+            self.past.drain(..segment);
         }
     }
 
     /// Forgets the oldest version, unless it is the only one.
     pub(crate) fn forget_oldest(&mut self) {
         match self.past.first_mut() {
-            Some(era) if era.rows.len() == 1 => drop(self.past.remove(0)),
-            Some(era) => era.rows.truncate(era.rows.len() - 1),
-            None => self.era.rows.truncate(self.era.rows.len() - 1),
+            Some(segment) if segment.rows.len() == 1 => drop(self.past.remove(0)),
+            Some(segment) => segment.rows.truncate(segment.rows.len() - 1),
+            None => self.current.rows.truncate(self.current.rows.len() - 1),
         }
     }
 
     /// Frees the blobs that no version holds, and forgets versions until the rest fit `limit_bytes` or two are left.
     pub(crate) fn trim_heap(&mut self, limit_bytes: usize) {
         loop {
-            self.heap.retain(self.past.iter().chain([&self.era]).flat_map(|era| {
-                let rows = (0..era.rows.len()).map(|age| era.rows.lanes(age));
-                rows.flat_map(|lanes| era.shape.handles.iter().map(|&lane| Handle(lanes[lane])))
+            self.heap.retain(self.past.iter().chain([&self.current]).flat_map(|segment| {
+                let rows = (0..segment.rows.len()).map(|age| segment.rows.lanes(age));
+                rows.flat_map(|lanes| segment.shape.handles.iter().map(|&lane| Handle(lanes[lane])))
             }));
             if self.heap.bytes() <= limit_bytes || self.versions() <= 2 {
                 return;
@@ -255,7 +271,7 @@ impl Object {
 
     /// Gives back the memory of forgotten versions.
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.era.rows.shrink_to_fit();
+        self.current.rows.shrink_to_fit();
         self.past.shrink_to_fit();
         self.trim_heap(usize::MAX);
     }

@@ -12,7 +12,7 @@ pub(crate) struct Retention {
     window: u64,
     /// The most ticks between two updates of an object.
     longest_period: u64,
-    /// Whether the game has set a window, or has rewound.
+    /// Whether the game has set a window, or has rewound. It is atomic because rewinding takes a shared reference.
     is_wanted: AtomicBool,
 }
 
@@ -37,7 +37,7 @@ impl Retention {
         self.is_wanted.load(Ordering::Relaxed)
     }
 
-    /// For how many ticks versions are kept, in a world in which so many objects are `moving`.
+    /// For how many ticks versions are kept. `moving` counts the objects that changed in this tick.
     pub(super) fn ticks(&self, moving: impl FnOnce() -> u64) -> u64 {
         if self.window == 0 {
             return 0;

@@ -6,12 +6,13 @@ use crate::base::prefetch::prefetch;
 /// A row's tick takes the words before its lanes.
 const STAMP: usize = 2;
 
-/// Never empty. Ticks rise from the oldest row to the newest, and a row's age counts the rows after it.
+/// A ring buffer that is never empty. Ticks rise from the oldest row to the newest, and a row's *age* is the number of
+/// rows after it.
 #[derive(Clone, Debug)]
 pub(super) struct Ring {
     words: Box<[u32]>,
     stride: u32,
-    /// A power of two.
+    /// A power of two, so that an index wraps with a mask.
     capacity: u16,
     len: u16,
     newest: u16,
@@ -62,7 +63,8 @@ impl Ring {
     /// The age of the newest row that is no later than `tick`.
     #[inline(always)]
     pub(super) fn age_as_of(&self, tick: Tick) -> Option<usize> {
-        // There is at most a row a tick, so the answer is no older than this, and is this for an object in motion.
+        // There is at most one row for each tick, so the answer is no older than this guess. For an object that changes
+        // in every tick, the guess is right.
         let mut age = self.tick(0).since(tick).min(u64::from(self.len - 1)) as usize;
         if self.tick(age) > tick {
             return None;
@@ -73,7 +75,7 @@ impl Ring {
         Some(age)
     }
 
-    /// [Prefetches](crate::base::prefetch) the newest row, and those that are likely to be so many ticks older.
+    /// [Prefetches](crate::base::prefetch) the newest row, and the two rows that are likely to be `ticks` older.
     #[inline]
     pub(super) fn prefetch(&self, ticks: [u64; 2]) {
         for ticks in [0, ticks[0], ticks[1]] {

@@ -8,16 +8,16 @@ use netschema_layout::Motion;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::WriteEpoch;
+use super::write_epoch::WriteEpoch;
 use crate::protocol::tables::{StateTable, Tables};
 use crate::protocol::{KindId, StateId};
 use crate::value::form::{Group, GroupKind, Numbers};
 use crate::value::view::{LEVELS, Reach, Roles, View};
 
-/// A position and a rotation, and a little more.
+/// The most lanes of a [slight](Shape::is_slight_at) view: a position, a rotation and a little more.
 const MAX_SLIGHT_LANES: usize = 8;
 
-/// What an object is made of.
+/// The set of states that an object has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Archetype {
     pub kind: Option<KindId>,
@@ -26,7 +26,7 @@ pub(crate) struct Archetype {
 }
 
 impl Archetype {
-    /// Adds a state, unless it is there.
+    /// Adds a state, unless the archetype has it.
     pub(crate) fn add(&mut self, state: StateId, tables: &Tables) {
         if let (Err(place), false) = (self.extras.binary_search(&state), tables.states_of(self.kind).contains(&state)) {
             self.extras.insert(place, state);
@@ -42,7 +42,8 @@ impl Archetype {
 /// Where one state lies in a shape.
 ///
 /// A state with `conditional` fields is followed by a switch for each, and by a copy of itself that is sent to no one.
-/// That copy has what the game wrote, while a field that is switched off has its default in the first.
+/// The copy holds what the game wrote. In the lanes that are sent, a field that is switched off holds its default, so
+/// that senders need know nothing of conditions.
 ///
 /// A state that its owner writes also has an [owner's copy](OwnersCopy) and a [`WriteEpoch`].
 #[derive(Clone, Debug)]
@@ -50,8 +51,8 @@ pub(crate) struct Member {
     pub state: StateId,
     pub lanes: Range<usize>,
     pub groups: Range<usize>,
-    /// The first lane of what the game wrote.
-    pub truth: usize,
+    /// The first lane of what the game wrote. Without `conditional` fields, that is the start of `lanes`.
+    pub written: usize,
     /// The first lane of its [`WriteEpoch`], which comes last, if owners write it.
     pub write_epoch: Option<usize>,
     pub owners_copy: Arc<[OwnersCopy]>,
@@ -59,8 +60,8 @@ pub(crate) struct Member {
 
 /// The lanes that an owner is sent in place of one group of a state that it writes.
 ///
-/// They follow the state only when the server overrules the owner or switches the field. So the owner is never sent an
-/// echo of its own writes.
+/// They are updated only when the server overrules the owner or switches the field, so the owner is never sent an echo
+/// of its own writes.
 #[derive(Clone, Debug)]
 pub(crate) struct OwnersCopy {
     pub field: u16,
@@ -101,11 +102,11 @@ pub(crate) struct Shape {
     pub members: Vec<Member>,
     pub groups: Vec<Group>,
     pub defaults: Vec<u32>,
-    /// The lanes that hold handles.
+    /// The lanes that hold handles of variable-size values.
     pub handles: Vec<usize>,
     /// The first member that has a `position`.
-    pub located: Option<usize>,
-    /// The reaches of its lanes, each once, other than to everyone.
+    pub positioned: Option<usize>,
+    /// The distinct reaches of the lanes that not every client is sent.
     sections: SmallVec<[Reach; 4]>,
     /// Whether some member has a `notify` field or a write epoch, so that a change may raise an event.
     pub watched: bool,
@@ -123,7 +124,7 @@ impl Shape {
         let (mut members, mut groups, mut defaults) = (Vec::new(), Vec::<Group>::new(), Vec::new());
         for state in states {
             let StateTable { form, conditions, is_owned, .. } = tables.state(state);
-            let (lane, group, mut truth) = (defaults.len(), groups.len(), defaults.len());
+            let (lane, group, mut written) = (defaults.len(), groups.len(), defaults.len());
             let moved =
                 |to: usize| form.groups.iter().map(move |own| Group { offset: own.offset + to as u32, ..own.clone() });
             defaults.extend_from_slice(&form.defaults);
@@ -137,9 +138,9 @@ impl Shape {
                 defaults.push(1);
             }
             if !conditions.is_empty() {
-                truth = defaults.len();
+                written = defaults.len();
                 defaults.extend_from_slice(&form.defaults);
-                groups.extend(moved(truth).map(|group| Group { reach: Reach::NO_ONE, ..group }));
+                groups.extend(moved(written).map(|group| Group { reach: Reach::NO_ONE, ..group }));
             }
             let mut owners_copy = Vec::new();
             for index in group..group + form.groups.len() {
@@ -164,7 +165,7 @@ impl Shape {
                 state,
                 lanes: lane..lane + form.defaults.len(),
                 groups: group..groups.len(),
-                truth,
+                written,
                 write_epoch,
                 owners_copy: owners_copy.into(),
             });
@@ -177,7 +178,7 @@ impl Shape {
                 sections.push(group.reach);
             }
         }
-        let located = members.iter().position(|member| tables.state(member.state).locator.is_some());
+        let positioned = members.iter().position(|member| tables.state(member.state).locator.is_some());
         let watched =
             members.iter().any(|member| member.write_epoch.is_some() || !tables.state(member.state).notify.is_empty());
         let slight_from = LEVELS.into_iter().find(|&level| {
@@ -185,7 +186,7 @@ impl Shape {
             seen.clone().map(|group| group.lanes().len()).sum::<usize>() <= MAX_SLIGHT_LANES
                 && seen.all(|group| !matches!(group.kind, GroupKind::Sequence(_)))
         });
-        Self { archetype, members, groups, defaults, handles, located, sections, watched, slight_from, places }
+        Self { archetype, members, groups, defaults, handles, positioned, sections, watched, slight_from, places }
     }
 
     #[inline]
@@ -212,7 +213,8 @@ impl Shape {
         self.sections.iter().all(|&reach| view.includes(reach))
     }
 
-    /// Copies into `lanes` those groups of a row of another shape that both shapes have and that `wanted` picks.
+    /// Copies groups of lanes from a row of the shape `other` into a row of this shape: those that both shapes have, and
+    /// whose reach is `wanted`.
     pub(crate) fn copy_from(&self, lanes: &mut [u32], other: &Self, from: &[u32], wanted: impl Fn(Reach) -> bool) {
         for member in &self.members {
             let Some(source) = other.member(member.state) else { continue };
@@ -229,7 +231,7 @@ impl Shape {
 #[derive(Debug, Default)]
 pub(crate) struct Shapes {
     known: FxHashMap<Archetype, Arc<Shape>>,
-    /// Shapes that no object has are dropped when there are this many.
+    /// When this many shapes are known, those that no object has are dropped. It doubles, so the cost is amortized.
     purge_at: usize,
 }
 

@@ -9,11 +9,21 @@ use crate::base::ids::Slot;
 /// Gives the lowest free slot first, which keeps blocks full and the gaps between ids short.
 #[derive(Debug, Default)]
 pub(super) struct Slots {
-    pub generations: Vec<u32>,
-    pub free: BinaryHeap<Reverse<Slot>>,
+    /// How many objects each slot has held.
+    generations: Vec<u32>,
+    free: BinaryHeap<Reverse<Slot>>,
 }
 
 impl Slots {
+    /// `count` free slots, each of which has held `generation` objects.
+    #[cfg(feature = "__testing")]
+    pub(super) fn worn(count: u32, generation: u32) -> Self {
+        Self {
+            generations: vec![generation; count as usize],
+            free: (0..count).map(|slot| Reverse(Slot(slot))).collect(),
+        }
+    }
+
     pub(super) fn allocate(&mut self) -> Option<NetId> {
         let slot = match self.free.pop() {
             Some(Reverse(slot)) => slot,

@@ -1,13 +1,8 @@
-//! What keeps an owner's writes from undoing something that it has yet to hear of.
+//! Keeps an owner's writes from undoing a change of the server's that the owner has yet to hear of.
 
-use std::sync::Arc;
-
-use super::write::make_room;
-use super::{Store, Version};
-use crate::protocol::StateId;
+use crate::Tick;
 use crate::value::form::{Group, GroupKind, Motion};
 use crate::value::view::Reach;
-use crate::{ClientId, NetId, Tick};
 
 /// Why the server has set aside what an owner wrote to a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +20,9 @@ pub enum Correction {
 
 /// When and why the server last overruled a state with `authority = owner`.
 ///
-/// It lies in two lanes beside the state, so the owner gets it together with the corrected value. A write counts only
-/// if it was made behind the current write epoch. No client sees a tick before it is over, so one write epoch a tick is enough,
-/// and none is ever repeated.
+/// It lies in two lanes beside the state, so the owner gets it together with the corrected value. Each write names the
+/// epoch that the owner knew, and counts only if that is the current one. No client sees a tick before the tick is over,
+/// so one epoch for each tick is enough, and no epoch is ever repeated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct WriteEpoch(pub u64);
 
@@ -43,51 +38,23 @@ impl WriteEpoch {
         Group { offset: offset as u32, field: u16::MAX, reach: Reach::OWNER, kind }
     }
 
+    pub(super) fn new(tick: Tick, cause: Correction) -> Self {
+        Self(tick.0 << Self::CAUSE_BITS | cause as u64)
+    }
+
+    pub(super) fn read(lanes: &[u32]) -> Self {
+        Self(u64::from(lanes[0]) | u64::from(lanes[1]) << 32)
+    }
+
+    pub(super) fn write(self, lanes: &mut [u32]) {
+        lanes[..Self::LANES].copy_from_slice(&[self.0 as u32, (self.0 >> 32) as u32]);
+    }
+
     pub(crate) fn tick(self) -> Tick {
         Tick(self.0 >> Self::CAUSE_BITS)
     }
 
     pub(crate) fn cause(self) -> Correction {
         Self::CAUSES[(self.0 % (1 << Self::CAUSE_BITS)) as usize]
-    }
-}
-
-impl Version<'_> {
-    /// The write epoch of one of its states, if `client` may write that.
-    pub(crate) fn write_epoch_for(&self, state: StateId, client: ClientId) -> Option<WriteEpoch> {
-        let lanes = &self.row.lanes[self.shape.member(state)?.write_epoch?..];
-        let write_epoch = WriteEpoch(u64::from(lanes[0]) | u64::from(lanes[1]) << 32);
-        // A client that is not sent the write epoch reads 0.
-        (self.header.owner == client && write_epoch.0 != 0).then_some(write_epoch)
-    }
-}
-
-impl Store {
-    /// Voids the writes to a state that its owner has made, or will make before it hears of this tick, and has
-    /// the owner sent the state as it is now. Says whether the state has an owner that writes it.
-    pub(crate) fn overrule(&mut self, id: NetId, state: StateId, cause: Correction) -> bool {
-        let Some(object) = &mut self.objects[id.slot.index()] else { return false };
-        let newest = object.newest();
-        let shape = Arc::clone(newest.shape);
-        let member = newest.header.owner.some().and(shape.member(state));
-        let Some((member, lane)) = member.and_then(|member| Some((member, member.write_epoch?))) else { return false };
-        let write_epoch = self.tick.0 << WriteEpoch::CAUSE_BITS | cause as u64;
-        make_room(object, self.tick, &self.blocks[id.slot.block().index()]);
-        let row = object.amend(self.tick);
-        row[lane..][..WriteEpoch::LANES].copy_from_slice(&[write_epoch as u32, (write_epoch >> 32) as u32]);
-        member.owners_copy.iter().for_each(|copy| copy.update(row));
-        self.changes.mark(id.slot, Reach::OWNER);
-        true
-    }
-
-    /// Write epochs every state of an object whose owner has just changed.
-    pub(super) fn hand_over(&mut self, id: NetId) {
-        if self.tables.owned.is_empty() {
-            return;
-        }
-        self.handovers.push(id);
-        for index in 0..self.tables.owned.len() {
-            self.overrule(id, self.tables.owned[index], Correction::Reassigned);
-        }
     }
 }
