@@ -100,11 +100,14 @@
 //! |---|---|---|
 //! | `derive` | yes | The derives and `protocol!` |
 //! | `quic` | yes | The encrypted UDP transport |
+//! | `edges` | no | `mirror` and `Server::origin`: one world on several machines. `netschema-nats` turns it on |
 //! | `parallel` | no | A server's per-client work on rayon |
 //! | `serde`, `mint` | no | Fields of any serde type, and of mint's vectors and quaternions |
 
 mod base;
 mod client;
+#[cfg(feature = "edges")]
+mod edge;
 mod net;
 mod protocol;
 mod replicate;
@@ -122,6 +125,8 @@ pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
 pub use bitstream_io;
 pub use client::{Client, ClientConfig, ClientEvent, EndReason, Predictable, Predicted, Rollback, Step};
+#[cfg(feature = "edges")]
+pub use edge::mirror;
 pub use interest::{Levels, Priorities, Prioritizer};
 pub use net::connection::{Bandwidth, DisconnectReason};
 pub use net::stats::{ConnectionStats, Expense, Profile};
@@ -136,7 +141,6 @@ pub use protocol::rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, Call
 pub use protocol::visit;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use replicate::input::{InputError, InputStats, TickInput};
-pub use server::mirror;
 pub use server::{
     OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent, WriteRefusal, WriteVerdict,
 };

@@ -1,16 +1,10 @@
 //! What an origin needs to describe its interest rules to its edges, and what they need to follow them.
 
 use super::handler::{Handler, Merge};
-use super::{Axes, Bitmasks, Interest, Proximity, Region, Rooms, Viewpoint};
+use super::{Axes, Bitmasks, Interest, Proximity, Rooms};
 use crate::base::ids::Slot;
-use crate::value::wire::fields;
 use crate::world::store::Store;
 use crate::{ClientId, NetId};
-
-fields!(struct Region { half_size, radius });
-fields!(struct Viewpoint { follows, position, facing, region });
-fields!(enum Axes { 0 Xy, 1 Xz, 2 Xyz });
-fields!(enum Merge { 0 Any, 1 All });
 
 /// How to make a handler like one of the origin's.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +19,6 @@ pub(crate) enum HandlerSpec {
     /// One of the game's own, which the edge must be given.
     Custom,
 }
-fields!(enum HandlerSpec { 0 Proximity { axes, cell_size, margin }, 1 Rooms, 2 Bitmasks, 3 Custom });
 
 impl HandlerSpec {
     fn of(handler: &mut Handler) -> Self {
@@ -47,7 +40,6 @@ pub(crate) enum HandlerSetting {
     Rooms(Option<Vec<u64>>),
     Mask(Option<u64>),
 }
-fields!(enum HandlerSetting { 0 Rooms(rooms), 1 Mask(mask) });
 
 /// Who has a [`HandlerSetting`].
 #[derive(Clone, Copy, Debug)]

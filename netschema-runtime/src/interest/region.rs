@@ -8,8 +8,8 @@ use crate::NetId;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Region {
     // Everything within `radius` of a box. The sum of two such shapes is one too, so one test serves every pair.
-    pub(super) half_size: [f32; 3],
-    pub(super) radius: f32,
+    pub(crate) half_size: [f32; 3],
+    pub(crate) radius: f32,
 }
 
 impl Region {
@@ -61,12 +61,12 @@ impl Region {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Viewpoint {
-    pub(super) follows: Option<NetId>,
+    pub(crate) follows: Option<NetId>,
     /// `None` until the object that it follows has had a position.
     pub(crate) position: Option<[f32; 3]>,
     /// Of unit length.
     pub(crate) facing: Option<[f32; 3]>,
-    pub(super) region: Option<Region>,
+    pub(crate) region: Option<Region>,
 }
 
 impl Viewpoint {

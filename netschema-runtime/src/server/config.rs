@@ -2,9 +2,20 @@
 
 use std::time::Duration;
 
-use crate::{Bandwidth, Levels, OnLeave, Priorities};
+use super::leave::OnLeave;
+use crate::world::store::Retention;
+use crate::{Bandwidth, Levels, Priorities};
 
 const MAX_TICK_RATE: u32 = 1000;
+
+/// The rewind window of a game that sets none.
+const DEFAULT_WINDOW: Duration = Duration::from_secs(1);
+
+/// At a low tick rate, a client's view time is nearly this many ticks old even on a perfect link.
+const MIN_DEFAULT_WINDOW_TICKS: u64 = 12;
+
+/// This bounds the number of versions that the store keeps of an object.
+const MAX_WINDOW_TICKS: u64 = 1000;
 
 /// A server's settings. The defaults suit a small game.
 #[derive(Clone, Debug)]
@@ -62,7 +73,7 @@ impl ServerConfig {
         Self { tick_rate: ticks_per_second.clamp(1, MAX_TICK_RATE), ..self }
     }
 
-    /// How many clients may be joined. More are told [`Full`](crate::DisconnectReason::Full). Default: 1,024.
+    /// How many clients may be joined at once. Any more are told [`Full`](crate::DisconnectReason::Full). Default: 1,024.
     pub fn max_clients(self, max_clients: usize) -> Self {
         Self { max_clients, ..self }
     }
@@ -78,33 +89,33 @@ impl ServerConfig {
         Self { bandwidth, ..self }
     }
 
-    /// How long a client may stay silent or take to join, and how long the game may leave it held back by not polling.
+    /// How long a client may stay silent, take to join, or be held back because the game does not poll its events.
     /// Default: 10 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
     /// Whether clients may send nothing but their login and their inputs. A call or a write then fails on the client, and
-    /// a client that sends one all the same is disconnected. Default: they may send what the protocol allows.
+    /// a client that sends one anyway is disconnected. Default: they may send what the protocol allows.
     pub fn inputs_only(self, inputs_only: bool) -> Self {
         Self { inputs_only, ..self }
     }
 
     /// How far back a client's view time may be for [`Server::rewind`](crate::Server::rewind), up to 1,000 ticks. It should
     /// cover a round trip, two of the client's frames and six ticks. Every moving object keeps a version for each tick of
-    /// it. Default: one second, which a large world keeps only from the game's first `rewind` on.
+    /// the window. Default: one second, but a large world keeps that much only after the game's first `rewind`.
     pub fn rewind_window(self, rewind_window: Duration) -> Self {
         Self { rewind_window: Some(rewind_window), ..self }
     }
 
-    /// What becomes of a leaving client's objects, unless [set for one](crate::Server::set_on_leave). Default: they are
+    /// What becomes of a leaving client's objects, unless that is [set for an object](crate::Server::set_on_leave). Default: they are
     /// kept, without an owner.
     pub fn on_leave(self, on_leave: OnLeave) -> Self {
         Self { on_leave, ..self }
     }
 
-    /// How many objects each client keeps after they leave its view. One that comes back costs only what has changed.
-    /// The server keeps a copy of each for each client, and drops the oldest first. Default: none.
+    /// How many objects each client keeps after they leave its view. When a cached object comes back, only its changes
+    /// are sent. The server keeps a copy of each client's cached objects, and drops the oldest first. Default: none.
     pub fn client_cache(self, objects: usize) -> Self {
         Self { client_cache: objects, ..self }
     }
@@ -139,5 +150,12 @@ impl ServerConfig {
     /// How many events may wait to be polled before clients are held back. Default: 65,536.
     pub fn max_events(self, max_events: usize) -> Self {
         Self { max_events: max_events.max(1), ..self }
+    }
+
+    /// How long the store keeps old versions for rewinding.
+    pub(super) fn retention(&self) -> Retention {
+        let ticks = |window: Duration| (window.as_secs_f64() * f64::from(self.tick_rate)).ceil() as u64;
+        let window = self.rewind_window.map_or(ticks(DEFAULT_WINDOW).max(MIN_DEFAULT_WINDOW_TICKS), ticks);
+        Retention::new(window.min(MAX_WINDOW_TICKS), self.rewind_window.is_some())
     }
 }

@@ -2,12 +2,12 @@
 
 use std::net::SocketAddr;
 
-use super::route::Arrival;
+use super::validate::WriteRefusal;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
 use crate::replicate::rpc::RpcMessage;
-use crate::{ClientId, DisconnectReason, NetId, WriteRefusal};
+use crate::{ClientId, DisconnectReason, NetId};
 
 /// What a server tells the game.
 #[derive(Debug)]
@@ -19,9 +19,9 @@ pub enum ServerEvent<P: Protocol> {
     JoinRequested {
         /// The client.
         client: ClientId,
-        /// What it gave to [`ClientConfig::credentials`](crate::ClientConfig::credentials).
+        /// What the client gave to [`ClientConfig::credentials`](crate::ClientConfig::credentials).
         credentials: Vec<u8>,
-        /// Where it is, if on a network.
+        /// The client's address, if it is on a network.
         address: Option<SocketAddr>,
     },
     /// A client has joined. It is sent state from this tick on.
@@ -45,10 +45,10 @@ pub enum ServerEvent<P: Protocol> {
         client: ClientId,
         /// Why.
         reason: DisconnectReason,
-        /// What it owned, by ascending id. The next `send` ends those that are [to end](crate::OnLeave).
+        /// The objects that it owned, by ascending id. The next `send` applies their [`OnLeave`](crate::OnLeave).
         objects: Vec<NetId>,
     },
-    /// An owner's write has changed a `notify` field. The game's own writes raise none.
+    /// An owner's write has changed a `notify` field. The game's own writes raise no such event.
     #[non_exhaustive]
     Notify {
         /// The object.
@@ -79,19 +79,19 @@ pub enum ServerEvent<P: Protocol> {
     CallFailed {
         /// The call's target.
         target: NetId,
-        /// The recipient; [`ClientId::NONE`] if the call was made on a client's behalf and refused.
+        /// The recipient, or [`ClientId::NONE`] if the call was made on a client's behalf and refused.
         client: ClientId,
-        /// The RPC, and why.
+        /// The RPC, and why the call failed.
         error: CallError,
     },
-    /// The bus between an [origin](crate::Server::origin) and its edges has a fault that an operator has to mend, such
-    /// as a refused permission. The text says how.
+    /// The bus between an origin and its edges has a fault that an operator has to fix, such
+    /// as a refused permission. The text says how to fix it.
     BusError(String),
 }
 
-/// A [`ServerEvent`] before its types are known.
+/// A [`ServerEvent`] without the game's types.
 #[derive(Debug)]
-pub(super) enum Event {
+pub(crate) enum Event {
     JoinRequested {
         client: ClientId,
         credentials: Vec<u8>,
@@ -120,14 +120,35 @@ pub(super) enum Event {
         state: StateId,
         reason: WriteRefusal,
     },
-    Call(RpcMessage),
-    /// A call or a reply in a client's name.
-    Arrived(Arrival),
+    /// A call that the game made in its own name, and that runs here.
+    OwnCall(RpcMessage),
+    ClientCall(IncomingCall),
     Answered(Outcome),
+    #[cfg(feature = "edges")]
     BusError(String),
     CallFailed {
         target: NetId,
         client: ClientId,
         error: CallError,
     },
+}
+
+/// A call or a reply in a client's name, which has passed the checks that need no types.
+#[derive(Debug)]
+pub(crate) struct IncomingCall {
+    pub call: RpcMessage,
+    pub progress: CallProgress,
+}
+
+/// What the end of a tick has done with a call that the game had not polled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallProgress {
+    /// Nothing yet.
+    New,
+    /// It was left for the game to poll.
+    Unpolled,
+    /// It was validated and relayed, and is still to run here.
+    Relayed,
+    /// It was relayed or refused, and its event is about to be dropped.
+    Done,
 }

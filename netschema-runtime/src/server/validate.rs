@@ -1,29 +1,28 @@
-//! The game's say in what owners write.
+//! The types with which the game validates what owners write.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::Server;
-use crate::protocol::{Protocol, State, is_owned};
+use crate::protocol::{Protocol, State};
 use crate::replicate::owner_write::ReceivedWrite;
 use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into};
 use crate::world::store::Store;
 use crate::{ClientId, Error, NetId, Tick};
 
-/// An owner's write of the state `S`, as a [validator](Server::validate_writes) sees it.
+/// An owner's write of the state `S`, as a [validator](crate::Server::validate_writes) sees it.
 #[non_exhaustive]
 pub struct OwnerWrite<'a, P, S> {
     /// The object.
     pub id: NetId,
     /// Its owner.
     pub client: ClientId,
-    /// What the server has.
+    /// The value that the server has.
     pub old: S,
-    /// What the owner wrote. Writes that were lost or overtaken lie in between, and are never seen.
+    /// The value that the owner wrote. The owner may have written others in between, which were lost or overtaken.
     pub new: S,
     /// The server's tick.
     pub tick: Tick,
-    /// The tick of the last write or correction, or in which the client became the owner. Several writes can arrive in
+    /// The tick of the last write or correction, or else the tick in which the client became the owner. Several writes can arrive in
     /// one tick, so a limit on speed needs some slack.
     pub since: Tick,
     store: &'a Store,
@@ -31,7 +30,7 @@ pub struct OwnerWrite<'a, P, S> {
 }
 
 impl<P: Protocol, S> OwnerWrite<'_, P, S> {
-    /// A state of this or any other object, as [`Server::get`] gives it.
+    /// A state of this or any other object, as [`Server::get`](crate::Server::get) gives it.
     pub fn get<T: State<P>>(&self, id: NetId) -> Option<T> {
         let row = self.store.get(id).ok()?.newest().written_row(T::ID)?;
         Some(T::dequantize(&mut LaneReader::new(row, &self.store.tables.state(T::ID).form)))
@@ -65,40 +64,27 @@ pub enum WriteVerdict<S> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum WriteRefusal {
-    /// The validator said so.
+    /// The validator refused it.
     Validator,
     /// The write, or the validator's amendment, changes a `once` field or cannot be stored.
     Invalid(Error),
 }
 
-/// A validator without its types. It is given the tick of the state's last write, and leaves an amendment in the draft.
+/// A validator without its types. It is given the tick of the state's last write, and leaves an amended value in the buffer.
 pub(super) type Validator =
     Box<dyn FnMut(&ReceivedWrite, Tick, &Store, &mut QuantizeBuffer) -> Result<WriteVerdict<()>, Error> + Send>;
 
-/// Validators.
-impl<P: Protocol> Server<P> {
-    /// Has every write by an owner that changes the state `S` judged before it is stored, in place of any earlier
-    /// validator. Without one, every write within the fields' ranges is accepted.
-    ///
-    /// It runs inside [`receive`](Self::receive). It is an error if `S` lacks `authority = owner`.
-    pub fn validate_writes<S: State<P>>(
-        &mut self,
-        mut validator: impl FnMut(OwnerWrite<'_, P, S>) -> WriteVerdict<S> + Send + 'static,
-    ) -> Result<(), Error> {
-        if !is_owned::<S>() {
-            return Err(Error::ServerAuthority { state: self.core.store.tables.state(S::ID).name });
-        }
-        let untyped: Validator = Box::new(move |&ReceivedWrite { client, id, ref value, .. }, since, store, buffer| {
-            let (form, stored) = (&store.tables.state(S::ID).form, store.previous(id, S::ID)?);
-            let (old, new) = (S::dequantize(&mut LaneReader::new(stored, form)), S::dequantize(&mut value.read(form)));
-            let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };
-            Ok(match validator(write) {
-                WriteVerdict::Accept => WriteVerdict::Accept,
-                WriteVerdict::Refuse => WriteVerdict::Refuse,
-                WriteVerdict::Amend(state) => WriteVerdict::Amend(quantize_into(buffer, &state, form)?),
-            })
-        });
-        self.core.owners.validators.insert(S::ID, untyped);
-        Ok(())
-    }
+pub(super) fn erase_types<P: Protocol, S: State<P>>(
+    mut validator: impl FnMut(OwnerWrite<'_, P, S>) -> WriteVerdict<S> + Send + 'static,
+) -> Validator {
+    Box::new(move |&ReceivedWrite { client, id, ref value, .. }, since, store, buffer| {
+        let (form, stored) = (&store.tables.state(S::ID).form, store.previous(id, S::ID)?);
+        let (old, new) = (S::dequantize(&mut LaneReader::new(stored, form)), S::dequantize(&mut value.read(form)));
+        let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };
+        Ok(match validator(write) {
+            WriteVerdict::Accept => WriteVerdict::Accept,
+            WriteVerdict::Refuse => WriteVerdict::Refuse,
+            WriteVerdict::Amend(state) => WriteVerdict::Amend(quantize_into(buffer, &state, form)?),
+        })
+    })
 }

@@ -6,13 +6,14 @@ use crate::harness::{Entry, Side, play, record};
 #[test]
 fn a_frame_cannot_make_an_edge_set_aside_millions_of_slots() {
     let (mut tape, _) = record(Side::Edge, 2, 8);
-    // The last tick's frame comes before its orders.
+    // The last tick's frame comes before its commands.
     let mut contents = tape.entries.iter_mut().rev().filter_map(|entry| match entry {
         Entry::Sealed { content, .. } => Some(content),
         _ => None,
     });
-    let (no_handlers, last_block, no_objects) = (golomb(0, 4), golomb(65_535, 4), [false; 64]);
-    let frame: Vec<bool> = no_handlers.chain([true]).chain(last_block).chain(no_objects).collect();
+    // The header is three empty lists.
+    let (header, last_block, no_objects) = ([false; 24], golomb(65_535, 4), [false; 64]);
+    let frame: Vec<bool> = header.into_iter().chain([true]).chain(last_block).chain(no_objects).collect();
     *contents.nth(1).unwrap() = packed(&frame);
     assert!(play(Side::Edge, &tape).events.contains("Interrupted"));
 }

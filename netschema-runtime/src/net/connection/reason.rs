@@ -49,7 +49,7 @@ pub enum DisconnectReason {
     /// The other end closed the transport without a reason, as a server does when it is dropped.
     #[error("the other end closed the connection")]
     Closed,
-    /// The client's [edge](crate::mirror::Edge) has lost contact with the origin, and the text says how. The client can
+    /// The client's edge server has lost contact with the origin, and the text says how. The client can
     /// reconnect to any edge that is still serving the world.
     #[error("the edge server is cut off: {0}")]
     Edge(String),

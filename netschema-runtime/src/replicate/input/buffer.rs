@@ -4,11 +4,8 @@ use smallvec::SmallVec;
 
 use super::report::{InputReport, InputStats};
 use super::timeline::{StampedInput, Timeline};
-use crate::base::bits::{BitReader, BitWriter, Malformed};
+use crate::Tick;
 use crate::protocol::InputId;
-use crate::protocol::input::InputTable;
-use crate::value::wire::Field;
-use crate::{Tick, ViewTime};
 
 /// An input for a tick further ahead than this is dropped, which bounds the buffer.
 const MAX_TICKS_AHEAD: u64 = 256;
@@ -79,38 +76,13 @@ impl InputBuffer {
         self.timelines.get(usize::from(id.0))
     }
 
-    /// On an edge, stores an input and appends it to `out` for the origin. The link to the origin is reliable, so an
-    /// input that is already known or can no longer be used is left out.
-    pub(crate) fn relay(
-        &mut self,
-        id: InputId,
-        input: StampedInput,
-        now: Tick,
-        out: &mut BitWriter,
-        tables: &[InputTable],
-    ) {
-        let is_new = self.timeline(id).is_none_or(|timeline| {
-            let is_known = || timeline.newest_first().any(|known| known.tick == input.tick);
-            timeline.newest() < Some(input.tick) || (input.tick >= now && !is_known())
-        });
-        if is_new {
-            out.put_bool(true);
-            (id.0, (input.tick, input.view_time)).put(out);
-            tables[usize::from(id.0)].write(out, &input.value, None);
-        }
-        self.insert(id, input, now);
-    }
-
-    /// On an origin, stores the inputs that [`relay`](Self::relay) wrote. They end with the bytes or at the zero
-    /// padding.
-    pub(crate) fn read_relayed(&mut self, bytes: &[u8], now: Tick, tables: &[InputTable]) -> Result<(), Malformed> {
-        let input = &mut BitReader::new(bytes);
-        while input.remaining() > 0 && input.get_bool()? {
-            let (id, (tick, view_time)) = <(u16, (Tick, ViewTime))>::get(input)?;
-            let table = tables.get(usize::from(id)).ok_or(Malformed("an unknown type of input"))?;
-            self.insert(InputId(id), StampedInput { tick, view_time, value: table.read(input, None)? }, now);
-        }
-        Ok(())
+    /// Whether an input for `tick` is neither known already nor too late to be used. An edge forwards only those.
+    #[cfg(feature = "edges")]
+    pub(crate) fn is_new(&self, id: InputId, tick: Tick, now: Tick) -> bool {
+        self.timeline(id).is_none_or(|timeline| {
+            let is_known = || timeline.newest_first().any(|known| known.tick == tick);
+            timeline.newest() < Some(tick) || (tick >= now && !is_known())
+        })
     }
 }
 

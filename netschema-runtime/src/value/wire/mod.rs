@@ -1,7 +1,6 @@
 //! How state is written as bits. `docs/wire-values.md` describes the format of values.
 
 mod bounded;
-mod field;
 mod lanes;
 mod motion;
 mod number;
@@ -14,5 +13,4 @@ mod sequence;
 mod tests;
 mod value;
 
-pub(crate) use field::{BAD_FIELD, Bytes, Field, fields, packed};
 pub(crate) use row::{Baseline, read_escape, read_row, write_escape, write_row, write_row_itemized};

@@ -6,7 +6,8 @@
 
 mod block;
 mod changes;
-mod mirror;
+#[cfg(feature = "edges")]
+pub(crate) mod import;
 mod object;
 mod retention;
 mod ring;
@@ -172,12 +173,6 @@ impl Store {
     /// The blocks that hold dead objects.
     pub(crate) fn with_dead(&self) -> &BlockSet {
         &self.with_dead
-    }
-
-    /// The objects that are destroyed and not yet freed.
-    pub(crate) fn dead(&self) -> impl Iterator<Item = NetId> {
-        let slots = self.with_dead.iter().flat_map(|block| block.slots(self.dead_in(block)));
-        slots.filter_map(|slot| Some(self.at(slot)?.id))
     }
 
     /// Adds an object whose states hold their defaults.

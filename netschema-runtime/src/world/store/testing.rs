@@ -1,12 +1,7 @@
-//! Test hooks that age a new store as years of running would.
+//! A test hook that ages a new store as years of running would.
 
 use super::Store;
 use super::slots::Slots;
-use crate::Tick;
-
-pub(crate) fn start_at(store: &mut Store, tick: Tick) {
-    store.tick = tick;
-}
 
 /// Makes each of the first `count` slots look as if it had been used `generation` times.
 pub(crate) fn wear_slots(store: &mut Store, count: u32, generation: u32) {

@@ -1,0 +1,389 @@
+//! What makes a server an origin: it accepts edges, acts on their reports, and publishes each tick to them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+use std::time::Instant;
+
+use super::connection::EdgeConnection;
+use super::publisher::Publisher;
+use super::snapshot::{SnapshotBudget, Snapshots};
+use crate::base::bits::Malformed;
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Mask};
+use crate::base::queue::EventQueue;
+use crate::edge::bus::{Address, Bus, EdgeId};
+use crate::edge::config::MirrorConfig;
+use crate::edge::levels::ClientLevels;
+use crate::edge::wire::{
+    Attempt, BusMessage, ConnectionId, EdgeCommand, EdgeReport, FirstTick, Fragment, ID_BATCH, MAX_MESSAGES, RunId,
+    check_rpc, decode, encode, payload_bytes, read_inputs,
+};
+use crate::interest::{Interest, SettingTarget};
+use crate::net::connection::WIRE_VERSION;
+use crate::server::seam::{
+    ClientCommand, ClientSetting, ClientTable, ClusterRole, Event, Forwarded, ID_LIMIT, ObjectSetting, RoutedCall,
+    RulesAtCall, Stage,
+};
+use crate::world::store::Store;
+use crate::{ClientId, DisconnectReason, Level, NetId, ServerConfig, Tick};
+
+/// An edge beyond this many is not answered.
+const MAX_EDGES: usize = 4096;
+
+/// What the origin knows of an edge's client, besides what is in the server's client table.
+#[derive(Debug)]
+struct ServedClient {
+    edge: EdgeId,
+    /// As of the client's latest call or input.
+    levels: ClientLevels,
+}
+
+pub(in crate::edge) struct Origin {
+    bus: Box<dyn Bus>,
+    config: MirrorConfig,
+    pub(in crate::edge) run: RunId,
+    pub(in crate::edge) last_connection: u64,
+    pub(in crate::edge) edges: BTreeMap<EdgeId, EdgeConnection>,
+    /// Each client's edge is in `edges`.
+    clients: BTreeMap<ClientId, ServedClient>,
+    publisher: Publisher,
+    snapshots: Snapshots,
+    /// The edges whose reports are still to be read in this tick.
+    unread: VecDeque<EdgeId>,
+    /// The clients of edges that were given up, which the server has yet to be told of.
+    lost_clients: VecDeque<(ClientId, DisconnectReason)>,
+}
+
+impl Origin {
+    pub(super) fn new(bus: Box<dyn Bus>, config: MirrorConfig) -> Self {
+        // Connection ids start from the same random number, so that a restarted origin does not repeat them.
+        let run = RandomState::new().hash_one(());
+        Self {
+            bus,
+            config,
+            run: RunId(run),
+            last_connection: run,
+            edges: BTreeMap::new(),
+            clients: BTreeMap::new(),
+            publisher: Publisher::default(),
+            snapshots: Snapshots::default(),
+            unread: VecDeque::new(),
+            lost_clients: VecDeque::new(),
+        }
+    }
+
+    pub(super) fn edge_ids(&self) -> impl Iterator<Item = EdgeId> {
+        self.edges.keys().copied()
+    }
+
+    pub(super) fn edge_of(&self, client: ClientId) -> Option<EdgeId> {
+        Some(self.clients.get(&client)?.edge)
+    }
+
+    fn send_to_edge_of(&mut self, client: ClientId, command: EdgeCommand) {
+        if let Some(edge) = self.edge_of(client).and_then(|edge| self.edges.get_mut(&edge)) {
+            edge.push(command);
+        }
+    }
+
+    fn on_message(&mut self, message: BusMessage, store: &Store, now: Instant) {
+        match message {
+            BusMessage::Join { attempt, version, fingerprint } => {
+                let ours = store.tables.fingerprint.to_bits();
+                if (version, fingerprint) == (WIRE_VERSION, ours) {
+                    return self.on_join(attempt, now);
+                }
+                let refusal = BusMessage::Mismatch { attempt, version: WIRE_VERSION, fingerprint: ours };
+                self.bus.publish(Address::Edge(attempt.edge), encode(&refusal));
+            }
+            BusMessage::Segment { attempt, connection, segment } => match self.edges.get_mut(&attempt.edge) {
+                Some(edge) if edge.id() == connection => edge.stream.receive(&segment, now),
+                _ => {
+                    let why = "the origin has given it up, or restarted".into();
+                    let close = BusMessage::Close { attempt, connection, why };
+                    self.bus.publish(Address::Edge(attempt.edge), encode(&close));
+                }
+            },
+            BusMessage::Close { attempt, connection, why } => {
+                if self.edges.get(&attempt.edge).is_some_and(|edge| edge.id() == connection) {
+                    self.drop_edge(attempt.edge, &why);
+                }
+            }
+            BusMessage::Mismatch { .. } | BusMessage::Fragment(_) | BusMessage::Stopped(_) => {}
+        }
+    }
+
+    fn on_join(&mut self, attempt: Attempt, now: Instant) {
+        // An edge repeats its join until it hears the answer, and the bus may reorder the repeats.
+        if self.edges.get(&attempt.edge).is_some_and(|edge| edge.attempt().number >= attempt.number) {
+            return;
+        }
+        self.drop_edge(attempt.edge, "it has started again");
+        if self.edges.len() < MAX_EDGES {
+            self.last_connection = self.last_connection.wrapping_add(1);
+            let id = ConnectionId(self.last_connection);
+            self.edges.insert(attempt.edge, EdgeConnection::new(attempt, id, &self.config, now));
+        }
+    }
+
+    /// Gives up on an edge, and so on its clients.
+    fn drop_edge(&mut self, edge: EdgeId, why: &str) {
+        let Some(connection) = self.edges.remove(&edge) else { return };
+        tracing::warn!("{edge} is gone: {why}");
+        connection.close(&mut *self.bus, why);
+        let clients = self.clients.extract_if(.., |_, client| client.edge == edge);
+        self.lost_clients.extend(clients.map(|(id, _)| (id, DisconnectReason::Edge(why.to_owned()))));
+    }
+
+    /// Reads an edge's reports up to the next one that the server must act on.
+    fn read_reports(
+        &mut self,
+        edge: EdgeId,
+        clients: &mut ClientTable,
+        store: &Store,
+    ) -> Result<Option<Forwarded>, Malformed> {
+        while let Some(report) = self.edges.get_mut(&edge).map_or(Ok(None), EdgeConnection::next_report)? {
+            if let Some(forwarded) = self.on_report(edge, report, clients, store)? {
+                return Ok(Some(forwarded));
+            }
+        }
+        Ok(None)
+    }
+
+    fn on_report(
+        &mut self,
+        edge: EdgeId,
+        report: EdgeReport,
+        clients: &mut ClientTable,
+        store: &Store,
+    ) -> Result<Option<Forwarded>, Malformed> {
+        let Some(connection) = self.edges.get_mut(&edge) else { return Ok(None) };
+        let (tables, tick) = (&store.tables, store.tick());
+        // A report about a client that this edge does not have is ignored, and is no violation. The origin may have kicked
+        // the client while the report was on its way.
+        let stage = |id| self.clients.get(&id).filter(|client| client.edge == edge).and_then(|_| clients.stage(id));
+        match report {
+            EdgeReport::Hello { client, credentials, address } => {
+                if client == ClientId::NONE || clients.stage(client).is_some() {
+                    return Err(Malformed("a client with an id that is in use"));
+                }
+                clients.insert_on_edge(client);
+                self.clients.insert(client, ServedClient { edge, levels: ClientLevels::default() });
+                return Ok(Some(Forwarded::Hello { client, credentials, address }));
+            }
+            EdgeReport::Welcomed(client) if stage(client) == Some(Stage::Welcomed) => {
+                return Ok(Some(Forwarded::Welcomed(client)));
+            }
+            EdgeReport::Disconnected(client, reason) if stage(client).is_some() => {
+                // The client is forgotten first, so that its edge is not told to disconnect it.
+                self.clients.remove(&client);
+                return Ok(Some(Forwarded::Disconnected(client, reason)));
+            }
+            EdgeReport::Call(client, call) if stage(client) == Some(Stage::Joined) => {
+                check_rpc(&call, tables)?;
+                return Ok(Some(Forwarded::Call(client, call)));
+            }
+            EdgeReport::Write(client, write) if stage(client) == Some(Stage::Joined) => {
+                let (write, roles) = write.decode(client, tables)?;
+                return Ok(Some(Forwarded::Write(write, roles)));
+            }
+            EdgeReport::CallFailed(routed, client, failure) => {
+                check_rpc(&routed.call, tables)?;
+                return Ok(Some(Forwarded::CallFailed(routed, client, failure)));
+            }
+            EdgeReport::Inputs { client, newest, inputs } if stage(client).is_some() => {
+                if let Some(buffer) = clients.edge_inputs_mut(client) {
+                    read_inputs(&inputs, buffer, tick, &tables.inputs)?;
+                    buffer.on_arrival(newest, tick);
+                }
+                connection.push(EdgeCommand::InputsArrived { client, newest });
+            }
+            EdgeReport::Welcomed(_)
+            | EdgeReport::Disconnected(..)
+            | EdgeReport::Call(..)
+            | EdgeReport::Write(..)
+            | EdgeReport::Inputs { .. } => {}
+            EdgeReport::Levels(client, changes) => {
+                // Any block would take memory, so only those of the world are allowed.
+                let blocks = store.blocks().count();
+                if changes.iter().any(|(block, _)| block.index() >= blocks) {
+                    return Err(Malformed("levels of objects that never existed"));
+                }
+                if let Some(client) = self.clients.get_mut(&client).filter(|client| client.edge == edge) {
+                    changes.into_iter().for_each(|(block, levels)| client.levels.set(block, levels));
+                }
+            }
+            EdgeReport::IdsWanted if connection.is_being_granted_ids() => {
+                return Err(Malformed("a second request for ids before the first is answered"));
+            }
+            EdgeReport::IdsWanted => {
+                let ids = self.take_ids(clients, ID_BATCH);
+                self.edges.entry(edge).and_modify(|connection| connection.grant_ids(ids));
+            }
+            EdgeReport::FrameMissed(tick) => {
+                let frame = self.publisher.past_frame(tick);
+                connection.repair(tick, frame.ok_or(Malformed("it has missed more than the origin keeps"))?);
+            }
+            EdgeReport::SlotsFreed(block, objects) => connection.on_slots_freed(block, objects),
+            EdgeReport::Settled(tick) => connection.on_settled(tick),
+            EdgeReport::PartLoaded => connection.on_part_loaded(),
+        }
+        Ok(None)
+    }
+
+    /// The next run of up to `count` ids that no client has and that no edge may still give out. It is never empty.
+    fn take_ids(&self, clients: &mut ClientTable, count: u32) -> Range<u32> {
+        let granted = || self.edges.values().flat_map(EdgeConnection::granted_ids);
+        loop {
+            let first = clients.next_id().0;
+            if let Some(run) = granted().find(|run| run.contains(&first)) {
+                clients.skip_ids(run.end - 1);
+                continue;
+            }
+            let later_runs = granted().map(|run| run.start).filter(|&start| start > first);
+            let end = later_runs.fold(ID_LIMIT.min(first + count), u32::min);
+            let end = (first + 1..end).find(|&id| clients.is_id_in_use(ClientId(id))).unwrap_or(end);
+            clients.skip_ids(end - 1);
+            return first..end;
+        }
+    }
+
+    fn publish_frame(&mut self, tick: Tick, frame: &[u8]) {
+        let size = payload_bytes(&*self.bus);
+        for (offset, bytes) in (0..).step_by(size).zip(frame.chunks(size)) {
+            let is_last = offset + bytes.len() == frame.len();
+            let fragment = Fragment { run: self.run, tick, offset, is_last, bytes: bytes.into() };
+            self.bus.publish(Address::Edges, encode(&BusMessage::Fragment(fragment)));
+        }
+    }
+
+    /// How many edges to skip in `tick`, so that each edge is served first equally often.
+    fn rotation(&self, tick: Tick) -> usize {
+        tick.0.checked_rem(self.edges.len() as u64).unwrap_or(0) as usize
+    }
+}
+
+impl ClusterRole for Origin {
+    fn next_client_id(&mut self, clients: &mut ClientTable) -> Option<ClientId> {
+        Some(ClientId(self.take_ids(clients, 1).start))
+    }
+
+    fn receive(&mut self, store: &Store, events: &mut EventQueue<Event>, now: Instant) {
+        for _ in 0..MAX_MESSAGES {
+            let Some(bytes) = self.bus.receive() else { break };
+            match decode(&bytes) {
+                Ok(message) => self.on_message(message, store, now),
+                Err(error) => tracing::debug!("ignored a message to the origin: {}", error.0),
+            }
+        }
+        if !events.is_full()
+            && let Some(message) = self.bus.poll_error()
+        {
+            let bytes = message.len();
+            events.push_sized(Event::BusError(message), bytes);
+        }
+        // Reading stops when the event queue is full. The rotation keeps that from always starving the same edges.
+        let first = self.rotation(store.tick());
+        self.unread.clear();
+        self.unread.extend(self.edges.keys());
+        self.unread.rotate_left(first);
+    }
+
+    fn poll(&mut self, clients: &mut ClientTable, store: &Store, may_read: bool) -> Option<Forwarded> {
+        loop {
+            if let Some((client, reason)) = self.lost_clients.pop_front() {
+                return Some(Forwarded::Disconnected(client, reason));
+            }
+            let &edge = self.unread.front().filter(|_| may_read)?;
+            match self.read_reports(edge, clients, store) {
+                Ok(Some(forwarded)) => return Some(forwarded),
+                Ok(None) => _ = self.unread.pop_front(),
+                Err(Malformed(why)) => self.drop_edge(edge, why),
+            }
+        }
+    }
+
+    fn command(&mut self, client: ClientId, command: ClientCommand) {
+        let is_last = matches!(command, ClientCommand::Disconnect(_));
+        self.send_to_edge_of(client, EdgeCommand::Client(client, command));
+        if is_last {
+            self.clients.remove(&client);
+        }
+    }
+
+    fn forward_call(&mut self, recipient: Option<ClientId>, call: &RoutedCall, rules: &RulesAtCall) {
+        let command = || EdgeCommand::Call(call.clone(), rules.clone());
+        match recipient {
+            Some(client) => self.send_to_edge_of(client, command()),
+            None => self.edges.values_mut().filter(|edge| edge.has_world()).for_each(|edge| edge.push(command())),
+        }
+    }
+
+    fn on_object_setting(&mut self, id: NetId, setting: ObjectSetting) {
+        self.publisher.add_setting(id, setting);
+    }
+
+    fn before_interest(&mut self, store: &Store, interest: &mut Interest, now: Instant) {
+        let failed = self.edges.iter().filter_map(|(&id, edge)| Some((id, edge.exceeded_limit(&self.config, now)?)));
+        for (edge, why) in failed.collect::<Vec<_>>() {
+            self.drop_edge(edge, why);
+        }
+        // The game sets these on the built-in handlers directly, so they are collected once a tick.
+        self.publisher.add_new_handlers(interest);
+        for (target, setting) in interest.changed_settings() {
+            match target {
+                SettingTarget::Object(id) => {
+                    if interest.is_present(id.slot) && store.at(id.slot).is_some_and(|object| object.id == id) {
+                        self.publisher.add_setting(id, ObjectSetting::Handler(setting));
+                    }
+                }
+                SettingTarget::Client(client) => {
+                    self.command(client, ClientCommand::Set(ClientSetting::Handler(setting)));
+                }
+            }
+        }
+    }
+
+    fn publish(&mut self, store: &Store, interest: &Interest, config: &ServerConfig, now: Instant) {
+        let (tick, &ServerConfig { tick_rate, inputs_only, .. }) = (store.tick(), config);
+        // A frame is made even without edges, because that keeps the baselines current from which snapshots are taken.
+        let (frame, has_changes) = self.publisher.next_frame(store, interest);
+        if !self.edges.is_empty() {
+            self.publish_frame(tick, &frame);
+        }
+        self.publisher.keep_frame(tick, frame, self.config.max_lag(tick_rate), self.config.max_backlog_bytes);
+        self.edges.values_mut().for_each(|edge| edge.on_despawned(store.despawned()));
+
+        let budget = SnapshotBudget::new(self.config.snapshot_rate, tick_rate, &*self.bus);
+        self.snapshots.advance(self.edges.values_mut(), &self.publisher, budget);
+        let (run, publisher) = (self.run, &self.publisher);
+        let first_tick =
+            |commands| FirstTick { run, tick, tick_rate, inputs_only, frame: publisher.first_frame(), commands };
+        self.edges.values_mut().for_each(|edge| edge.finish_tick(tick, has_changes, first_tick));
+
+        // The rotation keeps an edge whose parts are lost again and again from using up the others' share.
+        let (first, mut snapshot_bytes) = (self.rotation(tick), budget.bytes_to_send());
+        let mut flush = |edge: &mut EdgeConnection| edge.flush(&mut *self.bus, &mut snapshot_bytes, now);
+        self.edges.values_mut().skip(first).for_each(&mut flush);
+        self.edges.values_mut().take(first).for_each(&mut flush);
+    }
+
+    fn needed_despawns(&self, block: Block) -> Mask {
+        self.edges.values().fold(Mask::NONE, |all, edge| all | edge.needed_despawns(block))
+    }
+
+    fn level_of(&self, client: ClientId, slot: Slot) -> Option<Level> {
+        Some(self.clients.get(&client)?.levels.level_of(slot))
+    }
+
+    fn is_settled(&self) -> bool {
+        self.publisher.is_idle() && self.edges.values().all(EdgeConnection::is_settled)
+    }
+}
+
+impl Drop for Origin {
+    fn drop(&mut self) {
+        self.bus.publish(Address::Edges, encode(&BusMessage::Stopped(self.run)));
+    }
+}

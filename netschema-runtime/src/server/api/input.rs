@@ -1,0 +1,29 @@
+//! The methods of [`Server`] that read clients' inputs.
+
+use super::server::Server;
+use crate::protocol::{InputOf, Protocol};
+use crate::replicate::input::InputBuffer;
+use crate::{ClientId, InputStats, TickInput};
+
+/// Inputs.
+impl<P: Protocol> Server<P> {
+    /// A client's input for this tick. Once the client's first input has arrived, there is one in every tick: if the input
+    /// for a tick is missing, the last one is repeated.
+    pub fn input<I: InputOf<P>>(&self, client: ClientId) -> Option<TickInput<I>> {
+        self.current_input(self.core.clients.inputs(client)?)
+    }
+
+    /// How early or late a client's inputs arrive. This is `None` until its first input has arrived.
+    pub fn input_stats(&self, client: ClientId) -> Option<InputStats> {
+        self.core.clients.inputs(client)?.stats()
+    }
+
+    /// Every client's input for this tick.
+    pub fn inputs<I: InputOf<P>>(&self) -> impl Iterator<Item = (ClientId, TickInput<I>)> {
+        self.core.clients.joined_inputs().filter_map(|(client, inputs)| Some((client, self.current_input(inputs)?)))
+    }
+
+    fn current_input<I: InputOf<P>>(&self, inputs: &InputBuffer) -> Option<TickInput<I>> {
+        inputs.timeline(I::ID)?.get(self.tick(), self.core.store.tables.input(I::ID))
+    }
+}

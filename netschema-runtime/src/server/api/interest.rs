@@ -1,0 +1,140 @@
+//! The part of a server's API that decides who sees what, and how soon.
+
+use netschema_layout::{Level, Relevance};
+
+use super::server::Server;
+use crate::base::ids::Slot;
+use crate::interest::{InterestHandler, Merge, Region, Viewpoint, Visibility};
+use crate::protocol::Protocol;
+use crate::server::settings::{ClientSetting, ObjectSetting};
+use crate::world::store::Relation;
+use crate::{ClientId, Error, NetId};
+
+/// Interest and priority. Every change takes effect in the next [`send`](Self::send), and only its outcome is sent.
+impl<P: Protocol> Server<P> {
+    fn slot(&self, id: NetId) -> Result<Slot, Error> {
+        self.core.store.get(id).map(|_| id.slot)
+    }
+
+    fn audience(name: &str) -> Result<usize, Error> {
+        P::TABLES.audiences.binary_search(&name).map_err(|_| Error::NoSuchAudience(name.to_owned()))
+    }
+
+    /// Adds a handler. Of those that have an attribute for an object, one must match for a client to see it.
+    pub fn add_interest(&mut self, handler: impl InterestHandler) {
+        self.core.interest.add_handler(handler, Merge::Any, &self.core.store);
+    }
+
+    /// Adds a handler as a filter. Of those that have an attribute for an object, all must match for a client to see it.
+    /// That also holds for a child, a dependency and an object in a batch.
+    pub fn add_interest_filter(&mut self, handler: impl InterestHandler) {
+        self.core.interest.add_handler(handler, Merge::All, &self.core.store);
+    }
+
+    /// The handler or filter of type `H`, to set its rules and attributes.
+    pub fn interest<H: InterestHandler>(&mut self) -> Option<&mut H> {
+        self.core.interest.handler_mut()
+    }
+
+    /// Sets where a client looks from.
+    pub fn set_viewpoints(&mut self, client: ClientId, viewpoints: &[Viewpoint]) -> Result<(), Error> {
+        self.core.configure_client(client, ClientSetting::Viewpoints(viewpoints.into()))
+    }
+
+    /// Places an object by hand, or with `None`, by its `position` field again. A NaN counts as infinitely far.
+    ///
+    /// An object that is left with no position is near no client.
+    pub fn set_position(&mut self, id: NetId, position: Option<[f32; 3]>) -> Result<(), Error> {
+        if position.is_none() && self.core.interest.is_placed_by_hand(self.slot(id)?) {
+            self.core.configure_object(id, ObjectSetting::WasPlaced)?;
+        }
+        self.core.configure_object(id, ObjectSetting::Position(position))
+    }
+
+    /// Gives an object a size, so that it is in view as soon as its edge is.
+    pub fn set_extent(&mut self, id: NetId, extent: Region) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Extent(extent))
+    }
+
+    /// Overrides the `relevance` of an object's kind.
+    pub fn set_relevance(&mut self, id: NetId, relevance: Relevance) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Relevance(relevance))
+    }
+
+    /// Shows or hides an object for one client, whatever the handlers say. `None` leaves it to them again.
+    ///
+    /// An owner always sees its objects, and a child is seen only with its parent.
+    ///
+    /// The setting extends to the rest of the object's batch, and stays when the batch breaks up. But showing a batch does
+    /// not show another of its objects that was itself hidden, is only for its owner or is behind a filter.
+    pub fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) -> Result<(), Error> {
+        self.slot(id)?;
+        self.core.configure_client(client, ClientSetting::Visible(id, visible))
+    }
+
+    /// Puts an object in one numbered group of a named audience, such as team 2, or in none.
+    pub fn set_audience(&mut self, id: NetId, audience: &str, group: Option<u32>) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Audience(Self::audience(audience)?, group))
+    }
+
+    /// Puts a client in exactly these groups of a named audience. It is in that audience for the objects in any of them.
+    pub fn set_client_audience(&mut self, client: ClientId, audience: &str, groups: &[u32]) -> Result<(), Error> {
+        self.core.configure_client(client, ClientSetting::Audience(Self::audience(audience)?, groups.into()))
+    }
+
+    /// Makes an object a child, which takes its parent's level and owner, arrives after it, and ends with it.
+    ///
+    /// A client sees the child with its parent, unless the child is hidden from it, only for its owner or behind a filter.
+    pub fn set_parent(&mut self, id: NetId, parent: Option<NetId>) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Link(Relation::Parent, parent))
+    }
+
+    /// An object's parent.
+    pub fn parent(&self, id: NetId) -> Option<NetId> {
+        self.core.store.get(id).ok()?.newest().header.parent.some()
+    }
+
+    /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
+    /// too, and first, unless the vehicle, its parent or its batch leader is hidden from the client, only for its owner or
+    /// behind a filter.
+    pub fn set_dependency(&mut self, id: NetId, on: Option<NetId>) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Link(Relation::Dependency, on))
+    }
+
+    /// Puts an object in the batch of `leader`. A batch has its leader's position, level and priority, and each client
+    /// has what it sees of the batch as of one tick.
+    ///
+    /// A client sees the object only with its leader, and only if the object's own rules allow it, distance aside. If the
+    /// leader is destroyed, the object takes over those of the leader's rules that it lacks, so that it stays as hidden.
+    pub fn set_batch(&mut self, id: NetId, leader: Option<NetId>) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Link(Relation::Batch, leader))
+    }
+
+    /// Overrides the `priority` of an object's kind.
+    pub fn set_priority(&mut self, id: NetId, priority: f32) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Priority(priority))
+    }
+
+    /// Overrides the `rate` of an object's kind: the most updates a second, or with `None`, one on every tick.
+    ///
+    /// Its arrival, its end, a change of audience and the state that a call needs do not wait. A rate must be
+    /// greater than zero.
+    pub fn set_rate(&mut self, id: NetId, rate: Option<f32>) -> Result<(), Error> {
+        self.core.configure_object(id, ObjectSetting::Rate(rate))
+    }
+
+    /// The level at which a client sees an object, if it does, as of the last `send`. An edge's client has its view there.
+    pub fn level(&self, client: ClientId, id: NetId) -> Option<Level> {
+        Some(self.core.clients.get(client)?.state.view_of(self.slot(id).ok()?)?.level)
+    }
+
+    /// Why a client does or does not see an object, by the handlers' results in the last `send`.
+    ///
+    /// For the client of an edge, ask the edge's server.
+    pub fn explain(&self, client: ClientId, id: NetId) -> Result<Visibility, Error> {
+        let (index, core) = (self.core.clients.index_of(client).ok_or(Error::NoSuchClient(client))?, &self.core);
+        core.interest
+            .explain(index, self.slot(id)?, &core.store, &core.schedule.ranking)
+            .ok_or(Error::NoSuchClient(client))
+    }
+}

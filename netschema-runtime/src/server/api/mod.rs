@@ -1,0 +1,15 @@
+//! The public methods of [`Server`], grouped by topic. They add the game's types, and leave the work to the other modules.
+
+mod calls;
+mod clients;
+mod input;
+mod interest;
+mod modify;
+mod objects;
+mod owners;
+mod rewind;
+mod server;
+
+pub use calls::OnBehalf;
+pub use rewind::{Rewind, RewindError};
+pub use server::Server;

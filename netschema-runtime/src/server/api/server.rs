@@ -1,0 +1,166 @@
+//! [`Server`] itself, and the methods that make up a tick.
+
+use std::fmt;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use crate::protocol::tables::Tables;
+use crate::protocol::{Protocol, RpcId};
+use crate::replicate::rpc::RpcMessage;
+use crate::server::calls::Handling;
+use crate::server::config::ServerConfig;
+use crate::server::core::Core;
+use crate::server::event::{Event, ServerEvent};
+use crate::server::parts::Parts;
+use crate::server::role::{ClusterRole, Standalone};
+use crate::server::{receive, tick};
+use crate::transport::Transport;
+use crate::value::codec::DecodeError;
+use crate::{Error, Tick};
+
+/// Decodes a call's arguments, and returns whether the game allows the call.
+type CallValidator<P> = Box<dyn FnMut(&Server<P>, &RpcMessage) -> Result<bool, DecodeError> + Send>;
+
+/// Holds a world and replicates it to clients.
+///
+/// It does nothing in the background and reads no clock. In each tick the game calls [`receive`](Self::receive), takes
+/// the [events](Self::poll_event), runs its step, [`set`](Self::set)s its states and calls [`send`](Self::send).
+///
+/// A client can be gone before the game has polled its earlier events. Until the game polls the client's last event,
+/// whatever the game does to that client succeeds and has no effect.
+pub struct Server<P> {
+    pub(crate) core: Core,
+    pub(crate) parts: Parts,
+    /// These are given the typed server, so they cannot live in the router.
+    pub(super) call_validators: FxHashMap<RpcId, CallValidator<P>>,
+}
+
+impl<P: Protocol> Server<P> {
+    /// An empty world that no client can reach yet.
+    pub fn new(config: ServerConfig) -> Self {
+        Self::with_role(config, Box::new(Standalone))
+    }
+
+    pub(crate) fn with_role(config: ServerConfig, role: Box<dyn ClusterRole>) -> Self {
+        let core = Core::new(Tables::new(P::TABLES), config, role);
+        Self { parts: Parts::new(&core), core, call_validators: FxHashMap::default() }
+    }
+
+    /// Takes clients from `transport`, in addition to any other transports. A player who hosts might use QUIC for the
+    /// other players and a memory link for their own client.
+    ///
+    /// The transport is dropped once it [has ended](Transport::has_ended), as a memory link does when either end closes.
+    ///
+    /// # Errors
+    ///
+    /// An RPC is marked `validated` and has no [validator](Self::validate_calls). The transport is then dropped.
+    pub fn listen(&mut self, transport: impl Transport) -> Result<(), Error> {
+        self.check_validators().map(|()| self.attach(transport))
+    }
+
+    /// Listens, for a caller that checks the validators itself or needs none.
+    pub(crate) fn attach(&mut self, transport: impl Transport) {
+        self.parts.transports.insert(Box::new(transport));
+    }
+
+    /// Takes in everything that has arrived.
+    pub fn receive(&mut self, now: Instant) {
+        receive::receive(&mut self.core, &mut self.parts, now);
+    }
+
+    /// The next event. No event is ever dropped: while too many wait, clients' calls, writes and joins are held back.
+    ///
+    /// In every tick, poll until there is none, and handle each event before polling the next. A client that is held back
+    /// for the whole [timeout](ServerConfig::timeout) is disconnected with
+    /// [`ServerNotPolling`](crate::DisconnectReason::ServerNotPolling).
+    pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
+        self.next_event(Handling::AtOnce)
+    }
+
+    /// The next event, for a game that polls several events and handles them later in the same tick, as an ECS does.
+    ///
+    /// A client's call to an audience then waits until the client's earlier calls have been handled, so that it reaches
+    /// the same clients as it would with [`poll_event`](Self::poll_event).
+    pub fn poll_event_for_later(&mut self) -> Option<ServerEvent<P>> {
+        self.next_event(Handling::Later)
+    }
+
+    fn next_event(&mut self, handling: Handling) -> Option<ServerEvent<P>> {
+        loop {
+            let event = self.parts.poll_event(&mut self.core)?;
+            if let Some(event) = self.add_types(event, handling) {
+                return Some(event);
+            }
+        }
+    }
+
+    /// Returns `None` if the game is not to see the event, as with a call that is refused or only relayed.
+    fn add_types(&mut self, event: Event, handling: Handling) -> Option<ServerEvent<P>> {
+        Some(match event {
+            Event::JoinRequested { client, credentials, address } => {
+                ServerEvent::JoinRequested { client, credentials, address }
+            }
+            Event::Joined { client } => ServerEvent::Joined { client },
+            Event::JoinFailed { client, reason } => ServerEvent::JoinFailed { client, reason },
+            Event::Left { client, reason, objects } => ServerEvent::Left { client, reason, objects },
+            Event::Notify { id, client, change } => {
+                ServerEvent::Notify { id, client, change: change.typed::<P>(&self.core.store.tables)? }
+            }
+            Event::WriteRefused { id, client, state, reason } => {
+                ServerEvent::WriteRefused { id, client, state, reason }
+            }
+            Event::CallFailed { target, client, error } => ServerEvent::CallFailed { target, client, error },
+            #[cfg(feature = "edges")]
+            Event::BusError(message) => ServerEvent::BusError(message),
+            Event::Answered(outcome) => ServerEvent::Answered(outcome.typed()),
+            Event::OwnCall(call) => ServerEvent::Rpc(self.decode_call(&call)?),
+            Event::ClientCall(incoming) => ServerEvent::Rpc(self.take_client_call(incoming, handling)?),
+        })
+    }
+
+    /// Ends the tick: sends each client what it is due, and starts the next tick.
+    pub fn send(&mut self, now: Instant) {
+        self.relay_unpolled_calls();
+        tick::send(&mut self.core, &mut self.parts, now);
+    }
+
+    /// Sends what needs no tick, which is the reasons for disconnecting and whatever the transports have queued.
+    #[cfg(feature = "edges")]
+    pub(crate) fn flush(&mut self, now: Instant) {
+        tick::flush(&mut self.parts, now);
+    }
+
+    /// The tick that writes and calls belong to, until the next [`send`](Self::send). The first tick is 1.
+    pub fn tick(&self) -> Tick {
+        self.core.store.tick()
+    }
+
+    /// Ticks a second, as [configured](ServerConfig::tick_rate).
+    pub fn tick_rate(&self) -> u32 {
+        self.core.config.tick_rate
+    }
+
+    /// Whether nothing is left to send or to be acknowledged, and no client is joining or being told why it has gone.
+    pub fn is_settled(&self) -> bool {
+        let Core { store, interest, schedule, clients, role, .. } = &self.core;
+        store.changes.is_empty()
+            && store.with_dead().is_empty()
+            && interest.is_settled(store)
+            && self.parts.router.is_idle()
+            && self.parts.sessions.is_settled()
+            && clients.iter().all(|client| client.is_settled(&schedule.bulletin))
+            && role.is_settled()
+    }
+}
+
+impl<P> fmt::Debug for Server<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Core { store, clients, .. } = &self.core;
+        f.debug_struct("Server")
+            .field("tick", &store.tick())
+            .field("objects", &store.len())
+            .field("connections", &clients.connection_count())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,198 @@
+//! Keeps each tick's calls for clients until the end of the tick, and then finds their recipients.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::outcomes::Reporter;
+use super::queue::CallQueue;
+use super::recipient::{self, Decision};
+use crate::ClientId;
+use crate::protocol::rpc::{CallLoad, Failure};
+use crate::replicate::rpc::{Load, deadline};
+use crate::server::client_table::ClientTable;
+use crate::server::connected::ConnectedClient;
+use crate::server::core::Core;
+use crate::server::routed_call::{RoutedCall, RulesAtCall};
+use crate::value::layout::{OutOfView, Recipients, Routing};
+use crate::world::store::Store;
+
+/// A call of this tick.
+#[derive(Debug)]
+struct PendingCall {
+    routed: RoutedCall,
+    rules: RulesAtCall,
+    /// For a call to an audience, the clients that were in the target's group at the time of the call.
+    members: Option<Vec<ClientId>>,
+    /// The clients that could see the target only through a rule that was changed after the call. Sorted.
+    later_viewers: Vec<ClientId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Delivery {
+    pending: Vec<PendingCall>,
+    /// The game's own share of `pending` for each client. Calls to several clients count under [`ClientId::NONE`].
+    reserved: FxHashMap<ClientId, Load>,
+    /// Has no empty queue between ticks. It is ordered so that failures are reported in a repeatable order.
+    queues: BTreeMap<ClientId, CallQueue>,
+}
+
+impl Delivery {
+    pub(super) fn is_idle(&self) -> bool {
+        self.pending.is_empty()
+    }
+
+    pub(super) fn forget_client(&mut self, client: ClientId) {
+        self.queues.remove(&client);
+    }
+
+    /// Makes room in this tick for the game's call to one client, or with [`ClientId::NONE`], to several. A full queue is
+    /// thus an error at the call, and not an event later.
+    pub(super) fn reserve(&mut self, clients: &ClientTable, to: ClientId, bytes: usize) -> Result<(), Failure> {
+        let reserved = self.reserved_for(to);
+        let has_room = match clients.get(to).filter(|client| client.has_joined()) {
+            Some(client) => client.calls_out.has_room(reserved),
+            // There is no one connection to ask, so only this tick's calls are bounded.
+            None if to == ClientId::NONE || clients.has_just_left(to) || clients.has_joined_on_edge(to) => {
+                reserved.is_below(Load::LIMIT)
+            }
+            None => return Err(Failure::NoRecipient),
+        };
+        if !has_room {
+            return Err(Failure::QueueFull);
+        }
+        *self.reserved.entry(to).or_default() += Load::of(bytes);
+        Ok(())
+    }
+
+    /// The game's calls of this tick that may go to `client`.
+    fn reserved_for(&self, client: ClientId) -> Load {
+        let load = |to| self.reserved.get(&to).copied().unwrap_or_default();
+        load(ClientId::NONE) + client.some().map_or(Load::default(), load)
+    }
+
+    pub(super) fn load(&self, client: &ConnectedClient) -> CallLoad {
+        let queued = self.queues.get(&client.id).map_or(0, CallQueue::len);
+        CallLoad { queued, ..client.calls_out.load(self.reserved_for(client.id)) }
+    }
+
+    /// Takes a call for clients, and notes the rules that are in force at this moment.
+    pub(super) fn route(&mut self, core: &mut Core, routed: RoutedCall) {
+        let (routing, target) = (&routed.call.routing(&core.store.tables), routed.call.info.target);
+        let mut rules = RulesAtCall::default();
+        if let Some(audience) = core.store.tables.audience_of(routing) {
+            let Some(group) = core.interest.group_of(target.slot, audience) else { return };
+            rules.group = Some(group);
+        }
+        let needs_view = !routing.global && routing.out_of_view == OutOfView::Drop && routing.to != Recipients::Owner;
+        if needs_view && !core.interest.has_new_rules(target, &core.store) {
+            rules.target_was_unchanged = true;
+            rules.changed_clients = core.interest.clients_with_new_rules();
+        }
+        // An edge is given the call right away, so that it comes in order with the changes to its clients' groups.
+        match routed.call.sole_recipient(routing) {
+            Some(client) if core.clients.has_joined_on_edge(client) => {
+                return core.role.forward_call(Some(client), &routed, &rules);
+            }
+            Some(_) => {}
+            None => core.role.forward_call(None, &routed, &rules),
+        }
+        self.add(core, routed, rules);
+    }
+
+    /// Keeps a call for the clients that are connected to this server.
+    pub(crate) fn add(&mut self, core: &Core, routed: RoutedCall, rules: RulesAtCall) {
+        let audience = core.store.tables.audience_of(&routed.call.routing(&core.store.tables));
+        let members = audience.zip(rules.group).map(|(audience, group)| core.interest.clients_in(audience, group));
+        self.pending.push(PendingCall { routed, rules, members, later_viewers: Vec::new() });
+    }
+
+    /// Keeps each call from the clients that a later change of the rules is about to show its target to. This must run
+    /// while the views are still those of the previous tick.
+    pub(super) fn exclude_later_viewers(&mut self, core: &mut Core) {
+        if self.pending.is_empty() {
+            return;
+        }
+        let Core { interest, clients, store, .. } = core;
+        let changed_clients = interest.clients_with_new_rules();
+        for PendingCall { routed, rules, later_viewers, .. } in &mut self.pending {
+            if !rules.target_was_unchanged {
+                continue;
+            }
+            let target = routed.call.info.target;
+            let lacks_target = |client: &&ConnectedClient| {
+                client.state.view_of(target.slot).is_none() && !rules.changed_clients.contains(&client.id)
+            };
+            *later_viewers = if interest.has_new_rules(target, store) {
+                clients.joined().filter(lacks_target).map(|client| client.id).collect()
+            } else {
+                let changed = changed_clients.iter().filter_map(|&client| clients.get(client));
+                changed.filter(lacks_target).map(|client| client.id).collect()
+            };
+            later_viewers.sort_unstable();
+        }
+    }
+
+    /// Sends the queued calls that can go at last, and then this tick's calls.
+    pub(super) fn deliver(
+        &mut self,
+        clients: &mut ClientTable,
+        store: &Store,
+        reporter: &mut Reporter<'_>,
+        default_expiry: Duration,
+        now: Instant,
+    ) {
+        self.reserved.clear();
+        self.queues.retain(|&client, queue| {
+            let Some(client) = clients.get_mut(client) else { return false };
+            queue.advance(client, store, reporter, now);
+            queue.len() > 0
+        });
+        for PendingCall { routed, members, later_viewers, .. } in self.pending.drain(..) {
+            let (call, routing) = (&routed.call, routed.call.routing(&store.tables));
+            let expires = expiry(&routing, default_expiry, now);
+            let mut copy = None;
+            let mut offer = |client: &mut ConnectedClient, reporter: &mut Reporter<'_>| {
+                let sees_target = recipient::has_in_view(client, call.info.target, &routing, store)
+                    && later_viewers.binary_search(&client.id).is_err();
+                let decision = recipient::decide(call, &routing, sees_target, store);
+                let is_behind = self.queues.get(&client.id).is_some_and(|queue| queue.blocks(call, &routing));
+                let had_room = match decision {
+                    Decision::Fail(failure) => return reporter.fail(&routed, client.id, failure),
+                    Decision::Skip => return reporter.count_skipped(1),
+                    // An unreliable call may be lost, so it is dropped rather than kept behind a queued one.
+                    _ if is_behind && !routing.reliable => return reporter.count_skipped(1),
+                    Decision::Send { in_view } if !is_behind => {
+                        recipient::send(client, &routed, &routing, in_view, &mut copy, store)
+                    }
+                    _ => self.queues.entry(client.id).or_default().push(&routed, routing, expires),
+                };
+                if !had_room {
+                    reporter.fail(&routed, client.id, Failure::QueueFull);
+                }
+            };
+            if let Some(id) = call.sole_recipient(&routing) {
+                match clients.get_mut(id).filter(|client| client.has_joined()) {
+                    Some(client) => offer(client, reporter),
+                    None => reporter.fail(&routed, id, Failure::NoRecipient),
+                }
+            } else if let Some(members) = members {
+                for id in members {
+                    clients.get_mut(id).into_iter().for_each(|client| offer(client, reporter));
+                }
+            } else {
+                // A client has already run its own `to = all` call.
+                let left_out = if routing.to == Recipients::All { call.info.back.origin } else { call.to };
+                let recipients = clients.iter_mut().filter(|(_, client)| client.has_joined() && client.id != left_out);
+                recipients.for_each(|(_, client)| offer(client, reporter));
+            }
+        }
+    }
+}
+
+/// When a call gives up waiting for its target. A call without `out_of_view = queue` waits only behind another call.
+fn expiry(routing: &Routing, default: Duration, now: Instant) -> Option<Instant> {
+    let OutOfView::Queue { expires_ms } = routing.out_of_view else { return None };
+    Some(deadline(now, expires_ms, default))
+}

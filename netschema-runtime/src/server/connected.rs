@@ -1,0 +1,208 @@
+//! The server's end of one client's connection, with the streams that run over it.
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use smallvec::SmallVec;
+
+use super::config::ServerConfig;
+use super::transports::TransportPeer;
+use crate::base::bits::{BitReader, Malformed};
+use crate::base::ids::Slot;
+use crate::base::mask::{Block, Mask};
+use crate::net::connection::handshake::{self, Message, ServerParameters};
+use crate::net::connection::{Connection, MessageId, PacketOutcome, Quota, SendTick};
+use crate::net::stats::ProfileCounters;
+use crate::protocol::tables::Tables;
+use crate::replicate::input::{InputBuffer, InputFrame};
+use crate::replicate::rpc::{CallReceiver, CallSender};
+use crate::replicate::state::{Bulletin, PriorityAccumulator, StateSender};
+use crate::world::store::Store;
+use crate::{ClientId, Tick};
+
+/// How far a client has come in the handshake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// The transport has connected. No packet is read or sent until the client has named its wire version.
+    AwaitingVersion,
+    AwaitingHello,
+    /// The client's fingerprint differs, and it was asked for its manifest so that the difference can be named.
+    AwaitingManifest,
+    /// The game is to accept or refuse the client.
+    Screening,
+    /// The client is accepted, and its welcome is on the way.
+    Welcomed,
+    Joined,
+}
+
+/// How far a client has come in receiving the objects that were in its view when it joined.
+#[derive(Debug)]
+enum InitialSync {
+    NotStarted,
+    Missing(Vec<(Block, Mask)>),
+    Done,
+}
+
+/// The streams are open fields, because writing a packet borrows several of them at once.
+#[derive(Debug)]
+pub(crate) struct ConnectedClient {
+    pub id: ClientId,
+    pub peer: TransportPeer,
+    pub address: Option<SocketAddr>,
+    pub stage: Stage,
+    /// Whether the game is holding back this client's state.
+    pub is_held: bool,
+    pub connection: Connection,
+    pub state: StateSender,
+    pub backlog: PriorityAccumulator,
+    pub calls_out: CallSender,
+    pub calls_in: CallReceiver,
+    pub inputs: InputBuffer,
+    /// The server's tick in which the connection's send tick was 0.
+    pub(super) epoch: Tick,
+    connected_at: Instant,
+    welcome: Option<MessageId>,
+    /// The packets that were acknowledged or lost, and that the state stream has yet to hear of.
+    outcomes: SmallVec<[PacketOutcome; 2]>,
+    sync: InitialSync,
+}
+
+impl ConnectedClient {
+    pub(super) fn new(
+        id: ClientId,
+        peer: TransportPeer,
+        address: Option<SocketAddr>,
+        config: &ServerConfig,
+        bulletin: &Bulletin,
+        tick: Tick,
+        now: Instant,
+    ) -> Self {
+        Self {
+            id,
+            peer,
+            address,
+            stage: Stage::AwaitingVersion,
+            is_held: false,
+            connection: Connection::new(config.bandwidth, now),
+            state: StateSender::new(config.client_cache, bulletin),
+            backlog: PriorityAccumulator::default(),
+            calls_out: CallSender::default(),
+            calls_in: CallReceiver::default(),
+            inputs: InputBuffer::default(),
+            epoch: tick,
+            connected_at: now,
+            welcome: None,
+            outcomes: SmallVec::new(),
+            sync: InitialSync::NotStarted,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_joined(&self) -> bool {
+        self.stage == Stage::Joined
+    }
+
+    #[inline]
+    pub(super) fn send_tick(&self, tick: Tick) -> SendTick {
+        SendTick(tick.since(self.epoch))
+    }
+
+    pub(super) fn send_welcome(&mut self, parameters: ServerParameters) {
+        debug_assert!(self.welcome.is_none(), "a client is welcomed once");
+        let welcome = Message::Welcome { client: self.id, epoch: self.epoch, parameters };
+        self.welcome = Some(welcome.post(self.connection.outbox_mut()));
+    }
+
+    /// Whether the client has acknowledged its welcome, and has yet to join.
+    pub(crate) fn is_ready_to_join(&self) -> bool {
+        self.stage == Stage::Welcomed && self.welcome.is_some_and(|id| self.connection.outbox().is_delivered(id))
+    }
+
+    /// Whether the client has been silent for too long, or has taken too long to join.
+    pub(super) fn has_timed_out(&self, tick: Tick, timeout: Duration, now: Instant) -> bool {
+        (!self.has_joined() && now.saturating_duration_since(self.connected_at) > timeout)
+            || self.connection.has_timed_out(now, self.send_tick(tick), timeout)
+    }
+
+    /// How much the client may send in reliable messages. Until it may call, that is only what the handshake needs, so
+    /// that a stranger cannot make the server set memory aside.
+    pub(super) fn quota(&self, may_call: bool, tables: &Tables) -> Quota {
+        match self.stage {
+            _ if may_call => Quota::streams(tables.max_call_bytes.max(tables.max_write_bytes)),
+            Stage::AwaitingManifest => handshake::MANIFEST,
+            _ => handshake::HELLO,
+        }
+    }
+
+    pub(super) fn is_settled(&self, bulletin: &Bulletin) -> bool {
+        let has_state =
+            matches!(self.sync, InitialSync::Done) && self.calls_out.is_idle() && self.state.is_idle(bulletin);
+        self.connection.is_idle() && (has_state || self.is_held)
+    }
+
+    pub(super) fn read_inputs(&mut self, input: &mut BitReader<'_>, store: &Store) -> Result<(), Malformed> {
+        let now = store.tick();
+        match InputFrame::read(input, &store.tables.inputs, now, |id, input| self.inputs.insert(id, input, now))? {
+            InputFrame::Inputs(newest) => self.inputs.on_arrival(newest, now),
+            InputFrame::Predicting(slot) => self.on_predicting(slot, store),
+        }
+        Ok(())
+    }
+
+    /// Sends an object that the client predicts even if it is at rest, so that the client can check its prediction.
+    pub(crate) fn on_predicting(&mut self, slot: Slot, store: &Store) {
+        if store.at(slot).is_some_and(|object| object.newest().header.owner == self.id) {
+            self.state.refresh(slot);
+        }
+    }
+
+    /// Collects the outcome of every packet that has one. The state stream hears of them later, in this client's step of
+    /// the tick, when its records are in the cache anyway.
+    #[inline]
+    pub(super) fn collect_outcomes(&mut self, now: Instant) {
+        self.outcomes.extend(std::iter::from_fn(|| self.connection.poll_outcome(now)));
+    }
+
+    #[inline]
+    pub(super) fn apply_outcomes(&mut self, store: &Store, profile: Option<&mut ProfileCounters>) {
+        self.outcomes
+            .drain(..)
+            .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.send_tick.0), store));
+        self.state.thaw_delivered(self.connection.outbox(), store, profile);
+    }
+
+    /// Retires the reliable calls that the client has run. Their targets may then leave its view or be despawned.
+    pub(super) fn settle_calls(&mut self) {
+        self.calls_out.settle(self.connection.outbox(), |target, tick| {
+            let reached = self.state.has_reached(target.slot, tick);
+            if reached {
+                self.state.release(target.slot);
+            }
+            reached
+        });
+    }
+
+    /// Tells the client when its initial sync starts, and when that is complete.
+    #[inline]
+    pub(super) fn advance_sync(&mut self, store: &Store) {
+        if !self.has_joined() || self.is_held || matches!(self.sync, InitialSync::Done) {
+            return;
+        }
+        if matches!(self.sync, InitialSync::NotStarted) {
+            let missing: Vec<_> = store.blocks().map(|block| (block, self.state.missing(block))).collect();
+            let objects = missing.iter().map(|(_, objects)| objects.len() as u32).sum();
+            Message::Syncing { objects }.post(self.connection.outbox_mut());
+            self.sync = InitialSync::Missing(missing);
+        }
+        let InitialSync::Missing(missing) = &mut self.sync else { return };
+        // Objects that come into view later are not added, or a busy world would never be in sync.
+        missing.retain_mut(|(block, objects)| {
+            *objects &= self.state.missing(*block);
+            !objects.is_empty()
+        });
+        if missing.is_empty() {
+            Message::Synced { tick: store.tick() }.post(self.connection.outbox_mut());
+            self.sync = InitialSync::Done;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The parts of the server that keep data of their own, and the operations that involve several of them.
+
+use std::time::Instant;
+
+use super::calls::Router;
+use super::connected::Stage;
+use super::core::Core;
+use super::event::Event;
+use super::leave::LeaveRules;
+use super::owner_writes::OwnerWrites;
+use super::pool::WorkerPool;
+use super::role::Forwarded;
+use super::sessions::Sessions;
+use super::transports::Transports;
+use crate::{ClientId, DisconnectReason, Error};
+
+/// Each part is given the [`Core`] in its calls, which is why the two are separate values.
+pub(crate) struct Parts {
+    pub transports: Transports,
+    pub sessions: Sessions,
+    pub router: Router,
+    pub owner_writes: OwnerWrites,
+    pub leave_rules: LeaveRules,
+    pub pool: WorkerPool,
+}
+
+impl Parts {
+    pub(super) fn new(core: &Core) -> Self {
+        Self {
+            transports: Transports::default(),
+            sessions: Sessions::default(),
+            router: Router::new(core),
+            owner_writes: OwnerWrites::default(),
+            leave_rules: LeaveRules::default(),
+            pool: WorkerPool::new(&core.config),
+        }
+    }
+
+    /// Lets in a client that is waiting for the game's decision. If there is no room, the client is told so.
+    pub(crate) fn accept(&mut self, core: &mut Core, client: ClientId) -> Result<(), Error> {
+        if core.clients.stage(client) != Some(Stage::Screening) {
+            return Err(Error::NoSuchClient(client));
+        }
+        if let Err(reason) = self.sessions.welcome(core, &self.router, client) {
+            self.disconnect(core, client, reason);
+        }
+        Ok(())
+    }
+
+    /// Ends a client's session from this side, and tells the client why. An unknown client is ignored.
+    pub(crate) fn disconnect(&mut self, core: &mut Core, client: ClientId, reason: DisconnectReason) {
+        self.sessions.disconnect(core, &mut self.router, client, reason);
+    }
+
+    /// Takes the next event for the game. From a client's last event on, the game is expected to know that it is gone.
+    pub(crate) fn poll_event(&mut self, core: &mut Core) -> Option<Event> {
+        let mut event = self.router.incoming.next_event(&mut core.events, &core.store.tables)?;
+        let (client, objects) = match &mut event {
+            Event::Left { client, objects, .. } => (*client, objects),
+            Event::JoinFailed { client, .. } => (*client, &mut Vec::new()),
+            _ => return Some(event),
+        };
+        core.clients.forget_departure(client);
+        self.leave_rules.on_leave_polled(client, objects);
+        Some(event)
+    }
+
+    /// Acts on what has happened on an origin's edges. If `may_read`, that includes their new reports, for as long as the
+    /// event queue has room.
+    pub(super) fn take_forwarded(&mut self, core: &mut Core, may_read: bool, now: Instant) {
+        while let Some(forwarded) = core.role.poll(&mut core.clients, &core.store, may_read && !core.events.is_full()) {
+            match forwarded {
+                Forwarded::Hello { client, credentials, address } => {
+                    if let Err(reason) = self.sessions.on_hello(core, &self.router, client, &credentials, address) {
+                        self.disconnect(core, client, reason);
+                    }
+                }
+                Forwarded::Welcomed(client) => self.sessions.join(core, client),
+                Forwarded::Disconnected(client, reason) => self.disconnect(core, client, reason),
+                Forwarded::Call(client, call) => {
+                    if let Err(reason) = self.router.on_client_call(core, client, call, now) {
+                        self.disconnect(core, client, reason);
+                    }
+                }
+                Forwarded::Write(write, roles) => self.owner_writes.apply(core, write, roles),
+                Forwarded::CallFailed(call, client, failure) => self.router.reporter(core).fail(&call, client, failure),
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! What the game can set for an object or a client, as values that an origin can pass on to its edges.
+
+use smallvec::SmallVec;
+
+use crate::interest::{HandlerSetting, Region, Viewpoint};
+use crate::world::store::Relation;
+use crate::{Bandwidth, NetId, Relevance};
+
+#[derive(Clone, Debug)]
+pub(crate) enum ObjectSetting {
+    Position(Option<[f32; 3]>),
+    Extent(Region),
+    Relevance(Relevance),
+    /// The index of a named audience, and the object's group in it.
+    Audience(usize, Option<u32>),
+    Link(Relation, Option<NetId>),
+    Priority(f32),
+    Rate(Option<f32>),
+    Handler(HandlerSetting),
+    /// The object has had a position, so without one it is near no client. An edge that joins later could not tell that
+    /// from the object's states.
+    WasPlaced,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ClientSetting {
+    Viewpoints(SmallVec<[Viewpoint; 1]>),
+    Visible(NetId, Option<bool>),
+    /// The index of a named audience, and the client's groups in it.
+    Audience(usize, SmallVec<[u32; 4]>),
+    #[cfg_attr(not(feature = "edges"), expect(dead_code, reason = "the game gives these to a handler directly"))]
+    Handler(HandlerSetting),
+    Bandwidth(Bandwidth),
+    Held(bool),
+}
