@@ -132,7 +132,7 @@ impl Core {
     }
 
     pub(super) fn receive(&mut self, transport: &mut dyn Transport, now: Instant) {
-        self.replica.begin_pass();
+        self.replica.begin_frame();
         if let Stage::Open(session) = &mut self.stage {
             session.writes_mut().begin_receive();
         }

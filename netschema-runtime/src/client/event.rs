@@ -197,7 +197,7 @@ impl<P: Protocol> ClientEvent<P> {
             Change::Parent(parent) => Self::ParentChanged { id, parent: parent.some(), tick },
             Change::Ended(End::Destroyed) => ended(EndReason::Destroyed),
             Change::Ended(End::Dropped) => ended(EndReason::OutOfView),
-            Change::Ended(End::Parked) => ended(EndReason::Cached),
+            Change::Ended(End::Cached) => ended(EndReason::Cached),
             Change::Ended(End::TornOff) => ended(EndReason::TornOff),
             Change::Evicted => Self::Evicted { id, tick },
         }

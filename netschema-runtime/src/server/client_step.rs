@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use super::connected::ConnectedClient;
 use super::pool::Worker;
-use super::schedule::{Recipient, Schedule};
+use super::schedule::Schedule;
 use super::transports::{TransportPeer, Transports};
 use crate::Tick;
 use crate::base::ids::ClientIndex;
@@ -16,7 +16,7 @@ use crate::base::prefetch::{Depth, prefetch};
 use crate::interest::Interest;
 use crate::net::connection::{Frame, PacketBuilder, PacketSink};
 use crate::replicate::input::{InputBuffer, InputReport};
-use crate::replicate::state::Output;
+use crate::replicate::state::Recipient;
 use crate::world::store::Store;
 
 /// What the steps of all clients share in one tick.
@@ -46,9 +46,9 @@ impl ClientStep<'_> {
 
     pub(super) fn run(&self, worker: &mut Worker, index: ClientIndex, client: &mut ConnectedClient) {
         let (store, TransportPeer { transport, peer }) = (self.store, client.peer);
-        client.apply_outcomes(store, worker.buffer.profile.as_deref_mut());
+        let source = self.schedule.source(store);
+        client.apply_outcomes(source, worker.buffer.profile.as_deref_mut());
         client.settle_calls();
-        client.state.collect(store, &self.schedule.bulletin);
         client.advance_sync(store);
         if !client.has_joined() {
             client.connection.retransmit_handshake(self.now);
@@ -73,10 +73,9 @@ impl ClientStep<'_> {
         let half = packets.allowance() / 2;
         outbox.write(&mut packets, half);
         if let Some(viewer) = self.interest.viewer(index) {
-            let backlog = (!client.is_held).then_some(&mut client.backlog);
-            let recipient = Recipient { viewer, sender: &mut client.state, backlog };
-            let mut output = Output { packets: &mut packets, outbox, encoder: &mut worker.encoder };
-            self.schedule.write(recipient, self.interest, store, &mut worker.selection, &mut output);
+            let priorities = (!client.is_held).then_some(&mut client.priorities);
+            let recipient = Recipient { sender: &mut client.state, priorities, packets: &mut packets, outbox };
+            worker.encoder.send(recipient, source, || self.interest.weights(viewer, store, &self.schedule.ranking));
         }
         outbox.write(&mut packets, 0);
         packets.finish();

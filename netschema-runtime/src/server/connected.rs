@@ -16,7 +16,7 @@ use crate::net::stats::ProfileCounters;
 use crate::protocol::tables::Tables;
 use crate::replicate::input::{InputBuffer, InputFrame};
 use crate::replicate::rpc::{CallReceiver, CallSender};
-use crate::replicate::state::{Bulletin, PriorityAccumulator, StateSender};
+use crate::replicate::state::{PriorityAccumulator, Source, StateSender, UpdateRates};
 use crate::world::store::Store;
 use crate::{ClientId, Tick};
 
@@ -54,7 +54,7 @@ pub(crate) struct ConnectedClient {
     pub is_held: bool,
     pub connection: Connection,
     pub state: StateSender,
-    pub backlog: PriorityAccumulator,
+    pub priorities: PriorityAccumulator,
     pub calls_out: CallSender,
     pub calls_in: CallReceiver,
     pub inputs: InputBuffer,
@@ -73,7 +73,7 @@ impl ConnectedClient {
         peer: TransportPeer,
         address: Option<SocketAddr>,
         config: &ServerConfig,
-        bulletin: &Bulletin,
+        rates: &UpdateRates,
         tick: Tick,
         now: Instant,
     ) -> Self {
@@ -84,8 +84,8 @@ impl ConnectedClient {
             stage: Stage::AwaitingVersion,
             is_held: false,
             connection: Connection::new(config.bandwidth, now),
-            state: StateSender::new(config.client_cache, bulletin),
-            backlog: PriorityAccumulator::default(),
+            state: StateSender::new(config.client_cache, rates),
+            priorities: PriorityAccumulator::default(),
             calls_out: CallSender::default(),
             calls_in: CallReceiver::default(),
             inputs: InputBuffer::default(),
@@ -134,9 +134,9 @@ impl ConnectedClient {
         }
     }
 
-    pub(super) fn is_settled(&self, bulletin: &Bulletin) -> bool {
+    pub(super) fn is_settled(&self, source: Source<'_>) -> bool {
         let has_state =
-            matches!(self.sync, InitialSync::Done) && self.calls_out.is_idle() && self.state.is_idle(bulletin);
+            matches!(self.sync, InitialSync::Done) && self.calls_out.is_idle() && self.state.is_idle(source);
         self.connection.is_idle() && (has_state || self.is_held)
     }
 
@@ -164,11 +164,11 @@ impl ConnectedClient {
     }
 
     #[inline]
-    pub(super) fn apply_outcomes(&mut self, store: &Store, profile: Option<&mut ProfileCounters>) {
+    pub(super) fn apply_outcomes(&mut self, source: Source<'_>, profile: Option<&mut ProfileCounters>) {
         self.outcomes
             .drain(..)
-            .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.send_tick.0), store));
-        self.state.thaw_delivered(self.connection.outbox(), store, profile);
+            .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.send_tick.0), source));
+        self.state.settle_messages(self.connection.outbox(), source.store, profile);
     }
 
     /// Retires the reliable calls that the client has run. Their targets may then leave its view or be despawned.

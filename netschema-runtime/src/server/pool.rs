@@ -1,7 +1,6 @@
 //! Runs per-client work on one thread or, with the `parallel` feature, on rayon's threads.
 
 use super::config::ServerConfig;
-use super::schedule::Selection;
 use crate::base::prefetch::{Depth, looking_ahead};
 use crate::interest::ViewScratch;
 use crate::net::connection::PacketBuffer;
@@ -12,7 +11,6 @@ use crate::replicate::state::Encoder;
 #[derive(Debug, Default)]
 pub(super) struct Worker {
     pub views: ViewScratch,
-    pub selection: Selection,
     pub encoder: Encoder,
     pub buffer: PacketBuffer,
 }

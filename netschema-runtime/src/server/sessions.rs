@@ -50,7 +50,7 @@ impl Sessions {
                 let reason = DisconnectReason::Edge("it is waiting for the origin".to_owned());
                 return self.turn_away(peer, &reason, MAX_UNJOINED);
             };
-            clients.insert(ConnectedClient::new(id, peer, address, config, &schedule.bulletin, store.tick(), now));
+            clients.insert(ConnectedClient::new(id, peer, address, config, schedule.rates(), store.tick(), now));
         }
     }
 

@@ -82,7 +82,7 @@ fn update_views(core: &mut Core, pool: &mut WorkerPool) {
 }
 
 fn write_packets(core: &mut Core, parts: &mut Parts, now: Instant) {
-    core.schedule.bulletin.compile(&mut core.store);
+    core.schedule.collect_changes(&core.store);
     let Core { store, interest, schedule, clients, .. } = core;
     let step = ClientStep { store, interest, schedule, transports: Mutex::new(&mut parts.transports), now };
     let clients = clients.iter_mut().filter(|(_, client)| client.stage != Stage::AwaitingVersion);
@@ -95,17 +95,14 @@ fn write_packets(core: &mut Core, parts: &mut Parts, now: Instant) {
 
 /// Frees the destroyed objects and the old versions that no client needs, and moves the store on to the next tick.
 fn free_unneeded(core: &mut Core, pool: &mut WorkerPool) {
-    let Core { store, unrounded, interest, schedule, clients, role, .. } = core;
+    let Core { store, unrounded, interest, schedule, role, .. } = core;
     unrounded.forget_objects(store.despawned());
     interest.finish_tick(store);
     store.detach_despawned();
-    schedule.finish_tick();
-    store.bury(|block| {
-        clients.joined().fold(role.needed_despawns(block), |all, client| all | client.state.involved(block))
-    });
+    schedule.finish_tick(store.tick());
     if let [first, others @ ..] = pool.workers_mut() {
         others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
         store.retention.set_longest_period(schedule.longest_shown_period().into());
-        first.encoder.finish_tick(store);
+        first.encoder.finish_tick(store, schedule.rates(), |block| role.needed_despawns(block));
     }
 }

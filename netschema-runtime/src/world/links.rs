@@ -66,8 +66,6 @@ pub(crate) struct Links {
     /// For each relation, the objects that have such a link up.
     lower_ends: [SlotSet; 3],
     changes: LinkChanges,
-    /// The objects that have gained a first link since they were last [drained](Self::drain_new).
-    new: Marks,
 }
 
 impl Links {
@@ -83,9 +81,10 @@ impl Links {
         self.lower_ends[relation as usize].in_block(block)
     }
 
-    pub(crate) fn drain_new(&mut self, mut found: impl FnMut(Block, Mask)) {
-        self.new.iter().for_each(|(block, objects)| found(block, objects));
-        self.new.clear();
+    /// Whether any object has ever been linked. A game without links then skips every check for them.
+    #[inline]
+    pub(crate) fn are_in_use(&self) -> bool {
+        !self.nodes.is_empty()
     }
 
     #[inline]
@@ -170,10 +169,7 @@ impl Links {
         self.refile(link, None, Some(self.height(lower)));
         for end in [lower, upper] {
             self.changes.ends.insert(end);
-            if !self.linked.contains(end) {
-                self.linked.set(end, true);
-                self.new.insert(end);
-            }
+            self.linked.set(end, true);
         }
         Ok(())
     }

@@ -116,6 +116,18 @@ impl Marks {
     }
 
     #[inline]
+    pub(crate) fn in_block(&self, block: Block) -> Mask {
+        self.slots.in_block(block)
+    }
+
+    pub(crate) fn remove(&mut self, slot: Slot) {
+        self.slots.set(slot, false);
+        if self.in_block(slot.block()).is_empty() {
+            self.blocks.retain(|&block| block != slot.block());
+        }
+    }
+
+    #[inline]
     pub(crate) fn insert(&mut self, slot: Slot) {
         self.insert_all(slot.block(), slot.mask());
     }
@@ -161,29 +173,9 @@ impl BlockSet {
         self.words[word] |= bit;
     }
 
-    pub(crate) fn remove(&mut self, block: Block) {
-        let (Some(word), bit) = (self.words.get_mut(block.index() / 64), 1 << (block.0 % 64)) else { return };
-        self.len -= usize::from(*word & bit != 0);
-        *word &= !bit;
-    }
-
     pub(crate) fn iter(&self) -> impl Iterator<Item = Block> {
         let words = if self.is_empty() { &[] } else { &self.words[..] };
         words.iter().enumerate().flat_map(|(word, &bits)| Mask(bits).places().map(move |bit| block_at(word, bit)))
-    }
-
-    /// The blocks that are in both sets.
-    #[inline]
-    pub(crate) fn shared_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Block> {
-        let words = if self.is_empty() || other.is_empty() { &[] } else { &self.words[..] };
-        let shared = words.iter().zip(&other.words).map(|(own, other)| Mask(own & other));
-        shared.enumerate().flat_map(|(word, bits)| bits.places().map(move |bit| block_at(word, bit)))
-    }
-
-    pub(crate) fn clear(&mut self) {
-        if std::mem::take(&mut self.len) > 0 {
-            self.words.fill(0);
-        }
     }
 
     /// Visits every block, and keeps those for which `keep` holds.

@@ -1,7 +1,7 @@
 //! The part of a client's API that reads objects.
 
 use crate::protocol::{Protocol, State, is_owned};
-use crate::replicate::state::Resident;
+use crate::replicate::state::ReplicaObject;
 use crate::value::codec::LaneReader;
 use crate::value::reflect::Value;
 use crate::world::store::Version;
@@ -16,14 +16,14 @@ impl<P: Protocol> Client<P> {
 
     /// A reader of an object's state as the game sees it: this client's own write, or else what the server sent.
     #[inline]
-    fn read<'a, S: State<P>>(&'a self, resident: &'a Resident) -> Option<LaneReader<'a>> {
+    fn read<'a, S: State<P>>(&'a self, resident: &'a ReplicaObject) -> Option<LaneReader<'a>> {
         self.own_write::<S>(resident.object.id).or_else(|| resident.object.newest().read(S::ID, self.core.tables()))
     }
 
     /// The objects in which the game reads a new value of `S`. Either the server changed it and this client does not
     /// write it, or the server replaced this client's write.
     #[inline]
-    fn changed_as_read<S: State<P>>(&self) -> impl Iterator<Item = &Resident> {
+    fn changed_as_read<S: State<P>>(&self) -> impl Iterator<Item = &ReplicaObject> {
         let replica = self.core.replica();
         let session = self.core.session().filter(|_| const { is_owned::<S>() });
         let reverted = session.map(|session| session.writes().reverted());
@@ -35,7 +35,7 @@ impl<P: Protocol> Client<P> {
         changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id)))
     }
 
-    fn entry<S: State<P>>(&self, resident: &Resident) -> Option<(NetId, S)> {
+    fn entry<S: State<P>>(&self, resident: &ReplicaObject) -> Option<(NetId, S)> {
         let mut lanes = self.read::<S>(resident)?;
         Some((resident.object.id, S::dequantize(&mut lanes)))
     }

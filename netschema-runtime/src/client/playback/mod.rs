@@ -12,7 +12,7 @@ use self::stall::StallTracker;
 use self::track::{Track, Update};
 use crate::net::connection::handshake::{MAX_PERIOD_SECONDS, ServerParameters};
 use crate::replicate::state::period_of;
-use crate::replicate::state::{Replica, Resident};
+use crate::replicate::state::{Replica, ReplicaObject};
 use crate::world::interpolation::Interpolation;
 use crate::world::store::Object;
 use crate::{NetId, Tick};
@@ -101,7 +101,7 @@ impl Playback {
                     }
                 }
             }
-            replica.set_depth(touched.id, track.history_ticks());
+            replica.set_extra_history(touched.id, track.history_ticks());
         }
         self.stall.on_frame(heard, moved);
         self.keep_despawned(replica, render);
@@ -156,7 +156,7 @@ impl Playback {
 }
 
 /// The ticks between an object's updates, as far as its kind and its level determine them.
-fn period(resident: &Resident, replica: &Replica, parameters: ServerParameters) -> u32 {
+fn period(resident: &ReplicaObject, replica: &Replica, parameters: ServerParameters) -> u32 {
     let rate = resident.object.newest().shape.archetype.kind.and_then(|kind| replica.tables.kind(kind).rate);
     let of_kind = rate.map_or(1, |rate| period_of(rate, parameters.tick_rate).get());
     of_kind

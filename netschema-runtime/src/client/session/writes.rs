@@ -7,7 +7,7 @@ use crate::client::event::{Event, Events};
 use crate::protocol::notify::FieldChange;
 use crate::protocol::tables::StateTable;
 use crate::replicate::owner_write::{Write, WriteSender};
-use crate::replicate::state::{Replica, Resident, Revision};
+use crate::replicate::state::{Replica, ReplicaObject, Revision};
 use crate::value::codec::QuantizeBuffer;
 use crate::value::form::{Group, RowFormat};
 use crate::value::heap::Row;
@@ -61,7 +61,7 @@ impl OwnerWrites {
     ) -> Result<(), Error> {
         let (tables, buffer) = (&replica.tables, &mut self.buffer);
         let table = tables.state(state);
-        let Resident { object, view, .. } = replica.in_view(id).ok_or(Error::NoSuchObject(id))?;
+        let ReplicaObject { object, view, .. } = replica.in_view(id).ok_or(Error::NoSuchObject(id))?;
         let newest = object.newest();
         let membership = membership.ok_or(Error::NotConnected)?;
         if membership.parameters.inputs_only {

@@ -1,104 +1,136 @@
-//! Whose turn it is, for objects that are not updated on every tick.
+//! In which ticks an object may be updated.
+//!
+//! An object with a period of N ticks has a *turn* in every Nth tick. The turn depends on the object's block and not on
+//! the client. All clients therefore need the same encoded deltas in the same tick, and the load is spread evenly.
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 
-use netschema_layout::Level;
-
-use crate::Tick;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask, SlotSet};
-use crate::replicate::state::{Pace, Period, is_turn};
-use crate::value::view::LEVELS;
+use crate::{Level, Tick};
+
+/// The ticks from one update to the next.
+pub(crate) type Period = NonZero<u32>;
 
 /// The shortest period that keeps to `rate` updates a second.
 pub(crate) fn period_of(rate: f32, tick_rate: u32) -> Period {
-    // The slack keeps a rate that divides the tick rate, but not in binary, from being rounded to the next period.
+    // Without the slack, a rate that divides the tick rate but has no exact binary form would get the next period.
     NonZero::new((tick_rate as f32 / rate - 1e-3).ceil() as u32).unwrap_or(Period::MIN)
 }
 
-#[derive(Debug)]
-pub(crate) struct Pacer {
-    pub levels: [Period; 3],
-    /// The objects with a rate of their own, by period, longest last. No set is empty.
-    slow: Vec<(Period, SlotSet)>,
+#[inline]
+fn ticks_since_turn(block: Block, period: Period, tick: Tick) -> u64 {
+    // Most objects are updated in every tick, and a division is slow.
+    if period == Period::MIN { 0 } else { tick.0.wrapping_add(block.0.into()) % NonZero::<u64>::from(period) }
 }
 
-impl Default for Pacer {
-    fn default() -> Self {
-        Self { levels: [Period::MIN; 3], slow: Vec::new() }
+#[inline]
+pub(super) fn is_turn(block: Block, period: Period, tick: Tick) -> bool {
+    ticks_since_turn(block, period, tick) == 0
+}
+
+/// The last turn up to and including `tick`.
+#[inline]
+pub(crate) fn last_turn(block: Block, period: Period, tick: Tick) -> Option<Tick> {
+    tick.0.checked_sub(ticks_since_turn(block, period, tick)).map(Tick)
+}
+
+/// The first turn from `tick` on.
+#[inline]
+pub(super) fn next_turn(block: Block, period: Period, tick: Tick) -> Tick {
+    match ticks_since_turn(block, period, tick) {
+        0 => tick,
+        since => Tick(tick.0 + u64::from(period.get()) - since),
     }
 }
 
-impl Pacer {
-    pub(crate) fn set(&mut self, slot: Slot, period: Period) {
-        if let Some(index) = self.slow.iter().position(|(_, objects)| objects.contains(slot)) {
-            let (_, objects) = &mut self.slow[index];
+/// The periods of the levels, and of the objects that have a rate of their own. The longer of the two applies.
+#[derive(Debug)]
+pub(crate) struct UpdateRates {
+    levels: [Period; 3],
+    /// The objects whose own period is longer than one tick. No set is empty, and no object is in two.
+    slow: BTreeMap<Period, SlotSet>,
+}
+
+impl UpdateRates {
+    pub(crate) fn new(levels: [Period; 3]) -> Self {
+        Self { levels, slow: BTreeMap::new() }
+    }
+
+    pub(crate) fn levels(&self) -> [Period; 3] {
+        self.levels
+    }
+
+    /// Sets an object's own period, and returns whether that changed it.
+    pub(crate) fn set(&mut self, slot: Slot, period: Period) -> bool {
+        let before = self.own_period(slot);
+        if before == period {
+            return false;
+        }
+        if let Some(objects) = self.slow.get_mut(&before) {
             objects.set(slot, false);
             if objects.iter().next().is_none() {
-                self.slow.remove(index);
+                self.slow.remove(&before);
             }
         }
         if period > Period::MIN {
-            let index = self.slow.binary_search_by_key(&period, |(period, _)| *period).unwrap_or_else(|index| {
-                self.slow.insert(index, (period, SlotSet::default()));
-                index
-            });
-            self.slow[index].1.set(slot, true);
+            self.slow.entry(period).or_default().set(slot, true);
         }
+        true
     }
 
+    fn own_period(&self, slot: Slot) -> Period {
+        self.slow.iter().find(|(_, objects)| objects.contains(slot)).map_or(Period::MIN, |(&period, _)| period)
+    }
+
+    /// The ticks from one update of an object at `level` to the next.
     pub(crate) fn period(&self, slot: Slot, level: Level) -> Period {
-        let own = self.slow.iter().find(|(_, objects)| objects.in_block(slot.block()).intersects(slot.mask()));
-        own.map_or(Period::MIN, |&(period, _)| period).max(self.levels[level as usize])
+        self.own_period(slot).max(self.levels[level as usize])
     }
 
     pub(crate) fn longest_period(&self) -> Period {
-        self.levels.into_iter().fold(self.slow.last().map_or(Period::MIN, |&(period, _)| period), Period::max)
+        self.periods().max().unwrap_or(Period::MIN)
     }
 
-    pub(crate) fn at<'a>(&'a self, tick: Tick, memo: &'a mut TurnMemo) -> Turns<'a> {
-        Turns { pacer: self, tick, memo }
+    /// Every period that an object can have. One may be listed more than once.
+    pub(super) fn periods(&self) -> impl Iterator<Item = Period> {
+        self.levels.into_iter().chain(self.slow.keys().copied())
     }
 
-    fn turn(&self, block: Block, level: Level, tick: Tick) -> Mask {
-        let is_due = |period: Period| is_turn(block, period, tick);
-        let of_level = self.levels[level as usize];
-        let mut turn = if is_due(of_level) { Mask::ALL } else { Mask::NONE };
-        for (period, objects) in self.slow.iter().rev().take_while(|(period, _)| *period > of_level) {
-            let objects = objects.in_block(block);
-            turn = if is_due(*period) { turn | objects } else { turn - objects };
+    /// The objects of a block that can have `period` for some client.
+    pub(super) fn with_period(&self, block: Block, period: Period) -> Mask {
+        if self.levels.contains(&period) {
+            return Mask::ALL;
         }
-        turn
+        self.slow.get(&period).map_or(Mask::NONE, |objects| objects.in_block(block))
     }
-}
 
-/// Each block's turns, with the tick that they were worked out for, since they are the same for every client.
-#[derive(Debug, Default)]
-pub(crate) struct TurnMemo(Vec<(Tick, [Mask; 3])>);
-
-pub(crate) struct Turns<'a> {
-    pacer: &'a Pacer,
-    tick: Tick,
-    memo: &'a mut TurnMemo,
-}
-
-impl Pace for Turns<'_> {
+    /// Splits objects of one block by their own period.
     #[inline]
-    fn turns(&mut self, block: Block) -> [Mask; 3] {
-        let TurnMemo(memo) = self.memo;
-        if block.index() >= memo.len() {
-            memo.resize(block.index() + 1, Default::default());
+    pub(super) fn split(&self, block: Block, mut objects: Mask, mut found: impl FnMut(Period, Mask)) {
+        for (&period, slow) in &self.slow {
+            let slow = slow.in_block(block) & objects;
+            if !slow.is_empty() {
+                objects -= slow;
+                found(period, slow);
+            }
         }
-        let (tick, turns) = &mut memo[block.index()];
-        if std::mem::replace(tick, self.tick) != self.tick {
-            *turns = LEVELS.map(|level| self.pacer.turn(block, level, self.tick));
+        if !objects.is_empty() {
+            found(Period::MIN, objects);
         }
-        *turns
     }
 
+    /// Which of `objects` have their turn in `tick`, for a client that sees them at `level`.
     #[inline]
-    fn irregular(&self, block: Block) -> Mask {
-        self.pacer.slow.iter().fold(Mask::NONE, |all, (_, objects)| all | objects.in_block(block))
+    pub(super) fn with_turn(&self, block: Block, objects: Mask, level: Level, tick: Tick) -> Mask {
+        let mut due = Mask::NONE;
+        self.split(block, objects, |own, objects| {
+            if is_turn(block, own.max(self.levels[level as usize]), tick) {
+                due |= objects;
+            }
+        });
+        due
     }
 }
 
@@ -108,9 +140,16 @@ mod tests {
 
     #[test]
     fn a_period_that_no_object_has_is_forgotten() {
-        let mut pacer = Pacer::default();
-        pacer.set(Slot(1), period_of(10.0, 30));
-        (2..100).filter_map(Period::new).for_each(|period| pacer.set(Slot(70), period));
-        assert_eq!(pacer.slow.iter().map(|(period, _)| period.get()).collect::<Vec<_>>(), [3, 99]);
+        let mut rates = UpdateRates::new([Period::MIN; 3]);
+        rates.set(Slot(1), period_of(10.0, 30));
+        (2..100).filter_map(Period::new).for_each(|period| _ = rates.set(Slot(70), period));
+        assert_eq!(rates.slow.keys().map(|period| period.get()).collect::<Vec<_>>(), [3, 99]);
+    }
+
+    #[test]
+    fn a_tick_lies_between_its_last_and_next_turns() {
+        let (block, period) = (Block(7), period_of(6.0, 30));
+        let turns = |tick| (last_turn(block, period, Tick(tick)), next_turn(block, period, Tick(tick)));
+        assert_eq!([2, 3, 4].map(turns), [(None, Tick(3)), (Some(Tick(3)), Tick(3)), (Some(Tick(3)), Tick(8))]);
     }
 }

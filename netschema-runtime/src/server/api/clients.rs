@@ -57,7 +57,7 @@ impl<P: Protocol> Server<P> {
     /// How a client's connection is doing. For the client of an edge this is `None`: ask the edge's server.
     pub fn stats(&self, client: ClientId) -> Option<ConnectionStats> {
         let client = self.core.clients.get(client)?;
-        let queued_objects = client.state.unsent_count(&self.core.schedule.bulletin);
+        let queued_objects = client.state.unsent_count(self.core.schedule.source(&self.core.store));
         Some(ConnectionStats { queued_objects, ..client.connection.stats() })
     }
 

@@ -149,7 +149,7 @@ impl<P: Protocol> Server<P> {
             && interest.is_settled(store)
             && self.parts.router.is_idle()
             && self.parts.sessions.is_settled()
-            && clients.iter().all(|client| client.is_settled(&schedule.bulletin))
+            && clients.iter().all(|client| client.is_settled(schedule.source(store)))
             && role.is_settled()
     }
 }

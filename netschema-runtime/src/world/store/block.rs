@@ -1,5 +1,6 @@
 //! What the store knows about the 64 slots of one block.
 
+use super::object::Version;
 use super::shape::Shape;
 use crate::Tick;
 use crate::base::ids::Slot;
@@ -21,6 +22,8 @@ pub(super) struct BlockState {
     pub unsent: Mask,
     /// For each level, the objects whose shape is [slight](Shape::is_slight_at) there.
     pub slight: [Mask; 3],
+    /// The objects that have variable-size values, or so many lanes that they are [large](Version::is_large).
+    pub unbounded: Mask,
     /// No client has a baseline in this block that is older than this.
     pub horizon: Tick,
     /// For how many ticks versions are kept for rewinding.
@@ -37,6 +40,8 @@ impl BlockState {
     }
 
     pub(super) fn set_shape(&mut self, slot: Slot, shape: &Shape) {
+        let is_unbounded = !shape.handles.is_empty() || size_of_val(&*shape.defaults) > Version::LARGE_BYTES;
+        self.unbounded = if is_unbounded { self.unbounded | slot.mask() } else { self.unbounded - slot.mask() };
         for (slight, level) in self.slight.iter_mut().zip(LEVELS) {
             *slight = if shape.is_slight_at(level) { *slight | slot.mask() } else { *slight - slot.mask() };
         }

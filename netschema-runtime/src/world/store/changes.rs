@@ -11,7 +11,7 @@ use crate::value::view::{Reach, View};
 pub(crate) struct BlockChanges {
     all: Mask,
     /// The objects that changed in a section that every view includes.
-    pub public: Mask,
+    public: Mask,
     /// The objects that changed in each other section.
     sections: SmallVec<[(Reach, Mask); 2]>,
 }
@@ -37,7 +37,11 @@ pub(crate) struct Changes {
 impl Changes {
     #[inline]
     pub(super) fn mark(&mut self, slot: Slot, reach: Reach) {
-        let block = slot.block();
+        self.mark_all(slot.block(), slot.mask(), reach);
+    }
+
+    #[inline]
+    fn mark_all(&mut self, block: Block, objects: Mask, reach: Reach) {
         if block.index() >= self.by_block.len() {
             self.by_block.resize(block.index() + 1, BlockChanges::default());
         }
@@ -45,42 +49,53 @@ impl Changes {
         if changes.all.is_empty() {
             self.blocks.insert(block);
         }
-        changes.all |= slot.mask();
+        changes.all |= objects;
         if reach == Reach::EVERYONE {
-            changes.public |= slot.mask();
+            changes.public |= objects;
         } else if let Some((_, mask)) = changes.sections.iter_mut().find(|(known, _)| *known == reach) {
-            *mask |= slot.mask();
+            *mask |= objects;
         } else {
-            changes.sections.push((reach, slot.mask()));
+            changes.sections.push((reach, objects));
         }
     }
 
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Block, &BlockChanges)> {
-        self.blocks.iter().map(|block| (block, self.in_block(block)))
+        self.blocks.iter().map(|block| (block, &self.by_block[block.index()]))
     }
 
+    /// The objects of a block that changed in a section of `view`.
     #[inline]
-    pub(crate) fn blocks(&self) -> &BlockSet {
-        &self.blocks
-    }
-
-    /// The changes of one of the changed [blocks](Self::blocks).
-    #[inline]
-    pub(crate) fn in_block(&self, block: Block) -> &BlockChanges {
-        &self.by_block[block.index()]
+    pub(crate) fn seen_by(&self, block: Block, view: View) -> Mask {
+        self.by_block.get(block.index()).map_or(Mask::NONE, |changes| changes.seen_by(view))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.blocks.is_empty()
     }
 
-    pub(super) fn clear(&mut self) {
-        for block in self.blocks.iter() {
-            let changes = &mut self.by_block[block.index()];
-            (changes.all, changes.public) = (Mask::NONE, Mask::NONE);
-            changes.sections.clear();
+    /// Adds the changes that `other` has for the `wanted` objects of each block.
+    pub(crate) fn merge(&mut self, other: &Self, wanted: impl Fn(Block) -> Mask) {
+        for (block, changes) in other.iter() {
+            let wanted = wanted(block);
+            for &(reach, objects) in changes.sections.iter().chain(&[(Reach::EVERYONE, changes.public)]) {
+                if objects.intersects(wanted) {
+                    self.mark_all(block, objects & wanted, reach);
+                }
+            }
         }
-        self.blocks.clear();
+    }
+
+    /// Forgets the changes of each block that `is_done`.
+    pub(crate) fn clear_blocks(&mut self, is_done: impl Fn(Block) -> bool) {
+        self.blocks.retain(|block| {
+            let is_done = is_done(block);
+            if is_done {
+                let changes = &mut self.by_block[block.index()];
+                (changes.all, changes.public) = (Mask::NONE, Mask::NONE);
+                changes.sections.clear();
+            }
+            !is_done
+        });
     }
 }

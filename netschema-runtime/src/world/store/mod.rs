@@ -166,6 +166,12 @@ impl Store {
         self.blocks[block.index()].slight[level as usize]
     }
 
+    /// The objects of a block that can be [large](Version::is_large).
+    #[inline]
+    pub(crate) fn unbounded_in(&self, block: Block) -> Mask {
+        self.blocks[block.index()].unbounded
+    }
+
     pub(crate) fn torn_off_in(&self, block: Block) -> Mask {
         self.blocks[block.index()].torn_off
     }
@@ -430,12 +436,6 @@ impl Store {
         });
     }
 
-    /// Whether the versions that a block's objects had in `tick` are still kept as baselines.
-    #[inline]
-    pub(crate) fn remembers(&self, block: Block, tick: Tick) -> bool {
-        self.blocks[block.index()].horizon <= tick
-    }
-
     /// Starts the next tick. `sent` has the objects that were sent to anyone in this tick, and `horizon` gives the tick
     /// of the oldest baseline that any client has in a block.
     pub(crate) fn advance(
@@ -461,7 +461,7 @@ impl Store {
         }
         sent.for_each(|(block, objects)| self.blocks[block.index()].unsent -= objects);
         self.new_states.clear();
-        self.changes.clear();
+        self.changes.clear_blocks(|_| true);
         // A write trims the history of its object. Objects that have come to rest are trimmed here, a few blocks a tick.
         self.with_history.retain(|block| {
             if !(tick.0 + u64::from(block.0)).is_multiple_of(SWEEP_TICKS) {

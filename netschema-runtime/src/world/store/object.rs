@@ -34,6 +34,14 @@ pub(crate) struct Version<'a> {
 }
 
 impl<'a> Version<'a> {
+    pub(super) const LARGE_BYTES: usize = 1024;
+
+    /// Whether it has so much state that an update may not fit a packet.
+    pub(crate) fn is_large(&self) -> bool {
+        let blobs = self.shape.handles.iter().filter_map(|&lane| self.row.heap.get(Handle(self.row.lanes[lane])));
+        size_of_val(self.row.lanes) + blobs.map(|blob| size_of_val(&**blob)).sum::<usize>() > Self::LARGE_BYTES
+    }
+
     /// The lanes of one of its states.
     #[inline]
     pub(crate) fn row_of(&self, state: StateId) -> Option<Row<'a>> {

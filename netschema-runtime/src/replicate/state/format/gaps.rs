@@ -33,9 +33,9 @@ const fn order_of(weight: u32) -> u32 {
     if weight < 6 { 0 } else { (weight / 6).ilog2() }
 }
 
-/// What is written between two codes.
+/// What is written between two deltas.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(crate) struct Step {
     pub bits: u64,
     pub len: u32,
 }
@@ -60,14 +60,15 @@ impl Step {
     }
 }
 
-/// Codes the slots of a run.
+/// Writes and reads the slots of a run.
 ///
-/// Each step is the number of slots skipped, in a code whose order follows the recent gaps. A gap of none is followed
-/// by a count, so a full block costs a few bits and a sparse view pays for no counts. A block with many holes has a mask instead.
+/// Each step is the number of slots skipped, in an exponential Golomb code whose order follows the recent gaps. Only a gap
+/// of zero is followed by a count, so a full block costs a few bits and a sparse view pays for no counts. A block with many
+/// holes has a mask instead.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Gaps {
+pub(crate) struct Gaps {
     next: u32,
-    /// Four times the recent mean.
+    /// Four times the mean of the recent gaps.
     weight: u32,
 }
 
@@ -75,11 +76,11 @@ impl Gaps {
     /// The symbol that ends a run. Gaps from this size on are written one higher.
     const STOP: u64 = 2;
 
-    /// In place of a count less one, it says that a mask of the rest of the block follows.
+    /// This stands in place of a count, and says that a mask of the rest of the block follows.
     const MASK: u64 = Block::SLOTS as u64;
 
     /// A step and the end of the run.
-    pub(super) const MAX_BITS: usize = 46 + 13 + 24;
+    pub(crate) const MAX_BITS: usize = 46 + 13 + 24;
 
     #[inline]
     fn order(self) -> u32 {
@@ -94,13 +95,13 @@ impl Gaps {
 
     /// Whether a step to `slot` can take several adjacent objects.
     #[inline]
-    pub(super) fn adjoins(self, slot: Slot) -> bool {
+    pub(crate) fn adjoins(self, slot: Slot) -> bool {
         slot.0 == self.next
     }
 
-    /// The step to one object, if that can be looked up, and what follows it.
+    /// The step to one object and the state after that step, if the tables have it.
     #[inline(always)]
-    pub(super) fn small_step_to(mut self, slot: Slot) -> Option<(Step, Self)> {
+    pub(crate) fn small_step_to(mut self, slot: Slot) -> Option<(Step, Self)> {
         let gap = slot.0 - self.next;
         let entry = *STEPS[usize::from(*ORDERS.get(self.weight as usize)?) % STEPS.len()].get(gap as usize)?;
         self.advance(gap, 1);
@@ -109,7 +110,7 @@ impl Gaps {
 
     /// Steps over `count` objects, which can be more than one only if the first [adjoins](Self::adjoins).
     #[inline(always)]
-    pub(super) fn step_to(&mut self, first: Slot, count: usize) -> Step {
+    pub(crate) fn step_to(&mut self, first: Slot, count: usize) -> Step {
         if let Some((step, next)) = self.small_step_to(first).filter(|_| count == 1) {
             *self = next;
             return step;
@@ -121,14 +122,14 @@ impl Gaps {
     }
 
     #[inline]
-    pub(super) fn write(&mut self, out: &mut BitWriter, first: Slot, count: usize) {
+    pub(crate) fn write(&mut self, out: &mut BitWriter, first: Slot, count: usize) {
         let Step { bits, len } = self.step_to(first, count);
         out.put(bits, len);
     }
 
-    /// Steps over `objects`, all in the block of the last one and after it.
+    /// Steps over `objects`, which all follow the last object in its block.
     #[inline]
-    pub(super) fn write_mask(&mut self, out: &mut BitWriter, objects: Mask) {
+    pub(crate) fn write_mask(&mut self, out: &mut BitWriter, objects: Mask) {
         let (Step { bits, len }, place) = (Step::new(0, Self::MASK as u32 + 1, self.order()), Slot(self.next).place());
         out.put(bits, len);
         out.put(objects.0 >> place, (Block::SLOTS - place) as u32);
@@ -136,13 +137,13 @@ impl Gaps {
     }
 
     #[inline]
-    pub(super) fn write_stop(self, out: &mut BitWriter) {
+    pub(crate) fn write_stop(self, out: &mut BitWriter) {
         out.put_golomb(Self::STOP, self.order());
     }
 
     /// The next slots, or `None` at the end of the run.
     #[inline]
-    pub(super) fn read(
+    pub(crate) fn read(
         &mut self,
         input: &mut BitReader<'_>,
     ) -> Result<Option<impl Iterator<Item = Slot> + use<>>, Malformed> {

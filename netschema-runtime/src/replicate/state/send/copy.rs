@@ -1,32 +1,18 @@
-//! The inner loops of a tick, which copy codes into a packet.
+//! The inner loops of a tick, which copy deltas into a packet.
 //!
-//! What is written must not depend on how the codes lie in the cache, since each thread has its own.
+//! What is written must not depend on how the deltas lie in the cache, since each thread has its own.
 
 use std::ops::Range;
 
-use super::codes::{BlockCodes, Codes, Shelf};
-use super::gaps::{Gaps, Step};
-use super::sender::Due;
+use super::block_mask::BlockMask;
+use super::encode_cache::{CacheEntry, EncodeCache, Part};
 use crate::base::bits::BitWriter;
 use crate::base::mask::{Block, Mask};
+use crate::replicate::state::format::{Gaps, Step};
 
 /// From so many objects and stretches on, a block's mask takes about as few bits as the steps would, and less time.
 const MIN_MASKED_OBJECTS: usize = 40;
 const MIN_MASKED_STRETCHES: usize = 4;
-
-/// Objects of one block, at least one, and where their codes are.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Part {
-    pub block: Block,
-    pub objects: Mask,
-    pub shelf: Shelf,
-}
-
-impl Part {
-    pub(super) fn due(self) -> Due {
-        Due { block: self.block, objects: self.objects }
-    }
-}
 
 /// How far a list of parts has been copied.
 #[derive(Clone, Copy)]
@@ -37,33 +23,33 @@ pub(super) struct Cursor {
 }
 
 /// Copies as many objects as fit before `end_bits`, but with `at_least_one`, the first in any case. Objects that only
-/// end have no `codes`.
+/// end have no `deltas`.
 pub(super) fn copy(
     out: &mut BitWriter,
     end_bits: usize,
     gaps: &mut Gaps,
     parts: &[Part],
-    codes: Option<&Codes>,
+    deltas: Option<&EncodeCache>,
     at_least_one: bool,
 ) -> Cursor {
     let mut last_bits = end_bits.saturating_sub(Gaps::MAX_BITS);
     if let Some((part, first)) =
         parts.first().filter(|_| at_least_one).and_then(|part| Some(part).zip(part.objects.first()))
     {
-        let code_bits = codes.map_or(0, |codes| codes.on(part.shelf).span(first).len());
-        last_bits = last_bits.max(out.len() + code_bits);
+        let delta_bits = deltas.map_or(0, |deltas| deltas.entry(part.entry).span(first).len());
+        last_bits = last_bits.max(out.len() + delta_bits);
     }
     let mut part = 0;
     while let Some(&Part { mut objects, .. }) = parts.get(part) {
-        if let Some(codes) = codes.filter(|_| !objects.has_stretch()) {
-            let cursor = copy_scattered(out, last_bits, gaps, &parts[part..], codes);
+        if let Some(deltas) = deltas.filter(|_| !objects.has_stretch()) {
+            let cursor = copy_scattered(out, last_bits, gaps, &parts[part..], deltas);
             (part, objects) = (part + cursor.part, cursor.left);
         }
-        let Some(&Part { block, shelf, .. }) = parts.get(part) else { break };
-        let codes = codes.map(|codes| (codes.on(shelf), codes.bits()));
-        let due = Due { block, objects };
-        if !codes.is_some_and(|(codes, bits)| copy_masked(out, last_bits, gaps, due, codes, bits)) {
-            let left = copy_stretches(out, last_bits, gaps, due, codes);
+        let Some(&Part { block, entry, .. }) = parts.get(part) else { break };
+        let deltas = deltas.map(|deltas| (deltas.entry(entry), deltas.bits()));
+        let wanted = BlockMask { block, objects };
+        if !deltas.is_some_and(|(deltas, bits)| copy_masked(out, last_bits, gaps, wanted, deltas, bits)) {
+            let left = copy_stretches(out, last_bits, gaps, wanted, deltas);
             if !left.is_empty() {
                 return Cursor { part, left };
             }
@@ -79,18 +65,18 @@ fn copy_masked(
     out: &mut BitWriter,
     last_bits: usize,
     gaps: &mut Gaps,
-    Due { block, objects }: Due,
-    codes: &BlockCodes,
+    BlockMask { block, objects }: BlockMask,
+    deltas: &CacheEntry,
     bits: &BitWriter,
 ) -> bool {
     let starts = objects - Mask(objects.0 << 1);
     let is_worthwhile = objects.len() >= MIN_MASKED_OBJECTS && starts.len() >= MIN_MASKED_STRETCHES;
     let room = last_bits.saturating_sub(out.len() + Gaps::MAX_BITS + Block::SLOTS);
-    let Some(first) = objects.first().filter(|_| is_worthwhile && codes.fit(objects, room)) else { return false };
-    put_one(out, gaps.step_to(block.slot(first), 1), codes, first, bits);
+    let Some(first) = objects.first().filter(|_| is_worthwhile && deltas.fit(objects, room)) else { return false };
+    put_one(out, gaps.step_to(block.slot(first), 1), deltas, first, bits);
     let rest = objects - Mask::at(first);
     gaps.write_mask(out, rest);
-    rest.stretches().for_each(|(first, count)| codes.copy(out, bits, first, count));
+    rest.stretches().for_each(|(first, count)| deltas.copy(out, bits, first, count));
     true
 }
 
@@ -100,14 +86,14 @@ fn copy_stretches(
     out: &mut BitWriter,
     last_bits: usize,
     gaps: &mut Gaps,
-    Due { block, objects: mut left }: Due,
-    codes: Option<(&BlockCodes, &BitWriter)>,
+    BlockMask { block, objects: mut left }: BlockMask,
+    deltas: Option<(&CacheEntry, &BitWriter)>,
 ) -> Mask {
     while let Some(mut first) = left.first() {
         let Some(room) = last_bits.checked_sub(out.len()) else { break };
         let most = left.stretch_from(first);
         // A stretch that starts after a gap takes a second step.
-        let fitting = |most, room| codes.map_or(most, |(codes, _)| codes.fitting(first, most, room));
+        let fitting = |most, room| deltas.map_or(most, |(deltas, _)| deltas.fitting(first, most, room));
         let mut count = room.checked_sub(Gaps::MAX_BITS).map_or(0, |room| fitting(most, room));
         if count == 0 {
             count = fitting(1, room);
@@ -118,16 +104,16 @@ fn copy_stretches(
         left -= Mask::stretch(first, count);
         if !gaps.adjoins(block.slot(first)) {
             let step = gaps.step_to(block.slot(first), 1);
-            match codes {
-                Some((codes, bits)) => put_one(out, step, codes, first, bits),
+            match deltas {
+                Some((deltas, bits)) => put_one(out, step, deltas, first, bits),
                 None => out.put(step.bits, step.len),
             }
             (first, count) = (first + 1, count - 1);
         }
         if count > 0 {
             gaps.write(out, block.slot(first), count);
-            if let Some((codes, bits)) = codes {
-                codes.copy(out, bits, first, count);
+            if let Some((deltas, bits)) = deltas {
+                deltas.copy(out, bits, first, count);
             }
         }
     }
@@ -135,32 +121,38 @@ fn copy_stretches(
 }
 
 #[inline(always)]
-fn put_one(out: &mut BitWriter, step: Step, codes: &BlockCodes, place: usize, bits: &BitWriter) {
-    let short = codes.short(place);
+fn put_one(out: &mut BitWriter, step: Step, deltas: &CacheEntry, place: usize, bits: &BitWriter) {
+    let short = deltas.short(place);
     if step.len + short.len() <= 64 {
         out.put(step.bits | short.bits() << step.len, step.len + short.len());
     } else {
-        put_long(out, step, codes.span(place), bits);
+        put_long(out, step, deltas.span(place), bits);
     }
 }
 
 #[inline(never)]
-fn put_long(out: &mut BitWriter, step: Step, code: Range<usize>, bits: &BitWriter) {
+fn put_long(out: &mut BitWriter, step: Step, delta: Range<usize>, bits: &BitWriter) {
     out.put(step.bits, step.len);
-    out.append(bits, code);
+    out.append(bits, delta);
 }
 
-/// Copies objects one by one, up to a part with a stretch, an object with a long code, or nearly `last_bits`.
+/// Copies objects one by one, up to a part with a stretch, an object with a long delta, or nearly `last_bits`.
 ///
 /// A crowd's tick spends more time here than anywhere, so this calls nothing and keeps all in registers.
 #[inline(never)]
-fn copy_scattered(out: &mut BitWriter, last_bits: usize, gaps: &mut Gaps, parts: &[Part], codes: &Codes) -> Cursor {
+fn copy_scattered(
+    out: &mut BitWriter,
+    last_bits: usize,
+    gaps: &mut Gaps,
+    parts: &[Part],
+    deltas: &EncodeCache,
+) -> Cursor {
     let (mut burst, mut steps) = (out.burst(last_bits), *gaps);
     let mut cursor = Cursor { part: parts.len(), left: Mask::NONE };
-    'parts: for (index, &Part { block, objects: mut left, shelf }) in parts.iter().enumerate() {
-        let (codes, is_scattered) = (codes.on(shelf), !left.has_stretch());
+    'parts: for (index, &Part { block, objects: mut left, entry }) in parts.iter().enumerate() {
+        let (deltas, is_scattered) = (deltas.entry(entry), !left.has_stretch());
         while let Some(place) = left.first() {
-            let (short, next) = (codes.short(place), steps.small_step_to(block.slot(place)));
+            let (short, next) = (deltas.short(place), steps.small_step_to(block.slot(place)));
             let is_put = next.filter(|(step, _)| {
                 is_scattered && burst.put(step.bits | short.bits() << step.len, step.len + short.len())
             });

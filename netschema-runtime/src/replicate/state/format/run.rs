@@ -1,81 +1,89 @@
-//! The header of a run. Objects follow it by ascending slot, each as a [gap](super::gaps) and a code.
+//! The header of a run. Objects follow it by ascending slot, each as a [gap](super::gaps) and a delta.
 
 use netschema_layout::Level;
 
-use super::MAX_AGE;
 use crate::Tick;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::view::{Roles, View};
 
+/// The oldest baseline, in ticks, that is looked up in a history. It bounds the versions that a receiver must keep.
+pub(crate) const MAX_BASELINE_AGE: u64 = 1024;
+
 /// Two ticks as of which the receiver is known to have an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Base {
+pub(crate) struct BaselinePair {
     pub newer: Tick,
     pub older: Tick,
-    /// The sections that it has at both.
+    /// The view in which the receiver has both versions. It lacks the fields that this leaves out.
     pub view: View,
 }
 
-/// All that an object's code depends on besides the object, so that peers on equal terms share it.
+/// All that a delta depends on besides its object. Clients with equal keys share the same encoded bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Terms {
+pub(crate) struct EncodingKey {
     pub view: View,
-    /// Without one, the object is sent whole.
-    pub base: Option<Base>,
+    /// Without baselines, the object is sent whole.
+    pub base: Option<BaselinePair>,
 }
 
-impl Terms {
-    /// These terms without a baseline that is too old for the receiver to have kept.
+impl EncodingKey {
+    /// This key without any baseline that is too old for the receiver to have kept.
     #[inline]
-    pub(super) fn within_reach(self, tick: Tick) -> Self {
-        let base = self.base.filter(|base| tick.since(base.newer) <= MAX_AGE);
-        let base =
-            base.map(|base| if tick.since(base.older) <= MAX_AGE { base } else { Base { older: base.newer, ..base } });
+    pub(crate) fn within_reach(self, tick: Tick) -> Self {
+        let base = self.base.filter(|base| tick.since(base.newer) <= MAX_BASELINE_AGE);
+        let base = base.map(|base| {
+            if tick.since(base.older) <= MAX_BASELINE_AGE { base } else { BaselinePair { older: base.newer, ..base } }
+        });
         Self { base, ..self }
     }
 }
 
 /// How an object leaves a receiver.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum End {
     Destroyed,
     /// Out of view, and to be forgotten.
     Dropped,
     /// Out of view, and to be kept as a baseline for its return.
-    Parked,
+    Cached,
     TornOff,
 }
 
 impl End {
-    const ALL: [Self; 4] = [Self::Destroyed, Self::Dropped, Self::Parked, Self::TornOff];
+    const ALL: [Self; 4] = [Self::Destroyed, Self::Dropped, Self::Cached, Self::TornOff];
+
+    /// Whether the object has ended on the server too, and so can never return.
+    pub(crate) fn is_final(self) -> bool {
+        matches!(self, Self::Destroyed | Self::TornOff)
+    }
 }
 
 /// What a run does to its objects: an update, an end, or one and then the other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Header {
-    pub terms: Option<Terms>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RunHeader {
+    pub key: Option<EncodingKey>,
     pub end: Option<End>,
 }
 
-impl Header {
-    /// Two views, two ages up to [`MAX_AGE`] and a few flags.
-    pub(super) const MAX_BITS: usize = 2 * 64 + 2 * 21 + 8;
+impl RunHeader {
+    /// Two views, two ages up to [`MAX_BASELINE_AGE`] and a few flags.
+    pub(crate) const MAX_BITS: usize = 2 * 64 + 2 * 21 + 8;
 
-    pub(super) fn write(&self, out: &mut BitWriter, tick: Tick) {
-        let base = self.terms.and_then(|terms| terms.base);
+    pub(crate) fn write(&self, out: &mut BitWriter, tick: Tick) {
+        let base = self.key.and_then(|key| key.base);
         let is_plain_delta = base.is_some() && self.end.is_none();
         out.put_bool(is_plain_delta);
         if !is_plain_delta {
             out.put_bool(self.end.is_some());
             if let Some(end) = self.end {
                 out.put(end as u64, 2);
-                out.put_bool(self.terms.is_some());
-                if self.terms.is_some() {
+                out.put_bool(self.key.is_some());
+                if self.key.is_some() {
                     out.put_bool(base.is_some());
                 }
             }
         }
-        let Some(Terms { view, .. }) = self.terms else { return };
+        let Some(EncodingKey { view, .. }) = self.key else { return };
         let usual = view == View::BYSTANDER && base.is_none_or(|base| base.view == view);
         out.put_bool(usual);
         if !usual {
@@ -90,25 +98,25 @@ impl Header {
         }
     }
 
-    pub(super) fn read(input: &mut BitReader<'_>, tick: Tick) -> Result<Self, Malformed> {
+    pub(crate) fn read(input: &mut BitReader<'_>, tick: Tick) -> Result<Self, Malformed> {
         let (mut has_base, mut end) = (input.get_bool()?, None);
         if !has_base && input.get_bool()? {
             end = Some(End::ALL[input.get(2)? as usize]);
             if !input.get_bool()? {
-                return Ok(Self { terms: None, end });
+                return Ok(Self { key: None, end });
             }
             has_base = input.get_bool()?;
         }
         let usual = input.get_bool()?;
         let next_view = |input: &mut BitReader<'_>| if usual { Ok(View::BYSTANDER) } else { read_view(input) };
-        let mut terms = Terms { view: next_view(input)?, base: None };
+        let mut key = EncodingKey { view: next_view(input)?, base: None };
         if has_base {
             let view = next_view(input)?;
             let before = |tick: Tick, age| tick.0.checked_sub(age).map(Tick).ok_or(Malformed("a baseline before time"));
             let newer = before(before(tick, 1)?, input.get_golomb(2)?)?;
-            terms.base = Some(Base { newer, older: before(newer, input.get_golomb(1)?)?, view });
+            key.base = Some(BaselinePair { newer, older: before(newer, input.get_golomb(1)?)?, view });
         }
-        Ok(Self { terms: Some(terms), end })
+        Ok(Self { key: Some(key), end })
     }
 }
 

@@ -1,0 +1,11 @@
+//! The wire format of state, which `docs/wire.md` describes. Both ends use this module, so they cannot drift apart.
+
+mod delta;
+mod gaps;
+mod run;
+
+pub(super) use delta::{Decoded, DeltaReader, DeltaWriter, Identity, Subject};
+pub(crate) use delta::{read_id, write_id};
+pub(super) use gaps::{Gaps, Step};
+pub(crate) use run::End;
+pub(super) use run::{BaselinePair, EncodingKey, MAX_BASELINE_AGE, RunHeader};

@@ -1,0 +1,348 @@
+//! The quantized copy of a world, as a client keeps it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::object::{ReplicaObject, fill_unsent};
+use crate::base::bits::{BitReader, Malformed};
+use crate::base::ids::Slot;
+use crate::base::sparse::SparseMap;
+use crate::protocol::tables::Tables;
+use crate::protocol::{KindId, StateId};
+use crate::replicate::state::format::{DeltaReader, EncodingKey, End, Gaps, Identity, RunHeader};
+use crate::replicate::token::TokenReceiver;
+use crate::value::heap::Row;
+use crate::value::view::View;
+use crate::world::store::{Object, ObjectHeader, Shape, Version};
+use crate::{ClientId, NetId, Tick};
+
+/// What an update did, besides changing values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Change {
+    /// The object has `returned` if it came out of the cache.
+    Spawned {
+        kind: Option<KindId>,
+        key: Option<u64>,
+        header: ObjectHeader,
+        returned: bool,
+    },
+    StateAdded(StateId),
+    StateRemoved(StateId),
+    Owner(ClientId),
+    Parent(NetId),
+    Ended(End),
+    /// The object was dropped from the cache.
+    Evicted,
+}
+
+/// An object that was updated in the current frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Touched {
+    pub id: NetId,
+    /// Its newest tick before the frame, if it was in view.
+    pub before: Option<Tick>,
+    /// The tick of its first update in the frame.
+    pub tick: Tick,
+    /// The newer baseline of that update. If this is later than `before`, the object was at rest until then.
+    pub unchanged_at: Tick,
+}
+
+/// An update of an object that was in view, and whose shape is [watched](Shape::watched).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Revision {
+    pub id: NetId,
+    /// The tick and the view of the version before the update, and those of the update.
+    pub ticks: [Tick; 2],
+    pub views: [View; 2],
+}
+
+/// The receiving half of the state stream.
+#[derive(Debug)]
+pub(crate) struct Replica {
+    pub tables: Arc<Tables>,
+    pub tokens: TokenReceiver,
+    /// Whoever applies a packet empties this afterwards.
+    pub revisions: Vec<Revision>,
+    pub max_objects: usize,
+    pub max_bytes: usize,
+    objects: SparseMap<ReplicaObject>,
+    /// What has been decoded since the memory was last counted.
+    uncounted_bytes: usize,
+    /// The generation that last died in each vacant slot. A retransmitted end brings its object whole, and must not
+    /// bring it back to life.
+    tombstones: FxHashMap<Slot, u32>,
+    /// The ends that have been read and not yet applied.
+    ends: Vec<(Slot, End, Tick)>,
+    /// Ended objects that can still be read, with the tick of their end.
+    departed: FxHashMap<NetId, (Tick, ReplicaObject)>,
+    /// The oldest tick whose versions are kept for drawing, even if no baseline needs them.
+    kept_from: Tick,
+    frame: u64,
+    touched: Vec<Touched>,
+    reader: DeltaReader,
+}
+
+impl Replica {
+    pub(crate) fn new(tables: Arc<Tables>, max_objects: usize, max_bytes: usize) -> Self {
+        Self {
+            tables,
+            tokens: TokenReceiver::default(),
+            revisions: Vec::new(),
+            max_objects,
+            max_bytes,
+            objects: SparseMap::default(),
+            uncounted_bytes: 0,
+            tombstones: FxHashMap::default(),
+            ends: Vec::new(),
+            departed: FxHashMap::default(),
+            kept_from: Tick(u64::MAX),
+            frame: 1,
+            touched: Vec::new(),
+            reader: DeltaReader::default(),
+        }
+    }
+
+    /// An object in view.
+    #[inline]
+    pub(crate) fn in_view(&self, id: NetId) -> Option<&ReplicaObject> {
+        self.objects.get(id.slot.0).filter(|copy| copy.object.id == id && !copy.is_cached)
+    }
+
+    /// An object in view, or one that has ended and is not yet [released](Self::release).
+    #[inline]
+    pub(crate) fn get(&self, id: NetId) -> Option<&ReplicaObject> {
+        self.in_view(id).or_else(|| Some(&self.departed.get(&id)?.1))
+    }
+
+    /// How many objects are in view or in the cache.
+    pub(crate) fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &ReplicaObject> {
+        self.objects.values().filter(|copy| !copy.is_cached)
+    }
+
+    /// Puts an owner's write into the newest version of its object, in place of the echo that the server does not send.
+    /// The value then outlasts the write, when the object or the connection ends.
+    pub(crate) fn keep_own_write(&mut self, id: NetId, state: StateId, value: Row<'_>) {
+        if let Some(copy) = self.objects.get_mut(id.slot.0) {
+            copy.keep_own_write(state, value, &self.tables);
+        }
+    }
+
+    /// Forgets an object that ended at `tick`.
+    pub(crate) fn release(&mut self, id: NetId, tick: Tick) {
+        if self.departed.get(&id).is_some_and(|(ended, _)| *ended == tick) {
+            self.departed.remove(&id);
+        }
+    }
+
+    /// The objects that have ended and are not yet released, with the tick of their end.
+    pub(crate) fn departed(&self) -> impl Iterator<Item = &(Tick, ReplicaObject)> {
+        self.departed.values()
+    }
+
+    pub(crate) fn touched(&self) -> &[Touched] {
+        &self.touched
+    }
+
+    /// Keeps the versions that hold from `tick` on.
+    pub(crate) fn keep_from(&mut self, tick: Tick) {
+        self.kept_from = tick;
+    }
+
+    /// Keeps one object's versions for so many ticks longer.
+    pub(crate) fn set_extra_history(&mut self, id: NetId, ticks: u32) {
+        if let Some(copy) = self.objects.get_mut(id.slot.0).filter(|copy| copy.object.id == id) {
+            copy.extra_history = ticks;
+        }
+    }
+
+    /// Starts a frame of the client, with an empty list of what has changed.
+    pub(crate) fn begin_frame(&mut self) {
+        self.frame += 1;
+        self.touched.clear();
+    }
+
+    /// The objects in view whose `state` arrived or changed in this frame.
+    pub(crate) fn changed(&self, state: StateId) -> impl Iterator<Item = &ReplicaObject> {
+        let groups = &self.tables.state(state).form.groups;
+        self.touched.iter().filter_map(move |touched| {
+            let copy = self.in_view(touched.id)?;
+            let now = copy.object.newest().row_of(state)?;
+            let before = touched.before.and_then(|tick| copy.object.as_of(tick)?.row_of(state));
+            before.is_none_or(|before| !groups.iter().all(|group| now.agrees_with(&before, group))).then_some(copy)
+        })
+    }
+
+    /// Applies a reliable message of runs.
+    pub(crate) fn read_message(
+        &mut self,
+        bytes: &[u8],
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let mut input = BitReader::new(bytes);
+        let tick = Tick(input.get(64)?);
+        while input.get_bool()? {
+            if RunHeader::read(&mut input.clone(), tick)?.end.is_some() {
+                return Err(Malformed("an end in a reliable message"));
+            }
+            self.read_run(&mut input, tick, report)?;
+        }
+        Ok(())
+    }
+
+    /// Applies a run's updates. Its ends wait for [`apply_ends`](Self::apply_ends), so that calls can run before them.
+    pub(crate) fn read_run(
+        &mut self,
+        input: &mut BitReader<'_>,
+        tick: Tick,
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let (RunHeader { key, end }, mut gaps) = (RunHeader::read(input, tick)?, Gaps::default());
+        while let Some(slots) = gaps.read(input)? {
+            for slot in slots {
+                match key {
+                    Some(key @ EncodingKey { base: Some(_), .. }) => self.update(input, slot, (key, tick), report)?,
+                    Some(key) => self.replace(input, slot, (key, tick), report)?,
+                    None => {}
+                }
+                if let Some(end) = end.filter(|_| self.objects.get(slot.0).is_some()) {
+                    self.ends.push((slot, end, tick));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies an object that was sent whole.
+    fn replace(
+        &mut self,
+        input: &mut BitReader<'_>,
+        slot: Slot,
+        (key, tick): (EncodingKey, Tick),
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let Identity { id, kind, key: map_key } = Identity::read(input, slot, &self.tables)?;
+        match self.objects.get(slot.0) {
+            Some(copy) if copy.object.id == id && copy.object.newest().shape.archetype.kind == kind => {
+                return self.update(input, slot, (key, tick), report);
+            }
+            Some(_) => return Err(Malformed("an object in a slot that is in use")),
+            None if self.objects.len() >= self.max_objects => {
+                return Err(Malformed("more objects than the client's `max_objects`"));
+            }
+            None => {}
+        }
+        let object = Object::blank(id, map_key, tick, &self.reader.plain_shape(kind, &self.tables));
+        let new = self.reader.read(input, &object, (key, tick), &self.tables, &|id| self.tokens.text_of(id))?;
+        if self.tombstones.get(&slot) == Some(&id.generation) {
+            return Ok(());
+        }
+        self.tombstones.remove(&slot);
+        report(id, tick, Change::Spawned { kind, key: map_key, header: new.header, returned: false });
+        let mut copy =
+            ReplicaObject { object, view: key.view, is_cached: false, updated_in: self.frame, extra_history: 0 };
+        let bytes = size_of::<Object>() + copy.commit(new, tick, key.view, &self.tables);
+        self.objects.get_or_insert_with(slot.0, || copy);
+        self.touched.push(Touched { id, before: None, tick, unchanged_at: Tick(0) });
+        self.charge(bytes)
+    }
+
+    /// Applies a new version of an object that is here.
+    #[inline]
+    fn update(
+        &mut self,
+        input: &mut BitReader<'_>,
+        slot: Slot,
+        (key, tick): (EncodingKey, Tick),
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let copy = self.objects.get_mut(slot.0).ok_or(DeltaReader::NO_BASELINE)?;
+        let new = self.reader.read(input, &copy.object, (key, tick), &self.tables, &|id| self.tokens.text_of(id))?;
+        let (id, old) = (copy.object.id, copy.object.newest());
+        if old.tick >= tick {
+            // The copy of a call's target comes whole, and a later update may have made it needless.
+            return if key.base.is_none() { Ok(()) } else { Err(Malformed("an update that goes back in time")) };
+        }
+        let shape = new.shape.as_ref().unwrap_or(old.shape);
+        if !shape.is_whole_in(key.view) {
+            fill_unsent(new.lanes, shape, key.view, &old);
+        }
+        let returned = std::mem::take(&mut copy.is_cached);
+        if returned {
+            let (kind, key) = (old.shape.archetype.kind, copy.object.key);
+            report(id, tick, Change::Spawned { kind, key, header: new.header, returned });
+        } else if shape.watched {
+            self.revisions.push(Revision { id, ticks: [old.tick, tick], views: [copy.view, key.view] });
+        }
+        if new.shape.is_some() || new.header != old.header {
+            report_differences(&old, shape, new.header, |change| report(id, tick, change));
+        }
+        if std::mem::replace(&mut copy.updated_in, self.frame) != self.frame {
+            let unchanged_at = key.base.map_or(Tick(0), |base| base.newer);
+            self.touched.push(Touched { id, before: (!returned).then_some(old.tick), tick, unchanged_at });
+        }
+        if copy.object.is_crowded() || !new.blobs.is_empty() {
+            copy.trim_history(key, tick, self.kept_from);
+        }
+        let bytes = copy.commit(new, tick, key.view, &self.tables);
+        self.charge(bytes)
+    }
+
+    /// Ends the objects whose ends have been read.
+    pub(crate) fn apply_ends(&mut self, report: &mut impl FnMut(NetId, Tick, Change)) {
+        for (slot, end, tick) in self.ends.drain(..) {
+            let copy = match end {
+                End::Cached => self.objects.get_mut(slot.0).filter(|copy| !copy.is_cached).map(|copy| {
+                    let departed = copy.clone();
+                    copy.is_cached = true;
+                    departed
+                }),
+                _ => self.objects.remove(slot.0),
+            };
+            let Some(copy) = copy else { continue };
+            let id = copy.object.id;
+            if end.is_final() {
+                self.tombstones.insert(slot, id.generation);
+            }
+            if copy.is_cached {
+                report(id, tick, Change::Evicted);
+            } else {
+                self.departed.insert(id, (tick, copy));
+                report(id, tick, Change::Ended(end));
+            }
+        }
+    }
+
+    /// Takes note of a new version, and fails if it is found that the objects take too much memory.
+    #[inline]
+    fn charge(&mut self, bytes: usize) -> Result<(), Malformed> {
+        self.uncounted_bytes += bytes;
+        // Counting visits every object, so it waits until an eighth of the limit could have been added.
+        if self.uncounted_bytes > self.max_bytes / 8 { self.count_memory() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn count_memory(&mut self) -> Result<(), Malformed> {
+        self.uncounted_bytes = 0;
+        let copies = self.objects.values().chain(self.departed.values().map(|(_, copy)| copy));
+        let bytes = self.reader.bytes() + copies.map(|copy| copy.object.bytes()).sum::<usize>();
+        if bytes <= self.max_bytes { Ok(()) } else { Err(Malformed("more state than the client's `max_state_bytes`")) }
+    }
+}
+
+#[cold]
+fn report_differences(old: &Version<'_>, shape: &Shape, header: ObjectHeader, mut report: impl FnMut(Change)) {
+    let (before, after) = (&old.shape.archetype.extras, &shape.archetype.extras);
+    before.iter().filter(|state| !after.contains(state)).for_each(|&state| report(Change::StateRemoved(state)));
+    after.iter().filter(|state| !before.contains(state)).for_each(|&state| report(Change::StateAdded(state)));
+    if header.owner != old.header.owner {
+        report(Change::Owner(header.owner));
+    }
+    if header.parent != old.header.parent {
+        report(Change::Parent(header.parent));
+    }
+}

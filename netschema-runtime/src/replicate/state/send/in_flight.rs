@@ -1,0 +1,102 @@
+//! What each unacknowledged packet carried.
+
+use std::collections::VecDeque;
+
+use super::block_mask::BlockMask;
+use super::group::GroupKey;
+use crate::Tick;
+use crate::base::prefetch::prefetch;
+use crate::net::connection::PacketNumber;
+use crate::replicate::state::format::{End, RunHeader};
+use crate::value::view::View;
+
+/// A join can put far more in flight than a usual tick does. Memory beyond this many items is given back afterwards.
+const KEPT_CAPACITY: usize = 2048;
+
+/// What was said about some objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Content {
+    /// Updates of a baseline group, in its turn.
+    GroupUpdate(GroupKey),
+    /// Updates of objects in the state table.
+    Update(View),
+    End(End),
+}
+
+impl Content {
+    /// What a run of objects from the state table says.
+    pub(super) fn of(header: RunHeader) -> Self {
+        header.end.map_or(Self::Update(header.key.map_or(View::BYSTANDER, |key| key.view)), Self::End)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SentRecord {
+    pub packet: PacketNumber,
+    pub tick: Tick,
+    pub content: Content,
+    /// How many items of [`InFlight::objects`] it has.
+    len: u32,
+}
+
+/// A queue, since the outcomes of packets are reported in the order sent.
+#[derive(Debug, Default)]
+pub(super) struct InFlight {
+    records: VecDeque<SentRecord>,
+    objects: VecDeque<BlockMask>,
+}
+
+impl InFlight {
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(self.records.as_slices().0);
+    }
+
+    #[inline]
+    pub(super) fn oldest(&self) -> Option<SentRecord> {
+        self.records.front().copied()
+    }
+
+    #[inline]
+    pub(super) fn push(
+        &mut self,
+        packet: PacketNumber,
+        tick: Tick,
+        content: Content,
+        objects: impl ExactSizeIterator<Item = BlockMask>,
+    ) {
+        let len = objects.len() as u32;
+        self.objects.extend(objects);
+        match self.records.back_mut() {
+            Some(last) if last.packet == packet && last.content == content => last.len += len,
+            _ => self.records.push_back(SentRecord { packet, tick, content, len }),
+        }
+    }
+
+    /// The objects of the oldest record.
+    #[inline]
+    pub(super) fn oldest_objects(&self) -> impl Iterator<Item = BlockMask> {
+        self.objects.range(..self.oldest().map_or(0, |record| record.len as usize)).copied()
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) {
+        let Some(record) = self.records.pop_front() else { return };
+        self.objects.drain(..record.len as usize);
+        if self.objects.capacity() > KEPT_CAPACITY.max(8 * self.objects.len()) {
+            self.objects.shrink_to(2 * self.objects.len());
+            self.records.shrink_to(2 * self.records.len());
+        }
+    }
+
+    /// The objects that were updated in `tick`. The list is not sorted.
+    pub(super) fn updated_in(&self, tick: Tick) -> impl Iterator<Item = BlockMask> {
+        let mut end = 0;
+        self.records.iter().take_while(move |record| record.tick <= tick).flat_map(move |record| {
+            let start = end;
+            end += record.len as usize;
+            let is_wanted = record.tick == tick && !matches!(record.content, Content::End(_));
+            self.objects.range(if is_wanted { start..end } else { end..end }).copied()
+        })
+    }
+}

@@ -1,0 +1,224 @@
+//! Fills packets with runs of cached deltas, and sets apart the objects that cannot be sent that way.
+
+use super::atomic::{AtomicWriter, needs_atomic_group};
+use super::block_mask::BlockMask;
+use super::copy::{Cursor, copy};
+use super::encode_cache::{EntryId, Part};
+use super::in_flight::Content;
+use super::lifecycle::Baseline;
+use super::output::{Output, add_to_profile, subject};
+use super::runs::{Run, Runs};
+use crate::base::ids::Slot;
+use crate::net::connection::Frame;
+use crate::replicate::state::format::{EncodingKey, Gaps, RunHeader};
+
+#[derive(Debug, Default)]
+pub(super) struct Packer {
+    table_runs: Runs,
+    runs: RunWriter,
+    atomic: AtomicWriter,
+}
+
+impl Packer {
+    /// Forgets the previous client.
+    #[inline]
+    pub(super) fn start(&mut self) {
+        self.runs.trial_bits = Some(0);
+        self.atomic.start();
+    }
+
+    pub(super) fn atomic(&mut self) -> &mut AtomicWriter {
+        &mut self.atomic
+    }
+
+    /// Writes due objects of the state table, as far as there is room.
+    pub(super) fn write_individual(&mut self, due: &[BlockMask], output: &mut Output<'_, '_>) {
+        let now = output.source.store.tick();
+        self.table_runs.clear();
+        self.runs.apart.clear();
+        for &BlockMask { block, objects } in due {
+            // An atomic group may have taken some of them along already.
+            let objects = objects - output.sent.in_block(block);
+            let entries = output.sender.acks().table().in_block(block);
+            for entry in entries.iter().filter(|entry| entry.objects.intersects(objects)) {
+                let (objects, end) = (entry.with(entry.objects & objects), entry.state.end().map(|(end, _)| end));
+                let key = match entry.state.update() {
+                    Some((_, baseline)) if baseline == Baseline::Snapshot || entry.state.is_oversize() => {
+                        self.runs.apart.push(objects);
+                        continue;
+                    }
+                    Some((view, Baseline::Acked(pair))) => {
+                        Some(EncodingKey { view, base: Some(pair) }.within_reach(now))
+                    }
+                    Some((view, _)) => Some(EncodingKey { view, base: None }),
+                    None => None,
+                };
+                let header = RunHeader { key, end };
+                objects.append_to(self.table_runs.objects_under(header, Content::of(header)));
+            }
+        }
+        if self.table_runs.as_slice().iter().all(|run| self.runs.write(run, output).is_ok()) {
+            self.atomic.write_all(&self.runs.apart, output);
+        }
+    }
+
+    /// Writes the runs of baseline groups, as far as there is room. The members that do not go into those runs are demoted
+    /// and added to `individual`.
+    #[inline]
+    pub(super) fn write_grouped(&mut self, runs: &Runs, individual: &mut Vec<BlockMask>, output: &mut Output<'_, '_>) {
+        self.runs.apart.clear();
+        let (first_demoted, mut is_full) = (individual.len(), false);
+        for run in runs.as_slice() {
+            let result = if is_full { Err(Slot(0)) } else { self.runs.write(run, output) };
+            if let Err(first_unsent) = result {
+                is_full = true;
+                individual.extend(run.objects.iter().map(|item| item.starting_at(first_unsent)));
+            }
+        }
+        individual.extend(&self.runs.apart);
+        for &objects in &individual[first_demoted..] {
+            output.sender.demote(objects, output.source.store.tick());
+        }
+        // How far an unfinished run was looked at depends on this thread's cache, and must not affect what is sent.
+        if !is_full {
+            self.atomic.write_all(&self.runs.apart, output);
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+struct RunWriter {
+    /// The objects that were left out of their runs. The list is not sorted.
+    apart: Vec<BlockMask>,
+    /// How many bits of large objects have been encoded for this client, or `None` if no more are to be tried.
+    trial_bits: Option<usize>,
+    screened: Vec<BlockMask>,
+    parts: Vec<Part>,
+}
+
+impl RunWriter {
+    /// Writes a run, in as many packets as it takes. Fails with the first slot for which there was no room.
+    #[inline]
+    fn write(&mut self, run: &Run, output: &mut Output<'_, '_>) -> Result<(), Slot> {
+        let store = output.source.store;
+        // An object that leaves the view needs no other object, whatever it is linked to.
+        let is_leaving = run.header.end.is_some_and(|end| !end.is_final());
+        if is_leaving || !(output.source.dirty.has_large() || store.links.are_in_use()) {
+            return self.copy_run(run, &run.objects, output);
+        }
+        let mut screened = std::mem::take(&mut self.screened);
+        screened.clear();
+        for &item in &run.objects {
+            let linked = item.objects & store.links.in_block(item.block);
+            let mut apart = linked.filter(|place| needs_atomic_group(item.block.slot(place), output.sender, store));
+            if let Some(key) = run.header.key {
+                let large = (item.objects - apart) & output.source.dirty.large_in(item.block);
+                apart |= large.filter(|place| !self.fits_a_packet(item.block.slot(place), key, output));
+            }
+            item.with(apart).append_to(&mut self.apart);
+            item.with(item.objects - apart).append_to(&mut screened);
+        }
+        let result = self.copy_run(run, &screened, output);
+        self.screened = screened;
+        result
+    }
+
+    /// Finds out whether the delta of a large object fits a packet, by encoding it. Thousands of such objects may be
+    /// waiting, so this gives up after the first that does not fit, and once more is encoded than the budget allows.
+    fn fits_a_packet(&mut self, slot: Slot, key: EncodingKey, output: &mut Output<'_, '_>) -> bool {
+        let Some(spent) = self.trial_bits.filter(|bits| bits / 8 <= output.packets.allowance()) else { return false };
+        output.cache.fetch(key, &[BlockMask::of(slot)], output.source.store, &mut self.parts);
+        let entry = output.cache.entry(self.parts[0].entry);
+        let fits = entry.longer_than(slot.mask(), longest_delta_bits(output)).is_empty();
+        self.trial_bits = fits.then(|| spent + entry.span(slot.place()).len());
+        fits
+    }
+
+    #[inline]
+    fn copy_run(&mut self, run: &Run, mut objects: &[BlockMask], output: &mut Output<'_, '_>) -> Result<(), Slot> {
+        let (now, mut open) = (output.source.store.tick(), None::<Gaps>);
+        while !objects.is_empty() {
+            objects = &objects[self.fetch(run.header.key, objects, output)..];
+            let mut parts = self.parts.as_mut_slice();
+            while let Some((part, place)) = parts.first().and_then(|part| Some(part).zip(part.objects.first())) {
+                let (cache, packets) = (run.header.key.map(|_| &*output.cache), &mut *output.packets);
+                let is_fresh = open.is_none();
+                if is_fresh {
+                    let delta_bits = cache.map_or(0, |cache| cache.entry(part.entry).span(place).len());
+                    if !packets.reserve(RunHeader::MAX_BITS + Gaps::MAX_BITS + delta_bits) {
+                        return Err(part.block.slot(place));
+                    }
+                    run.header.write(packets.frame(Frame::Run), now);
+                }
+                let (gaps, end_bits) = (open.get_or_insert_default(), packets.end_bits());
+                let Cursor { part: finished, left } = copy(packets.out(), end_bits, gaps, parts, cache, is_fresh);
+                let mut started = finished;
+                if let Some(cut) = parts.get_mut(finished) {
+                    gaps.write_stop(packets.out());
+                    open = None;
+                    cut.objects -= left;
+                    started += usize::from(!cut.objects.is_empty());
+                }
+                on_copied(run, &parts[..started], output);
+                parts = &mut parts[finished..];
+                if let Some(cut) = parts.first_mut() {
+                    cut.objects = left;
+                }
+            }
+        }
+        if let Some(gaps) = open {
+            gaps.write_stop(output.packets.out());
+        }
+        Ok(())
+    }
+
+    /// Makes parts of the first items of `objects`, and returns how many items that took.
+    #[inline]
+    fn fetch(&mut self, key: Option<EncodingKey>, objects: &[BlockMask], output: &mut Output<'_, '_>) -> usize {
+        let Some(key) = key else {
+            self.parts.clear();
+            let parts =
+                objects.iter().map(|&BlockMask { block, objects }| Part { block, objects, entry: EntryId::NONE });
+            self.parts.extend(parts);
+            return objects.len();
+        };
+        let are_plain = output.cache.fetch(key, objects, output.source.store, &mut self.parts);
+        let count = self.parts.len();
+        if !are_plain {
+            self.set_unfit_apart(output);
+        }
+        count
+    }
+
+    /// Leaves out the deltas that are too long for this client's packets, or that use tokens which it lacks.
+    #[cold]
+    fn set_unfit_apart(&mut self, output: &Output<'_, '_>) {
+        self.parts.retain_mut(|part| {
+            let entry = output.cache.entry(part.entry);
+            let with_new_tokens = entry.with_token(|id| !output.sender.tokens().knows(id, &output.source.store.tokens));
+            let unfit = (part.objects & with_new_tokens) | entry.longer_than(part.objects, longest_delta_bits(output));
+            part.block_mask().with(unfit).append_to(&mut self.apart);
+            part.objects -= unfit;
+            !part.objects.is_empty()
+        });
+    }
+}
+
+fn longest_delta_bits(output: &Output<'_, '_>) -> usize {
+    output.packets.max_frame_bits() - RunHeader::MAX_BITS - Gaps::MAX_BITS
+}
+
+/// Notes that `parts` went into the open packet.
+#[inline]
+fn on_copied(run: &Run, parts: &[Part], output: &mut Output<'_, '_>) {
+    let (store, copied) = (output.source.store, parts.iter().map(Part::block_mask));
+    if let Some((profile, key)) = output.packets.profile().zip(run.header.key) {
+        let subjects =
+            copied.clone().flat_map(BlockMask::slots).filter_map(|slot| subject(slot, key, output.sender, store));
+        subjects.for_each(|subject| add_to_profile(&subject, true, store, profile));
+    }
+    if !matches!(run.content, Content::GroupUpdate(_)) {
+        copied.clone().for_each(|item| output.sent.insert_all(item.block, item.objects));
+    }
+    output.sender.on_sent(output.packets.number(), store.tick(), run.content, copied);
+}
