@@ -1,14 +1,15 @@
 //! The client: a typed facade over a core that knows only tables.
 //!
-//! - [`core`] runs the connection's life, and holds what outlasts it: the objects and the events.
+//! - [`facade`] defines [`Client`], and [`api`] has the rest of its methods by topic. [`predicted`] is built on those.
+//! - [`core`](self::core) runs the connection's life, and holds what outlasts it: the objects and the events.
 //! - [`session`] reads and writes packets while the connection is open.
 //! - [`time`] has the clocks, and [`playback`] shows objects at the render time.
-//! - [`api`] has the rest of the facade's methods, by topic. [`predicted`] is built on that API.
 
 mod api;
 mod config;
 mod core;
 mod event;
+mod facade;
 mod playback;
 mod predictable;
 mod predicted;
@@ -19,133 +20,8 @@ mod testing;
 mod tests;
 mod time;
 
-use std::fmt;
-use std::marker::PhantomData;
-use std::time::Instant;
-
 pub use config::ClientConfig;
-use event::Event;
 pub use event::{ClientEvent, EndReason};
+pub use facade::Client;
 pub use predictable::Predictable;
 pub use predicted::{Predicted, Rollback, Step};
-use session::InitialSync;
-
-use self::core::Core;
-use crate::net::transport::Transport;
-use crate::protocol::Protocol;
-use crate::protocol::tables::Tables;
-use crate::{ClientId, ConnectionStats, DisconnectReason, Tick};
-
-/// One connection to a server, and the part of the server's world that is in view.
-///
-/// A client does nothing in the background and reads no clock. In each frame the game calls [`receive`](Self::receive),
-/// takes the [events](Self::poll_event), reads states, makes its calls and then calls [`send`](Self::send). To
-/// reconnect, make a new client.
-pub struct Client<P> {
-    core: Core,
-    transport: Box<dyn Transport>,
-    protocol: PhantomData<fn() -> P>,
-}
-
-impl<P: Protocol> Client<P> {
-    /// Starts to join the server at the other end of `transport`. A [`Connected`](ClientEvent::Connected) or
-    /// [`Disconnected`](ClientEvent::Disconnected) event reports the result.
-    pub fn connect(transport: impl Transport, config: ClientConfig) -> Self {
-        Self { core: Core::new(Tables::new(P::TABLES), config), transport: Box::new(transport), protocol: PhantomData }
-    }
-
-    /// Reads every packet that has arrived, and advances the clocks to `now`.
-    pub fn receive(&mut self, now: Instant) {
-        self.core.receive(&mut *self.transport, now);
-    }
-
-    /// The next event. No event is ever dropped: while too many are waiting, the server is held back.
-    ///
-    /// Poll until there is none, in every frame, even if the game needs no event. A client whose queue stays full for
-    /// its [timeout](ClientConfig::timeout) ends with [`DisconnectReason::ClientNotPolling`].
-    pub fn poll_event(&mut self) -> Option<ClientEvent<P>> {
-        loop {
-            let event = match self.core.poll_event()? {
-                Event::Connected(client) => Some(ClientEvent::Connected { client }),
-                Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
-                Event::Object(id, tick, change) => Some(ClientEvent::of_change(id, tick, change)),
-                Event::Notify { id, change, tick } => {
-                    change.typed::<P>(self.core.tables()).map(|change| ClientEvent::Notify { id, change, tick })
-                }
-                Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),
-                Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
-                Event::Answered(outcome) => Some(ClientEvent::Answered(outcome.typed())),
-                Event::CallFailed { target, error } => Some(ClientEvent::CallFailed { target, error }),
-                Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
-                    .inspect_err(|error| self.core.disconnect(DisconnectReason::Violation(error.to_string())))
-                    .map(ClientEvent::Rpc)
-                    .ok(),
-            };
-            if event.is_some() {
-                return event;
-            }
-        }
-    }
-
-    /// Sends acknowledgements, inputs, writes and calls.
-    pub fn send(&mut self, now: Instant) {
-        self.core.send(&mut *self.transport, now);
-    }
-
-    /// Leaves the server. The following calls of [`send`](Self::send) tell the server.
-    pub fn disconnect(&mut self) {
-        self.core.disconnect(DisconnectReason::Left);
-    }
-
-    /// This client's id, from when it is accepted until it is disconnected.
-    pub fn id(&self) -> Option<ClientId> {
-        Some(self.core.membership()?.id)
-    }
-
-    /// Whether the connection has ended, or could not be made.
-    pub fn has_ended(&self) -> bool {
-        self.core.end_reason().is_some()
-    }
-
-    /// Why the connection [has ended](Self::has_ended), as the [`Disconnected`](ClientEvent::Disconnected) event also says.
-    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
-        self.core.end_reason()
-    }
-
-    /// How much of what was in view on joining has arrived, from 0 to 1. It is 1 from [`ClientEvent::Synced`] on.
-    pub fn sync_progress(&self) -> f32 {
-        match self.core.session().map(|session| session.sync()) {
-            None | Some(InitialSync::NotStarted) => 0.0,
-            Some(InitialSync::Expecting { objects }) => {
-                (self.core.replica().len() as f32 / objects.max(1) as f32).min(0.99)
-            }
-            Some(InitialSync::Done) => 1.0,
-        }
-    }
-
-    /// The newest tick heard from the server.
-    pub fn tick(&self) -> Tick {
-        self.core.tick()
-    }
-
-    /// The server's ticks a second, while connected.
-    pub fn tick_rate(&self) -> Option<u32> {
-        Some(self.core.membership()?.parameters.tick_rate)
-    }
-
-    /// The connection's statistics, while it is open.
-    pub fn stats(&self) -> Option<ConnectionStats> {
-        Some(self.core.session()?.connection().stats())
-    }
-
-    /// Whether nothing is left to send or to be acknowledged, and the client is neither joining nor leaving.
-    pub fn is_settled(&self) -> bool {
-        self.core.is_settled()
-    }
-}
-
-impl<P: Protocol> fmt::Debug for Client<P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("id", &self.id()).field("tick", &self.tick()).finish_non_exhaustive()
-    }
-}

@@ -1,8 +1,6 @@
 //! Test hooks that make a client lie about its protocol, or set its counters to where years of running would have them.
 
-use std::marker::PhantomData;
-
-use super::{Client, ClientConfig, Core, session};
+use super::{Client, ClientConfig, session};
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::protocol::tables::Tables;
@@ -13,7 +11,7 @@ impl<P: Protocol> Client<P> {
     pub fn __connect_as<Other: Protocol>(transport: impl Transport) -> Self {
         let mut tables = Tables::new(P::TABLES);
         tables.fingerprint = Other::fingerprint();
-        Self { core: Core::new(tables, ClientConfig::new()), transport: Box::new(transport), protocol: PhantomData }
+        Self::with_tables(tables, transport, ClientConfig::new())
     }
 }
 

@@ -28,7 +28,7 @@ use crate::replicate::state::Replica;
 
 const UNEXPECTED: Malformed = Malformed("something that a server may not send at this stage");
 
-/// How far the arrival of what was in view on joining has got.
+/// The progress of receiving the objects that were in view on joining.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum InitialSync {
     NotStarted,

@@ -49,8 +49,8 @@ impl OwnerWrites {
 
     /// Writes a state that has `authority = owner`.
     ///
-    /// `quantize` fills a buffer with the new value. `requantize` fills it with what the game would read from a row, and
-    /// says whether it could.
+    /// `quantize` fills a buffer with the new value. `requantize` fills it with what the game would read from a row,
+    /// and says whether it could.
     pub(in crate::client) fn set(
         &mut self,
         (id, state): (NetId, StateId),

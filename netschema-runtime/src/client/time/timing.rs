@@ -56,7 +56,7 @@ impl Timing {
         }
     }
 
-    /// Assigns `input` to the ticks that are due, and returns how many those are. The first call starts the input clock.
+    /// Assigns `input` to the ticks that are due, and returns their number. The first call starts the input clock.
     pub(in crate::client) fn give_input<I: Replicated>(
         &mut self,
         input: &I,

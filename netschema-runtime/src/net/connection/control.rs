@@ -105,8 +105,8 @@ mod tests {
         let others =
             [Left, Full, TimedOut, Closed, ClientNotPolling, ServerNotPolling, WireVersion { server: 1, client: 513 }];
         for reason in texts.into_iter().chain(others).chain([mismatch(None), mismatch(Some("health"))]) {
-            let notice = ControlDatagram::Close(reason);
-            assert_eq!(ControlDatagram::parse(&notice.to_bytes()), Some(notice));
+            let close = ControlDatagram::Close(reason);
+            assert_eq!(ControlDatagram::parse(&close.to_bytes()), Some(close));
         }
     }
 

@@ -163,8 +163,10 @@ mod tests {
     fn a_packet_that_is_overtaken_by_too_many_is_dropped() {
         let mut received = ReceivedPackets::default();
         let mut is_taken = |number: u64| {
-            let header =
-                crate::value::wire::packed(|out| [number, 0].into_iter().for_each(|counter| put_counter(out, counter)));
+            let (mut out, mut header) = (BitWriter::default(), Vec::new());
+            put_counter(&mut out, number);
+            put_counter(&mut out, 0);
+            out.write_to(&mut header);
             received.read_header(BitReader::new(&header)).unwrap().is_some()
         };
         assert!(is_taken(DUPLICATE_WINDOW) && is_taken(1) && !is_taken(0));

@@ -52,8 +52,8 @@ pub struct InputStats {
     /// How many ticks the most recent input had to spare. It is 0 if the input came just in time, and negative if it
     /// was late. Of several inputs that arrive together, the oldest counts.
     pub margin: i64,
-    /// How many ticks the server has run without their input, because it was late, lost or never given. They are counted
-    /// when a later input arrives.
+    /// How many ticks the server has run without their input, because it was late, lost or never given. They are
+    /// counted when a later input arrives.
     pub missed: u64,
 }
 

@@ -34,8 +34,8 @@ pub(super) struct FixedWindow {
 }
 
 impl Controller for FixedWindow {
-    /// Always large enough not to block quinn. The part above `UNPACED` encodes the [`room`], since quinn gives no
-    /// cheaper way to read its controller.
+    /// Always large enough not to block quinn. The part above `UNPACED` encodes the [`room`], since quinn gives out its
+    /// controller only as a trait object.
     fn window(&self) -> u64 {
         UNPACED + WINDOW_BYTES.saturating_sub(self.in_flight_bytes)
     }
