@@ -1,98 +1,146 @@
-//! Named audiences: the numbered groups that the game puts objects and clients in.
+//! Named audiences, such as `team`. A client is in an object's audience if the game has put both in the same numbered
+//! group of that audience.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
-use super::Interest;
-use crate::base::ids::ClientIndex;
-use crate::base::ids::Slot;
+use crate::base::ids::{ClientIndex, Slot};
 use crate::base::mask::{Block, Mask, SparseSlots};
 use crate::value::view::Roles;
-use crate::{ClientId, Error};
+use crate::world::work;
 
-/// One group of one of the protocol's audiences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Membership {
-    pub audience: usize,
-    pub group: u32,
-}
-
+/// The groups of one audience. An object is in at most one group, and a client in any number. Both are indexed in both
+/// directions, so that no question or change has to go through all groups or all clients.
 #[derive(Debug, Default)]
-pub(super) struct Audiences {
-    /// For each audience, the group of each object that has one.
-    groups: Vec<FxHashMap<Slot, u32>>,
-    members: FxHashMap<Membership, SparseSlots>,
+struct Audience {
+    group_of_object: FxHashMap<Slot, u32>,
+    objects_in_group: FxHashMap<u32, SparseSlots>,
+    /// By client index.
+    groups_of_client: Vec<BTreeSet<u32>>,
+    clients_in_group: BTreeSet<(u32, ClientIndex)>,
 }
 
-impl Audiences {
-    pub(super) fn members(&self, membership: &Membership, block: Block) -> Mask {
-        self.members.get(membership).map_or(Mask::NONE, |members| members.in_block(block))
-    }
-
-    fn set(&mut self, slot: Slot, audience: usize, group: Option<u32>) {
-        self.groups.resize_with(self.groups.len().max(audience + 1), FxHashMap::default);
-        if let Some(before) = self.groups[audience].remove(&slot).map(|group| Membership { audience, group }) {
-            let members = self.members.entry(before).or_default();
-            members.set(slot, false);
-            if members.is_empty() {
-                self.members.remove(&before);
+impl Audience {
+    fn set_object(&mut self, slot: Slot, group: Option<u32>) {
+        if let Some(before) = self.group_of_object.remove(&slot) {
+            let objects = self.objects_in_group.entry(before).or_default();
+            objects.set(slot, false);
+            if objects.is_empty() {
+                self.objects_in_group.remove(&before);
             }
         }
         if let Some(group) = group {
-            self.groups[audience].insert(slot, group);
-            self.members.entry(Membership { audience, group }).or_default().set(slot, true);
+            self.group_of_object.insert(slot, group);
+            self.objects_in_group.entry(group).or_default().set(slot, true);
         }
     }
 
-    pub(super) fn remove_object(&mut self, slot: Slot) {
-        (0..self.groups.len()).for_each(|audience| self.set(slot, audience, None));
+    fn set_client(&mut self, client: ClientIndex, groups: &[u32], mut affected: impl FnMut(Block, Mask)) {
+        self.groups_of_client.resize_with(self.groups_of_client.len().max(client.0 + 1), BTreeSet::new);
+        let current = &mut self.groups_of_client[client.0];
+        if current.iter().eq(groups) {
+            return;
+        }
+        let before = std::mem::replace(current, groups.iter().copied().collect());
+        for &group in before.symmetric_difference(current) {
+            if !self.clients_in_group.remove(&(group, client)) {
+                self.clients_in_group.insert((group, client));
+            }
+            let objects = self.objects_in_group.get(&group).into_iter().flat_map(SparseSlots::iter);
+            objects.for_each(|(block, objects)| affected(block, objects));
+        }
+    }
+
+    /// Those of `objects` that share a group with a client.
+    fn shared_with(&self, client: ClientIndex, block: Block, objects: Mask) -> Mask {
+        let Some(groups) = self.groups_of_client.get(client.0) else { return Mask::NONE };
+        // Either way takes one lookup a step, so the shorter list is the one to go through.
+        if groups.len() <= objects.len() {
+            let sets = groups.iter().inspect(|_| work::step()).filter_map(|group| self.objects_in_group.get(group));
+            return objects & sets.fold(Mask::NONE, |all, set| all | set.in_block(block));
+        }
+        objects.filter(|place| {
+            work::step();
+            self.group_of_object.get(&block.slot(place)).is_some_and(|group| groups.contains(group))
+        })
     }
 }
 
-impl Interest {
-    pub(crate) fn set_audience(&mut self, slot: Slot, audience: usize, group: Option<u32>) {
-        self.audiences.set(slot, audience, group);
-        self.objects.touched.insert(slot);
+/// The protocol's audiences by index, up to the last one that the game has used.
+#[derive(Debug, Default)]
+pub(super) struct Audiences(Vec<Audience>);
+
+impl Audiences {
+    fn audience_mut(&mut self, audience: usize) -> &mut Audience {
+        self.0.resize_with(self.0.len().max(audience + 1), Audience::default);
+        &mut self.0[audience]
     }
 
-    pub(crate) fn set_client_audience(
+    pub(super) fn set_object(&mut self, slot: Slot, audience: usize, group: Option<u32>) {
+        self.audience_mut(audience).set_object(slot, group);
+    }
+
+    /// Puts a client in exactly these groups, and reports the objects of the groups that it has joined or left.
+    pub(super) fn set_client(
         &mut self,
-        client: ClientId,
+        client: ClientIndex,
         audience: usize,
         groups: &[u32],
-    ) -> Result<(), Error> {
-        let viewer = self
-            .viewers
-            .index_of(client)
-            .and_then(|index| self.viewers.at_mut(index))
-            .ok_or(Error::NoSuchClient(client))?;
-        let new = groups.iter().map(|&group| Membership { audience, group });
-        let old = viewer.memberships.iter().copied().filter(|membership| membership.audience == audience);
-        if !old.clone().eq(new.clone()) {
-            let affected = old.chain(new.clone()).filter_map(|membership| self.audiences.members.get(&membership));
-            viewer.touched.extend(affected.flat_map(SparseSlots::iter));
-            viewer.memberships.retain(|membership| membership.audience != audience);
-            viewer.memberships.extend(new);
+        affected: impl FnMut(Block, Mask),
+    ) {
+        self.audience_mut(audience).set_client(client, groups, affected);
+    }
+
+    pub(super) fn remove_object(&mut self, slot: Slot) {
+        self.0.iter_mut().for_each(|audience| audience.set_object(slot, None));
+    }
+
+    pub(super) fn remove_client(&mut self, client: ClientIndex) {
+        self.0.iter_mut().for_each(|audience| audience.set_client(client, &[], |_, _| {}));
+    }
+
+    pub(super) fn group_of(&self, slot: Slot, audience: usize) -> Option<u32> {
+        self.0.get(audience)?.group_of_object.get(&slot).copied()
+    }
+
+    pub(super) fn clients_in(&self, audience: usize, group: u32) -> impl Iterator<Item = ClientIndex> {
+        let range = (group, ClientIndex(0))..=(group, ClientIndex(usize::MAX));
+        let entries = self.0.get(audience).map(|audience| audience.clients_in_group.range(range));
+        entries.into_iter().flatten().map(|&(_, client)| client)
+    }
+
+    /// Splits `objects` by the roles that a client has for them. `owned` has the client's own objects.
+    #[inline]
+    pub(super) fn split_by_roles(
+        &self,
+        client: ClientIndex,
+        block: Block,
+        objects: Mask,
+        owned: Mask,
+        mut found: impl FnMut(Mask, Roles),
+    ) {
+        if self.0.is_empty() && !objects.intersects(owned) {
+            return found(objects, Roles::OTHERS);
         }
-        Ok(())
+        let mut parts: SmallVec<[_; 4]> = smallvec![(objects - owned, Roles::OTHERS), (objects & owned, Roles::OWNER)];
+        for (index, audience) in self.0.iter().enumerate() {
+            let shared = audience.shared_with(client, block, objects);
+            for part in 0..parts.len() {
+                let (objects, roles) = parts[part];
+                if objects.intersects(shared) {
+                    parts[part].0 -= shared;
+                    parts.push((objects & shared, roles.union(Roles::named(index))));
+                }
+            }
+        }
+        parts.into_iter().filter(|(objects, _)| !objects.is_empty()).for_each(|(objects, roles)| found(objects, roles));
     }
 
     /// Whether a client shares a group with an object in one of the named audiences among `roles`.
-    pub(crate) fn is_in_audience(&self, index: ClientIndex, slot: Slot, roles: Roles) -> bool {
-        let mut memberships = self.viewers.at(index).into_iter().flat_map(|viewer| &viewer.memberships);
-        memberships.any(|&Membership { audience, group }| {
-            roles.intersects(Roles::named(audience)) && self.group_of(slot, audience) == Some(group)
-        })
-    }
-
-    /// The group of `audience` that an object is in.
-    pub(crate) fn group_of(&self, slot: Slot, audience: usize) -> Option<u32> {
-        self.audiences.groups.get(audience)?.get(&slot).copied()
-    }
-
-    /// The clients that are in one group of `audience`.
-    pub(crate) fn clients_in(&self, audience: usize, group: u32) -> Vec<ClientId> {
-        let members =
-            self.viewers.iter().filter(|(_, viewer)| viewer.memberships.contains(&Membership { audience, group }));
-        members.map(|(_, viewer)| viewer.id).collect()
+    pub(super) fn includes(&self, client: ClientIndex, slot: Slot, roles: Roles) -> bool {
+        let mut named = self.0.iter().enumerate().filter(|&(index, _)| roles.intersects(Roles::named(index)));
+        named.any(|(_, audience)| !audience.shared_with(client, slot.block(), slot.mask()).is_empty())
     }
 }

@@ -2,14 +2,16 @@
 
 use std::fmt;
 
-use super::Interest;
-use super::family::Family;
-use super::handler::Merge;
+use super::handlers::{Handlers, Merge};
+use super::linked::LinkedView;
+use super::propagate::{SpreadScratch, leaders};
+use super::rules::ObjectRules;
+use super::viewer::Viewer;
 use crate::NetId;
-use crate::base::ids::ClientIndex;
-use crate::base::ids::Slot;
-use crate::interest::Ranking;
-use crate::world::store::{Relation, Store};
+use crate::base::ids::{ClientIndex, Slot};
+use crate::base::mask::{Marks, SlotSet};
+use crate::world::links::Links;
+use crate::world::store::Store;
 
 /// Why a client does or does not see an object. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub enum Visibility {
     Unclaimed,
     /// Seen: this handler matches it.
     MatchedBy(&'static str),
-    /// Seen: the client sees this object, which is its parent or child, is in its batch or depends on it.
+    /// Seen: the client sees the object named here, which is its parent, its child or its batch leader, or depends on it.
     LinkedTo(NetId),
     /// Not seen: it was hidden from the client by hand.
     Hidden,
@@ -35,7 +37,7 @@ pub enum Visibility {
     Unmatched(Vec<&'static str>),
     /// Not seen: this filter has an attribute for it, and does not match.
     FilteredBy(&'static str),
-    /// Not seen: neither is this object, its parent or the leader of its batch.
+    /// Not seen: the client does not see the object named here, which is its parent or the leader of its batch.
     Follows(NetId),
 }
 
@@ -65,50 +67,68 @@ impl fmt::Display for Visibility {
     }
 }
 
-impl Interest {
-    pub(crate) fn explain(
-        &self,
-        index: ClientIndex,
-        slot: Slot,
-        store: &Store,
-        ranking: &Ranking,
-    ) -> Option<Visibility> {
-        let viewer = self.viewers.at(index)?;
-        let id_of = |slot| store.at(slot).map_or(NetId::NONE, |object| object.id);
-        let mut family = Family::default();
-        family.resolve(slot, self, viewer, store, ranking);
-        let leaders = [Relation::Batch, Relation::Parent].into_iter().filter_map(|up| store.links.up(slot, up));
-        let leader = leaders.min_by_key(|leader| family.seen.contains_key(leader));
-        let is_barred = self.barred(viewer, slot.block(), store).intersects(slot.mask());
-        let own = match leader {
-            _ if store.ownership.of(viewer.id).contains(slot) => Visibility::Owned,
-            _ if viewer.hidden_in(slot.block()).intersects(slot.mask()) => Visibility::Hidden,
-            _ if is_barred && self.objects.owner_only.contains(slot) => Visibility::OwnerOnly,
-            _ if is_barred => self.explain_matches(index, slot),
-            Some(leader) => Visibility::Follows(id_of(leader)),
-            None if viewer.shown.contains(slot) || viewer.shown_with_batch.contains(slot) => Visibility::Shown,
-            None if self.objects.always.contains(slot) => Visibility::Always,
-            None => self.explain_matches(index, slot),
-        };
-        let through = family.seen.get(&slot).and_then(|&(_, through)| through).filter(|_| !own.is_visible());
-        Some(through.map_or(own, |through| Visibility::LinkedTo(id_of(through))))
+/// Applies the rules as they are now to the handlers' last results. The client's own view is not used, because that
+/// dates from the last tick's links and overrides.
+pub(super) fn explain(
+    index: ClientIndex,
+    viewer: &Viewer,
+    slot: Slot,
+    store: &Store,
+    objects: &ObjectRules,
+    handlers: &Handlers,
+) -> Visibility {
+    let (links, owned) = (&store.links, store.ownership.of(viewer.id()));
+    let decide = |block| {
+        objects.decide(block, links, handlers.verdicts(index, block), viewer.overrides(block), owned.in_block(block))
+    };
+    let (mut related, mut direct, mut linked) = (connected(slot, links), SlotSet::default(), LinkedView::default());
+    for (block, _) in related.iter() {
+        let decision = decide(block);
+        *direct.in_block_mut(block) = decision.direct;
+        linked.set_barred(block, decision.barred);
     }
+    linked.update_seen(&direct, links, &[], &mut related, &mut SpreadScratch::default());
 
-    fn explain_matches(&self, index: ClientIndex, slot: Slot) -> Visibility {
-        let verdicts = |merge| {
-            let claiming = self
-                .handlers
-                .iter()
-                .filter(move |handler| handler.merge == merge && handler.results.claimed.contains(slot));
-            claiming.map(|handler| (handler.name, handler.results.matched(index, slot.block()).intersects(slot.mask())))
-        };
-        if let Some((filter, _)) = verdicts(Merge::All).find(|(_, matched)| !matched) {
-            return Visibility::FilteredBy(filter);
-        }
-        if verdicts(Merge::Any).next().is_some() && verdicts(Merge::Any).all(|(_, matched)| !matched) {
-            return Visibility::Unmatched(verdicts(Merge::Any).map(|(name, _)| name).collect());
-        }
-        let matching = verdicts(Merge::Any).chain(verdicts(Merge::All)).find(|(_, matched)| *matched);
-        matching.map_or(Visibility::Unclaimed, |(name, _)| Visibility::MatchedBy(name))
+    let id_of = |slot| store.at(slot).map_or(NetId::NONE, |object| object.id);
+    let is_barred = decide(slot.block()).barred.intersects(slot.mask());
+    // Of two leaders, this is one that is not seen, and the batch leader if that leaves a choice.
+    let leader = leaders(slot, links).map(|link| link.upper).max_by_key(|&leader| !linked.seen().contains(leader));
+    let own = match leader {
+        _ if owned.contains(slot) => Visibility::Owned,
+        _ if viewer.is_hidden(slot) => Visibility::Hidden,
+        _ if is_barred && objects.is_owner_only(slot) => Visibility::OwnerOnly,
+        _ if is_barred => explain_matches(index, slot, handlers),
+        Some(leader) => Visibility::Follows(id_of(leader)),
+        None if viewer.overrides(slot.block()).all_shown().intersects(slot.mask()) => Visibility::Shown,
+        None if objects.always().contains(slot) => Visibility::Always,
+        None => explain_matches(index, slot, handlers),
+    };
+    match linked.seen_through(slot, &direct, links) {
+        Some(other) if !own.is_visible() => Visibility::LinkedTo(id_of(other)),
+        _ => own,
     }
+}
+
+/// An object and all that are linked to it, however remotely.
+fn connected(start: Slot, links: &Links) -> Marks {
+    let (mut found, mut pending) = (Marks::default(), vec![start]);
+    while let Some(slot) = pending.pop() {
+        if !found.contains(slot) {
+            found.insert(slot);
+            pending.extend(links.ups(slot).chain(links.downs(slot)));
+        }
+    }
+    found
+}
+
+fn explain_matches(index: ClientIndex, slot: Slot, handlers: &Handlers) -> Visibility {
+    let verdicts = |merge| handlers.named_verdicts(index, slot, merge);
+    if let Some((filter, _)) = verdicts(Merge::All).find(|(_, matched)| !matched) {
+        return Visibility::FilteredBy(filter);
+    }
+    if verdicts(Merge::Any).next().is_some() && verdicts(Merge::Any).all(|(_, matched)| !matched) {
+        return Visibility::Unmatched(verdicts(Merge::Any).map(|(name, _)| name).collect());
+    }
+    let matching = verdicts(Merge::Any).chain(verdicts(Merge::All)).find(|(_, matched)| *matched);
+    matching.map_or(Visibility::Unclaimed, |(name, _)| Visibility::MatchedBy(name))
 }

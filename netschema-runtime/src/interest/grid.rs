@@ -1,12 +1,19 @@
 //! Objects sorted into cubic cells, with a record of what moved in the current tick.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Region;
+use super::region::Region;
 use crate::base::ids::Slot;
 use crate::base::prefetch::prefetch;
 
+/// The coordinates of a cell.
 pub(super) type Key = [i32; 3];
+
+/// The lowest and the highest key of a box of cells.
+pub(super) type KeyRange = [Key; 2];
+
+/// Among this many ranges, looking through the earlier ones for a cell is faster than keeping a set of cells.
+const FEW_RANGES: usize = 8;
 
 /// Cells this far from the origin are still placed exactly by an `f32`.
 const MAX_KEY: f32 = 65_536.0;
@@ -21,11 +28,11 @@ pub(super) struct Entry {
 pub(super) struct Cell {
     key: Key,
     pub entries: Vec<Entry>,
-    /// Whether any of them has had an extent.
+    /// Whether any of its objects has had an extent.
     pub has_extents: bool,
     /// Whether anything moved into, out of or within it.
     pub has_moves: bool,
-    /// No object has moved farther than this within it.
+    /// No object has moved farther than this within the cell in this tick.
     pub drift: f32,
     /// The objects that moved into or out of it, or changed their extent.
     pub crossed: Vec<Slot>,
@@ -39,17 +46,18 @@ struct Place {
 
 #[derive(Debug)]
 pub(super) struct Grid {
-    pub cell_size: f32,
-    /// How far an object reaches out of its cell at most.
-    pub overhang: f32,
-    /// The first is for objects too large or too far out for any cell.
+    cell_size: f32,
+    /// The farthest that any object has reached out of its cell.
+    overhang: f32,
+    /// The first cell holds the objects that are too large or too far out for any other. Every client tests all of those.
     cells: Vec<Cell>,
     by_key: FxHashMap<Key, u32>,
     free: Vec<u32>,
     with_moves: Vec<u32>,
+    /// By slot.
     places: Vec<Option<Place>>,
     /// The lowest and highest key that has been used.
-    bounds: [Key; 2],
+    bounds: KeyRange,
 }
 
 impl Grid {
@@ -66,6 +74,16 @@ impl Grid {
             places: Vec::new(),
             bounds: [[i32::MAX; 3], [i32::MIN; 3]],
         }
+    }
+
+    #[inline]
+    pub(super) fn cell_size(&self) -> f32 {
+        self.cell_size
+    }
+
+    #[inline]
+    pub(super) fn overhang(&self) -> f32 {
+        self.overhang
     }
 
     pub(super) fn has_moves(&self) -> bool {
@@ -103,14 +121,14 @@ impl Grid {
         let reach = if is_point { 0.0 } else { extent.reach().into_iter().fold(0.0, f32::max) };
         let fits = reach <= self.cell_size && key.iter().all(|axis| axis.abs() < MAX_KEY as i32);
         let place = self.places.get(slot.index()).copied().flatten();
-        // Without extents in the cell, this object had none before either.
+        // The usual case is a point that moves within its cell. If the cell has no extents, the object had none before.
         if let Some(Place { cell, index }) = place.filter(|place| {
             let cell = &self.cells[place.cell as usize];
             fits && is_point && !cell.has_extents && cell.key == key
         }) {
             let cell = self.touch(cell);
             let before = std::mem::replace(&mut cell.entries[index as usize].position, position);
-            cell.drift = cell.drift.max(at_least_distance(before, position));
+            cell.drift = cell.drift.max(distance_bound(before, position));
             return;
         }
         self.remove(slot);
@@ -160,20 +178,31 @@ impl Grid {
         cell
     }
 
-    /// Visits the cells in a range of keys, by key or, if that is less work, by going through all of them.
+    /// Visits once each cell that is in any of `ranges`, and perhaps others. It looks the keys up or, if that is less
+    /// work, goes through all cells.
     #[inline]
-    pub(super) fn each_cell<'a>(&'a self, [low, high]: [Key; 2], mut visit: impl FnMut(Key, &'a Cell)) {
-        let range = |axis: usize| low[axis].max(self.bounds[0][axis])..=high[axis].min(self.bounds[1][axis]);
-        let keys: f32 = (0..3).map(|axis| range(axis).size_hint().0 as f32).product();
-        if keys > self.by_key.len() as f32 {
-            let cells = self.by_key.iter().filter(|&(&key, _)| holds([low, high], key));
+    pub(super) fn each_cell<'a>(&'a self, ranges: &[KeyRange], mut visit: impl FnMut(Key, &'a Cell)) {
+        let keys = |[low, high]: KeyRange, axis: usize| {
+            low[axis].max(self.bounds[0][axis])..=high[axis].min(self.bounds[1][axis])
+        };
+        let count = |&range: &KeyRange| (0..3).map(|axis| keys(range, axis).size_hint().0 as f32).product::<f32>();
+        let is_few = ranges.len() <= FEW_RANGES;
+        if ranges.iter().map(count).sum::<f32>() > self.by_key.len() as f32 {
+            let cells =
+                self.by_key.iter().filter(|&(&key, _)| !is_few || ranges.iter().any(|&range| holds(range, key)));
             return cells.for_each(|(&key, &index)| visit(key, &self.cells[index as usize]));
         }
-        for z in range(2) {
-            for y in range(1) {
-                for x in range(0) {
-                    if let Some(&index) = self.by_key.get(&[x, y, z]) {
-                        visit([x, y, z], &self.cells[index as usize]);
+        let mut visited = FxHashSet::default();
+        for (earlier, &range) in ranges.iter().enumerate() {
+            let mut is_new = |key| {
+                if is_few { !ranges[..earlier].iter().any(|&range| holds(range, key)) } else { visited.insert(key) }
+            };
+            for z in keys(range, 2) {
+                for y in keys(range, 1) {
+                    for key in keys(range, 0).map(|x| [x, y, z]).filter(|&key| is_new(key)) {
+                        if let Some(&index) = self.by_key.get(&key) {
+                            visit(key, &self.cells[index as usize]);
+                        }
                     }
                 }
             }
@@ -194,14 +223,14 @@ impl Grid {
     }
 }
 
-/// The distance between two points, or somewhat more.
+/// The Manhattan distance, which is never less than the true distance and needs no square root.
 #[inline]
-pub(super) fn at_least_distance(a: [f32; 3], b: [f32; 3]) -> f32 {
+pub(super) fn distance_bound(a: [f32; 3], b: [f32; 3]) -> f32 {
     (a[0] - b[0]).abs() + (a[1] - b[1]).abs() + (a[2] - b[2]).abs()
 }
 
 /// Whether a range of keys holds `key`.
 #[inline]
-pub(super) fn holds([low, high]: [Key; 2], key: Key) -> bool {
+fn holds([low, high]: KeyRange, key: Key) -> bool {
     (0..3).all(|axis| (low[axis]..=high[axis]).contains(&key[axis]))
 }

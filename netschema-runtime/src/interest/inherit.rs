@@ -1,14 +1,20 @@
-//! What the objects of a batch take over from a leader that is destroyed.
+//! What the members of a batch take over from a leader that is destroyed.
 //!
-//! They were seen only with their leader, so they may have no rules of their own, and would then be sent to everyone.
+//! The members were seen only with their leader, so they may have no rules of their own. Without the leader's rules they
+//! would then be sent to every client.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::family::leaders;
-use super::{Bitmasks, HandlerSetting, Interest, Rooms};
+use super::handlers::{HandlerSetting, Handlers};
+use super::propagate::leaders;
+use super::rules::ObjectRules;
+use super::space::Space;
+use super::viewer::Viewers;
 use crate::NetId;
 use crate::base::ids::Slot;
-use crate::world::store::{Links, Relation, Store};
+use crate::world::links::{Links, Relation};
+use crate::world::store::Store;
 
 /// A rule that an object takes over.
 #[derive(Debug)]
@@ -19,78 +25,54 @@ pub(crate) enum Inherited {
     Handler(HandlerSetting),
 }
 
-/// An object and those that it is seen with: its parent and its batch leader, theirs, and so on.
+/// An object, its parent and its batch leader, theirs, and so on, nearest first.
 pub(super) fn with_leaders(slot: Slot, links: &Links) -> SmallVec<[Slot; 4]> {
     let (mut all, mut next): (SmallVec<_>, _) = (smallvec![slot], 0);
+    // An object can be reached twice only after the path has forked, so a plain chain never allocates this set.
+    let mut since_fork = FxHashSet::default();
     while let Some(&slot) = all.get(next) {
         next += 1;
-        for leader in leaders(slot, links) {
-            if !all.contains(&leader) {
-                all.push(leader);
-            }
-        }
+        let has_forked = !since_fork.is_empty() || leaders(slot, links).count() > 1;
+        all.extend(
+            leaders(slot, links).map(|link| link.upper).filter(|&leader| !has_forked || since_fork.insert(leader)),
+        );
     }
     all
 }
 
-impl Interest {
-    /// Hides the members of each destroyed leader's batch from the clients that the leader was hidden from, and lists the
-    /// rules that they are to be given.
-    pub(crate) fn inherit_from_leaders(&mut self, store: &Store) -> Vec<(NetId, Inherited)> {
-        let (mut rules, mut hidden) = (Vec::new(), Vec::new());
-        for &NetId { slot: leader, .. } in store.despawned() {
-            let members =
-                store.links.down(leader, Relation::Batch).filter_map(|slot| store.get(store.at(slot)?.id).ok());
-            let members: Vec<NetId> = members.map(|member| member.id).collect();
-            if members.is_empty() {
-                continue;
-            }
-            let above = with_leaders(leader, &store.links);
-            for (index, viewer) in self.viewers.iter() {
-                if above.iter().any(|slot| viewer.hidden_in(slot.block()).intersects(slot.mask())) {
-                    hidden.extend(members.iter().map(|member| (index, member.slot)));
-                }
-            }
-            // A game's own handler cannot be given a rule from here, so it has a say and matches nobody until it says more.
-            for handler in &mut self.handlers {
-                if handler.is_custom() && above.iter().any(|&slot| handler.results.claimed.contains(slot)) {
-                    members.iter().for_each(|member| handler.results.claimed.set(member.slot, true));
-                }
-            }
-            for member in members {
-                self.objects.touched.insert(member.slot);
-                rules.extend(self.missing_rules(member, &above, store).map(|rule| (member, rule)));
-            }
+/// Hides `members` from the clients that `leader` was hidden from, and lists the other rules that they are to be given.
+/// A member gets only the rules that it lacks, each from the nearest of the leader and its own leaders that has one.
+pub(super) fn inherit(
+    leader: Slot,
+    members: &[NetId],
+    store: &Store,
+    objects: &ObjectRules,
+    space: &Space,
+    handlers: &mut Handlers,
+    viewers: &mut Viewers,
+) -> Vec<(NetId, Inherited)> {
+    let above: Vec<_> = with_leaders(leader, &store.links).into_iter().filter_map(|slot| store.at(slot)).collect();
+    let ids: Vec<NetId> = above.iter().map(|object| object.id).collect();
+    for (_, viewer) in viewers.iter_mut().filter(|(_, viewer)| ids.iter().any(|id| viewer.is_hidden(id.slot))) {
+        for NetId { slot, .. } in members {
+            viewer.edit_overrides(slot.block(), slot.mask(), |overrides, member| {
+                overrides.set_with_batch(member, Some(false))
+            });
         }
-        for (index, slot) in hidden {
-            self.viewers.at_mut(index).into_iter().for_each(|viewer| viewer.force_with_batch(slot, Some(false)));
+    }
+    let is_owner_only = ids.iter().any(|id| objects.is_owner_only(id.slot));
+    let was_placed =
+        above.iter().any(|object| space.was_placed(object.id.slot) || object.newest().shape.positioned.is_some());
+    let settings = handlers.inherit(&ids, members).into_iter();
+    let mut rules: Vec<_> = settings.map(|(member, setting)| (member, Inherited::Handler(setting))).collect();
+    for &member in members {
+        if is_owner_only && !objects.always().contains(member.slot) {
+            rules.push((member, Inherited::OwnerOnly));
         }
-        rules
+        // A child is still seen only with its parent, so it needs no position.
+        if was_placed && store.links.up(member.slot, Relation::Parent).is_none() {
+            rules.push((member, Inherited::WasPlaced));
+        }
     }
-
-    /// The rules that the nearest of the objects `above` a member has, and that the member lacks.
-    fn missing_rules(
-        &mut self,
-        member: NetId,
-        above: &[Slot],
-        store: &Store,
-    ) -> impl Iterator<Item = Inherited> + use<> {
-        let above = || above.iter().filter_map(|&slot| store.at(slot));
-        let is_owner_only = !self.objects.always.contains(member.slot)
-            && above().any(|object| self.objects.owner_only.contains(object.id.slot));
-        let was_placed = store.links.up(member.slot, Relation::Parent).is_none()
-            && above()
-                .any(|object| self.space.was_placed(object.id.slot) || object.newest().shape.positioned.is_some());
-        let rooms = self.handler_mut::<Rooms>().filter(|rooms| rooms.of_object(member).is_none());
-        let rooms = rooms.and_then(|rooms| above().find_map(|object| rooms.of_object(object.id)).map(Vec::from));
-        let masks = self.handler_mut::<Bitmasks>().filter(|masks| masks.of_object(member).is_none());
-        let mask = masks.and_then(|masks| above().find_map(|object| masks.of_object(object.id)));
-        let rules = [
-            is_owner_only.then_some(Inherited::OwnerOnly),
-            was_placed.then_some(Inherited::WasPlaced),
-            rooms.map(|rooms| Inherited::Handler(HandlerSetting::Rooms(Some(rooms)))),
-            mask.map(|mask| Inherited::Handler(HandlerSetting::Mask(Some(mask)))),
-        ];
-        rules.into_iter().flatten()
-    }
+    rules
 }

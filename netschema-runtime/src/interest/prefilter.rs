@@ -1,42 +1,44 @@
 //! Spares a ranking from weighing the objects whose level is beyond doubt.
 
+use super::space::Coordinates;
 use crate::base::mask::{Block, Mask};
-use crate::interest::Coordinates;
 
-/// The weights that a ranking expects its levels to end at. An object that weighs less than `floor` is taken to be out
-/// of the midground unless it is in. One from `sure` to `top` is taken to be in the midground, unless it is in the
-/// foreground.
+/// A guess, from the last ranking, of the weights at which the levels will end. The ranking checks the guess afterwards,
+/// and starts again without one if it was wrong, so the result is always exact.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct RankPrefilter {
+    /// A lighter object that is in the background is taken to stay there.
     pub floor: f32,
+    /// An object that weighs from `sure` to `top` is taken to be in the midground, unless it is in the foreground.
     pub sure: f32,
     pub top: f32,
 }
 
 impl RankPrefilter {
-    /// Takes nothing for granted.
+    /// Leaves every object in doubt.
     pub(super) const OPEN: Self = Self { floor: 0.0, sure: f32::INFINITY, top: 0.0 };
 }
 
-/// A [`RankPrefilter`] for one viewpoint. Its bounds are on the square of an object's distance, with `near` added, over the square
-/// of its priority.
+/// A [`RankPrefilter`] for one viewpoint, in a form that needs no square root. Its bounds are on
+/// `(near + distance²) / priority²`, which falls as the weight rises.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Mesh {
+pub(super) struct DistanceBounds {
     pub from: [f32; 3],
     pub facing: Option<[f32; 3]>,
+    /// The square of [`Priorities::near`](super::Priorities::near).
     pub near: f32,
     pub floor: f32,
     pub sure: f32,
     pub top: f32,
 }
 
-/// Half of a block, whose mask is as wide as a coordinate.
+/// Half of a block. Its mask has 32 bits, as a coordinate does, so both fit the same vector lanes.
 const HALF: usize = Block::SLOTS / 2;
 
-impl Mesh {
-    /// The places of a block that may weigh as much as the floor, and those that are sure to be between the other bounds.
+impl DistanceBounds {
+    /// The objects of a block that may weigh as much as `floor`, and those that surely weigh from `sure` to `top`.
     #[inline(never)]
-    pub(super) fn sift(&self, [x, y, z]: &Coordinates, priorities: &[f32; Block::SLOTS]) -> (Mask, Mask) {
+    pub(super) fn classify(&self, [x, y, z]: &Coordinates, priorities: &[f32; Block::SLOTS]) -> (Mask, Mask) {
         let (mut reaching, mut between) = ([0; 2], [0; 2]);
         for half in 0..2 {
             // Without branches, this compiles to vector instructions.
@@ -54,6 +56,7 @@ impl Mesh {
     }
 }
 
+/// Each bit alone. A table is used because baseline x86-64 cannot shift vector lanes by different amounts.
 static BITS: [u32; HALF] = {
     let (mut bits, mut bit) = ([0; HALF], 0);
     while bit < HALF {

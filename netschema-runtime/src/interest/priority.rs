@@ -1,20 +1,25 @@
-//! How much an object matters to a client.
+//! An object's *weight* for a client: its priority, scaled by its distance and direction from the client's viewpoints.
+//!
+//! Weights decide the levels, and which objects are sent first when the budget is short.
 
 use std::fmt;
 use std::sync::Arc;
 
-use super::prefilter::{Mesh, RankPrefilter};
+use super::prefilter::{DistanceBounds, RankPrefilter};
+use super::region::per_axis;
+use super::space::Space;
+use super::viewpoint::{Viewpoint, Viewpoints};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask, SparseSlots};
-use crate::interest::{Space, Viewpoint, per_axis};
 use crate::world::store::Store;
+use crate::world::work;
 use crate::{ClientId, NetId};
 
 /// Every weight is kept within these, so that waiting always adds up and nothing starves.
 const MIN_WEIGHT: f32 = 1e-6;
 const MAX_WEIGHT: f32 = 1e9;
 
-/// A game's own say in how much an object matters to a client.
+/// Lets a game adjust how much an object matters to a client.
 pub trait Prioritizer: Send + Sync + 'static {
     /// The weight to use in place of `weight`, the built-in one.
     ///
@@ -50,22 +55,23 @@ impl Priorities {
         Self::default()
     }
 
-    /// Up to about this distance from a viewpoint an object has its full weight, and at ten times it, a tenth. Default: 10.
+    /// An object has its full weight up to about this distance from a viewpoint, and a tenth of it at ten times the
+    /// distance. Default: 10.
     pub fn near(self, distance: f32) -> Self {
-        Self { near: sane(distance), ..self }
+        Self { near: clamp_weight(distance), ..self }
     }
 
     /// The factor for an object straight behind a viewpoint that has a direction. Default: 0.4.
     pub fn behind(self, factor: f32) -> Self {
-        Self { behind: sane(factor), ..self }
+        Self { behind: clamp_weight(factor), ..self }
     }
 
     /// The factor for the client's own objects. Default: 4.
     pub fn owner(self, factor: f32) -> Self {
-        Self { owner: sane(factor), ..self }
+        Self { owner: clamp_weight(factor), ..self }
     }
 
-    /// Has the last word on every weight.
+    /// Sets a prioritizer, which is applied to every weight after the other factors.
     pub fn prioritizer(self, prioritizer: impl Prioritizer) -> Self {
         Self { custom: Some(Arc::new(prioritizer)), ..self }
     }
@@ -82,16 +88,16 @@ impl fmt::Debug for Priorities {
     }
 }
 
-/// Clamps a weight, and takes a NaN for the least.
+/// Clamps a weight to its range. A NaN becomes the least weight.
 #[inline]
-fn sane(weight: f32) -> f32 {
+fn clamp_weight(weight: f32) -> f32 {
     if weight >= MIN_WEIGHT { weight.min(MAX_WEIGHT) } else { MIN_WEIGHT }
 }
 
-/// One client, as far as its weights depend on it.
-pub(crate) struct Weigher<'a> {
+/// What one client's weights depend on.
+pub(super) struct WeightInputs<'a> {
     pub client: ClientId,
-    pub viewpoints: &'a [Viewpoint],
+    pub viewpoints: &'a Viewpoints,
     pub owned: &'a SparseSlots,
     pub space: &'a Space,
     pub store: &'a Store,
@@ -99,15 +105,20 @@ pub(crate) struct Weigher<'a> {
 
 /// Objects' priorities, and the rules that turn them into weights.
 #[derive(Debug, Default)]
-pub(crate) struct Scale {
-    pub rules: Priorities,
+pub(super) struct Weights {
+    rules: Priorities,
+    /// By block, in the same form as the coordinates, for the vector instructions of the prefilter.
     priorities: Vec<[f32; Block::SLOTS]>,
 }
 
-impl Scale {
-    pub(crate) fn set_priority(&mut self, slot: Slot, priority: f32) {
+impl Weights {
+    pub(super) fn new(rules: Priorities) -> Self {
+        Self { rules, priorities: Vec::new() }
+    }
+
+    pub(super) fn set_priority(&mut self, slot: Slot, priority: f32) {
         self.priorities.resize(self.priorities.len().max(slot.block().index() + 1), [1.0; Block::SLOTS]);
-        self.priorities[slot.block().index()][slot.place()] = sane(priority);
+        self.priorities[slot.block().index()][slot.place()] = clamp_weight(priority);
     }
 
     /// The factor for an object at `offset` from a viewpoint.
@@ -125,65 +136,91 @@ impl Scale {
         }
     }
 
+    /// The greatest factor that any viewpoint gives to an object `at` a position.
     #[inline]
-    pub(crate) fn weigh(&self, weigher: &Weigher<'_>, slot: Slot) -> f32 {
-        let mut weight = self.priorities.get(slot.block().index()).map_or(1.0, |block| block[slot.place()]);
-        if let Some(at) = weigher.space.position(slot) {
-            let factors = weigher.viewpoints.iter().filter_map(|viewpoint| {
-                let from = viewpoint.position?;
-                Some(self.nearness(std::array::from_fn(|axis| at[axis] - from[axis]), viewpoint.facing))
-            });
-            weight *= factors.reduce(f32::max).unwrap_or(1.0);
+    fn best_nearness(&self, viewpoints: &Viewpoints, at: [f32; 3]) -> Option<f32> {
+        let factor = |viewpoint: &Viewpoint| {
+            work::step();
+            let from = viewpoint.position?;
+            Some(self.nearness(per_axis(|axis| at[axis] - from[axis]), viewpoint.facing))
+        };
+        if viewpoints.tree().is_empty() {
+            return viewpoints.as_slice().iter().filter_map(factor).reduce(f32::max);
         }
-        if weigher.owned.contains(slot) {
-            weight *= self.rules.owner;
-        }
-        if let Some((custom, object)) = self.rules.custom.as_ref().zip(weigher.store.at(slot)) {
-            weight = custom.weigh(weigher.client, object.id, weight);
-        }
-        sane(weight)
+        let (Priorities { near, behind, .. }, mut best) = (&self.rules, 0.0_f32);
+        viewpoints.tree().search(at, f32::INFINITY, |index| {
+            best = best.max(factor(&viewpoints.as_slice()[index]).unwrap_or(0.0));
+            // A factor is at most `near * behind.max(1) / hypot(near, distance)`, which this solves for the distance.
+            near * ((1.001 * behind.max(1.0) / best).powi(2) - 1.0).max(0.0).sqrt()
+        });
+        Some(best)
     }
 
-    /// Turns a sieve into bounds on distance, if weights follow from that alone.
-    pub(crate) fn mesh(&self, weigher: &Weigher<'_>, prefilter: RankPrefilter) -> Option<Mesh> {
-        let (&[Viewpoint { position: Some(from), facing, .. }], None) = (weigher.viewpoints, &self.rules.custom) else {
+    #[inline]
+    pub(super) fn weigh(&self, inputs: &WeightInputs<'_>, slot: Slot) -> f32 {
+        let mut weight = self.priorities.get(slot.block().index()).map_or(1.0, |block| block[slot.place()]);
+        if let Some(at) = inputs.space.position(slot) {
+            weight *= self.best_nearness(inputs.viewpoints, at).unwrap_or(1.0);
+        }
+        if inputs.owned.contains(slot) {
+            weight *= self.rules.owner;
+        }
+        if let Some((custom, object)) = self.rules.custom.as_ref().zip(inputs.store.at(slot)) {
+            weight = custom.weigh(inputs.client, object.id, weight);
+        }
+        clamp_weight(weight)
+    }
+
+    /// Turns a prefilter into bounds on distance. That needs a single viewpoint and no prioritizer.
+    pub(super) fn distance_bounds(
+        &self,
+        inputs: &WeightInputs<'_>,
+        prefilter: RankPrefilter,
+    ) -> Option<DistanceBounds> {
+        let (&[Viewpoint { position: Some(from), facing, .. }], None) =
+            (inputs.viewpoints.as_slice(), &self.rules.custom)
+        else {
             return None;
         };
         let (near, behind) = (self.rules.near * self.rules.near, facing.map_or(1.0, |_| self.rules.behind));
         let bound = |weight: f32, factor: f32| near * (factor / weight) * (factor / weight);
-        // Each errs on the side of weighing the object.
+        // Each bound is widened a little, so that an object in doubt is weighed exactly.
         let [floor, top] = [prefilter.floor, prefilter.top].map(|weight| 1.001 * bound(weight, behind.max(1.0)));
-        Some(Mesh { from, facing, near, floor, sure: 0.999 * bound(prefilter.sure, behind.min(1.0)), top })
+        Some(DistanceBounds { from, facing, near, floor, sure: 0.999 * bound(prefilter.sure, behind.min(1.0)), top })
     }
 
-    /// Calls `found` with each of a block's `objects` that the `prefilter` does not settle, and perhaps with a few more.
-    /// Returns those that it has found to be between the sieve's upper bounds. None of them is the client's own.
+    /// Calls `found` with the weight of each of a block's `objects` whose level the `prefilter` leaves in doubt, and
+    /// perhaps of a few more. Returns the objects that the prefilter puts in the midground without weighing them.
+    ///
+    /// `objects` has none of the client's own. `inner` and `outer` are the objects that are in the foreground, and in the
+    /// foreground or the midground, from the last ranking.
     #[inline]
-    pub(crate) fn weigh_block(
+    pub(super) fn weigh_block(
         &self,
-        weigher: &Weigher<'_>,
+        inputs: &WeightInputs<'_>,
         block: Block,
         mut objects: Mask,
-        (prefilter, mesh): (RankPrefilter, Option<&Mesh>),
+        (prefilter, bounds): (RankPrefilter, Option<&DistanceBounds>),
         [inner, outer]: [Mask; 2],
         mut found: impl FnMut(Slot, f32),
     ) -> Mask {
         let mut between = Mask::NONE;
-        if let (Some(mesh), Some((placed, coordinates)), Some(priorities)) =
-            (mesh, weigher.space.block(block), self.priorities.get(block.index()))
+        // Classifying a whole block pays only if enough of its objects are in view.
+        if let (Some(bounds), Some((placed, coordinates)), Some(priorities)) =
+            (bounds, inputs.space.block(block), self.priorities.get(block.index()))
             && (objects & placed).len() >= Block::SLOTS / 8
         {
             let reaching;
-            (reaching, between) = mesh.sift(coordinates, priorities);
+            (reaching, between) = bounds.classify(coordinates, priorities);
             between = (objects & placed & between) - inner;
             for place in ((objects & placed & (reaching | outer)) - between).places() {
-                let offset = per_axis(|axis| coordinates[axis][place] - mesh.from[axis]);
-                found(block.slot(place), sane(priorities[place] * self.nearness(offset, mesh.facing)));
+                let offset = per_axis(|axis| coordinates[axis][place] - bounds.from[axis]);
+                found(block.slot(place), clamp_weight(priorities[place] * self.nearness(offset, bounds.facing)));
             }
             objects -= placed;
         }
         for slot in block.slots(objects) {
-            let weight = self.weigh(weigher, slot);
+            let weight = self.weigh(inputs, slot);
             if weight >= prefilter.floor || outer.intersects(slot.mask()) {
                 found(slot, weight);
             }

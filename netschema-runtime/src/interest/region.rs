@@ -1,13 +1,12 @@
 //! The shapes of views and of objects.
 
-use crate::NetId;
-
 /// A box or a sphere around a position: how far a client sees, or how large an object is.
 ///
 /// A negative size or a NaN counts as zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Region {
-    // Everything within `radius` of a box. The sum of two such shapes is one too, so one test serves every pair.
+    // The shape is everything within `radius` of a box. The Minkowski sum of two such shapes is another, so one test
+    // serves every pair of boxes and spheres.
     pub(crate) half_size: [f32; 3],
     pub(crate) radius: f32,
 }
@@ -26,7 +25,7 @@ impl Region {
         Self { half_size: half_size.map(|half| half.max(0.0)), ..Self::POINT }
     }
 
-    /// Where the centre of `other` must be for it to touch this.
+    /// The region in which the centre of `other` must be for `other` to touch this region.
     #[inline]
     pub(super) fn plus(self, other: Self) -> Self {
         let half_size = per_axis(|axis| self.half_size[axis] + other.half_size[axis]);
@@ -56,53 +55,9 @@ impl Region {
     }
 }
 
-/// A place that a client looks from. Objects near it have priority, and [`Proximity`](super::Proximity) shows those in
-/// its region.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[must_use]
-pub struct Viewpoint {
-    pub(crate) follows: Option<NetId>,
-    /// `None` until the object that it follows has had a position.
-    pub(crate) position: Option<[f32; 3]>,
-    /// Of unit length.
-    pub(crate) facing: Option<[f32; 3]>,
-    pub(crate) region: Option<Region>,
-}
-
-impl Viewpoint {
-    /// A fixed place. One that is not finite sees nothing.
-    pub fn at(position: [f32; 3]) -> Self {
-        Self { follows: None, position: finite(position), facing: None, region: None }
-    }
-
-    /// Wherever an object is. If that is destroyed, the viewpoint stays where it was.
-    pub fn following(object: NetId) -> Self {
-        Self { follows: Some(object), position: None, facing: None, region: None }
-    }
-
-    /// How far it sees.
-    pub fn seeing(self, region: Region) -> Self {
-        Self { region: Some(region), ..self }
-    }
-
-    /// Which way it looks. Objects behind it have less priority.
-    pub fn facing(self, direction: [f32; 3]) -> Self {
-        let length = direction.iter().map(|axis| axis * axis).sum::<f32>().sqrt();
-        Self { facing: finite(direction.map(|axis| axis / length)), ..self }
-    }
-
-    /// Where it is, if that is known.
-    pub fn position(&self) -> Option<[f32; 3]> {
-        self.position
-    }
-}
-
-/// Unlike `array::from_fn`, this is always inlined, which is worth a tenth of a large world's tick.
+/// An array with a value for each axis. Unlike `array::from_fn`, this is always inlined, which is worth a tenth of a
+/// large world's tick.
 #[inline(always)]
-pub(crate) fn per_axis(value: impl Fn(usize) -> f32) -> [f32; 3] {
+pub(super) fn per_axis(value: impl Fn(usize) -> f32) -> [f32; 3] {
     [value(0), value(1), value(2)]
-}
-
-pub(super) fn finite(point: [f32; 3]) -> Option<[f32; 3]> {
-    point.iter().all(|axis| axis.is_finite()).then_some(point)
 }

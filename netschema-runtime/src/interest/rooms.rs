@@ -5,34 +5,31 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{HandlerSetting, InterestHandler, Matches, Scene, SettingTarget};
+use super::handler::{InterestHandler, Matches, Scene};
+use crate::world::work;
 use crate::{ClientId, NetId};
 
-/// Which rooms some objects or some clients are in.
+type RoomList = SmallVec<[u64; 2]>;
+
+/// Which rooms the objects, or the clients, are in.
 #[derive(Debug)]
 struct Occupants<T> {
-    /// An entry is empty for an occupant that was put in no room.
-    rooms: FxHashMap<T, SmallVec<[u64; 2]>>,
+    /// Each list is sorted. It is empty for an occupant that was put in no room.
+    rooms: FxHashMap<T, RoomList>,
+    /// An occupant that leaves a room stays listed here until the next update. That is how the update finds a client and
+    /// an object that have both left the room in which they met.
     by_room: FxHashMap<u64, FxHashSet<T>>,
-    /// Those that have moved, with every room that they were or are in.
-    moved: FxHashMap<T, SmallVec<[u64; 4]>>,
+    /// The occupants that have changed since the last update, with the rooms that they have entered or left.
+    changed: FxHashMap<T, RoomList>,
 }
 
 impl<T> Default for Occupants<T> {
     fn default() -> Self {
-        Self { rooms: FxHashMap::default(), by_room: FxHashMap::default(), moved: FxHashMap::default() }
+        Self { rooms: FxHashMap::default(), by_room: FxHashMap::default(), changed: FxHashMap::default() }
     }
 }
 
-impl<T: Copy + Eq + Hash> Occupants<T> {
-    fn rooms_of(&self, occupant: T) -> &[u64] {
-        self.get(occupant).unwrap_or_default()
-    }
-
-    fn in_any(&self, rooms: &[u64]) -> impl Iterator<Item = T> {
-        rooms.iter().filter_map(|room| self.by_room.get(room)).flatten().copied()
-    }
-
+impl<T: Copy + Ord + Hash> Occupants<T> {
     fn get(&self, occupant: T) -> Option<&[u64]> {
         self.rooms.get(&occupant).map(SmallVec::as_slice)
     }
@@ -41,27 +38,54 @@ impl<T: Copy + Eq + Hash> Occupants<T> {
         if self.get(occupant) == rooms {
             return;
         }
-        let before = self.remove(occupant);
-        self.rooms.extend(rooms.map(|rooms| (occupant, rooms.into())));
-        let rooms = rooms.unwrap_or_default();
-        for &room in rooms {
+        let mut after = RoomList::from(rooms.unwrap_or_default());
+        after.sort_unstable();
+        after.dedup();
+        if rooms.is_some() && self.get(occupant) == Some(&after) {
+            return;
+        }
+        let (before, changed) =
+            (self.rooms.remove(&occupant).unwrap_or_default(), self.changed.entry(occupant).or_default());
+        changed.extend(before.iter().copied().filter(|room| after.binary_search(room).is_err()));
+        for &room in after.iter().filter(|room| before.binary_search(room).is_err()) {
+            changed.push(room);
             self.by_room.entry(room).or_default().insert(occupant);
         }
-        self.moved.entry(occupant).or_default().extend(before.into_iter().chain(rooms.iter().copied()));
+        self.rooms.extend(rooms.map(|_| (occupant, after)));
     }
 
-    fn remove(&mut self, occupant: T) -> SmallVec<[u64; 2]> {
-        let rooms = self.rooms.remove(&occupant).unwrap_or_default();
-        for room in &rooms {
-            if self.by_room.get_mut(room).is_some_and(|others| others.remove(&occupant) && others.is_empty()) {
-                self.by_room.remove(room);
+    /// The occupants that are in any of `rooms`, or were at the last update, each once.
+    fn in_any(&self, rooms: &[u64]) -> SmallVec<[T; 16]> {
+        let mut found: SmallVec<_> =
+            rooms.iter().filter_map(|room| self.by_room.get(room)).flatten().copied().collect();
+        if rooms.len() > 1 {
+            found.sort_unstable();
+            found.dedup();
+        }
+        found
+    }
+
+    fn changes(&self) -> impl Iterator<Item = (T, Option<&[u64]>)> {
+        self.changed.keys().map(|&occupant| (occupant, self.get(occupant)))
+    }
+
+    /// Forgets the changes, the occupants that are `gone`, and those that the game has named but that do not exist.
+    fn finish_update(&mut self, gone: &[T], exists: impl Fn(T) -> bool) {
+        let unknown: Vec<T> = self.changed.keys().copied().filter(|&occupant| !exists(occupant)).collect();
+        gone.iter().chain(&unknown).for_each(|&occupant| self.set(occupant, None));
+        for (occupant, rooms) in std::mem::take(&mut self.changed) {
+            let current = self.rooms.get(&occupant).map_or(&[][..], SmallVec::as_slice);
+            for room in rooms.iter().filter(|room| current.binary_search(room).is_err()) {
+                if self.by_room.get_mut(room).is_some_and(|others| others.remove(&occupant) && others.is_empty()) {
+                    self.by_room.remove(room);
+                }
             }
         }
-        rooms
     }
 }
 
-/// Matches a client and an object that are in the same room. Either may be in several, and the game numbers them.
+/// Matches a client and an object that are in the same room. Either may be in several rooms, and the game chooses
+/// the rooms' numbers.
 #[derive(Debug, Default)]
 pub struct Rooms {
     objects: Occupants<NetId>,
@@ -69,17 +93,17 @@ pub struct Rooms {
 }
 
 impl Rooms {
-    /// No rooms.
+    /// A handler with no object and no client in any room.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Puts an object in exactly these rooms. In none, it matches no client.
+    /// Puts an object in exactly these rooms. With an empty list, it matches no client.
     pub fn set_object(&mut self, id: NetId, rooms: &[u64]) {
         self.objects.set(id, Some(rooms));
     }
 
-    /// Makes this handler ignore an object, which every client then sees unless another handler has a say.
+    /// Makes this handler ignore an object, which every client then sees unless another handler or a filter applies to it.
     pub fn ignore_object(&mut self, id: NetId) {
         self.objects.set(id, None);
     }
@@ -89,57 +113,47 @@ impl Rooms {
         self.clients.set(client, Some(rooms));
     }
 
-    pub(super) fn has_moved_object(&self, id: NetId) -> bool {
-        self.objects.moved.contains_key(&id)
-    }
-
-    pub(super) fn moved_clients(&self) -> impl Iterator<Item = ClientId> {
-        self.clients.moved.keys().copied()
-    }
-
     pub(super) fn of_object(&self, id: NetId) -> Option<&[u64]> {
         self.objects.get(id)
     }
 
-    /// Reports what has changed since the last update.
-    pub(super) fn changed_settings(&self, report: &mut impl FnMut(SettingTarget, HandlerSetting)) {
-        for &id in self.objects.moved.keys() {
-            report(SettingTarget::Object(id), HandlerSetting::Rooms(self.objects.get(id).map(Vec::from)));
-        }
-        for &client in self.clients.moved.keys() {
-            report(SettingTarget::Client(client), HandlerSetting::Rooms(self.clients.get(client).map(Vec::from)));
-        }
+    pub(super) fn has_changed_object(&self, id: NetId) -> bool {
+        self.objects.changed.contains_key(&id)
+    }
+
+    /// The objects that have changed since the last update, with their rooms.
+    #[cfg(feature = "edges")]
+    pub(super) fn changed_objects(&self) -> impl Iterator<Item = (NetId, Option<&[u64]>)> {
+        self.objects.changes()
+    }
+
+    pub(super) fn changed_clients(&self) -> impl Iterator<Item = (ClientId, Option<&[u64]>)> {
+        self.clients.changes()
     }
 
     fn judge(&self, client: ClientId, id: NetId, matches: &mut Matches<'_>) {
-        let rooms = self.clients.rooms_of(client);
-        matches.set(client, id, self.objects.rooms_of(id).iter().any(|room| rooms.contains(room)));
+        let mut lists = [self.clients.get(client), self.objects.get(id)].map(Option::unwrap_or_default);
+        lists.sort_unstable_by_key(|rooms| rooms.len());
+        let [shorter, longer] = lists;
+        matches.set(
+            client,
+            id,
+            shorter.iter().inspect(|_| work::step()).any(|room| longer.binary_search(room).is_ok()),
+        );
     }
 }
 
 impl InterestHandler for Rooms {
+    // A match can change only if the client or the object has entered or left a room in which the other is or was.
     fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>) {
-        let (objects, clients) = (std::mem::take(&mut self.objects.moved), std::mem::take(&mut self.clients.moved));
-        for (&id, rooms) in &objects {
-            matches.set_claimed(id, self.objects.get(id).is_some());
-            // A client that has moved too may have left the room in which they met.
-            self.clients
-                .in_any(rooms)
-                .chain(clients.keys().copied())
-                .for_each(|client| self.judge(client, id, matches));
+        for (&id, rooms) in self.objects.changed.iter().filter(|(id, _)| scene.contains(**id)) {
+            matches.claim_slot(id.slot, self.objects.get(id).is_some());
+            self.clients.in_any(rooms).into_iter().for_each(|client| self.judge(client, id, matches));
         }
-        for (&client, rooms) in &clients {
-            self.objects.in_any(rooms).for_each(|id| self.judge(client, id, matches));
+        for (&client, rooms) in &self.clients.changed {
+            self.objects.in_any(rooms).into_iter().for_each(|id| self.judge(client, id, matches));
         }
-        for id in objects.into_keys().filter(|&id| !scene.contains(id)).chain(scene.removed().iter().copied()) {
-            self.objects.remove(id);
-        }
-        for client in clients
-            .into_keys()
-            .filter(|&client| !scene.has_client(client))
-            .chain(scene.departed_clients().iter().copied())
-        {
-            self.clients.remove(client);
-        }
+        self.objects.finish_update(scene.removed(), |id| scene.contains(id));
+        self.clients.finish_update(scene.departed_clients(), |client| scene.has_client(client));
     }
 }

@@ -1,8 +1,11 @@
-//! Where objects are.
+//! Where objects are, as floats.
+//!
+//! The store holds positions as quantized integers. They are converted once in the tick in which they change, for the
+//! handlers and for the weights of all clients.
 
 use rustc_hash::FxHashMap;
 
-use super::Region;
+use super::region::Region;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
 use crate::protocol::tables::Tables;
@@ -26,14 +29,17 @@ fn made_finite(position: [f32; 3]) -> [f32; 3] {
 }
 
 /// The coordinates of a block's objects, axis by axis, so that distances to all of them are a few vector instructions.
-pub(crate) type Coordinates = [[f32; Block::SLOTS]; 3];
+pub(super) type Coordinates = [[f32; Block::SLOTS]; 3];
 
 #[derive(Debug, Default)]
-pub(crate) struct Space {
+pub(super) struct Space {
     coordinates: Vec<Coordinates>,
+    /// The objects that have a position.
     placed: SlotSet,
-    /// The objects that have or have had a position.
+    /// The objects that have or have had a position. One that loses its position must not look like one that never had
+    /// any, which [`Proximity`](super::Proximity) would ignore and so show to every client.
     ever_placed: SlotSet,
+    /// The objects whose position comes from `set_position`, and not from their `position` field.
     by_hand: SlotSet,
     extents: FxHashMap<Slot, Region>,
     /// Objects that may have moved since their position was last read.
@@ -44,7 +50,7 @@ pub(crate) struct Space {
 
 impl Space {
     #[inline]
-    pub(crate) fn position(&self, slot: Slot) -> Option<[f32; 3]> {
+    pub(super) fn position(&self, slot: Slot) -> Option<[f32; 3]> {
         let coordinates = self.coordinates.get(slot.block().index()).filter(|_| self.placed.contains(slot))?;
         let [x, y, z] = coordinates;
         Some([x[slot.place()], y[slot.place()], z[slot.place()]])
@@ -52,7 +58,7 @@ impl Space {
 
     /// The objects of a block that have a position, and their coordinates.
     #[inline]
-    pub(crate) fn block(&self, block: Block) -> Option<(Mask, &Coordinates)> {
+    pub(super) fn block(&self, block: Block) -> Option<(Mask, &Coordinates)> {
         Some((self.placed.in_block(block), self.coordinates.get(block.index())?))
     }
 
@@ -78,12 +84,12 @@ impl Space {
     }
 
     /// Whether an object's position is the one from [`set_position`](Self::set_position).
-    pub(crate) fn is_placed_by_hand(&self, slot: Slot) -> bool {
+    pub(super) fn is_placed_by_hand(&self, slot: Slot) -> bool {
         self.by_hand.contains(slot)
     }
 
-    /// Notes that an object has had a position, which may be gone before it was ever read here.
-    pub(crate) fn mark_placed(&mut self, slot: Slot) {
+    /// Notes that an object has had a position. The position may have been removed before it was ever read here.
+    pub(super) fn mark_placed(&mut self, slot: Slot) {
         self.ever_placed.set(slot, true);
         self.moved.insert(slot);
     }
@@ -97,7 +103,7 @@ impl Space {
     }
 
     /// Overrides an object's `position` field, or with `None`, goes back to it.
-    pub(crate) fn set_position(&mut self, slot: Slot, position: Option<[f32; 3]>) {
+    pub(super) fn set_position(&mut self, slot: Slot, position: Option<[f32; 3]>) {
         self.by_hand.set(slot, position.is_some());
         match position {
             Some(position) => self.place(slot, Some(made_finite(position))),
@@ -105,7 +111,7 @@ impl Space {
         }
     }
 
-    pub(crate) fn set_extent(&mut self, slot: Slot, extent: Region) {
+    pub(super) fn set_extent(&mut self, slot: Slot, extent: Region) {
         if self.extent(slot) != extent {
             self.extents.insert(slot, extent);
             self.moved.insert(slot);
@@ -131,7 +137,8 @@ impl Space {
         }
     }
 
-    /// Takes note of this tick's writes, and if positions are `wanted`, reads those that may have changed.
+    /// Takes note of this tick's writes. If positions are `wanted`, reads those that may have changed. Otherwise they stay
+    /// stale, so a game without handlers or viewpoints never pays for reading them.
     pub(super) fn refresh(&mut self, store: &Store, present: &SlotSet, wanted: bool) {
         for (block, changes) in store.changes.iter() {
             self.stale.insert_all(block, changes.all());

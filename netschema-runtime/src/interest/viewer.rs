@@ -1,147 +1,324 @@
-//! A client's side of interest, apart from handlers' rules.
+//! One client's own rules and its view, and the update that turns a tick's changes into changes of that view.
 
+use netschema_layout::Level;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::audience::Membership;
-use super::{Space, Viewpoint};
+use super::audience::Audiences;
+use super::level::{RankScratch, Ranking, Ranks};
+use super::linked::LinkedView;
+use super::priority::WeightInputs;
+use super::propagate::SpreadScratch;
+use super::rules::{ObjectRules, Overrides, Verdicts};
+use super::sink::ViewSink;
+use super::space::Space;
+use super::viewpoint::Viewpoints;
 use crate::ClientId;
-use crate::base::ids::ClientIndex;
-use crate::base::ids::Slot;
-use crate::base::mask::{Block, Mask, SlotSet, SparseSlots};
-use crate::interest::Ranks;
+use crate::base::ids::{ClientIndex, Slot};
+use crate::base::mask::{Block, Marks, Mask, SlotSet};
+use crate::value::view::View;
+use crate::world::links::LinkChanges;
 use crate::world::store::Store;
+use crate::world::work;
 
+/// What the updates of all clients read. None of it changes meanwhile, so the updates can run in parallel.
+pub(super) struct ViewInputs<'a> {
+    pub store: &'a Store,
+    pub objects: &'a ObjectRules,
+    pub audiences: &'a Audiences,
+    pub space: &'a Space,
+    pub ranking: &'a Ranking,
+    /// The objects whose view may have changed for any client.
+    pub dirty: &'a [(Block, Mask)],
+    pub link_changes: &'a LinkChanges,
+}
+
+/// Memory for updating a view. Nothing in it carries over from one client to the next.
+#[derive(Debug, Default)]
+pub(crate) struct ViewScratch {
+    /// The objects whose view may have changed for the client in hand.
+    dirty: Marks,
+    /// Those of them that have a link, or have just lost one.
+    linked: Marks,
+    /// The objects that the client has begun to see directly.
+    arrivals: Vec<(Block, Mask)>,
+    spread: SpreadScratch,
+    rank: RankScratch,
+}
+
+/// A client that has joined.
 #[derive(Debug)]
 pub(crate) struct Viewer {
-    pub id: ClientId,
-    pub(super) index: ClientIndex,
-    pub viewpoints: SmallVec<[Viewpoint; 1]>,
-    /// Whether its viewpoints are new or have moved in this tick.
-    pub has_moved: bool,
-    /// Whether it has joined in this tick.
-    pub(super) is_new: bool,
-    /// Shown and hidden by hand.
-    pub(super) shown: SparseSlots,
-    pub(super) hidden: SparseSlots,
-    /// Shown and hidden because that was done to an object of their batch.
-    pub(super) shown_with_batch: SparseSlots,
-    pub(super) hidden_with_batch: SparseSlots,
-    pub(super) memberships: SmallVec<[Membership; 2]>,
-    /// The objects that it sees on their own account, not through a link.
-    pub(super) direct: SlotSet,
-    pub(super) ranks: Ranks,
-    /// The objects whose view may have changed for it alone.
-    pub(super) touched: Vec<(Block, Mask)>,
+    id: ClientId,
+    viewpoints: Viewpoints,
+    /// Only the blocks in which `set_visible` has something to say.
+    overrides: FxHashMap<Block, Overrides>,
+    /// The objects whose view may have changed for this client alone. Whatever changes an input of
+    /// [`ObjectRules::decide`] must make the object dirty, here or for all clients.
+    dirty: Vec<(Block, Mask)>,
+    /// Whether it has joined in this tick, which makes every object dirty.
+    is_new: bool,
+    /// The objects that it sees on their own account, and not through a link. Only these are ranked.
+    direct: SlotSet,
+    ranks: Ranks,
+    /// Boxed, so that it takes no room in the cache in a world without links.
+    linked: Box<LinkedView>,
 }
 
 impl Viewer {
-    pub(super) fn new(id: ClientId, index: ClientIndex) -> Self {
+    fn new(id: ClientId) -> Self {
         Self {
             id,
-            index,
-            viewpoints: SmallVec::new(),
-            has_moved: true,
+            viewpoints: Viewpoints::new(),
+            overrides: FxHashMap::default(),
+            dirty: Vec::new(),
             is_new: true,
-            shown: SparseSlots::default(),
-            hidden: SparseSlots::default(),
-            shown_with_batch: SparseSlots::default(),
-            hidden_with_batch: SparseSlots::default(),
-            memberships: SmallVec::new(),
             direct: SlotSet::default(),
             ranks: Ranks::default(),
-            touched: Vec::new(),
+            linked: Box::default(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> ClientId {
+        self.id
+    }
+
+    #[inline]
+    pub(super) fn viewpoints(&self) -> &Viewpoints {
+        &self.viewpoints
+    }
+
+    #[inline]
+    pub(super) fn viewpoints_mut(&mut self) -> &mut Viewpoints {
+        &mut self.viewpoints
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        !self.has_moved && self.touched.is_empty() && !self.ranks.is_stale
+        !self.viewpoints.has_moved() && self.dirty.is_empty() && !self.ranks.is_stale()
     }
 
-    pub(crate) fn set_viewpoints(&mut self, viewpoints: &[Viewpoint]) {
-        if self.viewpoints[..] != *viewpoints {
-            self.viewpoints = viewpoints.into();
-            self.has_moved = true;
+    #[inline]
+    pub(super) fn mark_dirty(&mut self, block: Block, objects: Mask) {
+        self.dirty.push((block, objects));
+    }
+
+    #[inline]
+    pub(super) fn overrides(&self, block: Block) -> Overrides {
+        self.overrides.get(&block).copied().unwrap_or_default()
+    }
+
+    pub(super) fn is_hidden(&self, slot: Slot) -> bool {
+        self.overrides(slot.block()).all_hidden().intersects(slot.mask())
+    }
+
+    /// Changes the overrides of `objects`, which become dirty only if that makes a difference.
+    pub(super) fn edit_overrides(&mut self, block: Block, objects: Mask, edit: impl FnOnce(&mut Overrides, Mask)) {
+        if self.replace_overrides(block, |overrides| edit(overrides, objects)) {
+            self.mark_dirty(block, objects);
         }
     }
 
-    /// Moves the viewpoints that follow objects.
-    pub(super) fn follow(&mut self, space: &Space, store: &Store) {
-        for viewpoint in &mut self.viewpoints {
-            let Some(id) = viewpoint.follows.filter(|id| self.has_moved || space.has_moved(id.slot)) else { continue };
-            if let Some(position) = store.get(id).ok().and_then(|_| space.position(id.slot)) {
-                viewpoint.position = Some(position);
-                self.has_moved = true;
+    fn replace_overrides(&mut self, block: Block, edit: impl FnOnce(&mut Overrides)) -> bool {
+        work::step();
+        let before = self.overrides(block);
+        let mut after = before;
+        edit(&mut after);
+        if after == Overrides::default() {
+            self.overrides.remove(&block);
+        } else {
+            self.overrides.insert(block, after);
+        }
+        after != before
+    }
+
+    /// Forgets destroyed objects, so that the next objects in their slots inherit nothing. The linked view needs no such
+    /// care, because cutting an object's links makes it dirty there.
+    pub(super) fn forget(&mut self, gone: &Marks) {
+        for (block, objects) in gone.iter() {
+            if !self.overrides.is_empty() {
+                self.replace_overrides(block, |overrides| overrides.clear(objects));
+            }
+            let seen = objects & self.direct.in_block(block);
+            if !seen.is_empty() {
+                self.direct.remove(block, seen);
+                self.ranks.forget(block, seen);
             }
         }
     }
 
-    pub(super) fn touch(&mut self, slot: Slot) {
-        self.touched.push((slot.block(), slot.mask()));
-    }
-
-    pub(super) fn force(&mut self, slot: Slot, visible: Option<bool>) {
-        self.shown.set(slot, visible == Some(true));
-        self.hidden.set(slot, visible == Some(false));
-        self.touch(slot);
-    }
-
-    /// Applies the setting of an object's batch. It never undoes the hiding of the object itself.
-    pub(super) fn force_with_batch(&mut self, slot: Slot, visible: Option<bool>) {
-        self.shown_with_batch.set(slot, visible == Some(true));
-        self.hidden_with_batch.set(slot, visible == Some(false));
-        if visible != Some(true) {
-            self.shown.set(slot, false);
-        }
-        self.touch(slot);
-    }
-
-    /// The objects of a block that are hidden by hand, alone or with their batch.
     #[inline]
-    pub(super) fn hidden_in(&self, block: Block) -> Mask {
-        self.hidden.in_block(block) | self.hidden_with_batch.in_block(block)
+    pub(super) fn weight_inputs<'a>(&'a self, space: &'a Space, store: &'a Store) -> WeightInputs<'a> {
+        WeightInputs { client: self.id, viewpoints: &self.viewpoints, owned: store.ownership.of(self.id), space, store }
     }
 
-    pub(super) fn forget(&mut self, block: Block, objects: Mask) {
-        let Self { shown, hidden, shown_with_batch, hidden_with_batch, .. } = self;
-        for set in [shown, hidden, shown_with_batch, hidden_with_batch] {
-            set.remove(block, objects);
+    /// Tells `sink` what has changed in the view.
+    #[inline]
+    pub(super) fn update(
+        &mut self,
+        index: ClientIndex,
+        inputs: &ViewInputs<'_>,
+        verdicts: impl Fn(Block) -> Verdicts,
+        scratch: &mut ViewScratch,
+        sink: &mut impl ViewSink,
+    ) {
+        let &ViewInputs { objects, ranking, link_changes, .. } = inputs;
+        let present = objects.present();
+        let everything = std::mem::take(&mut self.is_new).then(|| present.iter()).into_iter().flatten();
+        for (block, objects) in inputs.dirty.iter().copied().chain(self.dirty.drain(..)).chain(everything) {
+            scratch.dirty.insert_all(block, objects & present.in_block(block));
         }
-        self.direct.remove(block, objects);
-        self.ranks.forget(block, objects);
+        // These include objects that are gone, which the linked view has yet to drop.
+        link_changes.ends.iter().for_each(|(block, ends)| scratch.dirty.insert_all(block, ends));
+        let has_moved = self.viewpoints.take_has_moved();
+        if ranking.has_levels()
+            && (has_moved || inputs.space.has_moves() || !scratch.dirty.is_empty() || ranking.has_new_priorities())
+        {
+            self.ranks.mark_stale();
+        }
+        if scratch.dirty.is_empty() && !self.ranks.is_stale() {
+            return;
+        }
+        self.update_direct(inputs, verdicts, scratch);
+        self.update_ranks(index, inputs, scratch, sink);
+        self.update_linked(inputs, scratch);
+        self.report(index, inputs, &scratch.dirty, sink);
+        scratch.dirty.clear();
+    }
+
+    #[inline]
+    fn update_direct(
+        &mut self,
+        inputs: &ViewInputs<'_>,
+        verdicts: impl Fn(Block) -> Verdicts,
+        scratch: &mut ViewScratch,
+    ) {
+        let (links, owned) = (&inputs.store.links, inputs.store.ownership.of(self.id));
+        scratch.arrivals.clear();
+        for (block, dirty) in scratch.dirty.iter() {
+            work::step();
+            let decision =
+                inputs.objects.decide(block, links, verdicts(block), self.overrides(block), owned.in_block(block));
+            let before = self.direct.in_block(block);
+            debug_assert_eq!(before - dirty, decision.direct - dirty, "a rule changed without making its object dirty");
+            if before != decision.direct {
+                *self.direct.in_block_mut(block) = decision.direct;
+                self.ranks.forget(block, before - decision.direct);
+                scratch.arrivals.push((block, decision.direct - before));
+            }
+            if !links.in_block(block).is_empty() {
+                self.linked.set_barred(block, decision.barred & links.in_block(block));
+            }
+        }
+    }
+
+    #[inline]
+    fn update_ranks(
+        &mut self,
+        index: ClientIndex,
+        inputs: &ViewInputs<'_>,
+        scratch: &mut ViewScratch,
+        sink: &impl ViewSink,
+    ) {
+        let &ViewInputs { store, space, ranking, .. } = inputs;
+        if !ranking.has_levels() {
+            return;
+        }
+        let Self { id, viewpoints, direct, ranks, .. } = self;
+        let weights = WeightInputs { client: *id, viewpoints, owned: store.ownership.of(*id), space, store };
+        if !ranking.place(ranks, &weights, &scratch.arrivals, index) {
+            sink.prefetch();
+            direct.prefetch();
+            ranks.prefetch();
+            ranking.rank(ranks, &weights, direct, &mut scratch.rank, &mut scratch.dirty);
+        }
+    }
+
+    #[inline]
+    fn update_linked(&mut self, inputs: &ViewInputs<'_>, scratch: &mut ViewScratch) {
+        let ViewScratch { dirty, linked, spread, .. } = scratch;
+        let (links, LinkChanges { ends, cut, .. }) = (&inputs.store.links, inputs.link_changes);
+        dirty.iter().for_each(|(block, objects)| linked.insert_all(block, objects & links.in_block(block)));
+        ends.iter().for_each(|(block, ends)| linked.insert_all(block, ends));
+        if linked.is_empty() {
+            return;
+        }
+        self.linked.update_seen(&self.direct, links, cut, linked, spread);
+        if inputs.ranking.has_levels() {
+            let owned = inputs.store.ownership.of(self.id);
+            let ranked = |block| {
+                self.ranks.within(block, owned.in_block(block)).map(|objects| objects & self.direct.in_block(block))
+            };
+            self.linked.update_levels(ranked, links, cut, linked, spread);
+        }
+        linked.iter().for_each(|(block, objects)| dirty.insert_all(block, objects));
+        linked.clear();
+    }
+
+    /// Shows or hides each dirty object.
+    #[inline]
+    fn report(&self, index: ClientIndex, inputs: &ViewInputs<'_>, dirty: &Marks, sink: &mut impl ViewSink) {
+        let (store, owned) = (inputs.store, inputs.store.ownership.of(self.id));
+        for (block, objects) in dirty.iter() {
+            let objects = objects & inputs.objects.present().in_block(block);
+            let (owned, linked) = (owned.in_block(block), objects & store.links.in_block(block));
+            let mut seen = (objects - linked) & self.direct.in_block(block);
+            let mut within = self.ranks.within(block, owned).map(|within| within - linked);
+            if !linked.is_empty() {
+                seen |= linked & self.linked.seen().in_block(block);
+                let through_links = self.linked.within(block);
+                within = [0, 1].map(|level| within[level] | (linked & through_links[level]));
+            }
+            let [near, far] = if inputs.ranking.has_levels() { within.map(|within| within & seen) } else { [seen; 2] };
+            sink.hide(block, objects - seen);
+            for (level, objects) in
+                [(Level::Foreground, near), (Level::Midground, far - near), (Level::Background, seen - far)]
+            {
+                if !objects.is_empty() {
+                    let show = |objects, roles| sink.show(block, objects, View { roles, level }, store);
+                    inputs.audiences.split_by_roles(index, block, objects, owned, show);
+                }
+            }
+        }
     }
 }
 
-/// The clients that have joined.
+/// The clients that have joined, by index and by id.
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
-    pub by_index: Vec<Option<Viewer>>,
+    by_index: Vec<Option<Viewer>>,
     indices: FxHashMap<ClientId, ClientIndex>,
 }
 
 impl Viewers {
-    pub(super) fn insert(&mut self, index: ClientIndex, viewer: Viewer) {
+    pub(super) fn insert(&mut self, index: ClientIndex, id: ClientId) {
         self.by_index.resize_with(self.by_index.len().max(index.0 + 1), || None);
-        self.indices.insert(viewer.id, index);
-        self.by_index[index.0] = Some(viewer);
+        debug_assert!(self.by_index[index.0].is_none(), "an index is reused only after its client is removed");
+        self.indices.insert(id, index);
+        self.by_index[index.0] = Some(Viewer::new(id));
     }
 
-    pub(super) fn remove(&mut self, index: ClientIndex) -> Option<Viewer> {
-        self.by_index.get_mut(index.0)?.take().inspect(|viewer| {
-            self.indices.remove(&viewer.id);
-        })
+    pub(super) fn remove(&mut self, index: ClientIndex) -> Option<ClientId> {
+        let id = self.by_index.get_mut(index.0)?.take()?.id;
+        self.indices.remove(&id);
+        Some(id)
     }
 
     pub(super) fn index_of(&self, client: ClientId) -> Option<ClientIndex> {
         self.indices.get(&client).copied()
     }
 
+    #[inline]
     pub(super) fn at(&self, index: ClientIndex) -> Option<&Viewer> {
         self.by_index.get(index.0)?.as_ref()
     }
 
-    pub(super) fn at_mut(&mut self, index: ClientIndex) -> Option<&mut Viewer> {
-        self.by_index.get_mut(index.0)?.as_mut()
+    pub(super) fn get_mut(&mut self, client: ClientId) -> Option<(ClientIndex, &mut Viewer)> {
+        let index = self.index_of(client)?;
+        Some((index, self.by_index[index.0].as_mut()?))
+    }
+
+    pub(super) fn as_mut_slice(&mut self) -> &mut [Option<Viewer>] {
+        &mut self.by_index
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (ClientIndex, &Viewer)> {

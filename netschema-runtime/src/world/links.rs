@@ -44,6 +44,8 @@ pub(crate) struct Link {
 pub(crate) struct LinkChanges {
     /// Both ends of every link that was made or cut.
     pub ends: Marks,
+    /// Only their lower ends, which are the objects whose own links have changed.
+    pub lower_ends: Marks,
     pub cut: Vec<Link>,
 }
 
@@ -152,6 +154,7 @@ impl Links {
     /// Moves the changes into `changes`, whose memory then records the next ones.
     pub(crate) fn take_changes(&mut self, changes: &mut LinkChanges) {
         changes.ends.clear();
+        changes.lower_ends.clear();
         changes.cut.clear();
         std::mem::swap(&mut self.changes, changes);
     }
@@ -167,6 +170,7 @@ impl Links {
         self.nodes[lower.index()].up[relation as usize] = Some(upper);
         self.lower_ends[relation as usize].set(lower, true);
         self.refile(link, None, Some(self.height(lower)));
+        self.changes.lower_ends.insert(lower);
         for end in [lower, upper] {
             self.changes.ends.insert(end);
             self.linked.set(end, true);
@@ -182,6 +186,7 @@ impl Links {
         self.lower_ends[relation as usize].set(lower, false);
         self.refile(link, Some(self.height(lower)), None);
         self.changes.cut.push(link);
+        self.changes.lower_ends.insert(lower);
         for end in [lower, upper] {
             self.changes.ends.insert(end);
             self.linked.set(end, self.below(end).is_some() || self.ups(end).next().is_some());

@@ -15,13 +15,14 @@ pub(crate) struct Ownership {
     by_client: FxHashMap<ClientId, SparseSlots>,
     /// Always empty. It is lent out for the clients that own nothing.
     nothing: SparseSlots,
-    /// Each client that has gained or lost an object since the list was last [cleared](Self::clear_transfers), with that object.
+    /// Each client that has gained or lost an object since the list was [drained](Self::drain_transfers), with that object.
     transfers: Vec<(ClientId, Slot)>,
     /// The objects in that list.
     transferred: Marks,
 }
 
 impl Ownership {
+    #[inline]
     pub(crate) fn of(&self, client: ClientId) -> &SparseSlots {
         self.by_client.get(&client).unwrap_or(&self.nothing)
     }
@@ -43,16 +44,16 @@ impl Ownership {
         }
     }
 
-    pub(crate) fn transfers(&self) -> &[(ClientId, Slot)] {
-        &self.transfers
+    pub(crate) fn has_transfers(&self) -> bool {
+        !self.transfers.is_empty()
     }
 
     pub(crate) fn has_changed_hands(&self, slot: Slot) -> bool {
         self.transferred.contains(slot)
     }
 
-    pub(crate) fn clear_transfers(&mut self) {
-        self.transfers.clear();
+    pub(crate) fn drain_transfers(&mut self) -> impl Iterator<Item = (ClientId, Slot)> {
         self.transferred.clear();
+        self.transfers.drain(..)
     }
 }

@@ -133,8 +133,6 @@ impl<P: Protocol> Server<P> {
     /// For the client of an edge, ask the edge's server.
     pub fn explain(&self, client: ClientId, id: NetId) -> Result<Visibility, Error> {
         let (index, core) = (self.core.clients.index_of(client).ok_or(Error::NoSuchClient(client))?, &self.core);
-        core.interest
-            .explain(index, self.slot(id)?, &core.store, &core.schedule.ranking)
-            .ok_or(Error::NoSuchClient(client))
+        core.interest.explain(index, self.slot(id)?, &core.store).ok_or(Error::NoSuchClient(client))
     }
 }

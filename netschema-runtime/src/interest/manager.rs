@@ -1,0 +1,347 @@
+//! The interest manager, which holds all rules and all views, and is the only part of this module that the server calls.
+//!
+//! During a tick the game's changes are only recorded. At the tick's end the server calls, in this order:
+//! [`inherit_from_leaders`](Interest::inherit_from_leaders), [`run_handlers`](Interest::run_handlers),
+//! [`with_viewers`](Interest::with_viewers) and, once the tick has been sent, [`finish_tick`](Interest::finish_tick).
+
+use netschema_layout::Relevance;
+
+use super::audience::Audiences;
+use super::explain::{Visibility, explain};
+use super::handler::{InterestHandler, Scene};
+#[cfg(feature = "edges")]
+use super::handlers::HandlerSpec;
+use super::handlers::{HandlerSetting, Handlers, Merge, SettingTarget};
+use super::inherit::{Inherited, inherit, with_leaders};
+use super::level::Ranking;
+use super::region::Region;
+use super::rules::ObjectRules;
+use super::sink::ViewSink;
+use super::space::Space;
+use super::viewer::{ViewInputs, ViewScratch, Viewer, Viewers};
+use super::viewpoint::Viewpoint;
+use crate::base::ids::{ClientIndex, Slot};
+use crate::base::mask::{Block, Marks, Mask, SlotSet};
+use crate::value::view::Roles;
+use crate::world::links::{LinkChanges, Links, Relation};
+use crate::world::store::Store;
+use crate::{ClientId, Error, NetId};
+
+#[derive(Default)]
+pub(crate) struct Interest {
+    objects: ObjectRules,
+    space: Space,
+    audiences: Audiences,
+    handlers: Handlers,
+    viewers: Viewers,
+    /// The objects whose view may have changed for any client in this tick.
+    dirty: Marks,
+    /// The objects that were spawned in this tick. All of them are dirty.
+    spawned: SlotSet,
+    /// The objects that were spawned, shown, hidden or given a relevance in this tick.
+    with_new_rules: Marks,
+    /// The clients that left in this tick.
+    departed: Vec<ClientId>,
+    /// The dirty objects that every client has to look at. `run_handlers` fills this and the next for the views.
+    dirty_for_all: Vec<(Block, Mask)>,
+    link_changes: LinkChanges,
+    /// Empty outside `finish_tick`.
+    gone: Marks,
+}
+
+impl Interest {
+    pub(crate) fn add_object(&mut self, id: NetId, store: &Store) {
+        let Ok(object) = store.get(id) else { return };
+        let kind = object.newest().shape.archetype.kind;
+        self.objects.set_present(id.slot, true);
+        self.spawned.set(id.slot, true);
+        self.set_relevance(id.slot, kind.map_or(Relevance::Interest, |kind| store.tables.kind(kind).relevance));
+    }
+
+    /// Whether an object is alive, or was destroyed in this tick.
+    #[cfg(feature = "edges")]
+    pub(crate) fn is_present(&self, slot: Slot) -> bool {
+        self.objects.present().contains(slot)
+    }
+
+    pub(crate) fn set_relevance(&mut self, slot: Slot, relevance: Relevance) {
+        self.objects.set_relevance(slot, relevance);
+        self.dirty.insert(slot);
+        self.with_new_rules.insert(slot);
+    }
+
+    /// Overrides an object's `position` field, or with `None`, goes back to the field.
+    pub(crate) fn set_position(&mut self, slot: Slot, position: Option<[f32; 3]>) {
+        self.space.set_position(slot, position);
+    }
+
+    pub(crate) fn is_placed_by_hand(&self, slot: Slot) -> bool {
+        self.space.is_placed_by_hand(slot)
+    }
+
+    /// Notes that an object has had a position, so that without one it is near no client.
+    pub(crate) fn mark_placed(&mut self, slot: Slot) {
+        self.space.mark_placed(slot);
+    }
+
+    pub(crate) fn set_extent(&mut self, slot: Slot, extent: Region) {
+        self.space.set_extent(slot, extent);
+    }
+
+    pub(crate) fn set_audience(&mut self, slot: Slot, audience: usize, group: Option<u32>) {
+        self.audiences.set_object(slot, audience, group);
+        self.dirty.insert(slot);
+    }
+
+    pub(crate) fn add_client(&mut self, index: ClientIndex, client: ClientId) {
+        self.viewers.insert(index, client);
+    }
+
+    pub(crate) fn remove_client(&mut self, index: ClientIndex) {
+        self.departed.extend(self.viewers.remove(index));
+        self.audiences.remove_client(index);
+        self.handlers.forget_client(index);
+    }
+
+    #[inline]
+    pub(crate) fn viewer(&self, index: ClientIndex) -> Option<&Viewer> {
+        self.viewers.at(index)
+    }
+
+    pub(crate) fn set_viewpoints(&mut self, client: ClientId, viewpoints: &[Viewpoint]) -> Result<(), Error> {
+        let (_, viewer) = self.viewers.get_mut(client).ok_or(Error::NoSuchClient(client))?;
+        viewer.viewpoints_mut().set(viewpoints);
+        Ok(())
+    }
+
+    /// Shows or hides an object and its batch for one client, or with `None`, leaves them to the handlers again.
+    pub(crate) fn set_visible(
+        &mut self,
+        client: ClientId,
+        slot: Slot,
+        visible: Option<bool>,
+        store: &Store,
+    ) -> Result<(), Error> {
+        let (_, viewer) = self.viewers.get_mut(client).ok_or(Error::NoSuchClient(client))?;
+        let leader = store.links.batch_leader(slot).unwrap_or(slot);
+        for (block, batch) in
+            store.links.down_by_block(leader, Relation::Batch).chain([(leader.block(), leader.mask())])
+        {
+            viewer.edit_overrides(block, batch, |overrides, batch| overrides.set_with_batch(batch, visible));
+        }
+        viewer.edit_overrides(slot.block(), slot.mask(), |overrides, object| overrides.set(object, visible));
+        self.with_new_rules.insert(leader);
+        Ok(())
+    }
+
+    pub(crate) fn set_client_audience(
+        &mut self,
+        client: ClientId,
+        audience: usize,
+        groups: &[u32],
+    ) -> Result<(), Error> {
+        let (index, viewer) = self.viewers.get_mut(client).ok_or(Error::NoSuchClient(client))?;
+        self.audiences.set_client(index, audience, groups, |block, objects| viewer.mark_dirty(block, objects));
+        Ok(())
+    }
+
+    /// Whether a client shares a group with an object in one of the named audiences among `roles`.
+    pub(crate) fn is_in_audience(&self, index: ClientIndex, slot: Slot, roles: Roles) -> bool {
+        self.audiences.includes(index, slot, roles)
+    }
+
+    /// The group of `audience` that an object is in.
+    pub(crate) fn group_of(&self, slot: Slot, audience: usize) -> Option<u32> {
+        self.audiences.group_of(slot, audience)
+    }
+
+    /// The clients that are in one group of `audience`.
+    pub(crate) fn clients_in(&self, audience: usize, group: u32) -> Vec<ClientId> {
+        self.audiences.clients_in(audience, group).filter_map(|index| self.viewers.at(index)).map(Viewer::id).collect()
+    }
+
+    pub(crate) fn add_handler<H: InterestHandler>(&mut self, handler: H, merge: Merge, store: &Store) {
+        self.handlers.add(handler, merge);
+        self.replay_moves(store);
+    }
+
+    /// Reports every object and every client as moved, which is how a new handler learns of them.
+    fn replay_moves(&mut self, store: &Store) {
+        self.space.replay(store);
+        self.viewers.iter_mut().for_each(|(_, viewer)| viewer.viewpoints_mut().mark_moved());
+    }
+
+    pub(crate) fn handler_mut<H: InterestHandler>(&mut self) -> Option<&mut H> {
+        self.handlers.get_mut()
+    }
+
+    pub(crate) fn apply_setting(&mut self, target: SettingTarget, setting: &HandlerSetting) {
+        self.handlers.apply_setting(target, setting);
+    }
+
+    /// On an edge, adds a built-in handler like one of the origin's.
+    #[cfg(feature = "edges")]
+    pub(crate) fn add_built_in(&mut self, spec: HandlerSpec, merge: Merge, store: &Store) {
+        self.handlers.add_built_in(spec, merge);
+        self.replay_moves(store);
+    }
+
+    /// Describes the handlers from the `first` on, for an origin's edges.
+    #[cfg(feature = "edges")]
+    pub(crate) fn handler_specs(&mut self, first: usize) -> Vec<(HandlerSpec, Merge)> {
+        self.handlers.specs(first)
+    }
+
+    /// What the game has told the built-in handlers in this tick, for an origin's edges.
+    #[cfg(feature = "edges")]
+    pub(crate) fn changed_settings(&mut self) -> Vec<(SettingTarget, HandlerSetting)> {
+        self.handlers.changed_settings()
+    }
+
+    /// Whether an object is new in this tick, or it or one of its leaders was shown, hidden, or given another relevance,
+    /// other rooms or another mask. Calls use this to tell the rules before them from the rules after them.
+    pub(crate) fn has_new_rules(&mut self, id: NetId, store: &Store) -> bool {
+        if self.with_new_rules.is_empty() && !self.handlers.is_touched() {
+            return false;
+        }
+        let mut objects = with_leaders(id.slot, &store.links).into_iter().filter_map(|slot| store.at(slot));
+        objects
+            .any(|object| self.with_new_rules.contains(object.id.slot) || self.handlers.has_changed_object(object.id))
+    }
+
+    /// Whether an object [has new rules](Self::has_new_rules), or another owner, link or group of an audience.
+    pub(crate) fn has_changed_anything_for(&mut self, id: NetId, store: &Store) -> bool {
+        self.dirty.contains(id.slot)
+            || store.links.changes().lower_ends.contains(id.slot)
+            || store.ownership.has_changed_hands(id.slot)
+            || self.has_new_rules(id, store)
+    }
+
+    /// The clients that were given other rooms or another mask in this tick.
+    pub(crate) fn clients_with_new_rules(&mut self) -> Vec<ClientId> {
+        self.handlers.changed_clients()
+    }
+
+    /// Passes on the rules of the batch leaders that were destroyed in this tick. Returns those that the server must
+    /// apply, because its edges have to hear of them too.
+    pub(crate) fn inherit_from_leaders(&mut self, store: &Store) -> Vec<(NetId, Inherited)> {
+        let mut rules = Vec::new();
+        for leader in store.despawned() {
+            let members = store.links.down(leader.slot, Relation::Batch).filter_map(|slot| store.living(slot));
+            let members: Vec<NetId> = members.map(|member| member.id).collect();
+            if !members.is_empty() {
+                members.iter().for_each(|member| self.dirty.insert(member.slot));
+                let Self { objects, space, handlers, viewers, .. } = self;
+                rules.extend(inherit(leader.slot, &members, store, objects, space, handlers, viewers));
+            }
+        }
+        rules
+    }
+
+    /// Brings positions, viewpoints and the handlers' results up to date, and takes the store's changes of links and
+    /// owners. What changes in the store after this belongs to the next tick's views.
+    pub(crate) fn run_handlers(&mut self, store: &mut Store) {
+        store.links.take_changes(&mut self.link_changes);
+        // An owner makes a difference only to itself, so no other client has to look at the object.
+        for (client, slot) in store.ownership.drain_transfers() {
+            if let Some((_, viewer)) = self.viewers.get_mut(client) {
+                viewer.mark_dirty(slot.block(), slot.mask());
+            }
+        }
+
+        let needs_positions =
+            !self.handlers.is_empty() || self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints().is_empty());
+        self.space.refresh(store, self.objects.present(), needs_positions);
+        self.viewers.iter_mut().for_each(|(_, viewer)| viewer.viewpoints_mut().follow(&self.space, store));
+        let scene = Scene::new(store, &self.space, &self.viewers, self.objects.present(), &self.departed);
+        self.handlers.run(&scene, &mut self.dirty);
+        self.handlers.mark_changed_matches(&mut self.viewers);
+
+        for (block, objects) in self.dirty.iter() {
+            // A new object that a handler has claimed is seen only by the clients that match it, own it or are shown it,
+            // and it is dirty for each of those already. So a spawn costs the other clients nothing here.
+            let spawned = std::mem::take(self.spawned.in_block_mut(block));
+            let objects = objects - ((spawned & self.handlers.claimed(block)) - self.objects.always().in_block(block));
+            self.dirty_for_all.extend((!objects.is_empty()).then_some((block, objects)));
+        }
+    }
+
+    /// Lends out the viewers, by client index, so that each can [update its view](Self::update_view) on any thread.
+    /// Then forgets this tick's changes.
+    pub(crate) fn with_viewers(&mut self, update: impl FnOnce(&Self, &mut [Option<Viewer>])) {
+        let mut viewers = std::mem::take(&mut self.viewers);
+        update(self, viewers.as_mut_slice());
+        self.viewers = viewers;
+        self.dirty.clear();
+        self.dirty_for_all.clear();
+        self.with_new_rules.clear();
+        self.space.clear_moves();
+        self.departed.clear();
+    }
+
+    /// Tells `sink` what has changed in a client's view. It must be called for every viewer in every tick, since a
+    /// tick's changes are not kept.
+    #[inline]
+    pub(crate) fn update_view(
+        &self,
+        index: ClientIndex,
+        viewer: &mut Viewer,
+        store: &Store,
+        ranking: &Ranking,
+        scratch: &mut ViewScratch,
+        sink: &mut impl ViewSink,
+    ) {
+        let Self { objects, audiences, space, dirty_for_all: dirty, link_changes, .. } = self;
+        let inputs = ViewInputs { store, objects, audiences, space, ranking, dirty, link_changes };
+        viewer.update(index, &inputs, |block| self.handlers.verdicts(index, block), scratch, sink);
+    }
+
+    /// A function that gives each object's weight for one client. A follower has the weight of its topmost leader.
+    pub(crate) fn weights<'a>(
+        &'a self,
+        viewer: &'a Viewer,
+        store: &'a Store,
+        ranking: &'a Ranking,
+    ) -> impl Fn(Slot) -> f32 {
+        let inputs = viewer.weight_inputs(&self.space, store);
+        move |slot| ranking.weigh(&inputs, top_leader(slot, &store.links))
+    }
+
+    /// Forgets the objects that were destroyed in the tick that has just been sent.
+    pub(crate) fn finish_tick(&mut self, store: &Store) {
+        if store.despawned().is_empty() {
+            return;
+        }
+        for &NetId { slot, .. } in store.despawned() {
+            self.audiences.remove_object(slot);
+            self.space.remove(slot);
+            self.objects.set_present(slot, false);
+            self.gone.insert(slot);
+        }
+        self.viewers.iter_mut().for_each(|(_, viewer)| viewer.forget(&self.gone));
+        self.handlers.forget_objects(&self.gone);
+        self.gone.clear();
+    }
+
+    /// Whether another tick would change no view.
+    pub(crate) fn is_settled(&self, store: &Store) -> bool {
+        !self.handlers.is_touched()
+            && !self.space.has_moves()
+            && !store.ownership.has_transfers()
+            && store.links.changes().ends.is_empty()
+            && self.dirty.is_empty()
+            && self.viewers.iter().all(|(_, viewer)| viewer.is_settled())
+    }
+
+    pub(crate) fn explain(&self, index: ClientIndex, slot: Slot, store: &Store) -> Option<Visibility> {
+        Some(explain(index, self.viewers.at(index)?, slot, store, &self.objects, &self.handlers))
+    }
+}
+
+#[inline]
+fn top_leader(mut slot: Slot, links: &Links) -> Slot {
+    while let Some(leader) = links.up(slot, Relation::Batch).or(links.up(slot, Relation::Parent)) {
+        slot = leader;
+    }
+    slot
+}
