@@ -178,11 +178,6 @@ pub(super) enum Event {
 
 pub(super) type Events = EventQueue<Event>;
 
-/// A callback that turns a replica's changes into events.
-pub(super) fn report_changes(events: &mut Events) -> impl FnMut(NetId, Tick, Change) {
-    |id, tick, change| events.push(Event::Object(id, tick, change))
-}
-
 impl<P: Protocol> ClientEvent<P> {
     pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Self {
         let ended = |reason| Self::Despawned { id, reason, tick };

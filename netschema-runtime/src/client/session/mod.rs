@@ -13,7 +13,7 @@ pub(super) use membership::Membership;
 use writes::OwnerWrites;
 
 use super::ClientConfig;
-use super::event::{Event, Events, report_changes};
+use super::event::{Event, Events};
 use super::time::Timing;
 use crate::Tick;
 use crate::base::bits::{BitReader, Malformed};
@@ -152,9 +152,11 @@ impl Session {
         while let Some(frame) = packet.next_frame(busy)? {
             let input = &mut packet.input;
             match (frame, self.membership) {
-                (Frame::Run, Some(membership)) => {
-                    replica.read_run(input, membership.tick_of(packet.send_tick), &mut report_changes(events))?
-                }
+                (Frame::Run, Some(membership)) => replica.read_run(
+                    input,
+                    membership.tick_of(packet.send_tick),
+                    &mut self.writes.watch_changes(events),
+                )?,
                 (Frame::Token, Some(_)) => replica.tokens.read(input)?,
                 (Frame::Call, Some(_)) => self.calls.read(input, &replica.tables, now)?,
                 (Frame::Fragment, membership) => {
@@ -187,7 +189,7 @@ impl Session {
         }
         replica.revisions.clear();
         self.calls.release(replica, events, now);
-        replica.apply_ends(&mut report_changes(events));
+        replica.apply_ends(&mut self.writes.watch_changes(events));
         Ok(())
     }
 
@@ -201,7 +203,7 @@ impl Session {
     ) -> Result<(), Malformed> {
         match (stream, self.membership) {
             (StreamId::Handshake, _) => self.on_handshake(Message::parse(bytes)?, &replica.tables, events),
-            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut report_changes(events)),
+            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut self.writes.watch_changes(events)),
             (StreamId::Call, Some(_)) => self.calls.read(&mut BitReader::new(bytes), &replica.tables, now),
             (_, None) => Err(UNEXPECTED),
         }

@@ -7,14 +7,14 @@ use crate::client::event::{Event, Events};
 use crate::protocol::notify::FieldChange;
 use crate::protocol::tables::StateTable;
 use crate::replicate::owner_write::{Write, WriteSender};
-use crate::replicate::state::{Replica, ReplicaObject, Revision};
+use crate::replicate::state::{Change, Replica, ReplicaObject, Revision};
 use crate::value::codec::QuantizeBuffer;
 use crate::value::form::{Group, RowFormat};
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::View;
 use crate::world::store::{Version, WriteEpoch};
-use crate::{ClientId, Error, NetId, StateId};
+use crate::{ClientId, Error, NetId, StateId, Tick};
 
 /// The values that the game has written, which it reads in place of the server's until they are overruled.
 #[derive(Debug, Default)]
@@ -117,10 +117,19 @@ impl OwnerWrites {
         Ok(())
     }
 
+    /// Returns a function that raises the event for a change to an object. Any such change may end a write epoch.
+    pub(super) fn watch_changes(&mut self, events: &mut Events) -> impl FnMut(NetId, Tick, Change) {
+        |id, tick, change| {
+            self.sender.check_later(id);
+            events.push(Event::Object(id, tick, change));
+        }
+    }
+
     /// Reconciles the writes of the client `me` with an update of an object, and raises the update's `Corrected` and
     /// `Notify` events. The two go together, because a notification's old value is the write that was overruled.
     pub(super) fn on_revision(&mut self, revision: &Revision, me: ClientId, replica: &Replica, events: &mut Events) {
         let (&Revision { id, ticks, views }, tables) = (revision, &*replica.tables);
+        self.sender.check_later(id);
         let Some(resident) = replica.in_view(id) else { return };
         let [Some(old), Some(new)] = ticks.map(|tick| resident.object.as_of(tick)) else { return };
         for state in new.shape.members.iter().map(|member| member.state) {

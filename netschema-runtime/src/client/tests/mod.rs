@@ -2,3 +2,4 @@
 
 mod invalid_writes;
 mod version_limits;
+mod write_cost;

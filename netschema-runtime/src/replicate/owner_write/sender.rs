@@ -63,6 +63,8 @@ struct ObjectWrites {
     /// Whether its record was too large for a packet when last encoded. It is then not encoded again until the outbox
     /// has room.
     is_oversize: bool,
+    /// Whether it is in [`WriteSender::to_check`].
+    needs_check: bool,
 }
 
 impl ObjectWrites {
@@ -134,6 +136,9 @@ pub(crate) struct WriteSender {
     objects: FxHashMap<NetId, ObjectWrites>,
     /// The objects with something to send, longest waiting first, so that none starves under a budget.
     due: VecDeque<NetId>,
+    /// The objects that may have void writes, or nothing left to keep. `objects` has everything that the client has
+    /// written and still owns, so no tick walks it.
+    to_check: Vec<NetId>,
     in_packets: VecDeque<SentRecord<PacketNumber>>,
     in_messages: Vec<SentRecord<MessageId>>,
     scratch: [BitWriter; 2],
@@ -141,7 +146,7 @@ pub(crate) struct WriteSender {
 
 impl WriteSender {
     pub(crate) fn is_idle(&self) -> bool {
-        self.objects.values().all(ObjectWrites::is_idle)
+        self.due.is_empty() && self.in_packets.is_empty() && self.in_messages.is_empty()
     }
 
     /// Whether there is anything to [`write`](Self::write).
@@ -176,11 +181,27 @@ impl WriteSender {
         }
     }
 
+    /// Has the next [`remove_void`](Self::remove_void) look at an object. It must be called whenever one of the object's
+    /// write epochs may have changed or ended.
+    pub(crate) fn check_later(&mut self, id: NetId) {
+        if let Some(object) = self.objects.get_mut(&id).filter(|object| !object.needs_check) {
+            object.needs_check = true;
+            self.to_check.push(id);
+        }
+    }
+
     /// Forgets the writes whose epoch is not the current one, as `write_epoch_of` gives it.
     pub(crate) fn remove_void(&mut self, write_epoch_of: impl Fn(NetId, StateId) -> Option<WriteEpoch>) {
-        self.objects.retain(|&id, object| {
+        self.to_check.retain(|&id| {
+            let Some(object) = self.objects.get_mut(&id) else { return false };
             object.states.retain(|written| write_epoch_of(id, written.state) == Some(written.write_epoch));
-            !(object.states.is_empty() && object.is_idle())
+            // An object without writes is kept until its last record is acknowledged, and is looked at again until then.
+            let needs_check = object.states.is_empty() && !object.is_idle();
+            object.needs_check = needs_check;
+            if object.states.is_empty() && !needs_check {
+                self.objects.remove(&id);
+            }
+            needs_check
         });
     }
 
