@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::outcomes::Reporter;
 use super::queue::CallQueue;
 use super::recipient::{self, Decision};
+use super::viewers::TargetViewers;
 use crate::ClientId;
 use crate::protocol::rpc::{CallLoad, Failure};
 use crate::replicate::rpc::{Load, deadline};
@@ -29,6 +30,16 @@ struct PendingCall {
     later_viewers: Vec<ClientId>,
 }
 
+impl PendingCall {
+    /// Whether the call goes to whoever sees its target, and is simply skipped for everyone else.
+    fn is_for_viewers(&self, store: &Store) -> bool {
+        let (call, routing) = (&self.routed.call, &self.routed.call.routing(&store.tables));
+        self.members.is_none()
+            && call.sole_recipient(routing).is_none()
+            && recipient::decide(call, routing, false, store) == Decision::Skip
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Delivery {
     pending: Vec<PendingCall>,
@@ -36,6 +47,7 @@ pub(crate) struct Delivery {
     reserved: FxHashMap<ClientId, Load>,
     /// Has no empty queue between ticks. It is ordered so that failures are reported in a repeatable order.
     queues: BTreeMap<ClientId, CallQueue>,
+    viewers: TargetViewers,
 }
 
 impl Delivery {
@@ -149,7 +161,11 @@ impl Delivery {
             queue.advance(client, store, reporter, now);
             queue.len() > 0
         });
-        for PendingCall { routed, members, later_viewers, .. } in self.pending.drain(..) {
+        let for_viewers = self.pending.iter().filter(|pending| pending.is_for_viewers(store));
+        self.viewers.find(for_viewers.map(|pending| pending.routed.call.info.target.slot), clients);
+        for pending in self.pending.drain(..) {
+            let is_for_viewers = pending.is_for_viewers(store);
+            let PendingCall { routed, members, later_viewers, .. } = pending;
             let (call, routing) = (&routed.call, routed.call.routing(&store.tables));
             let expires = expiry(&routing, default_expiry, now);
             let mut copy = None;
@@ -172,6 +188,8 @@ impl Delivery {
                     reporter.fail(&routed, client.id, Failure::QueueFull);
                 }
             };
+            // A client has already run its own `to = all` call.
+            let left_out = if routing.to == Recipients::All { call.info.back.origin } else { call.to };
             if let Some(id) = call.sole_recipient(&routing) {
                 match clients.get_mut(id).filter(|client| client.has_joined()) {
                     Some(client) => offer(client, reporter),
@@ -181,9 +199,17 @@ impl Delivery {
                 for id in members {
                     clients.get_mut(id).into_iter().for_each(|client| offer(client, reporter));
                 }
+            } else if is_for_viewers {
+                let is_one_left_out = clients.get(left_out).is_some_and(ConnectedClient::has_joined);
+                let mut not_offered = self.viewers.joined_clients() - u64::from(is_one_left_out);
+                for index in self.viewers.of(call.info.target.slot) {
+                    if let Some(client) = clients.at_mut(index).filter(|client| client.id != left_out) {
+                        offer(client, reporter);
+                        not_offered -= 1;
+                    }
+                }
+                reporter.count_skipped(not_offered);
             } else {
-                // A client has already run its own `to = all` call.
-                let left_out = if routing.to == Recipients::All { call.info.back.origin } else { call.to };
                 let recipients = clients.iter_mut().filter(|(_, client)| client.has_joined() && client.id != left_out);
                 recipients.for_each(|(_, client)| offer(client, reporter));
             }

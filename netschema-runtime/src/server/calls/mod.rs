@@ -15,6 +15,7 @@ mod queue;
 mod rate;
 mod recipient;
 mod router;
+mod viewers;
 
 pub(super) use checks::{recheck, start_grace_tracking};
 pub(super) use incoming::Handling;

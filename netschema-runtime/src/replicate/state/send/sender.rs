@@ -96,6 +96,11 @@ impl StateSender {
         self.acks.group_of(slot).map(|group| group.key().view).or_else(|| self.acks.state_of(slot).view())
     }
 
+    /// The objects of a block for which [`view_of`](Self::view_of) may give a view. It gives none for any other.
+    pub(crate) fn known_in(&self, block: Block) -> Mask {
+        self.acks.known(block)
+    }
+
     /// The objects of a block that are in view at `level`.
     #[cfg(feature = "edges")]
     pub(crate) fn at_level(&self, block: Block, level: crate::Level) -> Mask {
