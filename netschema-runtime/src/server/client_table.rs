@@ -111,6 +111,7 @@ impl ClientTable {
     }
 
     pub(super) fn insert(&mut self, client: ConnectedClient) {
+        debug_assert!(!self.is_id_in_use(client.id));
         let index = ClientIndex(self.connected.vacant_key());
         self.by_id.insert(client.id, index);
         self.by_peer.insert(client.peer, index);

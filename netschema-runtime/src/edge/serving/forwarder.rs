@@ -124,9 +124,10 @@ impl Forwarder {
 }
 
 impl ClusterRole for Forwarder {
-    fn next_client_id(&mut self, _: &mut ClientTable) -> Option<ClientId> {
+    fn next_client_id(&mut self, clients: &mut ClientTable) -> Option<ClientId> {
         self.ids.retain(|ids| !ids.is_empty());
-        self.ids.front_mut()?.next().map(ClientId)
+        // Only a faulty origin grants an id that is in use, but the client table must not hold one twice.
+        self.ids.front_mut()?.map(ClientId).find(|&id| id != ClientId::NONE && !clients.is_id_in_use(id))
     }
 
     fn is_authoritative(&self) -> bool {
@@ -179,5 +180,19 @@ impl ClusterRole for Forwarder {
         routed.call.args = Bytes::default();
         self.report(EdgeReport::CallFailed(routed, recipient, failure));
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_granted_id_that_is_in_use_is_not_given_out() {
+        let (mut forwarder, mut clients) = (Forwarder::default(), ClientTable::default());
+        clients.insert_on_edge(ClientId(2));
+        forwarder.grant_ids(0..4);
+        let ids: Vec<_> = std::iter::from_fn(|| forwarder.next_client_id(&mut clients)).collect();
+        assert_eq!(ids, [ClientId(1), ClientId(3)]);
     }
 }
