@@ -37,7 +37,8 @@ pub trait Bus: Send + 'static {
     fn receive(&mut self) -> Option<Vec<u8>>;
 
     /// The next fault that an operator has to fix, such as a refused permission, in words that say how. It is raised as
-    /// [`ServerEvent::BusError`](crate::ServerEvent::BusError) or [`EdgeEvent::BusError`](crate::mirror::EdgeEvent::BusError).
+    /// [`ServerEvent::BusError`](crate::ServerEvent::BusError) or
+    /// [`EdgeEvent::BusError`](crate::mirror::EdgeEvent::BusError).
     fn poll_error(&mut self) -> Option<String> {
         None
     }

@@ -32,8 +32,8 @@ impl MirrorConfig {
         Self { timeout, ..self }
     }
 
-    /// How much may wait to be acknowledged each way, besides a snapshot, and how much of the state stream the origin keeps
-    /// to repair gaps. Default: 64 MiB.
+    /// How much may wait to be acknowledged each way, besides a snapshot, and how much of the state stream the origin
+    /// keeps to repair gaps. Default: 64 MiB.
     pub fn max_backlog_bytes(self, bytes: usize) -> Self {
         Self { max_backlog_bytes: bytes, ..self }
     }

@@ -26,7 +26,8 @@ pub fn skip_bytes<P>(origin: &mut Server<P>, edge: &mut Edge<P>, bytes: u64) {
     }
 }
 
-/// Splits a message into an empty envelope and its contents: the frame of a fragment, or the whole records of a segment.
+/// Splits a message into an empty envelope and its contents: the frame of a fragment, or the whole records of a
+/// segment.
 pub fn open(message: &[u8]) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
     let (mut message, mut contents) = (decode(message).ok()?, Vec::new());
     match &mut message {

@@ -1,7 +1,7 @@
 //! One client's step of a tick, from applying its acknowledgements to filling its packets.
 //!
-//! All of that is done in one go, while the client's records are in the cache. A step reads a store that does not change,
-//! and touches nothing that belongs to another client, so steps can run in parallel.
+//! All of that is done in one go, while the client's records are in the cache. A step reads a store that does not
+//! change, and touches nothing that belongs to another client, so steps can run in parallel.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;

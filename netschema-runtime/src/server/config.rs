@@ -73,7 +73,8 @@ impl ServerConfig {
         Self { tick_rate: ticks_per_second.clamp(1, MAX_TICK_RATE), ..self }
     }
 
-    /// How many clients may be joined at once. Any more are told [`Full`](crate::DisconnectReason::Full). Default: 1,024.
+    /// How many clients may be joined at once. Any more are told [`Full`](crate::DisconnectReason::Full). Default:
+    /// 1,024.
     pub fn max_clients(self, max_clients: usize) -> Self {
         Self { max_clients, ..self }
     }
@@ -95,21 +96,22 @@ impl ServerConfig {
         Self { timeout, ..self }
     }
 
-    /// Whether clients may send nothing but their login and their inputs. A call or a write then fails on the client, and
-    /// a client that sends one anyway is disconnected. Default: they may send what the protocol allows.
+    /// Whether clients may send nothing but their login and their inputs. A call or a write then fails on the client,
+    /// and a client that sends one anyway is disconnected. Default: they may send what the protocol allows.
     pub fn inputs_only(self, inputs_only: bool) -> Self {
         Self { inputs_only, ..self }
     }
 
-    /// How far back a client's view time may be for [`Server::rewind`](crate::Server::rewind), up to 1,000 ticks. It should
-    /// cover a round trip, two of the client's frames and six ticks. Every moving object keeps a version for each tick of
-    /// the window. Default: one second, but a large world keeps that much only after the game's first `rewind`.
+    /// How far back a client's view time may be for [`Server::rewind`](crate::Server::rewind), up to 1,000 ticks. It
+    /// should cover a round trip, two of the client's frames and six ticks. Every moving object keeps a version for
+    /// each tick of the window. Default: one second, but a large world keeps that much only after the game's first
+    /// `rewind`.
     pub fn rewind_window(self, rewind_window: Duration) -> Self {
         Self { rewind_window: Some(rewind_window), ..self }
     }
 
-    /// What becomes of a leaving client's objects, unless that is [set for an object](crate::Server::set_on_leave). Default: they are
-    /// kept, without an owner.
+    /// What becomes of a leaving client's objects, unless that is [set for an object](crate::Server::set_on_leave).
+    /// Default: they are kept, without an owner.
     pub fn on_leave(self, on_leave: OnLeave) -> Self {
         Self { on_leave, ..self }
     }
@@ -140,8 +142,8 @@ impl ServerConfig {
         Self { call_expiry, ..self }
     }
 
-    /// Whether [`Server::send`](crate::Server::send) shares its per-client work among the threads of the rayon pool that
-    /// it is called in. Each client gets the same bytes either way. Default: one thread.
+    /// Whether [`Server::send`](crate::Server::send) shares its per-client work among the threads of the rayon pool
+    /// that it is called in. Each client gets the same bytes either way. Default: one thread.
     #[cfg(feature = "parallel")]
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }

@@ -156,8 +156,8 @@ impl ConnectedClient {
         }
     }
 
-    /// Collects the outcome of every packet that has one. The state stream hears of them later, in this client's step of
-    /// the tick, when its records are in the cache anyway.
+    /// Collects the outcome of every packet that has one. The state stream hears of them later, in this client's step
+    /// of the tick, when its records are in the cache anyway.
     #[inline]
     pub(super) fn collect_outcomes(&mut self, now: Instant) {
         self.outcomes.extend(std::iter::from_fn(|| self.connection.poll_outcome(now)));

@@ -13,8 +13,8 @@ use crate::{ClientId, DisconnectReason, NetId};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum ServerEvent<P: Protocol> {
-    /// A client wants to join a server that [screens joins](crate::ServerConfig::screen_joins). It is sent nothing until
-    /// the game calls [`accept`](crate::Server::accept) or [`refuse`](crate::Server::refuse), in any later tick.
+    /// A client wants to join a server that [screens joins](crate::ServerConfig::screen_joins). It is sent nothing
+    /// until the game calls [`accept`](crate::Server::accept) or [`refuse`](crate::Server::refuse), in any later tick.
     #[non_exhaustive]
     JoinRequested {
         /// The client.

@@ -1,7 +1,7 @@
 //! The server: it holds the world, keeps the clients' connections, and sets the order of a tick.
 //!
-//! [`Server`] is a typed facade (`api`) over code that knows only the protocol's tables, so that replication is compiled
-//! once and not for each game. That code has two levels:
+//! [`Server`] is a typed facade (`api`) over code that knows only the protocol's tables, so that replication is
+//! compiled once and not for each game. That code has two levels:
 //!
 //! - [`Core`] is the data that everything works on: the store, interest, the client table and the event queue.
 //! - [`Parts`] are the jobs that keep data of their own: sessions, call routing, owners' writes and leave rules.

@@ -1,7 +1,7 @@
 //! Writes to states with `authority = owner`: the server checks them, stores them, and corrects the owner when needed.
 //!
-//! A correction starts a new write epoch. An owner's write names the epoch that it was made in, so the writes that were in
-//! flight at the time of a correction are void.
+//! A correction starts a new write epoch. An owner's write names the epoch that it was made in, so the writes that were
+//! in flight at the time of a correction are void.
 
 use rustc_hash::FxHashMap;
 
@@ -70,7 +70,8 @@ impl OwnerWrites {
         Ok(())
     }
 
-    /// Reads writes that were too large for a packet. Their message was completed by a packet of the send tick `newest`.
+    /// Reads writes that were too large for a packet. Their message was completed by a packet of the send tick
+    /// `newest`.
     pub(super) fn read_message(
         &mut self,
         core: &mut Core,
@@ -105,8 +106,8 @@ impl OwnerWrites {
         if table.form.groups.iter().any(is_left_alone) {
             write.value = Snapshot::merged(write.value.row(), old, &table.form, is_left_alone);
         }
-        // The owner may have changed a field that has since been hidden from it. It is then corrected whether or not its
-        // value matches the hidden one, or it could find the hidden value by guessing.
+        // The owner may have changed a field that has since been hidden from it. It is then corrected whether or not
+        // its value matches the hidden one, or it could find the hidden value by guessing.
         let covers_hidden_field = write.covered.iter().any(|&field| !may_write(field));
         let has_changes = table.form.groups.iter().any(|group| !old.agrees_with(&write.value.row(), group));
         let old = (has_changes && !table.notify.is_empty()).then(|| Snapshot::of(old, &table.form));
@@ -146,7 +147,8 @@ impl OwnerWrites {
         }
     }
 
-    /// Stores the core's buffer as the result of `write`. `old` is the previous value, if the state has `notify` fields.
+    /// Stores the core's buffer as the result of `write`. `old` is the previous value, if the state has `notify`
+    /// fields.
     fn store_accepted(&mut self, core: &mut Core, write: &ReceivedWrite, old: Option<Snapshot>) {
         let &ReceivedWrite { client, id, state, .. } = write;
         let Core { store, buffer, unrounded, events, .. } = core;
@@ -172,8 +174,9 @@ impl OwnerWrites {
         let roles = roles_of(core, owner, id).union(Roles::OWNER).without(Roles::OTHERS);
         let covered = self.covered.get(&(id, state));
         let covered = covered.filter(|(write_epoch, _)| newest.write_epoch_for(state, owner) == Some(*write_epoch));
-        // A change to a hidden field must neither void the owner's writes nor tell the owner anything. The exception is a
-        // field that the owner is still writing: it may never learn that the field was hidden, and would keep its value.
+        // A change to a hidden field must neither void the owner's writes nor tell the owner anything. The exception is
+        // a field that the owner is still writing: it may never learn that the field was hidden, and would keep its
+        // value.
         let concerns_owner = store.differs(id, state, &core.buffer, |&Group { field, .. }| {
             store.tables.state(state).is_write_only
                 || newest.shows(state, field, roles, &store.tables)
@@ -217,7 +220,8 @@ impl OwnerWrites {
                 None => self.receiver.forget(id),
             }
         }
-        // An owner's writes are void until it hears of a correction, so a correction does not wait for the object's `rate`.
+        // An owner's writes are void until it hears of a correction, so a correction does not wait for the object's
+        // `rate`.
         for id in self.corrected.drain(..) {
             if let Some(owner) = owner_of(id).and_then(|owner| clients.get_mut(owner)) {
                 owner.state.require(id.slot, store);

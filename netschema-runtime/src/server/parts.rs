@@ -65,8 +65,8 @@ impl Parts {
         Some(event)
     }
 
-    /// Acts on what has happened on an origin's edges. If `may_read`, that includes their new reports, for as long as the
-    /// event queue has room.
+    /// Acts on what has happened on an origin's edges. If `may_read`, that includes their new reports, for as long as
+    /// the event queue has room.
     pub(super) fn take_forwarded(&mut self, core: &mut Core, may_read: bool, now: Instant) {
         while let Some(forwarded) = core.role.poll(&mut core.clients, &core.store, may_read && !core.events.is_full()) {
             match forwarded {

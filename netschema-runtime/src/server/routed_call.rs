@@ -21,8 +21,8 @@ impl RoutedCall {
 
 /// The state of the interest rules at the moment of a call.
 ///
-/// Calls are delivered at the end of the tick, but a rule that the game changes after a call must not give that call more
-/// recipients. Otherwise a message to one party would reach a player who joined the party just after it.
+/// Calls are delivered at the end of the tick, but a rule that the game changes after a call must not give that call
+/// more recipients. Otherwise a message to one party would reach a player who joined the party just after it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RulesAtCall {
     /// For a call to an audience, the group that its target was in.

@@ -1,7 +1,7 @@
 //! Clients' sessions from the first datagram to the last: the handshake, joining, and every way of ending.
 //!
-//! A client of an edge goes through the same stages. Where a connected client would be sent a message, its edge is sent a
-//! command.
+//! A client of an edge goes through the same stages. Where a connected client would be sent a message, its edge is sent
+//! a command.
 
 use std::net::SocketAddr;
 use std::time::Instant;
@@ -54,8 +54,8 @@ impl Sessions {
         }
     }
 
-    /// Refuses a connection before it has a session. If `max_closing` peers are already being told their reasons, this one
-    /// is told only once, so that a flood of connections takes no lasting memory.
+    /// Refuses a connection before it has a session. If `max_closing` peers are already being told their reasons, this
+    /// one is told only once, so that a flood of connections takes no lasting memory.
     fn turn_away(&mut self, peer: TransportPeer, reason: &DisconnectReason, max_closing: usize) {
         let close = CloseHandshake::new(reason);
         self.closing.insert(peer, if self.closing.len() >= max_closing { close.once() } else { close });
@@ -76,7 +76,8 @@ impl Sessions {
                 core.clients.set_stage(client, Stage::AwaitingHello);
             }
             ControlDatagram::Close(reason) => {
-                // A client could claim any reason, such as having been kicked. It is believed only about what it can know.
+                // A client could claim any reason, such as having been kicked. It is believed only about what it can
+                // know.
                 let is_credible = matches!(
                     reason,
                     DisconnectReason::TimedOut | DisconnectReason::ClientNotPolling | DisconnectReason::Violation(_)

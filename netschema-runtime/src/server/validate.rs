@@ -22,8 +22,8 @@ pub struct OwnerWrite<'a, P, S> {
     pub new: S,
     /// The server's tick.
     pub tick: Tick,
-    /// The tick of the last write or correction, or else the tick in which the client became the owner. Several writes can arrive in
-    /// one tick, so a limit on speed needs some slack.
+    /// The tick of the last write or correction, or else the tick in which the client became the owner. Several writes
+    /// can arrive in one tick, so a limit on speed needs some slack.
     pub since: Tick,
     store: &'a Store,
     protocol: PhantomData<fn() -> P>,
@@ -70,7 +70,8 @@ pub enum WriteRefusal {
     Invalid(Error),
 }
 
-/// A validator without its types. It is given the tick of the state's last write, and leaves an amended value in the buffer.
+/// A validator without its types. It is given the tick of the state's last write, and leaves an amended value in the
+/// buffer.
 pub(super) type Validator =
     Box<dyn FnMut(&ReceivedWrite, Tick, &Store, &mut QuantizeBuffer) -> Result<WriteVerdict<()>, Error> + Send>;
 

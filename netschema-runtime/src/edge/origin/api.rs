@@ -12,9 +12,9 @@ use crate::{ClientId, Server, ServerConfig};
 impl<P: Protocol> Server<P> {
     /// An empty world that [edges](crate::mirror::Edge) can join through `bus`, at any time.
     ///
-    /// The edges' clients are clients of this server, just like those that it [listens](Self::listen) for itself, and they
-    /// count towards its [`max_clients`](ServerConfig::max_clients). But a tick does no work for them, apart from taking
-    /// in what they send.
+    /// The edges' clients are clients of this server, just like those that it [listens](Self::listen) for itself, and
+    /// they count towards its [`max_clients`](ServerConfig::max_clients). But a tick does no work for them, apart from
+    /// taking in what they send.
     pub fn origin(config: ServerConfig, bus: impl Bus, mirror: MirrorConfig) -> Self {
         let mut server = Self::with_role(config, Box::new(Origin::new(Box::new(bus), mirror)));
         server.core.store.has_edges = true;

@@ -112,8 +112,8 @@ impl EdgeConnection {
     pub(super) fn grant_ids(&mut self, ids: Range<u32>) {
         self.push(EdgeCommand::GrantIds(ids.clone()));
         self.granted_ids.push_back(ids);
-        // An edge uses its ids in order, and asks for more only when it has less than half a batch left. So a run that is
-        // followed by two whole batches has been used up and reported.
+        // An edge uses its ids in order, and asks for more only when it has less than half a batch left. So a run that
+        // is followed by two whole batches has been used up and reported.
         while self.granted_ids.iter().skip(1).map(Range::len).sum::<usize>() >= 2 * ID_BATCH as usize {
             self.granted_ids.pop_front();
         }
@@ -174,7 +174,8 @@ impl EdgeConnection {
         }
     }
 
-    /// The reason to give up on the edge, if it is past a limit. The snapshot has limits of its own, so it does not count.
+    /// The reason to give up on the edge, if it is past a limit. The snapshot has limits of its own, so it does not
+    /// count.
     pub(super) fn exceeded_limit(&self, config: &MirrorConfig, now: Instant) -> Option<&'static str> {
         let snapshot_left = self.snapshot_end.saturating_sub(self.stream.acknowledged());
         if self.stream.silence(now) > config.timeout {
@@ -186,8 +187,8 @@ impl EdgeConnection {
         }
     }
 
-    /// Sends what is due. While a part of the snapshot is unacknowledged, at most `snapshot_bytes` are sent, and they are
-    /// subtracted from that number.
+    /// Sends what is due. While a part of the snapshot is unacknowledged, at most `snapshot_bytes` are sent, and they
+    /// are subtracted from that number.
     pub(super) fn flush(&mut self, bus: &mut dyn Bus, snapshot_bytes: &mut usize, now: Instant) {
         let mut unlimited = usize::MAX;
         let left = if self.stream.acknowledged() < self.snapshot_end { snapshot_bytes } else { &mut unlimited };

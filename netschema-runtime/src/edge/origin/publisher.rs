@@ -5,8 +5,9 @@
 //! slots of a part = { 1 ( 0 | 1 object ) } 0
 //! ```
 //!
-//! A frame's objects come last, and by ascending slot. An edge that is joining cannot decode the objects that it has yet to
-//! load, so it stops reading at the first of them. A part of a snapshot has one entry for each slot, even an empty one.
+//! A frame's objects come last, and by ascending slot. An edge that is joining cannot decode the objects that it has
+//! yet to load, so it stops reading at the first of them. A part of a snapshot has one entry for each slot, even an
+//! empty one.
 
 use std::collections::VecDeque;
 use std::mem::discriminant;
@@ -105,8 +106,8 @@ impl Publisher {
         frame.into()
     }
 
-    /// Encodes the slots from `first_slot` on, as of the last frame. It stops when `is_full` says so, given the bytes that
-    /// have been read and written for this part.
+    /// Encodes the slots from `first_slot` on, as of the last frame. It stops when `is_full` says so, given the bytes
+    /// that have been read and written for this part.
     pub(super) fn snapshot_part(&self, first_slot: usize, is_full: impl Fn(usize, usize) -> bool) -> EncodedPart {
         let (mut out, mut settings) = (BitWriter::default(), Vec::new());
         let (mut next_slot, mut bytes_read, mut settings_bytes) = (first_slot, 0, 0);

@@ -160,8 +160,8 @@ impl Origin {
     ) -> Result<Option<Forwarded>, Malformed> {
         let Some(connection) = self.edges.get_mut(&edge) else { return Ok(None) };
         let (tables, tick) = (&store.tables, store.tick());
-        // A report about a client that this edge does not have is ignored, and is no violation. The origin may have kicked
-        // the client while the report was on its way.
+        // A report about a client that this edge does not have is ignored, and is no violation. The origin may have
+        // kicked the client while the report was on its way.
         let stage = |id| self.clients.get(&id).filter(|client| client.edge == edge).and_then(|_| clients.stage(id));
         match report {
             EdgeReport::Hello { client, credentials, address } => {

@@ -11,8 +11,8 @@ use super::publisher::Publisher;
 use crate::edge::bus::Bus;
 use crate::edge::wire::payload_bytes;
 
-/// An edge is given no more parts while this many messages are unacknowledged. One loss has all of them retransmitted, and
-/// the repair of a frame would wait behind them.
+/// An edge is given no more parts while this many messages are unacknowledged. One loss has all of them retransmitted,
+/// and the repair of a frame would wait behind them.
 const WINDOW_MESSAGES: usize = 32;
 const MAX_WINDOW_BYTES: usize = 2 << 20;
 
@@ -48,8 +48,8 @@ pub(super) struct Snapshots {
 impl Snapshots {
     /// Gives each edge at most one part.
     ///
-    /// The edge that is furthest along goes first, so that a new edge does not delay it. Edges that are equally far along
-    /// share the work of encoding, and edges that have had to wait for their first part start together.
+    /// The edge that is furthest along goes first, so that a new edge does not delay it. Edges that are equally far
+    /// along share the work of encoding, and edges that have had to wait for their first part start together.
     pub(super) fn advance<'a>(
         &mut self,
         edges: impl Iterator<Item = &'a mut EdgeConnection>,

@@ -1,7 +1,7 @@
 //! Pairs each tick's frame with its commands, and finds the frames that were lost.
 //!
-//! Commands come over the reliable stream, so there is a list for every tick. Frames come over the bus alone, so they can be
-//! lost, or arrive before their commands.
+//! Commands come over the reliable stream, so there is a list for every tick. Frames come over the bus alone, so they
+//! can be lost, or arrive before their commands.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};

@@ -116,8 +116,8 @@ impl OriginConnection {
                     stream.receive(&segment, now);
                 }
             }
-            // A restarted origin closes this connection because it does not know it. That must not cut the last ticks of
-            // the previous origin short.
+            // A restarted origin closes this connection because it does not know it. That must not cut the last ticks
+            // of the previous origin short.
             BusMessage::Close { .. } if self.stopped.is_some() => {}
             BusMessage::Close { connection, why, .. }
                 if self.stream.as_ref().is_some_and(|(id, _)| *id == connection) =>

@@ -1,4 +1,5 @@
-//! [`Edge`], which runs the loop of an edge: it receives a tick from the origin, replays it, and sends it to the clients.
+//! [`Edge`], which runs the loop of an edge: it receives a tick from the origin, replays it, and sends it to the
+//! clients.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -21,16 +22,16 @@ use crate::{DisconnectReason, Server, ServerConfig, Tick};
 /// Only this many unpolled events are kept. The oldest is dropped first.
 const MAX_EVENTS: usize = 64;
 
-/// Each attempt to join costs the origin some work. An edge that lacks a handler fails in the same way until one is added,
-/// so it waits this long between attempts.
+/// Each attempt to join costs the origin some work. An edge that lacks a handler fails in the same way until one is
+/// added, so it waits this long between attempts.
 const MISSING_HANDLER_PAUSE: Duration = Duration::from_secs(30);
 
 type Setup<P> = Box<dyn Fn(&mut Server<P>) + Send>;
 
 /// Serves an [origin](Server::origin)'s world to clients of its own.
 ///
-/// An edge has no clock of its own. It runs each of the origin's ticks when that arrives. Call [`update`](Self::update) every
-/// millisecond or two, because any delay is added to the clients' latency. An edge refuses clients until it is
+/// An edge has no clock of its own. It runs each of the origin's ticks when that arrives. Call [`update`](Self::update)
+/// every millisecond or two, because any delay is added to the clients' latency. An edge refuses clients until it is
 /// [serving](Self::is_serving).
 pub struct Edge<P> {
     server: Server<P>,
@@ -236,7 +237,8 @@ impl<P: Protocol> Edge<P> {
         }
     }
 
-    /// Starts an empty world. It keeps the transports, and goes on telling the old world's clients why they were dropped.
+    /// Starts an empty world. It keeps the transports, and goes on telling the old world's clients why they were
+    /// dropped.
     fn replace_server(&mut self, config: ServerConfig) {
         let old = std::mem::replace(&mut self.server, blank_server(config));
         debug_assert!(old.core.clients.iter().next().is_none(), "an edge has clients only while it follows an origin");

@@ -1,7 +1,7 @@
 //! What makes a server an edge: it forwards its clients' joins, calls, writes and inputs to the origin.
 //!
-//! The edge makes the checks that need a connection or a view, and decides which of its clients see a call's target. The
-//! origin does all the rest. Only the origin keeps requests, and decides who hears of a failure.
+//! The edge makes the checks that need a connection or a view, and decides which of its clients see a call's target.
+//! The origin does all the rest. Only the origin keeps requests, and decides who hears of a failure.
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -138,8 +138,8 @@ impl ClusterRole for Forwarder {
         self.is_congested
     }
 
-    /// The arrival is not reported to the client here. The client is told when its inputs reached the origin, so that it
-    /// sets its input clock for the whole way.
+    /// The arrival is not reported to the client here. The client is told when its inputs reached the origin, so that
+    /// it sets its input clock for the whole way.
     fn read_inputs(
         &mut self,
         client: &mut ConnectedClient,

@@ -22,7 +22,8 @@ use crate::{ClientId, NetId};
 struct Loading {
     /// The edge has the slots before this one, and ignores what the state stream says about the others.
     next_slot: u32,
-    /// Each object's links, by [`Relation`]. They are made at the end, because a link can lead to a slot in a later part.
+    /// Each object's links, by [`Relation`]. They are made at the end, because a link can lead to a slot in a later
+    /// part.
     links: FxHashMap<NetId, [Option<NetId>; 3]>,
     /// How many parts have been loaded since the origin was last told.
     unreported_parts: usize,

@@ -1,7 +1,7 @@
 //! Turns messages into bytes with postcard. Only objects and inputs, which are most of the traffic, are packed as bits.
 //!
-//! Decoding is bounded by its input: no type here is recursive, every element of a list takes at least a byte, and postcard
-//! reserves no room for a list that claims more elements than there are bytes left.
+//! Decoding is bounded by its input: no type here is recursive, every element of a list takes at least a byte, and
+//! postcard reserves no room for a list that claims more elements than there are bytes left.
 
 use std::sync::Arc;
 

@@ -1,8 +1,8 @@
 //! What an origin and its edges tell each other.
 //!
 //! There are two channels over the bus. The *state stream* has one frame for each tick, and is published once for all
-//! edges. Everything else goes over a reliable stream between the origin and one edge. An edge that misses a frame asks for
-//! it over that stream.
+//! edges. Everything else goes over a reliable stream between the origin and one edge. An edge that misses a frame asks
+//! for it over that stream.
 
 mod encoding;
 mod inputs;

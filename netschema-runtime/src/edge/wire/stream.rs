@@ -1,7 +1,8 @@
 //! A reliable, ordered stream of records in each direction, over messages that may be lost.
 //!
-//! Each end keeps sending segments, empty ones if it has nothing to say. A receiver therefore soon sees that it has missed
-//! something, and says so. Nothing is retransmitted on a timer, so an end that has stalled is not flooded with repeats.
+//! Each end keeps sending segments, empty ones if it has nothing to say. A receiver therefore soon sees that it has
+//! missed something, and says so. Nothing is retransmitted on a timer, so an end that has stalled is not flooded with
+//! repeats.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};

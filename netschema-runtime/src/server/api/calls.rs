@@ -19,9 +19,9 @@ use crate::{ClientId, DisconnectReason, Error};
 impl<P: Protocol> Server<P> {
     /// Has `validator` decide on each `R` that is made in a client's name. It replaces any earlier validator of `R`.
     ///
-    /// The validator runs after the declared checks, just before the call is handed to the game or relayed. It therefore
-    /// sees what the handlers of earlier calls have done. If it returns `false`, the call runs nowhere, and the caller of a
-    /// reliable call is told.
+    /// The validator runs after the declared checks, just before the call is handed to the game or relayed. It
+    /// therefore sees what the handlers of earlier calls have done. If it returns `false`, the call runs nowhere, and
+    /// the caller of a reliable call is told.
     ///
     /// The server does not [listen](Self::listen) until each RPC that is marked `validated` has a validator.
     pub fn validate_calls<R: RpcOf<P> + Replicated>(
@@ -45,9 +45,9 @@ impl<P: Protocol> Server<P> {
 
     /// A peer whose calls are made in the name of `client`, for a bot or for a player who is away.
     ///
-    /// Such calls pass through the validators like a client's own. They need no connection and no view of the target, and
-    /// no `rate` limits them. With `from = owner`, the target must belong to that client or to nobody. Replies and failures
-    /// come to this server's events.
+    /// Such calls pass through the validators like a client's own. They need no connection and no view of the target,
+    /// and no `rate` limits them. With `from = owner`, the target must belong to that client or to nobody. Replies and
+    /// failures come to this server's events.
     pub fn on_behalf_of(&mut self, client: ClientId) -> OnBehalf<'_, P> {
         OnBehalf { server: self, client }
     }

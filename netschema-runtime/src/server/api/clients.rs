@@ -18,8 +18,8 @@ impl<P: Protocol> Server<P> {
         if self.core.clients.has_just_left(client) { Ok(()) } else { self.parts.accept(&mut self.core, client) }
     }
 
-    /// Turns away a client that [asked to join](crate::ServerEvent::JoinRequested). The client is sent the first 250 bytes
-    /// of `reason`.
+    /// Turns away a client that [asked to join](crate::ServerEvent::JoinRequested). The client is sent the first 250
+    /// bytes of `reason`.
     pub fn refuse(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
         if self.core.clients.stage(client).is_some_and(|stage| stage != Stage::Screening) {
             return Err(Error::NoSuchClient(client));
@@ -27,8 +27,8 @@ impl<P: Protocol> Server<P> {
         self.disconnect(client, DisconnectReason::Refused(reason.into()))
     }
 
-    /// Disconnects a client and frees its place at once. If the link still works, the client is sent the first 250 bytes of
-    /// `reason`.
+    /// Disconnects a client and frees its place at once. If the link still works, the client is sent the first 250
+    /// bytes of `reason`.
     pub fn kick(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
         self.disconnect(client, DisconnectReason::Kicked(reason.into()))
     }
@@ -46,8 +46,8 @@ impl<P: Protocol> Server<P> {
         self.core.configure_client(client, ClientSetting::Bandwidth(bandwidth))
     }
 
-    /// Holds back all of a client's state, for example while it loads a map, or releases it. On release the client is sent
-    /// the current state, and none of the changes in between.
+    /// Holds back all of a client's state, for example while it loads a map, or releases it. On release the client is
+    /// sent the current state, and none of the changes in between.
     ///
     /// Global calls still reach a held client. For other calls, only the client's own objects count as being in view.
     pub fn set_held(&mut self, client: ClientId, held: bool) -> Result<(), Error> {

@@ -7,8 +7,8 @@ use crate::{ClientId, InputStats, TickInput};
 
 /// Inputs.
 impl<P: Protocol> Server<P> {
-    /// A client's input for this tick. Once the client's first input has arrived, there is one in every tick: if the input
-    /// for a tick is missing, the last one is repeated.
+    /// A client's input for this tick. Once the client's first input has arrived, there is one in every tick: if the
+    /// input for a tick is missing, the last one is repeated.
     pub fn input<I: InputOf<P>>(&self, client: ClientId) -> Option<TickInput<I>> {
         self.current_input(self.core.clients.inputs(client)?)
     }

@@ -1,4 +1,5 @@
-//! The public methods of [`Server`], grouped by topic. They add the game's types, and leave the work to the other modules.
+//! The public methods of [`Server`], grouped by topic. They add the game's types, and leave the work to the other
+//! modules.
 
 mod calls;
 mod clients;

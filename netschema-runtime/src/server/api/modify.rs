@@ -10,9 +10,9 @@ use crate::{Error, NetId};
 impl<P: Protocol> Server<P> {
     /// Lets `change` edit a state that an object has, and [sets](Self::set) the result. Returns what `change` returns.
     ///
-    /// Changes add up, even if each is smaller than a field's `step`: `change` is given the floats as the last `modify` left
-    /// them, while [`get`](Self::get) and the clients read them rounded. A `set` of the state, or an owner's write of the
-    /// field, starts again from the rounded value.
+    /// Changes add up, even if each is smaller than a field's `step`: `change` is given the floats as the last `modify`
+    /// left them, while [`get`](Self::get) and the clients read them rounded. A `set` of the state, or an owner's write
+    /// of the field, starts again from the rounded value.
     ///
     /// For a step that a client [predicts](crate::Predicted), use [`modify_snapped`](Self::modify_snapped).
     pub fn modify<S: State<P>, T>(&mut self, id: NetId, change: impl FnOnce(&mut S) -> T) -> Result<T, Error> {
@@ -27,8 +27,8 @@ impl<P: Protocol> Server<P> {
         Ok(outcome)
     }
 
-    /// Like [`modify`](Self::modify), but `change` starts from the rounded value that [`get`](Self::get) gives, and what is
-    /// finer than a step is dropped.
+    /// Like [`modify`](Self::modify), but `change` starts from the rounded value that [`get`](Self::get) gives, and
+    /// what is finer than a step is dropped.
     ///
     /// A client's [prediction](crate::Predicted) rounds in the same way after each step. The two then agree, and the
     /// client does not roll back.

@@ -44,8 +44,8 @@ impl<P: Protocol> Server<P> {
 
 /// Leaving.
 impl<P: Protocol> Server<P> {
-    /// Decides what becomes of an object when its owner leaves, whoever that is at the time. With `None`, a child shares
-    /// the fate of its parent, and any other object is treated as [configured](crate::ServerConfig::on_leave).
+    /// Decides what becomes of an object when its owner leaves, whoever that is at the time. With `None`, a child
+    /// shares the fate of its parent, and any other object is treated as [configured](crate::ServerConfig::on_leave).
     pub fn set_on_leave(&mut self, id: NetId, on_leave: Option<OnLeave>) -> Result<(), Error> {
         self.core.store.get(id)?;
         self.parts.leave_rules.set(id, on_leave);

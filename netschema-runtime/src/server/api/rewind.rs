@@ -44,8 +44,8 @@ pub enum RewindError {
 
 /// Interpolation and lag compensation.
 impl<P: Protocol> Server<P> {
-    /// Marks that an object has jumped in this tick, so that no client shows it between the two places and no rewind finds
-    /// it there. The mark reaches clients even if packets are lost.
+    /// Marks that an object has jumped in this tick, so that no client shows it between the two places and no rewind
+    /// finds it there. The mark reaches clients even if packets are lost.
     pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
         self.core.store.get(id)?;
         self.core.store.update_header(id.slot, |header| header.jumps = header.jumps.wrapping_add(1));
@@ -54,7 +54,8 @@ impl<P: Protocol> Server<P> {
 
     /// The world as `client` was showing it at `view_time`, which comes with each of its calls and inputs.
     ///
-    /// If the time is outside the [window](crate::ServerConfig::rewind_window), the result has no objects, and [`Rewind::check`] says why.
+    /// If the time is outside the [window](crate::ServerConfig::rewind_window), the result has no objects, and
+    /// [`Rewind::check`] says why.
     pub fn rewind(&self, client: ClientId, view_time: ViewTime) -> Rewind<'_, P> {
         let retention = &self.core.store.retention;
         retention.want();
@@ -115,8 +116,8 @@ impl<'a, P: Protocol> Rewind<'a, P> {
         self.server.objects().filter_map(|id| Some((id, self.get(id)?)))
     }
 
-    /// Finds the two versions that the client was blending. It is sent the object only once in each period, and shows it a
-    /// period late so as to have an update on either side.
+    /// Finds the two versions that the client was blending. It is sent the object only once in each period, and shows
+    /// it a period late so as to have an update on either side.
     fn interpolation(&self, object: &'a Object) -> Result<Interpolation<'a>, RewindError> {
         let (slot, schedule) = (object.id.slot, &self.server.core.schedule);
         let view = self.connected.and_then(|client| client.state.view_of(slot));
@@ -131,8 +132,9 @@ impl<'a, P: Protocol> Rewind<'a, P> {
         let (start, next) =
             (last_update.max(object.born()), Tick(last_update.0 + u64::from(period.get())).min(self.server.tick()));
 
-        // The store overwrites versions that were sent to no client. If this client sees the object, it was not sent them
-        // either, so the last version before them is the one that it had. Otherwise that version is too old to stand in.
+        // The store overwrites versions that were sent to no client. If this client sees the object, it was not sent
+        // them either, so the last version before them is the one that it had. Otherwise that version is too old to
+        // stand in.
         let overwritten = object.overwritten();
         let is_stale = |from: &Version<'_>| {
             overwritten.contains(&start) && from.tick < if view.is_some() { overwritten.start } else { start }

@@ -50,7 +50,8 @@ impl<P: Protocol> Server<P> {
     /// Takes clients from `transport`, in addition to any other transports. A player who hosts might use QUIC for the
     /// other players and a memory link for their own client.
     ///
-    /// The transport is dropped once it [has ended](Transport::has_ended), as a memory link does when either end closes.
+    /// The transport is dropped once it [has ended](Transport::has_ended), as a memory link does when either end
+    /// closes.
     ///
     /// # Errors
     ///
@@ -71,8 +72,8 @@ impl<P: Protocol> Server<P> {
 
     /// The next event. No event is ever dropped: while too many wait, clients' calls, writes and joins are held back.
     ///
-    /// In every tick, poll until there is none, and handle each event before polling the next. A client that is held back
-    /// for the whole [timeout](ServerConfig::timeout) is disconnected with
+    /// In every tick, poll until there is none, and handle each event before polling the next. A client that is held
+    /// back for the whole [timeout](ServerConfig::timeout) is disconnected with
     /// [`ServerNotPolling`](crate::DisconnectReason::ServerNotPolling).
     pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
         self.next_event(Handling::AtOnce)

@@ -58,7 +58,8 @@ fn may_know_of(core: &Core, client: ClientId, object: &Object, state: StateId) -
             .is_some_and(|index| core.interest.is_in_audience(index, object.id.slot, audience))
 }
 
-/// Checks a call again just before it runs. The handlers of earlier calls may have destroyed its target or given it away.
+/// Checks a call again just before it runs. The handlers of earlier calls may have destroyed its target or given it
+/// away.
 pub(in crate::server) fn recheck(core: &Core, call: &mut RpcMessage) -> Result<(), Failure> {
     let (descriptor, origin) = (core.store.tables.rpc(call.rpc), call.info.back.origin);
     let owner = check_target(descriptor, core.store.get(call.info.target).ok())?;

@@ -59,8 +59,8 @@ impl Delivery {
         self.queues.remove(&client);
     }
 
-    /// Makes room in this tick for the game's call to one client, or with [`ClientId::NONE`], to several. A full queue is
-    /// thus an error at the call, and not an event later.
+    /// Makes room in this tick for the game's call to one client, or with [`ClientId::NONE`], to several. A full queue
+    /// is thus an error at the call, and not an event later.
     pub(super) fn reserve(&mut self, clients: &ClientTable, to: ClientId, bytes: usize) -> Result<(), Failure> {
         let reserved = self.reserved_for(to);
         let has_room = match clients.get(to).filter(|client| client.has_joined()) {

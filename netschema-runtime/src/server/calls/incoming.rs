@@ -1,8 +1,8 @@
 //! Clients' calls while they wait in the event queue, and the order in which they leave it.
 //!
-//! A call is validated when the game polls its event, so that the validator sees what the handlers of earlier calls have
-//! done. A call for other clients is validated and relayed at the end of the tick even if the game polls nothing, unless
-//! it follows a call that the game has yet to handle.
+//! A call is validated when the game polls its event, so that the validator sees what the handlers of earlier calls
+//! have done. A call for other clients is validated and relayed at the end of the tick even if the game polls nothing,
+//! unless it follows a call that the game has yet to handle.
 //!
 //! A relayed call must reach the recipients that it has at its place in its caller's order. But who sees its target is
 //! known only at the end of the tick. So two kinds of call are deferred, along with all that follow on their channel:
@@ -11,8 +11,8 @@
 //! - A call for the server waits for the next tick if it follows a relayed call, because its handler could change who
 //!   receives the relayed call.
 //!
-//! A channel on which the two kinds alternate would then pass only one pair in each tick. Deferring therefore stops on a
-//! channel where it keeps making no difference, and for a caller with a long backlog.
+//! A channel on which the two kinds alternate would then pass only one pair in each tick. Deferring therefore stops on
+//! a channel where it keeps making no difference, and for a caller with a long backlog.
 
 use std::collections::hash_map::Entry;
 
@@ -66,7 +66,8 @@ pub(crate) struct IncomingCalls {
     unpolled: FxHashMap<Channel, Unpolled>,
     /// The callers of the reliable calls for the server that the game has polled in this tick and may not have handled.
     unhandled: FxHashSet<ClientId>,
-    /// The channels with a relayed call whose recipients are found at the end of this tick, each with that call's target.
+    /// The channels with a relayed call whose recipients are found at the end of this tick, each with that call's
+    /// target.
     awaiting_recipients: FxHashMap<Channel, NetId>,
     /// Those channels on which a call for the server has followed the relayed call.
     contended: FxHashMap<Channel, NetId>,
@@ -188,8 +189,8 @@ impl IncomingCalls {
         }
     }
 
-    /// Ends the game's polling for this tick, and puts the deferred events back. Returns the index of the first event that
-    /// may be new.
+    /// Ends the game's polling for this tick, and puts the deferred events back. Returns the index of the first event
+    /// that may be new.
     ///
     /// `has_changed` says whether the game has changed who sees an object, who owns it, or who is in its audience.
     pub(in crate::server) fn begin_relaying(
@@ -229,8 +230,8 @@ impl IncomingCalls {
         self.new_calls -= 1;
         let routing = &call.routing(tables);
         let channel = Channel::of(call, routing);
-        // The recipients of a call on an object may depend on the handler of any earlier call. A global call has no such
-        // recipients, but it must not overtake a relayed call that waits for that reason.
+        // The recipients of a call on an object may depend on the handler of any earlier call. A global call has no
+        // such recipients, but it must not overtake a relayed call that waits for that reason.
         let earlier = channel.and_then(|channel| self.unpolled.get(&channel));
         let must_wait = earlier.is_some_and(|earlier| earlier.for_clients > 0 || !routing.global);
         if routing.to != Recipients::Server && !must_wait {

@@ -1,7 +1,7 @@
 //! Call routing: how a call gets from its caller to the game or to other clients.
 //!
-//! 1. The `router` takes a call from the game or from a client. A client's call must first pass the `checks` that need no
-//!    types, and its `rate` limit.
+//! 1. The `router` takes a call from the game or from a client. A client's call must first pass the `checks` that need
+//!    no types, and its `rate` limit.
 //! 2. A call in a client's name then waits in the event queue (`incoming`) until the game's validator has seen it.
 //! 3. A call for clients is kept for `delivery` at the end of the tick, when it is known who sees its target. For each
 //!    `recipient` it is then sent, dropped, or put in a `queue` until the target comes into view.

@@ -27,8 +27,8 @@ pub(in crate::server) struct Outcomes {
     counts: CallCounts,
     /// The failures that each client has yet to be sent.
     unsent_failures: BTreeMap<ClientId, VecDeque<RpcMessage>>,
-    /// The serials of the latest relayed calls that failed for one of several recipients. Such a call can fail again for
-    /// another recipient, in a later tick or on another edge, and its caller is to hear of it only once.
+    /// The serials of the latest relayed calls that failed for one of several recipients. Such a call can fail again
+    /// for another recipient, in a later tick or on another edge, and its caller is to hear of it only once.
     reported: BTreeSet<u64>,
 }
 

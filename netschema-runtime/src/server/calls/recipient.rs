@@ -53,8 +53,8 @@ pub(super) fn decide(call: &RpcMessage, routing: &Routing, sees_target: bool, st
 
 /// Puts a call on a client's stream, behind the state that it needs. Returns whether there was room.
 ///
-/// A reliable call keeps a copy of its target, in case the target leaves the view before the call has run. `copy` is taken
-/// for the first recipient that needs it, and is shared with the others.
+/// A reliable call keeps a copy of its target, in case the target leaves the view before the call has run. `copy` is
+/// taken for the first recipient that needs it, and is shared with the others.
 pub(super) fn send(
     client: &mut ConnectedClient,
     routed: &RoutedCall,

@@ -56,7 +56,8 @@ impl Router {
         self.unvalidated.first().map_or(Ok(()), |&rpc| Err(Error::NoValidator(tables.rpc(rpc).name)))
     }
 
-    /// Whether everything has been sent that can be. Open requests and queued calls wait for the game, so they do not count.
+    /// Whether everything has been sent that can be. Open requests and queued calls wait for the game, so they do not
+    /// count.
     pub(in crate::server) fn is_idle(&self) -> bool {
         self.delivery.is_idle() && self.incoming.is_idle() && self.outcomes.is_idle()
     }
@@ -74,8 +75,8 @@ impl Router {
         self.outcomes.has_too_many_unsent(client)
     }
 
-    /// Whether the event queue has no room for more of a client's calls. A client may take only as much room as it leaves
-    /// free, so that its flood holds back nobody else.
+    /// Whether the event queue has no room for more of a client's calls. A client may take only as much room as it
+    /// leaves free, so that its flood holds back nobody else.
     pub(in crate::server) fn lacks_room_for(&self, client: ClientId, events: &EventQueue<Event>) -> bool {
         self.incoming.weight_of(client) >= events.room()
     }
@@ -123,8 +124,8 @@ impl Router {
         if is_for_client && routing.from == Callers::Owner && owner != ClientId::NONE && !call.info.by_owner {
             return Err(Failure::NotAllowed);
         }
-        // Even a call that does not run here can raise an event, by failing. Clients' calls do not count against the room
-        // for such events, or in a busy tick the game's handlers could make no calls.
+        // Even a call that does not run here can raise an event, by failing. Clients' calls do not count against the
+        // room for such events, or in a busy tick the game's handlers could make no calls.
         let runs_here = matches!(routing.to, Recipients::Server | Recipients::All);
         let may_raise_event = runs_here || routing.reliable || is_for_client;
         let is_request = descriptor.reply.is_some();

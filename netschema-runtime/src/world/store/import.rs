@@ -1,4 +1,5 @@
-//! Writes to a [`Store`] that is a copy of another, as on an edge. Such a store is given its ids, its ticks and whole rows.
+//! Writes to a [`Store`] that is a copy of another, as on an edge. Such a store is given its ids, its ticks and whole
+//! rows.
 //!
 //! This is here and not in `edge`, so that the store's history and change marks stay private.
 
