@@ -2,16 +2,16 @@
 //!
 //! `syn::Meta` would refuse `via = Vec<u8>`, so each value is parsed as its key says.
 
-use netschema_compiler::model::{Attribute, Attributes, Name, Value};
+use netschema_compiler::model::{Attribute, Attributes, Name, Span, Type, TypeKind, Value};
 use netschema_compiler::vocabulary::{Key, Takes};
 use proc_macro2::{Delimiter, Ident, Spacing, TokenStream, TokenTree};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::{Token, parenthesized, token};
 
-use crate::item::rust_type;
 use crate::number;
 
 pub(crate) fn lower(attributes: &[syn::Attribute], errors: &mut Vec<syn::Error>) -> Attributes {
@@ -149,4 +149,9 @@ fn literal(tokens: TokenStream) -> syn::Result<Value> {
         (_, Some(components)) => all(components, number::lower),
         _ => number::lower(tokens),
     }
+}
+
+/// A type that only rustc can see into.
+pub(crate) fn rust_type(ty: &syn::Type) -> Type {
+    Type { kind: TypeKind::Rust(ty.to_token_stream()), span: Span::Rust(ty.span()) }
 }

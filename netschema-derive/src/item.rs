@@ -1,12 +1,11 @@
 //! Lowers a struct or an enum.
 
-use netschema_compiler::model::{Attribute, Field, Fields, Item, ItemKind, Name, Span, Type, TypeKind, Value, Variant};
+use netschema_compiler::model::{Attribute, Field, Fields, Item, ItemKind, Name, Span, Value, Variant};
 use netschema_compiler::vocabulary::Key;
-use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput};
 
-use crate::attributes;
+use crate::attributes::{self, rust_type};
 
 /// `kind` makes the item from a struct's fields.
 pub(crate) fn lower(input: DeriveInput, kind: fn(Fields) -> ItemKind, errors: &mut Vec<syn::Error>) -> Item {
@@ -74,8 +73,4 @@ fn fields(fields: &syn::Fields, errors: &mut Vec<syn::Error>) -> Fields {
         list: fields.iter().enumerate().map(field).collect(),
         positional: matches!(fields, syn::Fields::Unnamed(_)),
     }
-}
-
-pub(crate) fn rust_type(ty: &syn::Type) -> Type {
-    Type { kind: TypeKind::Rust(ty.to_token_stream()), span: Span::Rust(ty.span()) }
 }

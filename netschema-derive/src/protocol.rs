@@ -7,7 +7,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Expr, ExprLit, Lit, Meta, Token, braced, bracketed};
 
 use crate::attributes;
-use crate::item::rust_type;
+use crate::attributes::rust_type;
 
 pub(crate) struct Declaration {
     attributes: Vec<syn::Attribute>,

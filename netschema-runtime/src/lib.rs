@@ -118,8 +118,6 @@ mod world;
 pub mod interest;
 pub mod sim;
 
-#[doc(inline)]
-pub use __private::Request;
 pub use base::ids::{ClientId, NetId, Tick};
 pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
@@ -135,6 +133,8 @@ pub use net::transport;
 pub use netschema_derive::{Input, Object, Replicated, Rpc, protocol};
 #[doc(inline)]
 pub use netschema_layout::{Level, Relevance};
+#[doc(inline)]
+pub use protocol::Request;
 #[doc(hidden)]
 pub use protocol::generated as __private;
 pub use protocol::rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Caller, Peer, RequestId, Sent};

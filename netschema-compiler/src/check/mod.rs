@@ -92,10 +92,7 @@ fn violated(violation: Violation, attributes: &Attributes, otherwise: Span) -> D
     let written = violation.attribute.and_then(Key::parse).and_then(|key| attributes.get(key));
     let code = if violation.attribute.is_some() { Code::INVALID_ENCODING } else { Code::OVER_LIMIT };
     let span = written.map_or(otherwise, |attribute| attribute.span);
-    match violation.message.split_once("; ") {
-        Some((message, help)) => Diagnostic::new(code, span, message).help(help),
-        None => Diagnostic::new(code, span, violation.message),
-    }
+    Diagnostic { help: violation.help.map(str::to_owned), ..Diagnostic::new(code, span, violation.problem) }
 }
 
 fn keep<T>(value: T) -> &'static T {

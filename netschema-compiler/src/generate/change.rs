@@ -5,8 +5,8 @@ use quote::quote;
 
 use super::constants::index;
 use super::encoding::Encoded;
-use super::serializer::{Record, wire_name};
-use super::{Generator, Header, allow_lints, companion, self_type};
+use super::generator::{Generator, Header, allow_lints, companion, self_type};
+use super::types::wire_name;
 use crate::model::{Case, Field, Item};
 
 fn variant(field: &Field) -> Ident {
@@ -35,7 +35,7 @@ impl Generator<'_> {
 }
 
 /// What belongs in the state's `Replicated` impl, and the impls of its change enum.
-pub(super) fn impls(item: &Item, record: &Record<'_>, header: &Header<'_>) -> (TokenStream, TokenStream) {
+pub(super) fn impls(item: &Item, sent: &[(&Field, Encoded)], header: &Header<'_>) -> (TokenStream, TokenStream) {
     let fields = item.notifying_fields();
     if fields.is_empty() {
         return (
@@ -47,7 +47,7 @@ pub(super) fn impls(item: &Item, record: &Record<'_>, header: &Header<'_>) -> (T
     }
     let (name, (_, arguments, _)) = (companion(item, "Change"), item.generics.split_for_impl());
     let arms = |&(position, field): &(usize, &Field)| {
-        let Encoded { ty, encoding, .. } = &record.sent[position].1;
+        let Encoded { ty, encoding, .. } = &sent[position].1;
         let (position, variant, label) = (index(position), variant(field), field.change_name());
         let (take, shown) = (quote!(__ns::take_field::<Self, #encoding, #ty>), quote!(__ns::shown::<#encoding, #ty>));
         (

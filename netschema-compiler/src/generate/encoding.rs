@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 
 use super::constants::{index, settings};
-use super::{Generator, Header, self_type};
+use super::generator::{Generator, Header, self_type};
 use crate::model::{Attributes, Item, MathType, Type, TypeKind};
 use crate::vocabulary::Key;
 

@@ -5,8 +5,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::serializer::wire_name;
-use super::{Generator, scoped};
+use super::generator::{Generator, scoped};
+use super::types::wire_name;
 use crate::model::{Case, Item, ItemKind, Variant};
 
 impl Generator<'_> {

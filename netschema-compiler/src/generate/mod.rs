@@ -8,6 +8,7 @@ mod constants;
 mod docs;
 mod encoding;
 mod external;
+mod generator;
 mod object;
 mod options;
 mod protocol;
@@ -17,11 +18,12 @@ mod stub;
 mod types;
 
 pub use options::Options;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 pub use stub::stub;
 
-use crate::model::{Case, Graph, Item, ItemKind, Schema};
+use self::generator::{Generator, scoped};
+use crate::model::{Graph, Item, ItemKind, Schema};
 
 /// Changes whenever generated code needs something new of the runtime.
 const CODEGEN_VERSION: u32 = 2;
@@ -45,16 +47,7 @@ pub fn generate(schema: &Schema, options: &Options) -> TokenStream {
     quote!(#version #(#items)*)
 }
 
-struct Generator<'a> {
-    graph: Graph<'a>,
-    options: &'a Options,
-}
-
 impl Generator<'_> {
-    fn extern_path(&self, item: &Item) -> Option<&TokenStream> {
-        self.options.extern_types.get(&item.name.text).filter(|_| !matches!(item.kind, ItemKind::Audience))
-    }
-
     fn item(&self, index: usize, item: &Item) -> TokenStream {
         let impls = match &item.kind {
             ItemKind::Audience => return TokenStream::new(),
@@ -67,72 +60,5 @@ impl Generator<'_> {
         let change = self.change_enum(item);
         let impls = scoped(self.options, &impls);
         quote!(#definition #change #impls)
-    }
-}
-
-fn scoped(options: &Options, impls: &TokenStream) -> TokenStream {
-    let runtime = &options.runtime;
-    quote! {
-        #[allow(
-            deprecated, non_camel_case_types, private_bounds, trivial_numeric_casts, unreachable_pub, unused, unused_qualifications,
-            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
-        )]
-        const _: () = {
-            use #runtime::__private as __ns;
-            #impls
-        };
-    }
-}
-
-/// For a generated type or constant: what a game would be warned of, and could do nothing about.
-fn allow_lints() -> TokenStream {
-    quote! {
-        #[allow(
-            dead_code, missing_docs, non_camel_case_types, private_interfaces, unreachable_pub, unused_qualifications,
-            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, rustdoc::all
-        )]
-    }
-}
-
-/// An item's type, with its generic parameters as arguments.
-fn self_type(item: &Item) -> TokenStream {
-    let (name, (_, arguments, _)) = (item.name.ident(Case::Pascal), item.generics.split_for_impl());
-    quote!(#name #arguments)
-}
-
-/// The name of a type that is generated beside `item`.
-fn companion(item: &Item, suffix: &str) -> Ident {
-    Ident::new(&item.companion(suffix), item.name.span.rust())
-}
-
-/// What comes between `impl` and the body of an impl for an item.
-struct Header<'a> {
-    item: &'a Item,
-    /// Besides the item's own.
-    bounds: Vec<TokenStream>,
-}
-
-impl<'a> Header<'a> {
-    fn new(item: &'a Item) -> Self {
-        Self { item, bounds: Vec::new() }
-    }
-
-    /// `impl … #trait_for Item where …`, where `trait_for` ends in `for` or is empty.
-    fn of(&self, trait_for: &TokenStream) -> TokenStream {
-        self.with(&self.item.generics, trait_for, &self_type(self.item))
-    }
-
-    /// The same, with the protocol `__P` as one more parameter.
-    fn in_protocol(&self, trait_for: &TokenStream) -> TokenStream {
-        let mut generics = self.item.generics.clone();
-        generics.params.push(syn::parse_quote!(__P: __ns::Protocol));
-        self.with(&generics, trait_for, &self_type(self.item))
-    }
-
-    fn with(&self, generics: &syn::Generics, trait_for: &TokenStream, ty: &TokenStream) -> TokenStream {
-        let (parameters, _, clause) = generics.split_for_impl();
-        let (own, bounds) = (clause.into_iter().flat_map(|clause| &clause.predicates), &self.bounds);
-        let keyword = (clause.is_some() || !bounds.is_empty()).then(|| quote!(where));
-        quote!(impl #parameters #trait_for #ty #keyword #(#own,)* #(#bounds,)*)
     }
 }

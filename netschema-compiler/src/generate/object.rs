@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use super::constants::{choice, optional, ruled};
+use super::generator::{Generator, Header};
 use super::types::member;
-use super::{Generator, Header};
 use crate::model::{Fields, Item};
 use crate::vocabulary::Key;
 

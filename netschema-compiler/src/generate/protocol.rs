@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::constants::{checked, index};
-use super::{Generator, allow_lints, companion, scoped};
+use super::generator::{Generator, allow_lints, companion, scoped};
 use crate::model::{Case, Item, Member, Protocol, Span};
 
 /// A member of one of the tables.

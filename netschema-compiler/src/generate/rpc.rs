@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 
 use super::constants::{checked, choice, optional, ruled};
 use super::encoding::{Encoded, Encodings};
-use super::{Generator, Header, self_type};
+use super::generator::{Generator, Header, self_type};
 use crate::model::{Attributes, Item, Route, Value};
 use crate::vocabulary::{BUILT_IN_RECIPIENTS, Key};
 

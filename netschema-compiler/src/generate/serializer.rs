@@ -5,20 +5,20 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::constants::{checked, checked_field, index, replication, state_settings};
 use super::encoding::{Encoded, Encodings};
-use super::types::member;
-use super::{Generator, self_type};
+use super::generator::{Generator, self_type};
+use super::types::{member, wire_name};
 use crate::model::{Attributes, Case, Field, Fields, Item, ItemKind, TypeKind, Variant};
 use crate::vocabulary::Key;
 
 /// A struct's fields, or a variant's.
-pub(super) struct Record<'a> {
+struct Record<'a> {
     /// `Self`, or `Self::Variant`.
     path: TokenStream,
     type_name: String,
     /// Empty for a struct.
     variant: String,
     /// In the order in which they are sent.
-    pub sent: Vec<(&'a Field, Encoded)>,
+    sent: Vec<(&'a Field, Encoded)>,
     skipped: Vec<&'a Field>,
 }
 
@@ -48,7 +48,7 @@ impl Generator<'_> {
             _ => TokenStream::new(),
         };
         let Encodings { markers, aliases, header, .. } = encodings;
-        let (change_items, change_impls) = super::change::impls(item, &records[0], &header);
+        let (change_items, change_impls) = super::change::impls(item, &records[0].sent, &header);
 
         let name = item.name.converted(Case::Pascal);
         let settings =
@@ -170,13 +170,6 @@ impl Record<'_> {
         };
         let dequantize_into = can_keep.then(|| self.dequantize_into(reference(quote!(&mut))));
         methods(&self.quantize(reference(quote!(&))), &self.dequantize(), dequantize_into)
-    }
-}
-
-pub(super) fn wire_name(field: &Field) -> String {
-    match member(field) {
-        syn::Member::Named(_) => field.name.converted(Case::Snake),
-        syn::Member::Unnamed(position) => position.index.to_string(),
     }
 }
 

@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::Options;
 use super::encoding::Encodings;
-use super::{Generator, Header, Options, scoped};
+use super::generator::{Generator, Header, scoped};
 use crate::model::{Attribute, Attributes, Fields, Graph, Item, ItemKind, Name, Schema, Value};
 use crate::vocabulary::Key;
 

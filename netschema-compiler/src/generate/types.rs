@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::docs::docs;
-use super::{Generator, allow_lints};
+use super::generator::{Generator, allow_lints};
 use crate::model::{
     Case, Constant, Field, Fields, FloatType, Item, ItemKind, MathType, Number, Traits, Type, TypeKind, Value,
 };
@@ -155,5 +155,12 @@ fn constant_value(ty: &TypeKind, value: &Value) -> TokenStream {
             quote!([#(#components),*])
         }
         _ => unreachable!("the checker accepts no other constant"),
+    }
+}
+
+pub(super) fn wire_name(field: &Field) -> String {
+    match member(field) {
+        syn::Member::Named(_) => field.name.converted(Case::Snake),
+        syn::Member::Unnamed(position) => position.index.to_string(),
     }
 }

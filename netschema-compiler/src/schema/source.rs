@@ -11,6 +11,9 @@ use crate::model::{FileId, Span};
 
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
+/// The help for a file in any other encoding.
+pub(super) const SAVE_AS_UTF8: &str = "save it as UTF-8, and not as UTF-16, UTF-32 or in a legacy code page";
+
 /// The files of one schema.
 #[derive(Debug, Default)]
 pub(crate) struct Sources(Vec<Source>);
@@ -20,7 +23,7 @@ pub(crate) struct Source {
     pub id: FileId,
     /// As the user would write it.
     pub path: PathBuf,
-    /// Without a byte order mark, and with every line ended by `\n`. Empty if the file is not text.
+    /// Without a byte order mark, and with every line ended by `\n`. Empty if the file is too large.
     pub text: String,
 }
 
@@ -59,16 +62,14 @@ impl Sources {
             let message = format!("the schema's files are larger than the limit of {} MiB", limits::TOTAL_BYTES >> 20);
             return fail(Code::INPUT_OVER_LIMIT, message, "split it into several protocols");
         }
-        if let Some(encoding) = wide_encoding(bytes) {
-            return fail(Code::NOT_UTF8, format!("the file is encoded as {encoding}"), "save it as UTF-8");
-        }
 
         source.text = normalize(&String::from_utf8_lossy(bytes));
-        let Some(chunk) = bytes.utf8_chunks().next().filter(|chunk| !chunk.invalid().is_empty()) else { return Ok(id) };
-        let start = normalize(chunk.valid()).len();
+        let Err(error) = str::from_utf8(bytes) else { return Ok(id) };
+        let (valid, invalid) = bytes.split_at(error.valid_up_to());
+        let start = normalize(&String::from_utf8_lossy(valid)).len();
         let span = source.span(start..start + char::REPLACEMENT_CHARACTER.len_utf8());
-        let message = format!("the file is not valid UTF-8: found the byte {:#04X}", chunk.invalid()[0]);
-        Err(Diagnostic::new(Code::NOT_UTF8, span, message).help("save it as UTF-8").into())
+        let message = format!("the file is not valid UTF-8: found the byte {:#04X}", invalid[0]);
+        Err(Diagnostic::new(Code::NOT_UTF8, span, message).help(SAVE_AS_UTF8).into())
     }
 
     /// Adds a file that has no text to show.
@@ -132,17 +133,4 @@ pub(crate) fn restore_conventions(text: &str, original: &[u8]) -> String {
     let mark = if original.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
     let first_line = original.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
     format!("{mark}{}", text.replace('\n', if first_line.ends_with(b"\r\n") { "\r\n" } else { "\n" }))
-}
-
-/// Recognises an encoding by its byte order mark, or by the zeros beside the ASCII that every schema starts with.
-fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] | [1..=255, 0, 0, 0, ..] | [0, 0, 0, 1..=255, ..] => {
-            Some("UTF-32")
-        }
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
-            Some("UTF-16")
-        }
-        _ => None,
-    }
 }

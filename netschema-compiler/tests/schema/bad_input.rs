@@ -33,12 +33,18 @@ fn a_file_may_not_import_itself_by_any_path() {
 }
 
 #[test]
-fn wide_encodings_are_named_with_or_without_a_mark() {
-    for text in ["\u{FEFF}protocol A;", "protocol A;"] {
-        rejects(Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)), &["UTF-16", "save it as UTF-8"]);
-        rejects(Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes)), &["UTF-16"]);
-        rejects(Vec::from_iter(text.chars().flat_map(|it| u32::from(it).to_le_bytes())), &["UTF-32"]);
+fn wide_encodings_are_refused_with_or_without_a_mark() {
+    for text in ["\u{FEFF}protocol A;", "protocol A;", "// A comment\r\nprotocol A;"] {
+        let expected = ["NS002", "save it as UTF-8", "UTF-16", "UTF-32"];
+        rejects(Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)), &expected);
+        rejects(Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes)), &expected);
+        rejects(Vec::from_iter(text.chars().flat_map(|it| u32::from(it).to_le_bytes())), &expected);
     }
+}
+
+#[test]
+fn a_comment_may_hold_a_nul() {
+    assert_eq!(generate("protocol A; // \0\n").unwrap(), generate("protocol A;\n").unwrap());
 }
 
 #[test]

@@ -9,8 +9,9 @@ use crate::{
     Relevance, Replication, Rotation, Routing, Target, TypeDescriptor,
 };
 
-/// The index of the first field or variant of `declared` that `actual` lacks or has otherwise. If the difference is
-/// elsewhere, their number. The names of the types do not count.
+/// Where two types differ, if they do. It is the index of the first field or variant of `declared` that `actual` lacks or
+/// has in another form, or the number of fields or variants if the difference is elsewhere. The names of the types do not
+/// count.
 pub const fn difference(declared: &TypeDescriptor, actual: &TypeDescriptor) -> Option<usize> {
     if whole(declared) == whole(actual) {
         return None;
@@ -165,7 +166,7 @@ const fn leaf(hasher: Hasher, leaf: &Leaf) -> Hasher {
         }
         Leaf::Float(ref value) => float(hasher, value),
         Leaf::Vector(ref vector) => {
-            let mut hasher = hasher.text("vector");
+            let mut hasher = hasher.text("vector").flag("quat", vector.is_quaternion());
             each!(axis in vector.axes() => {
                 hasher = float(hasher, axis);
             });

@@ -1,15 +1,15 @@
 //! Hashes of all that affects the wire or the guarantees.
 //!
-//! Left out are what only one side acts on (`notify`, `position`, `interpolate`, an object's `priority` and `rate`), the
+//! The hashes leave out the attributes that only one side acts on (`notify`, `position`, `interpolate`, an object's `priority` and `rate`), the
 //! names of the protocol and of nested types, and the Rust width of an integer with a range.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::manifest::{Entry, Section};
+use crate::manifest::Entry;
 use crate::{
-    Audience, Body, Content, Digit, FieldDescriptor, Float, Layout, Leaf, Manifest, OutOfView, Precision,
-    ProtocolTables, Recipients, Routing, RpcDescriptor, TypeDescriptor,
+    Audience, Body, CodeRange, Content, FieldDescriptor, Float, Layout, Leaf, Manifest, OutOfView, Precision,
+    Recipients, Routing, TypeDescriptor,
 };
 
 /// A hash of a protocol. Two builds connect only if theirs are equal.
@@ -44,32 +44,8 @@ impl fmt::Debug for Fingerprint {
     }
 }
 
-pub(crate) fn manifest(tables: &ProtocolTables) -> Manifest {
-    let mut manifest = Manifest::default();
-    for state in tables.states {
-        manifest.insert(Section::State, state.name, type_entry(Hasher::new(), state.descriptor));
-    }
-    for object in tables.objects {
-        let states = object.states.iter().map(|&state| (tables.states[usize::from(state)].name, 0));
-        manifest.insert(
-            Section::Object,
-            object.name,
-            Entry::new(Hasher::new().word(object.relevance as u64).0, states),
-        );
-    }
-    for rpc in tables.rpcs {
-        manifest.insert(Section::Rpc, rpc.name, type_entry(Hasher::new().rpc(rpc, tables), rpc.arguments));
-    }
-    for input in tables.inputs {
-        manifest.insert(Section::Input, input.name, type_entry(Hasher::new(), input.descriptor));
-    }
-    for audience in tables.audiences {
-        manifest.insert(Section::Audience, audience, Entry::new(0, []));
-    }
-    manifest
-}
-
-fn type_entry(hasher: Hasher, ty: &TypeDescriptor) -> Entry {
+/// The entry of a state, an input or an RPC's arguments. `hasher` has taken in what the type does not say itself.
+pub(crate) fn type_entry(hasher: Hasher, ty: &TypeDescriptor) -> Entry {
     let hasher = hasher.audience(ty.audience).word(ty.level as u64).word(ty.authority as u64);
     match ty.body {
         Body::Struct(fields) => {
@@ -171,9 +147,10 @@ impl Hasher {
             Leaf::Client => self.text("client"),
             Leaf::Tick => self.text("tick"),
         };
-        let digit =
-            |hasher: Self, (digit, default): (Digit, u64)| hasher.words([digit.max, default]).optional(digit.varint);
-        leaf.digits().zip(leaf.default_codes()).fold(hasher.word(leaf.width() as u64), digit)
+        let range = |hasher: Self, (range, default): (CodeRange, u64)| {
+            hasher.words([range.max, default]).optional(range.varint)
+        };
+        leaf.code_ranges().zip(leaf.default_codes()).fold(hasher.word(leaf.width() as u64), range)
     }
 
     fn float(self, float: &Float) -> Self {
@@ -200,7 +177,8 @@ impl Hasher {
         names.iter().copied().fold(self.word(names.len() as u64), Self::text)
     }
 
-    fn rpc(self, rpc: &RpcDescriptor, tables: &ProtocolTables) -> Self {
+    /// `target` is the name in the RPC's `on`, or empty.
+    pub(crate) fn rpc(self, routing: Routing, reply: Option<&Layout>, target: &str) -> Self {
         let Routing {
             to,
             from,
@@ -214,7 +192,7 @@ impl Hasher {
             burst,
             validated,
             timeout_ms,
-        } = rpc.routing;
+        } = routing;
         let hasher = self.text(match to {
             Recipients::Server => "server",
             Recipients::Owner => "owner",
@@ -232,10 +210,10 @@ impl Hasher {
             .words([from as u64, level as u64])
             .words([global, reliable, ordered, validated].map(u64::from))
             .text(channel.unwrap_or_default())
-            .text(rpc.on.map_or("", |target| tables.target_name(target)))
+            .text(target)
             .optional(rate.map(f32::to_bits))
             .optional(burst)
             .optional(timeout_ms);
-        rpc.reply.map_or(hasher, |reply| hasher.layout(reply))
+        reply.map_or(hasher, |reply| hasher.layout(reply))
     }
 }

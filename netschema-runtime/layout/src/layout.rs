@@ -1,10 +1,12 @@
-//! How a value of any type is laid out on the wire, and the rules that lead from its attributes to that.
+//! The description of a type: how its values are laid out on the wire, and the rules that derive that from its attributes.
+//!
+//! A [`Layout`] can hold a [`TypeDescriptor`], whose fields have layouts in turn, so the two are defined together.
 
 use crate::limits::{MAX_COUNT, MAX_INLINE_ARRAY_LANES};
 use crate::settings::same;
 use crate::{
-    Body, Digit, Float, FloatType, Int, IntType, Leaf, Literal, Settings, Size, TypeDescriptor, Variant, Vector,
-    Violation,
+    Audience, Authority, CodeRange, Float, FloatType, Int, IntType, Leaf, Level, Literal, Replication, Settings, Size,
+    Vector, Violation,
 };
 
 /// A layout, or the rule that its attributes break.
@@ -16,11 +18,11 @@ pub type Checked = Result<Layout, Violation>;
 pub enum Layout {
     /// A number, a vector or an id.
     Leaf(Leaf),
-    /// A run of bytes.
+    /// A string of bytes.
     Bytes {
-        /// What they mean.
+        /// What the bytes mean.
         content: Content,
-        /// The most that there may be.
+        /// The most bytes that there may be.
         max: u32,
         /// The wire default.
         default: &'static str,
@@ -29,26 +31,26 @@ pub enum Layout {
     Option {
         /// The value.
         inner: &'static Layout,
-        /// Whether the wire default is the value's default, and not nothing.
+        /// Whether the wire default is `Some` of the value's default. Otherwise it is `None`.
         is_some: bool,
     },
     /// A fixed number of values.
     Array {
         /// Each value.
         element: &'static Layout,
-        /// Their number.
+        /// The number of values.
         len: u32,
-        /// Whether they are few enough to be stored among the lanes around them.
+        /// Whether the values are few enough to be stored like the fields of a struct. Otherwise they are stored like a list.
         is_inline: bool,
     },
     /// Any number of values, up to a limit.
     List {
         /// Each value.
         element: &'static Layout,
-        /// The most that there may be.
+        /// The most elements that there may be.
         max: u32,
     },
-    /// Keys with their values, in the order of the keys' lanes.
+    /// Keys with their values, sorted by the quantized keys.
     Map {
         /// Each key.
         key: &'static Layout,
@@ -70,7 +72,7 @@ pub enum Layout {
     },
 }
 
-/// What a run of bytes means.
+/// What a string of bytes means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     /// UTF-8.
@@ -94,8 +96,8 @@ impl Layout {
     pub const fn size(&self) -> Size {
         match *self {
             Self::Leaf(ref leaf) => leaf.size(),
-            Self::Bytes { max, .. } => Digit::label(255).size().sequence(0, max),
-            Self::Option { inner, .. } => Digit::label(1).size().and(inner.size().nested()),
+            Self::Bytes { max, .. } => CodeRange::label(255).size().sequence(0, max),
+            Self::Option { inner, .. } => CodeRange::label(1).size().and(inner.size().nested()),
             Self::Array { element, len, is_inline: true } => element.size().nested().times(len as u64),
             Self::Array { element, len, is_inline: false } => element.size().nested().sequence(len, len),
             Self::List { element, max } => element.size().nested().sequence(0, max),
@@ -237,6 +239,7 @@ impl Layout {
     }
 }
 
+/// Borrows the layout of an element, or passes on the rule that it breaks.
 const fn part(checked: &'static Checked) -> Result<&'static Layout, Violation> {
     match checked {
         Ok(layout) => Ok(layout),
@@ -249,5 +252,194 @@ const fn max(settings: &Settings, if_missing: &'static str) -> Result<u32, Viola
     match max.whole_in(1, MAX_COUNT as i128) {
         Some(max) => Ok(max as u32),
         None => Err(Violation::at("max", "`max` must be a whole number from 1 to 4,194,304")),
+    }
+}
+
+/// A struct or an enum: a state, an input, the arguments of a call, or a value inside one of those.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TypeDescriptor {
+    /// Its name in Rust, without any generic arguments.
+    pub name: &'static str,
+    /// What it holds.
+    pub body: Body,
+    /// The clients that are sent it, if it is a state.
+    pub audience: &'static [Audience],
+    /// The farthest level that it reaches, if it is a state.
+    pub level: Level,
+    /// Who writes it, if it is a state.
+    pub authority: Authority,
+    /// How large a value can be.
+    pub size: Size,
+    /// How many of its fields are a `position`, counting those of the structs that it holds.
+    pub positions: u32,
+    /// Whether it has an attribute that would mean nothing inside another type.
+    is_only_a_state: bool,
+}
+
+/// What a type holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Body {
+    /// Fields, in the order of their names, or of a tuple's positions.
+    Struct(&'static [FieldDescriptor]),
+    /// One of several sets of fields.
+    Enum {
+        /// The variants, in the order of their names. There is at least one.
+        variants: &'static [Variant],
+        /// The index of the wire default.
+        default: u32,
+    },
+}
+
+/// A variant of an enum.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Variant {
+    /// Its name in Rust.
+    pub name: &'static str,
+    /// Its fields, in the order of their names or of a tuple's positions.
+    pub fields: &'static [FieldDescriptor],
+}
+
+/// A field that is sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FieldDescriptor {
+    /// Its name in Rust, or its position in a tuple.
+    pub name: &'static str,
+    /// How it is encoded.
+    pub layout: Layout,
+    /// Its other attributes.
+    pub replication: Replication,
+}
+
+/// The attributes that only a whole state takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StateSettings {
+    /// Its `audience`; empty if not given.
+    pub audience: &'static [Audience],
+    /// Its `level`.
+    pub level: Option<Level>,
+    /// Its `authority`.
+    pub authority: Option<Authority>,
+}
+
+impl StateSettings {
+    /// No attributes.
+    pub const NONE: Self = Self { audience: &[], level: None, authority: None };
+}
+
+impl FieldDescriptor {
+    /// Checks a field.
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, layout: Checked, replication: Replication) -> Result<Self, Violation> {
+        let layout = tri!(layout);
+        if replication.position && !is_point(&layout) {
+            return Err(Violation::at("position", "a `position` is a vector of 2 or 3 floats or integers"));
+        }
+        if replication.interpolate && !is_continuous(&layout) {
+            let message =
+                "only numbers, vectors and rotations, and options, arrays and structs of them, can `interpolate`";
+            return Err(Violation::at("interpolate", message));
+        }
+        Ok(Self { name, layout, replication })
+    }
+}
+
+const fn is_point(layout: &Layout) -> bool {
+    match layout {
+        Layout::Leaf(Leaf::Vector(vector)) => matches!(vector.axes().len(), 2 | 3),
+        Layout::Array { element: Layout::Leaf(Leaf::Int(_)), len: 2 | 3, .. } => true,
+        _ => false,
+    }
+}
+
+/// Whether there are values between any two values of `layout`, so that it can be interpolated.
+const fn is_continuous(layout: &Layout) -> bool {
+    match layout {
+        Layout::Leaf(leaf) => !matches!(leaf, Leaf::Bool { .. } | Leaf::Ref | Leaf::Client | Leaf::Tick),
+        Layout::Option { inner, .. } | Layout::Array { element: inner, .. } => is_continuous(inner),
+        Layout::Struct(descriptor) => {
+            each!(field in descriptor.fields() => {
+                if !is_continuous(&field.layout) {
+                    return false;
+                }
+            });
+            true
+        }
+        Layout::Bytes { .. } | Layout::List { .. } | Layout::Map { .. } | Layout::Enum { .. } => false,
+    }
+}
+
+impl TypeDescriptor {
+    /// Checks a type.
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, body: Body, settings: StateSettings) -> Result<Self, Violation> {
+        let StateSettings { audience, level, authority } = settings;
+        let mut descriptor = Self {
+            name,
+            body,
+            audience: if audience.is_empty() { &[Audience::All] } else { audience },
+            level: if let Some(level) = level { level } else { Level::Background },
+            authority: if let Some(authority) = authority { authority } else { Authority::Server },
+            size: tri!(body.size().checked()),
+            positions: 0,
+            is_only_a_state: !audience.is_empty() || level.is_some() || authority.is_some(),
+        };
+        each!(field in descriptor.fields() => {
+            descriptor.is_only_a_state |= field.replication.belongs_to_a_state();
+            descriptor.positions += match field.layout {
+                Layout::Struct(inner) => inner.positions,
+                _ => field.replication.position as u32,
+            };
+        });
+        Ok(descriptor)
+    }
+
+    /// Its fields; none for an enum.
+    pub const fn fields(&self) -> &'static [FieldDescriptor] {
+        match self.body {
+            Body::Struct(fields) => fields,
+            Body::Enum { .. } => &[],
+        }
+    }
+
+    /// The layout of a whole value.
+    pub const fn layout(&'static self) -> Layout {
+        match self.body {
+            Body::Struct(_) => Layout::Struct(self),
+            Body::Enum { variants, default } => Layout::Enum { descriptor: self, variants, default },
+        }
+    }
+
+    /// Who is sent one of this state's fields: the field's own audience, or else the state's.
+    pub const fn audience_of(&self, field: &FieldDescriptor) -> &'static [Audience] {
+        if field.replication.audience.is_empty() { self.audience } else { field.replication.audience }
+    }
+
+    /// The farthest level that one of this state's fields reaches: the field's own level, or else the state's.
+    pub const fn level_of(&self, field: &FieldDescriptor) -> Level {
+        if let Some(level) = field.replication.level { level } else { self.level }
+    }
+}
+
+impl Body {
+    const fn size(&self) -> Size {
+        const fn of_fields(fields: &[FieldDescriptor]) -> Size {
+            let mut size = Size::ZERO;
+            each!(field in fields => {
+                size = size.and(field.layout.size().nested());
+            });
+            size
+        }
+        match *self {
+            Self::Struct(fields) => of_fields(fields),
+            Self::Enum { variants, .. } => {
+                let mut size = Size { parts: variants.len() as u64, ..Size::ZERO };
+                each!(variant in variants => {
+                    size = size.or(of_fields(variant.fields));
+                });
+                CodeRange::label(variants.len() as u64 - 1).size().and(size)
+            }
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Values that are one to four integers on the wire.
 
 use crate::quantize::unit_default;
-use crate::{Direction, Float, FloatType, Int, Literal, Number, Precision, Rotation, Settings, Size, Violation};
+use crate::{
+    Direction, Float, FloatType, Int, Literal, Number, Precision, Rotation, Settings, Size, Violation, bits_for,
+};
 
 /// A value with no parts that have a layout of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,37 +37,34 @@ pub enum Leaf {
 pub struct Vector {
     axes: [Float; 4],
     len: usize,
+    is_quaternion: bool,
 }
 
-/// One of the integers of a [`Leaf`].
+/// The values that one code of a [`Leaf`] can have, and how they are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Digit {
-    /// It is in `0..=max`.
+pub struct CodeRange {
+    /// The code is in `0..=max`.
     pub max: u64,
-    /// How it changes.
+    /// How the code changes over time.
     pub motion: Motion,
-    /// If it takes fewer bits near some code when it is written whole, that code.
+    /// The code that stands for zero, if a whole value writes this code as a varint of its distance from there.
     pub varint: Option<u64>,
 }
 
 /// How a number's next value relates to its last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motion {
-    /// A tag, a flag or an id: near values are no likelier than far ones, though small ones may be.
+    /// A tag, a flag or an id. A value near the last one is no likelier than any other, though small values may be.
     Label,
-    /// A quantity. Lanes are in the order of the values, so a signed or unbounded number is biased, not zigzagged.
+    /// A quantity. Codes are in the order of the values, so that a small change is a small difference of codes. A signed
+    /// or unbounded number is therefore biased, not zigzagged.
     Linear,
-    /// An angle: `max` is one less than a power of two, and is next to 0.
+    /// An angle. `max` is one less than a power of two, and the code after it is 0.
     Wrapping,
 }
 
-/// The bits that hold any number in `0..=max`.
-pub const fn bits_for(max: u64) -> u32 {
-    u64::BITS - max.leading_zeros()
-}
-
-impl Digit {
+impl CodeRange {
     /// A choice among `0..=max`.
     pub const fn label(max: u64) -> Self {
         Self { max, motion: Motion::Label, varint: None }
@@ -97,7 +96,7 @@ impl Digit {
 }
 
 impl Leaf {
-    /// How many integers it is.
+    /// How many codes it has.
     #[inline]
     #[doc(hidden)]
     pub const fn width(&self) -> usize {
@@ -110,33 +109,44 @@ impl Leaf {
         }
     }
 
-    /// Its integers.
+    /// The range of each of its codes.
     #[doc(hidden)]
-    pub fn digits(&self) -> impl Iterator<Item = Digit> {
-        (0..self.width()).map(|index| self.digit(index))
+    pub fn code_ranges(&self) -> impl Iterator<Item = CodeRange> {
+        (0..self.width()).map(|index| self.code_range(index))
     }
 
-    const fn digit(&self, index: usize) -> Digit {
+    const fn code_range(&self, index: usize) -> CodeRange {
         match self {
-            Self::Bool { .. } => Digit::label(1),
-            Self::Int(int) => {
-                Digit { varint: if int.varint { Some(-int.min as u64) } else { None }, ..Digit::linear(int.last()) }
-            }
-            Self::Float(float) => Digit::of_float(float),
-            Self::Vector(vector) => Digit::of_float(&vector.axes[index]),
+            Self::Bool { .. } => CodeRange::label(1),
+            Self::Int(int) => CodeRange {
+                varint: if int.varint { Some(-int.min as u64) } else { None },
+                ..CodeRange::linear(int.last())
+            },
+            Self::Float(float) => CodeRange::of_float(float),
+            Self::Vector(vector) => CodeRange::of_float(&vector.axes[index]),
             Self::Direction(Direction { len: 2, bits, .. }) => {
-                Digit { motion: Motion::Wrapping, ..Digit::linear((1 << *bits) - 1) }
+                CodeRange { motion: Motion::Wrapping, ..CodeRange::linear((1 << *bits) - 1) }
             }
-            Self::Direction(_) if index == 3 => Digit::label(1),
-            Self::Direction(direction) => Digit::linear(2 * direction.half() as u64),
-            Self::Rotation(_) if index == 0 => Digit::label(3),
-            Self::Rotation(rotation) => Digit::linear(2 * rotation.half() as u64),
-            Self::Ref | Self::Client => Digit { varint: Some(0), ..Digit::label(u32::MAX as u64) },
-            Self::Tick => Digit { varint: Some(0), ..Digit::linear(u64::MAX) },
+            Self::Direction(_) if index == 3 => CodeRange::label(1),
+            Self::Direction(direction) => CodeRange::linear(2 * direction.half() as u64),
+            Self::Rotation(_) if index == 0 => CodeRange::label(3),
+            Self::Rotation(rotation) => CodeRange::linear(2 * rotation.half() as u64),
+            Self::Ref | Self::Client => CodeRange { varint: Some(0), ..CodeRange::label(u32::MAX as u64) },
+            Self::Tick => CodeRange { varint: Some(0), ..CodeRange::linear(u64::MAX) },
         }
     }
 
-    /// The integers of the wire default, and then values of no meaning.
+    /// The quantizer of each float, if it is a float or a vector.
+    #[doc(hidden)]
+    pub const fn axes(&self) -> &[Float] {
+        match self {
+            Self::Float(float) => std::slice::from_ref(float),
+            Self::Vector(vector) => vector.axes(),
+            _ => &[],
+        }
+    }
+
+    /// The codes of the wire default. Those past [`Leaf::width`] have no meaning.
     #[doc(hidden)]
     pub fn default_codes(&self) -> [u64; 4] {
         match self {
@@ -165,7 +175,7 @@ impl Leaf {
     pub(crate) const fn size(&self) -> Size {
         let (mut size, mut index) = (Size::ZERO, 0);
         while index < self.width() {
-            size = size.and(self.digit(index).size());
+            size = size.and(self.code_range(index).size());
             index += 1;
         }
         size
@@ -189,7 +199,8 @@ impl Leaf {
         const IDENTITY: Literal = Literal::Vector(&[Number::Int(0), Number::Int(0), Number::Int(0), Number::Int(1)]);
         tri!(unit_default(settings, ty, len, Rotation::IDENTITY));
         let default = if settings.default.is_some() { settings.default } else { Some(IDENTITY) };
-        Ok(Self::Vector(tri!(Vector::new(ty, len, &Settings { default, ..Settings::NONE }))))
+        let vector = tri!(Vector::new(ty, len, &Settings { default, ..Settings::NONE }));
+        Ok(Self::Vector(Vector { is_quaternion: true, ..vector }))
     }
 }
 
@@ -200,8 +211,14 @@ impl Vector {
         self.axes.split_at(self.len).0
     }
 
+    /// Whether it is a `quat` without `bits`. Such a value is sent like any four exact floats, but is interpolated as a
+    /// rotation.
+    pub const fn is_quaternion(&self) -> bool {
+        self.is_quaternion
+    }
+
     pub(crate) const fn uniform(axis: Float, len: usize) -> Self {
-        Self { axes: [axis; 4], len }
+        Self { axes: [axis; 4], len, is_quaternion: false }
     }
 
     const fn new(ty: FloatType, len: usize, settings: &Settings) -> Result<Self, Violation> {

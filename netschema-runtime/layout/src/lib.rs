@@ -4,6 +4,9 @@
 //! games and tools.
 //!
 //! Each rule about values is a `const fn`, which the schema compiler calls and a derive leaves for rustc to evaluate.
+//!
+//! Quantizing turns a number into a *code*, which is an unsigned integer. The runtime stores codes in *lanes*: one `u32`
+//! for each code, or two for a code of more than 32 bits.
 
 /// `?` for a `const fn`.
 macro_rules! tri {
@@ -27,8 +30,19 @@ macro_rules! each {
     };
 }
 
+/// A [`Violation`] with advice. The two texts are joined here, because a constant can panic only with a finished string.
+macro_rules! violation {
+    ($attribute:expr, $problem:literal, help = $help:literal) => {
+        $crate::Violation {
+            attribute: $attribute,
+            problem: $problem,
+            help: Some($help),
+            message: concat!($problem, "; ", $help),
+        }
+    };
+}
+
 mod arithmetic;
-mod descriptor;
 mod fingerprint;
 mod layout;
 mod leaf;
@@ -45,14 +59,13 @@ pub mod limits;
 pub mod rules;
 
 pub use arithmetic::Operator;
-pub use descriptor::{Body, FieldDescriptor, StateSettings, TypeDescriptor, Variant};
 pub use fingerprint::Fingerprint;
-pub use layout::{Checked, Content, Layout};
-pub use leaf::{Digit, Leaf, Motion, Vector, bits_for};
+pub use layout::{Body, Checked, Content, FieldDescriptor, Layout, StateSettings, TypeDescriptor, Variant};
+pub use leaf::{CodeRange, Leaf, Motion, Vector};
 pub use manifest::{Difference, Manifest};
 pub use quantize::{Direction, FaultKind, Float, Grid, Int, Precision, Quantized, Rotation};
 pub use replication::{Audience, Authority, Callers, Level, OutOfView, Recipients, Relevance, Replication, Routing};
 pub use scalar::{FloatType, IntType};
 pub use settings::{Bounds, Literal, Number, Settings, Violation};
-pub use size::Size;
+pub use size::{Size, bits_for};
 pub use tables::{InputEntry, ObjectDescriptor, ProtocolTables, RpcDescriptor, StateEntry, Target};

@@ -75,7 +75,7 @@ pub const fn object(indices: &[u16], states: &[StateEntry]) -> Result<(), Violat
     let (mut seen, mut positions) = ([false; crate::limits::MAX_MEMBERS], 0);
     each!(&state in indices => {
         if std::mem::replace(&mut seen[state as usize], true) {
-            return Err(Violation::of_type("this object has one state twice; each of its fields needs its own type"));
+            return Err(violation!(None, "this object has one state twice", help = "each of its fields needs its own type"));
         }
         positions += states[state as usize].descriptor.positions;
     });

@@ -134,7 +134,11 @@ impl Settings {
 pub struct Violation {
     /// The attribute at fault, which may be a missing one; `None` if the type is at fault.
     pub attribute: Option<&'static str>,
-    /// What is wrong, and what to do about it.
+    /// What is wrong.
+    pub problem: &'static str,
+    /// What to do about it, unless the problem says so already.
+    pub help: Option<&'static str>,
+    /// The problem and the help in one text, for where they cannot be shown apart.
     pub message: &'static str,
 }
 
@@ -145,11 +149,11 @@ impl Violation {
     }
 
     pub(crate) const fn at(attribute: &'static str, message: &'static str) -> Self {
-        Self { attribute: Some(attribute), message }
+        Self { attribute: Some(attribute), problem: message, help: None, message }
     }
 
     pub(crate) const fn of_type(message: &'static str) -> Self {
-        Self { attribute: None, message }
+        Self { attribute: None, problem: message, help: None, message }
     }
 }
 

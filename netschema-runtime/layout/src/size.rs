@@ -1,7 +1,13 @@
 //! How large a type can be.
 
+use crate::Violation;
 use crate::limits::{MAX_DEPTH, MAX_LANES, MAX_PARTS, MAX_VALUE_BYTES, MAX_WORDS};
-use crate::{Violation, bits_for};
+
+/// The bits that hold any number in `0..=max`.
+#[inline]
+pub const fn bits_for(max: u64) -> u32 {
+    u64::BITS - max.leading_zeros()
+}
 
 /// The measures of a type that have [limits](crate::limits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,9 +15,9 @@ use crate::{Violation, bits_for};
 pub struct Size {
     /// The most bits of a value that is written whole.
     pub bits: u64,
-    /// Its lanes, with each variable-size value as one.
+    /// The 32-bit integers, called lanes, that hold a quantized value. Each variable-size value counts as one.
     pub lanes: u64,
-    /// Its lanes with every collection full.
+    /// The 32-bit integers that a quantized value takes when every collection is full.
     pub words: u64,
     /// Its fields, variants and element types, at every depth.
     pub parts: u64,
@@ -33,7 +39,7 @@ impl Size {
         Self { bits: bits as u64, lanes, words: lanes, ..Self::ZERO }
     }
 
-    /// This, followed by `next`.
+    /// The size of this value followed by `next`.
     pub(crate) const fn and(self, next: Self) -> Self {
         Self {
             bits: self.bits + next.bits,
@@ -45,7 +51,7 @@ impl Size {
         }
     }
 
-    /// This or `other`: only one is written, but both have their lanes.
+    /// The size of a choice between this value and `other`. Only one is written, but both have their lanes.
     pub(crate) const fn or(self, other: Self) -> Self {
         Self { bits: if self.bits > other.bits { self.bits } else { other.bits }, ..self.and(other) }
     }
@@ -55,7 +61,7 @@ impl Size {
         Self { bits: bits * count, lanes: lanes * count, words: words * count, parts: parts * count, ..self }
     }
 
-    /// From `min` to `max` of these, held apart from the other lanes.
+    /// A sequence of `min` to `max` such values. It takes one lane, and its length and count take two more words.
     pub(crate) const fn sequence(self, min: u32, max: u32) -> Self {
         // An element of no bits is written as one, so that a reader's work is in proportion to its input.
         let element_bits = if self.bits == 0 { 1 } else { self.bits };
@@ -68,24 +74,36 @@ impl Size {
         }
     }
 
-    /// This as a field or an element of something else.
+    /// The size of this value as a field or an element of something else.
     pub(crate) const fn nested(self) -> Self {
         Self { parts: self.parts + 1, depth: self.depth + 1, ..self }
     }
 
     pub(crate) const fn checked(self) -> Result<Self, Violation> {
-        Err(Violation::of_type(if self.depth > MAX_DEPTH {
-            "this type nests more than 32 levels deep"
+        Err(if self.depth > MAX_DEPTH {
+            Violation::of_type("this type nests more than 32 levels deep")
         } else if self.bits > MAX_VALUE_BYTES * 8 {
-            "a value of this type could take more than 4 MiB; lower a `max`, or split the value"
+            violation!(
+                None,
+                "a value of this type could take more than 4 MiB",
+                help = "lower a `max`, or split the value"
+            )
         } else if self.words > MAX_WORDS {
-            "a value of this type could take more than 64 MiB of memory; lower a `max`, or split the value"
+            violation!(
+                None,
+                "a value of this type could take more than 64 MiB of memory",
+                help = "lower a `max`, or split the value"
+            )
         } else if self.lanes > MAX_LANES {
-            "this type holds more than 16,384 numbers outside its collections; move some into a list or an array"
+            violation!(
+                None,
+                "this type holds more than 16,384 numbers outside its collections",
+                help = "move some into a list or an array"
+            )
         } else if self.parts > MAX_PARTS {
-            "this type has more than 65,535 fields, counting those of the types that it holds"
+            Violation::of_type("this type has more than 65,535 fields, counting those of the types that it holds")
         } else {
             return Ok(self);
-        }))
+        })
     }
 }

@@ -1,5 +1,7 @@
-//! A whole protocol.
+//! The tables that describe a whole protocol.
 
+use crate::fingerprint::{Hasher, type_entry};
+use crate::manifest::{Entry, Section};
 use crate::{Fingerprint, Layout, Manifest, Relevance, Routing, TypeDescriptor};
 
 /// Everything in a protocol. Each table is in the order of its names, and an index into it is an id on the wire.
@@ -116,6 +118,32 @@ impl ProtocolTables {
     /// The fingerprint's parts by name, from which two builds can tell where they differ.
     #[doc(hidden)]
     pub fn manifest(&self) -> Manifest {
-        crate::fingerprint::manifest(self)
+        let mut manifest = Manifest::default();
+        for state in self.states {
+            manifest.insert(Section::State, state.name, type_entry(Hasher::new(), state.descriptor));
+        }
+        for object in self.objects {
+            let states = object.states.iter().map(|&state| (self.states[usize::from(state)].name, 0));
+            manifest.insert(
+                Section::Object,
+                object.name,
+                Entry::new(Hasher::new().word(object.relevance as u64).0, states),
+            );
+        }
+        for rpc in self.rpcs {
+            let target = rpc.on.map_or("", |target| self.target_name(target));
+            manifest.insert(
+                Section::Rpc,
+                rpc.name,
+                type_entry(Hasher::new().rpc(rpc.routing, rpc.reply, target), rpc.arguments),
+            );
+        }
+        for input in self.inputs {
+            manifest.insert(Section::Input, input.name, type_entry(Hasher::new(), input.descriptor));
+        }
+        for audience in self.audiences {
+            manifest.insert(Section::Audience, audience, Entry::new(0, []));
+        }
+        manifest
     }
 }

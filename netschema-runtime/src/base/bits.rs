@@ -1,4 +1,7 @@
-//! Bit streams that work a word at a time, least significant bit first.
+//! Writes and reads strings of bits, least significant bit first.
+//!
+//! These work a word at a time and can splice one string into another, which is what copying a cached update into many
+//! packets needs. Reading is checked, so any input gives either a value or [`Malformed`].
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -11,10 +14,10 @@ pub(crate) struct Malformed(pub &'static str);
 const TRUNCATED: Malformed = Malformed("the data ends too early");
 const OVERLONG: Malformed = Malformed("a number has more than 64 bits");
 
-/// How many bits [`BitReader::peek`] shows.
-pub(crate) const PEEK_BITS: u32 = 57;
+/// How many bits [`BitReader::peek`] always shows: a word, less the seven bits that may have been read of its first byte.
+const PEEK_BITS: u32 = 57;
 
-/// Bits are copied so many words at a time.
+/// How many words [`BitWriter::append`] copies at a time.
 const STRIDE: usize = 8;
 
 /// The low `bits` bits set, for `bits` below 64.
@@ -26,6 +29,7 @@ pub(crate) const fn mask(bits: u32) -> u64 {
 /// The 64 bits that start `shift` bits into `low`.
 #[inline]
 fn funnel(low: u64, high: u64, shift: usize) -> u64 {
+    // Two shifts, because a shift by 64 would overflow when `shift` is 0.
     (low >> shift) | (high << 1 << (63 - shift))
 }
 
@@ -113,6 +117,14 @@ impl BitWriter {
         }
     }
 
+    /// Writes one of `0..=max` in truncated binary. Every code stands for a value in range, so a reader need not check it.
+    #[inline]
+    pub(crate) fn put_bounded(&mut self, value: u64, max: u64) {
+        debug_assert!(value <= max, "{value} is over {max}");
+        let (low_bits, top) = top_bit(max);
+        self.put(value, low_bits + u32::from(value | top <= max));
+    }
+
     pub(crate) fn put_bytes(&mut self, bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks();
         for &word in words {
@@ -121,19 +133,19 @@ impl BitWriter {
         self.put(load_tail(rest, 0), 8 * rest.len() as u32);
     }
 
-    /// Copies the bits `range` of `from`.
+    /// Appends the bits of `from` in `range`.
     #[inline(always)]
     pub(crate) fn append(&mut self, from: &Self, range: Range<usize>) {
         debug_assert!(range.end <= from.len);
         if range.is_empty() {
             return;
         }
-        // The open word is filled, and the rest are stored whole.
+        // The partly written word is filled first, so that the other words can be stored whole.
         let (first, shift) = (self.len / 64, self.len % 64);
         let (start, last) = (range.start + 64 - shift, (self.len + range.len()) / 64);
         self.make_room(last);
         self.words[first] |= from.word_at(range.start) << shift;
-        // How many words there are cannot be predicted, so a few too many are copied, without a branch.
+        // The number of words varies too much for the branch predictor, so it is faster to copy a few too many.
         let (mut source, mut target) = (start / 64, first + 1);
         while target <= last {
             let source_words = &from.words[source..source + STRIDE + 1];
@@ -146,17 +158,17 @@ impl BitWriter {
         self.words[last] &= mask(self.len as u32 % 64);
     }
 
-    /// The bits `range`, if they are fewer than 64.
+    /// The bits in `range`, which must be fewer than 64.
     #[inline]
     pub(crate) fn get_short(&self, range: Range<usize>) -> u64 {
         self.word_at(range.start) & mask(range.len() as u32)
     }
 
-    /// Copies its own bits `range`.
+    /// Appends a copy of its own bits in `range`.
     pub(crate) fn repeat(&mut self, range: Range<usize>) {
         for start in range.clone().step_by(63) {
-            let fragment = start..range.end.min(start + 63);
-            self.put(self.get_short(fragment.clone()), fragment.len() as u32);
+            let chunk = start..range.end.min(start + 63);
+            self.put(self.get_short(chunk.clone()), chunk.len() as u32);
         }
     }
 
@@ -201,18 +213,18 @@ impl BitWriter {
     }
 }
 
-/// A [`BitWriter`] whose open word is not in memory until this is dropped.
+/// A [`BitWriter`] that keeps its last word and its length in registers. They are stored back when this is dropped.
 pub(crate) struct Burst<'a> {
     words: &'a mut [u64],
     len: &'a mut usize,
-    /// A value can start in the words before the last of so many.
+    /// How many of the words may be written. A value may not start in the last of them, since it could spill over.
     room: usize,
     position: usize,
     word: u64,
 }
 
 impl Burst<'_> {
-    /// Writes `value` in `bits` bits, unless those are more than 64 or there may be no room. Says whether it did.
+    /// Writes `value` in `bits` bits, and returns `true`. It writes nothing if `bits` is over 64 or there may be no room.
     #[inline(always)]
     pub(crate) fn put(&mut self, value: u64, bits: u32) -> bool {
         let (index, shift) = (self.position / 64, self.position as u32 % 64);
@@ -234,6 +246,14 @@ impl Drop for Burst<'_> {
     }
 }
 
+/// The position and the value of `max`'s top bit. A truncated binary code has every bit below that one, and
+/// has the top bit only if setting it could give a value within `max`.
+#[inline]
+fn top_bit(max: u64) -> (u32, u64) {
+    let low_bits = (max | 1).ilog2();
+    (low_bits, 1 << low_bits)
+}
+
 /// The smallest value whose Exp-Golomb code starts with `zeros` zeros.
 #[inline]
 fn first_with(zeros: u32, order: u32) -> u128 {
@@ -251,7 +271,7 @@ fn load_tail(bytes: &[u8], start: usize) -> u64 {
 #[derive(Clone, Debug)]
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
-    /// In bits, and never past the end.
+    /// How many bits have been read. It is never past the end.
     position: usize,
 }
 
@@ -326,6 +346,21 @@ impl<'a> BitReader<'a> {
             }
         }
         u64::try_from(first_with(zeros, order) + u128::from(self.get(zeros + order)?)).map_err(|_| OVERLONG)
+    }
+
+    /// Reads what [`BitWriter::put_bounded`] wrote.
+    #[inline]
+    pub(crate) fn get_bounded(&mut self, max: u64) -> Result<u64, Malformed> {
+        let (low_bits, top) = top_bit(max);
+        let low = self.get(low_bits)?;
+        Ok(low | self.get(u32::from(low | top <= max))? << low_bits)
+    }
+
+    /// Reads an Exp-Golomb code that counts up to `max` things.
+    #[inline]
+    pub(crate) fn get_count(&mut self, order: u32, max: usize) -> Result<usize, Malformed> {
+        let count = usize::try_from(self.get_golomb(order)?).ok();
+        count.filter(|&count| count <= max).ok_or(Malformed("a count or a position is out of bounds"))
     }
 
     /// Appends the next `count` bytes to `out`.

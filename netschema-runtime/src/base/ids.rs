@@ -1,10 +1,12 @@
-//! The names of objects, clients and moments.
+//! The ids of objects and clients, and tick numbers.
 
 use std::fmt;
 
-/// An object, named alike on the server and on every client.
+pub(crate) use super::mask::Slot;
+
+/// The id of an object, which is the same on the server and on every client.
 ///
-/// The id of a destroyed object does not come to name another.
+/// The id of a destroyed object is never given to another object.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NetId {
     pub(crate) slot: Slot,
@@ -52,10 +54,6 @@ impl fmt::Debug for NetId {
     }
 }
 
-/// An object's place in the server's store.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Slot(pub u32);
-
 /// A connection's place in the server's table of clients. Indices are dense and are reused, so they index other tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ClientIndex(pub usize);
@@ -95,7 +93,7 @@ impl fmt::Display for ClientId {
 pub struct Tick(pub u64);
 
 impl Tick {
-    /// The ticks from `earlier` to this one, or 0 if that is later.
+    /// The number of ticks from `earlier` to this tick, or 0 if `earlier` is in fact later.
     pub const fn since(self, earlier: Self) -> u64 {
         self.0.saturating_sub(earlier.0)
     }

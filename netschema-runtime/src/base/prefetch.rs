@@ -1,11 +1,11 @@
 //! Brings memory into the cache ahead of its use.
 //!
-//! In a large world much of a tick is spent waiting for memory, one miss after another, because each use decides a
-//! branch. None of this has any other effect.
+//! In a large world much of a tick is spent waiting for memory. Each loaded value decides a branch, so the processor cannot
+//! overlap the cache misses by itself. Prefetching changes nothing but speed.
 
 const CACHE_LINE_BYTES: usize = 64;
 
-/// More would push out what has just been brought in.
+/// The most bytes of one value that are prefetched. More would evict what has just been brought in.
 const MAX_BYTES: usize = 2048;
 
 #[inline(always)]
@@ -20,7 +20,7 @@ fn prefetch_line(address: *const u8) {
     let _ = address;
 }
 
-/// Asks for `value`, or for the start of a large one.
+/// Prefetches `value`, or only its start if it is large.
 #[inline(always)]
 pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<u8>();
@@ -29,14 +29,14 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     prefetch_line(start.wrapping_add(last));
 }
 
-/// What to prefetch of a value. Its contents cannot be found until it has itself arrived.
+/// Which part of a value to prefetch. The addresses of its contents are known only once the value itself is in the cache.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Depth {
     Itself,
     Contents,
 }
 
-/// Yields `items`, having had each prefetched while the two before it were in use.
+/// Yields `items`. Each item is prefetched two steps before it is yielded, and its contents one step before.
 #[inline]
 pub(crate) fn looking_ahead<T>(
     items: impl Iterator<Item = T>,

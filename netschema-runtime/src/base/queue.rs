@@ -3,21 +3,22 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-/// An event counts once more for every this many bytes that it holds.
+/// An event weighs one more for every this many bytes that it holds, so that one limit bounds both count and memory.
 const BYTES_PER_EVENT: usize = 256;
 
-/// How much an event that holds `bytes` counts.
+/// The weight of an event that holds `bytes`.
 pub(crate) fn weight(bytes: usize) -> usize {
     1 + bytes / BYTES_PER_EVENT
 }
 
-/// Never drops an event. Whoever fills it checks [`is_full`](Self::is_full) first, and holds back the peer if so.
+/// A queue with a soft limit. It never drops an event. Whoever fills it checks [`is_full`](Self::is_full) first, and stops
+/// reading from the peer while it is full.
 #[derive(Debug)]
 pub(crate) struct EventQueue<E> {
     events: VecDeque<(E, usize)>,
     weight: usize,
     limit: usize,
-    /// Since when a peer has been held back without the game taking an event.
+    /// When a peer was first held back, if the game has taken no event since.
     stuck_since: Option<Instant>,
 }
 
@@ -39,7 +40,7 @@ impl<E> EventQueue<E> {
         self.limit.saturating_sub(self.weight)
     }
 
-    /// Notes that a peer is held back for lack of room, and returns for how long the game has left it so.
+    /// Notes that a peer is held back for lack of room, and returns how long that has lasted without the game polling.
     pub(crate) fn note_held_back(&mut self, now: Instant) -> Duration {
         now.saturating_duration_since(*self.stuck_since.get_or_insert(now))
     }
@@ -76,7 +77,7 @@ impl<E> EventQueue<E> {
         self.events.get_mut(index).map(|(event, _)| event)
     }
 
-    /// Keeps only those events from `first` on that are `wanted`.
+    /// Removes the events that are not `wanted`, starting at the index `first`.
     pub(crate) fn retain_from(&mut self, first: usize, wanted: impl Fn(&E) -> bool) {
         for (event, weight) in self.events.split_off(first) {
             if wanted(&event) {

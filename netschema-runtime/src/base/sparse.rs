@@ -1,9 +1,10 @@
 //! A map from small numbers to large values.
 
-/// Costs four bytes for each possible key, and keeps its values side by side in no particular order.
+/// A map whose look-ups are two indexings. It takes four bytes for each key up to the largest that it has held, and keeps
+/// its values side by side in no particular order.
 #[derive(Debug)]
 pub(crate) struct SparseMap<T> {
-    /// Each key's place in `entries`, or `VACANT`.
+    /// Each key's index in `entries`, or `VACANT`.
     places: Vec<u32>,
     entries: Vec<(u32, T)>,
 }

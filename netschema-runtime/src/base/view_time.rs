@@ -8,12 +8,13 @@ use crate::Tick;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ViewTime {
     pub(crate) tick: Tick,
-    /// In 256ths of a tick.
+    /// The fraction, in 256ths of a tick.
     pub(crate) part: u8,
 }
 
 impl ViewTime {
-    /// `fraction`, from 0 up to 1, is rounded down to a 256th.
+    /// The moment at `fraction` of the way from `tick` to the next tick. The fraction, from 0 up to 1, is rounded down to a
+    /// multiple of 1/256.
     pub fn new(tick: Tick, fraction: f32) -> Self {
         Self { tick, part: (fraction * 256.0) as u8 }
     }

@@ -9,8 +9,6 @@ use super::region::Region;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
 use crate::protocol::tables::Tables;
-use crate::value::codec::LaneReader;
-use crate::value::heap::Row;
 use crate::world::store::{Object, Store};
 
 fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
@@ -18,8 +16,7 @@ fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
     let member = &newest.shape.members[newest.shape.positioned?];
     let table = tables.state(member.state);
     let locator = table.locator.as_ref()?;
-    let row = Row { lanes: &newest.row.lanes[member.written + locator.lane..], ..newest.row };
-    Some(made_finite(locator.read(&mut LaneReader::new(row, &table.form))))
+    Some(made_finite(locator.read(&newest.row.lanes[member.written..])))
 }
 
 /// An infinity or a NaN counts as very far away, so that distances stay comparable.

@@ -1,5 +1,6 @@
 //! A game's protocol as the runtime sees it: traits, tables, call types and what generated code calls.
 
+mod call_info;
 pub mod generated;
 pub(crate) mod include;
 pub(crate) mod input;

@@ -34,12 +34,13 @@ impl FieldChange {
         })
     }
 
-    /// What it weighs in an event queue.
+    /// The bytes that it holds, for its weight in an event queue.
     pub(crate) fn bytes(&self, tables: &Tables) -> usize {
         let form = &tables.state(self.state).form;
         self.old.bytes(form) + self.new.bytes(form)
     }
 
+    /// Dequantizes the change into the event that the game sees.
     pub(crate) fn typed<P: Protocol>(&self, tables: &Tables) -> Option<P::Notify> {
         let form = &tables.state(self.state).form;
         P::notify(self.state, self.field, &mut self.old.read(form), &mut self.new.read(form))

@@ -1,9 +1,9 @@
-//! What the runtime derives, once, from a protocol's tables.
+//! Look-up tables that the runtime derives from a protocol once, when a server or a client is created.
 
 use crate::protocol::input::InputTable;
 use crate::protocol::locator::Locator;
 use crate::protocol::{InputId, KindId, RpcId, StateId};
-use crate::value::form::{Group, GroupKind, RowFormat};
+use crate::value::form::{Group, RowFormat};
 use crate::value::layout::{
     Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Recipients, Replication, Routing, RpcDescriptor,
 };
@@ -12,13 +12,15 @@ use crate::value::view::{Reach, Roles};
 /// An upper bound on the header that precedes a call's arguments.
 const MAX_HEADER_BYTES: usize = 128;
 
+/// What the runtime needs to know about one state.
 #[derive(Debug)]
 pub(crate) struct StateTable {
     pub name: &'static str,
     pub form: RowFormat,
-    /// Who may know that an object has the state.
+    /// The clients that may know that an object has the state: those in its own audience or in that of any field.
     pub audience: Roles,
-    /// The reach of all its lanes, if they have the same and none is of variable size, conditional or written by an owner.
+    /// The reach that all its lanes share, if a write to it is a plain copy of lanes. It is `None` if the reaches differ, or if
+    /// the state has a sequence, a `conditional` field or `authority = owner`.
     pub plain: Option<Reach>,
     pub locator: Option<Locator>,
     /// The indices of its `conditional` fields.
@@ -29,10 +31,11 @@ pub(crate) struct StateTable {
     pub notify: Vec<u16>,
     /// Whether it has `authority = owner`.
     pub is_owned: bool,
-    /// Whether it has that, although no owner is ever sent any of its fields. Its owner may then change all of them.
+    /// Whether it has `authority = owner` although no owner is ever sent any of its fields. Its owner may then change all
+    /// of them.
     pub is_write_only: bool,
-    /// The indices of the fields that an owner may change without being sure to be sent them. A write changes such a field
-    /// only if the owner has edited it.
+    /// The indices of the fields that an owner may change although it may not have been sent them. The owner's copy of such
+    /// a field may be just the default, so a write changes the field only if the owner has edited it.
     pub switchable: Vec<u16>,
 }
 
@@ -44,13 +47,12 @@ impl StateTable {
 
     fn new(protocol: &ProtocolTables, index: usize) -> Self {
         let (entry, form) = (&protocol.states[index], RowFormat::of_state(protocol, index));
-        let declared = Reach::of(protocol, entry.descriptor.audience, entry.descriptor.level).audience;
+        let declared = Reach::of_type(protocol, entry.descriptor).audience;
         let is_owned = entry.descriptor.authority == Authority::Owner;
         let declared = if is_owned { declared.union(Roles::OWNER) } else { declared };
         let audience = form.groups.iter().fold(declared, |all, group| all.union(group.reach.audience));
         let reach = form.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
-        let plain =
-            form.groups.iter().all(|group| group.reach == reach && !matches!(group.kind, GroupKind::Sequence(_)));
+        let plain = form.groups.iter().all(|group| group.reach == reach && !group.is_sequence());
         let fields = |marked: fn(&Replication) -> bool| -> Vec<u16> {
             (0..)
                 .zip(entry.descriptor.fields())
@@ -84,14 +86,14 @@ impl StateTable {
     }
 }
 
+/// What the runtime needs to know about a protocol. It never changes after it is built.
 #[derive(Debug)]
 pub(crate) struct Tables {
     pub protocol: &'static ProtocolTables,
     pub fingerprint: Fingerprint,
-    /// The largest reliable message that holds a call.
+    /// The most bytes of a reliable message that holds a call.
     pub max_call_bytes: usize,
-
-    /// The largest reliable message that holds an owner's writes.
+    /// The most bytes of a reliable message that holds an owner's writes.
     pub max_write_bytes: usize,
     /// The states with `authority = owner`, sorted.
     pub owned: Vec<StateId>,
@@ -108,8 +110,8 @@ impl Tables {
         let max_call_bytes = protocol.rpcs.iter().map(largest).max().unwrap_or(0) + MAX_HEADER_BYTES;
 
         let owned = || (0..).zip(protocol.states).filter(|(_, state)| state.descriptor.authority == Authority::Owner);
-        // A lane's delta can cost more than its value, but not 16 bytes. The words of a variable-size value are written in
-        // full if a delta would be longer.
+        // The delta of a lane can take more bytes than the lane, but fewer than 16. A sequence is written in full if its delta
+        // would be longer, and so takes fewer than 5 bytes for each word.
         let write_bytes =
             owned().map(|(_, state)| 16 * state.descriptor.size.lanes + 5 * state.descriptor.size.words + 64);
         Self {
@@ -117,7 +119,6 @@ impl Tables {
             max_write_bytes: usize::try_from(write_bytes.sum::<u64>()).unwrap_or(usize::MAX),
             owned: owned().map(|(index, _)| StateId(index)).collect(),
             max_call_bytes,
-
             fingerprint: protocol.fingerprint(),
             inputs: protocol.inputs.iter().map(|entry| InputTable::new(protocol, entry)).collect(),
             states: (0..protocol.states.len()).map(|index| StateTable::new(protocol, index)).collect(),
@@ -156,13 +157,9 @@ impl Tables {
         fields.iter().position(|field| field.name == name).map(|index| index as u16)
     }
 
-    /// Who is sent a state's field, conditions aside.
+    /// The clients that are sent a state's field while it is switched on.
     pub(crate) fn reach(&self, state: StateId, field: u16) -> Reach {
-        let descriptor = self.protocol.states[usize::from(state.0)].descriptor;
-        match descriptor.fields().get(usize::from(field)) {
-            Some(field) => Reach::of(self.protocol, descriptor.audience_of(field), descriptor.level_of(field)),
-            None => Reach::of(self.protocol, descriptor.audience, descriptor.level),
-        }
+        Reach::of_field(self.protocol, self.protocol.states[usize::from(state.0)].descriptor, field)
     }
 
     /// The index of the named audience that a call goes to, if it goes to one.

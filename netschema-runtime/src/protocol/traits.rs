@@ -1,10 +1,10 @@
 //! The traits that generated code implements, and through which the runtime reaches a game's types.
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 
-use crate::protocol::rpc::CallInfo;
+use crate::protocol::call_info::CallInfo;
 use crate::value::codec::{DecodeError, LaneReader, Replicated, ValueError};
-use crate::value::layout::{Authority, Fingerprint, ProtocolTables};
+use crate::value::layout::{Authority, Fingerprint, Layout, ProtocolTables, Routing};
 
 /// A state's index in [`ProtocolTables::states`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,7 +25,7 @@ pub struct InputId(pub u16);
 /// Everything that a game replicates. A schema's `protocol` line or the `protocol!` macro implements it.
 ///
 /// Only generated code may implement this, [`Replicated`], [`State`], [`Bundle`], [`RpcOf`], [`InputOf`] and
-/// [`Request`](crate::Request). They have hidden items, which any release may change.
+/// [`Request`]. They have hidden items, which any release may change.
 pub trait Protocol: Debug + Sized + 'static {
     /// The calls that can run on the server.
     type ServerRpc: Debug + Send;
@@ -47,11 +47,11 @@ pub trait Protocol: Debug + Sized + 'static {
     #[doc(hidden)]
     fn kind(id: KindId) -> Option<Self::Kind>;
 
-    /// Fails on bad arguments, and for a call that cannot run on the server.
+    /// Decodes a call. It fails on bad arguments, and for a call that cannot run on the server.
     #[doc(hidden)]
     fn server_rpc(id: RpcId, info: CallInfo, args: &[u8]) -> Result<Self::ServerRpc, DecodeError>;
 
-    /// Fails on bad arguments, and for a call that cannot run on a client.
+    /// Decodes a call. It fails on bad arguments, and for a call that cannot run on a client.
     #[doc(hidden)]
     fn client_rpc(id: RpcId, info: CallInfo, args: &[u8]) -> Result<Self::ClientRpc, DecodeError>;
 
@@ -66,11 +66,12 @@ pub trait Protocol: Debug + Sized + 'static {
     note = "a protocol has what its schema declares, or what its `protocol!` lists under `states`"
 )]
 pub trait State<P: Protocol>: Replicated {
-    /// Its place in the protocol's tables.
+    /// Its index in the protocol's tables.
     const ID: StateId;
 }
 
-/// Whether a state has `authority = owner`. As a constant, it lets other states pay nothing for that.
+/// Whether a state has `authority = owner`. This is a constant, so the code for owners' writes is compiled out for other
+/// states.
 pub(crate) const fn is_owned<S: Replicated>() -> bool {
     matches!(S::DESCRIPTOR.authority, Authority::Owner)
 }
@@ -105,12 +106,12 @@ macro_rules! tuple_bundles {
 
 tuple_bundles!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
 
-/// Is shown each state of a [`Bundle`].
+/// Visits each state of a [`Bundle`].
 pub trait StateVisitor<P: Protocol> {
-    /// What ends the visit.
+    /// The error that ends the visit early.
     type Error;
 
-    /// Takes one state.
+    /// Visits one state.
     fn state<S: State<P>>(&mut self, state: &S) -> Result<(), Self::Error>;
 }
 
@@ -120,7 +121,7 @@ pub trait StateVisitor<P: Protocol> {
     note = "a protocol has what its schema declares, or what its `protocol!` lists under `rpcs`"
 )]
 pub trait RpcOf<P: Protocol> {
-    /// Its place in the protocol's tables.
+    /// Its index in the protocol's tables.
     const ID: RpcId;
 
     /// Appends the arguments, padded to whole bytes.
@@ -134,6 +135,46 @@ pub trait RpcOf<P: Protocol> {
     note = "a protocol has what its schema declares, or what its `protocol!` lists under `inputs`"
 )]
 pub trait InputOf<P: Protocol>: Replicated {
-    /// Its place in the protocol's tables.
+    /// Its index in the protocol's tables.
     const ID: InputId;
+}
+
+/// An RPC.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an RPC", note = "add `#[derive(Rpc)]` to it")]
+pub trait Rpc: Replicated {
+    /// Its route and guarantees.
+    const ROUTING: Routing;
+    /// The layout of its reply.
+    const REPLY: Option<&'static Layout> = None;
+    /// Its [`Call`](crate::Call), or an uninhabited type if it cannot run on the server.
+    type OnServer: CallPayload;
+    /// Its [`Call`](crate::Call), or an uninhabited type if it cannot run on a client.
+    type OnClient: CallPayload;
+}
+
+/// An RPC with a reply.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no reply",
+    note = "declare one with `-> TYPE`, or `returns = TYPE`"
+)]
+pub trait Request: Rpc {
+    /// The type of its reply.
+    type Reply;
+
+    /// Appends a reply, padded to whole bytes.
+    #[doc(hidden)]
+    fn write_reply(reply: &Self::Reply, out: &mut Vec<u8>) -> Result<(), ValueError>;
+
+    /// Reads a reply that fills `bytes`.
+    #[doc(hidden)]
+    fn read_reply(bytes: &[u8]) -> Result<Self::Reply, DecodeError>;
+}
+
+/// The payload of a variant of an RPC enum.
+pub trait CallPayload: Sized {
+    /// Reads a call that has arrived.
+    fn decode(info: CallInfo, args: &[u8]) -> Result<Self, DecodeError>;
+
+    /// Prints the variant `name`, whether or not the arguments implement `Debug`.
+    fn show(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 }

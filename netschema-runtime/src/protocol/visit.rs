@@ -24,9 +24,9 @@
 
 use std::convert::Infallible;
 
-/// Does something for the type `T`.
+/// A visitor that accepts the type `T`.
 pub trait TypeVisitor<T> {
-    /// Does it.
+    /// Called once for `T`.
     fn visit(&mut self);
 }
 
@@ -42,15 +42,15 @@ pub trait Rpcs<V> {
     fn visit_rpcs(visitor: &mut V);
 }
 
-/// Takes calls of the RPC `R`.
+/// A visitor that accepts calls of the RPC `R`.
 pub trait CallVisitor<R> {
-    /// Takes one.
+    /// Receives one call.
     fn visit(&mut self, call: crate::Call<R>);
 }
 
 /// A protocol's enum of calls, or what one of its variants holds, if `V` can take every such call.
 pub trait Calls<V> {
-    /// Hands over the call that this holds.
+    /// Passes the call that this holds to `visitor`.
     fn visit_call(self, visitor: &mut V);
 }
 

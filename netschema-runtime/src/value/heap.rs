@@ -1,4 +1,7 @@
-//! Variable-size values, shared between the versions of an object.
+//! Rows, and the blobs that their sequences refer to.
+//!
+//! A row holds only a handle for each sequence. The versions of an object in which a sequence did not change therefore
+//! share one blob, and copying a row costs the same however long its sequences are.
 
 use std::sync::Arc;
 
@@ -9,16 +12,16 @@ use crate::value::form::{Group, GroupKind};
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
 /// element's [`RowFormat`](crate::value::form::RowFormat).
 ///
-/// Where an element has a variable-size lane, that one lane is replaced in line by the nested blob's length in words,
-/// followed by the nested blob. Equal values therefore have equal words.
+/// A sequence inside an element is *inline*: its lane holds the nested blob's length in words, and the nested blob follows
+/// at once. Equal values therefore have equal words.
 pub(crate) type Blob = Arc<[u32]>;
 
-/// What a variable-size lane holds in a row: an entry of the object's [`Heap`].
+/// What the lane of a sequence holds in a row. It names an entry of the object's [`Heap`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Handle(pub u32);
 
 impl Handle {
-    /// The lane's default value, which its form holds.
+    /// Stands for the sequence's default, which is in its format and takes no entry.
     pub(crate) const DEFAULT: Self = Self(0);
 }
 
@@ -29,7 +32,7 @@ pub(crate) struct Heap {
 }
 
 impl Heap {
-    /// For a row whose handles are all [`Handle::DEFAULT`].
+    /// The heap of a row whose handles are all [`Handle::DEFAULT`].
     pub(crate) const EMPTY: &Self = &Self { entries: Vec::new() };
 
     /// The blob behind `handle`, or `None` for [`Handle::DEFAULT`].
@@ -47,11 +50,12 @@ impl Heap {
         Handle(index as u32 + 1)
     }
 
-    /// Frees every blob but those behind `live`.
+    /// Frees every blob that none of the `live` handles names.
     pub(crate) fn retain(&mut self, live: impl Iterator<Item = Handle>) {
         if self.entries.is_empty() {
             return;
         }
+        // Handles count from 1, so the first mark is that of the default.
         let mut marks: SmallVec<[bool; 64]> = smallvec![false; self.entries.len() + 1];
         live.for_each(|handle| marks[handle.0 as usize] = true);
         for (entry, _) in self.entries.iter_mut().zip(&marks[1..]).filter(|(_, marked)| !**marked) {
@@ -72,21 +76,27 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// A group's lanes, or if it is of variable size, its blob.
+    /// A group's lanes, or its blob if it is a sequence.
     #[inline]
     pub(crate) fn words(&self, group: &'a Group) -> &'a [u32] {
         match &group.kind {
-            GroupKind::Sequence(sequence) => {
-                self.heap.get(Handle(self.lanes[group.offset as usize])).unwrap_or(&sequence.default)
-            }
+            GroupKind::Sequence(sequence) => self.blob(group).unwrap_or(&sequence.default),
             _ => &self.lanes[group.lanes()],
         }
     }
 
-    /// Whether two rows of one form hold the same value in `group`.
+    /// The blob of a group that is a sequence, or `None` if it has its default.
+    #[inline]
+    pub(crate) fn blob(&self, group: &Group) -> Option<&'a Blob> {
+        debug_assert!(group.is_sequence());
+        self.heap.get(Handle(self.lanes[group.offset as usize]))
+    }
+
+    /// Whether two rows of one format hold the same value in `group`.
     #[inline]
     pub(crate) fn agrees_with(&self, other: &Row<'a>, group: &'a Group) -> bool {
         let (ours, theirs) = (self.words(group), other.words(group));
+        // A shared blob need not be compared, however long it is.
         std::ptr::eq(ours, theirs) || ours == theirs
     }
 }

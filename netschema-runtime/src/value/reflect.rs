@@ -4,8 +4,8 @@ use std::fmt;
 
 use netschema_layout::{Content, Direction, FieldDescriptor, Layout, Leaf, ProtocolTables, Rotation};
 
-use crate::value::codec::encoding::{Encoding, TopLevel, dequantize_floats, layout_of};
-use crate::value::codec::{LaneReader, Replicated, ValueError, whole};
+use crate::value::codec::encoding::{Encoding, TopLevel, layout_of};
+use crate::value::codec::{LaneReader, Replicated, ValueError, standalone};
 use crate::{ClientId, NetId, Tick};
 
 /// A value of any replicated type, as it is after quantizing. It prints as Rust's `Debug` would.
@@ -51,17 +51,17 @@ pub struct Record {
 }
 
 impl Value {
-    /// What a client would read of `value`.
+    /// `value` as a client would receive it.
     ///
     /// # Errors
     ///
-    /// A string or a collection is over its `max`.
+    /// The value does not fit its fields. For example, a number is outside its range, or a string is over its `max`.
     pub fn of<T: Replicated>(value: &T) -> Result<Self, ValueError> {
         Self::encoded_by::<TopLevel, T>(value)
     }
 
     pub(crate) fn encoded_by<E: Encoding<T>, T>(value: &T) -> Result<Self, ValueError> {
-        whole::inspect::<E, T, _>(value, |lanes| take(layout_of::<E, T>(), lanes))
+        standalone::inspect(|buffer| E::quantize(value, buffer), |lanes| take(layout_of::<E, T>(), lanes))
     }
 
     /// The field of this name, in a struct or a variant.
@@ -134,7 +134,7 @@ fn take_leaf(leaf: &Leaf, lanes: &mut LaneReader<'_>) -> Value {
         Leaf::Direction(Direction { ty, len, .. }) => (ty, len),
         Leaf::Rotation(Rotation { ty, .. }) => (ty, 4),
     };
-    Value::List(dequantize_floats(leaf, lanes)[..len].iter().map(|&float| Value::Float(ty.round(float))).collect())
+    Value::List(lanes.floats(leaf)[..len].iter().map(|&float| Value::Float(ty.round(float))).collect())
 }
 
 impl fmt::Debug for Value {

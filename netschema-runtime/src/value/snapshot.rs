@@ -1,10 +1,10 @@
-//! One value of one state, apart from any object.
+//! One value of one state, that belongs to no object.
 
 use smallvec::SmallVec;
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::codec::{LaneReader, QuantizeBuffer, finite};
-use crate::value::form::{Group, GroupKind, RowFormat};
+use crate::value::form::{Group, RowFormat};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;
 use crate::value::wire::{Baseline, read_row, write_row};
@@ -18,42 +18,37 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// A copy of `row`.
-    pub(crate) fn of(row: Row<'_>, form: &RowFormat) -> Self {
-        Self::of_groups(row, form, |_| true)
+    pub(crate) fn of(row: Row<'_>, format: &RowFormat) -> Self {
+        Self::of_groups(row, format, |_| true)
     }
 
-    /// A copy of `row` that keeps the variable-size values of only the `wanted` groups.
-    pub(crate) fn of_groups(row: Row<'_>, form: &RowFormat, wanted: impl Fn(&Group) -> bool) -> Self {
-        Self::new(row.lanes, form, |group| {
-            row.heap.get(Handle(row.lanes[group.offset as usize])).filter(|_| wanted(group)).cloned()
-        })
+    /// A copy of `row` that keeps the blobs of only the `wanted` groups. The other sequences get their defaults.
+    pub(crate) fn of_groups(row: Row<'_>, format: &RowFormat, wanted: impl Fn(&Group) -> bool) -> Self {
+        Self::new(row.lanes, format, |group| row.blob(group).filter(|_| wanted(group)).cloned())
     }
 
     /// A copy of `row`, but with the value that `other` has in the groups that are `replaced`.
-    pub(crate) fn merged(row: Row<'_>, other: Row<'_>, form: &RowFormat, replaced: impl Fn(&Group) -> bool) -> Self {
+    pub(crate) fn merged(row: Row<'_>, other: Row<'_>, format: &RowFormat, replaced: impl Fn(&Group) -> bool) -> Self {
         let mut lanes = SmallVec::<[u32; 32]>::from_slice(row.lanes);
-        for group in form.groups.iter().filter(|group| replaced(group)) {
+        for group in format.groups.iter().filter(|group| replaced(group)) {
             lanes[group.lanes()].copy_from_slice(&other.lanes[group.lanes()]);
         }
-        Self::new(&lanes, form, |group| {
-            let heap = if replaced(group) { other.heap } else { row.heap };
-            heap.get(Handle(lanes[group.offset as usize])).cloned()
-        })
+        Self::new(&lanes, format, |group| if replaced(group) { other } else { row }.blob(group).cloned())
     }
 
-    /// The state in `buffer`, which shares with `old` the blobs that are the same.
-    pub(crate) fn of_buffer(buffer: &QuantizeBuffer, old: Row<'_>, form: &RowFormat) -> Self {
+    /// A copy of the state in `buffer`. It shares with `old` the blobs that have not changed.
+    pub(crate) fn of_buffer(buffer: &QuantizeBuffer, old: Row<'_>, format: &RowFormat) -> Self {
         let mut blobs = buffer.blobs();
-        Self::new(buffer.lanes(), form, |group| match blobs.next()? {
-            words if words == old.words(group) => old.heap.get(Handle(old.lanes[group.offset as usize])).cloned(),
+        Self::new(buffer.lanes(), format, |group| match blobs.next()? {
+            words if words == old.words(group) => old.blob(group).cloned(),
             words => Some(words.into()),
         })
     }
 
-    /// `blob_of` is asked about each variable-size group in order, and gives `None` for its default.
-    pub(crate) fn new(lanes: &[u32], form: &RowFormat, mut blob_of: impl FnMut(&Group) -> Option<Blob>) -> Self {
+    /// A copy of `lanes`. `blob_of` is called for each sequence in order, and gives its blob, or `None` for its default.
+    pub(crate) fn new(lanes: &[u32], format: &RowFormat, mut blob_of: impl FnMut(&Group) -> Option<Blob>) -> Self {
         let (mut lanes, mut heap) = (SmallVec::from_slice(lanes), Heap::default());
-        for group in form.groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_))) {
+        for group in format.groups.iter().filter(|group| group.is_sequence()) {
             lanes[group.offset as usize] = blob_of(group).map_or(Handle::DEFAULT, |blob| heap.insert(blob)).0;
         }
         Self { lanes, heap }
@@ -63,36 +58,36 @@ impl Snapshot {
     pub(crate) fn decode(
         input: &mut BitReader<'_>,
         baseline: &Baseline<'_>,
-        form: &RowFormat,
+        format: &RowFormat,
     ) -> Result<Self, Malformed> {
         let (mut lanes, mut blobs) = (SmallVec::<[u32; 32]>::from_slice(baseline.newer.lanes), Vec::new());
-        read_row(input, &form.groups, View::WHOLE, baseline, &mut lanes, &mut blobs, &|_| None)?;
+        read_row(input, &format.groups, View::WHOLE, baseline, &mut lanes, &mut blobs, &|_| None)?;
         let mut changed = blobs.into_iter().peekable();
-        let value = Self::new(&lanes, form, |group| match changed.next_if(|&(lane, _)| lane == group.offset) {
+        let value = Self::new(&lanes, format, |group| match changed.next_if(|&(lane, _)| lane == group.offset) {
             Some((_, blob)) => Some(blob),
-            None => baseline.newer.heap.get(Handle(lanes[group.offset as usize])).cloned(),
+            None => baseline.newer.blob(group).cloned(),
         });
-        match form.finite.map(|descriptor| finite::check(&descriptor.layout(), &mut value.read(form))) {
+        match format.finite.map(|descriptor| finite::check(&descriptor.layout(), &mut value.read(format))) {
             Some(Err(_)) => Err(Malformed("a float that is not finite, in a field that does not allow that")),
             _ => Ok(value),
         }
     }
 
-    /// Writes every field, whoever is sent it, with its tokens in full.
-    pub(crate) fn encode(&self, out: &mut BitWriter, baseline: &Baseline<'_>, form: &RowFormat) {
-        write_row(out, &form.groups, View::WHOLE, self.row(), baseline, &mut |_| None);
+    /// Writes every field as a delta, whatever its audience. Tokens are written as their text.
+    pub(crate) fn encode(&self, out: &mut BitWriter, baseline: &Baseline<'_>, format: &RowFormat) {
+        write_row(out, &format.groups, View::WHOLE, self.row(), baseline, &mut |_| None);
     }
 
     pub(crate) fn row(&self) -> Row<'_> {
         Row { lanes: &self.lanes, heap: &self.heap }
     }
 
-    pub(crate) fn read<'a>(&'a self, form: &'a RowFormat) -> LaneReader<'a> {
-        LaneReader::new(self.row(), form)
+    pub(crate) fn read<'a>(&'a self, format: &'a RowFormat) -> LaneReader<'a> {
+        LaneReader::new(self.row(), format)
     }
 
-    /// The memory of its words. Equal values have equal sizes.
-    pub(crate) fn bytes(&self, form: &RowFormat) -> usize {
-        form.groups.iter().map(|group| size_of_val(self.row().words(group))).sum()
+    /// The bytes of its lanes and blobs. Equal values have equal sizes, so both ends agree on whether one is too large.
+    pub(crate) fn bytes(&self, format: &RowFormat) -> usize {
+        format.groups.iter().map(|group| size_of_val(self.row().words(group))).sum()
     }
 }

@@ -1,10 +1,11 @@
-//! Which lanes of an object a client gets.
+//! Decides which lanes of an object a client is sent.
 //!
-//! The lanes that share a [`Reach`] are a section. A client has a [`View`] of each object, which includes some sections.
+//! Each group of lanes has a [`Reach`], which comes from its field's `audience` and `level`. Each client has a [`View`] of
+//! each object, and is sent the groups whose reach that view includes.
 
-use netschema_layout::Level;
+use netschema_layout::{Audience, Level, ProtocolTables, TypeDescriptor, limits};
 
-/// Nearest first, so that `level as usize` is a level's place.
+/// Every level, nearest first, so that `level as usize` is a level's index.
 pub(crate) const LEVELS: [Level; 3] = [Level::Foreground, Level::Midground, Level::Background];
 
 /// A set of relations between a client and an object: owner, not owner, and member of each named audience.
@@ -18,6 +19,7 @@ impl Roles {
 
     /// Membership of the protocol's `index`th named audience, of which there are at most 30.
     pub(crate) const fn named(index: usize) -> Self {
+        debug_assert!(index < limits::MAX_AUDIENCES);
         Self(4 << index)
     }
 
@@ -39,11 +41,11 @@ impl Roles {
     }
 }
 
-/// Who is sent a lane.
+/// The clients that are sent a lane: those that have one of its roles, and have the object at its level or nearer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reach {
     pub audience: Roles,
-    /// The farthest level.
+    /// The farthest level at which the lane is sent.
     pub level: Level,
     /// Whether the object's owner is left out, whatever its roles, because it writes the lane itself.
     pub spares_owner: bool,
@@ -58,13 +60,40 @@ impl Reach {
         Self { audience, level: Level::Background, spares_owner: false }
     }
 
-    /// Who is sent a lane of this reach in a state that its owner writes.
+    /// The reach that a state's own attributes give it.
+    pub(crate) fn of_type(tables: &ProtocolTables, state: &TypeDescriptor) -> Self {
+        Self::declared(tables, state.audience, state.level)
+    }
+
+    /// The reach of the field at `index`. An enum has no fields, and its lanes have the reach of the state.
+    pub(crate) fn of_field(tables: &ProtocolTables, state: &TypeDescriptor, index: u16) -> Self {
+        match state.fields().get(usize::from(index)) {
+            Some(field) => Self::declared(tables, state.audience_of(field), state.level_of(field)),
+            None => Self::of_type(tables, state),
+        }
+    }
+
+    fn declared(tables: &ProtocolTables, audience: &[Audience], level: Level) -> Self {
+        let roles = audience.iter().map(|audience| match audience {
+            Audience::All => Roles::ALL,
+            Audience::Owner => Roles::OWNER,
+            Audience::Others => Roles::OTHERS,
+            // Generated tables list every audience that they use. If one is missing all the same, nobody is in it.
+            Audience::Named(name) => tables.audiences.binary_search(name).map_or(Roles(0), Roles::named),
+        });
+        let roles = roles.fold(Roles(0), Roles::union);
+        // "Everyone" has one spelling, so that reaches can be compared with `==`.
+        let is_everyone = Roles::ALL.without(roles) == Roles(0);
+        Self { audience: if is_everyone { Roles::ALL } else { roles }, level, spares_owner: false }
+    }
+
+    /// This reach in a state that its owner writes. The owner is left out, so that it gets no echo of its own writes.
     pub(crate) const fn without_echo(self) -> Self {
         Self { spares_owner: self.audience.intersects(Roles::OWNER), ..self }
     }
 }
 
-/// How one client stands to one object.
+/// One client's roles for one object, and the level at which it has the object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct View {
     pub roles: Roles,
@@ -72,12 +101,12 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// The view of a nearby object that the client has no part in.
+    /// The view of a foreground object that the client does not own and shares no named audience with.
     pub(crate) const BYSTANDER: Self = Self::bystander(Level::Foreground);
-    /// Includes every section that anyone is sent.
+    /// The view that includes every lane that anyone is sent.
     pub(crate) const WHOLE: Self = Self { roles: Roles(u32::MAX), level: Level::Foreground };
 
-    /// The same at any level.
+    /// Like [`Self::BYSTANDER`], at another level.
     #[inline]
     pub(crate) const fn bystander(level: Level) -> Self {
         Self { roles: Roles::OTHERS, level }
@@ -90,7 +119,7 @@ impl View {
             && (!reach.spares_owner || self.roles.intersects(Roles::OTHERS))
     }
 
-    /// Whether every section in `other` is sure to be in this view.
+    /// Whether this view is sure to include every lane that `other` includes.
     #[inline]
     pub(crate) fn covers(self, other: Self) -> bool {
         other.roles.0 & !self.roles.0 == 0 && self.level <= other.level

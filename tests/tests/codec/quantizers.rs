@@ -93,7 +93,7 @@ fn floats(len: usize, settings: &Settings) -> Leaf {
 }
 
 fn assert_in_bounds(leaf: &Leaf, codes: [u32; 4]) {
-    assert!(leaf.digits().zip(codes).all(|(digit, code)| u64::from(code) <= digit.max));
+    assert!(leaf.code_ranges().zip(codes).all(|(range, code)| u64::from(code) <= range.max));
 }
 
 proptest! {

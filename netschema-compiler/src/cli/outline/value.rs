@@ -58,7 +58,7 @@ pub(super) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
 /// Whether some values take fewer bits than others.
 fn varies(layout: &Layout) -> bool {
     match *layout {
-        Layout::Leaf(ref leaf) => leaf.digits().any(|digit| digit.varint.is_some()),
+        Layout::Leaf(ref leaf) => leaf.code_ranges().any(|range| range.varint.is_some()),
         Layout::Array { element, .. } => varies(element),
         Layout::Struct(descriptor) => descriptor.fields().iter().any(|field| varies(&field.layout)),
         Layout::Enum { variants, .. } => variants.iter().any(|variant| !variant.fields.is_empty()),

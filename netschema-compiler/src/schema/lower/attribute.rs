@@ -2,7 +2,7 @@
 
 use super::{Lowering, arithmetic};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Attribute, Attributes, Name, Span, Type, TypeKind, Value};
+use crate::model::{Attribute, Attributes, Name, Type, TypeKind, Value};
 use crate::schema::syntax::{self, AttributeValue, Expr, ExprKind};
 use crate::vocabulary::{Key, Takes};
 
@@ -79,30 +79,4 @@ impl Lowering<'_> {
             (_, [owner, ..]) => self.invalid(owner.span, "the default is a variant, but the value is not an enum"),
         }
     }
-}
-
-/// Adds to `nearer` the attributes that it does not set itself.
-pub(super) fn inherit(nearer: &mut Attributes, inherited: Attributes) {
-    let own = nearer.0.len().min(Key::ALL.len());
-    for attribute in inherited.0 {
-        match (nearer.0[..own].iter_mut().find(|own| own.name.text == attribute.name.text), attribute.value) {
-            (Some(Attribute { value: Value::Nested(own), .. }), Value::Nested(nested)) => inherit(own, nested),
-            (Some(_), _) => {}
-            (None, value) => nearer.0.push(Attribute { value, ..attribute }),
-        }
-    }
-}
-
-/// Calls `edit` on the contents of `key(…)`, which is added at `span` if it is needed.
-pub(super) fn within<T>(outer: &mut Attributes, key: Key, span: Span, edit: impl FnOnce(&mut Attributes) -> T) -> T {
-    let written = outer.0.iter_mut().find(|attribute| attribute.name.text == key.name());
-    if let Some(Attribute { value: Value::Nested(nested), .. }) = written {
-        return edit(nested);
-    }
-    let mut nested = Attributes::default();
-    let result = edit(&mut nested);
-    if !nested.0.is_empty() && !outer.has(key) {
-        outer.0.push(Attribute { name: Name::new(key.name(), span), value: Value::Nested(nested), span });
-    }
-    result
 }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod attribute;
 mod evaluate;
+mod merge;
 mod scope;
 mod ty;
 
@@ -127,7 +128,7 @@ impl<'a> Lowering<'a> {
         // A call has no encoding of its own, so such attributes in its list can only be meant for the reply.
         let is_encoding = |attribute: &mut Attribute| Key::parse(&attribute.name.text).is_some_and(Key::is_setting);
         let encoding: Vec<_> = call.0.extract_if(.., is_encoding).collect();
-        let ty = attribute::within(call, Key::Reply, reply.span, |attributes| {
+        let ty = merge::within(call, Key::Reply, reply.span, |attributes| {
             attributes.0.extend(encoding);
             self.field_type(reply, attributes)
         });

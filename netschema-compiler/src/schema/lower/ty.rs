@@ -1,6 +1,6 @@
 //! Resolves the names of types, and expands aliases.
 
-use super::attribute::{inherit, within};
+use super::merge::{inherit, within};
 use super::scope::GENERIC;
 use super::{Lowering, arithmetic, circular};
 use crate::diagnostic::{Code, Diagnostic};

@@ -2,7 +2,8 @@
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{KEYWORDS, Rule, Token, TokenKind};
+use super::grammar::{KEYWORDS, Rule};
+use super::{Token, TokenKind};
 use crate::diagnostic::{Code, Diagnostic, either};
 use crate::schema::source::Source;
 

@@ -2,7 +2,8 @@
 
 use pest::iterators::Pair;
 
-use super::{Reader, Rule, child, children, literal, required};
+use super::grammar::Rule;
+use super::{Reader, child, children, literal, required};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Operator, Span};
 use crate::schema::syntax::{Expr, ExprKind};

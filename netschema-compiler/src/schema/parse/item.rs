@@ -2,7 +2,8 @@
 
 use pest::iterators::Pair;
 
-use super::{Reader, Rule, child, children, required};
+use super::grammar::Rule;
+use super::{Reader, child, children, required};
 use crate::model::Name;
 use crate::schema::syntax::{Argument, Attribute, AttributeValue, Field, Item, ItemKind, Role, Type, Variant};
 

@@ -3,6 +3,7 @@
 mod docs;
 mod expected;
 mod expr;
+mod grammar;
 mod item;
 mod literal;
 mod token;
@@ -14,27 +15,24 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use self::docs::Docs;
-use self::grammar::{Grammar, Rule};
+use self::grammar::{Grammar, KEYWORDS, Rule};
 pub(crate) use self::token::{Token, TokenKind, tokenize};
 use super::diagnostics::Diagnostics;
 use super::limits;
-use super::source::Source;
+use super::source::{SAVE_AS_UTF8, Source};
 use super::syntax::{Item, ItemKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Name, Span};
 
-mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "schema/grammar.pest"]
-    pub(super) struct Grammar;
-}
-
-const KEYWORDS: [&str; 11] =
-    ["protocol", "import", "audience", "const", "type", "state", "struct", "enum", "object", "input", "rpc"];
-
 pub(crate) fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Vec<Item> {
     let tokens = tokenize(&source.text);
     let code: Vec<_> = tokens.iter().copied().filter(|token| !token.is_comment()).collect();
+    // ASCII that is saved as UTF-16 is valid UTF-8 with a NUL beside each letter, and each word would be an error.
+    if let Some(nul) = code.iter().find(|token| token.text == "\0") {
+        let error = Diagnostic::new(Code::NOT_UTF8, source.span(nul.range()), "the file has a NUL byte");
+        diagnostics.push(error.help(SAVE_AS_UTF8));
+        return Vec::new();
+    }
     let mut reader = Reader { source, docs: Docs::new(&tokens), diagnostics, base: 0 };
     let mut items = Vec::new();
     let mut rest = code.as_slice();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pest::Parser;
 
-use super::{Grammar, Rule};
+use super::grammar::{Grammar, Rule};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token<'a> {

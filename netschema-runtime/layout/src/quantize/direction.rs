@@ -1,6 +1,7 @@
 //! Vectors of length 1.
 
-use super::{Quantized, normalize, rescale, round, signed_code, signed_value, unit_default};
+use super::Quantized;
+use super::math::{normalize, rescale, round, signed_code, signed_value, unit_default};
 use crate::{FloatType, Settings, Violation};
 
 /// A unit vector, projected onto the surface where its components' magnitudes sum to 1. The axes are exact.

@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::{FaultKind, Grid, Quantized, ROUNDABLE, not_finite, round};
+use super::math::{ROUNDABLE, round};
+use super::quantized::not_finite;
+use super::{FaultKind, Grid, Quantized};
 use crate::{Bounds, FloatType, Literal, Number, Settings, Violation};
 
 /// A float. Its codes are in the order of its values, and none stands for a NaN.
@@ -24,16 +26,16 @@ pub struct Float {
 /// The values that a float keeps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Precision {
-    /// All of them, infinities and both zeros included.
+    /// Every value, infinities and both zeros included.
     Exact,
-    /// Those on a grid: `range` with `step` or `bits`.
+    /// The values on a grid: `range` with `step` or `bits`.
     Ranged(Grid),
-    /// The multiples of a step, and far from zero, where the type is about as coarse as the step, every finite value.
+    /// The multiples of a step. Far from zero, where the type is about as coarse as the step, every finite value is kept.
     Unbounded {
         /// Steps in one unit.
         scale: f64,
     },
-    /// Even parts of a turn, read back in `0..2π`.
+    /// Equal parts of a full circle, read back in `0..2π`.
     Angle {
         /// The width of a code.
         bits: u32,
@@ -49,7 +51,11 @@ impl Float {
         tri!(settings.only(&allowed, message));
         let (precision, Settings { clamp, infinite, .. }) = (tri!(Precision::new(ty, settings)), *settings);
         if clamp && !matches!(precision, Precision::Ranged(_)) {
-            return Err(Violation::at("clamp", "`clamp` has no effect without a `range`; add one, or remove `clamp`"));
+            return Err(violation!(
+                Some("clamp"),
+                "`clamp` has no effect without a `range`",
+                help = "add one, or remove `clamp`"
+            ));
         }
         if infinite && !matches!(precision, Precision::Exact) {
             let message = "only an exact float can be `infinite`, so it takes no `range`, `step`, `bits` or `angle`";
@@ -71,7 +77,7 @@ impl Float {
         }
     }
 
-    /// Whether it has codes for the infinities that a client may not send. They are its least and its greatest.
+    /// Whether it has codes for infinities that a client may not send. They are its least and its greatest code.
     #[inline]
     #[doc(hidden)]
     pub const fn has_server_only_codes(&self) -> bool {
@@ -153,10 +159,12 @@ impl Precision {
             }
             ([_, _, ..], ..) => Err(Violation::at("range", "only a vector takes a range for each axis")),
             ([_], None, None) => {
-                Err(Violation::at("range", "a float's `range` needs a precision; add `step` or `bits`"))
+                Err(violation!(Some("range"), "a float's `range` needs a precision", help = "add `step` or `bits`"))
             }
             ([], None, Some(_)) => Err(Violation::at("bits", "a float's `bits` need a `range` to divide, or `angle`")),
-            (_, Some(_), Some(_)) => Err(Violation::at("bits", "`step` and `bits` both set the precision; keep one")),
+            (_, Some(_), Some(_)) => {
+                Err(violation!(Some("bits"), "`step` and `bits` both set the precision", help = "keep one"))
+            }
         };
         Ok(Self::Ranged(tri!(grid)))
     }
@@ -170,9 +178,13 @@ const fn parameter(ty: FloatType, number: Number) -> f64 {
 const fn ends(ty: FloatType, range: &Bounds) -> Result<(f64, f64), Violation> {
     let (min, max) = (parameter(ty, range.min), parameter(ty, range.max));
     if !(max - min).is_finite() {
-        Err(Violation::at("range", "the range must be finite; for a float without bounds, give `step` alone"))
+        Err(violation!(
+            Some("range"),
+            "the range must be finite",
+            help = "for a float without bounds, give `step` alone"
+        ))
     } else if min > max {
-        Err(Violation::at("range", "the range is reversed; swap its ends"))
+        Err(violation!(Some("range"), "the range is reversed", help = "swap its ends"))
     } else if min == max {
         Err(Violation::at("range", "the ends of the range are equal, as the type holds them"))
     } else {
@@ -185,7 +197,7 @@ const fn scale(ty: FloatType, step: Number) -> Result<f64, Violation> {
     if !(step >= 1e-30 && step <= 1e30) {
         return Err(Violation::at("step", "the step must be greater than zero: from 1e-30 to 1e30"));
     }
-    // No float is 0.01. Taking it for a hundredth puts every whole number, and 7.5, on the grid.
+    // No float is exactly 0.01. Treating such a step as exactly a hundredth puts every whole number, and 7.5, on the grid.
     let (scale, whole) = (1.0 / step, (1.0 / step).round());
     Ok(if (scale - whole).abs() <= whole * ty.epsilon() { whole } else { scale })
 }

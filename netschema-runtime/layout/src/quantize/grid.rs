@@ -1,6 +1,7 @@
 //! Floats in a range.
 
-use super::{FaultKind, Quantized, ROUNDABLE, round};
+use super::math::{ROUNDABLE, round};
+use super::{FaultKind, Quantized};
 use crate::{FloatType, Violation};
 
 /// The two ends of a range, and evenly spaced points between them.
@@ -34,8 +35,11 @@ impl Grid {
             FloatType::F64 => ROUNDABLE / 2.0,
         };
         if !scale.is_normal() || below + above > most {
-            let message = "the range has more steps than the type can tell apart; use a larger step or a smaller range";
-            return Err(Violation::at("step", message));
+            return Err(violation!(
+                Some("step"),
+                "the range has more steps than the type can tell apart",
+                help = "use a larger step or a smaller range"
+            ));
         }
         let (origin_code, last) = (below as u64, (below + above) as u64);
         let grid = Self { min, max, scale, last, origin, origin_code, low: min, high: max };
@@ -49,7 +53,11 @@ impl Grid {
             return Self::with_scale(ty, min, max, steps / (max - min));
         }
         if bits == 1 {
-            return Err(Violation::at("bits", "one bit cannot hold zero and both ends of the range; use 2 or more"));
+            return Err(violation!(
+                Some("bits"),
+                "one bit cannot hold zero and both ends of the range",
+                help = "use 2 or more"
+            ));
         }
         // Zero must be a point, so each side gets a whole number of the steps.
         let share = steps * (-min / (max - min));
@@ -91,7 +99,7 @@ impl Grid {
     }
 }
 
-/// The steps from `origin` to `end`, a part of one included, unless that part is only the parameters' rounding error.
+/// The steps from `origin` to `end`. A partial step counts as one, unless it is only the parameters' rounding error.
 const fn steps(ty: FloatType, origin: f64, end: f64, scale: f64) -> f64 {
     if origin == end {
         return 0.0;

@@ -34,20 +34,28 @@ impl Int {
                 let (least, greatest) = ty.bounds();
                 match (range.min.whole_in(least, greatest), range.max.whole_in(least, greatest)) {
                     (Some(min), Some(max)) if min <= max => (min, max),
-                    (Some(_), Some(_)) => return Err(Violation::at("range", "the range is reversed; swap its ends")),
+                    (Some(_), Some(_)) => {
+                        return Err(violation!(Some("range"), "the range is reversed", help = "swap its ends"));
+                    }
                     _ => return Err(Violation::at("range", "both ends must be whole numbers that the type can hold")),
                 }
             }
             ([_, _, ..], ..) => return Err(Violation::at("range", "only a vector takes a range for each axis")),
             (.., varint) => {
-                let message = "`range`, `bits` and `varint` each decide an integer's width; keep one";
-                return Err(Violation::at(if varint { "varint" } else { "bits" }, message));
+                let attribute = if varint { "varint" } else { "bits" };
+                return Err(violation!(
+                    Some(attribute),
+                    "`range`, `bits` and `varint` each decide an integer's width",
+                    help = "keep one"
+                ));
             }
         };
         if settings.clamp && min == ty.bounds().0 && max == ty.bounds().1 {
-            let message =
-                "every value of the type fits, so `clamp` has no effect; narrow `range` or `bits`, or remove it";
-            return Err(Violation::at("clamp", message));
+            return Err(violation!(
+                Some("clamp"),
+                "every value of the type fits, so `clamp` has no effect",
+                help = "narrow `range` or `bits`, or remove it"
+            ));
         }
         let default = match settings.default {
             None if min > 0 => min,

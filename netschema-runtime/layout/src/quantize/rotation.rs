@@ -2,7 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
-use super::{Quantized, normalize, rescale, signed_code, signed_value, unit_default};
+use super::Quantized;
+use super::math::{normalize, rescale, signed_code, signed_value, unit_default};
 use crate::{FloatType, Settings, Violation};
 
 /// A rotation as its "smallest three": the index of the largest component, then the other three.
@@ -54,8 +55,8 @@ impl Rotation {
         }
     }
 
-    /// Rounding can make another component the largest. Trying each that nearly is gives a value that has been quantized
-    /// before the same codes again, so that snapping twice changes nothing.
+    /// Rounding can make another component the largest. Each component that is nearly the largest is therefore tried, so
+    /// that a value that was quantized before gets the same codes again, and snapping twice changes nothing.
     #[inline]
     fn nearest(&self, unit: [f64; 4]) -> [u32; 4] {
         let largest = (0..4).fold(0, |best, index| if unit[index].abs() > unit[best].abs() { index } else { best });

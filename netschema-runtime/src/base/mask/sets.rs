@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Block, Mask};
-use crate::base::ids::Slot;
+use super::{Block, Mask, Slot};
 use crate::base::prefetch::prefetch;
 
-/// A set of slots, with a mask for every block up to its last.
+/// A dense set of slots. It has a mask for every block up to its last, so a look-up is one index.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SlotSet(Vec<Mask>);
 
@@ -58,7 +57,7 @@ impl SlotSet {
     }
 }
 
-/// A set of slots that costs nothing for the blocks in which it has none.
+/// A sparse set of slots. It takes no memory for the blocks in which it has no member.
 #[derive(Debug, Default)]
 pub(crate) struct SparseSlots(FxHashMap<Block, Mask>);
 
@@ -97,10 +96,12 @@ impl SparseSlots {
     }
 }
 
-/// A set of slots that is filled, gone through and cleared, each at a cost that follows its size.
+/// A set of slots that is filled, iterated and cleared again and again. Each of those costs time only for the blocks that
+/// have members, however large the store is.
 #[derive(Debug, Default)]
 pub(crate) struct Marks {
     slots: SlotSet,
+    /// The blocks that have members, each once, in the order in which they got their first.
     blocks: Vec<Block>,
 }
 
@@ -155,6 +156,7 @@ impl Marks {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockSet {
     words: SmallVec<[u64; 2]>,
+    /// The number of blocks, so that an empty set is skipped without a look at its words.
     len: usize,
 }
 

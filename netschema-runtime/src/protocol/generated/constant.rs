@@ -1,6 +1,6 @@
 //! A `default = EXPRESSION` whose type only rustc knows.
 //!
-//! A constant cannot call a trait's methods, so each type has an inherent one of the same name.
+//! A constant cannot call a trait's methods, so [`Constant`] has an inherent `literal` method for each type.
 
 use netschema_layout::{Literal, Number};
 
@@ -12,7 +12,7 @@ pub struct Constant<'a, T>(pub &'a T);
 macro_rules! literals {
     ($($($ty:ty),* => |$value:ident| $literal:expr;)*) => {$($(
         impl Constant<'_, $ty> {
-            /// The value as an attribute's.
+            /// The value as the literal of an attribute.
             pub const fn literal(self, _last_segment: &'static str) -> Literal {
                 let $value = *self.0;
                 $literal

@@ -1,12 +1,12 @@
-//! The steps of generated serializers.
+//! The functions that generated serializers call.
 
 use std::fmt;
 use std::marker::PhantomData;
 
 use netschema_layout::{Body, Checked, FieldDescriptor, Replication, StateSettings, TypeDescriptor, Variant};
 
-use crate::value::codec::encoding::Encoding;
-use crate::value::codec::{LaneReader, QuantizeBuffer, Replicated, ValueError};
+use crate::value::codec::encoding::{Encoding, layout_of};
+use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError, standalone};
 use crate::value::reflect::Value;
 
 /// A `T` with the encoding `E`. An alias of this names a field's serializers in one word.
@@ -48,7 +48,7 @@ pub fn at(type_name: &'static str, path: &'static str) -> impl FnOnce(ValueError
     move |error| error.in_field(type_name, path)
 }
 
-/// The variants of `T` that have lanes to fill or pass over: none, if the tag is all that there is.
+/// The variants of the enum `T`. It is `None` if they have no fields, so that the walk over them is compiled out.
 #[inline(always)]
 fn variants<T: Replicated>() -> Option<&'static [Variant]> {
     match T::DESCRIPTOR.body {
@@ -89,6 +89,16 @@ pub fn take_variant<T: Replicated, U>(
 pub fn take_field<Owner: Replicated, E: Encoding<T>, T>(index: usize, lanes: &mut LaneReader<'_>) -> T {
     Owner::DESCRIPTOR.fields()[..index].iter().for_each(|field| lanes.skip(&field.layout));
     E::dequantize(lanes)
+}
+
+/// Appends `value` to `out`, padded to whole bytes.
+pub fn encode<E: Encoding<T>, T>(value: &T, out: &mut Vec<u8>) -> Result<(), ValueError> {
+    standalone::encode(layout_of::<E, T>(), |buffer| E::quantize(value, buffer), out)
+}
+
+/// Reads a value that fills `bytes`.
+pub fn decode<E: Encoding<T>, T>(bytes: &[u8]) -> Result<T, DecodeError> {
+    standalone::decode(layout_of::<E, T>(), bytes, E::dequantize)
 }
 
 /// Prints a value whose type may not implement `Debug`.

@@ -1,15 +1,17 @@
-//! What the derives tell `protocol!` about objects, RPCs and inputs, which do not know their protocols.
+//! The traits through which derived objects, RPCs and inputs describe themselves to `protocol!`.
+//!
+//! A derive does not know which protocols will list its type, so these traits are generic over the protocol.
 
 use std::convert::Infallible;
 use std::fmt;
 
-use netschema_layout::{Layout, Relevance, Routing, Target, TypeDescriptor};
+use netschema_layout::{Relevance, Target, TypeDescriptor};
 
 use super::shown;
 use crate::protocol::rpc::{Call, CallInfo};
-use crate::protocol::{Protocol, StateVisitor};
+use crate::protocol::{CallPayload, Protocol, StateVisitor};
 use crate::value::codec::encoding::TopLevel;
-use crate::value::codec::{DecodeError, DecodeErrorKind, Replicated, ValueError};
+use crate::value::codec::{DecodeError, DecodeErrorKind, Replicated};
 
 /// An object whose states are all in the protocol `P`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an object", note = "add `#[derive(Object)]` to it")]
@@ -37,19 +39,6 @@ pub trait TargetIn<P> {
     const TARGET: Target;
 }
 
-/// An RPC.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an RPC", note = "add `#[derive(Rpc)]` to it")]
-pub trait Rpc: Replicated {
-    /// Its route and guarantees.
-    const ROUTING: Routing;
-    /// The layout of its reply.
-    const REPLY: Option<&'static Layout> = None;
-    /// Its [`Call`], or an uninhabited type if it cannot run on the server.
-    type OnServer: CallPayload;
-    /// Its [`Call`], or an uninhabited type if it cannot run on a client.
-    type OnClient: CallPayload;
-}
-
 /// An RPC whose `on`, if it has one, is in the protocol `P`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an RPC", note = "add `#[derive(Rpc)]` to it")]
 pub trait RpcIn<P> {
@@ -57,38 +46,11 @@ pub trait RpcIn<P> {
     const ON: Option<Target>;
 }
 
-/// An RPC with a reply.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no reply",
-    note = "declare one with `-> TYPE`, or `returns = TYPE`"
-)]
-pub trait Request: Rpc {
-    /// What it returns.
-    type Reply;
-
-    /// Appends a reply, padded to whole bytes.
-    #[doc(hidden)]
-    fn write_reply(reply: &Self::Reply, out: &mut Vec<u8>) -> Result<(), ValueError>;
-
-    /// Reads a reply that fills `bytes`.
-    #[doc(hidden)]
-    fn read_reply(bytes: &[u8]) -> Result<Self::Reply, DecodeError>;
-}
-
 /// An input.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an input", note = "add `#[derive(Input)]` to it")]
 pub trait Input: Replicated {
-    /// Its descriptor, by a name that only an input has.
+    /// Its descriptor. `protocol!` uses this name so that listing a type that is not an input gives a clear error.
     const INPUT: &'static TypeDescriptor = Self::DESCRIPTOR;
-}
-
-/// The payload of a variant of an RPC enum.
-pub trait CallPayload: Sized {
-    /// Reads a call that has arrived.
-    fn decode(info: CallInfo, args: &[u8]) -> Result<Self, DecodeError>;
-
-    /// Prints the variant `name`, whether or not the arguments implement `Debug`.
-    fn show(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 }
 
 impl<R: Replicated> CallPayload for Call<R> {

@@ -20,7 +20,6 @@ pub use netschema_layout::*;
 pub use crate::protocol::rpc::{Call, CallInfo, request, send};
 pub use crate::protocol::traits::*;
 pub use crate::value::codec::encoding::*;
-pub use crate::value::codec::whole::{decode, encode};
 pub use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError};
 pub use crate::{__checked as checked, __serde_encoding as serde_encoding, visit};
 
@@ -47,7 +46,7 @@ macro_rules! __serde_encoding {
     ($marker:ty) => { $crate::__private::Serde<$marker> };
 }
 
-/// Says why a field cannot have `serde`.
+/// Without the `serde` feature, a field with `serde` is an error that names the feature.
 #[cfg(not(feature = "serde"))]
 #[doc(hidden)]
 #[macro_export]

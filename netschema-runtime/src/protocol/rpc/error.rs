@@ -12,7 +12,7 @@ use crate::value::layout::RpcDescriptor;
 pub struct CallError {
     /// The RPC's name.
     pub rpc: &'static str,
-    /// What stood in its way.
+    /// Why the call failed.
     pub kind: CallErrorKind,
 }
 
@@ -22,7 +22,7 @@ impl CallError {
     }
 }
 
-/// What stood in a call's way.
+/// The reason in a [`CallError`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CallErrorKind {
@@ -67,7 +67,7 @@ pub enum CallErrorKind {
     BadReply(DecodeError),
 }
 
-/// The kinds of error that one peer can tell another of. The order is that on the wire.
+/// The kinds of error that one peer can report to another. A variant's index is its code on the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Failure {
     QueueFull,

@@ -4,11 +4,11 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct CallLoad {
-    /// How many are under way.
+    /// How many calls and replies are under way.
     pub calls: usize,
     /// The bytes of their arguments.
     pub bytes: usize,
-    /// How near the nearest limit is, from 0 to 1. At 1, an RPC's `send` reports a full queue.
+    /// How close the connection is to the nearest of its limits, from 0 to 1. At 1, an RPC's `send` reports a full queue.
     pub fullness: f32,
     /// How many more wait on the server for their targets to come into view. They have a limit of their own.
     pub queued: usize,
@@ -18,10 +18,11 @@ pub struct CallLoad {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CallCounts {
-    /// Not sent to a client that lacked the target, as `out_of_view = drop` allows.
+    /// Calls that were not sent to a client because it lacked the target, as `out_of_view = drop` allows.
     pub skipped: u64,
-    /// Made by a client, and stopped by one of the server's checks.
+    /// Calls by clients that were stopped by one of the server's checks.
     pub refused: u64,
-    /// Accepted, but the recipient was full or gone, or the call was queued and its time or its target ended.
+    /// Calls that were accepted but not delivered. The recipient's queue was full or the recipient had left, or the call was
+    /// queued until it expired or its target ended.
     pub failed: u64,
 }

@@ -1,25 +1,18 @@
-//! A value between two others: its `interpolate` fields part of the way, and the rest as in the first.
+//! Interpolates between two quantized values. Fields without `interpolate` keep the first value.
 //!
-//! The numbers in between are finer than any code, so they are handed to [`LaneReader`] beside the first value's lanes.
+//! An interpolated float usually lies between two codes, so it cannot be put in a lane. It is given to the [`LaneReader`] of
+//! the first value as a [`Substitute`].
 
 use std::f64::consts::{PI, TAU};
 
-use netschema_layout::{FieldDescriptor, Float, Layout, Leaf, Precision, Vector};
+use netschema_layout::{FieldDescriptor, Float, Layout, Leaf, Precision};
 use smallvec::SmallVec;
 
-use super::encoding::dequantize_floats;
-use super::part::extent;
-use super::{LaneReader, Replicated, Run};
-
-/// What is read in place of one leaf.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Blended {
-    /// The address of the leaf's first lane.
-    pub at: usize,
-    /// For an integer.
-    pub code: u64,
-    pub floats: [f64; 4],
-}
+use super::reader::Substitute;
+use super::replicated::{layout, quantize_both};
+use super::standalone::with_buffer;
+use super::{LaneReader, Replicated};
+use crate::value::form::SequenceLayout;
 
 /// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
 pub(crate) fn blend<T: Replicated, U>(
@@ -30,94 +23,121 @@ pub(crate) fn blend<T: Replicated, U>(
 ) -> U {
     let mut blender = Blender { fraction, leaves: SmallVec::new() };
     if fraction > 0.0 {
-        blender.value(&T::DESCRIPTOR.layout(), false, &mut from.clone(), &mut to);
+        blender.value(layout::<T>(), false, &mut from.clone(), &mut to);
     }
-    read(&mut from.with_blended(&blender.leaves))
+    read(&mut from.with_substitutes(&blender.leaves))
 }
 
+/// Moves the `interpolate` fields of `value` a `fraction` of the way to `other`, if both can be quantized.
+pub(crate) fn blend_into<T: Replicated>(value: &mut T, other: &T, fraction: f64) {
+    with_buffer(|buffer| {
+        if let Ok((from, to)) = quantize_both(buffer, value, other) {
+            blend::<T, _>(LaneReader::inline(from), LaneReader::inline(to), fraction, |lanes| {
+                value.dequantize_into(lanes)
+            });
+        }
+    });
+}
+
+/// Walks two values of one layout side by side, and collects a substitute for each interpolated leaf.
 struct Blender {
     fraction: f64,
-    leaves: SmallVec<[Blended; 8]>,
+    leaves: SmallVec<[Substitute; 8]>,
 }
 
 impl Blender {
-    /// `is_on` inside a field that has `interpolate`.
-    fn value(&mut self, layout: &Layout, is_on: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-        let tags = (from.clone().lane(), to.clone().lane());
+    /// Takes a value from both readers. `interpolated` is true inside a field that has `interpolate`.
+    fn value(&mut self, layout: &Layout, interpolated: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
+        // An option or an enum is interpolated only if both values have the same variant.
+        let tags = (from.peek(), to.peek());
         match *layout {
-            Layout::Leaf(ref leaf) if is_on => self.leaf(leaf, from, to),
-            Layout::Struct(descriptor) => self.fields(descriptor.fields(), is_on, from, to),
+            Layout::Leaf(ref leaf) if interpolated => self.leaf(leaf, from, to),
+            Layout::Struct(descriptor) => self.fields(descriptor.fields(), interpolated, from, to),
             Layout::Array { element, len, is_inline: true } => {
-                (0..len).for_each(|_| self.value(element, is_on, from, to));
+                (0..len).for_each(|_| self.value(element, interpolated, from, to));
             }
             Layout::Option { inner, .. } if tags == (1, 1) => {
                 _ = (from.lane(), to.lane());
-                self.value(inner, is_on, from, to);
+                self.value(inner, interpolated, from, to);
             }
             Layout::Enum { variants, .. } if tags.0 == tags.1 => {
                 let (tag, _) = (from.enter_variant(variants), to.enter_variant(variants));
-                self.fields(variants[tag].fields, is_on, from, to);
+                self.fields(variants[tag].fields, interpolated, from, to);
                 from.skip_unused(&variants[tag + 1..]);
                 to.skip_unused(&variants[tag + 1..]);
             }
-            _ => match Run::of(layout).filter(|run| is_on || interpolates(run.element)) {
-                Some(run) => self.elements(&run, is_on, from, to),
+            _ => match SequenceLayout::of(layout).filter(|sequence| interpolated || interpolates(sequence.element)) {
+                Some(sequence) => self.elements(&sequence, interpolated, from, to),
                 None => skip(layout, from, to),
             },
         }
     }
 
-    fn fields(&mut self, fields: &[FieldDescriptor], is_on: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-        fields.iter().for_each(|field| self.value(&field.layout, is_on || field.replication.interpolate, from, to));
+    fn fields(
+        &mut self,
+        fields: &[FieldDescriptor],
+        interpolated: bool,
+        from: &mut LaneReader<'_>,
+        to: &mut LaneReader<'_>,
+    ) {
+        fields
+            .iter()
+            .for_each(|field| self.value(&field.layout, interpolated || field.replication.interpolate, from, to));
     }
 
-    /// Elements are paired only while the length and the keys stay the same.
-    fn elements(&mut self, run: &Run, is_on: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-        let (mut from, mut to) = (LaneReader::inline(from.next_blob()), LaneReader::inline(to.next_blob()));
+    /// Elements are paired only if the lengths are equal, and in a map only up to the first keys that differ.
+    fn elements(
+        &mut self,
+        sequence: &SequenceLayout,
+        interpolated: bool,
+        from: &mut LaneReader<'_>,
+        to: &mut LaneReader<'_>,
+    ) {
+        let (mut from, mut to) = (from.blob(), to.blob());
         let count = from.lane();
-        for _ in 0..if count == to.lane() { count } else { 0 } {
-            if let Some(key) = run.key
-                && from.take(extent(key, from.rest())) != to.take(extent(key, to.rest()))
+        if count != to.lane() {
+            return;
+        }
+        for _ in 0..count {
+            if let Some(key) = sequence.key
+                && from.take_value(key) != to.take_value(key)
             {
                 return;
             }
-            self.value(run.element, is_on, &mut from, &mut to);
+            self.value(sequence.element, interpolated, &mut from, &mut to);
         }
     }
 
     fn leaf(&mut self, leaf: &Leaf, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-        let mut blended = Blended { at: from.rest().as_ptr().addr(), code: 0, floats: [0.0; 4] };
+        let mut substitute = Substitute { at: from.position(), code: 0, floats: [0.0; 4] };
         match leaf {
             Leaf::Int(int) => {
                 let (a, b) = (from.code(int.last()), to.code(int.last()));
-                let way = ((a.abs_diff(b) as f64 * self.fraction).round() as u64).min(a.abs_diff(b));
-                blended.code = if a < b { a + way } else { a - way };
+                let distance = ((a.abs_diff(b) as f64 * self.fraction).round() as u64).min(a.abs_diff(b));
+                substitute.code = if a < b { a + distance } else { a - distance };
             }
-            Leaf::Float(float) => blended.floats[0] = self.float(float, from.float(float), to.float(float)),
-            Leaf::Vector(vector) => {
-                let (a, b) = (dequantize_floats(leaf, from), dequantize_floats(leaf, to));
-                if is_quaternion(vector, a, b) {
-                    blended.floats = slerp_rotation(a, b, self.fraction);
-                } else {
-                    for (axis, float) in vector.axes().iter().enumerate() {
-                        blended.floats[axis] = self.float(float, a[axis], b[axis]);
-                    }
+            Leaf::Float(float) => substitute.floats[0] = self.float(float, from.float(float), to.float(float)),
+            Leaf::Vector(vector) if !vector.is_quaternion() => {
+                let (a, b) = (from.floats(leaf), to.floats(leaf));
+                for (axis, float) in vector.axes().iter().enumerate() {
+                    substitute.floats[axis] = self.float(float, a[axis], b[axis]);
                 }
             }
             Leaf::Direction(_) => {
-                blended.floats = slerp(dequantize_floats(leaf, from), dequantize_floats(leaf, to), self.fraction);
+                substitute.floats = slerp(from.floats(leaf), to.floats(leaf), self.fraction);
             }
-            Leaf::Rotation(_) => {
-                let (a, b) = (dequantize_floats(leaf, from), dequantize_floats(leaf, to));
-                blended.floats = slerp_rotation(a, b, self.fraction);
+            Leaf::Rotation(_) | Leaf::Vector(_) => {
+                let (a, b) = (from.floats(leaf), to.floats(leaf));
+                substitute.floats = slerp_rotation(a, b, self.fraction);
             }
             Leaf::Bool { .. } | Leaf::Ref | Leaf::Client | Leaf::Tick => {
                 return skip(&Layout::Leaf(*leaf), from, to);
             }
         }
-        self.leaves.push(blended);
+        self.leaves.push(substitute);
     }
 
+    /// An angle goes the short way round. There is nothing between a number and an infinity, so `a` is kept.
     fn float(&self, float: &Float, a: f64, b: f64) -> f64 {
         match float.precision {
             Precision::Angle { .. } => (a + ((b - a + PI).rem_euclid(TAU) - PI) * self.fraction).rem_euclid(TAU),
@@ -132,6 +152,7 @@ fn skip(layout: &Layout, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
     to.skip(layout);
 }
 
+/// Whether `layout` has an `interpolate` field at any depth.
 pub(crate) fn interpolates(layout: &Layout) -> bool {
     let any = |fields: &[FieldDescriptor]| {
         fields.iter().any(|field| field.replication.interpolate || interpolates(&field.layout))
@@ -147,13 +168,6 @@ pub(crate) fn interpolates(layout: &Layout) -> bool {
     }
 }
 
-/// A `quat` without `bits` is laid out as four exact floats. It is told by its default and its values, all of length 1.
-fn is_quaternion(vector: &Vector, a: [f64; 4], b: [f64; 4]) -> bool {
-    let Ok(axes) = <&[Float; 4]>::try_from(vector.axes()) else { return false };
-    axes.iter().all(|axis| axis.precision == Precision::Exact)
-        && [axes.map(|axis| axis.dequantize(axis.default)), a, b].iter().all(|&q| (dot(q, q) - 1.0).abs() < 1e-3)
-}
-
 fn dot(a: [f64; 4], b: [f64; 4]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -163,15 +177,17 @@ fn slerp_rotation(a: [f64; 4], b: [f64; 4], fraction: f64) -> [f64; 4] {
     slerp(a, if dot(a, b) < 0.0 { b.map(|part| -part) } else { b }, fraction)
 }
 
-/// Between opposite directions no way is the shortest, so the first is kept.
+/// Spherical interpolation. It keeps `a` if there is no shortest arc: if the two are opposite, or if an exact quaternion is
+/// zero or infinite, which makes the angle a NaN.
 fn slerp(a: [f64; 4], b: [f64; 4], fraction: f64) -> [f64; 4] {
     let angle = (dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()).clamp(-1.0, 1.0).acos();
     let (of_a, of_b) = match angle {
+        // The sine of such a small angle is too imprecise to divide by.
         ..1e-4 => (1.0 - fraction, fraction),
         _ if angle < PI - 1e-4 => {
             ((angle * (1.0 - fraction)).sin() / angle.sin(), (angle * fraction).sin() / angle.sin())
         }
-        _ => (1.0, 0.0),
+        _ => return a,
     };
     std::array::from_fn(|axis| a[axis] * of_a + b[axis] * of_b)
 }

@@ -1,49 +1,122 @@
-//! The lanes of a value that is being quantized.
+//! Collects a value's lanes while it is quantized.
 
 use std::convert::Infallible;
+use std::f64::consts::TAU;
 use std::mem;
 use std::ops::Range;
 
-use netschema_layout::{FaultKind, Float, Int, Layout, Precision, Quantized, Variant};
+use netschema_layout::{FaultKind, Float, Int, Layout, Leaf, Precision, Quantized, Variant, Vector};
 
-use super::unrounded::Given;
-use super::{Part, Run, ValueError, ValueErrorKind, each_part};
-use crate::value::heap::Blob;
+use super::reader::{Position, Substitute};
+use super::{ValueError, ValueErrorKind};
+use crate::value::form::{Group, GroupKind, Part, RowFormat, SequenceLayout, each_part};
+use crate::value::heap::Row;
 
 /// A scratch buffer that a value is quantized into. Once it has grown, using it allocates nothing.
+///
+/// It holds either a row, whose blobs are kept apart as the store needs them, or a standalone value, whose sequences are
+/// inline. After an error its contents mean nothing, and it must be started again.
 #[derive(Clone, Debug, Default)]
 pub struct QuantizeBuffer {
-    /// What is being appended to.
-    pub(super) words: Vec<u32>,
-    /// A state's blobs, end to end; but while one of those is being appended to, the state's fixed lanes.
-    pub(super) aside: Vec<u32>,
-    pub(super) blobs: Vec<Range<usize>>,
-    /// Whether a variable-size value goes in line, after its length, as it does inside a blob.
-    pub(super) is_inline: bool,
+    /// The words that are being appended to.
+    words: Vec<u32>,
+    /// A row's blobs, end to end. While a blob is being appended, this is swapped with `words` and holds the row's lanes.
+    /// The swap lets every append go to `words` without a branch.
+    other_words: Vec<u32>,
+    /// Where each of the row's blobs is in `other_words`.
+    blobs: Vec<Range<usize>>,
+    /// Whether the next sequence goes inline, as it does in a standalone value or inside a blob.
+    is_inline: bool,
     /// Whether the value is of a type that clients write, where an infinity needs `infinite`.
-    pub(super) is_client_written: bool,
-    /// The floats before they are rounded, while those are being kept.
-    pub(super) given: Option<Vec<Given>>,
-    /// The entries of the maps that are being appended, innermost last.
-    entries: Vec<Entry>,
+    is_client_written: bool,
+    /// The floats before rounding, while [`Self::keeping_floats`] runs.
+    unrounded: Option<Vec<Substitute>>,
+    /// The entries of the maps that are being appended, with those of the innermost map last.
+    entries: Vec<MapEntry>,
 }
 
+/// Where one entry of a map is in `words`.
 #[derive(Clone, Debug)]
-struct Entry {
+struct MapEntry {
     key: Range<usize>,
+    /// The end of the value, which follows the key.
     end: usize,
-    /// Its part of [`QuantizeBuffer::given`].
-    given: Range<usize>,
+    /// The entry's floats in [`QuantizeBuffer::unrounded`].
+    unrounded: Range<usize>,
 }
 
 impl QuantizeBuffer {
+    /// Empties the buffer for a row of `format`.
     #[inline]
-    pub(super) fn start(&mut self, is_inline: bool) {
+    pub(super) fn start_row(&mut self, format: &RowFormat) {
+        self.clear();
+        (self.is_inline, self.is_client_written) = (false, format.finite.is_some());
+    }
+
+    /// Empties the buffer for standalone values.
+    #[inline]
+    pub(super) fn start_inline(&mut self) {
+        self.clear();
+        (self.is_inline, self.is_client_written) = (true, false);
+    }
+
+    #[inline]
+    fn clear(&mut self) {
         self.words.clear();
-        self.aside.clear();
+        self.other_words.clear();
         self.blobs.clear();
         self.entries.clear();
-        (self.is_client_written, self.is_inline) = (false, is_inline);
+    }
+
+    /// Replaces the contents with a row that is already quantized.
+    pub(crate) fn load(&mut self, row: Row<'_>, format: &RowFormat) {
+        self.start_row(format);
+        for group in &format.groups {
+            let words = row.words(group);
+            if group.is_sequence() {
+                self.blobs.push(self.other_words.len()..self.other_words.len() + words.len());
+                self.other_words.extend(words);
+                self.push(0);
+            } else {
+                self.words.extend(words);
+            }
+        }
+    }
+
+    /// A row's lanes, with 0 for each sequence, or all the words of a standalone value.
+    #[inline]
+    pub(crate) fn lanes(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The blob of each of a row's sequences, in order.
+    #[inline]
+    pub(crate) fn blobs(&self) -> impl Iterator<Item = &[u32]> {
+        self.blobs.iter().map(|range| &self.other_words[range.clone()])
+    }
+
+    /// Each group of a row of `format`, with its lanes or its blob.
+    pub(crate) fn words_by_group<'a>(&'a self, format: &'a RowFormat) -> impl Iterator<Item = (&'a Group, &'a [u32])> {
+        let mut blobs = self.blobs();
+        format.groups.iter().map(move |group| match &group.kind {
+            GroupKind::Sequence(sequence) => (group, blobs.next().unwrap_or(&sequence.default)),
+            _ => (group, &self.words[group.lanes()]),
+        })
+    }
+
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.words.capacity()
+    }
+
+    #[inline]
+    pub(super) fn is_client_written(&self) -> bool {
+        self.is_client_written
+    }
+
+    #[inline]
+    pub(super) fn set_client_written(&mut self, is_client_written: bool) {
+        self.is_client_written = is_client_written;
     }
 
     #[inline(always)]
@@ -54,6 +127,7 @@ impl QuantizeBuffer {
     /// Appends one of the codes `0..=last`.
     #[inline(always)]
     pub(crate) fn code(&mut self, code: u64, last: u64) {
+        debug_assert!(code <= last, "{code} is over {last}");
         self.push(code as u32);
         if last > u32::MAX.into() {
             self.push((code >> 32) as u32);
@@ -83,30 +157,55 @@ impl QuantizeBuffer {
         Ok(())
     }
 
+    /// Appends a vector, a direction or a rotation.
+    #[inline(always)]
+    pub(super) fn floats(&mut self, leaf: &Leaf, floats: [f64; 4]) -> Result<(), ValueError> {
+        self.note_unrounded(leaf, floats);
+        match leaf {
+            // The axes are written out so that their parameters become constants, which a loop would not ensure.
+            Leaf::Vector(vector) => {
+                self.axis(vector, 0, floats)?;
+                self.axis(vector, 1, floats)?;
+                self.axis(vector, 2, floats)?;
+                self.axis(vector, 3, floats)
+            }
+            Leaf::Direction(direction) => self.codes(direction.quantize(floats), leaf.width()),
+            Leaf::Rotation(rotation) => self.codes(rotation.quantize(floats), leaf.width()),
+            _ => unreachable!("the leaf is not an array of floats"),
+        }
+    }
+
+    #[inline(always)]
+    fn axis(&mut self, vector: &Vector, axis: usize, floats: [f64; 4]) -> Result<(), ValueError> {
+        let Some(float) = vector.axes().get(axis) else { return Ok(()) };
+        self.float(float, floats[axis])
+    }
+
     /// Appends the first `width` codes of a direction or a rotation.
     #[inline]
-    pub(crate) fn codes(&mut self, quantized: Quantized<[u32; 4]>, width: usize) -> Result<(), ValueError> {
+    fn codes(&mut self, quantized: Quantized<[u32; 4]>, width: usize) -> Result<(), ValueError> {
         self.words.extend_from_slice(&quantized.code[..width]);
         quantized.fault.map_or(Ok(()), |fault| Err(unranged_error(fault)))
     }
 
-    /// Appends a variable-size value whose `count` elements are appended by `elements`.
+    /// Appends a sequence. `elements` must append its `count` elements.
     #[inline]
     pub(super) fn blob<E>(&mut self, count: u32, elements: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<(), E> {
         if self.is_inline {
             let start = self.words.len();
+            // The first word is the length, which is known only afterwards.
             self.words.extend([0, count]);
             elements(self)?;
             self.words[start] = (self.words.len() - start - 1) as u32;
         } else {
-            mem::swap(&mut self.words, &mut self.aside);
+            mem::swap(&mut self.words, &mut self.other_words);
             let start = self.words.len();
             self.is_inline = true;
             self.push(count);
             elements(self)?;
             self.is_inline = false;
             self.blobs.push(start..self.words.len());
-            mem::swap(&mut self.words, &mut self.aside);
+            mem::swap(&mut self.words, &mut self.other_words);
             self.push(0);
         }
         Ok(())
@@ -128,9 +227,14 @@ impl QuantizeBuffer {
 
     pub(crate) fn bytes(&mut self, bytes: &[u8], max: u32) -> Result<(), ValueError> {
         self.collection(bytes.len(), max, |buffer| {
-            buffer.words.extend(bytes.iter().copied().map(u32::from));
+            buffer.push_bytes(bytes);
             Ok(())
         })
+    }
+
+    /// Appends a lane for each byte.
+    pub(super) fn push_bytes(&mut self, bytes: &[u8]) {
+        self.words.extend(bytes.iter().copied().map(u32::from));
     }
 
     /// Appends a map, in the order of its keys' lanes whatever the order of `entries`.
@@ -144,35 +248,43 @@ impl QuantizeBuffer {
         self.collection(entries.len(), max, |buffer| {
             let (first_entry, first_word) = (buffer.entries.len(), buffer.words.len());
             for (index, (key, value)) in entries.enumerate() {
-                let (start, first_given) = (buffer.words.len(), buffer.given_len());
+                let (start, first_float) = (buffer.words.len(), buffer.unrounded_len());
                 quantize_key(key, buffer).map_err(|error| error.in_element(index))?;
                 let key = start..buffer.words.len();
                 quantize_value(value, buffer).map_err(|error| error.in_element(index))?;
-                buffer.entries.push(Entry { key, end: buffer.words.len(), given: first_given..buffer.given_len() });
+                buffer.entries.push(MapEntry {
+                    key,
+                    end: buffer.words.len(),
+                    unrounded: first_float..buffer.unrounded_len(),
+                });
             }
             buffer.sort_entries(first_entry, first_word)
         })
     }
 
-    fn given_len(&self) -> usize {
-        self.given.as_ref().map_or(0, Vec::len)
+    fn unrounded_len(&self) -> usize {
+        self.unrounded.as_ref().map_or(0, Vec::len)
     }
 
+    /// Sorts the map that was appended last. Equal maps then have equal words, whatever order they were iterated in.
     fn sort_entries(&mut self, first_entry: usize, first_word: usize) -> Result<(), ValueError> {
-        let Self { words, entries, given, .. } = self;
-        let key = |entry: &Entry| &words[entry.key.clone()];
-        let is_ascending = |entries: &[Entry]| entries.is_sorted_by(|a, b| key(a) < key(b));
+        let Self { words, entries, unrounded, .. } = self;
+        let key = |entry: &MapEntry| &words[entry.key.clone()];
+        let is_ascending = |entries: &[MapEntry]| entries.is_sorted_by(|a, b| key(a) < key(b));
         let own = &mut entries[first_entry..];
         if !is_ascending(own) {
             own.sort_unstable_by_key(key);
             if !is_ascending(own) {
                 return Err(ValueErrorKind::DuplicateKey.into());
             }
+            // The entries are appended again in their new order, and then the first copy is removed.
             let unsorted = first_word..words.len();
             for entry in own {
                 let new_start = words.len() - unsorted.len();
-                for given in given.iter_mut().flat_map(|given| &mut given[entry.given.clone()]) {
-                    given.offset = given.offset + new_start - entry.key.start;
+                for Substitute { at, .. } in
+                    unrounded.iter_mut().flat_map(|floats| &mut floats[entry.unrounded.clone()])
+                {
+                    at.word = (at.word as usize + new_start - entry.key.start) as u32;
                 }
                 words.extend_from_within(entry.key.start..entry.end);
             }
@@ -182,8 +294,8 @@ impl QuantizeBuffer {
         Ok(())
     }
 
-    /// Has `append` append a value of `layout`, and returns a copy of its words with the variable-size values in line.
-    pub(super) fn echo(
+    /// Calls `append`, which must append a value of `layout`, and returns a copy of that value with its sequences inline.
+    pub(super) fn append_and_copy(
         &mut self,
         layout: &Layout,
         append: impl FnOnce(&mut Self) -> Result<(), ValueError>,
@@ -191,12 +303,12 @@ impl QuantizeBuffer {
         let (mut at, mut blob, mut words) = (self.words.len(), self.blobs.len(), Vec::new());
         append(self)?;
         each_part(layout, &mut |part| {
-            if matches!(part, Part::Run(_)) && !self.is_inline {
+            if matches!(part, Part::Sequence(_)) && !self.is_inline {
                 words.push(self.blobs[blob].len() as u32);
-                words.extend(&self.aside[self.blobs[blob].clone()]);
+                words.extend(&self.other_words[self.blobs[blob].clone()]);
                 (at, blob) = (at + 1, blob + 1);
             } else {
-                let end = at + part.extent(&self.words[at..]);
+                let end = at + part.inline_len(&self.words[at..]);
                 words.extend(&self.words[mem::replace(&mut at, end)..end]);
             }
         });
@@ -207,31 +319,81 @@ impl QuantizeBuffer {
     pub(crate) fn default_of(&mut self, layout: &Layout) {
         each_part(layout, &mut |part| match part {
             Part::Leaf(leaf) => {
-                leaf.digits().zip(leaf.default_codes()).for_each(|(digit, code)| self.code(code, digit.max))
+                leaf.code_ranges().zip(leaf.default_codes()).for_each(|(range, code)| self.code(code, range.max))
             }
             Part::Tag { default, .. } => self.push(default),
-            Part::Run(run) => self.default_run(&run),
+            Part::Sequence(sequence) => self.default_sequence(&sequence),
         });
     }
 
-    /// Appends the lanes of variants that are not in use.
+    /// Appends the defaults of variants that are not in use.
     pub(crate) fn unused(&mut self, variants: &[Variant]) {
         variants.iter().flat_map(|variant| variant.fields).for_each(|field| self.default_of(&field.layout));
     }
 
-    fn default_run(&mut self, run: &Run) {
-        let Ok(()) = self.blob::<Infallible>(run.min + run.default_text.len() as u32, |buffer| {
-            buffer.words.extend(run.default_text.bytes().map(u32::from));
-            (0..run.min).for_each(|_| buffer.default_of(run.element));
+    fn default_sequence(&mut self, sequence: &SequenceLayout) {
+        let Ok(()) = self.blob::<Infallible>(sequence.min + sequence.default_text.len() as u32, |buffer| {
+            buffer.push_bytes(sequence.default_text.as_bytes());
+            (0..sequence.min).for_each(|_| buffer.default_of(sequence.element));
             Ok(())
         });
     }
 
-    pub(crate) fn default_blob(run: &Run) -> Blob {
-        let mut buffer = Self::default();
-        buffer.default_run(run);
-        buffer.aside.into()
+    /// Runs `quantize`, and replaces `floats` with the floats that it rounds, in the order in which they are read.
+    pub(super) fn keeping_floats<T>(
+        &mut self,
+        floats: &mut Vec<Substitute>,
+        quantize: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        floats.clear();
+        self.unrounded = Some(mem::take(floats));
+        let result = quantize(self);
+        *floats = self.unrounded.take().unwrap_or_default();
+        // Sorting a map may have moved its entries.
+        floats.sort_unstable_by_key(|float| (float.at.lane(), float.at.word));
+        result
     }
+
+    /// Keeps the floats of the leaf that is about to be appended, if [`Self::keeping_floats`] is running.
+    #[inline(always)]
+    pub(super) fn note_unrounded(&mut self, leaf: &Leaf, floats: [f64; 4]) {
+        if self.unrounded.is_some() {
+            self.keep_unrounded(leaf, floats);
+        }
+    }
+
+    /// This is not inlined, so that it does not weigh on every generated serializer.
+    #[inline(never)]
+    fn keep_unrounded(&mut self, leaf: &Leaf, floats: [f64; 4]) {
+        let at = if self.is_inline {
+            // The buffers are swapped, so the row's lanes so far are in `other_words`.
+            let blob_start = self.blobs.last().map_or(0, |blob| blob.end);
+            Position { sequence: Some(self.other_words.len() as u32), word: (self.words.len() - blob_start) as u32 }
+        } else {
+            Position { sequence: None, word: self.words.len() as u32 }
+        };
+        if let (Some(unrounded), Some(floats)) = (&mut self.unrounded, without_rounding(leaf, floats)) {
+            unrounded.push(Substitute { at, code: 0, floats });
+        }
+    }
+}
+
+/// What quantizing would make of `floats` if it did everything but round: an angle wraps, a clamped float saturates, and
+/// a direction or a rotation gets length 1. It is `None` for a leaf that is not rounded at all.
+fn without_rounding(leaf: &Leaf, mut floats: [f64; 4]) -> Option<[f64; 4]> {
+    if let Leaf::Direction(_) | Leaf::Rotation(_) = leaf {
+        // A length of zero gives NaNs here, but quantizing then fails and they are never read.
+        let length = floats.into_iter().fold(0.0, f64::hypot);
+        return Some(floats.map(|component| component / length));
+    }
+    for (value, float) in floats.iter_mut().zip(leaf.axes()) {
+        match float.precision {
+            Precision::Angle { .. } => *value = value.rem_euclid(TAU),
+            Precision::Ranged(grid) if float.clamp => *value = value.clamp(grid.min, grid.max),
+            _ => {}
+        }
+    }
+    leaf.axes().iter().any(|axis| axis.precision != Precision::Exact).then_some(floats)
 }
 
 #[cold]

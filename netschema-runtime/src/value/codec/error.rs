@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-/// The way from a type down to one of its parts.
+/// The path from a type down to one of its parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Path {
     type_name: &'static str,
@@ -10,6 +10,7 @@ struct Path {
     steps: String,
 }
 
+/// Defines an error that has a kind and a [`Path`]. It is boxed, so that the results of serializers stay one word wide.
 macro_rules! located_error {
     ($(#[$docs:meta])* $error:ident, $kind:ident) => {
         $(#[$docs])*
@@ -32,7 +33,7 @@ macro_rules! located_error {
                 self.0.1.steps.trim_start_matches('.')
             }
 
-            /// The error, as one in a field or a variant of the type `type_name`.
+            /// Adds a field or a variant of the type `type_name` to the start of the path.
             #[cold]
             pub(crate) fn in_field(mut self, type_name: &'static str, field: &str) -> Self {
                 self.0.1.steps.insert_str(0, &format!(".{field}"));
@@ -134,7 +135,7 @@ pub enum ValueErrorKind {
     Write(String),
 }
 
-// Its floats are never NaN.
+// The floats in it are never NaN, so equality is reflexive.
 impl Eq for ValueErrorKind {}
 
 /// Prints an `f32` that was widened without the digits that the widening adds.
@@ -146,10 +147,10 @@ fn narrowed(float: f64) -> String {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DecodeErrorKind {
-    /// They end before the value does.
+    /// The bits end before the value does.
     #[error("the data ends early")]
     Truncated,
-    /// They go on after the value ends.
+    /// The bits go on after the value ends.
     #[error("more data follows the value")]
     Trailing,
     /// A number, a length or a variant is beyond its greatest value.

@@ -1,31 +1,30 @@
 //! Finds the infinities that a client may not send.
 //!
-//! An exact float has codes for both infinities, because the server may send them. The bounds of the codes therefore do
-//! not keep them out of what clients send, as they do a NaN or a number outside its range. The bytes of a `serde`
-//! field can hold a NaN too.
+//! A NaN or a number outside its range has no code, so checking the bounds of the codes keeps those out. An exact float
+//! does have codes for both infinities, because the server may send them, and the bytes of a `serde` field can hold any
+//! float. What a client sends therefore needs this second check.
 
-use netschema_layout::{Content, FieldDescriptor, Float, Layout, Leaf};
+use bitstream_io::{BitReader, LittleEndian};
+use netschema_layout::{FieldDescriptor, Layout};
 
-use super::{LaneReader, Part, Run, ValueError, ValueErrorKind, each_part};
+use super::{LaneReader, ValueError, ValueErrorKind, standalone};
+use crate::value::form::{SequenceLayout, needs_finite_check};
 
-/// Whether any value of `layout` can fail [`check`].
-pub(crate) fn applies_to(layout: &Layout) -> bool {
-    let mut applies = false;
-    each_part(layout, &mut |part| {
-        applies |= match part {
-            Part::Leaf(leaf) => floats(leaf).iter().any(Float::has_server_only_codes),
-            Part::Tag { .. } => false,
-            Part::Run(run) => matches!(run.content, Some(Content::MessagePack { .. })) || run.columns().any(applies_to),
-        };
-    });
-    applies
+/// Checks a client's arguments or reply for an infinity that it may not send. Bytes that are not a value of `layout` pass,
+/// because whatever decodes them refuses them with a better error.
+pub(crate) fn check_finite(layout: &Layout, bytes: &[u8]) -> Result<(), ValueError> {
+    if !needs_finite_check(layout) {
+        return Ok(());
+    }
+    standalone::read(layout, &mut BitReader::endian(bytes, LittleEndian), |lanes| check(layout, lanes))
+        .unwrap_or(Ok(()))
 }
 
 /// Takes a value of `layout`, and fails at its first infinity in a field without `infinite`.
 pub(crate) fn check(layout: &Layout, lanes: &mut LaneReader<'_>) -> Result<(), ValueError> {
     match *layout {
-        Layout::Leaf(ref leaf) if !floats(leaf).is_empty() => {
-            for float in floats(leaf) {
+        Layout::Leaf(ref leaf) if !leaf.axes().is_empty() => {
+            for float in leaf.axes() {
                 let code = lanes.code(float.last());
                 if float.has_server_only_codes() && (code == 0 || code >= float.last()) {
                     return Err(ValueErrorKind::Infinite.into());
@@ -34,8 +33,8 @@ pub(crate) fn check(layout: &Layout, lanes: &mut LaneReader<'_>) -> Result<(), V
         }
         // Bytes that are not MessagePack read as the type's default.
         #[cfg(feature = "serde")]
-        Layout::Bytes { content: Content::MessagePack { infinite }, .. } => {
-            super::encoding::Floats::of(&lanes.bytes()).unwrap_or_default().check(infinite)?;
+        Layout::Bytes { content: netschema_layout::Content::MessagePack { infinite }, .. } => {
+            super::encoding::SpecialFloats::of(&lanes.bytes()).unwrap_or_default().check(infinite)?;
         }
         Layout::Option { inner, .. } => match lanes.lane() {
             0 => lanes.skip(inner),
@@ -51,11 +50,14 @@ pub(crate) fn check(layout: &Layout, lanes: &mut LaneReader<'_>) -> Result<(), V
                 .map_err(|error| error.in_field(descriptor.name, variants[tag].name))?;
             lanes.skip_unused(&variants[tag + 1..]);
         }
-        _ => match Run::of(layout).filter(|_| applies_to(layout)) {
+        _ => match SequenceLayout::of(layout).filter(|_| needs_finite_check(layout)) {
             None => lanes.skip(layout),
-            Some(run) => lanes.collection(|lanes, count| {
+            Some(sequence) => lanes.collection(|lanes, count| {
                 (0..count).try_for_each(|index| {
-                    run.columns().try_for_each(|column| check(column, lanes)).map_err(|error| error.in_element(index))
+                    sequence
+                        .element_layouts()
+                        .try_for_each(|layout| check(layout, lanes))
+                        .map_err(|error| error.in_element(index))
                 })
             })?,
         },
@@ -69,12 +71,4 @@ fn check_fields(
     lanes: &mut LaneReader<'_>,
 ) -> Result<(), ValueError> {
     fields.iter().try_for_each(|field| check(&field.layout, lanes).map_err(|e| e.in_field(type_name, field.name)))
-}
-
-fn floats(leaf: &Leaf) -> &[Float] {
-    match leaf {
-        Leaf::Float(float) => std::slice::from_ref(float),
-        Leaf::Vector(vector) => vector.axes(),
-        _ => &[],
-    }
 }

@@ -1,16 +1,21 @@
-//! How state is written as bits. `docs/wire-values.md` describes the format of values.
+//! Writes rows as deltas against their baselines. `docs/wire-values.md` describes the format.
+//!
+//! This is the hottest code of a server. It uses only integer arithmetic, so both ends always make the same predictions.
 
-mod bounded;
-mod lanes;
+mod baseline;
+mod change;
+mod diff;
+mod full;
+mod list;
 mod motion;
 mod number;
-mod picks;
 mod prefix;
 mod residual;
 mod row;
-mod sequence;
+mod subset;
 #[cfg(test)]
 mod tests;
-mod value;
+mod unrolled;
 
-pub(crate) use row::{Baseline, read_escape, read_row, write_escape, write_row, write_row_itemized};
+pub(crate) use baseline::Baseline;
+pub(crate) use row::{read_escape, read_row, write_escape, write_row, write_row_itemized};

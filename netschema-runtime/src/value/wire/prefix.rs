@@ -1,4 +1,7 @@
-//! The prefix codes that say how large an error is, built from a few numbers each.
+//! The prefix codes that say how large an error is.
+//!
+//! Each code is built at first use from a [`CostModel`] of six numbers. The codes are part of the wire format, so changing
+//! any number here changes that format.
 
 use std::sync::LazyLock;
 
@@ -17,14 +20,14 @@ pub(super) const MAX_LEN: u32 = 12;
 /// The codewords of up to this length are found by one look-up.
 const QUICK_LEN: u32 = 8;
 
-/// How unlikely each symbol is, in quarters of a bit more than the expected size.
-struct Odds {
-    /// For each size under the expected one, up to `under_limit` in all.
+/// How unlikely each symbol is. A cost is in quarters of a bit, relative to the symbol of the expected size.
+struct CostModel {
+    /// The cost of each step below the expected size, up to `under_limit` in all.
     under: i32,
     under_limit: i32,
-    /// For each size over the expected one. Past [`TAIL`] in all, each adds only 1.
+    /// The cost of each step above the expected size. Once the total passes [`TAIL`], each step adds only 1.
     over: i32,
-    /// Added for an error of zero.
+    /// The extra cost of an error of zero.
     zero: i32,
     held: i32,
     full: i32,
@@ -34,62 +37,64 @@ const TAIL: i32 = 32;
 const NEVER: i32 = 99;
 
 /// The first number of a moving group.
-const FIRST: Odds = Odds { under: 2, under_limit: 8, over: 4, zero: -1, held: 16, full: NEVER };
+const FIRST: CostModel = CostModel { under: 2, under_limit: 8, over: 4, zero: -1, held: 16, full: NEVER };
 /// The other numbers of a group, whose errors are more alike.
-const NEXT: Odds = Odds { under: 3, under_limit: 20, over: 4, zero: -1, held: 24, full: NEVER };
-/// Those of them that have no velocity, such as the height of someone on a floor.
-const LEVEL: Odds = Odds { under: 1, under_limit: 12, over: 4, zero: -14, held: NEVER, full: NEVER };
-const START: Odds = Odds { under: 0, under_limit: 0, over: 2, zero: 6, held: NEVER, full: 4 };
-const FRESH: Odds = Odds { under: 1, under_limit: 8, over: 4, zero: -2, held: 10, full: -18 };
+const NEXT: CostModel = CostModel { under: 3, under_limit: 20, over: 4, zero: -1, held: 24, full: NEVER };
+/// The other numbers of a group that have no velocity themselves, such as the height of someone on a floor.
+const RESTING: CostModel = CostModel { under: 1, under_limit: 12, over: 4, zero: -14, held: NEVER, full: NEVER };
+/// The first number of a group that was still.
+const START: CostModel = CostModel { under: 0, under_limit: 0, over: 2, zero: 6, held: NEVER, full: 4 };
+/// A number that has little to do with its last value.
+const FRESH: CostModel = CostModel { under: 1, under_limit: 8, over: 4, zero: -2, held: 10, full: -18 };
 
-/// Sizes above this share its codes.
+/// A larger expected size uses the codes of this one.
 const MAX_EXPECTED: usize = 23;
 
-/// For each of [`FIRST`], [`NEXT`] and [`LEVEL`], a code for every expected size.
-static FAMILIES: LazyLock<[[Code; MAX_EXPECTED + 1]; 3]> = LazyLock::new(|| {
-    [&FIRST, &NEXT, &LEVEL].map(|odds| std::array::from_fn(|expected| Code::new(odds, expected as i32)))
+/// For each of [`FIRST`], [`NEXT`] and [`RESTING`], a code for every expected size.
+static FAMILIES: LazyLock<[[PrefixCode; MAX_EXPECTED + 1]; 3]> = LazyLock::new(|| {
+    [&FIRST, &NEXT, &RESTING].map(|model| std::array::from_fn(|expected| PrefixCode::new(model, expected as i32)))
 });
 
 /// Every code, by what it is for.
-pub(super) struct Codes {
+pub(super) struct CodeTables {
     first: Grid,
     next: Grid,
     /// For the first number of a group that was still.
-    pub start: Code,
+    pub start: PrefixCode,
     /// For a number that has little to do with its last value.
-    pub fresh: Code,
+    pub fresh: PrefixCode,
 }
 
-pub(super) static CODES: LazyLock<Codes> = LazyLock::new(|| {
-    let [first, next, level] = &*FAMILIES;
-    // A number that travels less than others erred is likely to err less.
+pub(super) static CODES: LazyLock<CodeTables> = LazyLock::new(|| {
+    let [first, next, resting] = &*FAMILIES;
+    // If a number is predicted to travel less than the errors seen so far, its own error is likely to be smaller.
     let expected = |seen: usize, travel: usize| ((seen + seen.min(travel)).saturating_sub(1) / 2).min(MAX_EXPECTED);
-    Codes {
-        // The group before may be on another scale altogether.
+    CodeTables {
+        // The previous group may have a different scale, so its error counts only if it is near this number's travel.
         first: grid(|seen, travel| &first[expected(seen.clamp(travel.saturating_sub(5), travel + 5), travel)]),
-        next: grid(|seen, travel| &(if travel == 0 { level } else { next })[expected(seen, travel)]),
-        start: Code::new(&START, 3),
-        fresh: Code::new(&FRESH, 13),
+        next: grid(|seen, travel| &(if travel == 0 { resting } else { next })[expected(seen, travel)]),
+        start: PrefixCode::new(&START, 3),
+        fresh: PrefixCode::new(&FRESH, 13),
     }
 });
 
 /// A code for each size of the errors seen and each size of the predicted travel.
-type Grid = [[&'static Code; SYMBOLS]; SYMBOLS];
+type Grid = [[&'static PrefixCode; SYMBOLS]; SYMBOLS];
 
-fn grid(code: impl Fn(usize, usize) -> &'static Code) -> Grid {
+fn grid(code: impl Fn(usize, usize) -> &'static PrefixCode) -> Grid {
     std::array::from_fn(|seen| std::array::from_fn(|travel| code(seen, travel)))
 }
 
-impl Codes {
+impl CodeTables {
     /// The code for the first number of a moving group.
     #[inline(always)]
-    pub(super) fn first(&self, seen: u32, travel: u32) -> &'static Code {
+    pub(super) fn first(&self, seen: u32, travel: u32) -> &'static PrefixCode {
         self.first[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
     }
 
     /// The code for any other number of a moving group.
     #[inline(always)]
-    pub(super) fn next(&self, seen: u32, travel: u32) -> &'static Code {
+    pub(super) fn next(&self, seen: u32, travel: u32) -> &'static PrefixCode {
         self.next[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
     }
 }
@@ -107,15 +112,15 @@ pub(super) struct Match {
     pub len: u8,
 }
 
-pub(super) struct Code {
+pub(super) struct PrefixCode {
     words: [Codeword; SYMBOLS],
-    /// What the next [`QUICK_LEN`] bits start with; of length zero if that takes more bits to tell.
+    /// The symbol that each pattern of [`QUICK_LEN`] bits starts with. Its length is zero if the codeword is longer.
     quick: [Match; 1 << QUICK_LEN],
 }
 
-impl Code {
-    fn new(odds: &Odds, expected: i32) -> Self {
-        let lengths = lengths(std::array::from_fn(|symbol| odds.cost(symbol as u32, expected)));
+impl PrefixCode {
+    fn new(model: &CostModel, expected: i32) -> Self {
+        let lengths = lengths(std::array::from_fn(|symbol| model.cost(symbol as u32, expected)));
         let mut order: [usize; SYMBOLS] = std::array::from_fn(|symbol| symbol);
         order.sort_unstable_by_key(|&symbol| (lengths[symbol], symbol));
 
@@ -155,7 +160,7 @@ impl Code {
     }
 }
 
-impl Odds {
+impl CostModel {
     fn cost(&self, symbol: u32, expected: i32) -> i32 {
         let excess = symbol as i32 - expected;
         let by_size = match symbol {
@@ -168,7 +173,8 @@ impl Odds {
     }
 }
 
-/// Starts with every codeword at its longest and, while there is room, shortens the one that is most too long.
+/// The length of each symbol's codeword. All start at the longest. While the code space has room, the codeword that is
+/// longest for its cost is shortened by a bit.
 fn lengths(costs: [i32; SYMBOLS]) -> [u32; SYMBOLS] {
     let mut lengths = [MAX_LEN; SYMBOLS];
     let mut room = (1 << MAX_LEN) - SYMBOLS - 1;
@@ -187,7 +193,7 @@ fn lengths(costs: [i32; SYMBOLS]) -> [u32; SYMBOLS] {
 mod tests {
     use super::*;
 
-    fn every_code() -> impl Iterator<Item = &'static Code> {
+    fn every_code() -> impl Iterator<Item = &'static PrefixCode> {
         FAMILIES.iter().flatten().chain([&CODES.start, &CODES.fresh])
     }
 

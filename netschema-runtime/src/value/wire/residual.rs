@@ -1,16 +1,16 @@
-//! One number as its error from a guess: the error's size in a prefix code, then its sign and low bits.
+//! Writes one number as its error from a prediction: the error's size in a prefix code, then its sign and low bits.
 
 use std::hint::cold_path;
 
-use super::bounded::bit_len;
-use super::prefix::{Code, FULL, HELD, SIZES};
-use crate::base::bits::mask;
-use crate::base::bits::{BitReader, BitWriter, Malformed};
+use netschema_layout::bits_for;
+
+use super::prefix::{FULL, HELD, PrefixCode, SIZES};
+use crate::base::bits::{BitReader, BitWriter, Malformed, mask};
 use crate::value::form::Motion;
 
 pub(super) const OUT_OF_RANGE: Malformed = Malformed("a number is out of its range");
 
-/// The values of a number.
+/// The values that a number can have.
 #[derive(Clone, Copy)]
 pub(super) struct Domain {
     pub max: u64,
@@ -18,7 +18,7 @@ pub(super) struct Domain {
 }
 
 impl Domain {
-    /// The short way from `from` to `to`.
+    /// `to - from`. An angle goes the short way round.
     #[inline(always)]
     pub(super) fn difference(self, to: u64, from: u64) -> i64 {
         let half = self.max / 2;
@@ -31,20 +31,20 @@ impl Domain {
     }
 }
 
-/// A signed number, split for the wire.
+/// An error, split into the size that the prefix code holds and the bits that follow it.
 #[derive(Clone, Copy)]
-pub(super) struct Split {
-    /// The bit length of the magnitude, or [`SIZES`] if it is no less.
+pub(super) struct Residual {
+    /// The bit length of the magnitude, capped at [`SIZES`].
     pub size: u32,
     /// `size` bits: the sign, then the magnitude without its top bit.
     payload: u32,
 }
 
-/// The splits of the numbers near zero, as `payload << 4 | size`. Many processors are slow to find a top bit.
+/// The residuals near zero, as `payload << 4 | size`. A look-up is faster than finding the top bit on many processors.
 static SMALL: [u16; 2 * SMALL_LIMIT] = {
     let (mut table, mut index) = ([0; 2 * SMALL_LIMIT], 0);
     while index < table.len() {
-        let Split { size, payload } = Split::compute(index as i64 - SMALL_LIMIT as i64);
+        let Residual { size, payload } = Residual::compute(index as i64 - SMALL_LIMIT as i64);
         table[index] = (payload << 4 | size) as u16;
         index += 1;
     }
@@ -52,7 +52,7 @@ static SMALL: [u16; 2 * SMALL_LIMIT] = {
 };
 const SMALL_LIMIT: usize = 1024;
 
-impl Split {
+impl Residual {
     #[inline(always)]
     pub(super) fn of(number: i64) -> Self {
         let index = usize::try_from(number.wrapping_add(SMALL_LIMIT as i64).cast_unsigned());
@@ -65,7 +65,7 @@ impl Split {
 
     #[inline(always)]
     const fn compute(number: i64) -> Self {
-        let size = bit_len(number.unsigned_abs());
+        let size = bits_for(number.unsigned_abs());
         let size = if size < SIZES { size } else { SIZES };
         Self { size, payload: ((number.unsigned_abs() << 1 | (number < 0) as u64) & mask(size)) as u32 }
     }
@@ -77,28 +77,30 @@ impl Split {
     }
 
     #[inline(always)]
-    fn write(self, out: &mut BitWriter, code: &Code) -> u32 {
+    fn write(self, out: &mut BitWriter, code: &PrefixCode) -> u32 {
         let word = code.word(self.size);
         out.put(u64::from(word.bits) | u64::from(self.payload) << word.len, u32::from(word.len) + self.size);
         self.size
     }
 }
 
-/// What both ends know of a number.
+/// What both ends know about a number before it is sent.
 #[derive(Clone, Copy)]
-pub(super) struct Known {
+pub(super) struct Prediction {
     pub domain: Domain,
     /// The value in the newer baseline.
     pub last: u64,
-    /// May be out of range.
+    /// The predicted value, which may be out of range.
     pub guess: u64,
 }
 
-impl Known {
+impl Prediction {
     /// Writes `value` as its error, unless that is plainly wasteful. Returns the error's size, or 0 if none is sent.
     #[inline(always)]
-    pub(super) fn write(self, out: &mut BitWriter, code: &Code, value: u64) -> u32 {
-        let error = Split::of(self.domain.difference(value, self.guess));
+    pub(super) fn write(self, out: &mut BitWriter, code: &PrefixCode, value: u64) -> u32 {
+        debug_assert!(value <= self.domain.max, "{value} is over {}", self.domain.max);
+        let error = Residual::of(self.domain.difference(value, self.guess));
+        // A number that stopped may be cheaper as "held", and a huge error has no size symbol. Both cases are rare.
         if error.size >= std::hint::select_unpredictable(value == self.last, 3, SIZES) {
             cold_path();
             return self.write_shortest(out, code, value);
@@ -106,12 +108,12 @@ impl Known {
         error.write(out, code)
     }
 
-    /// Like [`Self::write`], but compares the ways to send `value`.
+    /// Like [`Self::write`], but picks the shortest of the error, "held" and the full value.
     #[inline(never)]
-    pub(super) fn write_shortest(self, out: &mut BitWriter, code: &Code, value: u64) -> u32 {
-        let error = Split::of(self.domain.difference(value, self.guess));
+    pub(super) fn write_shortest(self, out: &mut BitWriter, code: &PrefixCode, value: u64) -> u32 {
+        let error = Residual::of(self.domain.difference(value, self.guess));
         let len = |symbol| u32::from(code.word(symbol).len);
-        let (symbol, payload) = if value == self.last { (HELD, 0) } else { (FULL, bit_len(self.domain.max)) };
+        let (symbol, payload) = if value == self.last { (HELD, 0) } else { (FULL, bits_for(self.domain.max)) };
         if error.size < SIZES && len(error.size) + error.size <= len(symbol) + payload {
             return error.write(out, code);
         }
@@ -122,9 +124,9 @@ impl Known {
         0
     }
 
-    /// Returns the value, and what writing it returned.
+    /// Returns the value and the size of its error, which is 0 if no error was sent.
     #[inline(always)]
-    pub(super) fn read(self, input: &mut BitReader<'_>, code: &Code) -> Result<(u64, u32), Malformed> {
+    pub(super) fn read(self, input: &mut BitReader<'_>, code: &PrefixCode) -> Result<(u64, u32), Malformed> {
         let window = input.peek();
         let found = code.find(window).ok_or(Malformed("a number starts with no known code"))?;
         let (size, len) = (u32::from(found.symbol), u32::from(found.len));
@@ -134,7 +136,7 @@ impl Known {
             return Ok((if size == HELD { self.last } else { input.get_bounded(self.domain.max)? }, 0));
         }
         input.skip(len + size)?;
-        let error = Split { size, payload: (window >> len & mask(size)) as u32 }.join();
+        let error = Residual { size, payload: (window >> len & mask(size)) as u32 }.join();
         let value = self.domain.wrap(self.guess.wrapping_add_signed(error));
         if value <= self.domain.max { Ok((value, size)) } else { Err(OUT_OF_RANGE) }
     }

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, Hash};
 
 use netschema_layout::{Checked, Layout};
 
-use super::{Each, Encoding, Marker, Plain, layout_of, unchecked};
+use super::traits::unchecked;
+use super::{Each, Encoding, Marker, Plain, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
 
 impl<M: Marker, E: Each, K, T> Encoding<Option<T>> for Plain<M, E, K>

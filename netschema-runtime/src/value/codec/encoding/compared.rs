@@ -1,6 +1,7 @@
 //! Compares a field that holds `serde` values with what would arrive, if its type has `PartialEq`.
 //!
-//! That finds what a serializer is never told, such as which of two variants of one shape an untagged enum is.
+//! That catches changes which the serialized data cannot show. For example, two variants of an untagged enum can be
+//! serialized alike, and the second then arrives as the first.
 
 use std::marker::PhantomData;
 
@@ -12,7 +13,7 @@ use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind
 /// `==`, for a type that has it.
 pub type MaybeEq<T> = Option<fn(&T, &T) -> bool>;
 
-/// How the `N`th compared field in the definition of `Self`, a `T`, is compared.
+/// Says how to compare the `N`th compared field in the definition of `Self`. The field is a `T`.
 pub trait Equality<T, const N: usize> {
     /// Generated code takes this from a [`Probe`].
     const EQ: MaybeEq<T>;
@@ -28,7 +29,7 @@ impl<T: PartialEq> Probe<T> {
 
 /// The answer of a [`Probe`] for a type without `PartialEq`.
 pub trait WithoutEq<T> {
-    /// Nothing.
+    /// There is no `==`.
     const EQ: MaybeEq<T> = None;
 }
 
@@ -42,7 +43,7 @@ impl<T, E: Encoding<T>, Owner: Equality<T, N>, const N: usize> Encoding<T> for C
 
     fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
         let Some(is_equal) = Owner::EQ else { return E::quantize(value, buffer) };
-        let words = buffer.echo(layout_of::<E, T>(), |buffer| E::quantize(value, buffer))?;
+        let words = buffer.append_and_copy(layout_of::<E, T>(), |buffer| E::quantize(value, buffer))?;
         let arrived = E::dequantize(&mut LaneReader::inline(&words));
         if is_equal(value, &arrived) { Ok(()) } else { Err(ValueErrorKind::Altered.into()) }
     }

@@ -6,7 +6,8 @@ use bitstream_io::{BitReader, BitWrite, BitWriter, LittleEndian};
 use netschema_layout::{Checked, Layout};
 use smallvec::SmallVec;
 
-use super::{Component, Encoding, Marker, layout_of, unchecked};
+use super::traits::unchecked;
+use super::{Component, Encoding, Marker, layout_of};
 use crate::value::codec::{Codec, LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 
 /// `via = U`: converts to `U`, whose encoding is `E`.
@@ -55,15 +56,6 @@ impl<T, C: Codec<T>, M: Marker> Encoding<T> for With<C, M> {
 
     fn dequantize(lanes: &mut LaneReader<'_>) -> T {
         let read = |bytes: &mut &[u8]| C::read(&mut BitReader::endian(bytes, LittleEndian)).ok();
-        deserialize(lanes, read).unwrap_or_else(C::wire_default)
+        lanes.deserialize(read).unwrap_or_else(C::wire_default)
     }
-}
-
-/// Takes bytes, all of which `read` must accept.
-pub(super) fn deserialize<T>(lanes: &mut LaneReader<'_>, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
-    let bytes = lanes.bytes();
-    let mut rest = bytes.as_slice();
-    let value = read(&mut rest).filter(|_| rest.is_empty());
-    lanes.is_refused |= value.is_none();
-    value
 }

@@ -2,7 +2,7 @@
 //!
 //! A macro sees only how a type is spelled, so the choice is left to trait resolution. The generator names an encoding
 //! for each field from its attributes alone: [`Via`], [`With`], `Serde`, or else [`Plain`], which is implemented for
-//! every supported type. The attributes are constants of a marker type, and so fold into the code.
+//! every supported type. The attributes are constants of a marker type, so the optimizer folds them into the code.
 
 mod array;
 mod collection;
@@ -13,153 +13,16 @@ mod mint;
 mod scalar;
 #[cfg(feature = "serde")]
 mod serde;
+mod traits;
 
-use std::marker::PhantomData;
-
-pub(crate) use array::dequantize_floats;
 pub use compared::{Compared, Equality, MaybeEq, Probe, WithoutEq};
 pub use convert::{Via, With};
-use netschema_layout::{Checked, FloatType, Layout, Settings};
+pub(crate) use traits::layout_of;
+pub use traits::{
+    AlsoEach, At, Attributes, Bare, Component, Each, Encoding, Marker, NoEach, OnlyEach, Plain, TopLevel,
+};
 
-#[cfg(feature = "serde")]
-pub(crate) use self::serde::Floats;
 #[cfg(feature = "serde")]
 pub use self::serde::Serde;
-use super::{LaneReader, QuantizeBuffer, Replicated, ValueError};
-
-/// One way to turn a `T` into lanes.
-#[diagnostic::on_unimplemented(
-    message = "`{T}` cannot be replicated with these attributes",
-    note = "derive `Replicated` for it, or give the field `via = Type`, `with = Codec`, `serde` or `skip`"
-)]
-pub trait Encoding<T> {
-    /// An error here fails the build of the type that has the field, so the methods never meet one.
-    const LAYOUT: &'static Checked;
-
-    /// How an array reaches its elements as the components of a vector, if `T` is a float.
-    const COMPONENT: Option<Component<T>> = None;
-
-    /// Appends the lanes of `value`.
-    fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError>;
-
-    /// Takes the lanes of a value.
-    fn dequantize(lanes: &mut LaneReader<'_>) -> T;
-
-    /// Takes the lanes of a value, and keeps `skip` fields and what memory it can.
-    #[inline]
-    fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
-        *value = Self::dequantize(lanes);
-    }
-}
-
-/// A float's conversions.
-pub struct Component<T> {
-    ty: FloatType,
-    get: fn(&T) -> f64,
-    make: fn(f64) -> T,
-}
-
-#[inline(always)]
-pub(crate) fn layout_of<E: Encoding<T>, T>() -> &'static Layout {
-    let Ok(layout) = E::LAYOUT else { unchecked() };
-    layout
-}
-
-#[cold]
-fn unchecked() -> ! {
-    unreachable!("a layout is checked when the descriptor that holds it is built")
-}
-
-/// The `N`th set of encoding attributes in the definition of `Self`, where they can use its generic parameters.
-pub trait Attributes<const N: usize> {
-    /// Their values.
-    const SETTINGS: Settings;
-}
-
-/// A type that stands for a set of encoding attributes.
-pub trait Marker {
-    /// Their values.
-    const SETTINGS: Settings;
-}
-
-/// Stands for the `N`th attributes of `Owner`.
-pub struct At<Owner, const N: usize>(PhantomData<Owner>);
-
-impl<Owner: Attributes<N>, const N: usize> Marker for At<Owner, N> {
-    const SETTINGS: Settings = Owner::SETTINGS;
-}
-
-impl Marker for () {
-    const SETTINGS: Settings = Settings::NONE;
-}
-
-/// The encoding that the type decides, given the attributes `M` and those of `each(…)` and `key(…)`.
-pub struct Plain<M, E = NoEach, K = NoEach>(PhantomData<(M, E, K)>);
-
-/// The encoding of a value with no attributes.
-pub type Bare = Plain<()>;
-
-/// Whom a field's `each(…)` or `key(…)` describes.
-pub trait Each {
-    /// The encoding of what an option or an array holds, given the encoding of the whole.
-    type Wrapped<Outer>;
-    /// The encoding of the elements of a list or a map.
-    type Element;
-}
-
-/// There is no `each(…)`: an option or an array hands its attributes on, and elements have none.
-pub struct NoEach;
-
-/// `each(…)` is the only attribute, so it describes what the outermost type holds.
-pub struct OnlyEach<E>(PhantomData<E>);
-
-/// `each(…)` is one of several attributes, so an option or an array hands it on with them.
-pub struct AlsoEach<E>(PhantomData<E>);
-
-impl Each for NoEach {
-    type Wrapped<Outer> = Outer;
-    type Element = Bare;
-}
-
-impl<E> Each for OnlyEach<E> {
-    type Wrapped<Outer> = E;
-    type Element = E;
-}
-
-impl<E> Each for AlsoEach<E> {
-    type Wrapped<Outer> = Outer;
-    type Element = E;
-}
-
-/// The encoding of a state or a call's arguments, which may use attributes that a nested type may not.
-pub struct TopLevel;
-
-/// Implements the methods of [`Encoding`] by those of [`Replicated`].
-macro_rules! forward_to_replicated {
-    () => {
-        #[inline]
-        fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
-            value.quantize(buffer)
-        }
-
-        #[inline]
-        fn dequantize(lanes: &mut LaneReader<'_>) -> T {
-            T::dequantize(lanes)
-        }
-
-        #[inline]
-        fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
-            value.dequantize_into(lanes);
-        }
-    };
-}
-
-impl<T: Replicated> Encoding<T> for TopLevel {
-    const LAYOUT: &'static Checked = &Ok(T::DESCRIPTOR.layout());
-    forward_to_replicated!();
-}
-
-impl<M: Marker, E, K, T: Replicated> Encoding<T> for Plain<M, E, K> {
-    const LAYOUT: &'static Checked = &Layout::nested(T::DESCRIPTOR, &M::SETTINGS);
-    forward_to_replicated!();
-}
+#[cfg(feature = "serde")]
+pub(crate) use self::serde::SpecialFloats;

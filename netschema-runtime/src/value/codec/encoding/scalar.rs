@@ -2,7 +2,8 @@
 
 use netschema_layout::{Checked, Content, FloatType, IntType, Layout, Leaf};
 
-use super::{Component, Encoding, Marker, Plain, layout_of, unchecked};
+use super::traits::unchecked;
+use super::{Component, Encoding, Marker, Plain, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, Token, ValueError};
 use crate::{ClientId, NetId, Tick};
 
@@ -38,7 +39,7 @@ macro_rules! floats {
             #[inline(always)]
             fn quantize(value: &$float, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
                 let Layout::Leaf(leaf @ Leaf::Float(float)) = layout_of::<Self, $float>() else { unchecked() };
-                buffer.note_given(leaf, [(*value).into(), 0.0, 0.0, 0.0]);
+                buffer.note_unrounded(leaf, [(*value).into(), 0.0, 0.0, 0.0]);
                 buffer.float(float, (*value).into())
             }
 

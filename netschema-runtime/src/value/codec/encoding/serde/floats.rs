@@ -1,4 +1,4 @@
-//! Reads MessagePack without its type, for its depth and for the floats in it that are not finite.
+//! Scans MessagePack without knowing its type, to limit its depth and to find the floats that are not finite.
 
 use std::fmt;
 
@@ -11,19 +11,19 @@ pub(super) const MAX_DEPTH: usize = 64;
 
 /// The unusual floats of one value.
 #[derive(Debug, Default)]
-pub(crate) struct Floats {
+pub(crate) struct SpecialFloats {
     has_nan: bool,
     pub(super) infinities: usize,
     /// Whether one is finite, but too large for an `f32`.
     pub(super) overflows_f32: bool,
 }
 
-impl Floats {
-    /// `None` unless `bytes` start with MessagePack within [`MAX_DEPTH`]. A typed read could not tell, since rmp-serde
-    /// does not count enums.
+impl SpecialFloats {
+    /// Scans `bytes`. It is `None` unless they start with MessagePack that nests at most [`MAX_DEPTH`] deep. A typed read
+    /// could not enforce the depth, because rmp-serde does not count enums.
     pub(crate) fn of(bytes: &[u8]) -> Option<Self> {
         let (mut floats, mut deserializer) = (Self::default(), rmp_serde::Deserializer::from_read_ref(bytes));
-        // The level that reaches its limit is refused.
+        // rmp-serde refuses the level that reaches its limit, so the limit is one more.
         deserializer.set_max_depth(MAX_DEPTH + 1);
         DeserializeSeed::deserialize(&mut floats, &mut deserializer).ok()?;
         Some(floats)
@@ -40,7 +40,7 @@ impl Floats {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Floats {
+impl<'de> DeserializeSeed<'de> for &mut SpecialFloats {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -56,7 +56,7 @@ macro_rules! ignore {
     )*};
 }
 
-impl<'de> Visitor<'de> for &mut Floats {
+impl<'de> Visitor<'de> for &mut SpecialFloats {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -13,14 +13,15 @@ use netschema_layout::{Checked, Content, Layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::floats::Floats;
 use self::floats::MAX_DEPTH;
-use self::tree::Node;
-use super::convert::deserialize;
-use super::{Encoding, Marker, layout_of, unchecked};
+pub(crate) use self::floats::SpecialFloats;
+use self::record::record;
+use super::traits::unchecked;
+use super::{Encoding, Marker, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 
-/// `serde`. Its wire default is no bytes, which read as `T::default()`, as do a state's bytes that are not a `T`.
+/// The encoding of a field with `serde`. Its wire default is no bytes at all. Those read as `T::default()`, and so do any
+/// bytes in a state that are not a `T`.
 pub struct Serde<M>(PhantomData<M>);
 
 impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde<M> {
@@ -30,15 +31,16 @@ impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde
         let &Layout::Bytes { content: Content::MessagePack { infinite }, max, .. } = layout_of::<Self, T>() else {
             unchecked()
         };
-        let mut tree = Node::of(value)?;
+        let mut tree = record(value)?;
         let mut bytes = tree.to_bytes()?;
         if bytes.len() > max as usize {
             return Err(ValueErrorKind::TooLong { len: bytes.len(), max }.into());
         }
         let too_deep = || ValueErrorKind::Write(format!("it nests more than {MAX_DEPTH} levels deep"));
-        Floats::of(&bytes).ok_or_else(too_deep)?.check(infinite || !buffer.is_client_written)?;
-        let mut copy = Node::of(&rmp_serde::from_slice::<T>(&bytes).map_err(|_| ValueErrorKind::Altered)?)?;
+        SpecialFloats::of(&bytes).ok_or_else(too_deep)?.check(infinite || !buffer.is_client_written())?;
+        let mut copy = record(&rmp_serde::from_slice::<T>(&bytes).map_err(|_| ValueErrorKind::Altered)?)?;
         if tree != copy {
+            // The difference may only be the order of a collection that keeps none.
             tree.sort_where_order_differs(&mut copy);
             if tree != copy {
                 return Err(ValueErrorKind::Altered.into());
@@ -49,15 +51,15 @@ impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde
     }
 
     fn dequantize(lanes: &mut LaneReader<'_>) -> T {
-        deserialize(lanes, read).unwrap_or_default()
+        lanes.deserialize(read).unwrap_or_default()
     }
 }
 
 fn read<T: Serialize + DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
-    let sent = Floats::of(bytes)?;
+    let sent = SpecialFloats::of(bytes)?;
     let value = rmp_serde::from_read(bytes).ok()?;
     // serde reads a huge `f64` into an `f32` as an infinity, which would get past the check of a client's bytes.
-    if sent.overflows_f32 && Floats::of(&rmp_serde::to_vec_named(&value).ok()?)?.infinities > sent.infinities {
+    if sent.overflows_f32 && SpecialFloats::of(&rmp_serde::to_vec_named(&value).ok()?)?.infinities > sent.infinities {
         return None;
     }
     Some(value)

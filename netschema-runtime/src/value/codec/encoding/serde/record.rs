@@ -5,12 +5,17 @@ use std::any::type_name;
 use rmp_serde::encode::Error;
 use serde::ser::{self, Error as _, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::tree::{Kind, Node, Variant};
+use super::tree::{Kind, Node, Variant, write_error};
+use crate::value::codec::ValueError;
 
-pub(super) struct Recorder;
+pub(super) fn record<T: Serialize>(value: &T) -> Result<Node, ValueError> {
+    value.serialize(Recorder).map_err(write_error)
+}
+
+struct Recorder;
 
 /// A node whose children are being recorded.
-pub(super) struct Children {
+struct Children {
     kind: Kind,
     nodes: Vec<Node>,
     /// The key whose value comes next.
@@ -150,7 +155,7 @@ impl Serializer for Recorder {
         children.finish()
     }
 
-    /// As for MessagePack, which the tree is written as.
+    /// The tree is written as MessagePack, so this must answer as MessagePack's serializer does.
     fn is_human_readable(&self) -> bool {
         false
     }

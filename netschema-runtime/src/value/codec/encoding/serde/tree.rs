@@ -1,15 +1,14 @@
-//! All that a value tells a serializer, kept so that it can be sorted, compared and written.
+//! A tree of all that a value tells a serializer. Unlike the serialized bytes, it can be sorted and compared.
 
 use serde::ser::{Serialize, SerializeTuple, Serializer};
 
-use super::record::Recorder;
 use crate::value::codec::{ValueError, ValueErrorKind};
 
-/// One value of serde's data model. Floats are kept as their bits.
+/// One value of serde's data model. SpecialFloats are kept as their bits.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Node {
     Bool(bool),
-    /// With its width, which may be all that tells the variants of an untagged enum apart.
+    /// An integer and its width in bits. The width may be all that tells the variants of an untagged enum apart.
     Signed(i128, u32),
     Unsigned(u128, u32),
     F32(u32),
@@ -28,14 +27,14 @@ pub(super) enum Node {
 /// The name of an enum, and the index and the name of one of its variants.
 pub(super) type Variant = (&'static str, u32, &'static str);
 
-/// What holds other values.
+/// The kind of a node that holds other values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Some,
     Newtype(&'static str),
     Variant(Variant),
     Sequence,
-    /// With its name, which is empty unless it is a struct.
+    /// A tuple, with its name if it is a tuple struct.
     Tuple(&'static str),
     /// Its children are entries.
     Map,
@@ -46,10 +45,6 @@ pub(super) enum Kind {
 }
 
 impl Node {
-    pub(super) fn of<T: Serialize>(value: &T) -> Result<Self, ValueError> {
-        value.serialize(Recorder).map_err(write_error)
-    }
-
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>, ValueError> {
         rmp_serde::to_vec(self).map_err(write_error)
     }
@@ -91,7 +86,7 @@ impl Kind {
     }
 }
 
-fn write_error(error: rmp_serde::encode::Error) -> ValueError {
+pub(super) fn write_error(error: rmp_serde::encode::Error) -> ValueError {
     ValueErrorKind::Write(error.to_string()).into()
 }
 

@@ -1,13 +1,13 @@
-//! A group's numbers as arrays of a length known at compile time, so that loops over them unroll.
+//! Presents a group's numbers as arrays whose length is known at compile time, so that the loops over them unroll.
 
 use super::residual::Domain;
 use crate::value::form::Motion;
 
-/// Evaluates `$run` with `$lanes` bound to the [`Lanes`] of `$group`, or `$sequence` if it holds no numbers.
-macro_rules! with_lanes {
+/// Evaluates `$run` with `$lanes` bound to the [`NumberGroup`] of `$group`, or `$sequence` if it holds no numbers.
+macro_rules! with_numbers {
     ($group:expr, |$lanes:ident| $run:expr, else $sequence:expr) => {{
         use $crate::value::form::{GroupKind, Motion, Numbers};
-        use $crate::value::wire::lanes::{Narrow, Wide};
+        use $crate::value::wire::unrolled::{Narrow, Wide};
 
         macro_rules! run {
             ($value:expr) => {{
@@ -19,7 +19,7 @@ macro_rules! with_lanes {
         match $group.kind {
             GroupKind::Numbers(Numbers { count, ref max, motion }) => match (count, motion) {
                 (1, _) => run!(Narrow::<1> { offset, max, motion }),
-                // A copy for positions, without the arithmetic of angles.
+                // Positions are the most common group, so they get a copy of the code without the arithmetic of angles.
                 (3, Motion::Linear) => run!(Narrow::<3> { offset, max, motion: Motion::Linear }),
                 (2, _) => run!(Narrow::<2> { offset, max, motion }),
                 (3, _) => run!(Narrow::<3> { offset, max, motion }),
@@ -30,10 +30,10 @@ macro_rules! with_lanes {
         }
     }};
 }
-pub(super) use with_lanes;
+pub(super) use with_numbers;
 
-/// How `N` numbers lie in a row.
-pub(super) trait Lanes<const N: usize>: Copy {
+/// A group of `N` numbers: their ranges, and where they are in a row.
+pub(super) trait NumberGroup<const N: usize>: Copy {
     fn domain(self, index: usize) -> Domain;
     fn load(self, row: &[u32]) -> [u64; N];
     fn store(self, values: [u64; N], row: &mut [u32]);
@@ -47,7 +47,7 @@ pub(super) struct Narrow<'a, const N: usize> {
     pub motion: Motion,
 }
 
-impl<const N: usize> Lanes<N> for Narrow<'_, N> {
+impl<const N: usize> NumberGroup<N> for Narrow<'_, N> {
     #[inline(always)]
     fn domain(self, index: usize) -> Domain {
         Domain { max: self.max[index].into(), motion: self.motion }
@@ -73,7 +73,7 @@ pub(super) struct Wide {
     pub motion: Motion,
 }
 
-impl Lanes<1> for Wide {
+impl NumberGroup<1> for Wide {
     #[inline(always)]
     fn domain(self, _: usize) -> Domain {
         Domain { max: self.max, motion: self.motion }
@@ -90,17 +90,19 @@ impl Lanes<1> for Wide {
     }
 }
 
+/// The number in a low lane and a high lane.
 #[inline]
 pub(super) fn join(lanes: &[u32]) -> u64 {
     u64::from(lanes[0]) | u64::from(lanes[1]) << 32
 }
 
+/// The inverse of [`join`].
 #[inline]
 pub(super) fn halves(value: u64) -> [u32; 2] {
     [value as u32, (value >> 32) as u32]
 }
 
-/// Compares without a branch for each number.
+/// Whether two groups differ. Unlike `!=`, this has no branch for each number.
 #[inline(always)]
 pub(super) fn differ<const N: usize>(a: [u64; N], b: [u64; N]) -> bool {
     (0..N).fold(0, |bits, index| bits | a[index] ^ b[index]) != 0

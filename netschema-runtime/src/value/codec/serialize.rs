@@ -1,13 +1,13 @@
-//! A whole value's lanes as bits.
+//! Writes a whole value's lanes as bits, without a baseline. Calls and replies are sent this way.
 //!
 //! Each number takes the bits of its greatest code. An option or an enum is its tag and then the variant in use. A
 //! collection is its count, above the least allowed, and then its elements.
 
 use bitstream_io::{BitRead, BitWrite};
-use netschema_layout::{Content, Digit, FieldDescriptor, Layout, bits_for};
+use netschema_layout::{CodeRange, Content, FieldDescriptor, Layout, bits_for};
 
-use super::part::extent;
-use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, Run, ValueError};
+use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, ValueError};
+use crate::value::form::{SequenceLayout, inline_len};
 
 /// Writes the value of `layout` that `lanes` holds.
 pub(super) fn write<W: BitWrite + ?Sized>(
@@ -16,7 +16,9 @@ pub(super) fn write<W: BitWrite + ?Sized>(
     out: &mut W,
 ) -> Result<(), ValueError> {
     match *layout {
-        Layout::Leaf(ref leaf) => leaf.digits().try_for_each(|digit| write_digit(digit, lanes.code(digit.max), out))?,
+        Layout::Leaf(ref leaf) => {
+            leaf.code_ranges().try_for_each(|range| write_code(range, lanes.code(range.max), out))?
+        }
         Layout::Option { inner, .. } => {
             let is_some = lanes.lane() != 0;
             out.write_bit(is_some)?;
@@ -28,31 +30,36 @@ pub(super) fn write<W: BitWrite + ?Sized>(
         }
         Layout::Enum { variants, .. } => {
             let tag = lanes.enter_variant(variants);
-            write_digit(Digit::label(variants.len() as u64 - 1), tag as u64, out)?;
+            write_code(CodeRange::label(variants.len() as u64 - 1), tag as u64, out)?;
             variants[tag].fields.iter().try_for_each(|field| write(&field.layout, lanes, out))?;
             lanes.skip_unused(&variants[tag + 1..]);
         }
-        _ => Run::of(layout).into_iter().try_for_each(|run| write_run(&run, lanes, out))?,
+        _ => SequenceLayout::of(layout).into_iter().try_for_each(|sequence| write_sequence(&sequence, lanes, out))?,
     }
     Ok(())
 }
 
-fn write_run<W: BitWrite + ?Sized>(run: &Run, lanes: &mut LaneReader<'_>, out: &mut W) -> Result<(), ValueError> {
+fn write_sequence<W: BitWrite + ?Sized>(
+    sequence: &SequenceLayout,
+    lanes: &mut LaneReader<'_>,
+    out: &mut W,
+) -> Result<(), ValueError> {
     lanes.collection(|lanes, count| {
-        write_digit(count_digit(run), count as u64 - u64::from(run.min), out)?;
-        let padding = padding(run);
+        write_code(count_range(sequence), count as u64 - u64::from(sequence.min), out)?;
+        let padding = padding(sequence);
         (0..count).try_for_each(|_| {
-            run.columns().try_for_each(|column| write(column, lanes, out))?;
-            write_digit(padding, 0, out)
+            sequence.element_layouts().try_for_each(|layout| write(layout, lanes, out))?;
+            write_code(padding, 0, out)
         })
     })
 }
 
-fn write_digit<W: BitWrite + ?Sized>(digit: Digit, code: u64, out: &mut W) -> Result<(), ValueError> {
-    let Some(zero) = digit.varint else {
-        let bits = bits_for(digit.max);
+fn write_code<W: BitWrite + ?Sized>(range: CodeRange, code: u64, out: &mut W) -> Result<(), ValueError> {
+    let Some(zero) = range.varint else {
+        let bits = bits_for(range.max);
         return Ok(if bits > 0 { out.write_unsigned_var(bits, code) } else { Ok(()) }?);
     };
+    // A varint is LEB128. If the range has numbers below zero, it holds the zigzagged distance from zero.
     let distance = code.wrapping_sub(zero) as i64;
     let mut rest = if zero == 0 { code } else { (distance << 1 ^ distance >> 63) as u64 };
     while rest >= 0x80 {
@@ -62,7 +69,8 @@ fn write_digit<W: BitWrite + ?Sized>(digit: Digit, code: u64, out: &mut W) -> Re
     Ok(out.write_unsigned::<8, u8>(rest as u8)?)
 }
 
-/// Appends to `buffer` the lanes of a value of `layout`. Nothing is set aside for elements that have yet to be read.
+/// Appends to `buffer` the lanes of a value of `layout`. No memory is reserved for elements that have not been
+/// read yet, so a hostile count costs no more than the data that backs it.
 pub(super) fn read<R: BitRead + ?Sized>(
     layout: &Layout,
     input: &mut R,
@@ -70,7 +78,8 @@ pub(super) fn read<R: BitRead + ?Sized>(
 ) -> Result<(), DecodeError> {
     match *layout {
         Layout::Leaf(ref leaf) => {
-            leaf.digits().try_for_each(|digit| read_digit(digit, input).map(|code| buffer.code(code, digit.max)))?;
+            leaf.code_ranges()
+                .try_for_each(|range| read_code(range, input).map(|code| buffer.code(code, range.max)))?;
         }
         Layout::Option { inner, .. } => {
             let is_some = input.read_bit()?;
@@ -83,7 +92,7 @@ pub(super) fn read<R: BitRead + ?Sized>(
         }
         Layout::Struct(descriptor) => read_fields(descriptor.name, descriptor.fields(), input, buffer)?,
         Layout::Enum { descriptor, variants, .. } => {
-            let tag = read_digit(Digit::label(variants.len() as u64 - 1), input);
+            let tag = read_code(CodeRange::label(variants.len() as u64 - 1), input);
             let tag = tag.map_err(|error| error.in_type(descriptor.name))? as usize;
             buffer.push(tag as u32);
             buffer.unused(&variants[..tag]);
@@ -91,7 +100,7 @@ pub(super) fn read<R: BitRead + ?Sized>(
                 .map_err(|error| error.in_field(descriptor.name, variants[tag].name))?;
             buffer.unused(&variants[tag + 1..]);
         }
-        _ => Run::of(layout).into_iter().try_for_each(|run| read_run(&run, input, buffer))?,
+        _ => SequenceLayout::of(layout).into_iter().try_for_each(|sequence| read_sequence(&sequence, input, buffer))?,
     }
     Ok(())
 }
@@ -107,27 +116,33 @@ fn read_fields<R: BitRead + ?Sized>(
         .try_for_each(|field| read(&field.layout, input, buffer).map_err(|e| e.in_field(type_name, field.name)))
 }
 
-fn read_run<R: BitRead + ?Sized>(run: &Run, input: &mut R, buffer: &mut QuantizeBuffer) -> Result<(), DecodeError> {
-    let count = run.min + read_digit(count_digit(run), input)? as u32;
+fn read_sequence<R: BitRead + ?Sized>(
+    sequence: &SequenceLayout,
+    input: &mut R,
+    buffer: &mut QuantizeBuffer,
+) -> Result<(), DecodeError> {
+    let count = sequence.min + read_code(count_range(sequence), input)? as u32;
     buffer.blob(count, |buffer| {
-        if let Some(content) = run.content {
+        if let Some(content) = sequence.content {
             let bytes = input.read_to_vec(count as usize)?;
             if matches!(content, Content::String | Content::Token) && str::from_utf8(&bytes).is_err() {
                 return Err(DecodeErrorKind::NotUtf8.into());
             }
-            buffer.words.extend(bytes.into_iter().map(u32::from));
+            buffer.push_bytes(&bytes);
             return Ok(());
         }
-        let (padding, mut last_key) = (padding(run), None);
+        let (padding, mut last_key) = (padding(sequence), None);
         for index in 0..count as usize {
-            let start = buffer.words.len();
-            run.columns()
-                .try_for_each(|column| read(column, input, buffer))
+            let start = buffer.lanes().len();
+            sequence
+                .element_layouts()
+                .try_for_each(|layout| read(layout, input, buffer))
                 .map_err(|error| error.in_element(index))?;
-            read_digit(padding, input)?;
-            if let Some(key) = run.key {
-                let key = start..start + extent(key, &buffer.words[start..]);
-                if last_key.replace(key.clone()).is_some_and(|last| buffer.words[last] >= buffer.words[key]) {
+            read_code(padding, input)?;
+            // Keys must ascend, so that a map has only one encoding and no key is repeated.
+            if let Some(key) = sequence.key {
+                let key = start..start + inline_len(key, &buffer.lanes()[start..]);
+                if last_key.replace(key.clone()).is_some_and(|last| buffer.lanes()[last] >= buffer.lanes()[key]) {
                     return Err(DecodeErrorKind::UnsortedKeys.into());
                 }
             }
@@ -136,8 +151,8 @@ fn read_run<R: BitRead + ?Sized>(run: &Run, input: &mut R, buffer: &mut Quantize
     })
 }
 
-fn read_digit<R: BitRead + ?Sized>(digit: Digit, input: &mut R) -> Result<u64, DecodeError> {
-    let code = match (digit.varint, bits_for(digit.max)) {
+fn read_code<R: BitRead + ?Sized>(range: CodeRange, input: &mut R) -> Result<u64, DecodeError> {
+    let code = match (range.varint, bits_for(range.max)) {
         (None, 0) => 0,
         (None, bits) => input.read_unsigned_var(bits)?,
         (Some(0), _) => read_varint(input)?,
@@ -145,7 +160,7 @@ fn read_digit<R: BitRead + ?Sized>(digit: Digit, input: &mut R) -> Result<u64, D
             read_varint(input).map(|zigzag| zero.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg()))?
         }
     };
-    if code <= digit.max { Ok(code) } else { Err(DecodeErrorKind::OutOfRange.into()) }
+    if code <= range.max { Ok(code) } else { Err(DecodeErrorKind::OutOfRange.into()) }
 }
 
 /// Accepts only the shortest spelling of a number, so that a value is never longer than its type's largest size.
@@ -165,11 +180,11 @@ fn read_varint<R: BitRead + ?Sized>(input: &mut R) -> Result<u64, DecodeError> {
     Err(DecodeErrorKind::OutOfRange.into())
 }
 
-fn count_digit(run: &Run) -> Digit {
-    Digit::label((run.max - run.min).into())
+fn count_range(sequence: &SequenceLayout) -> CodeRange {
+    CodeRange::label((sequence.max - sequence.min).into())
 }
 
-/// What follows each element: one bit if it has none of its own, so that a reader's work is bounded by its input.
-fn padding(run: &Run) -> Digit {
-    Digit::label(run.columns().all(|column| column.size().bits == 0).into())
+/// The padding after each element. An element of no bits gets one bit, so that a reader's work is bounded by its input.
+fn padding(sequence: &SequenceLayout) -> CodeRange {
+    CodeRange::label(sequence.element_layouts().all(|layout| layout.size().bits == 0).into())
 }

@@ -1,23 +1,24 @@
-//! Finds the stretches in which two lists differ, in time linear in their length.
+//! Finds the ranges in which two lists differ, in time linear in their length.
 //!
-//! An exact search for the fewest edits looks a fixed number of edits ahead. Where it finds little in common, as in a
-//! long insertion, hashing finds the nearest place where the lists agree again.
+//! An exact search for the fewest edits, which follows diagonals as Myers' diff does, looks a fixed number of edits
+//! ahead. Where it finds little in common, as in a long insertion, hashing finds the nearest place where the lists agree
+//! again.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::element;
+use super::full::elements_len;
 use super::list::{self, List};
 
 /// How many edits one exact search looks ahead. It takes the square of this in steps.
 const HORIZON: usize = 32;
-/// The same after [`MANY_HUNKS`], when time matters more than the last few bits.
+/// The horizon after [`MANY_HUNKS`] hunks, when time matters more than the last few bits.
 const NEAR_HORIZON: usize = 6;
 const MANY_HUNKS: usize = 1024;
 /// About what it costs to say where an edit is.
 const EDIT_BITS: usize = 16;
-/// How much two lists must agree in for that to be no accident.
+/// Two lists that agree in this many bits in a row are unlikely to do so by accident.
 const ANCHOR_BITS: usize = 64;
 
 /// Some old elements, and the new ones that take their place.
@@ -51,9 +52,9 @@ pub(super) fn hunks(new: &List<'_>, old: &List<'_>) -> Vec<Hunk> {
     let (mut at, end) = (Point { old: same, new: same }, Point { old: old.len() - tail, new: new.len() - tail });
     let mut search = Search { new, old, end, hunks: Vec::new() };
     if at.old < end.old && at.new < end.new {
-        let element_bits = element::full_len(new.form(), new.get(same)).max(1);
+        let element_bits = elements_len(new.format(), new.get(same)).max(1);
         while at.old < end.old && at.new < end.new {
-            at = search.follow_edits(at, element_bits).unwrap_or_else(|| search.leap(at, element_bits));
+            at = search.follow_edits(at, element_bits).unwrap_or_else(|| search.resynchronize(at, element_bits));
         }
     }
     search.replace(at, end);
@@ -72,9 +73,9 @@ struct Point {
 struct Front {
     /// The index of the front that the last edit started from.
     parent: usize,
-    /// Just after that edit.
+    /// The point just after that edit.
     edited: Point,
-    /// After the equal elements that follow it.
+    /// The point after the equal elements that follow that edit.
     reached: Point,
 }
 
@@ -97,7 +98,7 @@ impl Search<'_> {
         for edits in 1..=horizon {
             let previous = (edits - 1).pow(2)..edits.pow(2);
             for diagonal in 0..=2 * edits {
-                // An insertion, a removal or a change, of which the last wins a tie.
+                // The edit is an insertion, a removal or a change. A change wins a tie, because it is listed last.
                 let steps = [(0, 0, 1), (2, 1, 0), (1, 1, 1)].into_iter().filter_map(|(behind, old, new)| {
                     let parent = (previous.start + diagonal).checked_sub(behind).filter(|at| previous.contains(at))?;
                     let from = fronts[parent]?.reached;
@@ -127,27 +128,27 @@ impl Search<'_> {
         }))
     }
 
-    /// Replaces everything up to the nearest stretch that both lists hold, and returns the end of that.
-    fn leap(&mut self, start: Point, element_bits: usize) -> Point {
+    /// Replaces everything up to the nearest run of elements that both lists hold, and returns the end of that run.
+    fn resynchronize(&mut self, start: Point, element_bits: usize) -> Point {
         let width = ANCHOR_BITS.div_ceil(element_bits).max(2);
-        let stretch = |at: usize, end: usize| (at + width <= end).then(|| at..at + width);
+        let window = |at: usize, end: usize| (at + width <= end).then(|| at..at + width);
         // One list is indexed in blocks and the other at every position, which finds any match of two blocks' length.
         let mut seen_old = FxHashMap::default();
-        let mut reach = 4 * HORIZON.max(width);
+        let mut limit = 4 * HORIZON.max(width);
         let mut indexed = start.old;
         let found = loop {
-            while let Some(block) = stretch(indexed, self.end.old.min(start.old + reach)) {
+            while let Some(block) = window(indexed, self.end.old.min(start.old + limit)) {
                 seen_old.entry(self.old.words(block)).or_insert(indexed);
                 indexed += width;
             }
-            let end = self.end.new.min(start.new + reach);
-            let found = (start.new..).map_while(|at| stretch(at, end)).find_map(|block| {
+            let end = self.end.new.min(start.new + limit);
+            let found = (start.new..).map_while(|at| window(at, end)).find_map(|block| {
                 seen_old.get(self.new.words(block.clone())).map(|&old| Point { old, new: block.start })
             });
-            if found.is_some() || (start.old + reach >= self.end.old && end == self.end.new) {
+            if found.is_some() || (start.old + limit >= self.end.old && end == self.end.new) {
                 break found.unwrap_or(self.end);
             }
-            reach *= 4;
+            limit *= 4;
         };
         let back = self.old.common_suffix(start.old..found.old, self.new, start.new..found.new);
         self.replace(start, Point { old: found.old - back, new: found.new - back });

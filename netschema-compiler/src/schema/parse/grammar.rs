@@ -1,0 +1,9 @@
+//! The parser that pest generates from the grammar.
+
+#[derive(pest_derive::Parser)]
+#[grammar = "schema/grammar.pest"]
+pub(super) struct Grammar;
+
+/// The words that start an item.
+pub(super) const KEYWORDS: [&str; 11] =
+    ["protocol", "import", "audience", "const", "type", "state", "struct", "enum", "object", "input", "rpc"];

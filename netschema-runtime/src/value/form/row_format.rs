@@ -1,0 +1,200 @@
+//! The table of a type's lanes: all that the store and the delta coder know about the type.
+
+use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use netschema_layout::{Authority, CodeRange, Content, Layout, Motion, ProtocolTables, TypeDescriptor};
+
+use super::part::{Part, SequenceLayout, each_part, needs_finite_check};
+use crate::value::view::Reach;
+
+/// The lanes of one type.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RowFormat {
+    /// The groups, in order. Together they cover every lane exactly once.
+    pub groups: Vec<Group>,
+    /// The wire default of each lane. The lane of a sequence holds 0, which is the handle of its default.
+    pub defaults: Vec<u32>,
+    /// The type, if clients write it and it has a float in which they may not send an infinity.
+    pub finite: Option<&'static TypeDescriptor>,
+}
+
+/// Adjacent lanes that tend to change together: a scalar, a vector or one sequence.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    /// The index of the first lane.
+    pub offset: u32,
+    /// The index, in the state's descriptor, of the field that the lanes belong to.
+    pub field: u16,
+    pub reach: Reach,
+    pub kind: GroupKind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum GroupKind {
+    Numbers(Numbers),
+    /// One number in `0..=max`, as a low lane and a high lane.
+    Wide {
+        max: u64,
+        motion: Motion,
+    },
+    /// One lane that holds a [`Handle`](crate::value::heap::Handle).
+    Sequence(Arc<Sequence>),
+}
+
+/// One to four numbers that change in the same way, with one lane each.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Numbers {
+    pub count: u8,
+    /// Lane `i` is in `0..=max[i]`.
+    pub max: [u32; 4],
+    pub motion: Motion,
+}
+
+/// The format of a variable-size value. A map's element is a key and its value, and they are sorted by the key's lanes.
+#[derive(Debug)]
+pub(crate) struct Sequence {
+    pub element: RowFormat,
+    /// The allowed numbers of elements. A long array allows only one.
+    pub count: RangeInclusive<u32>,
+    /// The blob of the wire default.
+    pub default: Arc<[u32]>,
+    /// Whether the elements are the bytes of a token, which the wire may replace by an id.
+    pub token: bool,
+}
+
+impl RowFormat {
+    /// The format of the state at `state_index`.
+    pub(crate) fn of_state(tables: &ProtocolTables, state_index: usize) -> Self {
+        let state = tables.states[state_index].descriptor;
+        let format = Self::of(tables, state);
+        // The server may send infinities, so a state that only the server writes is not checked.
+        Self { finite: format.finite.filter(|_| state.authority == Authority::Owner), ..format }
+    }
+
+    /// The format of a type that clients write, such as an input.
+    pub(crate) fn of(tables: &ProtocolTables, descriptor: &'static TypeDescriptor) -> Self {
+        let layout = descriptor.layout();
+        let mut format = Self { finite: needs_finite_check(&layout).then_some(descriptor), ..Self::default() };
+        if let Layout::Struct(_) = layout {
+            for (index, field) in (0..).zip(descriptor.fields()) {
+                format.push_layout(&field.layout, index, Reach::of_field(tables, descriptor, index));
+            }
+        } else {
+            // An enum counts as one field.
+            format.push_layout(&layout, 0, Reach::of_type(tables, descriptor));
+        }
+        debug_assert_eq!(format.defaults.len() as u64, descriptor.size.lanes, "the lanes of {}", descriptor.name);
+        format
+    }
+
+    /// Appends a group whose lanes have these defaults, and returns the index of its first lane.
+    pub(crate) fn push(&mut self, kind: GroupKind, defaults: &[u32], field: u16, reach: Reach) -> usize {
+        let offset = self.defaults.len();
+        let group = Group { offset: offset as u32, field, reach, kind };
+        debug_assert_eq!(group.lanes().len(), defaults.len(), "a group has a default for each lane");
+        self.groups.push(group);
+        self.defaults.extend_from_slice(defaults);
+        offset
+    }
+
+    fn push_layout(&mut self, layout: &Layout, field: u16, reach: Reach) {
+        each_part(layout, &mut |part| match part {
+            Part::Leaf(leaf) => self.push_codes(leaf.code_ranges().zip(leaf.default_codes()), field, reach),
+            Part::Tag { max, default } => {
+                self.push_codes([(CodeRange::label(max.into()), default.into())], field, reach)
+            }
+            Part::Sequence(layout) => {
+                self.push(GroupKind::Sequence(Arc::new(Sequence::of(&layout, field, reach))), &[0], field, reach);
+            }
+        });
+    }
+
+    /// Appends the codes of one leaf or tag, each with its default. Neighbours that change in the same way share a group.
+    fn push_codes(&mut self, codes: impl IntoIterator<Item = (CodeRange, u64)>, field: u16, reach: Reach) {
+        let first_group = self.groups.len();
+        for (range @ CodeRange { max, motion, .. }, default) in codes {
+            if range.is_wide() {
+                self.push(GroupKind::Wide { max, motion }, &[default as u32, (default >> 32) as u32], field, reach);
+            } else if let Some(Group { kind: GroupKind::Numbers(numbers), .. }) = self.groups[first_group..].last_mut()
+                && numbers.motion == motion
+            {
+                numbers.max[usize::from(numbers.count)] = max as u32;
+                numbers.count += 1;
+                self.defaults.push(default as u32);
+            } else {
+                let numbers = Numbers { count: 1, max: [max as u32, 0, 0, 0], motion };
+                self.push(GroupKind::Numbers(numbers), &[default as u32], field, reach);
+            }
+        }
+    }
+
+    /// Whether it has no sequence, so that every value takes the same number of words.
+    pub(crate) fn is_fixed_size(&self) -> bool {
+        !self.groups.iter().any(Group::is_sequence)
+    }
+
+    /// The words of the default value with its sequences inline, as they are in an element of a blob.
+    pub(crate) fn inline_default(&self) -> Cow<'_, [u32]> {
+        if self.is_fixed_size() {
+            return self.defaults.as_slice().into();
+        }
+        let mut words = Vec::new();
+        for group in &self.groups {
+            if let GroupKind::Sequence(sequence) = &group.kind {
+                words.push(sequence.default.len() as u32);
+                words.extend_from_slice(&sequence.default);
+            } else {
+                words.extend_from_slice(&self.defaults[group.lanes()]);
+            }
+        }
+        words.into()
+    }
+
+    /// The group that holds `lane`.
+    pub(crate) fn group_at(&self, lane: u32) -> &Group {
+        &self.groups[self.groups.partition_point(|group| group.offset <= lane) - 1]
+    }
+}
+
+impl Group {
+    /// The indices of the group's lanes.
+    #[inline]
+    pub(crate) fn lanes(&self) -> Range<usize> {
+        let width = match self.kind {
+            GroupKind::Numbers(Numbers { count, .. }) => usize::from(count),
+            GroupKind::Wide { .. } => 2,
+            GroupKind::Sequence(_) => 1,
+        };
+        self.offset as usize..self.offset as usize + width
+    }
+
+    #[inline]
+    pub(crate) fn is_sequence(&self) -> bool {
+        matches!(self.kind, GroupKind::Sequence(_))
+    }
+}
+
+impl Sequence {
+    fn of(layout: &SequenceLayout, field: u16, reach: Reach) -> Self {
+        let mut element = RowFormat::default();
+        layout.element_layouts().for_each(|layout| element.push_layout(layout, field, reach));
+        let mut default = vec![layout.min + layout.default_text.len() as u32];
+        default.extend(layout.default_text.bytes().map(u32::from));
+        if layout.min > 0 {
+            default.extend(element.inline_default().repeat(layout.min as usize));
+        }
+        Self {
+            element,
+            count: layout.min..=layout.max,
+            default: default.into(),
+            token: layout.content == Some(Content::Token),
+        }
+    }
+
+    /// How many more elements than the fewest there may be.
+    pub(crate) fn count_span(&self) -> u64 {
+        (self.count.end() - self.count.start()).into()
+    }
+}
