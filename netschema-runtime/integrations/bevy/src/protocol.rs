@@ -5,46 +5,17 @@ use std::marker::PhantomData;
 use bevy_app::App;
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
-use netschema_runtime::layout::Authority;
-use netschema_runtime::visit::{Calls, Rpcs, States, TypeVisitor};
-use netschema_runtime::{Protocol, Replicated, State};
+use netschema_runtime::visit::{Rpcs, States, TypeVisitor};
+use netschema_runtime::{Protocol, State};
 
-use crate::messages::{ClientDelivery, ServerDelivery};
-use crate::plugin::TickSchedules;
+use crate::schedule::TickSchedules;
+use crate::synced::SyncedProtocol;
 use crate::{ClientCall, ServerCall, client, server};
 
 /// A protocol whose states are all mutable components. Every such protocol has this trait.
-pub trait BevyProtocol:
-    Protocol<
-        Kind: Sync,
-        Notify: Sync,
-        ServerRpc: Sync + for<'a> Calls<ServerDelivery<'a>>,
-        ClientRpc: Sync + for<'a> Calls<ClientDelivery<'a>>,
-    > + for<'a> States<StateSetup<'a, Self>>
-    + for<'a> Rpcs<RpcSetup<'a>>
-{
-}
+pub trait BevyProtocol: SyncedProtocol + for<'a> States<StateSetup<'a, Self>> + for<'a> Rpcs<RpcSetup<'a>> {}
 
-impl<P> BevyProtocol for P where
-    P: Protocol<
-            Kind: Sync,
-            Notify: Sync,
-            ServerRpc: Sync + for<'a> Calls<ServerDelivery<'a>>,
-            ClientRpc: Sync + for<'a> Calls<ClientDelivery<'a>>,
-        > + for<'a> States<StateSetup<'a, P>>
-        + for<'a> Rpcs<RpcSetup<'a>>
-{
-}
-
-/// A state of `P` that is a component.
-pub(crate) trait Synced<P: Protocol>: State<P> + Component<Mutability = Mutable> {}
-
-impl<P: Protocol, S: State<P> + Component<Mutability = Mutable>> Synced<P> for S {}
-
-/// Whether a state has `authority = owner`.
-pub(crate) fn is_owned<S: Replicated>() -> bool {
-    S::DESCRIPTOR.authority == Authority::Owner
-}
+impl<P: SyncedProtocol + for<'a> States<StateSetup<'a, P>> + for<'a> Rpcs<RpcSetup<'a>>> BevyProtocol for P {}
 
 pub(crate) fn add_types<P: BevyProtocol>(app: &mut App, tick: TickSchedules) {
     P::visit_states(&mut StateSetup { app, tick, protocol: PhantomData });

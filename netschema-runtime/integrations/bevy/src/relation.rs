@@ -11,7 +11,7 @@ use bevy_ecs::relationship::Relationship;
 use netschema_runtime::NetId;
 
 use crate::client::Releases;
-use crate::plugin::{Step, TickSchedules};
+use crate::schedule::{Step, TickSchedules};
 use crate::{NetEntities, NetEntity, NetSystems, Role};
 
 /// The type of a field that holds one `ref`.

@@ -2,12 +2,12 @@
 
 use std::iter;
 
-use hecs::{Entity, Without, World};
-use netschema_runtime::{Client, ClientEvent, EndReason, NetId};
+use hecs::{Component, Entity, Without, World};
+use netschema_runtime::{Client, ClientEvent, EndReason, NetId, State};
 use rustc_hash::FxHashMap;
 
 use crate::components::{assign, copied, matching};
-use crate::sample::is_playing;
+use crate::sample::{is_playing, sample};
 use crate::states::StateTable;
 use crate::{Cached, Ending, HecsProtocol, Kind, MapKey, NetEntities, Owner, Parent, Refusals, TornOff};
 
@@ -59,6 +59,12 @@ impl<P: HecsProtocol> Importer<P> {
         events
     }
 
+    /// Gives each entity in view that has the state `S` its [`Interpolated<S>`](crate::Interpolated), and takes that from the others. Call it
+    /// in each frame, after [`import`](Self::import).
+    pub fn sample<S: State<P> + Component>(&self, world: &mut World, client: &Client<P>) {
+        sample::<P, S>(world, client);
+    }
+
     /// Writes the states with `authority = owner` of the entities that the client owns.
     ///
     /// # Errors
@@ -70,7 +76,7 @@ impl<P: HecsProtocol> Importer<P> {
         refusals.into_result()
     }
 
-    /// Ends every entity as if it had left the view, for when the client is done with.
+    /// Ends every entity as if it had left the view, for when the game stops using the client.
     pub fn clear(&mut self, world: &mut World) {
         for entity in matching::<&NetId>(world) {
             if matches!(copied(world, entity), None | Some(Ending(EndReason::Cached))) {

@@ -5,18 +5,21 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::relationship::Relationship;
 use netschema_runtime::{EndReason, Protocol};
 
-use super::arrival::FromMap;
 use super::hierarchy::NetParent;
 use super::sample::{Sampled, is_playing};
 use crate::components::{insert, remove, with_descendants};
 use crate::entities::{Matching, matching};
 use crate::{Ending, InView, Mine, NetEntity, Owner, TornOff};
 
-/// Disabled because its object, or that of an ancestor, is cached, and not by the game.
+/// The game loaded this entity, so it outlives its object's stay in view.
 #[derive(Component)]
-struct Parked;
+pub(super) struct FromMap;
 
-/// All that ties an entity to an object.
+/// The plugin disabled this entity, because its object or an ancestor's is cached. An entity that the game disabled stays so.
+#[derive(Component)]
+struct DisabledByCache;
+
+/// The components that bind an entity to an object.
 type Binding = (NetEntity, NetParent, FromMap, Owner, Mine, InView, Sampled, Ending);
 
 /// For each relationship that the plugin makes, how to keep a despawn from spreading along it.
@@ -33,7 +36,7 @@ impl Releases {
     }
 }
 
-/// Whether an entity is more than something that the game has hung on another, such as a mesh.
+/// Whether an entity has a lifetime of its own. One that the game has attached to another, such as a mesh, does not.
 fn has_own_end(entity: EntityRef) -> bool {
     entity.contains::<NetEntity>() || entity.contains::<TornOff>()
 }
@@ -67,7 +70,7 @@ fn end(world: &mut World, entity: Entity, reason: EndReason) {
             }
             remove::<Binding>(world, entity);
         }
-        EndReason::Cached => park(world, entity),
+        EndReason::Cached => disable_cached(world, entity),
         _ => {
             for release in world.resource::<Releases>().0.clone() {
                 release(world, entity);
@@ -78,19 +81,19 @@ fn end(world: &mut World, entity: Entity, reason: EndReason) {
     }
 }
 
-fn park(world: &mut World, root: Entity) {
+fn disable_cached(world: &mut World, root: Entity) {
     remove::<(Mine, InView, Ending)>(world, root);
     for entity in with_descendants(world, root, |child| !has_own_end(child)) {
         if world.get::<Disabled>(entity).is_none() {
-            insert(world, entity, (Parked, Disabled));
+            insert(world, entity, (DisabledByCache, Disabled));
         }
     }
 }
 
-pub(super) fn unpark(world: &mut World, root: Entity) {
+pub(super) fn enable_cached(world: &mut World, root: Entity) {
     for entity in with_descendants(world, root, |child| !has_own_end(child)) {
-        if world.get::<Parked>(entity).is_some() {
-            remove::<(Parked, Disabled)>(world, entity);
+        if world.get::<DisabledByCache>(entity).is_some() {
+            remove::<(DisabledByCache, Disabled)>(world, entity);
         }
     }
 }

@@ -1,28 +1,31 @@
 //! The client's half: from objects to entities.
 
-mod arrival;
 mod end;
 mod hierarchy;
+mod owner;
 mod sample;
+mod spawn;
 mod states;
 
 use bevy_app::{App, Last, PostUpdate, PreUpdate};
 use bevy_ecs::prelude::*;
 use netschema_runtime::visit::Calls;
-use netschema_runtime::{Client, ClientEvent, EndReason, NetId, Protocol};
+use netschema_runtime::{Client, ClientEvent, EndReason, Protocol};
 
-use arrival::{Arrival, MapIndex};
 pub(crate) use end::{Releases, stop};
+use owner::{is_mine, read_owner};
 pub use sample::Interpolated;
+use spawn::{MapIndex, Spawn};
 
 use crate::components::{assign, insert};
 use crate::entities::entity_of;
 use crate::messages::ClientDelivery;
-use crate::plugin::Step;
-use crate::protocol::Synced;
-use crate::{BevyProtocol, Ending, InView, Mine, NetClientEvent, NetClock, NetSystems, Owner, Role, is_client};
+use crate::schedule::Step;
+use crate::synced::Synced;
+use crate::synced::SyncedProtocol;
+use crate::{Ending, InView, Mine, NetClientEvent, NetClock, NetSystems, Role, is_client};
 
-pub(crate) fn add<P: BevyProtocol>(app: &mut App) {
+pub(crate) fn add<P: SyncedProtocol>(app: &mut App) {
     use NetSystems::{ClientEnd, ClientReceive, ClientSend};
     app.init_resource::<states::Readers>().init_resource::<Releases>();
     app.world_mut().resource_mut::<Releases>().add::<ChildOf>();
@@ -33,7 +36,7 @@ pub(crate) fn add<P: BevyProtocol>(app: &mut App) {
     app.add_systems(PostUpdate, send::<P>.in_set(Step::After(ClientSend)));
     app.add_systems(Last, end::finish::<P>.in_set(ClientEnd));
 
-    // Where ticks are frames, a host's halves share schedules.
+    // If ticks are frames, a host's server and client run in the same schedules, and the server must go first.
     app.configure_sets(PreUpdate, ClientReceive.after(NetSystems::ServerReceive));
     app.configure_sets(PostUpdate, ClientSend.after(NetSystems::ServerSend));
 }
@@ -51,7 +54,7 @@ fn send<P: Protocol>(client: If<NonSendMut<Client<P>>>, clock: Res<NetClock>) {
     client.into_inner().send(clock.now());
 }
 
-fn poll<P: BevyProtocol>(world: &mut World) {
+fn poll<P: SyncedProtocol>(world: &mut World) {
     let mut map = MapIndex::default();
     while let Some(event) = world.get_non_send_mut::<Client<P>>().and_then(|mut client| client.poll_event()) {
         match Role::of(world) {
@@ -60,14 +63,14 @@ fn poll<P: BevyProtocol>(world: &mut World) {
         }
         match event {
             ClientEvent::Rpc(rpc) => rpc.visit_call(&mut ClientDelivery(world)),
-            // A host writes its states on the server, which takes that for overruling it.
+            // A host writes its states on the server, which reports each such write as a correction of the host's client.
             ClientEvent::Corrected { .. } if Role::of(world) == Role::Host => {}
             event => _ = world.write_message(NetClientEvent(event)),
         }
     }
 }
 
-/// A host's entities are the server's, so its client only says how it stands to them.
+/// A host's entities belong to the server, so its client only marks those that it has in view or owns.
 fn mark<P: Protocol>(world: &mut World, event: &ClientEvent<P>) {
     let (ClientEvent::Spawned { id, .. } | ClientEvent::OwnerChanged { id, .. } | ClientEvent::Despawned { id, .. }) =
         *event
@@ -80,19 +83,19 @@ fn mark<P: Protocol>(world: &mut World, event: &ClientEvent<P>) {
     assign(world, entity, in_view.then_some(InView));
 }
 
-fn apply<P: BevyProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut MapIndex) {
+fn apply<P: SyncedProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut MapIndex) {
     let mut on = |id, act: &dyn Fn(&mut World, Entity)| {
         if let Some(entity) = entity_of(world, id) {
             act(world, entity);
         }
     };
     match *event {
-        ClientEvent::Spawned { id, kind, parent, key, .. } => Arrival::<P> { id, kind, parent, key }.apply(world, map),
+        ClientEvent::Spawned { id, kind, parent, key, .. } => Spawn::<P> { id, kind, parent, key }.apply(world, map),
         ClientEvent::StateAdded { id, state, .. } | ClientEvent::StateRemoved { id, state, .. } => {
             on(id, &|world, entity| states::read(world, entity, id, state));
         }
         ClientEvent::OwnerChanged { id, .. } => on(id, &|world, entity| {
-            // What the game has changed and can no longer write would never be corrected.
+            // The game may have changed states that it can no longer write. The server would never correct those.
             if world.get::<Mine>(entity).is_some() {
                 states::read_owned::<P>(world, entity, id);
             }
@@ -109,14 +112,4 @@ fn apply<P: BevyProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut M
         ClientEvent::Evicted { id, .. } => on(id, &|world, entity| insert(world, entity, Ending(EndReason::OutOfView))),
         _ => {}
     }
-}
-
-fn is_mine<P: Protocol>(world: &World, id: NetId) -> bool {
-    world.get_non_send::<Client<P>>().is_some_and(|client| client.id().is_some_and(|me| client.owner(id) == Some(me)))
-}
-
-fn read_owner<P: Protocol>(world: &mut World, entity: Entity, id: NetId) {
-    let owner = world.get_non_send::<Client<P>>().and_then(|client| client.owner(id));
-    assign(world, entity, owner.map(Owner));
-    assign(world, entity, is_mine::<P>(world, id).then_some(Mine));
 }

@@ -7,8 +7,8 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::{Client, Protocol, reflect};
 
 use crate::entities::id_of;
-use crate::plugin::Step;
-use crate::protocol::{Synced, is_owned};
+use crate::schedule::Step;
+use crate::synced::{Synced, is_owned};
 use crate::{InView, Mine, NetEntity, NetSystems};
 
 /// A state as it is to be drawn in this frame: between two of the server's updates. `S` itself is the newest.
@@ -64,7 +64,7 @@ fn sample<P: Protocol, S: Synced<P>>(client: If<NonSend<Client<P>>>, mut shown: 
     }
 }
 
-/// Whether an entity is drawn from samples, whose time has not yet got to its object's end.
+/// Whether an entity is drawn from samples, and the render time has not yet reached its object's end.
 pub(super) fn is_playing<P: Protocol>(world: &World, entity: Entity) -> bool {
     let object = id_of(world, entity).filter(|_| world.get::<Sampled>(entity).is_some());
     object.zip(world.get_non_send::<Client<P>>()).is_some_and(|(id, client)| client.render_time_of(id).is_some())

@@ -7,11 +7,11 @@ use netschema_runtime::layout::Authority;
 use netschema_runtime::{Client, NetId, Protocol, StateId};
 
 use crate::components::{insert, remove};
-use crate::plugin::Step;
-use crate::protocol::{Synced, is_owned};
+use crate::schedule::Step;
+use crate::synced::{Synced, is_owned};
 use crate::{Mine, NetEntities, NetEntity, NetError, NetSystems, Role};
 
-/// For each state, by its id, what makes an entity's component that of an object.
+/// For each state, by its id, the function that copies it from an object to an entity's component.
 #[derive(Resource, Default)]
 pub(super) struct Readers(Vec<fn(&mut World, Entity, NetId)>);
 
@@ -74,7 +74,7 @@ fn read_state<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id: 
         }
         return;
     }
-    // The client leaves the world only while no observer can run and miss it.
+    // The client is taken out of the world to borrow both at once. No observer can run in that time and find it missing.
     let Some(client) = world.remove_non_send::<Client<P>>() else { return };
     let is_there = world.get_mut::<S>(entity).is_some_and(|mut state| client.read_into(id, &mut *state));
     world.insert_non_send(client);

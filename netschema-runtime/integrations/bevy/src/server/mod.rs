@@ -1,8 +1,8 @@
 //! The server's half: from entities to objects.
 
+mod hierarchy;
 mod objects;
 mod states;
-mod ties;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -14,13 +14,14 @@ pub(crate) use states::add as add_state;
 use crate::components::remove;
 use crate::entities::matching;
 use crate::messages::ServerDelivery;
-use crate::plugin::{Step, TickSchedules};
-use crate::{BevyProtocol, InView, Mine, NetClock, NetEntity, NetServerEvent, NetSystems, Owner, Replicate, is_server};
+use crate::schedule::{Step, TickSchedules};
+use crate::synced::SyncedProtocol;
+use crate::{InView, Mine, NetClock, NetEntity, NetServerEvent, NetSystems, Owner, Replicate, is_server};
 
-pub(crate) fn add<P: BevyProtocol>(app: &mut App, tick: TickSchedules) {
+pub(crate) fn add<P: SyncedProtocol>(app: &mut App, tick: TickSchedules) {
     use NetSystems::{ServerReceive, ServerSend};
     objects::add::<P>(app);
-    ties::add(app);
+    hierarchy::add(app);
     Step::configure(app, tick.start, ServerReceive, is_server);
     app.add_systems(tick.start, receive::<P>.in_set(Step::Before(ServerReceive)));
     app.add_systems(tick.start, poll::<P>.in_set(Step::After(ServerReceive)));
@@ -30,17 +31,17 @@ pub(crate) fn add<P: BevyProtocol>(app: &mut App, tick: TickSchedules) {
     let reshape = (
         objects::settle_orphans::<P>,
         objects::tear_off,
-        ties::detach::<P>,
+        hierarchy::detach::<P>,
         objects::end::<P>,
         objects::spawn_waiting::<P>,
-        ties::attach::<P>,
+        hierarchy::attach::<P>,
     );
     Step::configure(app, tick.end, ServerSend, is_server);
     app.add_systems(tick.end, reshape.chain().in_set(Step::Before(ServerSend)));
     app.add_systems(tick.end, send::<P>.in_set(Step::After(ServerSend)));
 }
 
-pub(crate) fn start<P: BevyProtocol>(world: &mut World) {
+pub(crate) fn start<P: SyncedProtocol>(world: &mut World) {
     for entity in matching::<With<Replicate>>(world) {
         objects::try_spawn::<P>(world, entity);
     }
@@ -52,17 +53,17 @@ pub(crate) fn stop(world: &mut World) {
     }
     world.insert_resource(objects::Ended::default());
     world.insert_resource(objects::Orphans::default());
-    world.insert_resource(ties::Retied::default());
+    world.insert_resource(hierarchy::HierarchyChanges::default());
 }
 
 fn receive<P: Protocol>(server: If<NonSendMut<Server<P>>>, clock: Res<NetClock>) {
     server.into_inner().receive(clock.now());
 }
 
-fn poll<P: BevyProtocol>(world: &mut World) {
+fn poll<P: SyncedProtocol>(world: &mut World) {
     while let Some(event) = world.get_non_send_mut::<Server<P>>().and_then(|mut server| server.poll_event_for_later()) {
         if let ServerEvent::Left { client, objects, .. } = &event {
-            ties::disown(world, *client);
+            hierarchy::disown(world, *client);
             world.resource_mut::<objects::Orphans>().0.extend(objects);
         }
         match event {

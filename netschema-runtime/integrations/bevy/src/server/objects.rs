@@ -10,9 +10,8 @@ use netschema_runtime::{Error, NetId, OnLeave, Protocol, Server};
 
 use crate::components::{insert, remove, with_descendants};
 use crate::entities::{Matching, entity_of};
-use crate::{
-    BevyProtocol, InView, Kind, MapKey, Mine, NetEntity, NetError, NetErrorKind, Owner, Replicate, Role, TornOff,
-};
+use crate::synced::SyncedProtocol;
+use crate::{InView, Kind, MapKey, Mine, NetEntity, NetError, NetErrorKind, Owner, Replicate, Role, TornOff};
 
 /// The objects that are to end with this tick. Until then, calls can still be made on them.
 #[derive(Resource, Default)]
@@ -28,12 +27,12 @@ struct End {
 #[derive(Resource, Default)]
 pub(super) struct Orphans(pub Vec<NetId>);
 
-pub(super) fn add<P: BevyProtocol>(app: &mut App) {
+pub(super) fn add<P: SyncedProtocol>(app: &mut App) {
     app.init_resource::<Ended>().init_resource::<Orphans>();
     app.add_observer(on_marked::<P>).add_observer(on_unmarked).add_observer(on_identity::<P>);
 }
 
-fn on_marked<P: BevyProtocol>(marked: On<Add<Replicate>>, mut commands: Commands) {
+fn on_marked<P: SyncedProtocol>(marked: On<Add<Replicate>>, mut commands: Commands) {
     let entity = marked.entity;
     commands.queue(move |world: &mut World| try_spawn::<P>(world, entity));
 }
@@ -54,7 +53,7 @@ fn on_unmarked(
     }
 }
 
-fn on_identity<P: BevyProtocol>(
+fn on_identity<P: SyncedProtocol>(
     inserted: On<Insert<(Kind<P::Kind>, MapKey)>>,
     objects: Query<&NetEntity, Allow<Disabled>>,
     role: Res<Role>,
@@ -67,11 +66,11 @@ fn on_identity<P: BevyProtocol>(
 
 /// Spawns an entity's object early, so that the game has its id. What fails here may succeed when the tick's objects
 /// have ended, so [`spawn_waiting`] tries again and reports it.
-pub(super) fn try_spawn<P: BevyProtocol>(world: &mut World, entity: Entity) {
+pub(super) fn try_spawn<P: SyncedProtocol>(world: &mut World, entity: Entity) {
     _ = spawn::<P>(world, entity);
 }
 
-pub(super) fn spawn_waiting<P: BevyProtocol>(
+pub(super) fn spawn_waiting<P: SyncedProtocol>(
     world: &mut World,
     waiting: &mut Matching<(With<Replicate>, Without<NetEntity>)>,
 ) {
@@ -83,7 +82,7 @@ pub(super) fn spawn_waiting<P: BevyProtocol>(
     }
 }
 
-fn spawn<P: BevyProtocol>(world: &mut World, entity: Entity) -> Result<(), Error> {
+fn spawn<P: SyncedProtocol>(world: &mut World, entity: Entity) -> Result<(), Error> {
     let is_waiting = |entity: &EntityRef| entity.contains::<Replicate>() && !entity.contains::<NetEntity>();
     let Some(waiting) = world.get_entity(entity).ok().filter(is_waiting) else { return Ok(()) };
     let (kind, key) = (waiting.get::<Kind<P::Kind>>().map(|kind| kind.0), waiting.get::<MapKey>().map(|key| key.0));

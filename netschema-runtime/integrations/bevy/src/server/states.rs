@@ -6,8 +6,8 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::{Protocol, Server};
 
 use crate::entities::id_of;
-use crate::plugin::{Step, TickSchedules};
-use crate::protocol::{Synced, is_owned};
+use crate::schedule::{Step, TickSchedules};
+use crate::synced::{Synced, is_owned};
 use crate::{NetEntities, NetEntity, NetError, NetSystems, Replicate};
 
 pub(crate) fn add<P: Protocol, S: Synced<P>>(app: &mut App, tick: TickSchedules) {

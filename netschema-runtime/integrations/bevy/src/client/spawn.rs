@@ -4,14 +4,13 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::{EndReason, NetId};
 use rustc_hash::FxHashMap;
 
-use super::{end, hierarchy, read_owner, states};
+use super::end::{self, FromMap};
+use super::owner::read_owner;
+use super::{hierarchy, states};
 use crate::components::{assign, insert, remove};
 use crate::entities::{entity_of, matching};
-use crate::{BevyProtocol, Ending, InView, Kind, MapKey, NetEntity, TornOff};
-
-/// The game loaded this entity, so it outlives its object's stay in view.
-#[derive(Component)]
-pub(super) struct FromMap;
+use crate::synced::SyncedProtocol;
+use crate::{Ending, InView, Kind, MapKey, NetEntity, TornOff};
 
 /// The entities that have map keys, listed at most once in a frame.
 #[derive(Default)]
@@ -30,18 +29,18 @@ impl MapIndex {
     }
 }
 
-pub(super) struct Arrival<P: BevyProtocol> {
+pub(super) struct Spawn<P: SyncedProtocol> {
     pub id: NetId,
     pub kind: Option<P::Kind>,
     pub parent: Option<NetId>,
     pub key: Option<u64>,
 }
 
-impl<P: BevyProtocol> Arrival<P> {
+impl<P: SyncedProtocol> Spawn<P> {
     pub(super) fn apply(self, world: &mut World, map: &mut MapIndex) {
         let entity = entity_of(world, self.id).unwrap_or_else(|| self.new_entity(world, map));
         remove::<Ending>(world, entity);
-        end::unpark(world, entity);
+        end::enable_cached(world, entity);
         if let Some(kind) = self.kind {
             insert(world, entity, Kind(kind));
         }

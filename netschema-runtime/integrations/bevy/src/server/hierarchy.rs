@@ -12,25 +12,25 @@ use crate::components::{assign, remove, with_descendants};
 use crate::entities::{id_of, matching};
 use crate::{NetEntity, NetError, Owner, Role};
 
-/// The entities whose ties may have changed in this tick.
+/// The entities whose parent or owner may have changed in this tick.
 #[derive(Resource, Default)]
-pub(super) struct Retied {
+pub(super) struct HierarchyChanges {
     parents: EntityIndexSet,
     owners: EntityIndexSet,
 }
 
 pub(super) fn add(app: &mut App) {
-    app.init_resource::<Retied>();
-    watch::<ChildOf>(app, |retied, entity, _| _ = retied.parents.insert(entity));
-    watch::<Owner>(app, |retied, entity, _| _ = retied.owners.insert(entity));
-    watch::<NetEntity>(app, |retied, entity, (children, has_owner)| {
-        retied.parents.extend(children.into_iter().flatten().copied().chain([entity]));
-        retied.owners.extend(has_owner.then_some(entity));
+    app.init_resource::<HierarchyChanges>();
+    watch::<ChildOf>(app, |changes, entity, _| _ = changes.parents.insert(entity));
+    watch::<Owner>(app, |changes, entity, _| _ = changes.owners.insert(entity));
+    watch::<NetEntity>(app, |changes, entity, (children, has_owner)| {
+        changes.parents.extend(children.into_iter().flatten().copied().chain([entity]));
+        changes.owners.extend(has_owner.then_some(entity));
     });
 }
 
 /// Takes an entity, with its children and whether it has an owner.
-type Note = fn(&mut Retied, Entity, (Option<&Children>, bool));
+type Note = fn(&mut HierarchyChanges, Entity, (Option<&Children>, bool));
 
 type Objects<'w, 's> = Query<'w, 's, (Option<&'static Children>, Has<Owner>), (With<NetEntity>, Allow<Disabled>)>;
 
@@ -41,16 +41,16 @@ fn watch<C: Component>(app: &mut App, note: Note) {
 }
 
 fn observe<E: EventPattern<Event: EntityEvent>>(app: &mut App, note: Note) {
-    app.add_observer(move |event: On<E>, objects: Objects, role: Res<Role>, mut retied: ResMut<Retied>| {
+    app.add_observer(move |event: On<E>, objects: Objects, role: Res<Role>, mut changes: ResMut<HierarchyChanges>| {
         if let Ok(object) = objects.get(event.event_target())
             && role.is_server()
         {
-            note(&mut retied, event.event_target(), object);
+            note(&mut changes, event.event_target(), object);
         }
     });
 }
 
-/// The object that an entity's should be a child of. A parent that is not replicated is none.
+/// The parent that an entity's object should have. A parent entity that is not replicated counts as no parent.
 fn wanted_parent(world: &World, entity: Entity) -> Option<NetId> {
     id_of(world, world.get::<ChildOf>(entity)?.parent())
 }
@@ -68,9 +68,10 @@ fn change<P: Protocol>(
     }
 }
 
-/// Cuts the links that no longer hold. With that done first, no order of making the new ones passes through a cycle.
+/// Cuts the parent links that have changed. This comes first so that the new links can be made in any order without
+/// forming a cycle on the way.
 pub(super) fn detach<P: Protocol>(world: &mut World) {
-    for entity in world.resource::<Retied>().parents.clone() {
+    for entity in world.resource::<HierarchyChanges>().parents.clone() {
         let wanted = wanted_parent(world, entity);
         change::<P>(world, entity, |server, id| {
             server.set_parent(id, server.parent(id).filter(|&now| Some(now) == wanted))
@@ -79,7 +80,7 @@ pub(super) fn detach<P: Protocol>(world: &mut World) {
 }
 
 pub(super) fn attach<P: Protocol>(world: &mut World) {
-    let Retied { parents, owners } = mem::take(&mut *world.resource_mut::<Retied>());
+    let HierarchyChanges { parents, owners } = mem::take(&mut *world.resource_mut::<HierarchyChanges>());
     for &entity in &parents {
         let wanted = wanted_parent(world, entity);
         change::<P>(world, entity, |server, id| server.set_parent(id, wanted));
@@ -105,10 +106,10 @@ pub(super) fn attach<P: Protocol>(world: &mut World) {
     }
 }
 
-/// Makes an entity show the owner that its object has, which is then no change to write.
+/// Gives an entity the owner that its object has, without counting that as a change by the game.
 fn show_owner(world: &mut World, entity: Entity, owner: Option<ClientId>) {
     assign(world, entity, owner.map(Owner));
-    world.resource_mut::<Retied>().owners.swap_remove(&entity);
+    world.resource_mut::<HierarchyChanges>().owners.swap_remove(&entity);
 }
 
 pub(super) fn disown(world: &mut World, client: ClientId) {
