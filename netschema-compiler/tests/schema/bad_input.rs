@@ -44,7 +44,7 @@ fn wide_encodings_are_refused_with_or_without_a_mark() {
 
 #[test]
 fn a_comment_may_hold_a_nul() {
-    assert_eq!(generate("protocol A; // \0\n").unwrap(), generate("protocol A;\n").unwrap());
+    assert_eq!(generate("protocol A; // \0\n").unwrap().code, generate("protocol A;\n").unwrap().code);
 }
 
 #[test]

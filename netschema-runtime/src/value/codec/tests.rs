@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::f32::consts::FRAC_1_SQRT_2;
 
 use netschema_layout::Level;
 
@@ -169,4 +170,38 @@ fn a_notify_field_gives_its_old_and_new_value() {
     assert!(matches!(notify(5), Some(SamplesNotify::Sample(SampleChange::F { old: 0.0, new: 1.5 }))));
     assert_eq!(format!("{:?}", notify(3).unwrap()), r#"Sample(D { old: {}, new: {1: Some(Named("axe", 2))} })"#);
     assert!(notify(0).is_none());
+}
+
+#[derive(Replicated, Clone, Debug, PartialEq)]
+#[net(crate = crate)]
+struct Lamp {
+    #[net(default = [0.0, 0.0, 0.0, 1.0], interpolate)]
+    colour: [f32; 4],
+    #[net(quat, interpolate)]
+    rotation: [f32; 4],
+}
+
+fn halfway(from: [f32; 4], to: [f32; 4]) -> Lamp {
+    let mut lamp = Lamp { colour: from, rotation: from };
+    super::blend_into(&mut lamp, &Lamp { colour: to, rotation: to }, 0.5);
+    lamp
+}
+
+#[test]
+fn only_a_declared_quaternion_is_interpolated_as_a_rotation() {
+    let lamp = halfway([0.0, 0.0, 0.0, 1.0], [1.0, 0.0, 0.0, 0.0]);
+    assert_eq!(lamp.colour, [0.5, 0.0, 0.0, 0.5]);
+    assert_eq!(lamp.rotation, [FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2]);
+
+    // It takes the shorter arc even if it has drifted from length 1.
+    assert_eq!(halfway([0.0, 0.0, 0.0, 1.25], [0.0, 0.0, 0.0, -1.25]).rotation, [0.0, 0.0, 0.0, 1.25]);
+}
+
+#[test]
+fn a_quaternion_that_is_no_rotation_is_held() {
+    let identity = [0.0, 0.0, 0.0, 1.0];
+    for bad in [[0.0; 4], [f32::INFINITY, 0.0, 0.0, 1.0]] {
+        assert_eq!(halfway(identity, bad).rotation, identity);
+        assert_eq!(halfway(bad, identity).rotation, bad);
+    }
 }
