@@ -1,6 +1,7 @@
 //! Reads a value's lanes in order, to dequantize it.
 
 use std::mem;
+use std::sync::Arc;
 
 use netschema_layout::{Float, Int, Layout, Leaf, Variant, Vector};
 
@@ -157,7 +158,7 @@ impl<'a> LaneReader<'a> {
             let words = self.take(head as usize);
             return Self { end: self.position(), ..Self::inline(words) };
         };
-        let words = heap.get(Handle(head)).map_or_else(|| default_blob(format, lane), |blob| blob);
+        let words = heap.get(Handle(head)).map_or_else(|| default_blob(format, lane), Arc::as_ref);
         Self { end: Position { sequence: Some(lane), word: words.len() as u32 }, ..Self::inline(words) }
     }
 

@@ -99,6 +99,15 @@ impl RowFormat {
         offset
     }
 
+    /// Appends the lanes of another format, and returns their indices. `reach_of` maps the reach of each group.
+    pub(crate) fn extend(&mut self, other: &Self, reach_of: impl Fn(Reach) -> Reach) -> Range<usize> {
+        let start = self.defaults.len();
+        for group in &other.groups {
+            self.push(group.kind.clone(), &other.defaults[group.lanes()], group.field, reach_of(group.reach));
+        }
+        start..self.defaults.len()
+    }
+
     fn push_layout(&mut self, layout: &Layout, field: u16, reach: Reach) {
         each_part(layout, &mut |part| match part {
             Part::Leaf(leaf) => self.push_codes(leaf.code_ranges().zip(leaf.default_codes()), field, reach),
@@ -174,6 +183,11 @@ impl Group {
     pub(crate) fn is_sequence(&self) -> bool {
         matches!(self.kind, GroupKind::Sequence(_))
     }
+}
+
+impl GroupKind {
+    /// One lane that is 0 or 1.
+    pub(crate) const FLAG: Self = Self::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label });
 }
 
 impl Sequence {

@@ -1,17 +1,16 @@
-//! The layout of an object's row: the forms of its states, one after another.
+//! The layout of an object's row: the formats of its states, one after another.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use netschema_layout::Level;
-use netschema_layout::Motion;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::write_epoch::WriteEpoch;
 use crate::protocol::tables::{StateTable, Tables};
 use crate::protocol::{KindId, StateId};
-use crate::value::form::{Group, GroupKind, Numbers};
+use crate::value::form::{Group, GroupKind, RowFormat};
 use crate::value::view::{LEVELS, Reach, Roles, View};
 
 /// The most lanes of a [slight](Shape::is_slight_at) view: a position, a rotation and a little more.
@@ -88,6 +87,25 @@ impl OwnersCopy {
 }
 
 impl Member {
+    /// Appends to `row` the lanes of `state` and those that go with it.
+    fn append_to(row: &mut RowFormat, state: StateId, tables: &Tables) -> Self {
+        let StateTable { form, conditions, is_owned, .. } = tables.state(state);
+        let first_group = row.groups.len();
+        let lanes = row.extend(form, |reach| if *is_owned { reach.without_echo() } else { reach });
+        for &field in conditions {
+            row.push(GroupKind::FLAG, &[1], field, tables.reach(state, field));
+        }
+        let written = if conditions.is_empty() { lanes.start } else { row.extend(form, |_| Reach::NO_ONE).start };
+        let echoed = form.groups.iter().filter(|group| *is_owned && group.reach.without_echo().spares_owner);
+        let owners_copy = Arc::from_iter(echoed.map(|group| OwnersCopy {
+            field: group.field,
+            original: lanes.start + group.lanes().start..lanes.start + group.lanes().end,
+            start: row.push(group.kind.clone(), &form.defaults[group.lanes()], group.field, Reach::OWNER),
+        }));
+        let write_epoch = is_owned.then(|| WriteEpoch::append_to(row));
+        Self { state, lanes, groups: first_group..row.groups.len(), written, write_epoch, owners_copy }
+    }
+
     /// The lane that is 1 while the state's `index`th conditional field is switched on.
     pub(crate) fn switch(&self, index: usize) -> usize {
         self.lanes.end + index
@@ -121,57 +139,13 @@ impl Shape {
         let mut states = [tables.states_of(archetype.kind), &archetype.extras].concat();
         states.sort_unstable();
         let mut places: Box<[u16]> = vec![u16::MAX; states.last().map_or(0, |last| usize::from(last.0) + 1)].into();
-        let (mut members, mut groups, mut defaults) = (Vec::new(), Vec::<Group>::new(), Vec::new());
+        let (mut members, mut row) = (Vec::new(), RowFormat::default());
         for state in states {
-            let StateTable { form, conditions, is_owned, .. } = tables.state(state);
-            let (lane, group, mut written) = (defaults.len(), groups.len(), defaults.len());
-            let moved =
-                |to: usize| form.groups.iter().map(move |own| Group { offset: own.offset + to as u32, ..own.clone() });
-            defaults.extend_from_slice(&form.defaults);
-            groups.extend(moved(lane));
-            if *is_owned {
-                groups[group..].iter_mut().for_each(|group| group.reach = group.reach.without_echo());
-            }
-            for &field in conditions {
-                let kind = GroupKind::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label });
-                groups.push(Group { offset: defaults.len() as u32, field, reach: tables.reach(state, field), kind });
-                defaults.push(1);
-            }
-            if !conditions.is_empty() {
-                written = defaults.len();
-                defaults.extend_from_slice(&form.defaults);
-                groups.extend(moved(written).map(|group| Group { reach: Reach::NO_ONE, ..group }));
-            }
-            let mut owners_copy = Vec::new();
-            for index in group..group + form.groups.len() {
-                let original = groups[index].clone();
-                if original.reach.spares_owner {
-                    owners_copy.push(OwnersCopy {
-                        field: original.field,
-                        original: original.lanes(),
-                        start: defaults.len(),
-                    });
-                    groups.push(Group { offset: defaults.len() as u32, reach: Reach::OWNER, ..original });
-                    defaults.extend_from_within(groups[index].lanes());
-                }
-            }
-            let write_epoch = is_owned.then_some(defaults.len());
-            if let Some(lane) = write_epoch {
-                groups.push(WriteEpoch::group(lane));
-                defaults.extend([0; WriteEpoch::LANES]);
-            }
             places[usize::from(state.0)] = members.len() as u16;
-            members.push(Member {
-                state,
-                lanes: lane..lane + form.defaults.len(),
-                groups: group..groups.len(),
-                written,
-                write_epoch,
-                owners_copy: owners_copy.into(),
-            });
+            members.push(Member::append_to(&mut row, state, tables));
         }
-        let sequences = groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
-        let handles = sequences.map(|group| group.offset as usize).collect();
+        let RowFormat { groups, defaults, .. } = row;
+        let handles = groups.iter().filter(|group| group.is_sequence()).map(|group| group.offset as usize).collect();
         let mut sections = SmallVec::new();
         for group in groups.iter().filter(|group| group.reach != Reach::EVERYONE) {
             if !sections.contains(&group.reach) {
@@ -184,7 +158,7 @@ impl Shape {
         let slight_from = LEVELS.into_iter().find(|&level| {
             let mut seen = groups.iter().filter(|group| View::bystander(level).includes(group.reach));
             seen.clone().map(|group| group.lanes().len()).sum::<usize>() <= MAX_SLIGHT_LANES
-                && seen.all(|group| !matches!(group.kind, GroupKind::Sequence(_)))
+                && seen.all(|group| !group.is_sequence())
         });
         Self { archetype, members, groups, defaults, handles, positioned, sections, watched, slight_from, places }
     }

@@ -1,7 +1,7 @@
 //! Keeps an owner's writes from undoing a change of the server's that the owner has yet to hear of.
 
 use crate::Tick;
-use crate::value::form::{Group, GroupKind, Motion};
+use crate::value::form::{GroupKind, Motion, RowFormat};
 use crate::value::view::Reach;
 
 /// Why the server has set aside what an owner wrote to a state.
@@ -32,10 +32,10 @@ impl WriteEpoch {
     const CAUSE_BITS: u32 = 2;
     pub(crate) const LANES: usize = 2;
 
-    /// The group of a write epoch whose first lane is `offset`. It belongs to no field.
-    pub(super) fn group(offset: usize) -> Group {
+    /// Appends the group of a write epoch, which belongs to no field, and returns its first lane.
+    pub(super) fn append_to(row: &mut RowFormat) -> usize {
         let kind = GroupKind::Wide { max: u64::MAX, motion: Motion::Label };
-        Group { offset: offset as u32, field: u16::MAX, reach: Reach::OWNER, kind }
+        row.push(kind, &[0; Self::LANES], u16::MAX, Reach::OWNER)
     }
 
     pub(super) fn new(tick: Tick, cause: Correction) -> Self {
