@@ -9,9 +9,9 @@ use crate::{
     Relevance, Replication, Rotation, Routing, Target, TypeDescriptor,
 };
 
-/// Where two types differ, if they do. It is the index of the first field or variant of `declared` that `actual` lacks or
-/// has in another form, or the number of fields or variants if the difference is elsewhere. The names of the types do not
-/// count.
+/// Where two types differ, if they do. It is the index of the first field or variant of `declared` that `actual` lacks
+/// or has in another form, or the number of fields or variants if the difference is elsewhere. The names of the types
+/// do not count.
 pub const fn difference(declared: &TypeDescriptor, actual: &TypeDescriptor) -> Option<usize> {
     if whole(declared) == whole(actual) {
         return None;

@@ -1,7 +1,8 @@
 //! Hashes of all that affects the wire or the guarantees.
 //!
-//! The hashes leave out the attributes that only one side acts on (`notify`, `position`, `interpolate`, an object's `priority` and `rate`), the
-//! names of the protocol and of nested types, and the Rust width of an integer with a range.
+//! The hashes leave out the attributes that only one side acts on (`notify`, `position`, `interpolate`, an object's
+//! `priority` and `rate`), the names of the protocol and of nested types, and the Rust width of an integer with a
+//! range.
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -1,4 +1,5 @@
-//! The description of a type: how its values are laid out on the wire, and the rules that derive that from its attributes.
+//! The description of a type: how its values are laid out on the wire, and the rules that derive that from its
+//! attributes.
 //!
 //! A [`Layout`] can hold a [`TypeDescriptor`], whose fields have layouts in turn, so the two are defined together.
 
@@ -40,7 +41,8 @@ pub enum Layout {
         element: &'static Layout,
         /// The number of values.
         len: u32,
-        /// Whether the values are few enough to be stored like the fields of a struct. Otherwise they are stored like a list.
+        /// Whether the values are few enough to be stored like the fields of a struct. Otherwise they are stored like a
+        /// list.
         is_inline: bool,
     },
     /// Any number of values, up to a limit.

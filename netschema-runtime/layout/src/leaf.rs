@@ -57,8 +57,8 @@ pub struct CodeRange {
 pub enum Motion {
     /// A tag, a flag or an id. A value near the last one is no likelier than any other, though small values may be.
     Label,
-    /// A quantity. Codes are in the order of the values, so that a small change is a small difference of codes. A signed
-    /// or unbounded number is therefore biased, not zigzagged.
+    /// A quantity. Codes are in the order of the values, so that a small change is a small difference of codes. A
+    /// signed or unbounded number is therefore biased, not zigzagged.
     Linear,
     /// An angle. `max` is one less than a power of two, and the code after it is 0.
     Wrapping,

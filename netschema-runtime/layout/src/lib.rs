@@ -5,8 +5,8 @@
 //!
 //! Each rule about values is a `const fn`, which the schema compiler calls and a derive leaves for rustc to evaluate.
 //!
-//! Quantizing turns a number into a *code*, which is an unsigned integer. The runtime stores codes in *lanes*: one `u32`
-//! for each code, or two for a code of more than 32 bits.
+//! Quantizing turns a number into a *code*, which is an unsigned integer. The runtime stores codes in *lanes*: one
+//! `u32` for each code, or two for a code of more than 32 bits.
 
 /// `?` for a `const fn`.
 macro_rules! tri {
@@ -30,7 +30,8 @@ macro_rules! each {
     };
 }
 
-/// A [`Violation`] with advice. The two texts are joined here, because a constant can panic only with a finished string.
+/// A [`Violation`] with advice. The two texts are joined here, because a constant can panic only with a finished
+/// string.
 macro_rules! violation {
     ($attribute:expr, $problem:literal, help = $help:literal) => {
         $crate::Violation {

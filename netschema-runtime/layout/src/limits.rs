@@ -9,11 +9,12 @@ pub const MAX_INPUT_BYTES: usize = 200;
 /// The most elements or bytes in one array, list, map or string.
 pub const MAX_COUNT: u32 = 4 << 20;
 
-/// The most 32-bit integers, called lanes, in a quantized value. Each variable-size value counts as one, and every variant
-/// of an enum counts.
+/// The most 32-bit integers, called lanes, in a quantized value. Each variable-size value counts as one, and every
+/// variant of an enum counts.
 pub const MAX_LANES: u64 = 16_384;
 
-/// The most 32-bit integers in a quantized value whose collections are all full. This bounds the memory that a value takes.
+/// The most 32-bit integers in a quantized value whose collections are all full. This bounds the memory that a value
+/// takes.
 pub const MAX_WORDS: u64 = 16 << 20;
 
 /// The most fields, variants and element types in one type, with each type that it uses written out in full.

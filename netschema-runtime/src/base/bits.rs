@@ -14,7 +14,8 @@ pub(crate) struct Malformed(pub &'static str);
 const TRUNCATED: Malformed = Malformed("the data ends too early");
 const OVERLONG: Malformed = Malformed("a number has more than 64 bits");
 
-/// How many bits [`BitReader::peek`] always shows: a word, less the seven bits that may have been read of its first byte.
+/// How many bits [`BitReader::peek`] always shows: a word, less the seven bits that may have been read of its first
+/// byte.
 const PEEK_BITS: u32 = 57;
 
 /// How many words [`BitWriter::append`] copies at a time.
@@ -43,8 +44,8 @@ pub(crate) fn golomb_len(value: u64, order: u32) -> usize {
 /// A growing string of bits.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BitWriter {
-    /// At least [`STRIDE`] words longer than the bits need. The word that holds bit `len` is zero from that bit up, and the
-    /// words after it are stale.
+    /// At least [`STRIDE`] words longer than the bits need. The word that holds bit `len` is zero from that bit up, and
+    /// the words after it are stale.
     words: Vec<u64>,
     len: usize,
 }
@@ -117,7 +118,8 @@ impl BitWriter {
         }
     }
 
-    /// Writes one of `0..=max` in truncated binary. Every code stands for a value in range, so a reader need not check it.
+    /// Writes one of `0..=max` in truncated binary. Every code stands for a value in range, so a reader need not check
+    /// it.
     #[inline]
     pub(crate) fn put_bounded(&mut self, value: u64, max: u64) {
         debug_assert!(value <= max, "{value} is over {max}");
@@ -224,7 +226,8 @@ pub(crate) struct Burst<'a> {
 }
 
 impl Burst<'_> {
-    /// Writes `value` in `bits` bits, and returns `true`. It writes nothing if `bits` is over 64 or there may be no room.
+    /// Writes `value` in `bits` bits, and returns `true`. It writes nothing if `bits` is over 64 or there may be no
+    /// room.
     #[inline(always)]
     pub(crate) fn put(&mut self, value: u64, bits: u32) -> bool {
         let (index, shift) = (self.position / 64, self.position as u32 % 64);

@@ -1,7 +1,7 @@
 //! Brings memory into the cache ahead of its use.
 //!
-//! In a large world much of a tick is spent waiting for memory. Each loaded value decides a branch, so the processor cannot
-//! overlap the cache misses by itself. Prefetching changes nothing but speed.
+//! In a large world much of a tick is spent waiting for memory. Each loaded value decides a branch, so the processor
+//! cannot overlap the cache misses by itself. Prefetching changes nothing but speed.
 
 const CACHE_LINE_BYTES: usize = 64;
 
@@ -29,7 +29,8 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     prefetch_line(start.wrapping_add(last));
 }
 
-/// Which part of a value to prefetch. The addresses of its contents are known only once the value itself is in the cache.
+/// Which part of a value to prefetch. The addresses of its contents are known only once the value itself is in the
+/// cache.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Depth {
     Itself,

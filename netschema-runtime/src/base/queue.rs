@@ -11,8 +11,8 @@ pub(crate) fn weight(bytes: usize) -> usize {
     1 + bytes / BYTES_PER_EVENT
 }
 
-/// A queue with a soft limit. It never drops an event. Whoever fills it checks [`is_full`](Self::is_full) first, and stops
-/// reading from the peer while it is full.
+/// A queue with a soft limit. It never drops an event. Whoever fills it checks [`is_full`](Self::is_full) first, and
+/// stops reading from the peer while it is full.
 #[derive(Debug)]
 pub(crate) struct EventQueue<E> {
     events: VecDeque<(E, usize)>,

@@ -1,7 +1,7 @@
 //! A map from small numbers to large values.
 
-/// A map whose look-ups are two indexings. It takes four bytes for each key up to the largest that it has held, and keeps
-/// its values side by side in no particular order.
+/// A map whose look-ups are two indexings. It takes four bytes for each key up to the largest that it has held, and
+/// keeps its values side by side in no particular order.
 #[derive(Debug)]
 pub(crate) struct SparseMap<T> {
     /// Each key's index in `entries`, or `VACANT`.

@@ -13,8 +13,8 @@ pub struct ViewTime {
 }
 
 impl ViewTime {
-    /// The moment at `fraction` of the way from `tick` to the next tick. The fraction, from 0 up to 1, is rounded down to a
-    /// multiple of 1/256.
+    /// The moment at `fraction` of the way from `tick` to the next tick. The fraction, from 0 up to 1, is rounded down
+    /// to a multiple of 1/256.
     pub fn new(tick: Tick, fraction: f32) -> Self {
         Self { tick, part: (fraction * 256.0) as u8 }
     }

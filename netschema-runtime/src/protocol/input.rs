@@ -103,7 +103,8 @@ impl InputTable {
 
     fn baseline<'a>(&'a self, neighbour: Option<&'a Snapshot>) -> Baseline<'a> {
         let newer = neighbour.unwrap_or(&self.default).row();
-        // Controls jump, so no velocity is used. An `ahead` of 1 only tells the coder that the values are likely to be near.
+        // Controls jump, so no velocity is used. An `ahead` of 1 only tells the coder that the values are likely to be
+        // near.
         Baseline { newer, older: newer.lanes, ahead: neighbour.is_some().into(), span: 0 }
     }
 }

@@ -19,8 +19,8 @@ pub(crate) struct StateTable {
     pub form: RowFormat,
     /// The clients that may know that an object has the state: those in its own audience or in that of any field.
     pub audience: Roles,
-    /// The reach that all its lanes share, if a write to it is a plain copy of lanes. It is `None` if the reaches differ, or if
-    /// the state has a sequence, a `conditional` field or `authority = owner`.
+    /// The reach that all its lanes share, if a write to it is a plain copy of lanes. It is `None` if the reaches
+    /// differ, or if the state has a sequence, a `conditional` field or `authority = owner`.
     pub plain: Option<Reach>,
     pub locator: Option<Locator>,
     /// The indices of its `conditional` fields.
@@ -31,11 +31,11 @@ pub(crate) struct StateTable {
     pub notify: Vec<u16>,
     /// Whether it has `authority = owner`.
     pub is_owned: bool,
-    /// Whether it has `authority = owner` although no owner is ever sent any of its fields. Its owner may then change all
-    /// of them.
+    /// Whether it has `authority = owner` although no owner is ever sent any of its fields. Its owner may then change
+    /// all of them.
     pub is_write_only: bool,
-    /// The indices of the fields that an owner may change although it may not have been sent them. The owner's copy of such
-    /// a field may be just the default, so a write changes the field only if the owner has edited it.
+    /// The indices of the fields that an owner may change although it may not have been sent them. The owner's copy of
+    /// such a field may be just the default, so a write changes the field only if the owner has edited it.
     pub switchable: Vec<u16>,
 }
 
@@ -110,8 +110,8 @@ impl Tables {
         let max_call_bytes = protocol.rpcs.iter().map(largest).max().unwrap_or(0) + MAX_HEADER_BYTES;
 
         let owned = || (0..).zip(protocol.states).filter(|(_, state)| state.descriptor.authority == Authority::Owner);
-        // The delta of a lane can take more bytes than the lane, but fewer than 16. A sequence is written in full if its delta
-        // would be longer, and so takes fewer than 5 bytes for each word.
+        // The delta of a lane can take more bytes than the lane, but fewer than 16. A sequence is written in full if
+        // its delta would be longer, and so takes fewer than 5 bytes for each word.
         let write_bytes =
             owned().map(|(_, state)| 16 * state.descriptor.size.lanes + 5 * state.descriptor.size.words + 64);
         Self {

@@ -70,8 +70,8 @@ pub trait State<P: Protocol>: Replicated {
     const ID: StateId;
 }
 
-/// Whether a state has `authority = owner`. This is a constant, so the code for owners' writes is compiled out for other
-/// states.
+/// Whether a state has `authority = owner`. This is a constant, so the code for owners' writes is compiled out for
+/// other states.
 pub(crate) const fn is_owned<S: Replicated>() -> bool {
     matches!(S::DESCRIPTOR.authority, Authority::Owner)
 }

@@ -12,8 +12,8 @@ use crate::value::form::{Group, GroupKind};
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
 /// element's [`RowFormat`](crate::value::form::RowFormat).
 ///
-/// A sequence inside an element is *inline*: its lane holds the nested blob's length in words, and the nested blob follows
-/// at once. Equal values therefore have equal words.
+/// A sequence inside an element is *inline*: its lane holds the nested blob's length in words, and the nested blob
+/// follows at once. Equal values therefore have equal words.
 pub(crate) type Blob = Arc<[u32]>;
 
 /// What the lane of a sequence holds in a row. It names an entry of the object's [`Heap`].

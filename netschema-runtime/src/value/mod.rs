@@ -8,11 +8,11 @@
 //! - A **row** is the lanes of one version of a state, or of all the states of an object.
 //! - A **group** is one to four adjacent lanes that tend to change together, such as a vector. It is the unit of delta
 //!   coding and of visibility.
-//! - A **sequence** is a variable-size value: a list, a map, a string or a long array. Its **blob** is the array of words
-//!   that holds it, outside the row.
+//! - A **sequence** is a variable-size value: a list, a map, a string or a long array. Its **blob** is the array of
+//!   words that holds it, outside the row.
 //!
-//! `form` flattens a type's layout into groups, `codec` converts between Rust values and lanes, and `wire` writes a row as
-//! a delta against earlier rows.
+//! `form` flattens a type's layout into groups, `codec` converts between Rust values and lanes, and `wire` writes a row
+//! as a delta against earlier rows.
 
 pub(crate) mod codec;
 pub(crate) mod form;

@@ -45,7 +45,8 @@ impl Snapshot {
         })
     }
 
-    /// A copy of `lanes`. `blob_of` is called for each sequence in order, and gives its blob, or `None` for its default.
+    /// A copy of `lanes`. `blob_of` is called for each sequence in order, and gives its blob, or `None` for its
+    /// default.
     pub(crate) fn new(lanes: &[u32], format: &RowFormat, mut blob_of: impl FnMut(&Group) -> Option<Blob>) -> Self {
         let (mut lanes, mut heap) = (SmallVec::from_slice(lanes), Heap::default());
         for group in format.groups.iter().filter(|group| group.is_sequence()) {

@@ -1,7 +1,7 @@
 //! Decides which lanes of an object a client is sent.
 //!
-//! Each group of lanes has a [`Reach`], which comes from its field's `audience` and `level`. Each client has a [`View`] of
-//! each object, and is sent the groups whose reach that view includes.
+//! Each group of lanes has a [`Reach`], which comes from its field's `audience` and `level`. Each client has a [`View`]
+//! of each object, and is sent the groups whose reach that view includes.
 
 use netschema_layout::{Audience, Level, ProtocolTables, TypeDescriptor, limits};
 

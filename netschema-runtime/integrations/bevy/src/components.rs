@@ -26,7 +26,7 @@ pub struct MapKey(pub u64);
 
 /// The client that owns this entity. Insert or remove it on the server.
 ///
-/// A child is given its parent's, and it is removed when the client leaves.
+/// A child gets its parent's owner. The component is removed when the client leaves.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[component(immutable)]
 pub struct Owner(pub ClientId);
@@ -44,7 +44,8 @@ pub struct Mine;
 pub struct InView;
 
 /// On a remote client, this entity's object has ended. The entity stays until the end of the frame, with its last
-/// state, for the calls that came with it; if it is [`Interpolated`](crate::Interpolated), until that has played to its end.
+/// state, for the calls that came with it. If it is [`Interpolated`](crate::Interpolated), it stays until its samples
+/// have been played to the end.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable, clone_behavior = Ignore)]
 pub struct Ending(pub EndReason);
@@ -54,7 +55,7 @@ pub struct Ending(pub EndReason);
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct TornOff;
 
-/// Makes an entity have `wanted` or lack its type, without a change if it already does.
+/// Inserts `wanted`, or removes the component if `wanted` is `None`. An equal component is not marked as changed.
 pub(crate) fn assign<C: Component + PartialEq>(world: &mut World, entity: Entity, wanted: Option<C>) {
     let Ok(mut entity) = world.get_entity_mut(entity) else { return };
     match wanted {

@@ -32,7 +32,7 @@ pub struct NetEntities {
 }
 
 impl NetEntities {
-    /// An object's entity. That of a cached object is `Disabled`.
+    /// An object's entity. The entity of a cached object is `Disabled`.
     pub fn entity(&self, id: NetId) -> Option<Entity> {
         self.entities.get(&id).copied()
     }

@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 pub struct NetError {
     /// The entity.
     pub entity: Entity,
-    /// What stood in the way.
+    /// Why the change was not replicated.
     pub kind: NetErrorKind,
 }
 

@@ -11,7 +11,8 @@ use crate::{
     BevyProtocol, NetClientEvent, NetClock, NetEntities, NetError, NetServerEvent, Role, client, protocol, server,
 };
 
-/// Replicates the protocol `P`, once the world is given a [`Role`] through [`NetWorld`](crate::NetWorld). An app has one.
+/// Replicates the protocol `P`, once the world is given a [`Role`] through [`NetWorld`](crate::NetWorld). An app has
+/// one.
 ///
 /// The server ticks with Bevy's fixed timestep, so set `Time<Fixed>` to its tick rate. The client runs in every frame.
 pub struct NetPlugin<P> {

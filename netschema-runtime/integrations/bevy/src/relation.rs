@@ -43,11 +43,11 @@ impl RefField for Option<NetId> {
     }
 }
 
-/// Mirrors a `ref` field of the state `S` as the relationship `R`, so that the game can work with entities. Add it after
-/// the [`NetPlugin`](crate::NetPlugin).
+/// Mirrors a `ref` field of the state `S` as the relationship `R`, so that the game can work with entities. Add it
+/// after the [`NetPlugin`](crate::NetPlugin).
 ///
-/// On a server, change either and the other follows at the end of the tick. On a client, an entity has `R` whenever the
-/// field's object has an entity, whichever arrives first.
+/// On a server, change either the field or `R`, and the other follows at the end of the tick. On a client, an entity
+/// has `R` whenever the field's object has an entity, whichever arrives first.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
@@ -78,7 +78,7 @@ pub struct RelationPlugin<S, R> {
 type Field<S> = fn(&mut S) -> &mut dyn RefField;
 
 impl<S, R> RelationPlugin<S, R> {
-    /// `field` picks the field.
+    /// Mirrors the field of `S` that `field` returns.
     pub fn new(field: fn(&mut S) -> &mut dyn RefField) -> Self {
         Self { field, relationship: PhantomData }
     }
@@ -106,7 +106,7 @@ impl<S: Component<Mutability = Mutable>, R: Relationship> Plugin for RelationPlu
     }
 }
 
-/// The entity that the field and `R` last agreed on, which tells which of them has changed since.
+/// The entity that the field and `R` last agreed on. Comparing with it shows which of the two has changed since.
 #[derive(Component)]
 struct Agreed<R: Relationship>(Entity, PhantomData<R>);
 
@@ -136,7 +136,7 @@ fn reconcile<S: Component<Mutability = Mutable>, R: Relationship>(
         let relationship_leads = match related {
             // The game may point at an entity before it is replicated, or after.
             Some(_) => related != agreed || related_id.is_none(),
-            // Bevy removes it when its target is despawned, which is not the game's doing.
+            // Bevy removes the relationship when its target is despawned. That is not a change by the game.
             None => agreed.is_some() && target == agreed,
         };
         if role.is_server() && relationship_leads {
@@ -162,7 +162,7 @@ fn put<C: Component>(mut entity: EntityCommands, component: Option<C>) {
 
 type Stateless<S, R> = (With<Agreed<R>>, Without<S>, Allow<Disabled>);
 
-/// The relationship goes with its state.
+/// Removes the relationship when its state is removed.
 fn forget<S: Component, R: Relationship>(stateless: Query<Entity, Stateless<S, R>>, mut commands: Commands) {
     for entity in &stateless {
         commands.entity(entity).try_remove::<(R, Agreed<R>)>();

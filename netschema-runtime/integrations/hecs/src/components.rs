@@ -18,11 +18,11 @@ pub struct Kind<K>(pub K);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MapKey(pub u64);
 
-/// The client that owns this entity. A child is given its parent's, and it is removed when the client leaves.
+/// The client that owns this entity. A child gets its parent's owner. The component is removed when the client leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Owner(pub ClientId);
 
-/// This entity's parent, which clients get first. On the server, a parent that is gone or not exported is none.
+/// This entity's parent, which clients are sent first. On the server, a parent that is gone or not exported is ignored.
 ///
 /// On a client, parents never form a cycle: a child lacks this until its parent's entity can be named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +34,8 @@ pub struct Parent(pub Entity);
 pub struct TornOff;
 
 /// On a client, this entity's object has ended. The entity stays until the next import, with its last state, for the
-/// calls that came with it; if it is [`Interpolated`](crate::Interpolated), until that has played to its end.
+/// calls that came with it. If it is [`Interpolated`](crate::Interpolated), it stays until its samples
+/// have been played to the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending(pub EndReason);
 
@@ -47,7 +48,7 @@ pub(crate) fn copied<C: Component + Copy>(world: &World, entity: Entity) -> Opti
     world.get::<&C>(entity).ok().map(|component| *component)
 }
 
-/// Makes an entity have `wanted` or lack its type, unless the game has despawned it.
+/// Inserts `wanted`, or removes the component if `wanted` is `None`. It ignores an entity that is gone.
 pub(crate) fn assign<C: Component>(world: &mut World, entity: Entity, wanted: Option<C>) {
     match wanted {
         Some(component) => _ = world.insert_one(entity, component),

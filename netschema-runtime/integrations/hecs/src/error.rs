@@ -12,7 +12,7 @@ use netschema_runtime::Error;
 pub struct EntityError {
     /// The entity.
     pub entity: Entity,
-    /// Why.
+    /// Why the runtime refused the change.
     pub error: Error,
 }
 

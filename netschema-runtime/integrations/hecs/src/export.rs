@@ -10,7 +10,7 @@ use crate::components::{assign, copied, matching};
 use crate::states::StateTable;
 use crate::{HecsProtocol, Kind, MapKey, NetEntities, Owner, Parent, Refusals, Replicate, TornOff};
 
-/// Keeps one server's objects as one world's entities are.
+/// Keeps the objects of one server equal to the marked entities of one world.
 ///
 /// In each tick, call the server's `receive`, then [`import`](Self::import), the game's step, [`export`](Self::export)
 /// and the server's `send`.
@@ -65,8 +65,8 @@ impl<P: HecsProtocol> Exporter<P> {
     /// # Errors
     ///
     /// Some changes were refused. They are tried again in each export, except that an entity whose object cannot be
-    /// spawned loses its [`Replicate`], one whose [`Owner`] is refused gets the old one back, and the removal of a state
-    /// that the object's kind declares is reported once.
+    /// spawned loses its [`Replicate`], one whose [`Owner`] is refused gets the old one back, and the removal of a
+    /// state that the object's kind declares is reported once.
     pub fn export(&mut self, world: &mut World, server: &mut Server<P>) -> Result<(), Refusals> {
         let mut refusals = Refusals::default();
         // An entity is spawned here unless it wants the key of an object that is about to end.
@@ -109,7 +109,8 @@ impl<P: HecsProtocol> Exporter<P> {
         }
     }
 
-    /// Cuts the links that no longer hold. With that done first, no order of making the new ones passes through a cycle.
+    /// Cuts the parent links that have changed. This comes first so that the new links can be made in any order without
+    /// forming a cycle on the way.
     fn detach(&self, world: &mut World, server: &mut Server<P>, refusals: &mut Refusals) {
         for root in matching::<(&TornOff, &Replicate)>(world) {
             for entity in with_descendants(world, root) {
@@ -145,7 +146,8 @@ impl<P: HecsProtocol> Default for Exporter<P> {
     }
 }
 
-/// The entity's [`Owner`] after the last export, which tells the game's changes from those that follow a parent's.
+/// The entity's [`Owner`] after the last export. It separates the game's own changes from owners inherited from a
+/// parent.
 #[derive(Clone, Copy)]
 struct ExportedOwner(Owner);
 

@@ -59,8 +59,8 @@ impl<P: HecsProtocol> Importer<P> {
         events
     }
 
-    /// Gives each entity in view that has the state `S` its [`Interpolated<S>`](crate::Interpolated), and takes that from the others. Call it
-    /// in each frame, after [`import`](Self::import).
+    /// Gives each entity in view that has the state `S` its [`Interpolated<S>`](crate::Interpolated), and takes that
+    /// from the others. Call it in each frame, after [`import`](Self::import).
     pub fn sample<S: State<P> + Component>(&self, world: &mut World, client: &Client<P>) {
         sample::<P, S>(world, client);
     }
@@ -120,7 +120,7 @@ impl<P: HecsProtocol> Importer<P> {
                 (self.states.0[usize::from(state.0)].import_one)(world, client, id, entity);
             }
             OwnerChanged { owner, .. } => {
-                // What the game has changed and can no longer write would never be corrected.
+                // The game may have changed states that it can no longer write. The server would never correct those.
                 import_all(world);
                 assign(world, entity, owner.map(Owner));
             }
@@ -164,7 +164,8 @@ impl<P: HecsProtocol> Importer<P> {
         assign::<NetParent>(world, entity, None);
     }
 
-    /// Objects are updated one by one, so a parent may be gone, not here yet, or still below its child. The child waits.
+    /// Objects are updated one by one, so a parent may be gone, not here yet, or still below its child. The child
+    /// waits.
     fn attach_children(&self, world: &mut World) {
         let mut stale = Vec::new();
         for (entity, wanted, parent) in world.query_mut::<(Entity, &NetParent, Option<&Parent>)>() {

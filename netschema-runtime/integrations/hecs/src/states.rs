@@ -1,4 +1,5 @@
-//! All that needs a state's type.
+//! The operations that need a state's Rust type, collected in a table so that the rest of the crate need not be
+//! generic.
 
 use std::marker::PhantomData;
 
@@ -51,7 +52,7 @@ impl<P: Protocol, S: State<P> + Component> TypeVisitor<S> for StateTable<P> {
 /// This entity had `S` in the last export, so lacking it is a removal.
 struct Exported<S>(PhantomData<S>);
 
-/// hecs does not track changes, and need not: the server sends only what differs.
+/// Writes every entity's component. hecs does not track changes, but the server sends only what differs.
 fn export<P: Protocol, S: State<P> + Component>(world: &mut World, server: &mut Server<P>, refusals: &mut Refusals) {
     let (mut gained, mut lost) = (Vec::new(), Vec::new());
     for (entity, &id, state, exported) in world.query_mut::<(Entity, &NetId, &S, Option<&Exported<S>>)>() {

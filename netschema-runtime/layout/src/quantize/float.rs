@@ -30,7 +30,8 @@ pub enum Precision {
     Exact,
     /// The values on a grid: `range` with `step` or `bits`.
     Ranged(Grid),
-    /// The multiples of a step. Far from zero, where the type is about as coarse as the step, every finite value is kept.
+    /// The multiples of a step. Far from zero, where the type is about as coarse as the step, every finite value is
+    /// kept.
     Unbounded {
         /// Steps in one unit.
         scale: f64,
@@ -197,7 +198,8 @@ const fn scale(ty: FloatType, step: Number) -> Result<f64, Violation> {
     if !(step >= 1e-30 && step <= 1e30) {
         return Err(Violation::at("step", "the step must be greater than zero: from 1e-30 to 1e30"));
     }
-    // No float is exactly 0.01. Treating such a step as exactly a hundredth puts every whole number, and 7.5, on the grid.
+    // No float is exactly 0.01. Treating such a step as exactly a hundredth puts every whole number, and 7.5, on the
+    // grid.
     let (scale, whole) = (1.0 / step, (1.0 / step).round());
     Ok(if (scale - whole).abs() <= whole * ty.epsilon() { whole } else { scale })
 }

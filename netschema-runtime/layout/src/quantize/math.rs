@@ -6,7 +6,8 @@ use crate::{FloatType, Literal, Settings, Violation};
 /// [`round`] is right for numbers of smaller magnitude than this.
 pub(super) const ROUNDABLE: f64 = (1u64 << 51) as f64;
 
-/// The nearest integer, with ties to even. Adding a large number leaves no bits for a fraction, which saves a call to libm.
+/// The nearest integer, with ties to even. Adding a large number leaves no bits for a fraction, which saves a call to
+/// libm.
 #[inline]
 pub(super) const fn round(value: f64) -> i64 {
     const SHIFT: f64 = 3.0 * ROUNDABLE;

@@ -55,8 +55,8 @@ impl Rotation {
         }
     }
 
-    /// Rounding can make another component the largest. Each component that is nearly the largest is therefore tried, so
-    /// that a value that was quantized before gets the same codes again, and snapping twice changes nothing.
+    /// Rounding can make another component the largest. Each component that is nearly the largest is therefore tried,
+    /// so that a value that was quantized before gets the same codes again, and snapping twice changes nothing.
     #[inline]
     fn nearest(&self, unit: [f64; 4]) -> [u32; 4] {
         let largest = (0..4).fold(0, |best, index| if unit[index].abs() > unit[best].abs() { index } else { best });

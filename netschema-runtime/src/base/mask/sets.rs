@@ -96,8 +96,8 @@ impl SparseSlots {
     }
 }
 
-/// A set of slots that is filled, iterated and cleared again and again. Each of those costs time only for the blocks that
-/// have members, however large the store is.
+/// A set of slots that is filled, iterated and cleared again and again. Each of those costs time only for the blocks
+/// that have members, however large the store is.
 #[derive(Debug, Default)]
 pub(crate) struct Marks {
     slots: SlotSet,

@@ -8,7 +8,8 @@ pub struct CallLoad {
     pub calls: usize,
     /// The bytes of their arguments.
     pub bytes: usize,
-    /// How close the connection is to the nearest of its limits, from 0 to 1. At 1, an RPC's `send` reports a full queue.
+    /// How close the connection is to the nearest of its limits, from 0 to 1. At 1, an RPC's `send` reports a full
+    /// queue.
     pub fullness: f32,
     /// How many more wait on the server for their targets to come into view. They have a limit of their own.
     pub queued: usize,
@@ -22,7 +23,7 @@ pub struct CallCounts {
     pub skipped: u64,
     /// Calls by clients that were stopped by one of the server's checks.
     pub refused: u64,
-    /// Calls that were accepted but not delivered. The recipient's queue was full or the recipient had left, or the call was
-    /// queued until it expired or its target ended.
+    /// Calls that were accepted but not delivered. The recipient's queue was full or the recipient had left, or the
+    /// call was queued until it expired or its target ended.
     pub failed: u64,
 }

@@ -1,7 +1,7 @@
 //! Interpolates between two quantized values. Fields without `interpolate` keep the first value.
 //!
-//! An interpolated float usually lies between two codes, so it cannot be put in a lane. It is given to the [`LaneReader`] of
-//! the first value as a [`Substitute`].
+//! An interpolated float usually lies between two codes, so it cannot be put in a lane. It is given to the
+//! [`LaneReader`] of the first value as a [`Substitute`].
 
 use std::f64::consts::{PI, TAU};
 
@@ -177,8 +177,8 @@ fn slerp_rotation(a: [f64; 4], b: [f64; 4], fraction: f64) -> [f64; 4] {
     slerp(a, if dot(a, b) < 0.0 { b.map(|part| -part) } else { b }, fraction)
 }
 
-/// Spherical interpolation. It keeps `a` if there is no shortest arc: if the two are opposite, or if an exact quaternion is
-/// zero or infinite, which makes the angle a NaN.
+/// Spherical interpolation. It keeps `a` if there is no shortest arc: if the two are opposite, or if an exact
+/// quaternion is zero or infinite, which makes the angle a NaN.
 fn slerp(a: [f64; 4], b: [f64; 4], fraction: f64) -> [f64; 4] {
     let angle = (dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()).clamp(-1.0, 1.0).acos();
     let (of_a, of_b) = match angle {

@@ -14,14 +14,14 @@ use crate::value::heap::Row;
 
 /// A scratch buffer that a value is quantized into. Once it has grown, using it allocates nothing.
 ///
-/// It holds either a row, whose blobs are kept apart as the store needs them, or a standalone value, whose sequences are
-/// inline. After an error its contents mean nothing, and it must be started again.
+/// It holds either a row, whose blobs are kept apart as the store needs them, or a standalone value, whose sequences
+/// are inline. After an error its contents mean nothing, and it must be started again.
 #[derive(Clone, Debug, Default)]
 pub struct QuantizeBuffer {
     /// The words that are being appended to.
     words: Vec<u32>,
-    /// A row's blobs, end to end. While a blob is being appended, this is swapped with `words` and holds the row's lanes.
-    /// The swap lets every append go to `words` without a branch.
+    /// A row's blobs, end to end. While a blob is being appended, this is swapped with `words` and holds the row's
+    /// lanes. The swap lets every append go to `words` without a branch.
     other_words: Vec<u32>,
     /// Where each of the row's blobs is in `other_words`.
     blobs: Vec<Range<usize>>,
@@ -294,7 +294,8 @@ impl QuantizeBuffer {
         Ok(())
     }
 
-    /// Calls `append`, which must append a value of `layout`, and returns a copy of that value with its sequences inline.
+    /// Calls `append`, which must append a value of `layout`, and returns a copy of that value with its sequences
+    /// inline.
     pub(super) fn append_and_copy(
         &mut self,
         layout: &Layout,
@@ -378,8 +379,8 @@ impl QuantizeBuffer {
     }
 }
 
-/// What quantizing would make of `floats` if it did everything but round: an angle wraps, a clamped float saturates, and
-/// a direction or a rotation gets length 1. It is `None` for a leaf that is not rounded at all.
+/// What quantizing would make of `floats` if it did everything but round: an angle wraps, a clamped float saturates,
+/// and a direction or a rotation gets length 1. It is `None` for a leaf that is not rounded at all.
 fn without_rounding(leaf: &Leaf, mut floats: [f64; 4]) -> Option<[f64; 4]> {
     if let Leaf::Direction(_) | Leaf::Rotation(_) = leaf {
         // A length of zero gives NaNs here, but quantizing then fails and they are never read.

@@ -10,8 +10,8 @@ use netschema_layout::{FieldDescriptor, Layout};
 use super::{LaneReader, ValueError, ValueErrorKind, standalone};
 use crate::value::form::{SequenceLayout, needs_finite_check};
 
-/// Checks a client's arguments or reply for an infinity that it may not send. Bytes that are not a value of `layout` pass,
-/// because whatever decodes them refuses them with a better error.
+/// Checks a client's arguments or reply for an infinity that it may not send. Bytes that are not a value of `layout`
+/// pass, because whatever decodes them refuses them with a better error.
 pub(crate) fn check_finite(layout: &Layout, bytes: &[u8]) -> Result<(), ValueError> {
     if !needs_finite_check(layout) {
         return Ok(());

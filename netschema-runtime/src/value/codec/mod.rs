@@ -1,8 +1,8 @@
 //! Converts between a game's Rust values and quantized lanes, and writes whole values as bits.
 //!
 //! Generated code does only two things: it appends a value's lanes to a [`QuantizeBuffer`], and takes a value from a
-//! [`LaneReader`]. Everything else here works on the lanes and follows the type's layout, so that it is written once and
-//! not generated for each type.
+//! [`LaneReader`]. Everything else here works on the lanes and follows the type's layout, so that it is written once
+//! and not generated for each type.
 
 mod blend;
 mod buffer;

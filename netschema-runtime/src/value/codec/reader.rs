@@ -177,8 +177,8 @@ impl<'a> LaneReader<'a> {
         self.blob().rest.iter().skip(1).map(|&byte| byte as u8).collect()
     }
 
-    /// Takes the bytes of a field that has its own serializer. Unless `read` accepts all of them, the result is `None` and
-    /// the reader [is refused](Self::is_refused).
+    /// Takes the bytes of a field that has its own serializer. Unless `read` accepts all of them, the result is `None`
+    /// and the reader [is refused](Self::is_refused).
     pub(super) fn deserialize<T>(&mut self, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
         let bytes = self.bytes();
         let mut rest = bytes.as_slice();

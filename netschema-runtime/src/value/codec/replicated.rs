@@ -111,16 +111,18 @@ pub trait Codec<T> {
     /// Part of the fingerprint. Change it whenever the format changes.
     const VERSION: u32;
 
-    /// Writes `value`. Equal values should give equal bits, because different bits count as a change. Sort a hash map or
-    /// a hash set before writing it.
+    /// Writes `value`. Equal values should give equal bits, because different bits count as a change. Sort a hash map
+    /// or a hash set before writing it.
     ///
-    /// The bits are read back at once. If [`Codec::read`] refuses them or leaves a byte unread, setting the value fails.
+    /// The bits are read back at once. If [`Codec::read`] refuses them or leaves a byte unread, setting the value
+    /// fails.
     fn write<W: BitWrite>(value: &T, writer: &mut W) -> io::Result<()>;
 
     /// Reads a value from bits that may be hostile. It must refuse any NaN or infinity that the game cannot take.
     fn read<R: BitRead>(reader: &mut R) -> io::Result<T>;
 
-    /// The value that a client reads if it has not been sent the field, or if the field's bits in a state cannot be read.
+    /// The value that a client reads if it has not been sent the field, or if the field's bits in a state cannot be
+    /// read.
     fn wire_default() -> T;
 }
 

@@ -1,7 +1,7 @@
 //! Quantizes, writes and reads one value that belongs to no store, such as a call's arguments.
 //!
-//! The functions take a layout and a closure in place of a type, so that they serve both a [`Replicated`](super::Replicated)
-//! type and a reply, whose encoding comes from its RPC's attributes.
+//! The functions take a layout and a closure in place of a type, so that they serve both a
+//! [`Replicated`](super::Replicated) type and a reply, whose encoding comes from its RPC's attributes.
 
 use std::cell::Cell;
 
@@ -94,7 +94,8 @@ pub(crate) fn decode<T>(
     if is_padding_zero && bytes.is_empty() { Ok(value) } else { Err(error_in(layout, DecodeErrorKind::Trailing)) }
 }
 
-/// Checks that `bytes` hold a value of `layout`. It cannot tell whether a field's own serializer would accept its bytes.
+/// Checks that `bytes` hold a value of `layout`. It cannot tell whether a field's own serializer would accept its
+/// bytes.
 pub(crate) fn check(layout: &Layout, bytes: &[u8]) -> Result<(), DecodeError> {
     decode(layout, bytes, |_| ())
 }

@@ -120,7 +120,8 @@ impl RowFormat {
         });
     }
 
-    /// Appends the codes of one leaf or tag, each with its default. Neighbours that change in the same way share a group.
+    /// Appends the codes of one leaf or tag, each with its default. Neighbours that change in the same way share a
+    /// group.
     fn push_codes(&mut self, codes: impl IntoIterator<Item = (CodeRange, u64)>, field: u16, reach: Reach) {
         let first_group = self.groups.len();
         for (range @ CodeRange { max, motion, .. }, default) in codes {

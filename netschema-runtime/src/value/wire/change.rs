@@ -1,8 +1,8 @@
 //! Writes the value of one group against an earlier value, when there is no velocity to predict it from.
 //!
-//! A sequence is written as the ranges of elements that changed. The writer tries that first, and goes back to write the
-//! sequence in full if that is shorter. The full code holds every token that the attempt did, so no token's id is asked for
-//! without being written.
+//! A sequence is written as the ranges of elements that changed. The writer tries that first, and goes back to write
+//! the sequence in full if that is shorter. The full code holds every token that the attempt did, so no token's id is
+//! asked for without being written.
 
 use std::borrow::Cow;
 

@@ -1,8 +1,8 @@
 //! Finds the ranges in which two lists differ, in time linear in their length.
 //!
 //! An exact search for the fewest edits, which follows diagonals as Myers' diff does, looks a fixed number of edits
-//! ahead. Where it finds little in common, as in a long insertion, hashing finds the nearest place where the lists agree
-//! again.
+//! ahead. Where it finds little in common, as in a long insertion, hashing finds the nearest place where the lists
+//! agree again.
 
 use std::ops::Range;
 

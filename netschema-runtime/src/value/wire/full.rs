@@ -1,7 +1,7 @@
 //! Writes the value of one group in full, without a baseline.
 //!
-//! A value here is its words: the lanes of a number or a vector, or the blob of a sequence. The elements of a sequence are
-//! made of groups in turn, so the functions for groups, sequences and elements call each other.
+//! A value here is its words: the lanes of a number or a vector, or the blob of a sequence. The elements of a sequence
+//! are made of groups in turn, so the functions for groups, sequences and elements call each other.
 
 use netschema_layout::bits_for;
 use smallvec::SmallVec;

@@ -1,6 +1,7 @@
 //! Writes rows as deltas against their baselines. `docs/wire-values.md` describes the format.
 //!
-//! This is the hottest code of a server. It uses only integer arithmetic, so both ends always make the same predictions.
+//! This is the hottest code of a server. It uses only integer arithmetic, so both ends always make the same
+//! predictions.
 
 mod baseline;
 mod change;

@@ -1,7 +1,7 @@
 //! The prefix codes that say how large an error is.
 //!
-//! Each code is built at first use from a [`CostModel`] of six numbers. The codes are part of the wire format, so changing
-//! any number here changes that format.
+//! Each code is built at first use from a [`CostModel`] of six numbers. The codes are part of the wire format, so
+//! changing any number here changes that format.
 
 use std::sync::LazyLock;
 

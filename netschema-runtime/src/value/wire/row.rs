@@ -1,8 +1,8 @@
 //! Writes one row as a delta against two versions that the receiver is known to have.
 //!
-//! A group is *moving* if it is a quantity that differs between the two baselines, and otherwise it is *still*. Both ends
-//! can tell which, so no bits say so. Every moving group is written first, as its error from the prediction. The still
-//! groups that changed follow.
+//! A group is *moving* if it is a quantity that differs between the two baselines, and otherwise it is *still*. Both
+//! ends can tell which, so no bits say so. Every moving group is written first, as its error from the prediction. The
+//! still groups that changed follow.
 
 use super::baseline::Baseline;
 use super::change::{read_change, write_change};
@@ -157,7 +157,8 @@ fn read_changes(
     Ok(())
 }
 
-/// Writes a prefix with which no row begins, so that the caller can put something else before a row at no cost to others.
+/// Writes a prefix with which no row begins, so that the caller can put something else before a row at no cost to
+/// others.
 pub(crate) fn write_escape(out: &mut BitWriter) {
     out.put(0, MAX_LEN);
 }

@@ -15,7 +15,8 @@ use crate::{Ending, InView, Mine, NetEntity, Owner, TornOff};
 #[derive(Component)]
 pub(super) struct FromMap;
 
-/// The plugin disabled this entity, because its object or an ancestor's is cached. An entity that the game disabled stays so.
+/// The plugin disabled this entity, because its object or an ancestor's is cached. An entity that the game disabled
+/// stays so.
 #[derive(Component)]
 struct DisabledByCache;
 

@@ -63,7 +63,8 @@ fn poll<P: SyncedProtocol>(world: &mut World) {
         }
         match event {
             ClientEvent::Rpc(rpc) => rpc.visit_call(&mut ClientDelivery(world)),
-            // A host writes its states on the server, which reports each such write as a correction of the host's client.
+            // A host writes its states on the server, which reports each such write as a correction of the host's
+            // client.
             ClientEvent::Corrected { .. } if Role::of(world) == Role::Host => {}
             event => _ = world.write_message(NetClientEvent(event)),
         }

@@ -74,7 +74,8 @@ fn read_state<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id: 
         }
         return;
     }
-    // The client is taken out of the world to borrow both at once. No observer can run in that time and find it missing.
+    // The client is taken out of the world to borrow both at once. No observer can run in that time and find it
+    // missing.
     let Some(client) = world.remove_non_send::<Client<P>>() else { return };
     let is_there = world.get_mut::<S>(entity).is_some_and(|mut state| client.read_into(id, &mut *state));
     world.insert_non_send(client);

@@ -64,8 +64,8 @@ fn on_identity<P: SyncedProtocol>(
     }
 }
 
-/// Spawns an entity's object early, so that the game has its id. What fails here may succeed when the tick's objects
-/// have ended, so [`spawn_waiting`] tries again and reports it.
+/// Spawns an entity's object early, so that the game has its id. A spawn that fails here may succeed once this tick's
+/// objects have ended, so [`spawn_waiting`] tries again, and only then reports the error.
 pub(super) fn try_spawn<P: SyncedProtocol>(world: &mut World, entity: Entity) {
     _ = spawn::<P>(world, entity);
 }

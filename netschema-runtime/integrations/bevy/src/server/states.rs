@@ -36,7 +36,7 @@ fn write_changes<P: Protocol, S: Synced<P>>(
     }
 }
 
-/// The change is written back in its turn, which the server finds to be no change.
+/// Bevy marks the component as changed, so it is written back to the server, which finds that nothing differs.
 fn read_writes<P: Protocol, S: Synced<P>>(
     server: If<NonSend<Server<P>>>,
     entities: Res<NetEntities>,
@@ -49,7 +49,8 @@ fn read_writes<P: Protocol, S: Synced<P>>(
     }
 }
 
-/// Clients are owed an object's last state, and by the end of the tick its entity is gone.
+/// Writes a component that is being removed. Clients must get an object's last state, and the entity may be gone by the
+/// end of the tick.
 fn write_last<P: Protocol, S: Synced<P>>(
     unmarked: On<Remove<Replicate>>,
     If(mut server): If<NonSendMut<Server<P>>>,
@@ -65,7 +66,7 @@ fn write_last<P: Protocol, S: Synced<P>>(
 
 fn on_removed<P: Protocol, S: Synced<P>>(removed: On<Remove<S>>, _: If<NonSend<Server<P>>>, mut commands: Commands) {
     let entity = removed.entity;
-    // Only afterwards can a removal be told from a despawn.
+    // A removal and a despawn look alike until the commands have been applied.
     commands.queue(move |world: &mut World| {
         if world.get_entity(entity).is_ok_and(|entity| entity.contains::<Replicate>() && !entity.contains::<S>())
             && let Some((id, mut server)) = id_of(world, entity).zip(world.get_non_send_mut::<Server<P>>())

@@ -12,7 +12,8 @@ use crate::value::codec::{LaneReader, QuantizeBuffer, Replicated, ValueError};
     note = "derive `Replicated` for it, or give the field `via = Type`, `with = Codec`, `serde` or `skip`"
 )]
 pub trait Encoding<T> {
-    /// The layout of the lanes. An error here fails the build of the type that has the field, so the methods never meet one.
+    /// The layout of the lanes. An error here fails the build of the type that has the field, so the methods never meet
+    /// one.
     const LAYOUT: &'static Checked;
 
     /// The conversions that let an array of `T` be quantized as one vector, if `T` is a float.

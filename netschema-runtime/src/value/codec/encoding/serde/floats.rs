@@ -19,8 +19,8 @@ pub(crate) struct SpecialFloats {
 }
 
 impl SpecialFloats {
-    /// Scans `bytes`. It is `None` unless they start with MessagePack that nests at most [`MAX_DEPTH`] deep. A typed read
-    /// could not enforce the depth, because rmp-serde does not count enums.
+    /// Scans `bytes`. It is `None` unless they start with MessagePack that nests at most [`MAX_DEPTH`] deep. A typed
+    /// read could not enforce the depth, because rmp-serde does not count enums.
     pub(crate) fn of(bytes: &[u8]) -> Option<Self> {
         let (mut floats, mut deserializer) = (Self::default(), rmp_serde::Deserializer::from_read_ref(bytes));
         // rmp-serde refuses the level that reaches its limit, so the limit is one more.

@@ -20,8 +20,8 @@ use super::traits::unchecked;
 use super::{Encoding, Marker, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 
-/// The encoding of a field with `serde`. Its wire default is no bytes at all. Those read as `T::default()`, and so do any
-/// bytes in a state that are not a `T`.
+/// The encoding of a field with `serde`. Its wire default is no bytes at all. Those read as `T::default()`, and so do
+/// any bytes in a state that are not a `T`.
 pub struct Serde<M>(PhantomData<M>);
 
 impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde<M> {
