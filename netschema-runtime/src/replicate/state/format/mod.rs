@@ -8,4 +8,4 @@ pub(super) use delta::{Decoded, DeltaReader, DeltaWriter, Identity, Subject};
 pub(crate) use delta::{read_id, write_id};
 pub(super) use gaps::{Gaps, Step};
 pub(crate) use run::End;
-pub(super) use run::{BaselinePair, EncodingKey, MAX_BASELINE_AGE, RunHeader};
+pub(super) use run::{BaselinePair, EncodingKey, Layout, MAX_BASELINE_AGE, MAX_LIST_AGE, MAX_SPAN, RunHeader};

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use crate::Tick;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
-use crate::replicate::state::format::{Decoded, EncodingKey, MAX_BASELINE_AGE};
+use crate::replicate::state::format::Decoded;
 use crate::value::form::GroupKind;
 use crate::value::heap::{Handle, Row};
 use crate::value::view::{Roles, View};
 use crate::world::store::{Member, Object, Shape, Version, WriteEpoch};
 
-/// This is more than a correct sender ever needs kept, since its baselines are at most [`MAX_BASELINE_AGE`] old, or twice
+/// This is more than a correct sender ever needs kept, since its baselines are at most 1,024 ticks old, or twice
 /// that for a snapshot. It is a power of two, because a history is trimmed only when it is about to double.
 const MAX_VERSIONS: usize = 4096;
 
@@ -33,11 +33,9 @@ pub(crate) struct ReplicaObject {
 }
 
 impl ReplicaObject {
-    /// Forgets the versions that neither the sender nor drawing from `drawn_from` on can need after an update under `key`.
+    /// Forgets the versions that neither baselines from `needed` on nor drawing from `drawn_from` on can use.
     #[inline]
-    pub(super) fn trim_history(&mut self, key: EncodingKey, tick: Tick, drawn_from: Tick) {
-        // A sender never goes back to an older baseline than one that it has used.
-        let needed = key.base.map_or(Tick(tick.0.saturating_sub(MAX_BASELINE_AGE)), |base| base.older);
+    pub(super) fn trim_history(&mut self, needed: Tick, drawn_from: Tick) {
         self.object.forget_before(needed.min(Tick(drawn_from.0.saturating_sub(self.extra_history.into()))));
         if self.object.versions() >= MAX_VERSIONS {
             self.object.forget_oldest();

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::object::{ReplicaObject, fill_unsent};
+use super::slot_lists::SlotLists;
 use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::base::sparse::SparseMap;
 use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
-use crate::replicate::state::format::{DeltaReader, EncodingKey, End, Gaps, Identity, RunHeader};
+use crate::replicate::state::format::{
+    DeltaReader, EncodingKey, End, Gaps, Identity, Layout, MAX_BASELINE_AGE, RunHeader,
+};
 use crate::replicate::token::TokenReceiver;
 use crate::value::heap::Row;
 use crate::value::view::View;
@@ -57,6 +60,24 @@ pub(crate) struct Revision {
     pub views: [View; 2],
 }
 
+/// What the updates of one run have in common.
+#[derive(Clone, Copy)]
+struct Update {
+    key: EncodingKey,
+    tick: Tick,
+    is_speculative: bool,
+}
+
+impl Update {
+    /// The oldest tick that a later update can name as a baseline.
+    fn oldest_needed(self) -> Tick {
+        match self.key.base.filter(|_| !self.is_speculative) {
+            Some(base) => base.oldest_kept(),
+            None => Tick(self.tick.0.saturating_sub(MAX_BASELINE_AGE)),
+        }
+    }
+}
+
 /// The receiving half of the state stream.
 #[derive(Debug)]
 pub(crate) struct Replica {
@@ -81,6 +102,7 @@ pub(crate) struct Replica {
     frame: u64,
     touched: Vec<Touched>,
     reader: DeltaReader,
+    slot_lists: SlotLists,
 }
 
 impl Replica {
@@ -100,6 +122,7 @@ impl Replica {
             frame: 1,
             touched: Vec::new(),
             reader: DeltaReader::default(),
+            slot_lists: SlotLists::default(),
         }
     }
 
@@ -186,8 +209,12 @@ impl Replica {
         let mut input = BitReader::new(bytes);
         let tick = Tick(input.get(64)?);
         while input.get_bool()? {
-            if RunHeader::read(&mut input.clone(), tick)?.end.is_some() {
+            let header = RunHeader::read(&mut input.clone(), tick)?;
+            if header.end.is_some() {
                 return Err(Malformed("an end in a reliable message"));
+            }
+            if header.layout != Layout::Interleaved {
+                return Err(Malformed("a listed or speculative run in a reliable message"));
             }
             self.read_run(&mut input, tick, report)?;
         }
@@ -201,17 +228,62 @@ impl Replica {
         tick: Tick,
         report: &mut impl FnMut(NetId, Tick, Change),
     ) -> Result<(), Malformed> {
-        let (RunHeader { key, end }, mut gaps) = (RunHeader::read(input, tick)?, Gaps::default());
-        while let Some(slots) = gaps.read(input)? {
+        let RunHeader { key, end, layout } = RunHeader::read(input, tick)?;
+        let Some(key) = key else {
+            return for_each_slot(input, |_, slot| {
+                self.note_end(slot, end, tick);
+                Ok(())
+            });
+        };
+        let mut update = Update { key, tick, is_speculative: false };
+        match layout {
+            Layout::Interleaved => for_each_slot(input, |input, slot| {
+                match key.base {
+                    Some(_) => self.update(input, slot, update, report)?,
+                    None => self.replace(input, slot, update, report)?,
+                }
+                self.note_end(slot, end, tick);
+                Ok(())
+            }),
+            Layout::Listed { reference } => {
+                let slots = self.slot_lists.read(input, reference)?;
+                slots.iter().try_for_each(|&slot| self.update(input, slot, update, report))?;
+                self.slot_lists.keep(tick, slots);
+                Ok(())
+            }
+            Layout::Speculative => {
+                update.is_speculative = true;
+                self.read_speculative(input, update, report)
+            }
+        }
+    }
+
+    fn note_end(&mut self, slot: Slot, end: Option<End>, tick: Tick) {
+        self.ends.extend(end.filter(|_| self.objects.get(slot.0).is_some()).map(|end| (slot, end, tick)));
+    }
+
+    /// Applies a speculative run up to the first object whose baselines were lost. The sender learns of that loss before
+    /// it learns that this packet arrived, and then sends all the run's objects again.
+    fn read_speculative(
+        &mut self,
+        input: &mut BitReader<'_>,
+        update: Update,
+        report: &mut impl FnMut(NetId, Tick, Change),
+    ) -> Result<(), Malformed> {
+        let len = input.get_golomb(RunHeader::LENGTH_ORDER)?;
+        let (mut run, mut gaps) = (input.clone(), Gaps::default());
+        input.skip(u32::try_from(len).unwrap_or(u32::MAX))?;
+        while let Some(slots) = gaps.read(&mut run)? {
             for slot in slots {
-                match key {
-                    Some(key @ EncodingKey { base: Some(_), .. }) => self.update(input, slot, (key, tick), report)?,
-                    Some(key) => self.replace(input, slot, (key, tick), report)?,
-                    None => {}
+                // A version of an earlier tick would stand in for one that was lost, so the ticks must match exactly.
+                let has = |tick| self.objects.get(slot.0)?.object.as_of(tick).filter(|version| version.tick == tick);
+                if update.key.base.and_then(|base| has(base.newer).and(has(base.older))).is_none() {
+                    return Ok(());
                 }
-                if let Some(end) = end.filter(|_| self.objects.get(slot.0).is_some()) {
-                    self.ends.push((slot, end, tick));
-                }
+                self.update(&mut run, slot, update, report)?;
+            }
+            if run.remaining() < input.remaining() {
+                return Err(Malformed("a run that is longer than it says"));
             }
         }
         Ok(())
@@ -222,13 +294,13 @@ impl Replica {
         &mut self,
         input: &mut BitReader<'_>,
         slot: Slot,
-        (key, tick): (EncodingKey, Tick),
+        update @ Update { key, tick, .. }: Update,
         report: &mut impl FnMut(NetId, Tick, Change),
     ) -> Result<(), Malformed> {
         let Identity { id, kind, key: map_key } = Identity::read(input, slot, &self.tables)?;
         match self.objects.get(slot.0) {
             Some(copy) if copy.object.id == id && copy.object.newest().shape.archetype.kind == kind => {
-                return self.update(input, slot, (key, tick), report);
+                return self.update(input, slot, update, report);
             }
             Some(_) => return Err(Malformed("an object in a slot that is in use")),
             None if self.objects.len() >= self.max_objects => {
@@ -257,7 +329,7 @@ impl Replica {
         &mut self,
         input: &mut BitReader<'_>,
         slot: Slot,
-        (key, tick): (EncodingKey, Tick),
+        update @ Update { key, tick, .. }: Update,
         report: &mut impl FnMut(NetId, Tick, Change),
     ) -> Result<(), Malformed> {
         let copy = self.objects.get_mut(slot.0).ok_or(DeltaReader::NO_BASELINE)?;
@@ -286,7 +358,7 @@ impl Replica {
             self.touched.push(Touched { id, before: (!returned).then_some(old.tick), tick, unchanged_at });
         }
         if copy.object.is_crowded() || !new.blobs.is_empty() {
-            copy.trim_history(key, tick, self.kept_from);
+            copy.trim_history(update.oldest_needed(), self.kept_from);
         }
         let bytes = copy.commit(new, tick, key.view, &self.tables);
         self.charge(bytes)
@@ -332,6 +404,19 @@ impl Replica {
         let bytes = self.reader.bytes() + copies.map(|copy| copy.object.bytes()).sum::<usize>();
         if bytes <= self.max_bytes { Ok(()) } else { Err(Malformed("more state than the client's `max_state_bytes`")) }
     }
+}
+
+/// Reads the slots of an interleaved run, and lets `read` take what follows each.
+#[inline]
+fn for_each_slot(
+    input: &mut BitReader<'_>,
+    mut read: impl FnMut(&mut BitReader<'_>, Slot) -> Result<(), Malformed>,
+) -> Result<(), Malformed> {
+    let mut gaps = Gaps::default();
+    while let Some(mut slots) = gaps.read(input)? {
+        slots.try_for_each(|slot| read(input, slot))?;
+    }
+    Ok(())
 }
 
 #[cold]

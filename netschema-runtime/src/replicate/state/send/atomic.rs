@@ -252,7 +252,7 @@ impl AtomicWriter {
                     EncodingKey { view, base: output.sender.acks_mut().snapshots_mut().use_baselines(slot, now) }
                 }
             });
-            self.headers.push((slot, RunHeader { key, end: state.end().map(|(end, _)| end) }));
+            self.headers.push((slot, RunHeader::new(key, state.end().map(|(end, _)| end))));
         }
 
         let mut is_encoded_for_message = false;
@@ -347,8 +347,7 @@ impl AtomicWriter {
             return;
         }
         let key = EncodingKey { view, base: None };
-        let (header, subject) =
-            (RunHeader { key: Some(key), end: None }, Subject { object, history: object, key, tick });
+        let (header, subject) = (RunHeader::new(Some(key), None), Subject { object, history: object, key, tick });
         self.runs.clear();
         self.runs.push((slot, header, tick), Some(subject), output.source.store, &mut |_| None);
         let message = self.runs.post(tick, output);

@@ -59,6 +59,18 @@ pub(super) fn copy(
     Cursor { part, left: Mask::NONE }
 }
 
+/// Copies the deltas of all parts, with no slots between them. Fails if they do not end by `end_bits`.
+#[inline(never)]
+pub(super) fn copy_deltas(out: &mut BitWriter, end_bits: usize, parts: &[Part], cache: &EncodeCache) -> bool {
+    parts.iter().all(|part| {
+        let entry = cache.entry(part.entry);
+        for place in part.objects.places() {
+            put_one(out, Step { bits: 0, len: 0 }, entry, place, cache.bits());
+        }
+        out.len() <= end_bits
+    })
+}
+
 /// Copies most of a block under one mask, if that is shorter than steps would be and all of it fits. Says whether it did.
 #[inline]
 fn copy_masked(

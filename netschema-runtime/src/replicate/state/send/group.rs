@@ -1,8 +1,8 @@
 //! Objects that share their baselines, and so cost a client one bit each.
 //!
 //! An object that is in step (see [`ObjectState`]) has been sent every change by its next turn. The client therefore has
-//! it as of each turn whose packets were acknowledged, whether or not the object was in them. Its baselines are the last
-//! two such turns, and these follow from the newest tick with nothing in flight, which is called `settled` here. An
+//! it as of each turn whose packets were acknowledged, whether or not the object was in them. Its baselines are two recent
+//! such turns, and these follow from the newest tick with nothing in flight, which is called `settled` here. An
 //! acknowledgement thus changes nothing in a group, and a loss changes only the blocks that were in the packet.
 
 use std::ops::Range;
@@ -12,7 +12,7 @@ use super::lifecycle::ObjectState;
 use crate::Tick;
 use crate::base::mask::{Block, Mask, SlotSet};
 use crate::base::prefetch::prefetch;
-use crate::replicate::state::format::BaselinePair;
+use crate::replicate::state::format::{BaselinePair, MAX_SPAN};
 use crate::replicate::state::rates::{Period, last_turn, next_turn};
 use crate::value::view::View;
 
@@ -41,6 +41,8 @@ struct Joining {
 struct Loss {
     block: Block,
     turn: Tick,
+    /// Which of the turns up to that one were lost, with the newest in the lowest bit.
+    recent: u8,
     /// The block's baselines before that turn.
     newer: Tick,
     older: Tick,
@@ -50,6 +52,10 @@ struct Loss {
 pub(super) struct BaselineGroup {
     key: GroupKey,
     period: Period,
+    /// The ticks between the two baselines.
+    span: u64,
+    /// No baseline is older than this, even after the span has grown. A new member may lack the turns before it.
+    floor: Tick,
     members: SlotSet,
     member_count: usize,
     /// Covers the blocks that have members, so that a group of a few objects does not look at every changed block.
@@ -63,7 +69,8 @@ pub(super) struct BaselineGroup {
 impl BaselineGroup {
     pub(super) fn new(key: GroupKey, period: Period) -> Self {
         let (members, extent) = (SlotSet::default(), Block(0)..Block(0));
-        Self { key, period, members, member_count: 0, extent, joining: Vec::new(), losses: Vec::new() }
+        let (span, floor) = (period.get().into(), Tick(0));
+        Self { key, period, span, floor, members, member_count: 0, extent, joining: Vec::new(), losses: Vec::new() }
     }
 
     pub(super) fn key(&self) -> GroupKey {
@@ -116,13 +123,34 @@ impl BaselineGroup {
     #[inline]
     pub(super) fn baselines(&self, block: Block, settled: Tick) -> BaselinePair {
         let turn = last_turn(block, self.period, settled).unwrap_or_default();
-        let previous = Tick(turn.0.saturating_sub(self.period.get().into()));
-        let (newer, older) = match self.losses.binary_search_by_key(&block, |loss| loss.block).map(|i| self.losses[i]) {
-            Ok(loss) if loss.turn >= turn => (loss.newer, loss.older),
-            Ok(loss) if loss.turn == previous => (turn, loss.newer),
-            _ => (turn, previous),
-        };
-        BaselinePair { newer, older, view: self.key.view }
+        let (period, view) = (u64::from(self.period.get()), self.key.view);
+        let mut older = Tick(turn.0.saturating_sub(self.span)).max(self.floor);
+        if let Ok(index) = self.losses.binary_search_by_key(&block, |loss| loss.block) {
+            let loss = self.losses[index];
+            if loss.turn >= turn {
+                return BaselinePair { newer: loss.newer, older: loss.older, view };
+            }
+            while older <= loss.turn && loss.recent >> (loss.turn.since(older) / period) & 1 == 1 {
+                older.0 += period;
+            }
+            if older == turn {
+                older = loss.newer;
+            }
+        }
+        BaselinePair { newer: turn, older, view }
+    }
+
+    /// Chooses the span for the age that the newer baseline has in `now`.
+    ///
+    /// A velocity from two adjacent ticks is off by up to one quantization step, and the prediction multiplies that by the
+    /// age. A wider span divides the error, but follows a curve less closely, and more than two
+    /// ticks measured no better. Slower groups have a wide span as it is.
+    #[inline]
+    pub(super) fn fit_span(&mut self, settled: Tick, now: Tick) {
+        if self.period == Period::MIN {
+            self.floor = self.floor.max(Tick(settled.0.saturating_sub(self.span)));
+            self.span = now.since(settled).clamp(1, MAX_SPAN);
+        }
     }
 
     /// The state of those of `objects` that are in the group, in up to two parts.
@@ -181,25 +209,29 @@ impl BaselineGroup {
     /// Notes that a packet with objects of `block` was lost in `turn`, which is the oldest tick in flight.
     pub(super) fn on_lost(&mut self, block: Block, turn: Tick) {
         let BaselinePair { newer, older, .. } = self.baselines(block, Tick(turn.0 - 1));
-        let loss = Loss { block, turn, newer, older };
+        let loss = Loss { block, turn, recent: 1, newer, older };
         match self.losses.binary_search_by_key(&block, |loss| loss.block) {
-            Ok(index) => self.losses[index] = loss,
+            Ok(index) => {
+                let known = &mut self.losses[index];
+                let turns = u32::try_from(turn.since(known.turn) / u64::from(self.period.get())).unwrap_or(u32::MAX);
+                *known = Loss { recent: known.recent.unbounded_shl(turns) | 1, ..loss };
+            }
             Err(index) => self.losses.insert(index, loss),
         }
     }
 
-    /// Forgets the losses that two settled turns have followed, and reports the oldest baseline of each other block.
+    /// Forgets the losses that no baseline can reach any more, and reports the oldest baseline of each other block.
     #[inline]
     pub(super) fn expire_losses(&mut self, settled: Tick, mut needs: impl FnMut(Block, Tick)) {
-        let two_turns = 2 * u64::from(self.period.get());
-        self.losses.retain(|loss| settled.since(loss.turn) < two_turns);
+        let reach = u64::from(self.period.get()) + self.span.max(MAX_SPAN);
+        self.losses.retain(|loss| settled.since(loss.turn) < reach);
         self.losses.iter().for_each(|loss| needs(loss.block, loss.older));
     }
 
     /// The oldest baseline of any block without a loss.
     #[inline]
     pub(super) fn oldest_baseline(&self, settled: Tick) -> Tick {
-        Tick(settled.0.saturating_sub(2 * u64::from(self.period.get()) - 1))
+        Tick((settled.0 + 1).saturating_sub(u64::from(self.period.get()) + self.span))
     }
 
     /// Lists the joining objects that are due in `now`, after making members of those whose baselines are valid by now.

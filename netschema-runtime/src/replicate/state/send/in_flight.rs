@@ -7,7 +7,7 @@ use super::group::GroupKey;
 use crate::Tick;
 use crate::base::prefetch::prefetch;
 use crate::net::connection::PacketNumber;
-use crate::replicate::state::format::{End, RunHeader};
+use crate::replicate::state::format::{End, Layout, RunHeader};
 use crate::value::view::View;
 
 /// A join can put far more in flight than a usual tick does. Memory beyond this many items is given back afterwards.
@@ -17,16 +17,26 @@ const KEPT_CAPACITY: usize = 2048;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Content {
     /// Updates of a baseline group, in its turn.
-    GroupUpdate(GroupKey),
+    GroupUpdate {
+        key: GroupKey,
+        is_listed: bool,
+    },
     /// Updates of objects in the state table.
     Update(View),
+    /// The same, against baselines that were not yet acknowledged.
+    SpeculativeUpdate(View),
     End(End),
 }
 
 impl Content {
     /// What a run of objects from the state table says.
     pub(super) fn of(header: RunHeader) -> Self {
-        header.end.map_or(Self::Update(header.key.map_or(View::BYSTANDER, |key| key.view)), Self::End)
+        let view = header.key.map_or(View::BYSTANDER, |key| key.view);
+        match (header.end, header.layout) {
+            (Some(end), _) => Self::End(end),
+            (None, Layout::Speculative) => Self::SpeculativeUpdate(view),
+            (None, _) => Self::Update(view),
+        }
     }
 }
 
@@ -89,14 +99,13 @@ impl InFlight {
         }
     }
 
-    /// The objects that were updated in `tick`. The list is not sorted.
-    pub(super) fn updated_in(&self, tick: Tick) -> impl Iterator<Item = BlockMask> {
+    /// The objects of the records that are `wanted`. The list is not sorted.
+    pub(super) fn objects(&self, wanted: impl Fn(&SentRecord) -> bool) -> impl Iterator<Item = BlockMask> {
         let mut end = 0;
-        self.records.iter().take_while(move |record| record.tick <= tick).flat_map(move |record| {
+        self.records.iter().flat_map(move |record| {
             let start = end;
             end += record.len as usize;
-            let is_wanted = record.tick == tick && !matches!(record.content, Content::End(_));
-            self.objects.range(if is_wanted { start..end } else { end..end }).copied()
+            self.objects.range(if wanted(record) { start..end } else { end..end }).copied()
         })
     }
 }

@@ -42,8 +42,9 @@ pub(super) enum Lifecycle {
     Absent,
     /// The client does not have the object yet, and nothing of it is in flight.
     Unsent,
-    /// The object was sent whole, and the client may or may not have it.
-    Arriving,
+    /// The object has been sent, and the client may or may not have it. This has the ticks of the last two updates, unless
+    /// a loss has been seen since.
+    Arriving(Option<BaselinePair>),
     /// The object is to come out of the client's cache, and is encoded against its snapshot.
     Returning,
     /// The client has the object in view.
@@ -140,7 +141,10 @@ impl ObjectState {
 
     /// Whether updates can be sent, as opposed to an end or nothing.
     pub(super) fn is_active(&self) -> bool {
-        matches!(self.lifecycle, Lifecycle::Unsent | Lifecycle::Arriving | Lifecycle::Returning | Lifecycle::Present(_))
+        matches!(
+            self.lifecycle,
+            Lifecycle::Unsent | Lifecycle::Arriving(_) | Lifecycle::Returning | Lifecycle::Present(_)
+        )
     }
 
     /// Whether the client is known to have the object in view.
@@ -162,12 +166,17 @@ impl ObjectState {
     /// What the object's next update is encoded against, if it can have one.
     pub(super) fn baseline(&self) -> Option<Baseline> {
         match self.lifecycle {
-            Lifecycle::Unsent | Lifecycle::Arriving => Some(Baseline::None),
+            Lifecycle::Unsent | Lifecycle::Arriving(_) => Some(Baseline::None),
             Lifecycle::Returning => Some(Baseline::Snapshot),
             Lifecycle::Present(baseline) => Some(baseline),
             Lifecycle::Dying { last_state, .. } => last_state,
             _ => None,
         }
+    }
+
+    /// The last two updates of an arriving object, against which a speculative one can be encoded.
+    pub(super) fn unacked_baselines(&self) -> Option<BaselinePair> {
+        if let Lifecycle::Arriving(sent) = self.lifecycle { sent } else { None }
     }
 
     /// The view and the baseline of the object's next update, if it can have one.
@@ -212,8 +221,7 @@ impl ObjectState {
         let (Lifecycle::Present(Baseline::Acked(pair)), Some(since)) = (self.lifecycle, self.in_step_since) else {
             return None;
         };
-        // Both ends forget the versions before a baseline that has been used, so the group's must be no older.
-        Some((self.view?, since.max(pair.older))).filter(|_| self.pending <= Pending::Changed)
+        Some((self.view?, since.max(pair.oldest_kept()))).filter(|_| self.pending <= Pending::Changed)
     }
 
     /// Puts the object in view, or changes how it is seen.
@@ -249,6 +257,9 @@ impl ObjectState {
     /// Asks for an update of an object that is out of step, because it has missed a turn or its turns have changed.
     pub(super) fn restart(&mut self, pending: Pending) {
         self.in_step_since = None;
+        if let Lifecycle::Arriving(sent) = &mut self.lifecycle {
+            *sent = None;
+        }
         self.request(pending);
     }
 
@@ -259,8 +270,9 @@ impl ObjectState {
     /// Notes that an update went into a packet.
     pub(super) fn on_sent(&mut self, tick: Tick) {
         debug_assert!(self.is_active() && self.view.is_some(), "an update was sent of {self:?}");
-        if self.lifecycle == Lifecycle::Unsent {
-            self.lifecycle = Lifecycle::Arriving;
+        if let (Lifecycle::Unsent | Lifecycle::Arriving(_), Some(view)) = (self.lifecycle, self.view) {
+            let older = self.unacked_baselines().map_or(tick, |sent| sent.newer);
+            self.lifecycle = Lifecycle::Arriving(Some(BaselinePair { newer: tick, older, view }));
         }
         self.in_step_since.get_or_insert(tick);
         (self.pending, self.is_oversize) = (Pending::No, false);
@@ -298,7 +310,7 @@ impl ObjectState {
     /// update came first.
     pub(super) fn on_copy_delivered(&mut self) {
         debug_assert!(matches!(self.lifecycle, Lifecycle::InMessage { .. }), "a copy was delivered of {self:?}");
-        self.lifecycle = Lifecycle::Arriving;
+        self.lifecycle = Lifecycle::Arriving(None);
         self.restart(Pending::Changed);
     }
 

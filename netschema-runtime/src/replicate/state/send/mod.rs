@@ -21,6 +21,7 @@ mod history;
 mod holds;
 mod in_flight;
 mod lifecycle;
+mod listed;
 mod messages;
 mod output;
 mod packer;
@@ -29,6 +30,7 @@ mod priority;
 mod runs;
 mod sender;
 mod snapshots;
+mod speculation;
 mod table;
 
 pub(crate) use dirty::DirtySets;

@@ -71,7 +71,7 @@ impl Plan {
             let (block, objects) = (entry.block, entry.objects);
             needs.keep_dead(entry.with(objects & store.dead_in(block)));
             if let Some(Baseline::Acked(pair)) = entry.state.baseline() {
-                needs.keep_in_block(block, pair.older);
+                needs.keep_in_block(block, pair.oldest_kept());
             }
             let due = match entry.state.due() {
                 Due::Never => continue,
@@ -94,13 +94,15 @@ impl Plan {
         Source { store, dirty, .. }: Source<'_>,
         needs: &mut HistoryNeeds,
     ) {
+        group.fit_span(settled, store.tick());
         group.expire_losses(settled, |block, tick| needs.keep_in_block(block, tick));
         if group.is_empty() {
             return;
         }
         needs.keep_for_period(group.period(), group.oldest_baseline(settled));
-        let (view, now, content) = (group.key().view, store.tick(), Content::GroupUpdate(group.key()));
-        let header = |base| RunHeader { key: Some(EncodingKey { view, base }.within_reach(now)), end: None };
+        let (view, now, content) =
+            (group.key().view, store.tick(), Content::GroupUpdate { key: group.key(), is_listed: false });
+        let header = |base| RunHeader::new(Some(EncodingKey { view, base }.within_reach(now)), None);
         let (dirty, due) = (self.due_lists.get(group.period(), view, dirty, now), &mut self.members);
 
         due.clear();

@@ -12,11 +12,13 @@ use super::history::HistoryNeeds;
 use super::holds::{Holds, TargetCopy};
 use super::in_flight::{Content, InFlight, SentRecord};
 use super::lifecycle::{Baseline, Due, Lifecycle, ObjectState, Pending};
+use super::listed::AckedList;
 use super::messages::{Messages, PostedCopy, ReliableUpdate};
 use super::plan::{Plan, Source};
+use super::speculation::Speculation;
 use super::table::Entry;
 use crate::base::ids::Slot;
-use crate::base::mask::{Block, Marks, Mask};
+use crate::base::mask::{Block, Mask};
 use crate::net::connection::{Outbox, PacketNumber, PacketOutcome};
 use crate::net::stats::ProfileCounters;
 use crate::replicate::state::format::End;
@@ -35,6 +37,8 @@ use crate::{NetId, Tick};
 pub(crate) struct StateSender {
     acks: AckState,
     in_flight: InFlight,
+    acked_list: AckedList,
+    speculation: Speculation,
     messages: Messages,
     holds: Holds,
     tokens: TokenSender,
@@ -48,6 +52,8 @@ pub(crate) struct StateSender {
     /// The last tick in which members of groups were demoted for lack of room. Acknowledgements of group updates up to
     /// this tick are applied to the table too, or those objects would keep needlessly old baselines.
     demoted_at: Tick,
+    /// Memory for handling a loss.
+    lost: Vec<BlockMask>,
 }
 
 impl StateSender {
@@ -55,6 +61,8 @@ impl StateSender {
         Self {
             acks: AckState::new(rates.levels()),
             in_flight: InFlight::default(),
+            acked_list: AckedList::default(),
+            speculation: Speculation::default(),
             messages: Messages::default(),
             holds: Holds::default(),
             tokens: TokenSender::default(),
@@ -63,6 +71,7 @@ impl StateSender {
             cache_size,
             overdue: Vec::new(),
             demoted_at: Tick(0),
+            lost: Vec::new(),
         }
     }
 
@@ -206,13 +215,14 @@ impl StateSender {
     #[inline]
     pub(crate) fn on_outcome(&mut self, outcome: &PacketOutcome, tick: Tick, source: Source<'_>) {
         self.tokens.on_outcome(outcome);
+        self.speculation.on_outcome(!outcome.acknowledged);
         while let Some(record) = self.in_flight.oldest().filter(|record| record.packet == outcome.number) {
             debug_assert_eq!(record.tick, tick);
             self.acks.settle(Tick(tick.0 - 1));
-            if outcome.acknowledged {
-                self.on_acked(record, source.store);
-            } else {
-                self.on_lost(record, source);
+            match record.content {
+                Content::SpeculativeUpdate(_) if self.speculation.is_void(tick) => {}
+                _ if outcome.acknowledged => self.on_acked(record, source.store),
+                _ => self.on_lost(record, source),
             }
             self.in_flight.pop();
         }
@@ -227,9 +237,14 @@ impl StateSender {
     #[inline]
     fn on_acked(&mut self, SentRecord { tick, content, .. }: SentRecord, store: &Store) {
         self.backlog.on_acked(store.tick().since(tick));
+        if let Content::GroupUpdate { is_listed: true, .. } = content {
+            self.acked_list.set(tick, self.in_flight.oldest_objects());
+        }
         match content {
-            Content::GroupUpdate(_) if tick > self.demoted_at => {}
-            Content::GroupUpdate(GroupKey { view, .. }) | Content::Update(view) => {
+            Content::GroupUpdate { .. } if tick > self.demoted_at => {}
+            Content::GroupUpdate { key: GroupKey { view, .. }, .. }
+            | Content::Update(view)
+            | Content::SpeculativeUpdate(view) => {
                 for acked in self.in_flight.oldest_objects() {
                     self.acks.transition_in_table(acked, |state| state.on_acked(tick, view));
                 }
@@ -246,34 +261,47 @@ impl StateSender {
     }
 
     #[cold]
-    fn on_lost(&mut self, SentRecord { tick, content, .. }: SentRecord, Source { store, dirty, .. }: Source<'_>) {
-        let mut resent = Marks::default();
-        if let Content::GroupUpdate(key) = content {
-            let next_turn = Tick(tick.0 + u64::from(self.acks.group(key).period().get()));
-            self.in_flight.updated_in(next_turn).for_each(|item| resent.insert_all(item.block, item.objects));
-        }
-        for mut lost in self.in_flight.oldest_objects() {
-            match content {
-                Content::End(_) => {
-                    self.acks.transition(lost, ObjectState::on_end_lost);
-                    continue;
-                }
-                // A member that is sent again in its next turn needs no retransmission, and stays in its group.
-                Content::GroupUpdate(key) => {
-                    let group = self.acks.group(key);
-                    group.on_lost(lost.block, tick);
-                    let is_ahead = tick.0 + u64::from(group.period().get()) >= store.tick().0;
-                    let in_next_turn = match is_ahead {
-                        true => dirty.in_block(lost.block, group.period(), key.view),
-                        false => resent.in_block(lost.block),
-                    };
-                    lost.objects -= group.in_block(lost.block) & in_next_turn;
-                }
-                Content::Update(_) => {}
+    fn on_lost(&mut self, SentRecord { tick, content, .. }: SentRecord, source: Source<'_>) {
+        let mut lost = std::mem::take(&mut self.lost);
+        lost.clear();
+        lost.extend(self.in_flight.oldest_objects());
+        match content {
+            Content::End(_) => lost.drain(..).for_each(|ends| self.acks.transition(ends, ObjectState::on_end_lost)),
+            Content::GroupUpdate { key, .. } => self.on_turn_lost(key, tick, &mut lost, source),
+            // A client skips the rest of a speculative run after one missing baseline, so none in flight can be trusted.
+            Content::Update(_) | Content::SpeculativeUpdate(_) => {
+                lost.extend(self.in_flight.objects(|record| {
+                    matches!(record.content, Content::SpeculativeUpdate(_)) && !self.speculation.is_void(record.tick)
+                }));
+                self.speculation.void_until(Tick(source.store.tick().0 - 1));
             }
+        }
+        for &lost in &lost {
             let held = lost.objects & self.holds.in_block(lost.block);
             self.acks.transition(lost.with(held), |state| state.restart(Pending::Urgent));
             self.acks.transition(lost.with(lost.objects - held), |state| state.restart(Pending::Lost));
+        }
+        self.lost = lost;
+    }
+
+    /// Notes that part of a group's turn was lost, and removes from `lost` the members that are in the next turn. Those need
+    /// no retransmission, and stay in the group.
+    fn on_turn_lost(&mut self, key: GroupKey, turn: Tick, lost: &mut Vec<BlockMask>, source: Source<'_>) {
+        BlockMask::normalize(lost);
+        let group = self.acks.group(key);
+        lost.iter().for_each(|lost| group.on_lost(lost.block, turn));
+        let next_turn = Tick(turn.0 + u64::from(group.period().get()));
+        if next_turn >= source.store.tick() {
+            for BlockMask { block, objects } in lost {
+                *objects -= group.in_block(*block) & source.dirty.in_block(*block, group.period(), key.view);
+            }
+            return;
+        }
+        let is_next = |record: &SentRecord| record.tick == next_turn && !matches!(record.content, Content::End(_));
+        for BlockMask { block, objects } in self.in_flight.objects(is_next) {
+            if let Ok(index) = lost.binary_search_by_key(&block, |lost| lost.block) {
+                lost[index].objects -= group.in_block(block) & objects;
+            }
         }
     }
 
@@ -382,8 +410,8 @@ impl StateSender {
         objects: impl ExactSizeIterator<Item = BlockMask> + Clone,
     ) {
         match content {
-            Content::GroupUpdate(_) => {}
-            Content::Update(_) => {
+            Content::GroupUpdate { .. } => {}
+            Content::Update(_) | Content::SpeculativeUpdate(_) => {
                 objects.clone().for_each(|sent| self.acks.transition(sent, |state| state.on_sent(now)))
             }
             Content::End(_) => objects.clone().for_each(|sent| self.acks.transition(sent, ObjectState::on_end_sent)),
@@ -423,6 +451,14 @@ impl StateSender {
 
     pub(super) fn acks_mut(&mut self) -> &mut AckState {
         &mut self.acks
+    }
+
+    pub(super) fn acked_list(&self) -> &AckedList {
+        &self.acked_list
+    }
+
+    pub(super) fn may_speculate(&self) -> bool {
+        self.speculation.is_worthwhile()
     }
 
     pub(super) fn holds(&self) -> &Holds {
