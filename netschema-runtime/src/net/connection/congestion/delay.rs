@@ -31,6 +31,8 @@ pub(super) struct DelayDetector {
     /// The round-trip time from which a rise is measured. It follows a sudden change of the path's delay.
     level: f64,
     previous: f64,
+    /// The rises of the last two intervals.
+    rises: [f64; 2],
     /// How many intervals in a row were more than the threshold above `level`.
     streak: u32,
     /// The sum of the sudden rises, which each crossed the threshold in one interval, until it is known whether they
@@ -49,6 +51,7 @@ impl DelayDetector {
             base: unknown,
             level: unknown,
             previous: unknown,
+            rises: [0.0; 2],
             streak: 0,
             jump: None,
             standing: 0.0,
@@ -99,6 +102,13 @@ impl DelayDetector {
         // the rise has stopped, the step becomes part of the level.
         if self.jump.is_some_and(|jump| rise < (jump / 4.0).max(self.threshold / 2.0)) {
             self.level += self.jump.take().unwrap_or_default();
+        }
+        // An interval can end in the middle of a step, so that neither part of it crosses the threshold.
+        let [first, second] = self.rises;
+        self.rises = [second, rise];
+        let is_split_step = self.streak == 1 && first.max(second) <= self.threshold && first + second > self.threshold;
+        if is_split_step && rise < MIN_RISE / 2.0 {
+            self.level += first + second;
         }
         self.level = (self.level + DRIFT * self.threshold * sample.seconds).min(rtt);
         self.streak = if self.is_rising() { self.streak + 1 } else { 0 };

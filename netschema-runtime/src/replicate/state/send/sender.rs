@@ -18,7 +18,7 @@ use super::plan::{Plan, Source};
 use super::speculation::Speculation;
 use super::table::Entry;
 use crate::base::ids::Slot;
-use crate::base::mask::{Block, Mask};
+use crate::base::mask::{Block, Marks, Mask};
 use crate::net::connection::{Outbox, PacketNumber, PacketOutcome};
 use crate::net::stats::ProfileCounters;
 use crate::replicate::state::format::End;
@@ -52,6 +52,8 @@ pub(crate) struct StateSender {
     /// The last tick in which members of groups were demoted for lack of room. Acknowledgements of group updates up to
     /// this tick are applied to the table too, or those objects would keep needlessly old baselines.
     demoted_at: Tick,
+    /// The members of groups that calls need in this tick. One becomes urgent if its group does not send it after all.
+    required: Marks,
     /// Memory for handling a loss.
     lost: Vec<BlockMask>,
 }
@@ -71,6 +73,7 @@ impl StateSender {
             cache_size,
             overdue: Vec::new(),
             demoted_at: Tick(0),
+            required: Marks::default(),
             lost: Vec::new(),
         }
     }
@@ -160,10 +163,11 @@ impl StateSender {
             group.period() == Period::MIN
                 && store.changes.seen_by(slot.block(), group.key().view).intersects(slot.mask())
         });
-        if !is_due {
-            if self.is_current(slot, store) {
-                return Tick(0);
-            }
+        if is_due {
+            self.required.insert(slot);
+        } else if self.is_current(slot, store) {
+            return Tick(0);
+        } else {
             self.acks.transition(BlockMask::of(slot), |state| state.request(Pending::Urgent));
         }
         store.tick()
@@ -319,6 +323,7 @@ impl StateSender {
         self.settle(store.tick());
         for (block, objects) in dirty.rescheduled().iter() {
             self.acks.transition(BlockMask { block, objects }, |state| state.restart(Pending::Changed));
+            self.hurry_required(BlockMask { block, objects });
         }
         let mut died = 0;
         for (block, objects) in dirty.died().iter() {
@@ -339,6 +344,11 @@ impl StateSender {
         if let Some(record) = self.in_flight.oldest() {
             self.acks.table().iter().map(|entry| entry.block).for_each(|block| needs.keep_in_block(block, record.tick));
         }
+    }
+
+    fn hurry_required(&mut self, delayed: BlockMask) {
+        let objects = delayed.objects & self.required.in_block(delayed.block);
+        self.acks.transition(delayed.with(objects), |state| state.request(Pending::Urgent));
     }
 
     /// The objects of a block that may be sent even though they are new to the client.
@@ -433,10 +443,12 @@ impl StateSender {
         self.overdue.clear();
         for objects in unsent {
             self.acks.transition_in_table(objects, |state| state.restart(Pending::No));
+            self.hurry_required(objects);
             if is_silent {
                 self.overdue.push(objects);
             }
         }
+        self.required.clear();
         if is_silent {
             BlockMask::normalize(&mut self.overdue);
         }
