@@ -46,3 +46,39 @@ impl TargetViewers {
         self.joined_clients
     }
 }
+
+#[cfg(all(test, feature = "derive"))]
+mod tests {
+    use super::*;
+    use crate::sim::{Link, Simulation};
+    use crate::{Relevance, Replicated};
+
+    #[derive(Replicated, Clone, Debug, Default, PartialEq)]
+    #[net(crate = crate)]
+    struct Lamp {
+        is_on: bool,
+    }
+
+    crate::protocol! { #[net(crate = crate)] Street { states: [Lamp] } }
+
+    #[test]
+    fn a_call_is_offered_only_to_the_clients_that_have_its_target() {
+        let mut sim = Simulation::<Street>::new(1);
+        let mut targets = Vec::new();
+        for _ in 0..20 {
+            let client = sim.connect(Link::new()).unwrap();
+            let id = sim.server().spawn(&(Lamp::default(),)).unwrap();
+            sim.server().set_relevance(id, Relevance::Owner).unwrap();
+            sim.server().set_owner(id, Some(client)).unwrap();
+            targets.push((id.slot, client));
+        }
+        sim.settle().unwrap();
+
+        let (mut viewers, clients) = (TargetViewers::default(), &mut sim.server().core.clients);
+        viewers.find(targets.iter().map(|&(slot, _)| slot), clients);
+        for (slot, owner) in targets {
+            assert_eq!(Vec::from_iter(viewers.of(slot)), [clients.index_of(owner).unwrap()]);
+        }
+        assert_eq!(viewers.joined_clients(), 20);
+    }
+}
