@@ -21,20 +21,25 @@ pub(crate) struct Options {
     /// The libraries to run [default: in each race, the faster one]. naia needs minutes for swarm
     #[arg(long = "peer", value_name = "PEER")]
     peers: Vec<Peer>,
-    /// Ticks to measure
+    /// Ticks to measure of a peer. netschema runs for its default number
     #[arg(long, value_name = "N", default_value = "60")]
     ticks: NonZeroUsize,
-    /// How often to run each race. The entrants take turns, and each figure is an entrant's best
+    /// How often to run each race. The entrants take turns
     #[arg(long, value_name = "N", default_value = "3")]
     rounds: NonZeroUsize,
 }
 
+/// A rough race has lag and loss on netschema's links. The peer keeps its perfect link.
 #[derive(Clone, Copy, ValueEnum)]
 enum Race {
+    RoughSiege,
+    RoughSwarm,
+    RoughRoyale,
+    /// 5,000 clients, against the peer's swarm with 100
+    RoughStadium,
+    Siege,
     Crowd,
     Swarm,
-    /// Swarm with lag and loss, against the peer on a perfect link
-    LossySwarm,
     Royale,
     Idle,
     /// 5,000 clients, against the peer's swarm with 100
@@ -42,15 +47,24 @@ enum Race {
 }
 
 impl Race {
-    /// netschema's arguments, the peer's workload, and the peer that is faster at it.
-    fn entrants(self) -> (&'static [&'static str], &'static str, Peer) {
+    /// netschema's workload, the peer's workload, and the peer that is faster at it.
+    fn entrants(self) -> (&'static str, &'static str, Peer) {
         match self {
-            Self::Crowd => (&["crowd"], "crowd", Peer::BevyReplicon),
-            Self::Swarm => (&["swarm"], "swarm", Peer::BevyReplicon),
-            Self::LossySwarm => (&["swarm", "--lag", "1..6", "--loss", "2"], "swarm", Peer::BevyReplicon),
-            Self::Royale => (&["royale"], "royale", Peer::Naia),
-            Self::Idle => (&["idle"], "idle", Peer::Naia),
-            Self::Stadium => (&["stadium"], "swarm", Peer::BevyReplicon),
+            Self::Siege | Self::RoughSiege => ("siege", "siege", Peer::BevyReplicon),
+            Self::Crowd => ("crowd", "crowd", Peer::BevyReplicon),
+            Self::Swarm | Self::RoughSwarm => ("swarm", "swarm", Peer::BevyReplicon),
+            Self::Royale | Self::RoughRoyale => ("royale", "royale", Peer::Naia),
+            Self::Idle => ("idle", "idle", Peer::Naia),
+            Self::Stadium | Self::RoughStadium => ("stadium", "swarm", Peer::BevyReplicon),
+        }
+    }
+
+    fn link(self) -> &'static [&'static str] {
+        match self {
+            Self::RoughSiege | Self::RoughSwarm | Self::RoughRoyale | Self::RoughStadium => {
+                &["--lag", "1..6", "--loss", "2"]
+            }
+            _ => &[],
         }
     }
 }
@@ -77,11 +91,16 @@ impl Peer {
         }
     }
 
-    /// Measures both plain and hand-quantized components.
-    fn measure(self, workload: &str, ticks: &str, best: &mut Figures) -> Result<()> {
-        ["plain", "packed"].into_iter().try_for_each(|mode| {
-            measure(cargo("run").args(["--quiet", "--bin", self.program(), "--", workload, mode, ticks]), best)
-        })
+    /// Measures both plain and hand-quantized components, and keeps the better of each figure.
+    fn measure(self, workload: &str, ticks: &str) -> Result<Figures> {
+        if workload == "siege" {
+            ensure!(matches!(self, Self::BevyReplicon), "only bevy_replicon runs the siege");
+            return measure(cargo("run").args(["--quiet", "--bin", "peer-replicon-siege", "--", ticks]));
+        }
+        let run = |mode| measure(cargo("run").args(["--quiet", "--bin", self.program(), "--", workload, mode, ticks]));
+        let (mut best, packed) = (run("plain")?, run("packed")?);
+        best.iter_mut().for_each(|(name, value)| *value = packed.get(name).map_or(*value, |other| other.min(*value)));
+        Ok(best)
     }
 }
 
@@ -90,18 +109,21 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(cargo("build").status().context("cannot run cargo")?.success(), "the peers did not build");
     let ticks = options.ticks.to_string();
     for race in if options.races.is_empty() { Race::value_variants() } else { &options.races } {
-        let (args, workload, rival) = race.entrants();
-        let peers = if options.peers.is_empty() { slice::from_ref(&rival) } else { &options.peers };
-        let mut ours = Figures::new();
-        let mut theirs: Vec<_> = peers.iter().map(|peer| (peer.name(), Figures::new())).collect();
-        // A shared machine has slow spells, which would otherwise favour whoever ran between two.
-        for _ in 0..options.rounds.get() {
-            measure(Command::new(env::current_exe()?).args(args).args(["--ticks", &ticks, "--json"]), &mut ours)?;
-            peers.iter().zip(&mut theirs).try_for_each(|(peer, (_, best))| peer.measure(workload, &ticks, best))?;
+        let (workload, peers_workload, rival) = race.entrants();
+        let args = [&[workload], race.link()].concat();
+        for peer in if options.peers.is_empty() { slice::from_ref(&rival) } else { &options.peers } {
+            // A shared machine has slow spells, so each ratio is taken between two runs that follow one another.
+            let round = |_| {
+                let ours = measure(Command::new(env::current_exe()?).args(&args).arg("--json"))?;
+                Ok([ours, peer.measure(peers_workload, &ticks)?])
+            };
+            let rounds = (0..options.rounds.get()).map(round).collect::<Result<Vec<_>>>()?;
+            println!("{}", table(&args.join(" "), peer.name(), &rounds));
         }
-        println!("{}", table(&args.join(" "), &ours, &theirs));
     }
-    println!("Lower is better. Beside a peer's figure is its ratio to netschema's.");
+    println!(
+        "Each figure is the median of the rounds, and lower is better. A ratio is the peer's figure over netschema's."
+    );
     Ok(())
 }
 
@@ -111,28 +133,29 @@ fn cargo(action: &str) -> Command {
     command
 }
 
-/// Runs a program, and keeps the lowest of each figure in `best`.
-fn measure(command: &mut Command, best: &mut Figures) -> Result<()> {
+fn measure(command: &mut Command) -> Result<Figures> {
     let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed");
-    let figures: Figures =
-        serde_json::from_slice(&output.stdout).with_context(|| format!("{command:?} printed no figures"))?;
-    for (name, value) in figures {
-        best.entry(name).and_modify(|least| *least = least.min(value)).or_insert(value);
-    }
-    Ok(())
+    serde_json::from_slice(&output.stdout).with_context(|| format!("{command:?} printed no figures"))
 }
 
-fn table(workload: &str, ours: &Figures, theirs: &[(&str, Figures)]) -> String {
-    let mut table = format!("{workload:<28}{:>12}", "netschema");
-    table.extend(theirs.iter().map(|(peer, _)| format!("{peer:>24}")));
-    for (name, our) in ours {
-        table += &format!("\n{name:<28}{our:>12.4}");
-        table.extend(theirs.iter().map(|(_, figures)| match figures.get(name) {
-            Some(their) if *our > 0.0 => format!("{their:>15.4}{:>8.1}x", their / our),
-            Some(their) => format!("{their:>15.4}{:9}", ""),
-            None => format!("{:24}", ""),
-        }));
+/// The lowest, the median and the highest of some values.
+fn spread(values: impl Iterator<Item = f64>) -> Option<[f64; 3]> {
+    let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
+    values.sort_by(f64::total_cmp);
+    Some([*values.first()?, values[values.len() / 2], *values.last()?])
+}
+
+/// Each round has netschema's figures and the peer's.
+fn table(workload: &str, peer: &str, rounds: &[[Figures; 2]]) -> String {
+    let mut table = format!("{workload:<32}{:>12}{peer:>16}{:>9}  range", "netschema", "ratio");
+    for name in rounds[0][0].keys() {
+        let of = |entrant: usize| rounds.iter().filter_map(move |round| round[entrant].get(name).copied());
+        table += &format!("\n{name:<32}");
+        table.extend(spread(of(0)).map(|[_, median, _]| format!("{median:>12.4}")));
+        table.extend(spread(of(1)).map(|[_, median, _]| format!("{median:>16.4}")));
+        let ratios = spread(of(1).zip(of(0)).map(|(theirs, ours)| theirs / ours));
+        table.extend(ratios.map(|[low, median, high]| format!("{median:>8.1}x  {low:.1} to {high:.1}")));
     }
     table + "\n"
 }

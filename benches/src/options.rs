@@ -13,7 +13,10 @@ pub(crate) struct Options {
     /// The share of datagrams that is lost, in each direction
     #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = fraction_of_percent)]
     pub(crate) loss: f64,
-    /// Ticks to measure [default: 150 after a warm-up, 300 in the siege, or all of a trace]
+    /// Bytes a second for each client [default: no limit, or in the siege the server's default]
+    #[arg(long, value_name = "BYTES")]
+    pub(crate) budget: Option<u32>,
+    /// Ticks to measure [default: 150 after a warm-up, 300 in the siege, 600 of rubble, or all of a trace]
     #[arg(long, value_name = "N")]
     pub(crate) ticks: Option<NonZeroUsize>,
     /// Threads for the server's per-client work
@@ -28,6 +31,13 @@ pub(crate) struct Options {
     /// Print one line of JSON instead of a table
     #[arg(long)]
     pub(crate) json: bool,
+}
+
+impl Options {
+    /// Whether every change must reach the clients in its own tick.
+    pub(crate) fn is_lossless(&self) -> bool {
+        self.loss == 0.0 && self.budget.is_none()
+    }
 }
 
 /// Both ends are included.

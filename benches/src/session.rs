@@ -50,6 +50,7 @@ impl<P: Protocol> Session<P> {
     ) -> Result<Self> {
         let clients = client_ends.len();
         let config = config.tick_rate(TICK_RATE).max_clients(clients);
+        let config = options.budget.into_iter().fold(config, |config, bytes| config.bandwidth(Bandwidth::UpTo(bytes)));
         let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let threads = Some(options.threads.get()).filter(|&threads| threads > 1).map(pool).transpose()?;
         let mut server = Server::new(config.parallel(threads.is_some()));

@@ -1,5 +1,6 @@
 //! Runs the siege: a whole game, with owners, inputs, links, private fields and calls, on the default settings.
 
+use std::hint::black_box;
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
@@ -70,6 +71,7 @@ pub(crate) fn run(options: &Options, seed: u64) -> Result<Report> {
         let play = |player: usize, client: &mut Client<Siege>, ran: &[SiegeClientRpc]| {
             let (id, yaw) = own[player];
             calls.hits_run[player] += hits_on(id, ran);
+            read_out(client);
             client.input(&Controls { keys: 15, yaw })?;
             if uses[player] {
                 UseItem { slot: 0 }.send(client, id)?;
@@ -91,6 +93,14 @@ pub(crate) fn run(options: &Options, seed: u64) -> Result<Report> {
         game.check(client, player).with_context(|| format!("client {player} differs from the simulation"))?;
     }
     Ok(Report::new(players, join_bytes, &samples[WARMUP_TICKS..]))
+}
+
+/// Reads what a frame draws: every pose between its two updates, and the other states that have changed.
+fn read_out(client: &Client<Siege>) {
+    client.samples::<Pose>().for_each(|pose| _ = black_box(pose));
+    client.changed::<Health>().for_each(|health| _ = black_box(health));
+    client.changed::<Model>().for_each(|model| _ = black_box(model));
+    client.changed::<Gear>().for_each(|gear| _ = black_box(gear));
 }
 
 fn hits_on(id: NetId, ran: &[SiegeClientRpc]) -> usize {
@@ -122,7 +132,7 @@ impl Game {
 
     /// Reads every client's input, and does to the server what happened in the script's last tick.
     fn write(&mut self, server: &mut Server<Siege>) -> Result<()> {
-        self.clients.iter().for_each(|&client| _ = std::hint::black_box(server.input::<Controls>(client)));
+        self.clients.iter().for_each(|&client| _ = black_box(server.input::<Controls>(client)));
         for &op in &self.script.ops {
             match op {
                 Op::Spawn(key) => self.ids.push(spawn(server, self.script.thing(key), &self.ids)?),

@@ -34,8 +34,8 @@ pub(crate) fn run(workload: Workload, options: &Options) -> Result<Report> {
     (0..WARMUP_TICKS).try_for_each(|tick| step(tick).map(drop))?;
     let samples = (0..options.ticks.map_or(DEFAULT_TICKS, NonZeroUsize::get)).map(step).collect::<Result<Vec<_>>>()?;
 
-    // Without loss the clients get no time to catch up, so a server cannot save bytes by putting changes off.
-    if options.loss > 0.0 {
+    // Without loss or a budget the clients get no time to catch up, so a server cannot save bytes by putting changes off.
+    if !options.is_lossless() {
         session.settle()?;
     }
     let truth = Truth { world: &world, past: &past, ids: &ids, server: &session.server };

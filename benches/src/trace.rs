@@ -28,7 +28,7 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<Report> {
     let (mut alive, mut samples) = (Alive::new(), Vec::new());
     for frame in &frames {
         samples.push(session.tick(|server| write(server, frame, &mut alive))?);
-        if options.loss == 0.0 {
+        if options.is_lossless() {
             let moved = check_transforms(&session.clients[0], frame, &alive);
             moved.with_context(|| format!("the client differs from the recording after {} ticks", samples.len()))?;
         }

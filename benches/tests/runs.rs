@@ -43,6 +43,18 @@ fn a_siege_matches_the_simulation_under_lag_and_loss() {
 }
 
 #[test]
+fn a_swarm_converges_on_a_starved_budget() {
+    let figures =
+        figures(&["swarm", "--clients", "4", "--budget", "20000", "--lag", "1..6", "--loss", "2", "--ticks", "30"]);
+    assert!((400.0..700.0).contains(&figures["bytes_per_client_tick"]), "{figures:?}");
+}
+
+#[test]
+fn tumbling_bodies_take_few_bits() {
+    assert!(figures(&["rubble", "--lag", "3", "--ticks", "60"])["bits_per_update"] < 30.0);
+}
+
+#[test]
 fn a_steady_tick_allocates_nothing() {
     for workload in ["crowd", "idle"] {
         let in_all = |ticks: u32| {

@@ -2,6 +2,7 @@
 
 mod report;
 mod rng;
+pub mod rubble;
 pub mod siege;
 mod world;
 

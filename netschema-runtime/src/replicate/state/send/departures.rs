@@ -40,44 +40,55 @@ impl RecentlyVisible {
 
 /// Tells when a client is behind with acknowledging ends.
 ///
-/// The store keeps a destroyed object until every client that had it has acknowledged its end. A client that is behind is
-/// therefore sent no new objects. Recent deaths do not count against it, since no client can acknowledge those sooner.
+/// The store keeps a destroyed object until every client that had it has acknowledged its end, so a client that is behind
+/// is sent no new objects. Under heavy churn, even a client that keeps up has a round trip's worth of ends in flight. The
+/// limit is therefore raised by the number of ends that the client has acknowledged lately.
 #[derive(Debug, Default)]
 pub(super) struct DespawnBacklog {
-    /// How many of the client's objects died in the previous interval, and how many in the current one.
-    deaths: [usize; 2],
+    /// How many ends were acknowledged in the previous interval, and how many in the current one.
+    acked: [usize; 2],
     interval_start: Tick,
     /// As of the last acknowledgement.
     round_trip_ticks: u64,
-    is_behind: bool,
+    /// For how many ticks in a row the client has been over the limit.
+    ticks_over: u64,
 }
 
 impl DespawnBacklog {
     const MAX_OBJECTS: usize = 4096;
 
-    /// An interval lasts this long, plus two round trips: one for an object's last call, and one for its end.
+    /// A client that keeps up is rid of any number of dead objects within this time.
     const GRACE_TICKS: u64 = 32;
 
-    /// Without a bound, a client could make the interval as long as it likes by delaying its acknowledgements.
-    const MAX_ROUND_TRIP_TICKS: u64 = 64;
+    /// Without a bound, a client could make its grace as long as it likes by delaying its acknowledgements.
+    const MAX_GRACE_TICKS: u64 = 256;
 
-    #[inline]
-    pub(super) fn on_acked(&mut self, round_trip_ticks: u64) {
-        self.round_trip_ticks = round_trip_ticks.min(Self::MAX_ROUND_TRIP_TICKS);
+    /// An end can take three round trips: one for the object's last call, one for the end, and one to repair a loss.
+    fn grace_ticks(&self) -> u64 {
+        (3 * self.round_trip_ticks).clamp(Self::GRACE_TICKS, Self::MAX_GRACE_TICKS)
     }
 
-    /// Takes note of one tick, in which `died` objects died and `dead` are not yet acknowledged.
     #[inline]
-    pub(super) fn update(&mut self, died: usize, dead: usize, now: Tick) {
-        if now.since(self.interval_start) >= Self::GRACE_TICKS + 2 * self.round_trip_ticks {
-            (self.deaths, self.interval_start) = ([self.deaths[1], 0], now);
+    pub(super) fn set_round_trip(&mut self, ticks: u64) {
+        self.round_trip_ticks = ticks;
+    }
+
+    pub(super) fn on_ends_acked(&mut self, count: usize) {
+        self.acked[1] += count;
+    }
+
+    /// Takes note of one tick, in which the client keeps `dead` objects in the store.
+    #[inline]
+    pub(super) fn update(&mut self, dead: usize, now: Tick) {
+        if now.since(self.interval_start) >= self.grace_ticks() {
+            (self.acked, self.interval_start) = ([self.acked[1], 0], now);
         }
-        self.deaths[1] += died;
-        self.is_behind = dead > Self::MAX_OBJECTS + self.deaths[0] + self.deaths[1];
+        let is_over = dead > Self::MAX_OBJECTS + self.acked[0] + self.acked[1];
+        self.ticks_over = if is_over { self.ticks_over + 1 } else { 0 };
     }
 
     #[inline]
     pub(super) fn is_behind(&self) -> bool {
-        self.is_behind
+        self.ticks_over > self.grace_ticks()
     }
 }

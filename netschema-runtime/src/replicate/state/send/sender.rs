@@ -240,7 +240,7 @@ impl StateSender {
 
     #[inline]
     fn on_acked(&mut self, SentRecord { tick, content, .. }: SentRecord, store: &Store) {
-        self.backlog.on_acked(store.tick().since(tick));
+        self.backlog.set_round_trip(store.tick().since(tick));
         if let Content::GroupUpdate { is_listed: true, .. } = content {
             self.acked_list.set(tick, self.in_flight.oldest_objects());
         }
@@ -256,6 +256,7 @@ impl StateSender {
             Content::End(_) => {
                 for ended in self.in_flight.oldest_objects() {
                     self.recently_visible.insert(ended, store);
+                    self.backlog.on_ends_acked(ended.objects.len());
                     let held = ended.objects & self.holds.in_block(ended.block);
                     self.acks.transition(ended.with(held), |state| state.on_end_acked(true));
                     self.acks.transition(ended.with(ended.objects - held), |state| state.on_end_acked(false));
@@ -325,16 +326,14 @@ impl StateSender {
             self.acks.transition(BlockMask { block, objects }, |state| state.restart(Pending::Changed));
             self.hurry_required(BlockMask { block, objects });
         }
-        let mut died = 0;
         for (block, objects) in dirty.died().iter() {
             // This also demotes the dead from their groups, so that they are found in the table.
             let objects = objects & self.acks.known(block);
             self.acks.transition(BlockMask { block, objects }, ObjectState::evict);
-            died += objects.len();
         }
         self.acks.collect_changes(store);
         let dead = self.review_table(source, plan);
-        self.backlog.update(died, dead, store.tick());
+        self.backlog.update(dead, store.tick());
         self.acks.compact();
 
         plan.add_table(&self.acks, &self.overdue, |block| self.admitted_in(block), source, needs);
