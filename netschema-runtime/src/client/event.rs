@@ -164,7 +164,7 @@ pub enum EndReason {
 
 /// A [`ClientEvent`] without the game's types. It is given them when it is polled.
 #[derive(Debug)]
-pub(super) enum Event {
+pub(crate) enum Event {
     Connected(ClientId),
     Synced(Tick),
     Object(NetId, Tick, Change),
@@ -176,7 +176,7 @@ pub(super) enum Event {
     Disconnected(DisconnectReason),
 }
 
-pub(super) type Events = EventQueue<Event>;
+pub(crate) type Events = EventQueue<Event>;
 
 impl<P: Protocol> ClientEvent<P> {
     pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Self {

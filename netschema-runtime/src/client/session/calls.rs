@@ -18,7 +18,7 @@ use crate::{ClientId, Tick};
 
 /// Both directions of a client's call stream.
 #[derive(Debug, Default)]
-pub(in crate::client) struct Calls {
+pub(crate) struct Calls {
     /// The calls and replies since the last `send`, and their load. Which writes each must wait for is decided only in
     /// `send`, because an ECS hands over a frame's writes after that frame's calls.
     queued: Vec<RpcMessage>,
@@ -29,7 +29,7 @@ pub(in crate::client) struct Calls {
 }
 
 impl Calls {
-    pub(in crate::client) fn load(&self) -> CallLoad {
+    pub(crate) fn load(&self) -> CallLoad {
         self.sender.load(self.queued_load)
     }
 
@@ -38,7 +38,7 @@ impl Calls {
     }
 
     /// Makes a call as the client `id`. A call that fails has no effect, so every check comes before the local event.
-    pub(in crate::client) fn call(
+    pub(crate) fn call(
         &mut self,
         mut call: RpcMessage,
         id: ClientId,
@@ -78,7 +78,7 @@ impl Calls {
         Ok((Sent::Queued, request))
     }
 
-    pub(in crate::client) fn reply(&mut self, reply: RpcMessage) -> Result<(), Failure> {
+    pub(crate) fn reply(&mut self, reply: RpcMessage) -> Result<(), Failure> {
         self.check_room()?;
         self.enqueue(reply);
         Ok(())
@@ -145,7 +145,7 @@ impl Calls {
     }
 
     /// Fails every open request, because the connection has ended.
-    pub(in crate::client) fn abandon_requests(&mut self, events: &mut Events) {
+    pub(crate) fn abandon_requests(&mut self, events: &mut Events) {
         for request in self.requests.close_if(|_| true) {
             push_outcome(events, request.outcome(Err(Failure::NotConnected)));
         }

@@ -8,7 +8,7 @@ use crate::{ClientId, NetId, StateId, Tick};
 
 /// The content of the server's welcome.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::client) struct Membership {
+pub(crate) struct Membership {
     pub id: ClientId,
     /// The server's tick at its send tick 0.
     pub epoch: Tick,
@@ -22,7 +22,7 @@ impl Membership {
     }
 
     /// The current write epoch of a state, if this client may write that state.
-    pub(in crate::client) fn write_epoch(&self, replica: &Replica, id: NetId, state: StateId) -> Option<WriteEpoch> {
+    pub(crate) fn write_epoch(&self, replica: &Replica, id: NetId, state: StateId) -> Option<WriteEpoch> {
         replica.in_view(id)?.object.newest().write_epoch_for(state, self.id)
     }
 }

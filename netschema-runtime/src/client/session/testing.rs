@@ -4,7 +4,7 @@ use super::Session;
 use crate::net::connection::{self, SendTick};
 use crate::replicate::rpc;
 
-pub(in crate::client) fn start_at(session: &mut Session, count: u64) {
+pub(crate) fn start_at(session: &mut Session, count: u64) {
     session.send_tick = SendTick(count);
     connection::testing::start_at(&mut session.connection, count);
     rpc::testing::start_calls_at(&mut session.calls.sender, count);

@@ -18,7 +18,7 @@ use crate::{ClientId, Error, NetId, StateId, Tick};
 
 /// The values that the game has written, which it reads in place of the server's until they are overruled.
 #[derive(Debug, Default)]
-pub(in crate::client) struct OwnerWrites {
+pub(crate) struct OwnerWrites {
     sender: WriteSender,
     /// The states whose writes were wholly or partly replaced by the server's values in the last `receive`.
     reverted: FxHashSet<(NetId, StateId)>,
@@ -30,20 +30,20 @@ impl OwnerWrites {
         &self.sender
     }
 
-    pub(in crate::client) fn sender_mut(&mut self) -> &mut WriteSender {
+    pub(crate) fn sender_mut(&mut self) -> &mut WriteSender {
         &mut self.sender
     }
 
     /// The last value written to a state in `write_epoch`.
-    pub(in crate::client) fn get(&self, id: NetId, state: StateId, write_epoch: WriteEpoch) -> Option<Row<'_>> {
+    pub(crate) fn get(&self, id: NetId, state: StateId, write_epoch: WriteEpoch) -> Option<Row<'_>> {
         Some(self.sender.get(id, state, write_epoch)?.value.row())
     }
 
-    pub(in crate::client) fn reverted(&self) -> &FxHashSet<(NetId, StateId)> {
+    pub(crate) fn reverted(&self) -> &FxHashSet<(NetId, StateId)> {
         &self.reverted
     }
 
-    pub(in crate::client) fn begin_receive(&mut self) {
+    pub(crate) fn begin_receive(&mut self) {
         self.reverted.clear();
     }
 
@@ -51,7 +51,7 @@ impl OwnerWrites {
     ///
     /// `quantize` fills a buffer with the new value. `requantize` fills it with what the game would read from a row,
     /// and says whether it could.
-    pub(in crate::client) fn set(
+    pub(crate) fn set(
         &mut self,
         (id, state): (NetId, StateId),
         membership: Option<Membership>,

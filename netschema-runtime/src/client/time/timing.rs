@@ -12,7 +12,7 @@ use crate::{InputError, NetId, Replicated, Tick, ViewTime};
 
 /// A client's clocks, and the inputs that are stamped by them.
 #[derive(Debug)]
-pub(in crate::client) struct Timing {
+pub(crate) struct Timing {
     clocks: DownlinkClocks,
     /// The share of packets to the server that are lost.
     loss: f64,
@@ -27,28 +27,28 @@ struct Inputs {
 }
 
 impl Timing {
-    pub(in crate::client) fn new(tick_rate: u32, render_margin: u32, heard: Tick, now: Instant) -> Self {
+    pub(crate) fn new(tick_rate: u32, render_margin: u32, heard: Tick, now: Instant) -> Self {
         Self { clocks: DownlinkClocks::new(tick_rate, render_margin, heard, now), loss: 0.0, inputs: None }
     }
 
-    pub(in crate::client) fn server_time(&self) -> f64 {
+    pub(crate) fn server_time(&self) -> f64 {
         self.clocks.server()
     }
 
-    pub(in crate::client) fn render_time(&self) -> f64 {
+    pub(crate) fn render_time(&self) -> f64 {
         self.clocks.render()
     }
 
-    pub(in crate::client) fn input_time(&self) -> Option<f64> {
+    pub(crate) fn input_time(&self) -> Option<f64> {
         Some(self.inputs.as_ref()?.clock.time())
     }
 
-    pub(in crate::client) fn inputs(&self) -> Option<&InputSender> {
+    pub(crate) fn inputs(&self) -> Option<&InputSender> {
         Some(&self.inputs.as_ref()?.sender)
     }
 
     /// Advances to a frame at `now`, by which `heard` is the newest tick to have arrived.
-    pub(in crate::client) fn advance(&mut self, now: Instant, heard: Tick, connection: &Connection) {
+    pub(crate) fn advance(&mut self, now: Instant, heard: Tick, connection: &Connection) {
         self.clocks.advance(now, heard, connection.round_trip());
         self.loss = connection.long_term_loss().into();
         if let Some(inputs) = &mut self.inputs {
@@ -57,7 +57,7 @@ impl Timing {
     }
 
     /// Assigns `input` to the ticks that are due, and returns their number. The first call starts the input clock.
-    pub(in crate::client) fn give_input<I: Replicated>(
+    pub(crate) fn give_input<I: Replicated>(
         &mut self,
         input: &I,
         id: InputId,
@@ -76,20 +76,20 @@ impl Timing {
     }
 
     /// Makes the next packet of inputs request an update of an object, whether or not it has changed.
-    pub(in crate::client) fn request_update(&mut self, id: NetId) {
+    pub(crate) fn request_update(&mut self, id: NetId) {
         if let Some(inputs) = &mut self.inputs {
             inputs.sender.request_update(id.slot);
         }
     }
 
-    pub(in crate::client) fn on_report(&mut self, report: InputReport, tables: &Tables) {
+    pub(crate) fn on_report(&mut self, report: InputReport, tables: &Tables) {
         if let Some(inputs) = &mut self.inputs {
             inputs.clock.on_report(report);
             inputs.sender.on_report(report, &tables.inputs);
         }
     }
 
-    pub(in crate::client) fn write_inputs(&mut self, packets: &mut PacketBuilder<'_>, tables: &Tables) {
+    pub(crate) fn write_inputs(&mut self, packets: &mut PacketBuilder<'_>, tables: &Tables) {
         if let Some(inputs) = &mut self.inputs {
             inputs.sender.write(packets, &tables.inputs, inputs.clock.timing(&self.clocks));
         }

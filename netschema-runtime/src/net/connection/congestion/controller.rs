@@ -40,7 +40,7 @@ const WINDOW_SECONDS: f64 = 1.0;
 const PEAK_SECONDS: f64 = 4.0;
 
 #[derive(Debug)]
-pub(in crate::net::connection) struct Controller {
+pub(crate) struct Controller {
     rate: f64,
     ceiling: f64,
     limit: Option<Limit>,
@@ -95,7 +95,7 @@ impl Limit {
 }
 
 impl Controller {
-    pub(in crate::net::connection) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             rate: FIRST_RATE,
             ceiling: f64::INFINITY,
@@ -112,28 +112,28 @@ impl Controller {
         }
     }
 
-    pub(in crate::net::connection) fn rate(&self) -> f64 {
+    pub(crate) fn rate(&self) -> f64 {
         self.rate.max(MIN_RATE).min(self.ceiling)
     }
 
     /// The rate once `sent` bytes have been sent in total. A trickle continues while the window is full, so that the
     /// end of an outage is noticed at once.
-    pub(in crate::net::connection) fn rate_after(&self, sent: u64) -> f64 {
+    pub(crate) fn rate_after(&self, sent: u64) -> f64 {
         let is_full = sent.saturating_sub(self.meter.settled_bytes()) as f64 > self.window;
         if is_full { self.rate().min(MIN_RATE.max(self.peak / 8.0)) } else { self.rate() }
     }
 
-    pub(in crate::net::connection) fn set_ceiling(&mut self, ceiling: f64) {
+    pub(crate) fn set_ceiling(&mut self, ceiling: f64) {
         self.ceiling = ceiling;
     }
 
     /// Whether the link is known to have a limit near the rate.
-    pub(in crate::net::connection) fn has_limit(&self) -> bool {
+    pub(crate) fn has_limit(&self) -> bool {
         self.limit.is_some() || self.backoff.is_some()
     }
 
     /// Whether a tick should have two packets of about the same size, so that their outcomes can be compared.
-    pub(in crate::net::connection) fn wants_pairs(&self) -> bool {
+    pub(crate) fn wants_pairs(&self) -> bool {
         self.needs_pairs() || self.expects_drops()
     }
 
@@ -142,31 +142,31 @@ impl Controller {
     }
 
     /// Whether a tick should end with a ping.
-    pub(in crate::net::connection) fn wants_trailing_ping(&self) -> bool {
+    pub(crate) fn wants_trailing_ping(&self) -> bool {
         self.loss.is_trailing()
     }
 
     /// Whether pairs are needed enough to pad for them. A sender below the minimum rate could not back off anyway.
-    pub(in crate::net::connection) fn needs_pairs(&self) -> bool {
+    pub(crate) fn needs_pairs(&self) -> bool {
         self.loss.is_checking() && self.previous.rate() > MIN_RATE
     }
 
     /// Records that the rate held something back.
-    pub(in crate::net::connection) fn on_limited(&mut self) {
+    pub(crate) fn on_limited(&mut self) {
         self.is_limited = true;
     }
 
-    pub(in crate::net::connection) fn on_feedback(&mut self, feedback: Feedback) {
+    pub(crate) fn on_feedback(&mut self, feedback: Feedback) {
         self.meter.add(feedback);
     }
 
     /// Takes the packets' outcomes, in the order sent.
-    pub(in crate::net::connection) fn on_outcome(&mut self, send_tick: u64, bytes: usize, is_lost: bool) {
+    pub(crate) fn on_outcome(&mut self, send_tick: u64, bytes: usize, is_lost: bool) {
         self.loss.on_outcome(send_tick, bytes, is_lost);
     }
 
     /// Sets the rate for a tick at `now`. Ticks are about `period` apart.
-    pub(in crate::net::connection) fn update(&mut self, now: f64, period: f64) {
+    pub(crate) fn update(&mut self, now: f64, period: f64) {
         if let Some(interval) = self.meter.take() {
             let recent = self.previous.plus(interval.sample);
             let kept = PEAK_SECONDS / (PEAK_SECONDS + interval.sample.seconds);

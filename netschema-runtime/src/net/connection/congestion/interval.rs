@@ -8,7 +8,7 @@ const MAX_SECONDS: f64 = 0.4;
 
 /// What an acknowledgement says. Counts are totals since the connection began, and times are in seconds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::net::connection) struct Feedback {
+pub(crate) struct Feedback {
     /// The packets and their bytes, up to the newest that is acknowledged.
     pub packets: u64,
     pub bytes: u64,

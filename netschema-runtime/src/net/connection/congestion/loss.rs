@@ -67,7 +67,7 @@ const PING_RATIO: usize = 4;
 
 /// Whether packets of these sizes can be compared. A policer may let a much smaller packet through where it drops a
 /// large one.
-pub(in crate::net::connection) fn is_pair(first_bytes: usize, later_bytes: usize) -> bool {
+pub(crate) fn is_pair(first_bytes: usize, later_bytes: usize) -> bool {
     10 * later_bytes >= 7 * first_bytes
 }
 

@@ -60,7 +60,7 @@ struct SentFragment {
 /// adds.
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
-    pub(in crate::net::connection) next: u64,
+    pub(crate) next: u64,
     posted_bytes: usize,
     messages: FxHashMap<MessageId, OutgoingMessage>,
     small: Queue,
@@ -82,7 +82,7 @@ impl Outbox {
         self.posted_bytes
     }
 
-    pub(in crate::net::connection) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.messages.values().map(|message| message.bytes.len()).sum()
     }
 
@@ -153,7 +153,7 @@ impl Outbox {
         }
     }
 
-    pub(in crate::net::connection) fn on_outcome(&mut self, outcome: &PacketOutcome) {
+    pub(crate) fn on_outcome(&mut self, outcome: &PacketOutcome) {
         while let Some(SentFragment { id, units, .. }) =
             self.in_flight.pop_front_if(|fragment| fragment.packet == outcome.number)
         {
