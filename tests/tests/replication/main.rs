@@ -2,6 +2,7 @@
 
 mod budget;
 mod cache;
+mod churn;
 mod connections;
 mod events;
 mod fields;

@@ -1,4 +1,4 @@
-//! Crowds in steady motion, which take the sender's shortest path, and all that can take an object off it.
+//! Crowds in steady motion, which share their baselines, and all that can take an object out of its baseline group.
 
 use std::collections::BTreeMap;
 

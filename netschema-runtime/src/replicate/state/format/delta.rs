@@ -12,6 +12,7 @@ use crate::value::heap::{Blob, Row};
 use crate::value::view::View;
 use crate::value::wire::{Baseline, read_escape, read_row, write_escape, write_row_itemized};
 use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Shapes, Version};
+use crate::world::work;
 use crate::{ClientId, NetId, Tick};
 
 const BAD_HEADER: Malformed = Malformed("an object with an unknown kind, state, owner or parent");
@@ -206,6 +207,7 @@ impl DeltaWriter {
         tokens: &mut impl FnMut(&[u32]) -> Option<u32>,
         spent: &mut impl FnMut(&Group, usize),
     ) {
+        work::step();
         let now = object.newest();
         let versions = base.and_then(|base| {
             Some(BaselineVersions { base, newer: history.as_of(base.newer)?, older: history.as_of(base.older) })

@@ -52,3 +52,33 @@ impl SlotLists {
         self.recent.push_back((tick, slots));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::bits::BitWriter;
+
+    fn read(lists: &mut SlotLists, slots: &[u32], reference: Option<u64>) -> Result<Vec<Slot>, Malformed> {
+        let (mut gaps, mut out, mut bytes) = (Gaps::default(), BitWriter::default(), Vec::new());
+        slots.iter().for_each(|&slot| gaps.write(&mut out, Slot(slot), 1));
+        gaps.write_stop(&mut out);
+        out.write_to(&mut bytes);
+        lists.read(&mut BitReader::new(&bytes), reference.map(Tick))
+    }
+
+    #[test]
+    fn a_list_adds_and_removes_the_slots_that_it_names() {
+        let mut lists = SlotLists::default();
+        lists.keep(Tick(5), [3, 9, 200].map(Slot).into());
+        assert_eq!(read(&mut lists, &[1, 9, 500], Some(5)).unwrap(), [1, 3, 200, 500].map(Slot));
+    }
+
+    #[test]
+    fn a_reference_that_is_unknown_or_too_old_is_refused() {
+        let mut lists = SlotLists::default();
+        (1..=200).for_each(|tick| lists.keep(Tick(tick), vec![Slot(1)]));
+        assert!(read(&mut lists, &[], Some(199 - MAX_LIST_AGE)).is_err());
+        assert!(read(&mut lists, &[], Some(200 - MAX_LIST_AGE)).is_ok());
+        assert!(read(&mut lists, &[], Some(201)).is_err());
+    }
+}

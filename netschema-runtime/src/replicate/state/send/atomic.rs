@@ -22,6 +22,7 @@ use crate::net::stats::ProfileCounters;
 use crate::replicate::state::format::{DeltaWriter, EncodingKey, Gaps, RunHeader, Subject};
 use crate::replicate::token::definition_bits;
 use crate::world::store::{Relation, Store};
+use crate::world::work;
 
 /// A group takes along new children and dependents up to this size. The rest follow once it is acknowledged.
 const MAX_FOLLOWERS: usize = 64;
@@ -44,6 +45,7 @@ pub(super) fn needs_atomic_group(slot: Slot, sender: &StateSender, store: &Store
 
 /// Whether the client is to get a version of an object that it is not known to have.
 fn is_stale(slot: Slot, sender: &StateSender, store: &Store) -> bool {
+    work::step();
     let state = sender.acks().state_of(slot);
     (state.view().is_some() || matches!(state.lifecycle(), Lifecycle::Dying { is_in_flight: false, .. }))
         && !sender.is_current(slot, store)
@@ -109,6 +111,7 @@ impl AtomicGroup {
 
     /// Adds an object, after the parents and dependencies that it needs. The depth of links bounds the recursion.
     fn add(&mut self, slot: Slot, output: &Output<'_, '_>) -> bool {
+        work::step();
         if self.members.contains(slot) {
             return true;
         }

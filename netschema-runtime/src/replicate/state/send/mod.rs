@@ -32,6 +32,8 @@ mod sender;
 mod snapshots;
 mod speculation;
 mod table;
+#[cfg(all(test, feature = "derive"))]
+mod tests;
 
 pub(crate) use dirty::DirtySets;
 pub(crate) use encoder::{Encoder, Recipient};

@@ -26,6 +26,7 @@ use crate::replicate::state::rates::{Period, UpdateRates};
 use crate::replicate::token::TokenSender;
 use crate::value::view::View;
 use crate::world::store::Store;
+use crate::world::work;
 use crate::{NetId, Tick};
 
 /// The sending half of the state stream.
@@ -362,6 +363,7 @@ impl StateSender {
         let mut dead_count = 0;
         for entry in self.acks.table().iter() {
             let (state, dead) = (&entry.state, entry.objects & store.dead_in(entry.block));
+            work::step();
             dead_count += dead.len();
             let objects = match (state.is_active(), state.view()) {
                 (true, None) => entry.objects,
