@@ -13,7 +13,7 @@ fn start(latency_ms: u64) -> (Simulation<World>, ClientId) {
     (sim, client)
 }
 
-fn bytes_down(sim: &Simulation<World>, client: ClientId) -> u64 {
+fn bytes_down(sim: &mut Simulation<World>, client: ClientId) -> u64 {
     sim.traffic(client, Direction::Down).bytes
 }
 
@@ -56,9 +56,9 @@ fn a_new_object_is_sent_whole_only_once_on_a_good_link() {
     let (mut sim, client) = start(150);
     let ids: Vec<_> = (0..40).map(|_| sim.server().spawn(&(Body::default(),)).unwrap()).collect();
     let mut cost_of_a_tick = || {
-        let before = bytes_down(&sim, client);
+        let before = bytes_down(&mut sim, client);
         fly(&mut sim, client, &ids);
-        bytes_down(&sim, client) - before
+        bytes_down(&mut sim, client) - before
     };
     let [whole, _, later @ ..] = [(); 8].map(|()| cost_of_a_tick());
     assert!(later.iter().all(|&bytes| 3 * bytes < whole), "{whole} bytes and then {later:?}");
@@ -91,7 +91,7 @@ fn scattered_slots_cost_no_more_than_adjacent_ones_once_they_are_acknowledged() 
         let mut before = 0;
         for tick in 0..80 {
             if tick == 30 {
-                before = bytes_down(&sim, client);
+                before = bytes_down(&mut sim, client);
             }
             let now = sim.server().tick().0;
             moving.iter().enumerate().for_each(|(index, &id)| sim.server().set(id, &flying(index, now)).unwrap());
@@ -99,7 +99,7 @@ fn scattered_slots_cost_no_more_than_adjacent_ones_once_they_are_acknowledged() 
             sim.step();
             client_events(&mut sim, client);
         }
-        let cost = bytes_down(&sim, client) - before;
+        let cost = bytes_down(&mut sim, client) - before;
         (0..10).for_each(|_| fly(&mut sim, client, &moving));
         cost
     };
