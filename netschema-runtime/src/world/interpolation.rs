@@ -15,15 +15,18 @@ pub(crate) struct Interpolation<'a> {
 
 impl<'a> Interpolation<'a> {
     /// `fraction` of the way from one version to another, unless the object teleported in between.
+    #[inline]
     pub(crate) fn new(from: Version<'a>, to: Version<'a>, fraction: f64) -> Self {
         Self { from, to, fraction: if from.header.jumps == to.header.jumps { fraction } else { 0.0 } }
     }
 
+    #[inline]
     pub(crate) fn at(version: Version<'a>) -> Self {
         Self::new(version, version, 0.0)
     }
 
     /// Calls `read` with the lanes of the state `S` at this moment, made from those that `row_of` picks.
+    #[inline]
     pub(crate) fn read<P: Protocol, S: State<P>, T>(
         &self,
         tables: &'a Tables,
@@ -31,7 +34,9 @@ impl<'a> Interpolation<'a> {
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
         let (form, from) = (&tables.state(S::ID).form, row_of(&self.from, S::ID)?);
-        let to = row_of(&self.to, S::ID).unwrap_or(from);
+        let Some(to) = Some(&self.to).filter(|_| self.fraction > 0.0).and_then(|to| row_of(to, S::ID)) else {
+            return Some(read(&mut LaneReader::new(from, form)));
+        };
         Some(blend::<S, T>(LaneReader::new(from, form), LaneReader::new(to, form), self.fraction, read))
     }
 }

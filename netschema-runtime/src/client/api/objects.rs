@@ -16,8 +16,8 @@ impl<P: Protocol> Client<P> {
 
     /// A reader of an object's state as the game sees it: this client's own write, or else what the server sent.
     #[inline]
-    fn read<'a, S: State<P>>(&'a self, resident: &'a ReplicaObject) -> Option<LaneReader<'a>> {
-        self.own_write::<S>(resident.object.id).or_else(|| resident.object.newest().read(S::ID, self.core.tables()))
+    fn read<'a, S: State<P>>(&'a self, copy: &'a ReplicaObject) -> Option<LaneReader<'a>> {
+        self.own_write::<S>(copy.object.id).or_else(|| copy.object.newest().read(S::ID, self.core.tables()))
     }
 
     /// The objects in which the game reads a new value of `S`. Either the server changed it and this client does not
@@ -27,17 +27,17 @@ impl<P: Protocol> Client<P> {
         let replica = self.core.replica();
         let session = self.core.session().filter(|_| const { is_owned::<S>() });
         let reverted = session.map(|session| session.writes().reverted());
-        let changed = replica.changed(S::ID).filter(move |resident| {
-            let id = resident.object.id;
+        let changed = replica.changed(S::ID).filter(move |copy| {
+            let id = copy.object.id;
             reverted.is_none_or(|set| !set.contains(&(id, S::ID))) && self.own_write::<S>(id).is_none()
         });
         let reverted = reverted.into_iter().flatten().filter(|(_, state)| *state == S::ID);
         changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id)))
     }
 
-    fn entry<S: State<P>>(&self, resident: &ReplicaObject) -> Option<(NetId, S)> {
-        let mut lanes = self.read::<S>(resident)?;
-        Some((resident.object.id, S::dequantize(&mut lanes)))
+    fn entry<S: State<P>>(&self, copy: &ReplicaObject) -> Option<(NetId, S)> {
+        let mut lanes = self.read::<S>(copy)?;
+        Some((copy.object.id, S::dequantize(&mut lanes)))
     }
 
     /// The newest value of an object's state. Fields whose audience excludes this client have their defaults.
@@ -50,25 +50,25 @@ impl<P: Protocol> Client<P> {
 
     /// Updates the game's own copy of a state, keeping its `skip` fields. Returns whether the object has the state.
     pub fn read_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
-        let lanes = self.core.replica().get(id).and_then(|resident| self.read::<S>(resident));
+        let lanes = self.core.replica().get(id).and_then(|copy| self.read::<S>(copy));
         lanes.map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
     }
 
     /// Every object that has the state `S`, with its value, in no particular order.
     pub fn iter<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        self.core.replica().iter().filter_map(|resident| self.entry(resident))
+        self.core.replica().iter().filter_map(|copy| self.entry(copy))
     }
 
     /// The objects whose state `S` arrived or changed in the last [`receive`](Self::receive), with its value.
     ///
     /// This client's own write does not count as a change, but a correction of that write does.
     pub fn changed<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        self.changed_as_read::<S>().filter_map(|resident| self.entry(resident))
+        self.changed_as_read::<S>().filter_map(|copy| self.entry(copy))
     }
 
     /// The objects of [`changed`](Self::changed) without their values, for [`read_into`](Self::read_into).
     pub fn changed_objects<S: State<P>>(&self) -> impl Iterator<Item = NetId> {
-        self.changed_as_read::<S>().map(|resident| resident.object.id)
+        self.changed_as_read::<S>().map(|copy| copy.object.id)
     }
 
     /// An object's states as the server sent them, by name, for tools that do not know their types.
@@ -78,7 +78,7 @@ impl<P: Protocol> Client<P> {
 
     /// Every object in view.
     pub fn objects(&self) -> impl Iterator<Item = NetId> {
-        self.core.replica().iter().map(|resident| resident.object.id)
+        self.core.replica().iter().map(|copy| copy.object.id)
     }
 
     /// Whether an object is in view.
@@ -110,8 +110,8 @@ impl<P: Protocol> Client<P> {
     /// default.
     pub fn sees<S: State<P>>(&self, id: NetId, field: &str) -> bool {
         let tables = self.core.tables();
-        let Some((resident, field)) = self.core.replica().get(id).zip(tables.field(S::ID, field)) else { return false };
-        resident.object.newest().shows(S::ID, field, resident.view.roles, tables)
+        let Some((copy, field)) = self.core.replica().get(id).zip(tables.field(S::ID, field)) else { return false };
+        copy.object.newest().shows(S::ID, field, copy.view.roles, tables)
     }
 
     /// The tick of an object's last update. The client's copy is what the server had in that tick.

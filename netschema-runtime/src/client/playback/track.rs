@@ -59,6 +59,7 @@ impl Track {
         self.appeared_at
     }
 
+    #[inline]
     fn delay(&self, render: f64) -> f64 {
         let elapsed = (render - self.since).max(0.0);
         self.target.clamp(self.delay - SHRINKAGE * elapsed, self.delay + GROWTH * elapsed)
@@ -70,6 +71,7 @@ impl Track {
     }
 
     /// The object's own time.
+    #[inline]
     pub(super) fn time(&self, render: f64) -> f64 {
         render - self.delay(render)
     }
@@ -77,8 +79,8 @@ impl Track {
     /// The period that its gaps show, if that is longer than the `declared` one.
     fn period(&self, declared: u32) -> u32 {
         let (mut gaps, last_two) = (self.gaps, self.gaps[0].min(self.gaps[1]));
-        gaps.sort_unstable();
-        if gaps[0] > declared {
+        if gaps.iter().all(|&gap| gap > declared) {
+            gaps.sort_unstable();
             gaps[GAPS / 2]
         } else if last_two / 4 > declared {
             // Loss does not explain two gaps this long, and waiting for more would leave the object lurching for
@@ -96,7 +98,7 @@ impl Track {
         let has_rested =
             update.unchanged_at > update.before || gap > max_gap.max(update.period.saturating_mul(2)).into();
         if !has_rested {
-            self.gaps.rotate_right(1);
+            self.gaps.copy_within(..GAPS - 1, 1);
             self.gaps[0] = gap as u32;
         }
         let period = self.period(update.period);
@@ -116,7 +118,10 @@ impl Track {
     /// that.
     pub(super) fn interpolation<'a>(&self, object: &'a Object, render: f64) -> Interpolation<'a> {
         let time = self.time(render).max(self.appeared_at.0 as f64);
-        let tick = Tick(time as u64);
+        let (tick, newest) = (Tick(time as u64), object.newest());
+        if newest.tick <= tick {
+            return Interpolation::at(newest);
+        }
         match (object.as_of(tick), object.first_after(tick)) {
             (Some(from), Some(to)) => {
                 let start = self.starts.iter().find(|(tick, _)| *tick == to.tick);
@@ -127,7 +132,7 @@ impl Track {
                     if time > start { (time - start) / (to.tick.0 as f64 - start) } else { 0.0 },
                 )
             }
-            (from, to) => Interpolation::at(from.or(to).unwrap_or_else(|| object.newest())),
+            (from, to) => Interpolation::at(from.or(to).unwrap_or(newest)),
         }
     }
 }

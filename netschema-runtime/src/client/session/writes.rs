@@ -130,8 +130,8 @@ impl OwnerWrites {
     pub(super) fn on_revision(&mut self, revision: &Revision, me: ClientId, replica: &Replica, events: &mut Events) {
         let (&Revision { id, ticks, views }, tables) = (revision, &*replica.tables);
         self.sender.check_later(id);
-        let Some(resident) = replica.in_view(id) else { return };
-        let [Some(old), Some(new)] = ticks.map(|tick| resident.object.as_of(tick)) else { return };
+        let Some(copy) = replica.in_view(id) else { return };
+        let [Some(old), Some(new)] = ticks.map(|tick| copy.object.as_of(tick)) else { return };
         for state in new.shape.members.iter().map(|member| member.state) {
             let Some((mut before, after)) = old.row_of(state).zip(new.row_of(state)) else { continue };
             if let Some(write_epoch) = old.write_epoch_for(state, me) {

@@ -140,10 +140,19 @@ impl Blender {
     /// An angle goes the short way round. There is nothing between a number and an infinity, so `a` is kept.
     fn float(&self, float: &Float, a: f64, b: f64) -> f64 {
         match float.precision {
-            Precision::Angle { .. } => (a + ((b - a + PI).rem_euclid(TAU) - PI) * self.fraction).rem_euclid(TAU),
+            Precision::Angle { .. } => wrap_angle(a + (wrap_angle(b - a + PI) - PI) * self.fraction),
             _ if (b - a).is_finite() => a + (b - a) * self.fraction,
             _ => a,
         }
+    }
+}
+
+/// Brings an angle that is less than a turn outside `0..2π` into that range. `rem_euclid` would be a slow library call.
+fn wrap_angle(angle: f64) -> f64 {
+    match angle {
+        ..0.0 => angle + TAU,
+        TAU.. => angle - TAU,
+        _ => angle,
     }
 }
 

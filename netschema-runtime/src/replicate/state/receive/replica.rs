@@ -8,6 +8,7 @@ use super::object::{ReplicaObject, fill_unsent};
 use super::slot_lists::SlotLists;
 use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
+use crate::base::prefetch::prefetch;
 use crate::base::sparse::SparseMap;
 use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
@@ -19,6 +20,9 @@ use crate::value::heap::Row;
 use crate::value::view::View;
 use crate::world::store::{Object, ObjectHeader, Shape, Version};
 use crate::{ClientId, NetId, Tick};
+
+/// How many objects of a listed run are prefetched together.
+const PREFETCH_OBJECTS: usize = 32;
 
 /// What an update did, besides changing values.
 #[derive(Clone, Copy, Debug)]
@@ -247,7 +251,10 @@ impl Replica {
             }),
             Layout::Listed { reference } => {
                 let slots = self.slot_lists.read(input, reference)?;
-                slots.iter().try_for_each(|&slot| self.update(input, slot, update, report))?;
+                for slots in slots.chunks(PREFETCH_OBJECTS) {
+                    self.prefetch(slots, update);
+                    slots.iter().try_for_each(|&slot| self.update(input, slot, update, report))?;
+                }
                 self.slot_lists.keep(tick, slots);
                 Ok(())
             }
@@ -256,6 +263,15 @@ impl Replica {
                 self.read_speculative(input, update, report)
             }
         }
+    }
+
+    /// Prefetches the objects of a listed run, and then their baselines, so that the cache misses overlap.
+    fn prefetch(&self, slots: &[Slot], Update { key, tick, .. }: Update) {
+        // The newest version is that of the tick before.
+        let ages = key.base.map_or([0; 2], |base| [base.newer, base.older].map(|base| tick.since(base) - 1));
+        let copies = || slots.iter().filter_map(|slot| self.objects.get(slot.0));
+        copies().for_each(prefetch);
+        copies().for_each(|copy| copy.object.prefetch(ages));
     }
 
     fn note_end(&mut self, slot: Slot, end: Option<End>, tick: Tick) {
