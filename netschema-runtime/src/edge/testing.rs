@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::origin::Origin;
 use super::serving::Edge;
-use super::wire::{BusMessage, LENGTH_BYTES, ReliableStream, RunId, decode, encode};
+use super::wire::{BusMessage, LENGTH_BYTES, ReliableStream, RunId};
 use crate::Server;
 
 fn origin_of<P>(server: &mut Server<P>) -> &mut Origin {
@@ -29,7 +29,7 @@ pub fn skip_bytes<P>(origin: &mut Server<P>, edge: &mut Edge<P>, bytes: u64) {
 /// Splits a message into an empty envelope and its contents: the frame of a fragment, or the whole records of a
 /// segment.
 pub fn open(message: &[u8]) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
-    let (mut message, mut contents) = (decode(message).ok()?, Vec::new());
+    let (mut message, mut contents) = (BusMessage::parse(message).ok()?, Vec::new());
     match &mut message {
         BusMessage::Fragment(fragment) => contents.push(std::mem::take(&mut fragment.bytes).to_vec()),
         BusMessage::Segment { segment, .. } => {
@@ -42,7 +42,7 @@ pub fn open(message: &[u8]) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
         }
         _ => {}
     }
-    (!contents.is_empty()).then(|| (encode(&message), contents))
+    (!contents.is_empty()).then(|| (message.to_bytes(), contents))
 }
 
 /// Puts contents back into envelopes, with lengths and offsets that are right whatever was done to the contents.
@@ -54,7 +54,7 @@ pub struct Sealer {
 impl Sealer {
     /// The whole message, if `envelope` is of a kind that has contents.
     pub fn seal(&mut self, envelope: &[u8], content: &[u8]) -> Option<Vec<u8>> {
-        let mut message = decode(envelope).ok()?;
+        let mut message = BusMessage::parse(envelope).ok()?;
         match &mut message {
             BusMessage::Fragment(fragment) => fragment.bytes = content.into(),
             BusMessage::Segment { segment, .. } => {
@@ -64,6 +64,6 @@ impl Sealer {
             }
             _ => return None,
         }
-        Some(encode(&message))
+        Some(message.to_bytes())
     }
 }

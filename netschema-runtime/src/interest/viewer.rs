@@ -14,6 +14,7 @@ use super::space::Space;
 use super::viewpoint::Viewpoints;
 use crate::ClientId;
 use crate::base::ids::{ClientIndex, Slot};
+use crate::base::prefetch::prefetch;
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
 use crate::value::view::View;
 use crate::world::links::LinkChanges;
@@ -149,6 +150,18 @@ impl Viewer {
     #[inline]
     pub(super) fn weight_inputs<'a>(&'a self, space: &'a Space, store: &'a Store) -> WeightInputs<'a> {
         WeightInputs { client: self.id, viewpoints: &self.viewpoints, owned: store.ownership.of(self.id), space, store }
+    }
+
+    /// Whether something is known to have changed for this client in particular.
+    #[inline]
+    pub(crate) fn has_changes(&self) -> bool {
+        !self.dirty.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(&self.dirty[..]);
+        self.direct.prefetch();
     }
 
     /// Tells `sink` what has changed in the view.

@@ -39,7 +39,10 @@ impl ClientStep<'_> {
             }
             Depth::Contents => {
                 client.connection.prefetch();
-                client.state.prefetch();
+                // In a world at rest, the sender reads next to nothing.
+                if !self.store.changes.is_empty() {
+                    client.state.prefetch();
+                }
             }
         }
     }

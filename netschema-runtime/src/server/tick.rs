@@ -73,7 +73,14 @@ fn update_views(core: &mut Core, pool: &mut WorkerPool) {
         });
         pool.for_each(
             clients,
-            |_, _| {},
+            |(_, client, viewer), depth| match depth {
+                _ if !viewer.has_changes() => {}
+                Depth::Itself => prefetch(&client.state),
+                Depth::Contents => {
+                    viewer.prefetch();
+                    client.state.prefetch_view();
+                }
+            },
             |worker, (index, client, viewer)| {
                 interest.update_view(index, viewer, store, ranking, &mut worker.views, &mut client.state);
             },

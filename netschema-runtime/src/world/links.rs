@@ -67,6 +67,7 @@ pub(crate) struct Links {
     linked: SlotSet,
     /// For each relation, the objects that have such a link up.
     lower_ends: [SlotSet; 3],
+    batch_leaders: SlotSet,
     changes: LinkChanges,
 }
 
@@ -81,6 +82,12 @@ impl Links {
     #[inline]
     pub(crate) fn with_link_up(&self, block: Block, relation: Relation) -> Mask {
         self.lower_ends[relation as usize].in_block(block)
+    }
+
+    /// The objects of a block that have a link up, or that lead a batch.
+    #[inline]
+    pub(crate) fn with_prerequisites(&self, block: Block) -> Mask {
+        self.lower_ends.iter().fold(self.batch_leaders.in_block(block), |all, ends| all | ends.in_block(block))
     }
 
     /// Whether any object has ever been linked. A game without links then skips every check for them.
@@ -133,7 +140,7 @@ impl Links {
 
     #[inline]
     fn leads_batch(&self, slot: Slot) -> bool {
-        self.below(slot).is_some_and(|below| !below[Relation::Batch as usize].is_empty())
+        self.batch_leaders.contains(slot)
     }
 
     #[inline]
@@ -253,6 +260,9 @@ impl Links {
         }
         if let Some(height) = to {
             *list.entry((height, lower.block())).or_default() |= lower.mask();
+        }
+        if relation == Relation::Batch {
+            self.batch_leaders.set(upper, !list.is_empty());
         }
         below.take_if(|below| below.iter().all(BTreeMap::is_empty));
         let after = self.height(upper);

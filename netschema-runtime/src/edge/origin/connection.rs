@@ -10,7 +10,7 @@ use crate::edge::bus::{Address, Bus};
 use crate::edge::config::MirrorConfig;
 use crate::edge::wire::{
     Attempt, BusMessage, Bytes, ConnectionId, EdgeCommand, EdgeReport, FirstTick, ID_BATCH, OriginMessage,
-    ReliableStream, SnapshotPart, encode, payload_bytes,
+    ReliableStream, SnapshotPart, payload_bytes,
 };
 use crate::{NetId, Tick};
 
@@ -195,12 +195,12 @@ impl EdgeConnection {
         while let Some(segment) = self.stream.poll(payload_bytes(bus).min(*left), now) {
             *left -= segment.bytes.len();
             let message = BusMessage::Segment { attempt: self.attempt, connection: self.id, segment };
-            bus.publish(Address::Edge(self.attempt.edge), encode(&message));
+            bus.publish(Address::Edge(self.attempt.edge), message.to_bytes());
         }
     }
 
     pub(super) fn close(self, bus: &mut dyn Bus, why: &str) {
         let message = BusMessage::Close { attempt: self.attempt, connection: self.id, why: why.to_owned() };
-        bus.publish(Address::Edge(self.attempt.edge), encode(&message));
+        bus.publish(Address::Edge(self.attempt.edge), message.to_bytes());
     }
 }

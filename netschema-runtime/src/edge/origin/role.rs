@@ -17,7 +17,7 @@ use crate::edge::config::MirrorConfig;
 use crate::edge::levels::ClientLevels;
 use crate::edge::wire::{
     Attempt, BusMessage, ConnectionId, EdgeCommand, EdgeReport, FirstTick, Fragment, ID_BATCH, MAX_MESSAGES, RunId,
-    check_rpc, decode, encode, payload_bytes, read_inputs,
+    check_rpc, payload_bytes, read_inputs,
 };
 use crate::interest::{Interest, SettingTarget};
 use crate::net::connection::WIRE_VERSION;
@@ -95,14 +95,14 @@ impl Origin {
                     return self.on_join(attempt, now);
                 }
                 let refusal = BusMessage::Mismatch { attempt, version: WIRE_VERSION, fingerprint: ours };
-                self.bus.publish(Address::Edge(attempt.edge), encode(&refusal));
+                self.bus.publish(Address::Edge(attempt.edge), refusal.to_bytes());
             }
             BusMessage::Segment { attempt, connection, segment } => match self.edges.get_mut(&attempt.edge) {
                 Some(edge) if edge.id() == connection => edge.stream.receive(&segment, now),
                 _ => {
                     let why = "the origin has given it up, or restarted".into();
                     let close = BusMessage::Close { attempt, connection, why };
-                    self.bus.publish(Address::Edge(attempt.edge), encode(&close));
+                    self.bus.publish(Address::Edge(attempt.edge), close.to_bytes());
                 }
             },
             BusMessage::Close { attempt, connection, why } => {
@@ -254,7 +254,7 @@ impl Origin {
         for (offset, bytes) in (0..).step_by(size).zip(frame.chunks(size)) {
             let is_last = offset + bytes.len() == frame.len();
             let fragment = Fragment { run: self.run, tick, offset, is_last, bytes: bytes.into() };
-            self.bus.publish(Address::Edges, encode(&BusMessage::Fragment(fragment)));
+            self.bus.publish(Address::Edges, BusMessage::Fragment(fragment).to_bytes());
         }
     }
 
@@ -272,7 +272,7 @@ impl ClusterRole for Origin {
     fn receive(&mut self, store: &Store, events: &mut EventQueue<Event>, now: Instant) {
         for _ in 0..MAX_MESSAGES {
             let Some(bytes) = self.bus.receive() else { break };
-            match decode(&bytes) {
+            match BusMessage::parse(&bytes) {
                 Ok(message) => self.on_message(message, store, now),
                 Err(error) => tracing::debug!("ignored a message to the origin: {}", error.0),
             }
@@ -384,6 +384,6 @@ impl ClusterRole for Origin {
 
 impl Drop for Origin {
     fn drop(&mut self) {
-        self.bus.publish(Address::Edges, encode(&BusMessage::Stopped(self.run)));
+        self.bus.publish(Address::Edges, BusMessage::Stopped(self.run).to_bytes());
     }
 }

@@ -8,8 +8,7 @@ use crate::edge::bus::{Address, Bus, EdgeId};
 use crate::edge::config::MirrorConfig;
 use crate::edge::event::EdgeError;
 use crate::edge::wire::{
-    Attempt, BusMessage, ConnectionId, EdgeReport, FirstTick, MAX_MESSAGES, OriginMessage, ReliableStream, decode,
-    encode, payload_bytes,
+    Attempt, BusMessage, ConnectionId, EdgeReport, FirstTick, MAX_MESSAGES, OriginMessage, ReliableStream, payload_bytes,
 };
 use crate::net::connection::WIRE_VERSION;
 use crate::value::layout::Fingerprint;
@@ -74,7 +73,7 @@ impl OriginConnection {
     /// Takes in everything that the origin has sent. Returns the first tick, if that has just arrived.
     pub(super) fn receive(&mut self, bus: &mut dyn Bus, now: Instant) -> Result<Option<FirstTick>, EdgeError> {
         for bytes in std::iter::from_fn(|| bus.receive()).take(MAX_MESSAGES) {
-            match decode(&bytes) {
+            match BusMessage::parse(&bytes) {
                 Ok(message) => self.on_message(message, now)?,
                 Err(error) => tracing::debug!("ignored a message to {}: {}", self.attempt.edge, error.0),
             }
@@ -144,7 +143,7 @@ impl OriginConnection {
         let Some((id, stream)) = &mut self.stream else {
             if self.next_join.is_none_or(|due| now >= due) {
                 let join = BusMessage::Join { attempt, version: WIRE_VERSION, fingerprint: self.fingerprint.to_bits() };
-                bus.publish(Address::Origin, encode(&join));
+                bus.publish(Address::Origin, join.to_bytes());
                 self.next_join = Some(now + JOIN_REPEAT);
             }
             return;
@@ -153,7 +152,7 @@ impl OriginConnection {
             stream.push(&reports);
         }
         while let Some(segment) = stream.poll(payload_bytes(bus), now) {
-            bus.publish(Address::Origin, encode(&BusMessage::Segment { attempt, connection: *id, segment }));
+            bus.publish(Address::Origin, BusMessage::Segment { attempt, connection: *id, segment }.to_bytes());
         }
     }
 
@@ -161,7 +160,7 @@ impl OriginConnection {
     pub(super) fn close(&self, bus: &mut dyn Bus, why: &str) {
         if let Some((connection, _)) = self.stream {
             let close = BusMessage::Close { attempt: self.attempt, connection, why: why.to_owned() };
-            bus.publish(Address::Origin, encode(&close));
+            bus.publish(Address::Origin, close.to_bytes());
         }
     }
 

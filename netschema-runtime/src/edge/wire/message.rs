@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Bytes, bytes};
+use super::encoding::{BAD_VALUE, Bytes, bytes, decode, encode, get_number, put_number};
 use super::stream::Segment;
 use crate::Tick;
+use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::edge::bus::{Bus, EdgeId};
 
 /// This is more than any message takes besides its payload.
@@ -50,7 +51,6 @@ pub(in crate::edge) struct Fragment {
     pub bytes: Bytes,
 }
 
-/// `Join` and `Mismatch` must keep their places and fields in every wire version, so that a mismatch can be reported.
 #[derive(Debug, Serialize, Deserialize)]
 pub(in crate::edge) enum BusMessage {
     Join {
@@ -78,4 +78,59 @@ pub(in crate::edge) enum BusMessage {
     Fragment(Fragment),
     /// The origin has been dropped.
     Stopped(RunId),
+}
+
+impl BusMessage {
+    /// The order of the code in which a message's first number is written. That number is 0 for a join, 1 for a mismatch,
+    /// and otherwise [`Self::OTHER`].
+    const TAG_ORDER: u32 = 2;
+    const OTHER: u64 = 6;
+
+    /// A join and a mismatch have the same bits in every wire version, so that two versions can tell each other apart.
+    /// The other messages follow a first byte, in postcard's format.
+    pub(in crate::edge) fn to_bytes(&self) -> Vec<u8> {
+        let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
+        if let &(Self::Join { attempt, version, fingerprint } | Self::Mismatch { attempt, version, fingerprint }) = self {
+            bits.put_golomb(matches!(self, Self::Mismatch { .. }).into(), Self::TAG_ORDER);
+            for number in [attempt.edge.0, attempt.number, version.into(), fingerprint] {
+                put_number(&mut bits, number);
+            }
+            bits.write_to(&mut bytes);
+        } else {
+            bits.put_golomb(Self::OTHER, Self::TAG_ORDER);
+            bits.write_to(&mut bytes);
+            bytes.extend(encode(self));
+        }
+        bytes
+    }
+
+    pub(in crate::edge) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+        let input = &mut BitReader::new(bytes);
+        let tag = input.get_golomb(Self::TAG_ORDER)?;
+        if tag == Self::OTHER {
+            return decode(&bytes[1..]);
+        }
+        let attempt = Attempt { edge: EdgeId(get_number(input)?), number: get_number(input)? };
+        let (version, fingerprint) = (get_number(input)?, get_number(input)?);
+        match tag {
+            0 => Ok(Self::Join { attempt, version, fingerprint }),
+            1 => Ok(Self::Mismatch { attempt, version, fingerprint }),
+            _ => Err(BAD_VALUE),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_join_has_the_bits_of_every_wire_version() {
+        // A tag of three bits, and then 2, 3, 1 and 5 in five bits each.
+        let bytes = u32::to_le_bytes(0b001 | 0b00101 << 3 | 0b00111 << 8 | 0b00011 << 13 | 0b01011 << 18);
+        let join = BusMessage::parse(&bytes).unwrap();
+        let attempt = Attempt { edge: EdgeId(2), number: 3 };
+        assert!(matches!(join, BusMessage::Join { attempt: read, version: 1, fingerprint: 5 } if read == attempt));
+        assert_eq!(join.to_bytes(), bytes[..3]);
+    }
 }

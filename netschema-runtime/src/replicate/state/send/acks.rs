@@ -67,7 +67,8 @@ impl Indexes {
 pub(super) struct AckState {
     /// The outcome of every packet up to this tick is known.
     settled: Tick,
-    groups: Vec<BaselineGroup>,
+    /// The first few are inline, so that their members can be prefetched without waiting for them.
+    groups: SmallVec<[BaselineGroup; 3]>,
     table: StateTable,
     indexes: Indexes,
     level_periods: [Period; 3],
@@ -76,13 +77,18 @@ pub(super) struct AckState {
 impl AckState {
     pub(super) fn new(level_periods: [Period; 3]) -> Self {
         let (table, indexes) = Default::default();
-        Self { settled: Tick(0), groups: Vec::new(), table, indexes, level_periods }
+        Self { settled: Tick(0), groups: SmallVec::new(), table, indexes, level_periods }
     }
 
     #[inline]
     pub(super) fn prefetch(&self) {
         self.groups.iter().for_each(BaselineGroup::prefetch);
         self.table.prefetch();
+    }
+
+    #[inline]
+    pub(super) fn prefetch_known(&self) {
+        self.indexes.known.prefetch();
     }
 
     pub(super) fn settled(&self) -> Tick {

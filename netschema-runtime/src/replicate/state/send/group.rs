@@ -29,7 +29,7 @@ pub(super) struct GroupKey {
 #[derive(Clone, Copy, Debug)]
 struct Joining {
     block: Block,
-    /// The remainder of the block's turns when divided by the period, which saves a division in each tick.
+    /// The remainder of the block's turns when divided by the period.
     phase: u32,
     objects: Mask,
     /// Their first turn in this group, in which they are sent even if they have not changed.
@@ -60,7 +60,7 @@ pub(super) struct BaselineGroup {
     member_count: usize,
     /// Covers the blocks that have members, so that a group of a few objects does not look at every changed block.
     extent: Range<Block>,
-    /// Sorted by block. These objects are not in `members`.
+    /// Sorted by phase and then by block, so that a tick looks only at those whose turn it is. They are not in `members`.
     joining: Vec<Joining>,
     /// Sorted by block, with one item for each block at most.
     losses: Vec<Loss>,
@@ -102,7 +102,11 @@ impl BaselineGroup {
 
     #[inline]
     fn joining_range(&self, block: Block) -> Range<usize> {
-        let start = self.joining.partition_point(|joining| joining.block < block);
+        if self.joining.is_empty() {
+            return 0..0;
+        }
+        let key = (self.phase_of(block), block);
+        let start = self.joining.partition_point(|joining| (joining.phase, joining.block) < key);
         start..start + self.joining[start..].iter().take_while(|joining| joining.block == block).count()
     }
 
@@ -181,13 +185,17 @@ impl BaselineGroup {
     #[inline]
     pub(super) fn add_joining(&mut self, BlockMask { block, objects }: BlockMask, now: Tick) {
         let first_turn = next_turn(block, self.period, now);
-        let joining = Joining { block, phase: self.phase(first_turn), objects, first_turn };
-        self.joining.insert(self.joining.partition_point(|other| other.block <= block), joining);
+        let phase = self.phase_of(block);
+        let index = self.joining.partition_point(|other| (other.phase, other.block) <= (phase, block));
+        self.joining.insert(index, Joining { block, phase, objects, first_turn });
     }
 
     #[inline]
-    fn phase(&self, tick: Tick) -> u32 {
-        (tick.0 % u64::from(self.period.get())) as u32
+    fn phase_of(&self, block: Block) -> u32 {
+        match block.0 % self.period {
+            0 => 0,
+            remainder => self.period.get() - remainder,
+        }
     }
 
     /// Removes those of `objects` that are in the group, and returns them.
@@ -241,21 +249,23 @@ impl BaselineGroup {
         if self.joining.is_empty() {
             return;
         }
-        let (mut all, phase) = (std::mem::take(&mut self.joining), self.phase(now));
-        let mut dirty = dirty.iter().peekable();
-        all.retain(|&Joining { block, phase: own_phase, objects, first_turn }| {
-            if own_phase != phase || objects.is_empty() {
-                return !objects.is_empty();
+        let (mut all, phase) = (std::mem::take(&mut self.joining), (now.0 % u64::from(self.period.get())) as u32);
+        let [start, end] = [phase, phase + 1].map(|phase| all.partition_point(|joining| joining.phase < phase));
+        let (mut dirty, latest) = (dirty.iter().peekable(), Tick(settled.0.saturating_sub(self.period.get().into())));
+        let is_done = |&mut Joining { block, objects, first_turn, .. }: &mut Joining| {
+            if objects.is_empty() {
+                return true;
             }
-            if first_turn < settled && first_turn <= self.baselines(block, settled).older {
+            if first_turn <= latest && first_turn <= self.baselines(block, settled).older {
                 self.add(BlockMask { block, objects });
-                return false;
+                return true;
             }
             while dirty.next_if(|item| item.block < block).is_some() {}
             let changed = dirty.peek().filter(|item| item.block == block).map_or(Mask::NONE, |item| item.objects);
             BlockMask { block, objects: if first_turn == now { objects } else { objects & changed } }.append_to(due);
-            true
-        });
+            false
+        };
+        all.extract_if(start..end, is_done).for_each(drop);
         self.joining = all;
     }
 
@@ -288,7 +298,7 @@ impl BaselineGroup {
 
     pub(super) fn check_invariants(&self, settled: Tick) {
         assert_eq!(self.member_count, self.members.iter().map(|(_, objects)| objects.len()).sum::<usize>());
-        assert!(self.joining.is_sorted_by_key(|joining| joining.block));
+        assert!(self.joining.is_sorted_by_key(|joining| (joining.phase, joining.block)));
         assert!(self.losses.is_sorted_by(|a, b| a.block < b.block));
         for (block, _) in self.members.iter() {
             let BaselinePair { newer, older, .. } = self.baselines(block, settled);

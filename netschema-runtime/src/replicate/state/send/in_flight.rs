@@ -60,6 +60,8 @@ impl InFlight {
     #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(self.records.as_slices().0);
+        // The oldest objects are read if their packet has an outcome, and new ones are written after the last.
+        self.objects.front().into_iter().chain(self.objects.back()).for_each(prefetch);
     }
 
     #[inline]

@@ -8,6 +8,7 @@ use crate::Tick;
 use crate::base::bits::BitWriter;
 use crate::base::ids::Slot;
 use crate::base::mask::Mask;
+use crate::base::prefetch::prefetch;
 use crate::replicate::state::format::{Gaps, MAX_LIST_AGE};
 
 /// With fewer separate stretches of slots than this, the gaps take too few bits for a list to pay.
@@ -31,6 +32,11 @@ pub(super) struct AckedList {
 }
 
 impl AckedList {
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(&self.objects[..]);
+    }
+
     #[inline]
     pub(super) fn set(&mut self, tick: Tick, objects: impl Iterator<Item = BlockMask>) {
         self.tick = Some(tick);

@@ -127,7 +127,11 @@ impl RunWriter {
         let mut screened = std::mem::take(&mut self.screened);
         screened.clear();
         for &item in &run.objects {
-            let linked = item.objects & store.links.in_block(item.block);
+            let mut linked = item.objects & store.links.in_block(item.block);
+            // The members of a group have arrived, so nothing below them can be waiting for them.
+            if !linked.is_empty() && matches!(run.content, Content::GroupUpdate { .. }) {
+                linked &= store.links.with_prerequisites(item.block);
+            }
             let mut apart = linked.filter(|place| needs_atomic_group(item.block.slot(place), output.sender, store));
             if let Some(key) = run.header.key {
                 let large = (item.objects - apart) & output.source.dirty.large_in(item.block);

@@ -83,6 +83,14 @@ impl StateSender {
     #[inline]
     pub(crate) fn prefetch(&self) {
         self.in_flight.prefetch();
+        self.acked_list.prefetch();
+        self.acks.prefetch();
+    }
+
+    /// Prefetches what a change of the view looks at.
+    #[inline]
+    pub(crate) fn prefetch_view(&self) {
+        self.acks.prefetch_known();
         self.acks.prefetch();
     }
 
@@ -294,8 +302,13 @@ impl StateSender {
     /// no retransmission, and stay in the group.
     fn on_turn_lost(&mut self, key: GroupKey, turn: Tick, lost: &mut Vec<BlockMask>, source: Source<'_>) {
         BlockMask::normalize(lost);
+        for BlockMask { block, objects } in lost.iter_mut() {
+            self.acks.group(key).on_lost(*block, turn);
+            // An object that has moved to another group since is sent whole there. A call should not wait for that.
+            let others = self.acks.groups().iter().filter(|group| group.key() != key);
+            *objects -= others.fold(Mask::NONE, |all, group| all | group.in_block(*block)) - self.holds.in_block(*block);
+        }
         let group = self.acks.group(key);
-        lost.iter().for_each(|lost| group.on_lost(lost.block, turn));
         let next_turn = Tick(turn.0 + u64::from(group.period().get()));
         if next_turn >= source.store.tick() {
             for BlockMask { block, objects } in lost {

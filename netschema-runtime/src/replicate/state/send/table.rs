@@ -63,15 +63,16 @@ impl Page {
 
 #[derive(Debug, Default)]
 pub(super) struct StateTable {
-    /// Sorted by number.
-    pages: Vec<Page>,
+    /// Sorted by number. The first few are inline, so that their entries can be prefetched without waiting for them.
+    pages: SmallVec<[Page; 3]>,
     spare: Vec<Vec<Entry>>,
 }
 
 impl StateTable {
     #[inline]
     pub(super) fn prefetch(&self) {
-        self.pages.iter().take(2).for_each(|page| prefetch(&page.entries[..]));
+        // A usual tick reads every entry, and one prefetch covers only so many.
+        self.pages.iter().take(3).flat_map(|page| page.entries.chunks(24).take(2)).for_each(prefetch);
     }
 
     #[inline]
@@ -155,10 +156,12 @@ impl StateTable {
     /// Drops the empty pages, so that going through the table costs nothing for them.
     #[inline]
     pub(super) fn compact(&mut self) {
-        for Page { entries, .. } in self.pages.extract_if(.., |page| page.entries.is_empty()) {
-            if entries.capacity() <= SPARE_PAGE_ENTRIES && self.spare.len() < MAX_SPARE_PAGES {
-                self.spare.push(entries);
+        self.pages.retain(|Page { entries, .. }| {
+            let is_empty = entries.is_empty();
+            if is_empty && entries.capacity() <= SPARE_PAGE_ENTRIES && self.spare.len() < MAX_SPARE_PAGES {
+                self.spare.push(std::mem::take(entries));
             }
-        }
+            !is_empty
+        });
     }
 }
