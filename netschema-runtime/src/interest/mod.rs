@@ -44,5 +44,5 @@ pub use priority::{Priorities, Prioritizer};
 pub use proximity::{Axes, Proximity};
 pub use region::Region;
 pub use rooms::Rooms;
-pub(crate) use viewer::{ViewScratch, Viewer};
+pub(crate) use viewer::ViewScratch;
 pub use viewpoint::Viewpoint;

@@ -8,7 +8,8 @@ use crate::edge::bus::{Address, Bus, EdgeId};
 use crate::edge::config::MirrorConfig;
 use crate::edge::event::EdgeError;
 use crate::edge::wire::{
-    Attempt, BusMessage, ConnectionId, EdgeReport, FirstTick, MAX_MESSAGES, OriginMessage, ReliableStream, payload_bytes,
+    Attempt, BusMessage, ConnectionId, EdgeReport, FirstTick, MAX_MESSAGES, OriginMessage, ReliableStream,
+    payload_bytes,
 };
 use crate::net::connection::WIRE_VERSION;
 use crate::value::layout::Fingerprint;

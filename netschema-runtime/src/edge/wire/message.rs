@@ -90,7 +90,8 @@ impl BusMessage {
     /// The other messages follow a first byte, in postcard's format.
     pub(in crate::edge) fn to_bytes(&self) -> Vec<u8> {
         let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
-        if let &(Self::Join { attempt, version, fingerprint } | Self::Mismatch { attempt, version, fingerprint }) = self {
+        if let &(Self::Join { attempt, version, fingerprint } | Self::Mismatch { attempt, version, fingerprint }) = self
+        {
             bits.put_golomb(matches!(self, Self::Mismatch { .. }).into(), Self::TAG_ORDER);
             for number in [attempt.edge.0, attempt.number, version.into(), fingerprint] {
                 put_number(&mut bits, number);

@@ -12,7 +12,7 @@ mod record;
 mod remote;
 mod stream;
 
-pub(super) use encoding::{BAD_VALUE, Bytes, decode, decode_prefix, encode, get_number, put_number, to_bytes};
+pub(super) use encoding::{BAD_VALUE, Bytes, decode_prefix, encode, get_number, put_number, to_bytes};
 pub(super) use inputs::{read_inputs, write_input};
 pub(super) use message::{Attempt, BusMessage, ConnectionId, Fragment, MAX_MESSAGES, RunId, payload_bytes};
 pub(super) use object::StreamedObject;

@@ -306,7 +306,8 @@ impl StateSender {
             self.acks.group(key).on_lost(*block, turn);
             // An object that has moved to another group since is sent whole there. A call should not wait for that.
             let others = self.acks.groups().iter().filter(|group| group.key() != key);
-            *objects -= others.fold(Mask::NONE, |all, group| all | group.in_block(*block)) - self.holds.in_block(*block);
+            *objects -=
+                others.fold(Mask::NONE, |all, group| all | group.in_block(*block)) - self.holds.in_block(*block);
         }
         let group = self.acks.group(key);
         let next_turn = Tick(turn.0 + u64::from(group.period().get()));
