@@ -45,19 +45,16 @@ fn the_runtime_has_few_top_level_modules() {
 }
 
 #[test]
-#[ignore = "the source does not pass yet"]
 fn the_runtime_imports_only_downward() {
     assert_none(&rules::layer_faults(&read("netschema-runtime"), LAYERS));
 }
 
 #[test]
-#[ignore = "the source does not pass yet"]
 fn the_runtime_has_no_import_circle() {
     assert_none(&rules::circles(&read("netschema-runtime")));
 }
 
 #[test]
-#[ignore = "the source does not pass yet"]
 fn the_other_libraries_have_no_import_circle() {
     let packages = [
         "netschema-compiler",

@@ -47,7 +47,7 @@ impl Calls {
     ) -> Result<(Sent, RequestId), Failure> {
         let descriptor = replica.tables.rpc(call.rpc);
         let routing = &descriptor.routing;
-        let owner = check_target(descriptor, replica.in_view(call.info.target).map(|resident| &resident.object))?;
+        let owner = check_target(descriptor, replica.in_view(call.info.target).map(|copy| &copy.object))?;
         let may_send = routing.from == Callers::Any || (routing.from == Callers::Owner && owner == id);
         let runs_here = routing.to == Recipients::All;
         if !may_send && !runs_here {
@@ -120,7 +120,7 @@ impl Calls {
 
     /// Raises an event for each call, reply or failure that is ready to run.
     pub(super) fn release(&mut self, replica: &Replica, events: &mut Events, now: Instant) {
-        let has_reached = |id, tick| replica.in_view(id).is_some_and(|resident| resident.object.newest().tick >= tick);
+        let has_reached = |id, tick| replica.in_view(id).is_some_and(|copy| copy.object.newest().tick >= tick);
         self.receiver.release(now, has_reached, |call| {
             let (descriptor, target, bytes) = (replica.tables.rpc(call.rpc), call.info.target, call.args.len());
             let result = match call.message_type {

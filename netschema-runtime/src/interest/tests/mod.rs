@@ -121,7 +121,7 @@ impl World {
         self.interest.finish_tick(&self.store);
         self.ranking.finish_tick();
         self.store.detach_despawned();
-        self.store.bury(|_| Mask::NONE);
+        self.store.free_dead(|_| Mask::NONE);
     }
 
     fn tick(&mut self) {

@@ -32,7 +32,7 @@ pub(super) fn check_access(core: &Core, client: ClientId, call: &mut RpcMessage)
     // An object out of view counts as absent, so that a refusal tells the client nothing about it.
     let object = core.store.get(target).ok().filter(|object| {
         object.newest().header.owner == client
-            || connected.is_none_or(|connected| connected.state.had_lately(target, core.store.tick()))
+            || connected.is_none_or(|connected| connected.state.had_recently(target, core.store.tick()))
     });
     let owner = check_target(descriptor, object)?;
     // For the same reason, a state that the client is not sent counts as absent.

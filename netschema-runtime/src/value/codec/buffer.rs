@@ -109,6 +109,7 @@ impl QuantizeBuffer {
         self.words.capacity()
     }
 
+    #[cfg(feature = "serde")]
     #[inline]
     pub(super) fn is_client_written(&self) -> bool {
         self.is_client_written

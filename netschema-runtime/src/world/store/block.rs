@@ -20,8 +20,8 @@ pub(super) struct BlockState {
     pub with_history: Mask,
     /// The objects whose newest version was sent to no one, and so is nobody's baseline.
     pub unsent: Mask,
-    /// For each level, the objects whose shape is [slight](Shape::is_slight_at) there.
-    pub slight: [Mask; 3],
+    /// For each level, the objects whose shape is [compact](Shape::is_compact_at) there.
+    pub compact: [Mask; 3],
     /// The objects that have variable-size values, or so many lanes that they are [large](Version::is_large).
     pub unbounded: Mask,
     /// No client has a baseline in this block that is older than this.
@@ -42,8 +42,8 @@ impl BlockState {
     pub(super) fn set_shape(&mut self, slot: Slot, shape: &Shape) {
         let is_unbounded = !shape.handles.is_empty() || size_of_val(&*shape.defaults) > Version::LARGE_BYTES;
         self.unbounded = if is_unbounded { self.unbounded | slot.mask() } else { self.unbounded - slot.mask() };
-        for (slight, level) in self.slight.iter_mut().zip(LEVELS) {
-            *slight = if shape.is_slight_at(level) { *slight | slot.mask() } else { *slight - slot.mask() };
+        for (compact, level) in self.compact.iter_mut().zip(LEVELS) {
+            *compact = if shape.is_compact_at(level) { *compact | slot.mask() } else { *compact - slot.mask() };
         }
     }
 }

@@ -162,8 +162,8 @@ impl Store {
     }
 
     #[inline]
-    pub(crate) fn slight_in(&self, block: Block, level: Level) -> Mask {
-        self.blocks[block.index()].slight[level as usize]
+    pub(crate) fn compact_in(&self, block: Block, level: Level) -> Mask {
+        self.blocks[block.index()].compact[level as usize]
     }
 
     /// The objects of a block that can be [large](Version::is_large).
@@ -218,7 +218,7 @@ impl Store {
         self.despawned.pop_if(|last| *last == id);
     }
 
-    /// Destroys one object, if it is alive. Its slot and its last version stay until [`Store::bury`].
+    /// Destroys one object, if it is alive. Its slot and its last version stay until [`Store::free_dead`].
     pub(super) fn despawn(&mut self, slot: Slot, torn_off: bool) {
         let Some(&Object { id, key, .. }) = self.living(slot) else { return };
         let block = &mut self.blocks[slot.block().index()];
@@ -421,7 +421,7 @@ impl Store {
     }
 
     /// Frees the dead objects of each block, except those that are `needed`.
-    pub(crate) fn bury(&mut self, mut needed: impl FnMut(Block) -> Mask) {
+    pub(crate) fn free_dead(&mut self, mut needed: impl FnMut(Block) -> Mask) {
         debug_assert!(self.despawned.is_empty(), "no link or owner may name a slot that is freed");
         self.with_dead.retain(|block| {
             let state = &mut self.blocks[block.index()];

@@ -13,8 +13,8 @@ use crate::protocol::{KindId, StateId};
 use crate::value::form::{Group, GroupKind, RowFormat};
 use crate::value::view::{LEVELS, Reach, Roles, View};
 
-/// The most lanes of a [slight](Shape::is_slight_at) view: a position, a rotation and a little more.
-const MAX_SLIGHT_LANES: usize = 8;
+/// The most lanes of a [compact](Shape::is_compact_at) view: a position, a rotation and a little more.
+const MAX_COMPACT_LANES: usize = 8;
 
 /// The set of states that an object has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -128,8 +128,8 @@ pub(crate) struct Shape {
     sections: SmallVec<[Reach; 4]>,
     /// Whether some member has a `notify` field or a write epoch, so that a change may raise an event.
     pub watched: bool,
-    /// The nearest level at which it is [slight](Self::is_slight_at).
-    slight_from: Option<Level>,
+    /// The nearest level at which it is [compact](Self::is_compact_at).
+    compact_from: Option<Level>,
     /// Each state's place in `members`, or a place past its end.
     places: Box<[u16]>,
 }
@@ -155,12 +155,12 @@ impl Shape {
         let positioned = members.iter().position(|member| tables.state(member.state).locator.is_some());
         let watched =
             members.iter().any(|member| member.write_epoch.is_some() || !tables.state(member.state).notify.is_empty());
-        let slight_from = LEVELS.into_iter().find(|&level| {
+        let compact_from = LEVELS.into_iter().find(|&level| {
             let mut seen = groups.iter().filter(|group| View::bystander(level).includes(group.reach));
-            seen.clone().map(|group| group.lanes().len()).sum::<usize>() <= MAX_SLIGHT_LANES
+            seen.clone().map(|group| group.lanes().len()).sum::<usize>() <= MAX_COMPACT_LANES
                 && seen.all(|group| !group.is_sequence())
         });
-        Self { archetype, members, groups, defaults, handles, positioned, sections, watched, slight_from, places }
+        Self { archetype, members, groups, defaults, handles, positioned, sections, watched, compact_from, places }
     }
 
     #[inline]
@@ -177,8 +177,8 @@ impl Shape {
     }
 
     /// Whether a bystander at `level` gets so little of it that sending it whole costs about as much as a header.
-    pub(super) fn is_slight_at(&self, level: Level) -> bool {
-        self.slight_from.is_some_and(|nearest| level >= nearest)
+    pub(super) fn is_compact_at(&self, level: Level) -> bool {
+        self.compact_from.is_some_and(|nearest| level >= nearest)
     }
 
     /// Whether `view` leaves out none of the lanes.

@@ -63,7 +63,7 @@ impl Identity {
 #[derive(Debug)]
 struct Escape {
     mode: BaselineMode,
-    /// The object's extra states and ties, if they are not the baseline's.
+    /// The object's extra states and header, if they are not the baseline's.
     header: Option<(Archetype, ObjectHeader)>,
 }
 

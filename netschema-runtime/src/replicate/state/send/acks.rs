@@ -192,7 +192,7 @@ impl AckState {
     #[inline]
     pub(super) fn show(&mut self, mut at: BlockMask, view: View, store: &Store) {
         let small =
-            if view == View::bystander(view.level) { store.slight_in(at.block, view.level) } else { Mask::NONE };
+            if view == View::bystander(view.level) { store.compact_in(at.block, view.level) } else { Mask::NONE };
         let mut relevelled = Mask::NONE;
         for group in &mut self.groups {
             let key = group.key();

@@ -6,7 +6,7 @@ use super::block_mask::BlockMask;
 use crate::world::store::Store;
 use crate::{NetId, Tick};
 
-/// The objects that have lately left a client's view. A call that the client made on one may still be on its way.
+/// The objects that have recently left a client's view. A call that the client made on one may still be on its way.
 #[derive(Debug, Default)]
 pub(super) struct RecentlyVisible {
     window_ticks: u64,
@@ -42,7 +42,7 @@ impl RecentlyVisible {
 ///
 /// The store keeps a destroyed object until every client that had it has acknowledged its end, so a client that is behind
 /// is sent no new objects. Under heavy churn, even a client that keeps up has a round trip's worth of ends in flight. The
-/// limit is therefore raised by the number of ends that the client has acknowledged lately.
+/// limit is therefore raised by the number of ends that the client has acknowledged recently.
 #[derive(Debug, Default)]
 pub(super) struct DespawnBacklog {
     /// How many ends were acknowledged in the previous interval, and how many in the current one.

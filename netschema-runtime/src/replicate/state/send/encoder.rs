@@ -90,7 +90,7 @@ impl Encoder {
         rates: &UpdateRates,
         needed_elsewhere: impl Fn(Block) -> Mask,
     ) {
-        store.bury(|block| self.needs.dead_in(block) | needed_elsewhere(block));
+        store.free_dead(|block| self.needs.dead_in(block) | needed_elsewhere(block));
         store.advance(self.cache.encoded().iter(), |block| self.needs.oldest_in(block, rates));
         self.clear();
     }

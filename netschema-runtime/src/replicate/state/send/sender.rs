@@ -213,13 +213,13 @@ impl StateSender {
         self.messages.has_last_state_of(slot)
     }
 
-    /// Makes [`had_lately`](Self::had_lately) hold for `ticks` after the client has acknowledged that an object left.
+    /// Makes [`had_recently`](Self::had_recently) hold for `ticks` after the client has acknowledged that an object left.
     pub(crate) fn remember_departures(&mut self, ticks: u64) {
         self.recently_visible.set_window(ticks);
     }
 
     /// Whether the client may have a living object in view, or had it a moment ago, and so may make calls on it.
-    pub(crate) fn had_lately(&self, id: NetId, now: Tick) -> bool {
+    pub(crate) fn had_recently(&self, id: NetId, now: Tick) -> bool {
         !matches!(self.acks.state_of(id.slot).lifecycle(), Lifecycle::Absent | Lifecycle::Unsent | Lifecycle::Cached)
             || self.recently_visible.contains(id, now)
     }
