@@ -83,24 +83,16 @@ fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
         GroupKind::Wide { motion, .. } => (group.field, 2, Some(motion)),
         GroupKind::Sequence(_) => (group.field, 1, None),
     });
-    let (linear, label) = (Some(Motion::Linear), Some(Motion::Label));
-    let expected = [
-        (0, 3, linear),
-        (1, 1, label),
-        (1, 3, linear),
-        (2, 1, None),
-        (3, 1, None),
-        (4, 1, None),
-        (5, 2, linear),
-        (6, 2, linear),
-    ];
+    let linear = Some(Motion::Linear);
+    let expected =
+        [(0, 3, linear), (1, 4, linear), (2, 1, None), (3, 1, None), (4, 1, None), (5, 2, linear), (6, 2, linear)];
     assert_eq!(Vec::from_iter(shape), expected);
     assert_eq!(form.defaults.len() as u64, Sample::DESCRIPTOR.size.lanes);
 
     let reach = |group: usize| form.groups[group].reach;
     assert_eq!(reach(0), Reach { level: Level::Midground, ..Reach::EVERYONE });
     assert_eq!(reach(1).audience, Roles(Roles::OWNER.0 | Roles::named(1).0));
-    assert_eq!(reach(3).level, Level::Foreground);
+    assert_eq!(reach(2).level, Level::Foreground);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use netschema_layout::{Authority, CodeRange, Content, Layout, Motion, ProtocolTables, TypeDescriptor};
+use netschema_layout::{Authority, CodeRange, Content, Layout, Leaf, Motion, ProtocolTables, TypeDescriptor};
 
 use super::part::{Part, SequenceLayout, each_part, needs_finite_check};
 use crate::value::view::Reach;
@@ -50,6 +50,8 @@ pub(crate) struct Numbers {
     /// Lane `i` is in `0..=max[i]`.
     pub max: [u32; 4],
     pub motion: Motion,
+    /// Whether the lanes are a quantized quaternion: the index of its largest component, then the other three.
+    pub is_rotation: bool,
 }
 
 /// The format of a variable-size value. A map's element is a key and its value, and they are sorted by the key's lanes.
@@ -110,6 +112,7 @@ impl RowFormat {
 
     fn push_layout(&mut self, layout: &Layout, field: u16, reach: Reach) {
         each_part(layout, &mut |part| match part {
+            Part::Leaf(leaf @ Leaf::Rotation(_)) => self.push_rotation(leaf, field, reach),
             Part::Leaf(leaf) => self.push_codes(leaf.code_ranges().zip(leaf.default_codes()), field, reach),
             Part::Tag { max, default } => {
                 self.push_codes([(CodeRange::label(max.into()), default.into())], field, reach)
@@ -118,6 +121,13 @@ impl RowFormat {
                 self.push(GroupKind::Sequence(Arc::new(Sequence::of(&layout, field, reach))), &[0], field, reach);
             }
         });
+    }
+
+    /// Appends a rotation. Its index shares a group with its components, because it decides what they mean.
+    fn push_rotation(&mut self, leaf: &Leaf, field: u16, reach: Reach) {
+        let mut numbers = Numbers { count: 4, max: [0; 4], motion: Motion::Linear, is_rotation: true };
+        numbers.max.iter_mut().zip(leaf.code_ranges()).for_each(|(max, range)| *max = range.max as u32);
+        self.push(GroupKind::Numbers(numbers), &leaf.default_codes().map(|code| code as u32), field, reach);
     }
 
     /// Appends the codes of one leaf or tag, each with its default. Neighbours that change in the same way share a
@@ -134,7 +144,7 @@ impl RowFormat {
                 numbers.count += 1;
                 self.defaults.push(default as u32);
             } else {
-                let numbers = Numbers { count: 1, max: [max as u32, 0, 0, 0], motion };
+                let numbers = Numbers { count: 1, max: [max as u32, 0, 0, 0], motion, is_rotation: false };
                 self.push(GroupKind::Numbers(numbers), &[default as u32], field, reach);
             }
         }
@@ -188,7 +198,8 @@ impl Group {
 
 impl GroupKind {
     /// One lane that is 0 or 1.
-    pub(crate) const FLAG: Self = Self::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label });
+    pub(crate) const FLAG: Self =
+        Self::Numbers(Numbers { count: 1, max: [1, 0, 0, 0], motion: Motion::Label, is_rotation: false });
 }
 
 impl Sequence {

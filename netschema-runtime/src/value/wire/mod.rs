@@ -1,7 +1,7 @@
 //! Writes rows as deltas against their baselines. `docs/wire-values.md` describes the format.
 //!
-//! This is the hottest code of a server. It uses only integer arithmetic, so both ends always make the same
-//! predictions.
+//! This is the hottest code of a server. Its arithmetic is exactly defined on every platform, so both ends always make
+//! the same predictions.
 
 mod baseline;
 mod change;
@@ -10,8 +10,10 @@ mod full;
 mod list;
 mod motion;
 mod number;
+mod pending;
 mod prefix;
 mod residual;
+mod rotation;
 mod row;
 mod subset;
 #[cfg(test)]
@@ -19,4 +21,4 @@ mod tests;
 mod unrolled;
 
 pub(crate) use baseline::Baseline;
-pub(crate) use row::{read_escape, read_row, write_escape, write_row, write_row_itemized};
+pub(crate) use row::{RowCoder, read_escape, read_row, write_escape, write_row};

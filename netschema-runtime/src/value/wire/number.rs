@@ -17,7 +17,7 @@ pub(super) enum Against {
     Default,
 }
 
-/// CodeTables the numbers of one group in turn.
+/// Writes or reads the numbers of one group in turn.
 pub(super) struct ChangeCoder {
     motion: Motion,
     /// Whether the group has only one number. That number must then differ, so its old value needs no code.
@@ -61,7 +61,7 @@ impl ChangeCoder {
 
     fn note_error(&mut self, size: u32) {
         if self.chained && size > 0 {
-            self.code = CODES.first(size, size);
+            self.code = CODES.after(size);
         }
     }
 }

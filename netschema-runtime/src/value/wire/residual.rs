@@ -4,7 +4,8 @@ use std::hint::cold_path;
 
 use netschema_layout::bits_for;
 
-use super::prefix::{FULL, HELD, PrefixCode, SIZES};
+use super::pending::PendingBits;
+use super::prefix::{FULL, HELD, PrefixCode, SIZES, payload_len};
 use crate::base::bits::{BitReader, BitWriter, Malformed, mask};
 use crate::value::form::Motion;
 
@@ -34,9 +35,11 @@ impl Domain {
 /// An error, split into the size that the prefix code holds and the bits that follow it.
 #[derive(Clone, Copy)]
 pub(super) struct Residual {
-    /// The bit length of the magnitude, capped at [`SIZES`].
+    /// The magnitudes 0, 1 and 2 are their own sizes, and each further size covers twice as many as the one before: 3 to
+    /// 4, 5 to 8, and so on. Most errors come from rounding, and a size of their own makes them cheaper. It is capped at
+    /// [`SIZES`].
     pub size: u32,
-    /// `size` bits: the sign, then the magnitude without its top bit.
+    /// [`payload_len`] bits: the sign, then the magnitude's place among those of its size.
     payload: u32,
 }
 
@@ -65,22 +68,25 @@ impl Residual {
 
     #[inline(always)]
     const fn compute(number: i64) -> Self {
-        let size = bits_for(number.unsigned_abs());
+        let is_over_one = number.unsigned_abs() > 1;
+        let rest = number.unsigned_abs() - is_over_one as u64;
+        let size = bits_for(rest) + is_over_one as u32;
         let size = if size < SIZES { size } else { SIZES };
-        Self { size, payload: ((number.unsigned_abs() << 1 | (number < 0) as u64) & mask(size)) as u32 }
+        Self { size, payload: ((rest << 1 | (number < 0) as u64) & mask(payload_len(size))) as u32 }
     }
 
     #[inline(always)]
     fn join(self) -> i64 {
-        let (magnitude, sign) = (i64::from((self.payload | 1 << self.size) >> 1), -i64::from(self.payload & 1));
+        let magnitude = i64::from((self.payload | 1 << payload_len(self.size)) >> 1) + i64::from(self.size > 1);
+        let sign = -i64::from(self.payload & 1);
         (magnitude ^ sign) - sign
     }
 
+    /// Its codeword and its payload, and their length in bits.
     #[inline(always)]
-    fn write(self, out: &mut BitWriter, code: &PrefixCode) -> u32 {
+    fn encode(self, code: &PrefixCode) -> (u64, u32) {
         let word = code.word(self.size);
-        out.put(u64::from(word.bits) | u64::from(self.payload) << word.len, u32::from(word.len) + self.size);
-        self.size
+        (u64::from(word.bits) | u64::from(self.payload) << word.len, word.len_with_payload.into())
     }
 }
 
@@ -95,27 +101,36 @@ pub(super) struct Prediction {
 }
 
 impl Prediction {
+    #[inline(always)]
+    pub(super) fn error(self, value: u64) -> Residual {
+        Residual::of(self.domain.difference(value, self.guess))
+    }
+
     /// Writes `value` as its error, unless that is plainly wasteful. Returns the error's size, or 0 if none is sent.
     #[inline(always)]
-    pub(super) fn write(self, out: &mut BitWriter, code: &PrefixCode, value: u64) -> u32 {
+    pub(super) fn write(self, out: &mut PendingBits<'_>, code: &PrefixCode, value: u64) -> u32 {
         debug_assert!(value <= self.domain.max, "{value} is over {}", self.domain.max);
-        let error = Residual::of(self.domain.difference(value, self.guess));
+        let error = self.error(value);
         // A number that stopped may be cheaper as "held", and a huge error has no size symbol. Both cases are rare.
-        if error.size >= std::hint::select_unpredictable(value == self.last, 3, SIZES) {
+        if error.size >= std::hint::select_unpredictable(value == self.last, 4, SIZES) {
             cold_path();
-            return self.write_shortest(out, code, value);
+            return self.write_shortest(out.flush(), code, value);
         }
-        error.write(out, code)
+        let (bits, len) = error.encode(code);
+        out.put(bits, len);
+        error.size
     }
 
     /// Like [`Self::write`], but picks the shortest of the error, "held" and the full value.
     #[inline(never)]
     pub(super) fn write_shortest(self, out: &mut BitWriter, code: &PrefixCode, value: u64) -> u32 {
-        let error = Residual::of(self.domain.difference(value, self.guess));
+        let error = self.error(value);
+        let (error_bits, error_len) = error.encode(code);
         let len = |symbol| u32::from(code.word(symbol).len);
         let (symbol, payload) = if value == self.last { (HELD, 0) } else { (FULL, bits_for(self.domain.max)) };
-        if error.size < SIZES && len(error.size) + error.size <= len(symbol) + payload {
-            return error.write(out, code);
+        if error.size < SIZES && error_len <= len(symbol) + payload {
+            out.put(error_bits, error_len);
+            return error.size;
         }
         out.put(code.word(symbol).bits.into(), len(symbol));
         if symbol == FULL {
@@ -135,8 +150,8 @@ impl Prediction {
             input.skip(len)?;
             return Ok((if size == HELD { self.last } else { input.get_bounded(self.domain.max)? }, 0));
         }
-        input.skip(len + size)?;
-        let error = Residual { size, payload: (window >> len & mask(size)) as u32 }.join();
+        input.skip(len + payload_len(size))?;
+        let error = Residual { size, payload: (window >> len & mask(payload_len(size))) as u32 }.join();
         let value = self.domain.wrap(self.guess.wrapping_add_signed(error));
         if value <= self.domain.max { Ok((value, size)) } else { Err(OUT_OF_RANGE) }
     }

@@ -7,7 +7,7 @@ use crate::value::form::Motion;
 macro_rules! with_numbers {
     ($group:expr, |$lanes:ident| $run:expr, else $sequence:expr) => {{
         use $crate::value::form::{GroupKind, Motion, Numbers};
-        use $crate::value::wire::unrolled::{Narrow, Wide};
+        use $crate::value::wire::unrolled::{Narrow, Rotation, Wide};
 
         macro_rules! run {
             ($value:expr) => {{
@@ -17,12 +17,13 @@ macro_rules! with_numbers {
         }
         let offset = $group.offset;
         match $group.kind {
-            GroupKind::Numbers(Numbers { count, ref max, motion }) => match (count, motion) {
+            GroupKind::Numbers(Numbers { count, ref max, motion, is_rotation }) => match (count, motion) {
                 (1, _) => run!(Narrow::<1> { offset, max, motion }),
                 // Positions are the most common group, so they get a copy of the code without the arithmetic of angles.
                 (3, Motion::Linear) => run!(Narrow::<3> { offset, max, motion: Motion::Linear }),
                 (2, _) => run!(Narrow::<2> { offset, max, motion }),
                 (3, _) => run!(Narrow::<3> { offset, max, motion }),
+                _ if is_rotation => run!(Rotation(Narrow { offset, max, motion: Motion::Linear })),
                 _ => run!(Narrow::<4> { offset, max, motion }),
             },
             GroupKind::Wide { max, motion } => run!(Wide { offset, max, motion }),
@@ -32,11 +33,29 @@ macro_rules! with_numbers {
 }
 pub(super) use with_numbers;
 
+/// Evaluates `$run` for each `$index` below `$count`, which is at most 4. Each index takes its own path through the
+/// code, and the compiler does not unroll a loop with a body as long as that.
+macro_rules! each_index {
+    ($count:expr, |$index:ident| $run:block) => {
+        each_index!($count, |$index| $run, 0 1 2 3)
+    };
+    ($count:expr, |$index:ident| $run:block, $($value:literal)*) => {
+        $(if let Some($index) = (0..$count).nth($value) $run)*
+    };
+}
+pub(super) use each_index;
+
 /// A group of `N` numbers: their ranges, and where they are in a row.
 pub(super) trait NumberGroup<const N: usize>: Copy {
     fn domain(self, index: usize) -> Domain;
     fn load(self, row: &[u32]) -> [u64; N];
     fn store(self, values: [u64; N], row: &mut [u32]);
+
+    /// Its lanes, if they are those of a rotation.
+    #[inline(always)]
+    fn as_rotation(&self) -> Option<Narrow<'_, 4>> {
+        None
+    }
 }
 
 /// Numbers of one lane each.
@@ -62,6 +81,32 @@ impl<const N: usize> NumberGroup<N> for Narrow<'_, N> {
     #[inline(always)]
     fn store(self, values: [u64; N], row: &mut [u32]) {
         row[self.offset as usize..self.offset as usize + N].copy_from_slice(&values.map(|value| value as u32));
+    }
+}
+
+/// The lanes of a rotation, which are predicted together.
+#[derive(Clone, Copy)]
+pub(super) struct Rotation<'a>(pub Narrow<'a, 4>);
+
+impl NumberGroup<4> for Rotation<'_> {
+    #[inline(always)]
+    fn domain(self, index: usize) -> Domain {
+        self.0.domain(index)
+    }
+
+    #[inline(always)]
+    fn load(self, row: &[u32]) -> [u64; 4] {
+        self.0.load(row)
+    }
+
+    #[inline(always)]
+    fn store(self, values: [u64; 4], row: &mut [u32]) {
+        self.0.store(values, row);
+    }
+
+    #[inline(always)]
+    fn as_rotation(&self) -> Option<Narrow<'_, 4>> {
+        Some(self.0)
     }
 }
 

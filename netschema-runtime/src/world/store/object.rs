@@ -161,6 +161,14 @@ impl Object {
         }
     }
 
+    /// The shape, the header and the lanes of the newest version and of those that held at each of `ticks`, if only
+    /// their lanes differ. This is the usual case, and is much faster than [`as_of`](Self::as_of).
+    #[inline(always)]
+    pub(crate) fn newest_and_as_of(&self, ticks: [Tick; 2]) -> Option<(&Shape, ObjectHeader, [&[u32]; 3])> {
+        let Segment { shape, header, rows } = &self.current;
+        Some((shape, *header, rows.newest_and_as_of(ticks)?))
+    }
+
     /// [Prefetches](crate::base::prefetch) the object, its newest version, and the two versions that are `ticks` older.
     #[inline]
     pub(crate) fn prefetch(&self, ticks: [u64; 2]) {

@@ -75,6 +75,29 @@ impl Ring {
         Some(age)
     }
 
+    /// The lanes of the newest row, and of the rows that held at each of `ticks`.
+    #[inline(always)]
+    pub(super) fn newest_and_as_of(&self, ticks: [Tick; 2]) -> Option<[&[u32]; 3]> {
+        let (newest_tick, newest) = self.row(0);
+        Some([newest, self.lanes_as_of(ticks[0], newest_tick)?, self.lanes_as_of(ticks[1], newest_tick)?])
+    }
+
+    #[inline(always)]
+    fn lanes_as_of(&self, tick: Tick, newest: Tick) -> Option<&[u32]> {
+        // An object that changes in every tick needs no search.
+        match self.row(newest.since(tick).min(u64::from(self.len - 1)) as usize) {
+            (guess, lanes) if guess == tick => Some(lanes),
+            _ => Some(self.lanes(self.age_as_of(tick)?)),
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, age: usize) -> (Tick, &[u32]) {
+        let start = self.start(age);
+        let [low, high, lanes @ ..] = &self.words[start..start + self.stride as usize] else { unreachable!() };
+        (Tick(u64::from(*low) | u64::from(*high) << 32), lanes)
+    }
+
     /// [Prefetches](crate::base::prefetch) the newest row, and the two rows that are likely to be `ticks` older.
     #[inline]
     pub(super) fn prefetch(&self, ticks: [u64; 2]) {

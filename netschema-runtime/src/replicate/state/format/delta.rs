@@ -10,7 +10,7 @@ use crate::protocol::{KindId, StateId};
 use crate::value::form::Group;
 use crate::value::heap::{Blob, Row};
 use crate::value::view::View;
-use crate::value::wire::{Baseline, read_escape, read_row, write_escape, write_row_itemized};
+use crate::value::wire::{Baseline, RowCoder, read_escape, read_row, write_escape};
 use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Shapes, Version};
 use crate::world::work;
 use crate::{ClientId, NetId, Tick};
@@ -68,11 +68,9 @@ struct Escape {
 }
 
 impl Escape {
-    #[inline]
+    const NONE: Self = Self { mode: BaselineMode::Both, header: None };
+
     fn read(input: &mut BitReader<'_>, kind: Option<KindId>, tables: &Tables) -> Result<Self, Malformed> {
-        if !read_escape(input)? {
-            return Ok(Self { mode: BaselineMode::Both, header: None });
-        }
         let code = input.get_golomb(0)?;
         let jumps = u8::try_from(code / BaselineMode::COUNT).map_err(|_| BAD_HEADER)?;
         let mode =
@@ -142,6 +140,52 @@ struct BaselineVersions<'a> {
     older: Option<Version<'a>>,
 }
 
+#[inline]
+fn ticks_between(earlier: Tick, later: Tick) -> u32 {
+    later.since(earlier).min(MAX_BASELINE_AGE) as u32
+}
+
+/// A shortcut for the usual delta, in which the object's shape and header and the client's view are those of both
+/// baselines. Such a delta is only a row. The shortcut holds all that follows from the key, for any number of objects.
+#[derive(Clone, Copy)]
+pub(crate) struct FieldsOnly {
+    coder: RowCoder,
+    /// The ticks of the newer and the older baseline.
+    ticks: [Tick; 2],
+    ahead: u32,
+    span: u32,
+}
+
+impl FieldsOnly {
+    /// `None` if no delta with this key is only a row.
+    #[inline]
+    pub(crate) fn new(EncodingKey { view, base }: EncodingKey, tick: Tick) -> Option<Self> {
+        let base = base.filter(|base| base.view == view)?;
+        let (ahead, span) = (ticks_between(base.newer, tick), ticks_between(base.older, base.newer));
+        Some(Self { coder: RowCoder::new(view, ahead, span), ticks: [base.newer, base.older], ahead, span })
+    }
+
+    /// Writes the same bits as [`DeltaWriter::write`], or nothing if the shortcut does not apply. Returns whether it did.
+    #[inline(always)]
+    pub(crate) fn write(
+        &self,
+        out: &mut BitWriter,
+        object: &Object,
+        tokens: &mut impl FnMut(&[u32]) -> Option<u32>,
+    ) -> bool {
+        let Some((shape, _, [now, newer, older])) = object.newest_and_as_of(self.ticks) else { return false };
+        work::step();
+        let now = Row { lanes: now, heap: &object.heap };
+        self.coder.write(out, &shape.groups, now, &self.baseline(object, newer, older), tokens, &mut |_, _| {});
+        true
+    }
+
+    #[inline(always)]
+    fn baseline<'a>(&self, object: &'a Object, newer: &'a [u32], older: &'a [u32]) -> Baseline<'a> {
+        Baseline { newer: Row { lanes: newer, heap: &object.heap }, older, ahead: self.ahead, span: self.span }
+    }
+}
+
 /// Lays baselines out in the shape of the row that is encoded against them, when that differs from their own.
 #[derive(Debug, Default)]
 struct Projector {
@@ -162,8 +206,8 @@ impl Projector {
         let Some(BaselineVersions { base, newer, older }) = versions else {
             return Baseline::of_defaults(&shape.defaults);
         };
-        let ahead = tick.since(base.newer).min(MAX_BASELINE_AGE) as u32;
-        let span = if older.is_some() { base.newer.since(base.older).min(MAX_BASELINE_AGE) as u32 } else { 0 };
+        let ahead = ticks_between(base.newer, tick);
+        let span = if older.is_some() { ticks_between(base.older, base.newer) } else { 0 };
         let older = older.unwrap_or(newer);
         let same_shape = Arc::ptr_eq(shape, newer.shape) && Arc::ptr_eq(shape, older.shape);
         if same_shape && (base.view.covers(view) || shape.is_whole_in(base.view)) {
@@ -198,7 +242,7 @@ pub(crate) struct DeltaWriter {
 
 impl DeltaWriter {
     /// Writes a delta. A token for which `tokens` gives no id is written in full, and `spent` is told each field's bits.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn write(
         &mut self,
         out: &mut BitWriter,
@@ -238,7 +282,8 @@ impl DeltaWriter {
             }
         }
         let baseline = self.projector.baseline(now.shape, view, tick, versions);
-        write_row_itemized(out, &now.shape.groups, view, now.row, &baseline, tokens, spent);
+        let coder = RowCoder::new(view, baseline.ahead, baseline.span);
+        coder.write(out, &now.shape.groups, now.row, &baseline, tokens, spent);
     }
 }
 
@@ -280,13 +325,40 @@ impl DeltaReader {
         &mut self,
         input: &mut BitReader<'_>,
         object: &Object,
+        (key, tick): (EncodingKey, Tick),
+        tables: &Tables,
+        token_text: &impl Fn(u32) -> Option<Blob>,
+    ) -> Result<Decoded<'_>, Malformed> {
+        let has_escape = read_escape(input)?;
+        if !has_escape
+            && let Some(shortcut) = FieldsOnly::new(key, tick)
+            && let Some((shape, header, [_, newer, older])) = object.newest_and_as_of(shortcut.ticks)
+        {
+            let Self { lanes, blobs, .. } = self;
+            lanes.clear();
+            lanes.extend_from_slice(newer);
+            blobs.clear();
+            let baseline = shortcut.baseline(object, newer, older);
+            shortcut.coder.read(input, &shape.groups, &baseline, lanes, blobs, token_text)?;
+            return Ok(Decoded { shape: None, header, lanes, blobs });
+        }
+        self.read_any(input, has_escape, object, (key, tick), tables, token_text)
+    }
+
+    /// Reads any delta, from after the zeros that announce its escape.
+    #[inline(never)]
+    fn read_any(
+        &mut self,
+        input: &mut BitReader<'_>,
+        has_escape: bool,
+        object: &Object,
         (EncodingKey { view, base }, tick): (EncodingKey, Tick),
         tables: &Tables,
         token_text: &impl Fn(u32) -> Option<Blob>,
     ) -> Result<Decoded<'_>, Malformed> {
         let newest = object.newest();
         let kind = newest.shape.archetype.kind;
-        let Escape { mode, header } = Escape::read(input, kind, tables)?;
+        let Escape { mode, header } = if has_escape { Escape::read(input, kind, tables)? } else { Escape::NONE };
         let as_of = |tick| object.as_of(tick).ok_or(Self::NO_BASELINE);
         let versions = match base.filter(|_| mode != BaselineMode::Neither) {
             None => None,

@@ -4,7 +4,7 @@ mod delta;
 mod gaps;
 mod run;
 
-pub(super) use delta::{Decoded, DeltaReader, DeltaWriter, Identity, Subject};
+pub(super) use delta::{Decoded, DeltaReader, DeltaWriter, FieldsOnly, Identity, Subject};
 pub(crate) use delta::{read_id, write_id};
 pub(super) use gaps::{Gaps, Step};
 pub(crate) use run::End;

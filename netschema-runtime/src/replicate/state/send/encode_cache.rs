@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::block_mask::BlockMask;
 use crate::base::bits::BitWriter;
 use crate::base::mask::{Block, Marks, Mask};
-use crate::replicate::state::format::{DeltaWriter, EncodingKey, Subject};
+use crate::replicate::state::format::{DeltaWriter, EncodingKey, FieldsOnly, Subject};
 use crate::world::store::Store;
 
 /// A longer delta fits no packet, and is not kept.
@@ -276,8 +276,9 @@ impl EncodeCache {
             }
         }
         let (enough_bits, mut unusual) = (self.bits.len() + LOOKAHEAD_BITS, Mask::NONE);
+        let shortcut = FieldsOnly::new(key, store.tick());
         let last = parts.iter().position(|&part| {
-            let plain = self.encode(part, key, store);
+            let plain = self.encode(part, key, shortcut.as_ref(), store);
             let item = &mut self.pages[page][(part.block.0 % PAGE_BLOCKS) as usize];
             item.plain |= plain;
             unusual |= part.objects - item.plain;
@@ -301,7 +302,13 @@ impl EncodeCache {
     }
 
     /// Encodes the deltas that a part's entry lacks, and returns which of those are plain.
-    fn encode(&mut self, Part { block, objects, entry }: Part, key: EncodingKey, store: &Store) -> Mask {
+    fn encode(
+        &mut self,
+        Part { block, objects, entry }: Part,
+        key: EncodingKey,
+        shortcut: Option<&FieldsOnly>,
+        store: &Store,
+    ) -> Mask {
         let entry = &mut self.entries[entry.0 as usize];
         let (missing, mut plain) = (objects - entry.encoded, Mask::NONE);
         if missing.is_empty() {
@@ -310,7 +317,9 @@ impl EncodeCache {
         for place in missing.places() {
             let (start, token_count) = (self.bits.len(), entry.tokens.len());
             let token_id = &mut |text: &[u32]| store.tokens.id_of(text).inspect(|&id| entry.tokens.push((place, id)));
-            if let Some(object) = store.at(block.slot(place)) {
+            if let Some(object) = store.at(block.slot(place))
+                && !shortcut.is_some_and(|shortcut| shortcut.write(&mut self.bits, object, token_id))
+            {
                 let subject = Subject { object, history: object, key, tick: store.tick() };
                 self.writer.write(&mut self.bits, &subject, &store.tables, token_id, &mut |_, _| {});
             }

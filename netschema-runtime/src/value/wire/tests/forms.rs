@@ -30,7 +30,13 @@ pub(super) fn form(kinds: impl IntoIterator<Item = GroupKind>) -> RowFormat {
 }
 
 pub(super) fn numbers(count: u8, max: u32, motion: Motion) -> GroupKind {
-    GroupKind::Numbers(Numbers { count, max: [max; 4], motion })
+    GroupKind::Numbers(Numbers { count, max: [max; 4], motion, is_rotation: false })
+}
+
+/// A `quat` with this many `bits`.
+pub(super) fn rotation(bits: u32) -> GroupKind {
+    let max = (u32::MAX >> (32 - bits)) - 1;
+    GroupKind::Numbers(Numbers { count: 4, max: [3, max, max, max], motion: Motion::Linear, is_rotation: true })
 }
 
 pub(super) fn byte() -> GroupKind {
@@ -84,9 +90,13 @@ fn random_kind(rng: &mut Rng, depth: u32) -> GroupKind {
     };
     match rng.u8(..if depth == 0 { 7 } else { 10 }) {
         0 => GroupKind::Wide { max: max(rng, 64), motion },
-        1..7 => {
-            GroupKind::Numbers(Numbers { count: rng.u8(1..=4), max: [(); 4].map(|()| max(rng, 32) as u32), motion })
-        }
+        1 => rotation(rng.u32(3..=32)),
+        2..7 => GroupKind::Numbers(Numbers {
+            count: rng.u8(1..=4),
+            max: [(); 4].map(|()| max(rng, 32) as u32),
+            motion,
+            is_rotation: false,
+        }),
         7 => token(rng.u32(..9)),
         _ => {
             let max = rng.u32(..if depth == 1 { 80 } else { 8 });

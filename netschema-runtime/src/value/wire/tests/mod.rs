@@ -2,6 +2,7 @@
 
 mod forms;
 mod motion;
+mod rotation;
 mod rows;
 mod sequences;
 mod vectors;

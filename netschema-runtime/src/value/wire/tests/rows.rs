@@ -74,6 +74,25 @@ fn an_escape_is_consumed_and_is_not_a_row() {
 }
 
 #[test]
+fn a_change_is_marked_before_moving_groups_of_any_length() {
+    for count in 1..40 {
+        let form = form(vec![numbers(1, u32::MAX, Motion::Linear); count + 1]);
+        let at = |moving: u32, still: u32| [vec![lane(moving); count], vec![lane(still)]].concat();
+        let link = Link::moving(form, [at(0, 0), at(5000, 0)], 1, 1);
+        for moving in [10_000, 12_345, u32::MAX] {
+            assert!(link.send(&at(moving, 0)) < link.send(&at(moving, 1)));
+        }
+    }
+}
+
+#[test]
+fn a_marker_is_refused_if_nothing_moves() {
+    let form = form([numbers(1, 0xffff, Motion::Linear)]);
+    let link = Link::resting(form.clone(), defaults(&form));
+    assert!(link.read(&mut BitReader::new(&[0b0010_0000, 0xff, 0xff, 0xff])).is_err());
+}
+
+#[test]
 fn one_field_of_300_costs_its_index_and_its_value() {
     let form = form(vec![numbers(1, 0xffff, Motion::Linear); 300]);
     let link = Link::resting(form.clone(), defaults(&form));

@@ -19,7 +19,10 @@ fn numbers() {
     let resting = Link::resting(walker(), newer.clone());
     let moving = Link::moving(walker(), [older, newer.clone()], 3, 1);
     let rows = [(&spawn, &hurt), (&resting, &newer), (&resting, &now), (&moving, &now), (&moving, &hurt)];
-    assert_eq!(rows.map(|(link, now)| hex(link, now)), ["6fe4db3e05421e6090", "02", "2be28d3102", "453d", "45059783"]);
+    assert_eq!(
+        rows.map(|(link, now)| hex(link, now)),
+        ["6fe2db3a052c1e6090", "02", "cbe04b1103", "8ee8", "e088980b02"]
+    );
 }
 
 #[test]
