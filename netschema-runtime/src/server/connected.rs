@@ -151,7 +151,7 @@ impl ConnectedClient {
 
     /// Sends an object that the client predicts even if it is at rest, so that the client can check its prediction.
     pub(crate) fn on_predicting(&mut self, slot: Slot, store: &Store) {
-        if store.at(slot).is_some_and(|object| object.newest().header.owner == self.id) {
+        if store.living(slot).is_some_and(|object| object.newest().header.owner == self.id) {
             self.state.refresh(slot);
         }
     }

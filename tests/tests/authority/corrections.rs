@@ -2,6 +2,7 @@
 
 use std::sync::mpsc;
 
+use netschema_runtime::sim::Direction;
 use netschema_runtime::{ClientEvent, Correction, Error, ServerEvent, WriteRefusal, WriteVerdict};
 
 use crate::fixture::*;
@@ -182,6 +183,18 @@ fn a_correction_does_not_wait_for_the_rate() {
     for x in 1..4 {
         game.sim.server().set(game.cart, &at(x)).unwrap();
         game.steps(4);
+        assert_eq!(game.corrections(), [Correction::Overwritten]);
+    }
+}
+
+#[test]
+fn a_correction_that_is_lost_does_not_wait_for_the_rate_either() {
+    let mut game = Game::new();
+    game.sim.server().set_rate(game.cart, Some(0.05)).unwrap();
+    for x in 1..4 {
+        game.sim.server().set(game.cart, &at(x)).unwrap();
+        game.sim.drop_next(game.alice, Direction::Down, 1);
+        game.steps(45);
         assert_eq!(game.corrections(), [Correction::Overwritten]);
     }
 }

@@ -106,3 +106,15 @@ fn scattered_slots_cost_no_more_than_adjacent_ones_once_they_are_acknowledged() 
     let (adjacent, scattered) = (cost(1), cost(50));
     assert!(scattered <= adjacent, "{scattered} bytes against {adjacent}");
 }
+
+#[test]
+fn scattered_objects_at_two_rates_keep_their_slots() {
+    for latency_ms in [20, 50, 70, 100] {
+        let (mut sim, client) = start(latency_ms);
+        let all: Vec<_> = (0..400).map(|_| sim.server().spawn(&(Body::default(),)).unwrap()).collect();
+        let moving: Vec<_> = all.into_iter().step_by(4).collect();
+        moving.iter().step_by(2).for_each(|&id| sim.server().set_rate(id, Some(15.0)).unwrap());
+        (0..60).for_each(|_| fly(&mut sim, client, &moving));
+        assert!(moving.iter().all(|&id| sim.client(client).contains(id)));
+    }
+}

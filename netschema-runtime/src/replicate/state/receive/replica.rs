@@ -255,8 +255,7 @@ impl Replica {
                     self.prefetch(slots, update);
                     slots.iter().try_for_each(|&slot| self.update(input, slot, update, report))?;
                 }
-                self.slot_lists.keep(tick, slots);
-                Ok(())
+                self.slot_lists.keep(tick, slots)
             }
             Layout::Speculative => {
                 update.is_speculative = true;

@@ -45,11 +45,15 @@ impl SlotLists {
         Ok(slots)
     }
 
-    pub(super) fn keep(&mut self, tick: Tick, slots: Vec<Slot>) {
+    pub(super) fn keep(&mut self, tick: Tick, slots: Vec<Slot>) -> Result<(), Malformed> {
+        if self.recent.back().is_some_and(|&(last, _)| last >= tick) {
+            return Err(Malformed("two listed runs in one tick"));
+        }
         if self.recent.len() > MAX_LIST_AGE as usize {
             self.spare.extend(self.recent.pop_front().map(|(_, old)| old));
         }
         self.recent.push_back((tick, slots));
+        Ok(())
     }
 }
 
@@ -69,14 +73,15 @@ mod tests {
     #[test]
     fn a_list_adds_and_removes_the_slots_that_it_names() {
         let mut lists = SlotLists::default();
-        lists.keep(Tick(5), [3, 9, 200].map(Slot).into());
+        lists.keep(Tick(5), [3, 9, 200].map(Slot).into()).unwrap();
+        assert!(lists.keep(Tick(5), Vec::new()).is_err());
         assert_eq!(read(&mut lists, &[1, 9, 500], Some(5)).unwrap(), [1, 3, 200, 500].map(Slot));
     }
 
     #[test]
     fn a_reference_that_is_unknown_or_too_old_is_refused() {
         let mut lists = SlotLists::default();
-        (1..=200).for_each(|tick| lists.keep(Tick(tick), vec![Slot(1)]));
+        (1..=200).for_each(|tick| lists.keep(Tick(tick), vec![Slot(1)]).unwrap());
         assert!(read(&mut lists, &[], Some(199 - MAX_LIST_AGE)).is_err());
         assert!(read(&mut lists, &[], Some(200 - MAX_LIST_AGE)).is_ok());
         assert!(read(&mut lists, &[], Some(201)).is_err());

@@ -1,6 +1,7 @@
 //! What each unacknowledged packet carried.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::block_mask::BlockMask;
 use super::group::GroupKey;
@@ -45,8 +46,8 @@ pub(super) struct SentRecord {
     pub packet: PacketNumber,
     pub tick: Tick,
     pub content: Content,
-    /// How many items of [`InFlight::objects`] it has.
-    len: u32,
+    /// Where its objects end among all that were ever pushed. They start where those of the previous record end.
+    end: u64,
 }
 
 /// A queue, since the outcomes of packets are reported in the order sent.
@@ -54,6 +55,8 @@ pub(super) struct SentRecord {
 pub(super) struct InFlight {
     records: VecDeque<SentRecord>,
     objects: VecDeque<BlockMask>,
+    /// How many items have been popped from `objects`.
+    popped: u64,
 }
 
 impl InFlight {
@@ -77,37 +80,42 @@ impl InFlight {
         content: Content,
         objects: impl ExactSizeIterator<Item = BlockMask>,
     ) {
-        let len = objects.len() as u32;
         self.objects.extend(objects);
+        let end = self.popped + self.objects.len() as u64;
         match self.records.back_mut() {
-            Some(last) if last.packet == packet && last.content == content => last.len += len,
-            _ => self.records.push_back(SentRecord { packet, tick, content, len }),
+            Some(last) if last.packet == packet && last.content == content => last.end = end,
+            _ => self.records.push_back(SentRecord { packet, tick, content, end }),
         }
     }
 
     /// The objects of the oldest record.
     #[inline]
     pub(super) fn oldest_objects(&self) -> impl Iterator<Item = BlockMask> {
-        self.objects.range(..self.oldest().map_or(0, |record| record.len as usize)).copied()
+        self.objects.range(..self.start_of(1.min(self.records.len()))).copied()
     }
 
     #[inline]
     pub(super) fn pop(&mut self) {
         let Some(record) = self.records.pop_front() else { return };
-        self.objects.drain(..record.len as usize);
+        self.objects.drain(..(record.end - self.popped) as usize);
+        self.popped = record.end;
         if self.objects.capacity() > KEPT_CAPACITY.max(8 * self.objects.len()) {
             self.objects.shrink_to(2 * self.objects.len());
             self.records.shrink_to(2 * self.records.len());
         }
     }
 
-    /// The objects of the records that are `wanted`. The list is not sorted.
-    pub(super) fn objects(&self, wanted: impl Fn(&SentRecord) -> bool) -> impl Iterator<Item = BlockMask> {
-        let mut end = 0;
-        self.records.iter().flat_map(move |record| {
-            let start = end;
-            end += record.len as usize;
-            self.objects.range(if wanted(record) { start..end } else { end..end }).copied()
-        })
+    /// The place in `objects` at which those of a record start.
+    #[inline]
+    fn start_of(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |previous| (self.records[previous].end - self.popped) as usize)
+    }
+
+    /// The objects that were sent in some `ticks` with a content that is `wanted`. The list is not sorted.
+    pub(super) fn objects(&self, ticks: Range<Tick>, wanted: fn(Content) -> bool) -> impl Iterator<Item = BlockMask> {
+        let [first, past] =
+            [ticks.start, ticks.end].map(|tick| self.records.partition_point(|record| record.tick < tick));
+        let records = (first..past).filter(move |&index| wanted(self.records[index].content));
+        records.flat_map(|index| self.objects.range(self.start_of(index)..self.start_of(index + 1)).copied())
     }
 }

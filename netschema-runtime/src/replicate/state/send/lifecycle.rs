@@ -94,6 +94,8 @@ pub(super) struct ObjectState {
     /// end is in flight.
     view: Option<View>,
     pending: Pending,
+    /// The tick of an urgent update that is not yet acknowledged, or else 0. If that update is lost, the next is urgent too.
+    urgent_at: Tick,
     /// Whether the pending update was found to be too large for a packet, so that it need not be encoded to find out.
     is_oversize: bool,
 }
@@ -103,7 +105,14 @@ impl ObjectState {
     pub(super) const CACHED: Self = Self::out_of_view(Lifecycle::Cached);
 
     const fn out_of_view(lifecycle: Lifecycle) -> Self {
-        Self { in_step_since: None, lifecycle, view: None, pending: Pending::No, is_oversize: false }
+        Self {
+            in_step_since: None,
+            lifecycle,
+            view: None,
+            pending: Pending::No,
+            urgent_at: Tick(0),
+            is_oversize: false,
+        }
     }
 
     /// The state of a member of a baseline group. A group does not know which members have changed, so all count as
@@ -114,6 +123,7 @@ impl ObjectState {
             lifecycle: Lifecycle::Present(baselines.map_or(Baseline::None, Baseline::Acked)),
             view: Some(view),
             pending: Pending::Changed,
+            urgent_at: Tick(0),
             is_oversize: false,
         }
     }
@@ -221,7 +231,8 @@ impl ObjectState {
         let (Lifecycle::Present(Baseline::Acked(pair)), Some(since)) = (self.lifecycle, self.in_step_since) else {
             return None;
         };
-        Some((self.view?, since.max(pair.oldest_kept()))).filter(|_| self.pending <= Pending::Changed)
+        Some((self.view?, since.max(pair.oldest_kept())))
+            .filter(|_| self.pending <= Pending::Changed && self.urgent_at == Tick(0))
     }
 
     /// Puts the object in view, or changes how it is seen.
@@ -274,12 +285,18 @@ impl ObjectState {
             let older = self.unacked_baselines().map_or(tick, |sent| sent.newer);
             self.lifecycle = Lifecycle::Arriving(Some(BaselinePair { newer: tick, older, view }));
         }
+        if self.pending == Pending::Urgent && self.is_present() {
+            self.urgent_at = tick;
+        }
         self.in_step_since.get_or_insert(tick);
         (self.pending, self.is_oversize) = (Pending::No, false);
     }
 
     /// Notes that the client has the object as of `tick`, in `view`.
     pub(super) fn on_acked(&mut self, tick: Tick, view: View) {
+        if tick >= self.urgent_at {
+            self.urgent_at = Tick(0);
+        }
         let older = match self.baseline().filter(|_| self.is_active()) {
             None => return,
             Some(Baseline::Acked(pair)) if pair.newer >= tick => return,
@@ -288,6 +305,10 @@ impl ObjectState {
             Some(_) => tick,
         };
         self.lifecycle = Lifecycle::Present(Baseline::Acked(BaselinePair { newer: tick, older, view }));
+    }
+
+    pub(super) fn on_lost(&mut self) {
+        self.restart(if self.urgent_at == Tick(0) { Pending::Lost } else { Pending::Urgent });
     }
 
     /// Notes that an update went into a reliable message. The end of a dying object is decided again after delivery.

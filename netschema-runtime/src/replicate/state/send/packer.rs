@@ -81,10 +81,10 @@ impl Packer {
         self.runs.apart.clear();
         let (first_demoted, mut is_full) = (individual.len(), false);
         // A client remembers one list for each tick. The longest run gains the most from it.
-        let listable = runs.as_slice().iter().filter(|run| can_be_listed(run.header));
-        let listed = listable.max_by_key(|run| run.objects.len()).map(|run| run.header);
-        for run in runs.as_slice() {
-            let result = if is_full { Err(Slot(0)) } else { self.runs.write(run, listed == Some(run.header), output) };
+        let listable = runs.as_slice().iter().enumerate().filter(|(_, run)| can_be_listed(run.header));
+        let listed = listable.max_by_key(|(_, run)| run.objects.len()).map(|(index, _)| index);
+        for (index, run) in runs.as_slice().iter().enumerate() {
+            let result = if is_full { Err(Slot(0)) } else { self.runs.write(run, listed == Some(index), output) };
             if let Err(first_unsent) = result {
                 is_full = true;
                 individual.extend(run.objects.iter().map(|item| item.starting_at(first_unsent)));
@@ -95,7 +95,9 @@ impl Packer {
             output.sender.demote(objects, output.source.store.tick());
         }
         // How far an unfinished run was looked at depends on this thread's cache, and must not affect what is sent.
-        if !is_full {
+        if is_full {
+            BlockMask::normalize(individual);
+        } else {
             self.atomic.write_all(&self.runs.apart, output);
         }
     }

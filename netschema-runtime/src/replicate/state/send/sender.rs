@@ -284,16 +284,14 @@ impl StateSender {
             Content::GroupUpdate { key, .. } => self.on_turn_lost(key, tick, &mut lost, source),
             // A client skips the rest of a speculative run after one missing baseline, so none in flight can be trusted.
             Content::Update(_) | Content::SpeculativeUpdate(_) => {
-                lost.extend(self.in_flight.objects(|record| {
-                    matches!(record.content, Content::SpeculativeUpdate(_)) && !self.speculation.is_void(record.tick)
-                }));
-                self.speculation.void_until(Tick(source.store.tick().0 - 1));
+                let ticks = self.speculation.void_all(source.store.tick());
+                lost.extend(self.in_flight.objects(ticks, |content| matches!(content, Content::SpeculativeUpdate(_))));
             }
         }
         for &lost in &lost {
             let held = lost.objects & self.holds.in_block(lost.block);
             self.acks.transition(lost.with(held), |state| state.restart(Pending::Urgent));
-            self.acks.transition(lost.with(lost.objects - held), |state| state.restart(Pending::Lost));
+            self.acks.transition(lost.with(lost.objects - held), ObjectState::on_lost);
         }
         self.lost = lost;
     }
@@ -317,8 +315,8 @@ impl StateSender {
             }
             return;
         }
-        let is_next = |record: &SentRecord| record.tick == next_turn && !matches!(record.content, Content::End(_));
-        for BlockMask { block, objects } in self.in_flight.objects(is_next) {
+        let is_update = |content| !matches!(content, Content::End(_));
+        for BlockMask { block, objects } in self.in_flight.objects(next_turn..Tick(next_turn.0 + 1), is_update) {
             if let Ok(index) = lost.binary_search_by_key(&block, |lost| lost.block) {
                 lost[index].objects -= group.in_block(block) & objects;
             }

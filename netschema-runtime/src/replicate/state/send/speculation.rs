@@ -4,6 +4,8 @@
 //! in each of those ticks takes several times the bits of a delta. The price of a speculative delta is that one loss keeps
 //! the object still until the sender has learned of it, so this is done only while losses are rare.
 
+use std::ops::Range;
+
 use crate::Tick;
 
 /// About how many packets the mean of the losses covers.
@@ -17,8 +19,8 @@ pub(super) const MAX_SPECULATIVE_OBJECTS: usize = 64;
 pub(super) struct Speculation {
     /// Unlike the link's loss, this counts the packets that were overtaken, since a client refuses their state.
     recent_loss: f32,
-    /// The speculative runs up to this tick may have been skipped, and their objects have been sent again.
-    void_until: Tick,
+    /// The speculative runs before this tick may have been skipped, and their objects have been sent again.
+    valid_from: Tick,
 }
 
 impl Speculation {
@@ -35,12 +37,13 @@ impl Speculation {
         self.recent_loss <= MAX_LOSS
     }
 
-    pub(super) fn void_until(&mut self, tick: Tick) {
-        self.void_until = tick;
+    /// Voids every run before `now`, and returns the ticks whose runs were not void yet.
+    pub(super) fn void_all(&mut self, now: Tick) -> Range<Tick> {
+        std::mem::replace(&mut self.valid_from, now)..now
     }
 
     /// Whether the outcome of a speculative run of `tick` says nothing about its objects.
     pub(super) fn is_void(&self, tick: Tick) -> bool {
-        tick <= self.void_until
+        tick < self.valid_from
     }
 }
