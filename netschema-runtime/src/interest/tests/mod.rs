@@ -38,7 +38,10 @@ impl ViewSink for Recorder {
     }
 
     fn hide(&mut self, block: Block, objects: Mask) {
-        block.slots(objects).inspect(|_| work::step()).for_each(|slot| _ = self.0.remove(&slot));
+        for slot in block.slots(objects) {
+            work::step();
+            self.0.remove(&slot);
+        }
     }
 }
 

@@ -156,20 +156,18 @@ impl RunWriter {
         objects: &[BlockMask],
         output: &mut Output<'_, '_>,
     ) -> Result<(), Slot> {
-        match (header.layout, content) {
-            (Layout::Speculative, _) => {
-                if self.write_speculative(header, objects, output) {
-                    return Ok(());
-                }
-                header = RunHeader::new(header.key.map(|key| EncodingKey { base: None, ..key }), None);
-                content = Content::of(header);
+        if header.layout == Layout::Speculative {
+            if self.write_speculative(header, objects, output) {
+                return Ok(());
             }
-            (_, Content::GroupUpdate { key, .. }) if may_list && is_scattered(objects) => {
-                if self.write_listed(header, Content::GroupUpdate { key, is_listed: true }, objects, output) {
-                    return Ok(());
-                }
-            }
-            _ => {}
+            header = RunHeader::new(header.key.map(|key| EncodingKey { base: None, ..key }), None);
+            content = Content::of(header);
+        } else if let Content::GroupUpdate { key, .. } = content
+            && may_list
+            && is_scattered(objects)
+            && self.write_listed(header, Content::GroupUpdate { key, is_listed: true }, objects, output)
+        {
+            return Ok(());
         }
         self.write_interleaved(header, content, objects, output)
     }

@@ -23,6 +23,9 @@ crate::protocol! { #[net(crate = crate)] Factory { states: [Part, Chunk] } }
 
 type Join = fn(&mut Server<Factory>, NetId, Option<NetId>) -> Result<(), Error>;
 
+/// Picks what the object at an index of a group is linked to.
+type Pick = fn(&[NetId], usize) -> NetId;
+
 fn noise(seed: u32) -> u32 {
     seed.wrapping_mul(2_654_435_761)
 }
@@ -36,7 +39,7 @@ fn connect(sim: &mut Simulation<Factory>) -> ClientId {
 }
 
 /// The steps of one join, to a world of 2,048 objects that are linked in groups of `size`.
-fn cost_of_a_join(size: usize, link: Join, to: fn(&[NetId], usize) -> NetId) -> usize {
+fn cost_of_a_join(size: usize, link: Join, to: Pick) -> usize {
     let mut sim = Simulation::<Factory>::new(1);
     let ids: Vec<_> = (0..2048).map(|seed| sim.server().spawn(&(part(seed),)).unwrap()).collect();
     for group in ids.chunks(size) {
@@ -53,7 +56,7 @@ fn cost_of_a_join(size: usize, link: Join, to: fn(&[NetId], usize) -> NetId) -> 
 #[test]
 fn a_join_costs_the_same_however_its_objects_are_linked() {
     let (first, previous) = (|group: &[NetId], _| group[0], |group: &[NetId], index| group[index - 1]);
-    let shapes: [(Join, fn(&[NetId], usize) -> NetId, usize); 4] = [
+    let shapes: [(Join, Pick, usize); 4] = [
         (Server::set_batch, first, 256),
         (Server::set_parent, first, 2048),
         (Server::set_parent, previous, 64),
