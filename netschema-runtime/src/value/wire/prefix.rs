@@ -304,13 +304,13 @@ impl PrefixCode {
         code
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&self, symbol: u32) -> Codeword {
         self.words[symbol as usize % SYMBOLS]
     }
 
     /// The symbol that `window` starts with.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&self, window: u64) -> Option<Match> {
         let found = self.quick[(window & mask(QUICK_LEN)) as usize];
         if found.len == 0 { self.search(window) } else { Some(found) }

@@ -176,6 +176,12 @@ impl Object {
         self.current.rows.prefetch(ticks);
     }
 
+    /// Like [`prefetch`](Self::prefetch), for an object that is itself in the cache or on its way there.
+    #[inline(always)]
+    pub(crate) fn prefetch_versions(&self, ticks: [u64; 2]) {
+        self.current.rows.prefetch(ticks);
+    }
+
     /// The oldest version that is later than `tick`.
     pub(crate) fn first_after(&self, tick: Tick) -> Option<Version<'_>> {
         let Segment { rows, .. } =

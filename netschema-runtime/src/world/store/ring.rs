@@ -99,10 +99,16 @@ impl Ring {
     }
 
     /// [Prefetches](crate::base::prefetch) the newest row, and the two rows that are likely to be `ticks` older.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(&self, ticks: [u64; 2]) {
         for ticks in [0, ticks[0], ticks[1]] {
-            prefetch(&self.words[self.start(ticks.min(u64::from(self.len - 1)) as usize)..][..self.stride as usize]);
+            // The first and the last word cover a row of up to a cache line, as most rows are, without a loop. In a
+            // longer row, the processor sees for itself that the lanes are read in order.
+            let start = self.start(ticks.min(u64::from(self.len - 1)) as usize);
+            if let Some([first, .., last]) = self.words.get(start..start + self.stride as usize) {
+                prefetch(first);
+                prefetch(last);
+            }
         }
     }
 

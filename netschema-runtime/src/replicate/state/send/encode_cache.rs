@@ -25,6 +25,9 @@ const PAGE_BLOCKS: u32 = 64;
 /// About this much is encoded ahead of its use. Whatever then finds no room in a packet was encoded in vain.
 const LOOKAHEAD_BITS: usize = 1 << 18;
 
+/// How many objects are encoded in the time that it takes to fetch one from memory.
+const PREFETCH_DISTANCE: usize = 6;
+
 /// Where a delta lies in [`EncodeCache::bits`].
 #[derive(Clone, Copy, Debug, Default)]
 struct Span {
@@ -269,7 +272,7 @@ impl EncodeCache {
                 part.entry = self.new_entry();
                 self.pages[page][(part.block.0 % PAGE_BLOCKS) as usize].entry = part.entry;
             }
-            // The processor sees for itself that neighbours are coming.
+            // The processor sees for itself that neighbours are coming, and `encode` prefetches their versions.
             if !part.objects.has_stretch() {
                 let missing = part.block.slots(part.objects - self.entry(part.entry).encoded);
                 missing.filter_map(|slot| store.at(slot)).for_each(|object| object.prefetch(ages));
@@ -278,7 +281,7 @@ impl EncodeCache {
         let (enough_bits, mut unusual) = (self.bits.len() + LOOKAHEAD_BITS, Mask::NONE);
         let shortcut = FieldsOnly::new(key, store.tick());
         let last = parts.iter().position(|&part| {
-            let plain = self.encode(part, key, shortcut.as_ref(), store);
+            let plain = self.encode(part, key, shortcut.as_ref(), ages, store);
             let item = &mut self.pages[page][(part.block.0 % PAGE_BLOCKS) as usize];
             item.plain |= plain;
             unusual |= part.objects - item.plain;
@@ -307,6 +310,7 @@ impl EncodeCache {
         Part { block, objects, entry }: Part,
         key: EncodingKey,
         shortcut: Option<&FieldsOnly>,
+        ages: [u64; 2],
         store: &Store,
     ) -> Mask {
         let entry = &mut self.entries[entry.0 as usize];
@@ -314,7 +318,18 @@ impl EncodeCache {
         if missing.is_empty() {
             return plain;
         }
+        // Each object's versions are an allocation of their own, and waiting for them would take half the time. They are
+        // prefetched a few objects ahead, unless `encode_missing` has done that.
+        let mut upcoming = (if objects.has_stretch() { missing } else { Mask::NONE }).places();
+        for place in upcoming.by_ref().take(PREFETCH_DISTANCE) {
+            if let Some(object) = store.at(block.slot(place)) {
+                object.prefetch_versions(ages);
+            }
+        }
         for place in missing.places() {
+            if let Some(object) = upcoming.next().and_then(|place| store.at(block.slot(place))) {
+                object.prefetch_versions(ages);
+            }
             let (start, token_count) = (self.bits.len(), entry.tokens.len());
             let token_id = &mut |text: &[u32]| store.tokens.id_of(text).inspect(|&id| entry.tokens.push((place, id)));
             if let Some(object) = store.at(block.slot(place))
