@@ -115,6 +115,11 @@ pub(super) struct Matched {
 
 impl Matched {
     #[inline]
+    pub(super) fn prefetch(&self) {
+        self.objects.prefetch();
+    }
+
+    #[inline]
     pub(super) fn contains(&self, slot: Slot) -> bool {
         self.objects.contains(slot)
     }

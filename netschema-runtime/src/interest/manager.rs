@@ -249,8 +249,7 @@ impl Interest {
             }
         }
 
-        let needs_positions =
-            !self.handlers.is_empty() || self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints().is_empty());
+        let needs_positions = !self.handlers.is_empty() || self.has_viewpoints();
         self.space.refresh(store, self.objects.present(), needs_positions);
         self.viewers.iter_mut().for_each(|(_, viewer)| viewer.viewpoints_mut().follow(&self.space, store));
         let scene = Scene::new(store, &self.space, &self.viewers, self.objects.present(), &self.departed);
@@ -264,6 +263,10 @@ impl Interest {
             let objects = objects - ((spawned & self.handlers.claimed(block)) - self.objects.always().in_block(block));
             self.dirty_for_all.extend((!objects.is_empty()).then_some((block, objects)));
         }
+    }
+
+    pub(crate) fn has_viewpoints(&self) -> bool {
+        self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints().is_empty())
     }
 
     /// Lends out the viewers, by client index, so that each can [update its view](Self::update_view) on any thread.

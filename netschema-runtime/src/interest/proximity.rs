@@ -201,6 +201,7 @@ impl Proximity {
 
     /// Updates one client's matches. `before` has its old areas, if they have changed or moved.
     fn update_client(&self, areas: &Areas, before: Option<&Areas>, space: &Space, matched: &mut Matched) {
+        matched.prefetch();
         let has_changed = |cell: &Cell| before.is_some() || cell.has_moves;
         let travel = match (&areas.list[..], before.map(|before| &before.list[..])) {
             (_, None) => 0.0,

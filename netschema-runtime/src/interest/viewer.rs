@@ -152,6 +152,12 @@ impl Viewer {
         WeightInputs { client: self.id, viewpoints: &self.viewpoints, owned: store.ownership.of(self.id), space, store }
     }
 
+    /// Where the client's first viewpoint is.
+    #[inline]
+    pub(crate) fn position(&self) -> Option<[f32; 3]> {
+        self.viewpoints.as_slice().first()?.position
+    }
+
     /// Whether something is known to have changed for this client in particular.
     #[inline]
     pub(crate) fn has_changes(&self) -> bool {

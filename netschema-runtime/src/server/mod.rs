@@ -17,6 +17,7 @@ mod connected;
 mod core;
 mod event;
 mod leave;
+mod locality;
 mod owner_writes;
 mod parts;
 mod pool;

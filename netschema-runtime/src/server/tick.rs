@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::client_step::ClientStep;
 use super::connected::{ConnectedClient, Stage};
 use super::core::Core;
+use super::locality;
 use super::parts::Parts;
 use super::pool::WorkerPool;
 use crate::DisconnectReason;
@@ -92,9 +93,26 @@ fn write_packets(core: &mut Core, parts: &mut Parts, now: Instant) {
     core.schedule.collect_changes(&core.store);
     let Core { store, interest, schedule, clients, .. } = core;
     let step = ClientStep { store, interest, schedule, transports: Mutex::new(&mut parts.transports), now };
+    let (tick, is_large) =
+        (store.tick().0, clients.connection_count() >= locality::MIN_CLIENTS && !store.changes.is_empty());
     let clients = clients.iter_mut().filter(|(_, client)| client.stage != Stage::AwaitingVersion);
-    parts.pool.for_each(
-        in_fair_order(clients, store.tick().0),
+    let position = |index| interest.viewer(index).and_then(|viewer| viewer.position()).unwrap_or_default();
+    if is_large && interest.has_viewpoints() {
+        let mut clients: Vec<_> = clients.map(|client| (position(client.0), client)).collect();
+        locality::sort(&mut clients);
+        run_steps(&step, &mut parts.pool, in_fair_order(clients.into_iter().map(|(_, client)| client), tick));
+    } else {
+        run_steps(&step, &mut parts.pool, in_fair_order(clients, tick));
+    }
+}
+
+fn run_steps<'a>(
+    step: &ClientStep<'_>,
+    pool: &mut WorkerPool,
+    clients: impl Iterator<Item = (ClientIndex, &'a mut ConnectedClient)> + Send,
+) {
+    pool.for_each(
+        clients,
         |(index, client), depth| step.prefetch(*index, client, depth),
         |worker, (index, client)| step.run(worker, index, client),
     );

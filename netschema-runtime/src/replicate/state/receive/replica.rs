@@ -24,6 +24,9 @@ use crate::{ClientId, NetId, Tick};
 /// How many objects of a listed run are prefetched together.
 const PREFETCH_OBJECTS: usize = 32;
 
+/// How many slots ahead an interleaved run prefetches. It does not know which of those it has.
+const PREFETCH_SLOTS: u32 = 6;
+
 /// What an update did, besides changing values.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Change {
@@ -240,10 +243,16 @@ impl Replica {
             });
         };
         let mut update = Update { key, tick, is_speculative: false };
+        // An object's newest version is usually that of the tick before.
+        let ages = key.base.map_or([0; 2], |base| [base.newer, base.older].map(|base| tick.since(base) - 1));
         match layout {
             Layout::Interleaved => for_each_slot(input, |input, slot| {
                 match key.base {
-                    Some(_) => self.update(input, slot, update, report)?,
+                    Some(_) => {
+                        // In a crowd, the next objects of the run are the next in the replica too.
+                        self.objects.get(slot.0 + PREFETCH_SLOTS).inspect(|next| next.object.prefetch_versions(ages));
+                        self.update(input, slot, update, report)?;
+                    }
                     None => self.replace(input, slot, update, report)?,
                 }
                 self.note_end(slot, end, tick);
@@ -252,7 +261,7 @@ impl Replica {
             Layout::Listed { reference } => {
                 let slots = self.slot_lists.read(input, reference)?;
                 for slots in slots.chunks(PREFETCH_OBJECTS) {
-                    self.prefetch(slots, update);
+                    self.prefetch(slots, ages);
                     slots.iter().try_for_each(|&slot| self.update(input, slot, update, report))?;
                 }
                 self.slot_lists.keep(tick, slots)
@@ -265,12 +274,10 @@ impl Replica {
     }
 
     /// Prefetches the objects of a listed run, and then their baselines, so that the cache misses overlap.
-    fn prefetch(&self, slots: &[Slot], Update { key, tick, .. }: Update) {
-        // The newest version is that of the tick before.
-        let ages = key.base.map_or([0; 2], |base| [base.newer, base.older].map(|base| tick.since(base) - 1));
+    fn prefetch(&self, slots: &[Slot], ages: [u64; 2]) {
         let copies = || slots.iter().filter_map(|slot| self.objects.get(slot.0));
         copies().for_each(prefetch);
-        copies().for_each(|copy| copy.object.prefetch(ages));
+        copies().for_each(|copy| copy.object.prefetch_versions(ages));
     }
 
     fn note_end(&mut self, slot: Slot, end: Option<End>, tick: Tick) {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::block_mask::BlockMask;
 use crate::base::bits::BitWriter;
 use crate::base::mask::{Block, Marks, Mask};
+use crate::base::prefetch::prefetch;
 use crate::replicate::state::format::{DeltaWriter, EncodingKey, FieldsOnly, Subject};
 use crate::world::store::Store;
 
@@ -27,6 +28,9 @@ const LOOKAHEAD_BITS: usize = 1 << 18;
 
 /// How many objects are encoded in the time that it takes to fetch one from memory.
 const PREFETCH_DISTANCE: usize = 6;
+
+/// About this many entries fit the cache of one core. With more, it pays to prefetch those that are about to be read.
+const CACHED_ENTRIES: u32 = 512;
 
 /// Where a delta lies in [`EncodeCache::bits`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,6 +92,11 @@ impl CacheEntry {
         spans: [Span { start: 0, end: 0 }; Block::SLOTS],
         shorts: [ShortDelta::LONG; Block::SLOTS],
     };
+
+    #[inline]
+    fn prefetch(&self, objects: Mask) {
+        objects.first().inspect(|&place| prefetch(&self.shorts[place]));
+    }
 
     #[inline]
     pub(super) fn span(&self, place: usize) -> Range<usize> {
@@ -261,6 +270,11 @@ impl EncodeCache {
             entry: item(block).entry,
         }));
         let unusual = wanted.iter().fold(Mask::NONE, |all, wanted| all | (wanted.objects - item(wanted.block).plain));
+        if self.entry_count > CACHED_ENTRIES {
+            for part in parts.iter() {
+                self.entries.get(part.entry.0 as usize).inspect(|entry| entry.prefetch(part.objects));
+            }
+        }
         unusual.is_empty() || self.encode_missing(key, page, store, parts)
     }
 
@@ -274,9 +288,18 @@ impl EncodeCache {
             }
             // The processor sees for itself that neighbours are coming, and `encode` prefetches their versions.
             if !part.objects.has_stretch() {
-                let missing = part.block.slots(part.objects - self.entry(part.entry).encoded);
-                missing.filter_map(|slot| store.at(slot)).for_each(|object| object.prefetch(ages));
+                let entry = self.entry(part.entry);
+                for slot in part.block.slots(part.objects - entry.encoded) {
+                    prefetch(&entry.spans[slot.place()]);
+                    prefetch(&entry.shorts[slot.place()]);
+                    store.at(slot).inspect(|object| prefetch(*object));
+                }
             }
+        }
+        // Where an object's rows are is known only once the object itself has arrived.
+        for part in parts.iter().filter(|part| !part.objects.has_stretch()) {
+            let missing = part.block.slots(part.objects - self.entry(part.entry).encoded);
+            missing.filter_map(|slot| store.at(slot)).for_each(|object| object.prefetch_versions(ages));
         }
         let (enough_bits, mut unusual) = (self.bits.len() + LOOKAHEAD_BITS, Mask::NONE);
         let shortcut = FieldsOnly::new(key, store.tick());

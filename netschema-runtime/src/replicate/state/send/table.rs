@@ -9,13 +9,9 @@ use super::lifecycle::ObjectState;
 use crate::base::mask::{Block, Mask};
 use crate::base::prefetch::prefetch;
 
-/// Under a tight budget each object has an entry of its own. Pages keep an insertion from moving all of them, while the
-/// few entries of a usual tick still lie together in memory.
-const PAGE_BLOCKS: u32 = 32;
-
-/// A join fills pages that a usual tick never will, so only the memory of pages up to this size is kept for reuse.
-const SPARE_PAGE_ENTRIES: usize = 64;
-const MAX_SPARE_PAGES: usize = 8;
+/// Under a tight budget each object has an entry of its own. A page is split at this size, so that an insertion does not
+/// move all of them. It is more than two blocks can have, so a page can always be split between blocks.
+const MAX_PAGE_ENTRIES: usize = 3 * Block::SLOTS;
 
 /// Objects of one block that are in the same state. A join or a mass despawn thus takes one entry for 64 objects.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +30,8 @@ impl Entry {
 
 #[derive(Debug)]
 struct Page {
-    number: u32,
+    /// It has the blocks from this one up to the first block of the next page.
+    first: Block,
     /// Sorted by block. No entry is empty, and no object is in two.
     entries: Vec<Entry>,
 }
@@ -61,23 +58,29 @@ impl Page {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct StateTable {
-    /// Sorted by number. The first few are inline, so that their entries can be prefetched without waiting for them.
-    pages: SmallVec<[Page; 3]>,
-    spare: Vec<Vec<Entry>>,
+    /// Sorted, and the first page starts at block 0. It is usually the only one, and is inline so that its entries can be
+    /// prefetched without waiting for it.
+    pages: SmallVec<[Page; 1]>,
+}
+
+impl Default for StateTable {
+    fn default() -> Self {
+        Self { pages: [Page { first: Block(0), entries: Vec::new() }].into() }
+    }
 }
 
 impl StateTable {
     #[inline]
     pub(super) fn prefetch(&self) {
-        // A usual tick reads every entry, and one prefetch covers only so many.
-        self.pages.iter().take(3).flat_map(|page| page.entries.chunks(24).take(2)).for_each(prefetch);
+        // A tick reads every entry, and one prefetch covers only so many.
+        self.pages[0].entries.chunks(24).take(3).for_each(prefetch);
     }
 
     #[inline]
-    fn find(&self, block: Block) -> Result<usize, usize> {
-        self.pages.binary_search_by_key(&(block.0 / PAGE_BLOCKS), |page| page.number)
+    fn page_of(&self, block: Block) -> usize {
+        self.pages[1..].partition_point(|page| page.first <= block)
     }
 
     /// All entries, by ascending block.
@@ -88,19 +91,27 @@ impl StateTable {
 
     #[inline]
     pub(super) fn in_block(&self, block: Block) -> &[Entry] {
-        self.find(block).map_or(&[], |index| &self.pages[index].entries[self.pages[index].range_of(block)])
+        let page = &self.pages[self.page_of(block)];
+        &page.entries[page.range_of(block)]
     }
 
     /// Adds objects that are not in the table.
     pub(super) fn insert(&mut self, entry: Entry) {
         debug_assert!(self.in_block(entry.block).iter().all(|known| !known.objects.intersects(entry.objects)));
-        let index = self.find(entry.block).unwrap_or_else(|index| {
-            let entries = self.spare.pop().unwrap_or_default();
-            self.pages.insert(index, Page { number: entry.block.0 / PAGE_BLOCKS, entries });
-            index
-        });
+        let index = self.page_of(entry.block);
         let page = &mut self.pages[index];
         page.insert(page.range_of(entry.block), entry);
+        self.split_if_full(index);
+    }
+
+    #[inline]
+    fn split_if_full(&mut self, index: usize) {
+        let page = &mut self.pages[index];
+        if page.entries.len() > MAX_PAGE_ENTRIES {
+            let first = page.entries[page.entries.len() / 2].block;
+            let entries = page.entries.split_off(page.range_of(first).start);
+            self.pages.insert(index + 1, Page { first, entries });
+        }
     }
 
     /// Gives each of `objects` that is in the table the state that `next` returns, or removes it. Returns those objects.
@@ -110,7 +121,7 @@ impl StateTable {
         BlockMask { block, objects }: BlockMask,
         mut next: impl FnMut(Mask, &ObjectState) -> Option<ObjectState>,
     ) -> Mask {
-        let Ok(index) = self.find(block) else { return Mask::NONE };
+        let index = self.page_of(block);
         let page = &mut self.pages[index];
         let (mut range, mut found, mut moved) = (page.range_of(block), Mask::NONE, SmallVec::<[Entry; 4]>::new());
         for entry in page.entries[range.clone()].iter_mut().filter(|entry| entry.objects.intersects(objects)) {
@@ -128,6 +139,7 @@ impl StateTable {
         if page.entries[range.clone()].iter().any(|entry| entry.objects.is_empty()) {
             page.entries.extract_if(range, |entry| entry.objects.is_empty()).for_each(drop);
         }
+        self.split_if_full(index);
         found
     }
 
@@ -153,15 +165,21 @@ impl StateTable {
         }
     }
 
-    /// Drops the empty pages, so that going through the table costs nothing for them.
+    /// Merges neighbouring pages that have become small, so that going through the table costs nothing for a past join.
     #[inline]
     pub(super) fn compact(&mut self) {
-        self.pages.retain(|Page { entries, .. }| {
-            let is_empty = entries.is_empty();
-            if is_empty && entries.capacity() <= SPARE_PAGE_ENTRIES && self.spare.len() < MAX_SPARE_PAGES {
-                self.spare.push(std::mem::take(entries));
+        self.pages.dedup_by(|next, kept| {
+            let is_merged = kept.entries.len() + next.entries.len() <= MAX_PAGE_ENTRIES / 3;
+            if is_merged {
+                kept.entries.append(&mut next.entries);
             }
-            !is_empty
+            is_merged
         });
+        if let [Page { entries, .. }] = &mut self.pages[..]
+            && entries.capacity() > (MAX_PAGE_ENTRIES / 3).max(8 * entries.len())
+        {
+            entries.shrink_to(MAX_PAGE_ENTRIES / 6);
+            self.pages.shrink_to_fit();
+        }
     }
 }
