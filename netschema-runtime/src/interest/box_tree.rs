@@ -49,8 +49,8 @@ impl BoxTree {
 
     /// Visits every item whose box is within some distance of `point`, and perhaps a few more, near ones first.
     ///
-    /// The distance starts as `within`, and each visit returns the distance that is of interest from then on. A negative
-    /// distance ends the search.
+    /// The distance starts as `within`, and each visit returns the distance that is of interest from then on. A
+    /// negative distance ends the search.
     pub(super) fn search(&self, point: [f32; 3], mut within: f32, mut visit: impl FnMut(usize) -> f32) {
         search(&self.0, point, &mut within, &mut visit);
     }

@@ -27,7 +27,8 @@ pub enum Visibility {
     Unclaimed,
     /// Seen: this handler matches it.
     MatchedBy(&'static str),
-    /// Seen: the client sees the object named here, which is its parent, its child or its batch leader, or depends on it.
+    /// Seen: the client sees the object named here, which is its parent, its child or its batch leader, or depends on
+    /// it.
     LinkedTo(NetId),
     /// Not seen: it was hidden from the client by hand.
     Hidden,

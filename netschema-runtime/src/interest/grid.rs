@@ -49,7 +49,8 @@ pub(super) struct Grid {
     cell_size: f32,
     /// The farthest that any object has reached out of its cell.
     overhang: f32,
-    /// The first cell holds the objects that are too large or too far out for any other. Every client tests all of those.
+    /// The first cell holds the objects that are too large or too far out for any other. Every client tests all of
+    /// those.
     cells: Vec<Cell>,
     by_key: FxHashMap<Key, u32>,
     free: Vec<u32>,

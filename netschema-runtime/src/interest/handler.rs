@@ -50,7 +50,8 @@ impl<'a> Scene<'a> {
         self.viewers
     }
 
-    /// Whether an object exists. An object that was destroyed in this tick still exists here, since its last calls need recipients.
+    /// Whether an object exists. An object that was destroyed in this tick still exists here, since its last calls need
+    /// recipients.
     pub fn contains(&self, id: NetId) -> bool {
         self.present.contains(id.slot) && self.store.at(id.slot).is_some_and(|object| object.id == id)
     }
@@ -71,7 +72,8 @@ impl<'a> Scene<'a> {
         self.space.moved().filter_map(|slot| Some(self.store.at(slot)?.id))
     }
 
-    /// The objects that were destroyed. After this update their matches are cleared, and the handler should forget them.
+    /// The objects that were destroyed. After this update their matches are cleared, and the handler should forget
+    /// them.
     pub fn removed(&self) -> &[NetId] {
         self.store.despawned()
     }
@@ -86,7 +88,8 @@ impl<'a> Scene<'a> {
         self.viewers.index_of(client).is_some()
     }
 
-    /// The clients that are new, or whose viewpoints changed or moved. On a handler's first update, these are all clients.
+    /// The clients that are new, or whose viewpoints changed or moved. On a handler's first update, these are all
+    /// clients.
     pub fn moved_clients(&self) -> impl Iterator<Item = ClientId> {
         self.viewers.iter().filter(|(_, viewer)| viewer.viewpoints().has_moved()).map(|(_, viewer)| viewer.id())
     }

@@ -1,7 +1,7 @@
 //! What the members of a batch take over from a leader that is destroyed.
 //!
-//! The members were seen only with their leader, so they may have no rules of their own. Without the leader's rules they
-//! would then be sent to every client.
+//! The members were seen only with their leader, so they may have no rules of their own. Without the leader's rules
+//! they would then be sent to every client.
 
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};

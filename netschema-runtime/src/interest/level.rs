@@ -25,8 +25,8 @@ pub struct Levels {
 }
 
 impl Levels {
-    /// Levels with these numbers of objects in the foreground and in the midground. Every level is updated on every tick
-    /// until you give it a [`rate`](Self::rate).
+    /// Levels with these numbers of objects in the foreground and in the midground. Every level is updated on every
+    /// tick until you give it a [`rate`](Self::rate).
     pub fn new(foreground: usize, midground: usize) -> Self {
         Self { counts: [foreground, midground], rates: [f32::INFINITY; 3], rank_every: 8, stickiness: 1.1 }
     }
@@ -120,8 +120,8 @@ pub(super) struct RankScratch {
 }
 
 impl RankScratch {
-    /// Whether the prefilter guessed right: whether ranking only the candidates, with `settled` other objects put in the
-    /// midground unweighed, gives what ranking all objects would.
+    /// Whether the prefilter guessed right: whether ranking only the candidates, with `settled` other objects put in
+    /// the midground unweighed, gives what ranking all objects would.
     fn confirms(&self, prefilter: RankPrefilter, settled: usize, [inner, outer]: [usize; 2], stickiness: f32) -> bool {
         let reaching = |weight: f32| self.candidates.iter().filter(|candidate| candidate.weight >= weight).count();
         // The levels must be full without any object under the floor. There must also be room for every candidate that
@@ -169,7 +169,8 @@ impl Ranking {
         self.weights.weigh(inputs, slot)
     }
 
-    /// Finds a level for `arrivals` by the cutoffs of the last ranking. Returns `false` if it is time for a new ranking.
+    /// Finds a level for `arrivals` by the cutoffs of the last ranking. Returns `false` if it is time for a new
+    /// ranking.
     #[inline]
     pub(super) fn place(
         &self,

@@ -1,7 +1,8 @@
 //! Which linked objects one client sees, and at which level.
 //!
 //! An object's *leaders* are its parent and the leader of its batch. The rules are three sets that
-//! [spread along links](super::propagate), each of which builds on the one before: [`Blocked`], [`Seen`] and [`Within`].
+//! [spread along links](super::propagate), each of which builds on the one before: [`Blocked`], [`Seen`] and
+//! [`Within`].
 
 use super::propagate::{Spread, SpreadScratch, SpreadSet, leaders};
 use crate::base::ids::Slot;
@@ -68,8 +69,8 @@ impl Spread for Seen<'_> {
     }
 }
 
-/// The objects that are at some level or nearer. Among seen objects, a level passes both ways between a follower and its
-/// leaders, and from an object to its dependency.
+/// The objects that are at some level or nearer. Among seen objects, a level passes both ways between a follower and
+/// its leaders, and from an object to its dependency.
 struct Within<'a, F> {
     /// Whether an object is seen directly, and is at the level or nearer by its own rank.
     is_ranked: F,
@@ -141,8 +142,8 @@ impl LinkedView {
         self.seen.update(&Seen { direct, blocked: self.blocked.members() }, links, cut, dirty, scratch);
     }
 
-    /// The same for the levels, after [`update_seen`](Self::update_seen). `ranked` gives the objects of a block that are
-    /// seen directly and belong in each of the sets of [`within`](Self::within).
+    /// The same for the levels, after [`update_seen`](Self::update_seen). `ranked` gives the objects of a block that
+    /// are seen directly and belong in each of the sets of [`within`](Self::within).
     pub(super) fn update_levels(
         &mut self,
         ranked: impl Fn(Block) -> [Mask; 2],

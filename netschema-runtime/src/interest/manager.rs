@@ -1,4 +1,5 @@
-//! The interest manager, which holds all rules and all views, and is the only part of this module that the server calls.
+//! The interest manager, which holds all rules and all views, and is the only part of this module that the server
+//! calls.
 //!
 //! During a tick the game's changes are only recorded. At the tick's end the server calls, in this order:
 //! [`inherit_from_leaders`](Interest::inherit_from_leaders), [`run_handlers`](Interest::run_handlers),
@@ -198,8 +199,8 @@ impl Interest {
         self.handlers.changed_settings()
     }
 
-    /// Whether an object is new in this tick, or it or one of its leaders was shown, hidden, or given another relevance,
-    /// other rooms or another mask. Calls use this to tell the rules before them from the rules after them.
+    /// Whether an object is new in this tick, or it or one of its leaders was shown, hidden, or given another
+    /// relevance, other rooms or another mask. Calls use this to tell the rules before them from the rules after them.
     pub(crate) fn has_new_rules(&mut self, id: NetId, store: &Store) -> bool {
         if self.with_new_rules.is_empty() && !self.handlers.is_touched() {
             return false;
@@ -212,7 +213,7 @@ impl Interest {
     /// Whether an object [has new rules](Self::has_new_rules), or another owner, link or group of an audience.
     pub(crate) fn has_changed_anything_for(&mut self, id: NetId, store: &Store) -> bool {
         self.dirty.contains(id.slot)
-            || store.links.changes().lower_ends.contains(id.slot)
+            || store.links.changes().relinked.contains(id.slot)
             || store.ownership.has_changed_hands(id.slot)
             || self.has_new_rules(id, store)
     }
@@ -257,8 +258,8 @@ impl Interest {
         self.handlers.mark_changed_matches(&mut self.viewers);
 
         for (block, objects) in self.dirty.iter() {
-            // A new object that a handler has claimed is seen only by the clients that match it, own it or are shown it,
-            // and it is dirty for each of those already. So a spawn costs the other clients nothing here.
+            // A new object that a handler has claimed is seen only by the clients that match it, own it or are shown
+            // it, and it is dirty for each of those already. So a spawn costs the other clients nothing here.
             let spawned = std::mem::take(self.spawned.in_block_mut(block));
             let objects = objects - ((spawned & self.handlers.claimed(block)) - self.objects.always().in_block(block));
             self.dirty_for_all.extend((!objects.is_empty()).then_some((block, objects)));
@@ -331,7 +332,7 @@ impl Interest {
         !self.handlers.is_touched()
             && !self.space.has_moves()
             && !store.ownership.has_transfers()
-            && store.links.changes().ends.is_empty()
+            && store.links.changes().relinked.is_empty()
             && self.dirty.is_empty()
             && self.viewers.iter().all(|(_, viewer)| viewer.is_settled())
     }

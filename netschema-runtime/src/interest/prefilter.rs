@@ -3,8 +3,8 @@
 use super::space::Coordinates;
 use crate::base::mask::{Block, Mask};
 
-/// A guess, from the last ranking, of the weights at which the levels will end. The ranking checks the guess afterwards,
-/// and starts again without one if it was wrong, so the result is always exact.
+/// A guess, from the last ranking, of the weights at which the levels will end. The ranking checks the guess
+/// afterwards, and starts again without one if it was wrong, so the result is always exact.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct RankPrefilter {
     /// A lighter object that is in the background is taken to stay there.

@@ -192,8 +192,8 @@ impl Weights {
     /// Calls `found` with the weight of each of a block's `objects` whose level the `prefilter` leaves in doubt, and
     /// perhaps of a few more. Returns the objects that the prefilter puts in the midground without weighing them.
     ///
-    /// `objects` has none of the client's own. `inner` and `outer` are the objects that are in the foreground, and in the
-    /// foreground or the midground, from the last ranking.
+    /// `objects` has none of the client's own. `inner` and `outer` are the objects that are in the foreground, and in
+    /// the foreground or the midground, from the last ranking.
     #[inline]
     pub(super) fn weigh_block(
         &self,

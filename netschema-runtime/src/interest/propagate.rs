@@ -6,10 +6,10 @@
 //!
 //! Because membership passes both ways, members can hold one another up in a circle: a child is seen because of its
 //! parent, the child depends on a sibling, and the sibling needs the parent. Counting reasons would keep such a circle
-//! in the set for ever. An update therefore deletes and rederives, as incremental Datalog does. It removes each affected
-//! member for which it cannot find a chain of reasons back to a source, and then adds whatever the rule derives from the
-//! members that are left. Wherever the search finds a chain, the change goes no further, so the rest of a large tree is
-//! not visited.
+//! in the set for ever. An update therefore deletes and rederives, as incremental Datalog does. It removes each
+//! affected member for which it cannot find a chain of reasons back to a source, and then adds whatever the rule
+//! derives from the members that are left. Wherever the search finds a chain, the change goes no further, so the rest
+//! of a large tree is not visited.
 
 use std::collections::BTreeSet;
 
@@ -21,8 +21,8 @@ use crate::world::work;
 /// The relations between a follower and its leaders.
 const FOLLOWS: [Relation; 2] = [Relation::Parent, Relation::Batch];
 
-/// Where a search for reasons gives up, which bounds the stack. A chain of reasons can zigzag up and down without limit.
-/// Giving up costs only time, since an object that is removed in error is derived again.
+/// Where a search for reasons gives up, which bounds the stack. A chain of reasons can zigzag up and down without
+/// limit. Giving up costs only time, since an object that is removed in error is derived again.
 const SEARCH_DEPTH: usize = 3 * MAX_DEPTH as usize;
 
 pub(super) fn leaders(slot: Slot, links: &Links) -> impl Iterator<Item = Link> + use<> {
@@ -103,8 +103,9 @@ impl SpreadSet {
         })
     }
 
-    /// Brings the set up to date. `dirty` has the objects for which the rule has changed, and both ends of each link
-    /// that was made or `cut`. Every object that joins or leaves the set is added to `dirty`, with its followers.
+    /// Brings the set up to date. `dirty` has the objects for which the rule has changed, and those that are
+    /// [relinked](crate::world::links::LinkChanges::relinked). Every object that joins or leaves the set is added to
+    /// `dirty`, with its followers.
     pub(super) fn update(
         &mut self,
         rule: &impl Spread,
@@ -113,8 +114,11 @@ impl SpreadSet {
         dirty: &mut Marks,
         scratch: &mut SpreadScratch,
     ) {
-        if !self.supports.is_empty() {
-            cut.iter().for_each(|link| _ = self.supports.remove(link));
+        for link in cut {
+            if self.supports.remove(link) {
+                scratch.suspects.push(link.upper);
+                self.update_supports(link.upper, rule, links, scratch);
+            }
         }
         // New sources go in first, so that one which takes over from another in the same tick is found by the searches.
         for slot in dirty.iter().flat_map(|(block, objects)| block.slots(objects)) {

@@ -162,8 +162,9 @@ impl Proximity {
         matched.set(slot, areas.any(position, extent, sees));
     }
 
-    /// Judges objects without extents against one area, which is where nearly all the time goes. No object has come more
-    /// than `travel` nearer or farther since it was last judged, so only those that close to the edge can have crossed it.
+    /// Judges objects without extents against one area, which is where nearly all the time goes. No object has come
+    /// more than `travel` nearer or farther since it was last judged, so only those that close to the edge can have
+    /// crossed it.
     #[inline]
     fn judge_points(&self, area: &Area, entries: &[Entry], travel: f32, matched: &mut Matched) {
         let rounding = 1e-5 * (area.region.reach().iter().sum::<f32>() + self.margin + travel);
@@ -172,8 +173,8 @@ impl Proximity {
         let [inner, outer] = [(radius - travel).max(0.0), radius + self.margin + travel].map(|radius| radius * radius);
         for &Entry { position, slot } in entries {
             let gap = area.region.gap_squared(per_axis(|axis| position[axis] - area.position[axis]));
-            // This tests `inner <= gap <= outer` with one branch, since the bits of non-negative floats sort as the floats
-            // do. Two branches would be slower, because the side on which an object lies cannot be predicted.
+            // This tests `inner <= gap <= outer` with one branch, since the bits of non-negative floats sort as the
+            // floats do. Two branches would be slower, because the side on which an object lies cannot be predicted.
             if gap.to_bits().wrapping_sub(inner.to_bits()) <= outer.to_bits().wrapping_sub(inner.to_bits()) {
                 let was_seen = matched.contains(slot);
                 matched.set(slot, gap <= limits[usize::from(was_seen)]);

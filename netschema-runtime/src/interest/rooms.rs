@@ -16,8 +16,8 @@ type RoomList = SmallVec<[u64; 2]>;
 struct Occupants<T> {
     /// Each list is sorted. It is empty for an occupant that was put in no room.
     rooms: FxHashMap<T, RoomList>,
-    /// An occupant that leaves a room stays listed here until the next update. That is how the update finds a client and
-    /// an object that have both left the room in which they met.
+    /// An occupant that leaves a room stays listed here until the next update. That is how the update finds a client
+    /// and an object that have both left the room in which they met.
     by_room: FxHashMap<u64, FxHashSet<T>>,
     /// The occupants that have changed since the last update, with the rooms that they have entered or left.
     changed: FxHashMap<T, RoomList>,
@@ -103,7 +103,8 @@ impl Rooms {
         self.objects.set(id, Some(rooms));
     }
 
-    /// Makes this handler ignore an object, which every client then sees unless another handler or a filter applies to it.
+    /// Makes this handler ignore an object, which every client then sees unless another handler or a filter applies to
+    /// it.
     pub fn ignore_object(&mut self, id: NetId) {
         self.objects.set(id, None);
     }

@@ -83,8 +83,8 @@ pub(super) struct Decision {
 /// The rules of objects that are the same for every client.
 #[derive(Debug, Default)]
 pub(super) struct ObjectRules {
-    /// The objects that are alive, or were destroyed in this tick. The latter are still judged, because their last calls
-    /// need recipients.
+    /// The objects that are alive, or were destroyed in this tick. The latter are still judged, because their last
+    /// calls need recipients.
     present: SlotSet,
     always: SlotSet,
     owner_only: SlotSet,

@@ -134,8 +134,8 @@ impl Space {
         }
     }
 
-    /// Takes note of this tick's writes. If positions are `wanted`, reads those that may have changed. Otherwise they stay
-    /// stale, so a game without handlers or viewpoints never pays for reading them.
+    /// Takes note of this tick's writes. If positions are `wanted`, reads those that may have changed. Otherwise they
+    /// stay stale, so a game without handlers or viewpoints never pays for reading them.
     pub(super) fn refresh(&mut self, store: &Store, present: &SlotSet, wanted: bool) {
         for (block, changes) in store.changes.iter() {
             self.stale.insert_all(block, changes.all());

@@ -132,8 +132,8 @@ impl Viewer {
         after != before
     }
 
-    /// Forgets destroyed objects, so that the next objects in their slots inherit nothing. The linked view needs no such
-    /// care, because cutting an object's links makes it dirty there.
+    /// Forgets destroyed objects, so that the next objects in their slots inherit nothing. The linked view needs no
+    /// such care, because cutting an object's links makes it dirty there.
     pub(super) fn forget(&mut self, gone: &Marks) {
         for (block, objects) in gone.iter() {
             if !self.overrides.is_empty() {
@@ -187,7 +187,7 @@ impl Viewer {
             scratch.dirty.insert_all(block, objects & present.in_block(block));
         }
         // These include objects that are gone, which the linked view has yet to drop.
-        link_changes.ends.iter().for_each(|(block, ends)| scratch.dirty.insert_all(block, ends));
+        link_changes.relinked.iter().for_each(|(block, objects)| scratch.dirty.insert_all(block, objects));
         let has_moved = self.viewpoints.take_has_moved();
         if ranking.has_levels()
             && (has_moved || inputs.space.has_moves() || !scratch.dirty.is_empty() || ranking.has_new_priorities())
@@ -255,9 +255,9 @@ impl Viewer {
     #[inline]
     fn update_linked(&mut self, inputs: &ViewInputs<'_>, scratch: &mut ViewScratch) {
         let ViewScratch { dirty, linked, spread, .. } = scratch;
-        let (links, LinkChanges { ends, cut, .. }) = (&inputs.store.links, inputs.link_changes);
+        let (links, LinkChanges { relinked, cut }) = (&inputs.store.links, inputs.link_changes);
         dirty.iter().for_each(|(block, objects)| linked.insert_all(block, objects & links.in_block(block)));
-        ends.iter().for_each(|(block, ends)| linked.insert_all(block, ends));
+        relinked.iter().for_each(|(block, objects)| linked.insert_all(block, objects));
         if linked.is_empty() {
             return;
         }

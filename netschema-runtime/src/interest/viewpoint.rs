@@ -8,8 +8,8 @@ use super::space::Space;
 use crate::NetId;
 use crate::world::store::Store;
 
-/// A place that a client looks from. Objects near it have priority, and [`Proximity`](super::Proximity) shows the client
-/// the objects in its region.
+/// A place that a client looks from. Objects near it have priority, and [`Proximity`](super::Proximity) shows the
+/// client the objects in its region.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Viewpoint {

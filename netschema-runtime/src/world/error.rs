@@ -10,7 +10,7 @@ pub enum Error {
     /// The object was destroyed, or never existed.
     #[error("{0} does not exist")]
     NoSuchObject(NetId),
-    /// The client has left, or is not at the stage of joining that the operation is for.
+    /// The client has left, or is not at the stage of joining that the operation needs.
     #[error("{0} is not connected, or not at the right stage of joining")]
     NoSuchClient(ClientId),
     /// A value does not fit its field: a number is outside its range or is a NaN, a string or a collection is over its
@@ -80,7 +80,7 @@ pub enum Error {
     /// An RPC is marked `validated`, and the server has no validator for it.
     #[error("`{0}` is marked `validated`, but the server has no validator for it; add one with `validate_calls`")]
     NoValidator(&'static str),
-    /// A child has its parent's owner.
+    /// A child always has its parent's owner, so its own cannot be set.
     #[error("{child} has the owner of its parent, {parent}; set that one's instead")]
     HasParent {
         /// The object.
@@ -95,13 +95,13 @@ pub enum Error {
         from: NetId,
         /// What it was to be linked to.
         to: NetId,
-        /// The rule that stands against it.
+        /// The rule that forbids the link.
         why: &'static str,
     },
     /// A rate is a number of updates a second. At zero, an object would never be updated.
     #[error("the rate of {0} must be greater than zero")]
     BadRate(NetId),
-    /// A map key names one living object.
+    /// Another living object has this map key.
     #[error("the map key {key} belongs to {holder}")]
     KeyInUse {
         /// The key.

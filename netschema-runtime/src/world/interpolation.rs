@@ -1,4 +1,4 @@
-//! A moment between two versions of an object.
+//! A moment between two versions of an object. A client shows objects at such moments, and the server rewinds to them.
 
 use crate::protocol::tables::Tables;
 use crate::protocol::{Protocol, State, StateId};

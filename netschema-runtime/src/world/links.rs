@@ -42,10 +42,9 @@ pub(crate) struct Link {
 /// What has happened to links since the changes were last [taken](Links::take_changes).
 #[derive(Debug, Default)]
 pub(crate) struct LinkChanges {
-    /// Both ends of every link that was made or cut.
-    pub ends: Marks,
-    /// Only their lower ends, which are the objects whose own links have changed.
-    pub lower_ends: Marks,
+    /// The objects whose own links up have changed, and those that have gained a first link or lost their last. Gaining
+    /// one more child says nothing new about a parent, so that parent is not here.
+    pub relinked: Marks,
     pub cut: Vec<Link>,
 }
 
@@ -160,8 +159,7 @@ impl Links {
 
     /// Moves the changes into `changes`, whose memory then records the next ones.
     pub(crate) fn take_changes(&mut self, changes: &mut LinkChanges) {
-        changes.ends.clear();
-        changes.lower_ends.clear();
+        changes.relinked.clear();
         changes.cut.clear();
         std::mem::swap(&mut self.changes, changes);
     }
@@ -177,11 +175,7 @@ impl Links {
         self.nodes[lower.index()].up[relation as usize] = Some(upper);
         self.lower_ends[relation as usize].set(lower, true);
         self.refile(link, None, Some(self.height(lower)));
-        self.changes.lower_ends.insert(lower);
-        for end in [lower, upper] {
-            self.changes.ends.insert(end);
-            self.linked.set(end, true);
-        }
+        self.note_change(link);
         Ok(())
     }
 
@@ -193,10 +187,16 @@ impl Links {
         self.lower_ends[relation as usize].set(lower, false);
         self.refile(link, Some(self.height(lower)), None);
         self.changes.cut.push(link);
-        self.changes.lower_ends.insert(lower);
+        self.note_change(link);
+    }
+
+    fn note_change(&mut self, Link { upper, lower, .. }: Link) {
         for end in [lower, upper] {
-            self.changes.ends.insert(end);
-            self.linked.set(end, self.below(end).is_some() || self.ups(end).next().is_some());
+            let is_linked = self.below(end).is_some() || self.ups(end).next().is_some();
+            if end == lower || is_linked != self.linked.contains(end) {
+                self.changes.relinked.insert(end);
+                self.linked.set(end, is_linked);
+            }
         }
     }
 

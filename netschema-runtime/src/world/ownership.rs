@@ -15,7 +15,8 @@ pub(crate) struct Ownership {
     by_client: FxHashMap<ClientId, SparseSlots>,
     /// Always empty. It is lent out for the clients that own nothing.
     nothing: SparseSlots,
-    /// Each client that has gained or lost an object since the list was [drained](Self::drain_transfers), with that object.
+    /// Each client that has gained or lost an object since the list was [drained](Self::drain_transfers), with that
+    /// object.
     transfers: Vec<(ClientId, Slot)>,
     /// The objects in that list.
     transferred: Marks,

@@ -132,6 +132,24 @@ fn a_whole_tree_or_chain_costs_its_size() {
 }
 
 #[test]
+fn a_leaf_at_the_end_of_a_long_chain_costs_a_client_no_more_than_any_other() {
+    assert_constant(|size| {
+        let mut world = World::new(Some(Levels::new(1, 1)));
+        let top = world.spawn();
+        let bottom = (0..size / 11).fold(top, |above, _| world.spawn_linked(Parent, above));
+        let older_leaf = world.spawn_linked(Parent, bottom);
+        world.tick();
+        let mut leaf = NetId::NONE;
+        let costs = [
+            world.cost_of(|world| leaf = world.spawn_linked(Parent, bottom)),
+            world.cost_of(|world| world.despawn(older_leaf)),
+        ];
+        assert_eq!(world.level(leaf), Some(Level::Foreground));
+        costs
+    });
+}
+
+#[test]
 fn a_batch_costs_its_size_to_build_join_and_hide_member_by_member() {
     assert_linear(25, |size| {
         let mut world = World::new(None);

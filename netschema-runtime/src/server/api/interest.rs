@@ -7,10 +7,11 @@ use crate::base::ids::Slot;
 use crate::interest::{InterestHandler, Merge, Region, Viewpoint, Visibility};
 use crate::protocol::Protocol;
 use crate::server::settings::{ClientSetting, ObjectSetting};
-use crate::world::store::Relation;
+use crate::world::links::Relation;
 use crate::{ClientId, Error, NetId};
 
-/// Interest and priority. Every change takes effect in the next [`send`](Self::send), and only its outcome is sent.
+/// Interest and priority. Every change takes effect in the next [`send`](Self::send). If several changes in one tick
+/// undo one another, nothing is sent for them.
 impl<P: Protocol> Server<P> {
     fn slot(&self, id: NetId) -> Result<Slot, Error> {
         self.core.store.get(id).map(|_| id.slot)
@@ -20,18 +21,19 @@ impl<P: Protocol> Server<P> {
         P::TABLES.audiences.binary_search(&name).map_err(|_| Error::NoSuchAudience(name.to_owned()))
     }
 
-    /// Adds a handler. Of those that have an attribute for an object, one must match for a client to see it.
+    /// Adds a handler. A client sees an object if at least one of the handlers that have an attribute for it matches.
+    /// An object for which no handler has an attribute is sent to all clients.
     pub fn add_interest(&mut self, handler: impl InterestHandler) {
         self.core.interest.add_handler(handler, Merge::Any, &self.core.store);
     }
 
-    /// Adds a handler as a filter. Of those that have an attribute for an object, all must match for a client to see it.
-    /// That also holds for a child, a dependency and an object in a batch.
+    /// Adds a handler as a filter. A client sees an object only if all the filters that have an attribute for it match.
+    /// Filters also apply to a child, a dependency and a member of a batch.
     pub fn add_interest_filter(&mut self, handler: impl InterestHandler) {
         self.core.interest.add_handler(handler, Merge::All, &self.core.store);
     }
 
-    /// The handler or filter of type `H`, to set its rules and attributes.
+    /// The handler or filter of type `H`, so that you can set its rules and attributes.
     pub fn interest<H: InterestHandler>(&mut self) -> Option<&mut H> {
         self.core.interest.handler_mut()
     }
@@ -61,12 +63,12 @@ impl<P: Protocol> Server<P> {
         self.core.configure_object(id, ObjectSetting::Relevance(relevance))
     }
 
-    /// Shows or hides an object for one client, whatever the handlers say. `None` leaves it to them again.
+    /// Shows or hides an object for one client, whatever the handlers say. `None` leaves it to the handlers again.
     ///
     /// An owner always sees its objects, and a child is seen only with its parent.
     ///
-    /// The setting extends to the rest of the object's batch, and stays when the batch breaks up. But showing a batch does
-    /// not show another of its objects that was itself hidden, is only for its owner or is behind a filter.
+    /// The setting extends to the rest of the object's batch, and stays when the batch breaks up. Showing one object
+    /// of a batch does not show another that was itself hidden, is only for its owner or is rejected by a filter.
     pub fn set_visible(&mut self, client: ClientId, id: NetId, visible: Option<bool>) -> Result<(), Error> {
         self.slot(id)?;
         self.core.configure_client(client, ClientSetting::Visible(id, visible))
@@ -77,14 +79,16 @@ impl<P: Protocol> Server<P> {
         self.core.configure_object(id, ObjectSetting::Audience(Self::audience(audience)?, group))
     }
 
-    /// Puts a client in exactly these groups of a named audience. It is in that audience for the objects in any of them.
+    /// Puts a client in exactly these groups of a named audience. The client is then in that audience for every object
+    /// that is in one of the groups.
     pub fn set_client_audience(&mut self, client: ClientId, audience: &str, groups: &[u32]) -> Result<(), Error> {
         self.core.configure_client(client, ClientSetting::Audience(Self::audience(audience)?, groups.into()))
     }
 
     /// Makes an object a child, which takes its parent's level and owner, arrives after it, and ends with it.
     ///
-    /// A client sees the child with its parent, unless the child is hidden from it, only for its owner or behind a filter.
+    /// A client sees the child with its parent, unless the child is hidden from that client, is only for its owner or
+    /// is rejected by a filter.
     pub fn set_parent(&mut self, id: NetId, parent: Option<NetId>) -> Result<(), Error> {
         self.core.configure_object(id, ObjectSetting::Link(Relation::Parent, parent))
     }
@@ -94,18 +98,21 @@ impl<P: Protocol> Server<P> {
         self.core.store.get(id).ok()?.newest().header.parent.some()
     }
 
-    /// Makes an object depend on another, as a rider does on a vehicle: a client that sees the rider gets the vehicle
-    /// too, and first, unless the vehicle, its parent or its batch leader is hidden from the client, only for its owner or
-    /// behind a filter.
+    /// Makes an object depend on another, as a rider does on a vehicle. A client that sees the rider also gets the
+    /// vehicle, and gets it first.
+    ///
+    /// The client does not get the vehicle if the vehicle, its parent or its batch leader is hidden from the client, is
+    /// only for its owner or is rejected by a filter.
     pub fn set_dependency(&mut self, id: NetId, on: Option<NetId>) -> Result<(), Error> {
         self.core.configure_object(id, ObjectSetting::Link(Relation::Dependency, on))
     }
 
-    /// Puts an object in the batch of `leader`. A batch has its leader's position, level and priority, and each client
-    /// has what it sees of the batch as of one tick.
+    /// Puts an object in the batch of `leader`. A batch has its leader's position, level and priority. All the objects
+    /// that a client sees of a batch are from the same tick.
     ///
-    /// A client sees the object only with its leader, and only if the object's own rules allow it, distance aside. If the
-    /// leader is destroyed, the object takes over those of the leader's rules that it lacks, so that it stays as hidden.
+    /// A client sees the object only with its leader, and only if the object's own rules, other than distance, allow
+    /// it. If the leader is destroyed, the object takes over the leader's rules where it has none of its own, so that
+    /// it is not revealed to more clients.
     pub fn set_batch(&mut self, id: NetId, leader: Option<NetId>) -> Result<(), Error> {
         self.core.configure_object(id, ObjectSetting::Link(Relation::Batch, leader))
     }
@@ -117,13 +124,15 @@ impl<P: Protocol> Server<P> {
 
     /// Overrides the `rate` of an object's kind: the most updates a second, or with `None`, one on every tick.
     ///
-    /// Its arrival, its end, a change of audience and the state that a call needs do not wait. A rate must be
-    /// greater than zero.
+    /// The rate does not delay the object's spawn, its despawn, a change of audience or the state that a call needs. A
+    /// rate must be greater than zero.
     pub fn set_rate(&mut self, id: NetId, rate: Option<f32>) -> Result<(), Error> {
         self.core.configure_object(id, ObjectSetting::Rate(rate))
     }
 
-    /// The level at which a client sees an object, if it does, as of the last `send`. An edge's client has its view there.
+    /// The level at which a client sees an object as of the last `send`, or `None` if it does not see the object.
+    ///
+    /// For the client of an edge, ask the edge's server.
     pub fn level(&self, client: ClientId, id: NetId) -> Option<Level> {
         Some(self.core.clients.get(client)?.state.view_of(self.slot(id).ok()?)?.level)
     }

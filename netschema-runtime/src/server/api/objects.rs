@@ -17,13 +17,15 @@ impl<P: Protocol> Server<P> {
         self.spawn_with(bundle, None)
     }
 
-    /// Adds an object that is placed in a map. Clients are told its `key`, to bind it to what they have loaded.
+    /// Adds an object that is placed in a map. Clients are told its `key`, so that they can bind the object to what
+    /// they have loaded. No two living objects can have the same key.
     pub fn spawn_placed<B: Bundle<P>>(&mut self, key: u64, bundle: &B) -> Result<NetId, Error> {
         self.spawn_with(bundle, Some(key))
     }
 
-    /// Adds an object whose states are not known until run time, as an ECS's are. It has those of its `kind`, at their
-    /// wire defaults until they are [`set`](Self::set). With a `key`, it is [placed](Self::spawn_placed).
+    /// Adds an object whose states are not known until run time, as an ECS's are. The object has the states of its
+    /// `kind`, at their wire defaults until you [`set`](Self::set) them. With a `key`, it is
+    /// [placed](Self::spawn_placed).
     pub fn spawn_blank(&mut self, kind: Option<P::Kind>, key: Option<u64>) -> Result<NetId, Error> {
         let mut kinds = (0..P::TABLES.objects.len()).map(|index| KindId(index as u16));
         let kind = kind.and_then(|kind| kinds.find(|&id| P::kind(id) == Some(kind)));
@@ -33,12 +35,14 @@ impl<P: Protocol> Server<P> {
     }
 
     fn spawn_with<B: Bundle<P>>(&mut self, bundle: &B, key: Option<u64>) -> Result<NetId, Error> {
-        let mut survey =
-            Survey { archetype: Archetype { kind: B::KIND, ..Archetype::default() }, tables: &self.core.store.tables };
-        let Ok(()) = bundle.visit(&mut survey);
-        let archetype = survey.archetype;
+        let mut lister = StateLister {
+            archetype: Archetype { kind: B::KIND, ..Archetype::default() },
+            tables: &self.core.store.tables,
+        };
+        let Ok(()) = bundle.visit(&mut lister);
+        let archetype = lister.archetype;
         let id = self.core.store.spawn(&archetype, key)?;
-        if let Err(error) = bundle.visit(&mut Filler { server: self, id }) {
+        if let Err(error) = bundle.visit(&mut StateWriter { server: self, id }) {
             self.core.store.cancel_spawn(id);
             return Err(error);
         }
@@ -46,7 +50,8 @@ impl<P: Protocol> Server<P> {
         Ok(id)
     }
 
-    /// Destroys an object and its children. Clients that have it get its last state and its reliable calls first.
+    /// Destroys an object and its children. A client that has the object gets its last state and its reliable calls
+    /// before it ends.
     pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
         hierarchy::despawn(&mut self.core.store, id, false)
     }
@@ -58,8 +63,8 @@ impl<P: Protocol> Server<P> {
 
     /// Quantizes `state` into an object, which gains the state if it lacks it.
     ///
-    /// Only what differs from the stored value is sent, so a game may set everything in every tick. A value that does not
-    /// fit, such as a number outside its range, is an [error](Error::Value) that changes nothing.
+    /// Only what differs from the stored value is sent, so a game may set everything in every tick. A value that does
+    /// not fit, such as a number outside its range, is an [error](Error::Value) that changes nothing.
     ///
     /// Changing a state with `authority = owner` [corrects](crate::ClientEvent::Corrected) the owner.
     #[inline]
@@ -83,10 +88,11 @@ impl<P: Protocol> Server<P> {
         Ok(())
     }
 
-    /// Takes a state from an object, and says whether it had it. The states of the object's kind cannot be taken.
+    /// Takes a state from an object, and says whether it had it. The states that the object's kind declares cannot be
+    /// taken.
     ///
-    /// Its `conditional` fields that are switched off will still be off if the state is set again. An object that is left
-    /// with no `position` is near no client.
+    /// The state's `conditional` fields that are switched off will still be off if the state is set again. An object
+    /// that is left with no `position` is near no client.
     pub fn remove<S: State<P>>(&mut self, id: NetId) -> Result<bool, Error> {
         let had = self.core.store.remove_state(id, S::ID)?;
         if had && self.core.store.tables.state(S::ID).locator.is_some() {
@@ -95,12 +101,13 @@ impl<P: Protocol> Server<P> {
         Ok(had)
     }
 
-    /// Switches a `conditional` field of an object's state on or off. It starts on. Off, every client reads its default.
+    /// Switches a `conditional` field of an object's state on or off. A field starts switched on. While it is
+    /// off, every client reads its default.
     pub fn set_condition<S: State<P>>(&mut self, id: NetId, field: &str, on: bool) -> Result<(), Error> {
         self.core.store.set_condition(id, S::ID, field, on)
     }
 
-    /// An object's state as it was written, but quantized.
+    /// An object's state as the game wrote it, after quantizing.
     pub fn get<S: State<P>>(&self, id: NetId) -> Option<S> {
         Some(S::dequantize(&mut self.lanes::<S>(id)?))
     }
@@ -145,7 +152,8 @@ impl<P: Protocol> Server<P> {
         self.core.store.get(id).ok()?.newest().header.owner.some()
     }
 
-    /// Gives an object and its children to a client that has joined, or to none.
+    /// Gives an object and its children to a client that has joined, or leaves them without an owner. A child always
+    /// has its parent's owner, so setting a child's owner is an [error](Error::HasParent).
     pub fn set_owner(&mut self, id: NetId, owner: Option<ClientId>) -> Result<(), Error> {
         if let Some(gone) = owner.filter(|client| self.core.clients.has_just_left(*client)) {
             return self.set_owner(id, None).map(|()| self.parts.leave_rules.add_to_departed(gone, id));
@@ -158,12 +166,12 @@ impl<P: Protocol> Server<P> {
 }
 
 /// Lists a bundle's states.
-struct Survey<'a> {
+struct StateLister<'a> {
     archetype: Archetype,
     tables: &'a Tables,
 }
 
-impl<P: Protocol> StateVisitor<P> for Survey<'_> {
+impl<P: Protocol> StateVisitor<P> for StateLister<'_> {
     type Error = std::convert::Infallible;
 
     fn state<S: State<P>>(&mut self, _: &S) -> Result<(), Self::Error> {
@@ -173,12 +181,12 @@ impl<P: Protocol> StateVisitor<P> for Survey<'_> {
 }
 
 /// Writes a bundle's states into an object.
-struct Filler<'a, P> {
+struct StateWriter<'a, P> {
     server: &'a mut Server<P>,
     id: NetId,
 }
 
-impl<P: Protocol> StateVisitor<P> for Filler<'_, P> {
+impl<P: Protocol> StateVisitor<P> for StateWriter<'_, P> {
     type Error = Error;
 
     fn state<S: State<P>>(&mut self, state: &S) -> Result<(), Error> {

@@ -1,8 +1,8 @@
 //! The server's quantized copy of the world: each object's recent versions, and what changed in this tick.
 //!
-//! An object is *alive* from its spawn to its despawn. It is then *dead*: it keeps its slot and its last version, because
-//! clients have yet to be sent those. Its owner and its links last only until the end of that tick. Once no client needs
-//! the object, the slot is freed for another.
+//! An object is *alive* from its spawn to its despawn. It is then *dead*: it keeps its slot and its last version,
+//! because clients have yet to be sent those. Its owner and its links last only until the end of that tick. Once no
+//! client needs the object, the slot is freed for another.
 
 mod block;
 mod changes;
@@ -53,7 +53,7 @@ const SWEEP_TICKS: u64 = 64;
 
 /// Objects by slot, with their histories and the current tick's changes.
 ///
-/// The open fields are parts that guard their own data: only `world` can change a link, an owner or the set of changes.
+/// The open fields are parts that guard their own data: only `world` can change a link or an owner.
 #[derive(Debug)]
 pub(crate) struct Store {
     pub tables: Arc<Tables>,
@@ -462,7 +462,8 @@ impl Store {
         sent.for_each(|(block, objects)| self.blocks[block.index()].unsent -= objects);
         self.new_states.clear();
         self.changes.clear_blocks(|_| true);
-        // A write trims the history of its object. Objects that have come to rest are trimmed here, a few blocks a tick.
+        // A write trims the history of its object. Objects that have come to rest are trimmed here, a few blocks a
+        // tick.
         self.with_history.retain(|block| {
             if !(tick.0 + u64::from(block.0)).is_multiple_of(SWEEP_TICKS) {
                 return true;

@@ -187,8 +187,8 @@ impl Shape {
         self.sections.iter().all(|&reach| view.includes(reach))
     }
 
-    /// Copies groups of lanes from a row of the shape `other` into a row of this shape: those that both shapes have, and
-    /// whose reach is `wanted`.
+    /// Copies groups of lanes from a row of the shape `other` into a row of this shape: those that both shapes have,
+    /// and whose reach is `wanted`.
     pub(crate) fn copy_from(&self, lanes: &mut [u32], other: &Self, from: &[u32], wanted: impl Fn(Reach) -> bool) {
         for member in &self.members {
             let Some(source) = other.member(member.state) else { continue };

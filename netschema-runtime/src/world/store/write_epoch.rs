@@ -21,8 +21,8 @@ pub enum Correction {
 /// When and why the server last overruled a state with `authority = owner`.
 ///
 /// It lies in two lanes beside the state, so the owner gets it together with the corrected value. Each write names the
-/// epoch that the owner knew, and counts only if that is the current one. No client sees a tick before the tick is over,
-/// so one epoch for each tick is enough, and no epoch is ever repeated.
+/// epoch that the owner knew, and counts only if that is the current one. No client sees a tick before the tick is
+/// over, so one epoch for each tick is enough, and no epoch is ever repeated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct WriteEpoch(pub u64);
 

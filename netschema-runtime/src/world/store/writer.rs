@@ -132,7 +132,8 @@ impl ObjectWriter<'_> {
         true
     }
 
-    /// Starts a version with another shape or header, which concerns `audience`. The states that stay keep their values.
+    /// Starts a version with another shape or header, which concerns `audience`. The states that stay keep their
+    /// values.
     pub(super) fn reshape(&mut self, shape: &Arc<Shape>, header: ObjectHeader, audience: Roles) {
         let (slot, newest, mut lanes) = (self.object.id.slot, self.object.newest(), shape.defaults.clone());
         shape.copy_from(&mut lanes, newest.shape, newest.row.lanes, |_| true);
