@@ -3,7 +3,7 @@
 use crate::Client;
 use crate::protocol::Protocol;
 use crate::protocol::rpc::{CallErrorKind, CallLoad, Dispatch, Outgoing, Peer, RequestId, ReturnPath, Sent};
-use crate::value::codec::check_finite;
+use crate::value::codec::{check_finite, check_finite_arguments};
 
 /// Calls.
 impl<P: Protocol> Client<P> {
@@ -20,7 +20,7 @@ impl<P: Protocol> Peer for Client<P> {
 // The server disconnects a client that sends a number that is not finite, so the game is told here instead.
 impl<P> Dispatch for Client<P> {
     fn dispatch(&mut self, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
-        check_finite(&self.core.tables().rpc(call.rpc).arguments.layout(), &call.args)?;
+        check_finite_arguments(self.core.tables().rpc(call.rpc).arguments, &call.args)?;
         let target = call.target;
         self.core.call(call).map_err(|failure| failure.kind(target))
     }

@@ -20,7 +20,7 @@ use crate::replicate::rpc::{MAX_CLIENT_REQUESTS, MessageType, RpcMessage};
 use crate::server::core::Core;
 use crate::server::event::Event;
 use crate::server::routed_call::RoutedCall;
-use crate::value::codec::{check, check_finite};
+use crate::value::codec::{check, check_finite, check_finite_arguments};
 use crate::value::layout::{Callers, Recipients};
 use crate::world::target::check_target;
 use crate::{ClientId, DisconnectReason, Error};
@@ -200,7 +200,7 @@ impl Router {
                     self.reporter(core).refuse(&call, failure);
                     return Ok(());
                 }
-                check_finite(&descriptor.arguments.layout(), &call.args).map_err(violation)?;
+                check_finite_arguments(descriptor.arguments, &call.args).map_err(violation)?;
                 if !core.role.intercept_call(client, &call) {
                     self.incoming.push(call, &mut core.events);
                 }

@@ -89,6 +89,12 @@ impl QuantizeBuffer {
         &self.words
     }
 
+    /// The words that are being appended to, for appending many at once.
+    #[inline]
+    pub(super) fn lanes_mut(&mut self) -> &mut Vec<u32> {
+        &mut self.words
+    }
+
     /// The blob of each of a row's sequences, in order.
     #[inline]
     pub(crate) fn blobs(&self) -> impl Iterator<Item = &[u32]> {
@@ -333,7 +339,7 @@ impl QuantizeBuffer {
         variants.iter().flat_map(|variant| variant.fields).for_each(|field| self.default_of(&field.layout));
     }
 
-    fn default_sequence(&mut self, sequence: &SequenceLayout) {
+    pub(super) fn default_sequence(&mut self, sequence: &SequenceLayout) {
         let Ok(()) = self.blob::<Infallible>(sequence.min + sequence.default_text.len() as u32, |buffer| {
             buffer.push_bytes(sequence.default_text.as_bytes());
             (0..sequence.min).for_each(|_| buffer.default_of(sequence.element));

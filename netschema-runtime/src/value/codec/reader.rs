@@ -107,6 +107,12 @@ impl<'a> LaneReader<'a> {
         int.dequantize(substitute.map_or(code, |substitute| substitute.code))
     }
 
+    /// Takes the lanes of `count` integers of one lane each, unless one of them may have a substitute.
+    #[inline]
+    pub(crate) fn plain_lanes(&mut self, count: usize) -> Option<&'a [u32]> {
+        if self.substitutes.is_empty() { self.rest.split_off(..count) } else { None }
+    }
+
     #[inline(always)]
     pub(crate) fn float(&mut self, float: &Float) -> f64 {
         let (substitute, code) = (self.substitute(), self.code(float.last()));
@@ -141,7 +147,9 @@ impl<'a> LaneReader<'a> {
         std::array::from_fn(|index| if index < width { self.lane() } else { 0 })
     }
 
-    fn take(&mut self, count: usize) -> &'a [u32] {
+    /// Takes `count` words, or as many as are left.
+    #[inline]
+    pub(super) fn take(&mut self, count: usize) -> &'a [u32] {
         self.rest.split_off(..count).unwrap_or_else(|| mem::take(&mut self.rest))
     }
 

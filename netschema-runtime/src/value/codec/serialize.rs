@@ -1,174 +1,182 @@
-//! Writes a whole value's lanes as bits, without a baseline. Calls and replies are sent this way.
-//!
-//! Each number takes the bits of its greatest code. An option or an enum is its tag and then the variant in use. A
-//! collection is its count, above the least allowed, and then its elements.
+//! Runs a [program](super::program) to write or read a whole value's lanes, without a baseline. Calls and replies are
+//! sent this way.
 
-use bitstream_io::{BitRead, BitWrite};
-use netschema_layout::{CodeRange, Content, FieldDescriptor, Layout, bits_for};
+use netschema_layout::{CodeRange, Content, bits_for};
+use smallvec::SmallVec;
 
-use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, ValueError};
-use crate::value::form::{SequenceLayout, inline_len};
+use super::packing::{Sink, Source};
+use super::program::{Op, Run, Sequence};
+use super::{DecodeError, DecodeErrorKind, QuantizeBuffer, ValueError};
 
-/// Writes the value of `layout` that `lanes` holds.
-pub(super) fn write<W: BitWrite + ?Sized>(
-    layout: &Layout,
-    lanes: &mut LaneReader<'_>,
-    out: &mut W,
-) -> Result<(), ValueError> {
-    match *layout {
-        Layout::Leaf(ref leaf) => {
-            leaf.code_ranges().try_for_each(|range| write_code(range, lanes.code(range.max), out))?
+/// Takes a value from `words`, whose sequences are inline, and writes it.
+pub(super) fn write(ops: &[Op], words: &mut &[u32], out: &mut impl Sink) -> Result<(), ValueError> {
+    let mut run_lanes: &[u32] = &[];
+    for op in ops {
+        match op {
+            Op::Run(run) => {
+                run_lanes = take(words, run.numbers.len());
+                out.put_run(run, run_lanes)?;
+            }
+            Op::Code { range, .. } => {
+                let lanes = take(words, 1 + usize::from(range.is_wide()));
+                write_code(*range, lanes.iter().rfold(0, |code, &lane| code << 32 | u64::from(lane)), out)?;
+            }
+            Op::Variants(variants) => {
+                for (tag, ops) in variants {
+                    if run_lanes.last() == Some(tag) { write(ops, words, out)? } else { skip(ops, words) }
+                }
+            }
+            Op::Sequence(sequence) => write_sequence(sequence, take_blob(words), out)?,
         }
-        Layout::Option { inner, .. } => {
-            let is_some = lanes.lane() != 0;
-            out.write_bit(is_some)?;
-            if is_some { write(inner, lanes, out)? } else { lanes.skip(inner) }
-        }
-        Layout::Array { element, len, is_inline: true } => (0..len).try_for_each(|_| write(element, lanes, out))?,
-        Layout::Struct(descriptor) => {
-            descriptor.fields().iter().try_for_each(|field| write(&field.layout, lanes, out))?
-        }
-        Layout::Enum { variants, .. } => {
-            let tag = lanes.enter_variant(variants);
-            write_code(CodeRange::label(variants.len() as u64 - 1), tag as u64, out)?;
-            variants[tag].fields.iter().try_for_each(|field| write(&field.layout, lanes, out))?;
-            lanes.skip_unused(&variants[tag + 1..]);
-        }
-        _ => SequenceLayout::of(layout).into_iter().try_for_each(|sequence| write_sequence(&sequence, lanes, out))?,
     }
     Ok(())
 }
 
-fn write_sequence<W: BitWrite + ?Sized>(
-    sequence: &SequenceLayout,
-    lanes: &mut LaneReader<'_>,
-    out: &mut W,
-) -> Result<(), ValueError> {
-    lanes.collection(|lanes, count| {
-        write_code(count_range(sequence), count as u64 - u64::from(sequence.min), out)?;
-        let padding = padding(sequence);
-        (0..count).try_for_each(|_| {
-            sequence.element_layouts().try_for_each(|layout| write(layout, lanes, out))?;
-            write_code(padding, 0, out)
-        })
+fn take<'a>(words: &mut &'a [u32], count: usize) -> &'a [u32] {
+    let (taken, rest) = words.split_at(count);
+    *words = rest;
+    taken
+}
+
+fn take_blob<'a>(words: &mut &'a [u32]) -> &'a [u32] {
+    let len = take(words, 1)[0];
+    take(words, len as usize)
+}
+
+/// Takes the lanes of a variant that is not in use.
+fn skip(ops: &[Op], words: &mut &[u32]) {
+    for op in ops {
+        match op {
+            Op::Run(run) => _ = take(words, run.numbers.len()),
+            Op::Code { range, .. } => _ = take(words, 1 + usize::from(range.is_wide())),
+            Op::Variants(variants) => variants.iter().for_each(|(_, ops)| skip(ops, words)),
+            Op::Sequence(_) => _ = take_blob(words),
+        }
+    }
+}
+
+fn write_sequence(sequence: &Sequence, blob: &[u32], out: &mut impl Sink) -> Result<(), ValueError> {
+    let (count, mut elements) = (blob[0], &blob[1..]);
+    write_code(sequence.count, (count - sequence.layout.min).into(), out)?;
+    if let Some(run) = sequence.element_run() {
+        return out.put_runs(run, elements);
+    }
+    (0..count).try_for_each(|_| {
+        write(&sequence.key, &mut elements, out)?;
+        write(&sequence.element, &mut elements, out)?;
+        out.put(0, sequence.is_padded.into())
     })
 }
 
-fn write_code<W: BitWrite + ?Sized>(range: CodeRange, code: u64, out: &mut W) -> Result<(), ValueError> {
-    let Some(zero) = range.varint else {
-        let bits = bits_for(range.max);
-        return Ok(if bits > 0 { out.write_unsigned_var(bits, code) } else { Ok(()) }?);
-    };
+fn write_code(range: CodeRange, code: u64, out: &mut impl Sink) -> Result<(), ValueError> {
+    let Some(zero) = range.varint else { return out.put(code, bits_for(range.max)) };
     // A varint is LEB128. If the range has numbers below zero, it holds the zigzagged distance from zero.
     let distance = code.wrapping_sub(zero) as i64;
     let mut rest = if zero == 0 { code } else { (distance << 1 ^ distance >> 63) as u64 };
     while rest >= 0x80 {
-        out.write_unsigned::<8, u8>(rest as u8 | 0x80)?;
+        out.put(rest & 0x7f | 0x80, 8)?;
         rest >>= 7;
     }
-    Ok(out.write_unsigned::<8, u8>(rest as u8)?)
+    out.put(rest, 8)
 }
 
-/// Appends to `buffer` the lanes of a value of `layout`. No memory is reserved for elements that have not been
-/// read yet, so a hostile count costs no more than the data that backs it.
-pub(super) fn read<R: BitRead + ?Sized>(
-    layout: &Layout,
-    input: &mut R,
-    buffer: &mut QuantizeBuffer,
-) -> Result<(), DecodeError> {
-    match *layout {
-        Layout::Leaf(ref leaf) => {
-            leaf.code_ranges()
-                .try_for_each(|range| read_code(range, input).map(|code| buffer.code(code, range.max)))?;
+/// Appends the lanes of a value to `buffer`. No memory is reserved for elements that the input is too short to hold, so
+/// a hostile count costs no more than the data that backs it.
+pub(super) fn read(ops: &[Op], input: &mut impl Source, buffer: &mut QuantizeBuffer) -> Result<(), DecodeError> {
+    for op in ops {
+        match op {
+            Op::Run(run) => {
+                if input.get_runs(run, 1, buffer.lanes_mut()) == 0 {
+                    read_each(run, input, buffer)?;
+                }
+            }
+            Op::Code { range, path, .. } => {
+                buffer.code(read_code(*range, input).map_err(|error| path.locate(error))?, range.max);
+            }
+            Op::Variants(variants) => {
+                let in_use = buffer.lanes().last().copied();
+                for (tag, ops) in variants {
+                    if in_use == Some(*tag) { read(ops, input, buffer)? } else { push_defaults(ops, buffer) }
+                }
+            }
+            Op::Sequence(sequence) => {
+                read_sequence(sequence, input, buffer).map_err(|error| sequence.path.locate(error))?;
+            }
         }
-        Layout::Option { inner, .. } => {
-            let is_some = input.read_bit()?;
-            buffer.push(is_some.into());
-            if is_some { read(inner, input, buffer)? } else { buffer.default_of(inner) }
-        }
-        Layout::Array { element, len, is_inline: true } => {
-            (0..len as usize)
-                .try_for_each(|index| read(element, input, buffer).map_err(|error| error.in_element(index)))?;
-        }
-        Layout::Struct(descriptor) => read_fields(descriptor.name, descriptor.fields(), input, buffer)?,
-        Layout::Enum { descriptor, variants, .. } => {
-            let tag = read_code(CodeRange::label(variants.len() as u64 - 1), input);
-            let tag = tag.map_err(|error| error.in_type(descriptor.name))? as usize;
-            buffer.push(tag as u32);
-            buffer.unused(&variants[..tag]);
-            read_fields(descriptor.name, variants[tag].fields, input, buffer)
-                .map_err(|error| error.in_field(descriptor.name, variants[tag].name))?;
-            buffer.unused(&variants[tag + 1..]);
-        }
-        _ => SequenceLayout::of(layout).into_iter().try_for_each(|sequence| read_sequence(&sequence, input, buffer))?,
     }
     Ok(())
 }
 
-fn read_fields<R: BitRead + ?Sized>(
-    type_name: &'static str,
-    fields: &[FieldDescriptor],
-    input: &mut R,
-    buffer: &mut QuantizeBuffer,
-) -> Result<(), DecodeError> {
-    fields
-        .iter()
-        .try_for_each(|field| read(&field.layout, input, buffer).map_err(|e| e.in_field(type_name, field.name)))
+#[inline(never)]
+fn read_each(run: &Run, input: &mut impl Source, buffer: &mut QuantizeBuffer) -> Result<(), DecodeError> {
+    for (number, path) in run.numbers.iter().zip(&run.paths) {
+        let code = read_code(CodeRange::label(number.max.into()), input);
+        buffer.push(code.map_err(|error| path.locate(error))? as u32);
+    }
+    Ok(())
 }
 
-fn read_sequence<R: BitRead + ?Sized>(
-    sequence: &SequenceLayout,
-    input: &mut R,
-    buffer: &mut QuantizeBuffer,
-) -> Result<(), DecodeError> {
-    let count = sequence.min + read_code(count_range(sequence), input)? as u32;
+/// Appends the lanes of a variant that is not in use.
+fn push_defaults(ops: &[Op], buffer: &mut QuantizeBuffer) {
+    for op in ops {
+        match op {
+            Op::Run(run) => buffer.lanes_mut().extend_from_slice(&run.defaults),
+            Op::Code { range, default, .. } => buffer.code(*default, range.max),
+            Op::Variants(variants) => variants.iter().for_each(|(_, ops)| push_defaults(ops, buffer)),
+            Op::Sequence(sequence) => buffer.default_sequence(&sequence.layout),
+        }
+    }
+}
+
+#[inline(never)]
+fn read_sequence(sequence: &Sequence, input: &mut impl Source, buffer: &mut QuantizeBuffer) -> Result<(), DecodeError> {
+    let count = sequence.layout.min + read_code(sequence.count, input)? as u32;
     buffer.blob(count, |buffer| {
-        if let Some(content) = sequence.content {
-            let bytes = input.read_to_vec(count as usize)?;
-            if matches!(content, Content::String | Content::Token) && str::from_utf8(&bytes).is_err() {
-                return Err(DecodeErrorKind::NotUtf8.into());
-            }
-            buffer.push_bytes(&bytes);
-            return Ok(());
-        }
-        let (padding, mut last_key) = (padding(sequence), None);
-        for index in 0..count as usize {
+        let (first_lane, count, mut last_key) = (buffer.lanes().len(), count as usize, None);
+        let done = sequence.element_run().map_or(0, |run| input.get_runs(run, count, buffer.lanes_mut()));
+        for index in done..count {
+            // The bytes of a string are not elements that an error could name.
+            let locate = |error: DecodeError| match sequence.layout.content {
+                Some(_) => error,
+                None => error.in_element(index),
+            };
             let start = buffer.lanes().len();
-            sequence
-                .element_layouts()
-                .try_for_each(|layout| read(layout, input, buffer))
-                .map_err(|error| error.in_element(index))?;
-            read_code(padding, input)?;
+            read(&sequence.key, input, buffer).map_err(locate)?;
+            let key = start..buffer.lanes().len();
+            read(&sequence.element, input, buffer).map_err(locate)?;
+            input.get(sequence.is_padded.into())?;
             // Keys must ascend, so that a map has only one encoding and no key is repeated.
-            if let Some(key) = sequence.key {
-                let key = start..start + inline_len(key, &buffer.lanes()[start..]);
-                if last_key.replace(key.clone()).is_some_and(|last| buffer.lanes()[last] >= buffer.lanes()[key]) {
-                    return Err(DecodeErrorKind::UnsortedKeys.into());
-                }
+            if sequence.layout.key.is_some()
+                && last_key.replace(key.clone()).is_some_and(|last| buffer.lanes()[last] >= buffer.lanes()[key])
+            {
+                return Err(DecodeErrorKind::UnsortedKeys.into());
             }
         }
-        Ok(())
+        let is_text = matches!(sequence.layout.content, Some(Content::String | Content::Token));
+        if is_text && !is_utf8(&buffer.lanes()[first_lane..]) { Err(DecodeErrorKind::NotUtf8.into()) } else { Ok(()) }
     })
 }
 
-fn read_code<R: BitRead + ?Sized>(range: CodeRange, input: &mut R) -> Result<u64, DecodeError> {
-    let code = match (range.varint, bits_for(range.max)) {
-        (None, 0) => 0,
-        (None, bits) => input.read_unsigned_var(bits)?,
-        (Some(0), _) => read_varint(input)?,
-        (Some(zero), _) => {
-            read_varint(input).map(|zigzag| zero.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg()))?
-        }
+fn is_utf8(bytes: &[u32]) -> bool {
+    let is_ascii = bytes.iter().fold(0, |all, byte| all | byte) < 0x80;
+    is_ascii || str::from_utf8(&bytes.iter().map(|&byte| byte as u8).collect::<SmallVec<[u8; 256]>>()).is_ok()
+}
+
+fn read_code(range: CodeRange, input: &mut impl Source) -> Result<u64, DecodeError> {
+    let code = match range.varint {
+        None => input.get(bits_for(range.max))?,
+        Some(0) => read_varint(input)?,
+        Some(zero) => read_varint(input).map(|zigzag| zero.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg()))?,
     };
     if code <= range.max { Ok(code) } else { Err(DecodeErrorKind::OutOfRange.into()) }
 }
 
 /// Accepts only the shortest spelling of a number, so that a value is never longer than its type's largest size.
-fn read_varint<R: BitRead + ?Sized>(input: &mut R) -> Result<u64, DecodeError> {
+fn read_varint(input: &mut impl Source) -> Result<u64, DecodeError> {
     let mut number = 0;
     for shift in (0..u64::BITS).step_by(7) {
-        let byte = input.read_unsigned::<8, u8>()?;
-        let group = u64::from(byte & 0x7f);
+        let byte = input.get(8)?;
+        let group = byte & 0x7f;
         if group << shift >> shift != group || (byte == 0 && shift > 0) {
             break;
         }
@@ -178,13 +186,4 @@ fn read_varint<R: BitRead + ?Sized>(input: &mut R) -> Result<u64, DecodeError> {
         }
     }
     Err(DecodeErrorKind::OutOfRange.into())
-}
-
-fn count_range(sequence: &SequenceLayout) -> CodeRange {
-    CodeRange::label((sequence.max - sequence.min).into())
-}
-
-/// The padding after each element. An element of no bits gets one bit, so that a reader's work is bounded by its input.
-fn padding(sequence: &SequenceLayout) -> CodeRange {
-    CodeRange::label(sequence.element_layouts().all(|layout| layout.size().bits == 0).into())
 }

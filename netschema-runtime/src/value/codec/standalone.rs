@@ -1,13 +1,16 @@
 //! Quantizes, writes and reads one value that belongs to no store, such as a call's arguments.
 //!
 //! The functions take a layout and a closure in place of a type, so that they serve both a
-//! [`Replicated`](super::Replicated) type and a reply, whose encoding comes from its RPC's attributes.
+//! [`Replicated`](super::Replicated) type and a reply, whose encoding comes from its RPC's attributes. The generic
+//! ones are compiled for each of a game's types, so they leave all that they can to functions that are not generic.
 
 use std::cell::Cell;
 
-use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
+use bitstream_io::{BitRead, BitWrite};
 use netschema_layout::Layout;
 
+use super::packing::{ByteSink, ByteSource, StreamSink, StreamSource};
+use super::program::Program;
 use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, ValueError, serialize};
 
 /// A buffer that one large value has grown past this many words is freed, and not kept for the next use.
@@ -47,56 +50,86 @@ pub(crate) fn inspect<T>(
 
 /// Writes the value that `quantize` appends. Nothing is written if quantizing fails.
 pub(super) fn write<W: BitWrite + ?Sized>(
-    layout: &Layout,
+    layout: &'static Layout,
     quantize: impl FnOnce(&mut QuantizeBuffer) -> Result<(), ValueError>,
     writer: &mut W,
 ) -> Result<(), ValueError> {
-    inspect(quantize, |lanes| serialize::write(layout, lanes, writer))?
+    let put = &mut |code: u64, bits| writer.write_unsigned_var(bits, code);
+    with_buffer(|buffer| quantize(buffer).and_then(|()| write_stream(layout, buffer.lanes(), StreamSink(put))))
+}
+
+fn write_stream(layout: &'static Layout, mut words: &[u32], mut out: StreamSink<'_>) -> Result<(), ValueError> {
+    serialize::write(&Program::of(layout).ops, &mut words, &mut out)
 }
 
 /// Reads what [`write`] wrote.
 pub(super) fn read<T, R: BitRead + ?Sized>(
-    layout: &Layout,
+    layout: &'static Layout,
     reader: &mut R,
     dequantize: impl FnOnce(&mut LaneReader<'_>) -> T,
 ) -> Result<T, DecodeError> {
     with_buffer(|buffer| {
-        serialize::read(layout, reader, buffer)?;
-        let mut lanes = LaneReader::inline(buffer.lanes());
-        let value = dequantize(&mut lanes);
-        if lanes.is_refused() { Err(error_in(layout, DecodeErrorKind::Refused)) } else { Ok(value) }
+        read_stream(layout, StreamSource(&mut |bits| reader.read_unsigned_var(bits)), buffer)?;
+        accept(layout, buffer, dequantize)
     })
+}
+
+fn read_stream(
+    layout: &'static Layout,
+    mut input: StreamSource<'_>,
+    buffer: &mut QuantizeBuffer,
+) -> Result<(), DecodeError> {
+    serialize::read(&Program::of(layout).ops, &mut input, buffer)
+}
+
+/// Dequantizes the value in `buffer`, unless a field's own serializer refuses its bytes.
+#[inline]
+fn accept<T>(
+    layout: &Layout,
+    buffer: &QuantizeBuffer,
+    dequantize: impl FnOnce(&mut LaneReader<'_>) -> T,
+) -> Result<T, DecodeError> {
+    let mut lanes = LaneReader::inline(buffer.lanes());
+    let value = dequantize(&mut lanes);
+    if lanes.is_refused() { Err(error_in(layout, DecodeErrorKind::Refused)) } else { Ok(value) }
 }
 
 /// Appends to `out` the value that `quantize` appends, padded with zeros to whole bytes.
 pub(crate) fn encode(
-    layout: &Layout,
+    layout: &'static Layout,
     quantize: impl FnOnce(&mut QuantizeBuffer) -> Result<(), ValueError>,
     out: &mut Vec<u8>,
 ) -> Result<(), ValueError> {
-    let mut writer = BitWriter::endian(out, LittleEndian);
-    write(layout, quantize, &mut writer)?;
-    Ok(writer.byte_align()?)
+    with_buffer(|buffer| quantize(buffer).and_then(|()| write_bytes(layout, buffer.lanes(), out)))
+}
+
+fn write_bytes(layout: &'static Layout, mut words: &[u32], out: &mut Vec<u8>) -> Result<(), ValueError> {
+    let mut out = ByteSink::new(out);
+    serialize::write(&Program::of(layout).ops, &mut words, &mut out).map(|()| out.finish())
 }
 
 /// Reads what [`encode`] wrote. The value must fill `bytes`, and its padding must be zeros.
 pub(crate) fn decode<T>(
-    layout: &Layout,
-    mut bytes: &[u8],
+    layout: &'static Layout,
+    bytes: &[u8],
     dequantize: impl FnOnce(&mut LaneReader<'_>) -> T,
 ) -> Result<T, DecodeError> {
-    let mut reader = BitReader::endian(&mut bytes, LittleEndian);
-    let value = read(layout, &mut reader, dequantize)?;
-    let mut is_padding_zero = true;
-    while !reader.byte_aligned() {
-        is_padding_zero &= !reader.read_bit()?;
-    }
-    if is_padding_zero && bytes.is_empty() { Ok(value) } else { Err(error_in(layout, DecodeErrorKind::Trailing)) }
+    with_buffer(|buffer| {
+        let is_finished = read_bytes(layout, bytes, buffer)?;
+        let value = accept(layout, buffer, dequantize)?;
+        if is_finished { Ok(value) } else { Err(error_in(layout, DecodeErrorKind::Trailing)) }
+    })
+}
+
+/// Returns whether only padding follows the value.
+fn read_bytes(layout: &'static Layout, bytes: &[u8], buffer: &mut QuantizeBuffer) -> Result<bool, DecodeError> {
+    let mut input = ByteSource::new(bytes);
+    serialize::read(&Program::of(layout).ops, &mut input, buffer).map(|()| input.is_finished())
 }
 
 /// Checks that `bytes` hold a value of `layout`. It cannot tell whether a field's own serializer would accept its
 /// bytes.
-pub(crate) fn check(layout: &Layout, bytes: &[u8]) -> Result<(), DecodeError> {
+pub(crate) fn check(layout: &'static Layout, bytes: &[u8]) -> Result<(), DecodeError> {
     decode(layout, bytes, |_| ())
 }
 

@@ -56,15 +56,30 @@ impl<M: Marker, E: Each<Element: Encoding<T>>, K, T> Encoding<Vec<T>> for Plain<
 
     fn quantize(value: &Vec<T>, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
         let &Layout::List { max, .. } = layout_of::<Self, Vec<T>>() else { unchecked() };
-        buffer.collection(value.len(), max, |buffer| quantize_all::<E::Element, T>(value, buffer))
+        buffer.collection(value.len(), max, |buffer| {
+            if E::Element::quantize_in_bulk(value, buffer) {
+                Ok(())
+            } else {
+                quantize_all::<E::Element, T>(value, buffer)
+            }
+        })
     }
 
     fn dequantize(lanes: &mut LaneReader<'_>) -> Vec<T> {
-        lanes.collection(|lanes, count| (0..count).map(|_| E::Element::dequantize(lanes)).collect())
+        lanes.collection(|lanes, count| {
+            let mut value = Vec::with_capacity(count);
+            if !E::Element::dequantize_in_bulk(&mut value, count, lanes) {
+                value.extend((0..count).map(|_| E::Element::dequantize(lanes)));
+            }
+            value
+        })
     }
 
     fn dequantize_into(value: &mut Vec<T>, lanes: &mut LaneReader<'_>) {
         lanes.collection(|lanes, count| {
+            if E::Element::dequantize_in_bulk(value, count, lanes) {
+                return;
+            }
             value.truncate(count);
             value.iter_mut().for_each(|element| E::Element::dequantize_into(element, lanes));
             value.resize_with(count, || E::Element::dequantize(lanes));

@@ -23,6 +23,28 @@ macro_rules! ints {
                 let Layout::Leaf(Leaf::Int(int)) = layout_of::<Self, $int>() else { unchecked() };
                 lanes.int(int) as $int
             }
+
+            #[inline]
+            fn quantize_in_bulk(elements: &[$int], buffer: &mut QuantizeBuffer) -> bool {
+                let Layout::Leaf(Leaf::Int(int)) = layout_of::<Self, $int>() else { unchecked() };
+                let quantize = |&element: &$int| int.quantize(element.into());
+                let is_narrow = int.last() <= u32::MAX.into();
+                let fits = is_narrow && elements.iter().all(|element| quantize(element).fault.is_none());
+                if fits {
+                    buffer.lanes_mut().extend(elements.iter().map(|element| quantize(element).code as u32));
+                }
+                fits
+            }
+
+            #[inline]
+            fn dequantize_in_bulk(elements: &mut Vec<$int>, count: usize, lanes: &mut LaneReader<'_>) -> bool {
+                let Layout::Leaf(Leaf::Int(int)) = layout_of::<Self, $int>() else { unchecked() };
+                let codes = if int.last() <= u32::MAX.into() { lanes.plain_lanes(count) } else { None };
+                let Some(codes) = codes else { return false };
+                elements.clear();
+                elements.extend(codes.iter().map(|&code| int.dequantize(code.into()) as $int));
+                true
+            }
         }
     )*};
 }

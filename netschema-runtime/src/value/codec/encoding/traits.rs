@@ -30,6 +30,20 @@ pub trait Encoding<T> {
     fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
         *value = Self::dequantize(lanes);
     }
+
+    /// Appends the lanes of all `elements` in one loop, if this encoding has one and they all fit. Otherwise it appends
+    /// nothing and returns `false`.
+    #[inline]
+    fn quantize_in_bulk(_elements: &[T], _buffer: &mut QuantizeBuffer) -> bool {
+        false
+    }
+
+    /// Takes the lanes of `count` elements in one loop and puts them in the place of `elements`, if this encoding can.
+    /// Otherwise it takes nothing and returns `false`.
+    #[inline]
+    fn dequantize_in_bulk(_elements: &mut Vec<T>, _count: usize, _lanes: &mut LaneReader<'_>) -> bool {
+        false
+    }
 }
 
 /// Converts a component of a vector to and from `f64`.
