@@ -6,6 +6,7 @@ mod faults;
 mod fingerprints;
 mod hostile;
 mod infinity;
+mod long_lists;
 mod protocols;
 mod quantizers;
 mod reflection;

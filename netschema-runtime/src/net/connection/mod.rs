@@ -35,7 +35,7 @@ pub(crate) use packet::{Frame, Packet, PacketNumber, SendTick};
 pub use reason::DisconnectReason;
 use received::ReceivedPackets;
 use reliable::Inbox;
-pub(crate) use reliable::{MessageId, Outbox, Quota, StreamId};
+pub(crate) use reliable::{MessageId, Outbox, Payload, Quota, StreamId};
 pub(crate) use sent::PacketOutcome;
 use sent::{AckTotals, SentPacket, SentPackets};
 

@@ -36,6 +36,7 @@ fn read_client(input: &mut BitReader<'_>, order: u32) -> Result<ClientId, Malfor
     u32::try_from(input.get_golomb(order)?).map(ClientId).map_err(|_| BAD_CALL)
 }
 
+/// Writes all that precedes the bytes of the arguments.
 pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, sequencing: &Sequencing, tables: &Tables) {
     let CallInfo { target, caller, by_owner, tick, view_time, back } = call.info;
     let descriptor = tables.rpc(call.rpc);
@@ -80,9 +81,9 @@ pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, sequencing: &Sequenc
         }
     }
     out.put_golomb(call.args.len() as u64, 2);
-    out.put_bytes(&call.args);
 }
 
+/// Reads a header and the arguments that follow it.
 pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMessage, Sequencing), Malformed> {
     let rpc = input.get_golomb(2)?;
     let descriptor = usize::try_from(rpc).ok().and_then(|rpc| tables.protocol.rpcs.get(rpc)).ok_or(BAD_CALL)?;

@@ -1,12 +1,14 @@
 //! Numbers outgoing calls, and tracks each reliable call until it must have run.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::{self, Sequencing};
 use super::load::{Load, MAX_OPEN_BYTES, MAX_OPEN_CALLS, SEQUENCE_WINDOW};
 use super::{Channel, Occupancy, RpcMessage};
 use crate::base::bits::BitWriter;
-use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, StreamId};
+use crate::net::connection::{Frame, MessageId, Outbox, PacketBuilder, Payload, StreamId};
 use crate::net::stats::ProfileKey;
 use crate::protocol::rpc::CallLoad;
 use crate::protocol::tables::Tables;
@@ -31,7 +33,7 @@ struct OpenCall {
 #[derive(Debug)]
 enum Delivery {
     /// A heavy caller's call, which is kept out of the outbox while the outbox has enough to send.
-    Waiting(ProfileKey, Vec<u8>),
+    Waiting(ProfileKey, Payload),
     /// In the outbox, or already delivered.
     Posted(MessageId),
 }
@@ -134,9 +136,9 @@ impl CallSender {
         tables: &Tables,
         outbox: &mut Outbox,
     ) {
-        let (mut bits, mut bytes) = (BitWriter::default(), Vec::new());
-        header::write(&mut bits, call, &sequencing, tables);
-        bits.write_to(&mut bytes);
+        self.bits.clear();
+        header::write(&mut self.bits, call, &sequencing, tables);
+        let bytes = Payload::new(&self.bits, Arc::clone(&call.args));
         let (routing, key) = (&call.routing(tables), ProfileKey::Rpc(call.rpc));
         let delivery = if relayed_from.is_some_and(|caller| !self.open_occupancy.is_light(caller, call.args.len())) {
             self.waiting += 1;
@@ -192,14 +194,17 @@ impl CallSender {
             self.unreliable_occupancy.remove(relayed_from, call.args.len());
             self.bits.clear();
             header::write(&mut self.bits, &call, &sequencing, tables);
-            if self.bits.len() > packets.max_frame_bits() {
+            let bits = self.bits.len() + 8 * call.args.len();
+            if bits > packets.max_frame_bits() {
                 // A call that fits no packet has to be fragmented. Such calls may use only half of the queue, so that
                 // they cannot make reliable calls fail.
                 if self.has_room(Load::HALF) && self.open_occupancy.admits(relayed_from, call.args.len()) {
                     self.post(&call, sequencing, relayed_from, tables, outbox);
                 }
-            } else if (!is_heavy || packets.allowance() > reserved) && packets.reserve(self.bits.len()) {
-                packets.frame_for(Frame::Call, ProfileKey::Rpc(call.rpc)).append(&self.bits, 0..self.bits.len());
+            } else if (!is_heavy || packets.allowance() > reserved) && packets.reserve(bits) {
+                let out = packets.frame_for(Frame::Call, ProfileKey::Rpc(call.rpc));
+                out.append(&self.bits, 0..self.bits.len());
+                out.put_bytes(&call.args);
             }
         }
         self.unreliable = unreliable;

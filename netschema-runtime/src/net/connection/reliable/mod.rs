@@ -6,8 +6,10 @@
 mod fragment;
 mod inbox;
 mod outbox;
+mod payload;
 
 pub(crate) use fragment::{MessageId, StreamId};
 pub(super) use inbox::Inbox;
 pub(crate) use inbox::Quota;
 pub(crate) use outbox::Outbox;
+pub(crate) use payload::Payload;

@@ -9,6 +9,7 @@ use super::fragment::{
     FragmentHeader, MAX_GAPS, MessageId, OPEN_BYTES, OPEN_MESSAGES, SMALL_BYTES, StreamId, UNIT_BYTES, byte_range,
     unit_count,
 };
+use super::payload::Payload;
 
 use crate::net::connection::ranges::Ranges;
 use crate::net::connection::{Frame, PacketBuilder, PacketNumber, PacketOutcome};
@@ -18,7 +19,7 @@ use crate::net::stats::ProfileKey;
 struct OutgoingMessage {
     stream: StreamId,
     key: ProfileKey,
-    bytes: Vec<u8>,
+    bytes: Payload,
     /// The units to send, or to send again.
     due: Ranges,
     acknowledged: Ranges,
@@ -112,12 +113,13 @@ impl Outbox {
             && (backlog().nth(OPEN_MESSAGES - 1).is_none() || backlog().sum::<usize>() < allowance.min(OPEN_BYTES))
     }
 
-    pub(crate) fn push(&mut self, stream: StreamId, bytes: Vec<u8>) -> MessageId {
-        self.push_for(stream, if stream == StreamId::State { ProfileKey::State } else { ProfileKey::Connection }, bytes)
+    pub(crate) fn push(&mut self, stream: StreamId, bytes: impl Into<Payload>) -> MessageId {
+        let key = if stream == StreamId::State { ProfileKey::State } else { ProfileKey::Connection };
+        self.push_for(stream, key, bytes.into())
     }
 
     /// Like [`push`](Self::push), for a message that the profile counts under `key`.
-    pub(crate) fn push_for(&mut self, stream: StreamId, key: ProfileKey, bytes: Vec<u8>) -> MessageId {
+    pub(crate) fn push_for(&mut self, stream: StreamId, key: ProfileKey, bytes: Payload) -> MessageId {
         let (id, units) = (MessageId(self.next), unit_count(bytes.len()));
         self.next += 1;
         self.posted_bytes = self.posted_bytes.wrapping_add(bytes.len());
@@ -214,7 +216,7 @@ fn write_fragment(
     header.units.end = header.units.end.min(header.units.start + fitting.max(1) as u64);
     let out = packets.frame_for(Frame::Fragment, message.key);
     header.write(out);
-    out.put_bytes(&message.bytes[byte_range(&header.units, len)]);
+    message.bytes.write(out, byte_range(&header.units, len));
     message.due.remove_below(header.units.end);
     Some(header.units)
 }

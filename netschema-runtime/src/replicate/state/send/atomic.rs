@@ -4,6 +4,9 @@
 //! members of its batch, and the parents and dependencies that the client lacks. A lone object forms a group too if it is
 //! too large for a packet, has tokens to define, or is encoded against a snapshot.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::block_mask::BlockMask;
@@ -17,7 +20,7 @@ use crate::Tick;
 use crate::base::bits::BitWriter;
 use crate::base::ids::Slot;
 use crate::base::mask::{Marks, SparseSlots};
-use crate::net::connection::{Frame, MessageId, StreamId};
+use crate::net::connection::{Frame, StreamId};
 use crate::net::stats::ProfileCounters;
 use crate::replicate::state::format::{DeltaWriter, EncodingKey, Gaps, RunHeader, Subject};
 use crate::replicate::token::definition_bits;
@@ -195,15 +198,28 @@ impl PrivateRuns {
         }
     }
 
-    /// Sends the runs as a reliable message with the state of `tick`.
-    fn post(&mut self, tick: Tick, output: &mut Output<'_, '_>) -> MessageId {
+    /// Ends the runs, and returns them as a reliable message with the state of `tick`.
+    fn finish_message(&mut self, tick: Tick) -> Vec<u8> {
         self.close();
         self.bits.put_bool(false);
         let mut bytes = Vec::with_capacity(self.bits.len() / 8 + 9);
         bytes.extend_from_slice(&tick.0.to_le_bytes());
         self.bits.write_to(&mut bytes);
-        output.outbox.push(StreamId::State, bytes)
+        bytes
     }
+}
+
+/// All that the encoding of a group depends on within a tick: each object's header, and the tick of the client's
+/// snapshot of it. Snapshots of one object as of one tick are equal, whichever client they are kept for.
+type GroupKey = SmallVec<[(Slot, RunHeader, Option<Tick>); 2]>;
+
+/// What this thread has learned in this tick about groups that need reliable messages, so that each is encoded once
+/// for all clients. It only saves work: a client gets the same bytes whether or not its group is found here.
+#[derive(Debug, Default)]
+struct LargeGroups {
+    /// The lengths in bits, with token ids, of the groups that did not fit some client's packet.
+    lengths: FxHashMap<GroupKey, usize>,
+    messages: FxHashMap<GroupKey, Arc<[u8]>>,
 }
 
 #[derive(Debug, Default)]
@@ -211,6 +227,7 @@ pub(super) struct AtomicWriter {
     group: AtomicGroup,
     headers: Vec<(Slot, RunHeader)>,
     runs: PrivateRuns,
+    large: LargeGroups,
     /// What has been encoded for this client in this tick, and could not be sent.
     wasted_bits: usize,
 }
@@ -221,6 +238,12 @@ impl AtomicWriter {
     pub(super) fn start(&mut self) {
         self.group.blocked.clear();
         self.wasted_bits = 0;
+    }
+
+    /// Forgets the groups that were encoded in this tick.
+    pub(super) fn finish_tick(&mut self) {
+        self.large.lengths.clear();
+        self.large.messages.clear();
     }
 
     /// Writes each object with its group, until the packets are full.
@@ -258,30 +281,47 @@ impl AtomicWriter {
             self.headers.push((slot, RunHeader::new(key, state.end().map(|(end, _)| end))));
         }
 
-        let mut is_encoded_for_message = false;
-        if !self.group.objects.iter().any(|(_, state)| needs_message(state)) {
+        let (mut is_encoded_for_message, max_bits) = (false, output.packets.max_frame_bits());
+        let mut run_bits = 0;
+        if let Some(bits) = self.known_length(output).filter(|&bits| bits > max_bits) {
+            run_bits = bits;
+        } else if !self.group.objects.iter().any(|(_, state)| needs_message(state)) {
             let tokens = self.encode(true, output);
+            run_bits = self.runs.bits.len();
             is_encoded_for_message = tokens.is_empty() && self.headers.iter().all(|(_, header)| header.end.is_none());
             let (known, table) = (output.sender.tokens(), &output.source.store.tokens);
             let new_tokens: SmallVec<[u32; 8]> = tokens.into_iter().filter(|&id| !known.knows(id, table)).collect();
-            let bits = self.runs.bits.len() + new_tokens.iter().map(|&id| definition_bits(id, table)).sum::<usize>();
-            if bits <= output.packets.max_frame_bits() {
+            let bits = run_bits + new_tokens.iter().map(|&id| definition_bits(id, table)).sum::<usize>();
+            if bits <= max_bits {
                 let has_room = output.packets.reserve(bits);
                 if has_room {
                     self.put_in_packet(&new_tokens, output);
                 }
                 return has_room;
             }
+            self.large.lengths.insert(self.key(output), run_bits);
         }
         if self.group.can_post {
             self.post(is_encoded_for_message, output);
         } else {
-            self.wasted_bits += self.runs.bits.len();
+            // A group that is known to need a message is gathered only while one can be posted, so this is a length
+            // that was measured, here or for another client.
+            self.wasted_bits += run_bits;
             for &(slot, _) in self.headers.iter().filter(|(_, header)| header.key.is_some()) {
                 output.sender.acks_mut().transition(BlockMask::of(slot), ObjectState::on_found_oversize);
             }
         }
         true
+    }
+
+    fn key(&self, output: &Output<'_, '_>) -> GroupKey {
+        let snapshots = output.sender.acks().snapshots();
+        self.headers.iter().map(|&(slot, header)| (slot, header, snapshots.tick(slot))).collect()
+    }
+
+    /// The length of the group's runs, if they have been too long for a packet in this tick.
+    fn known_length(&self, output: &Output<'_, '_>) -> Option<usize> {
+        if self.large.lengths.is_empty() { None } else { self.large.lengths.get(&self.key(output)).copied() }
     }
 
     /// Encodes the group, and returns the token ids that it uses.
@@ -335,10 +375,16 @@ impl AtomicWriter {
             output.sent.insert(slot);
             true
         });
-        if !is_encoded {
-            self.encode(false, output);
-        }
-        let message = self.runs.post(tick, output);
+        let key = self.key(output);
+        let bytes = self.large.messages.get(&key).cloned().unwrap_or_else(|| {
+            if !is_encoded {
+                self.encode(false, output);
+            }
+            let bytes: Arc<[u8]> = self.runs.finish_message(tick).into();
+            self.large.messages.insert(key, Arc::clone(&bytes));
+            bytes
+        });
+        let message = output.outbox.push(StreamId::State, bytes);
         output.sender.on_posted(ReliableUpdate { message, tick, objects, prerequisites, dying, profile });
     }
 
@@ -353,7 +399,7 @@ impl AtomicWriter {
         let (header, subject) = (RunHeader::new(Some(key), None), Subject { object, history: object, key, tick });
         self.runs.clear();
         self.runs.push((slot, header, tick), Some(subject), output.source.store, &mut |_| None);
-        let message = self.runs.post(tick, output);
+        let message = output.outbox.push(StreamId::State, self.runs.finish_message(tick));
         output.sender.on_copy_posted(PostedCopy { message, tick, slot });
     }
 }

@@ -97,6 +97,7 @@ impl Encoder {
 
     fn clear(&mut self) {
         self.cache.finish_tick();
+        self.packer.atomic().finish_tick();
         self.plan.finish_tick();
         self.needs.clear();
     }

@@ -101,3 +101,22 @@ fn owned_and_linked_objects_in_motion_need_no_bookkeeping_even_under_loss() {
         assert!(tick < 30 || steps == ids.len(), "tick {tick} takes {steps} steps");
     }
 }
+
+#[test]
+fn a_group_that_is_too_large_for_a_packet_is_encoded_once_for_all_clients() {
+    let steps = |clients: usize, len: u32| {
+        let mut sim = Simulation::<Factory>::new(1);
+        let clients: Vec<_> = (0..clients).map(|_| connect(&mut sim)).collect();
+        sim.settle().unwrap();
+        let chunk = Chunk { tiles: (0..len).map(noise).collect() };
+        let [parent, child] = [(); 2].map(|()| sim.server().spawn(&(chunk.clone(),)).unwrap());
+        sim.server().set_parent(child, Some(parent)).unwrap();
+        let steps = measure(|| sim.step());
+        sim.settle().unwrap();
+        assert!(clients.iter().all(|&client| sim.client(client).get::<Chunk>(child).unwrap().tiles == chunk.tiles));
+        steps
+    };
+    // A small group is encoded for each client, which is all that it takes beyond a large one.
+    let for_another_client = |len| steps(3, len) - steps(2, len);
+    assert_eq!(for_another_client(400) + 2, for_another_client(1));
+}
