@@ -20,6 +20,8 @@ const MANY_HUNKS: usize = 1024;
 const EDIT_BITS: usize = 16;
 /// Two lists that agree in this many bits in a row are unlikely to do so by accident.
 const ANCHOR_BITS: usize = 64;
+/// The search for a place where the lists agree again looks at this many stretches of the new list in each round.
+const PROBES: usize = 128;
 
 /// Some old elements, and the new ones that take their place.
 #[derive(Clone, Debug)]
@@ -132,20 +134,26 @@ impl Search<'_> {
     fn resynchronize(&mut self, start: Point, element_bits: usize) -> Point {
         let width = ANCHOR_BITS.div_ceil(element_bits).max(2);
         let window = |at: usize, end: usize| (at + width <= end).then(|| at..at + width);
-        // One list is indexed in blocks and the other at every position, which finds any match of two blocks' length.
+        // The old list is indexed at every `stride`th position. The new one is probed at `stride` positions in a row,
+        // which finds any match that covers them. Near the start those stretches leave no gaps. Farther out both lists
+        // are sampled more and more thinly, so that lists with nothing in common cost far less than their length. A
+        // match that is missed there is short beside all that comes before it.
         let mut seen_old = FxHashMap::default();
         let mut limit = 4 * HORIZON.max(width);
-        let mut indexed = start.old;
+        let (mut indexed, mut stride) = (start.old, width);
         let found = loop {
-            while let Some(block) = window(indexed, self.end.old.min(start.old + limit)) {
+            let (old_end, end) = (self.end.old.min(start.old + limit), self.end.new.min(start.new + limit));
+            let spacing = (end - start.new) / PROBES;
+            stride = stride.max(((old_end - start.old) / PROBES).isqrt().min(spacing));
+            while let Some(block) = window(indexed, old_end) {
                 seen_old.entry(self.old.words(block)).or_insert(indexed);
-                indexed += width;
+                indexed += stride;
             }
-            let end = self.end.new.min(start.new + limit);
-            let found = (start.new..).map_while(|at| window(at, end)).find_map(|block| {
+            let probes = (start.new..end).step_by(spacing.max(stride)).flat_map(|at| at..at + stride);
+            let found = probes.map_while(|at| window(at, end)).find_map(|block| {
                 seen_old.get(self.new.words(block.clone())).map(|&old| Point { old, new: block.start })
             });
-            if found.is_some() || (start.old + limit >= self.end.old && end == self.end.new) {
+            if found.is_some() || (old_end == self.end.old && end == self.end.new) {
                 break found.unwrap_or(self.end);
             }
             limit *= 4;

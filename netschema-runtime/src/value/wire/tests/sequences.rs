@@ -127,3 +127,17 @@ fn a_token_must_be_known_and_fit_its_field() {
     assert!(tight.read(&mut BitReader::new(&bytes)).is_err());
     assert!(Link { tokens: roomy.tokens, ..tight }.read(&mut BitReader::new(&bytes)).is_err());
 }
+
+#[test]
+fn what_is_kept_is_found_far_beyond_an_insertion_or_a_removal() {
+    let rng = &mut Rng::with_seed(3);
+    for (removed, added) in [(0, 20_000), (20_000, 0), (20_000, 20_000)] {
+        let old = noise(rng, 21_000);
+        let mut new = old.clone();
+        // A change at the end keeps the rest from being a common suffix.
+        new.elements()[20_999] = vec![lane(0)];
+        new.elements().splice(..removed, noise(rng, added).elements().drain(..));
+        let bits = cost(&list([byte()], 0..=50_000), &old, &new);
+        assert!(bits <= 8 * added + 3 * EDIT_BITS, "{bits} bits after removing {removed} and adding {added}");
+    }
+}
