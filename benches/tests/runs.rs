@@ -72,3 +72,10 @@ fn a_crowd_over_quic_matches_the_simulation() {
     assert!(figures["datagrams_out_per_tick"] >= 20.0);
     assert!(figures["quic_bytes_per_client"] > 0.0);
 }
+
+#[test]
+fn large_calls_and_lists_arrive_beside_moving_objects() {
+    let figures = figures(&["stalls", "--clients", "3", "--size", "1"]);
+    assert_eq!(figures.len(), 24);
+    assert!(figures["relay_structs_worst"] >= figures["relay_structs_median"]);
+}
