@@ -185,7 +185,12 @@ impl Source for ByteSource<'_> {
             lane
         };
         match numbers {
-            _ if count == 1 => lanes.extend(numbers.iter().map(take)),
+            // `extend` would not be inlined here, and would keep the position in memory.
+            _ if count == 1 => {
+                for number in numbers {
+                    lanes.push(take(number));
+                }
+            }
             [Number { max: 255, .. }] => source.take_bytes(count, lanes),
             [number] => lanes.extend((0..count).map(|_| take(number))),
             _ => {

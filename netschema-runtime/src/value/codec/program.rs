@@ -11,7 +11,7 @@ use std::ptr;
 use std::rc::Rc;
 
 use netschema_layout::{CodeRange, FieldDescriptor, Layout, TypeDescriptor, bits_for};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::DecodeError;
 use crate::value::form::{SequenceLayout, needs_finite_check};
@@ -109,7 +109,13 @@ enum Key {
     Type(*const TypeDescriptor),
 }
 
+thread_local! {
+    static PROGRAMS: RefCell<FxHashMap<Key, Rc<Program>>> =
+        const { RefCell::new(FxHashMap::with_hasher(FxBuildHasher)) };
+}
+
 impl Program {
+    #[inline]
     pub(super) fn of(layout: &'static Layout) -> Rc<Self> {
         Self::cached(Key::Layout(ptr::from_ref(layout)), || *layout)
     }
@@ -118,20 +124,19 @@ impl Program {
         Self::cached(Key::Type(ptr::from_ref(descriptor)), || descriptor.layout())
     }
 
-    fn cached(key: Key, layout: impl Fn() -> Layout) -> Rc<Self> {
-        thread_local!(static PROGRAMS: RefCell<FxHashMap<Key, Rc<Program>>> = RefCell::default());
-
-        let compile = || Self::compile(&layout());
-        // The table is gone if this runs in the destructor of another thread-local value.
-        PROGRAMS
-            .try_with(|programs| Rc::clone(programs.borrow_mut().entry(key).or_insert_with(compile)))
-            .unwrap_or_else(|_| compile())
+    #[inline]
+    fn cached(key: Key, layout: impl FnOnce() -> Layout) -> Rc<Self> {
+        let found = PROGRAMS.try_with(|programs| programs.borrow().get(&key).cloned());
+        found.ok().flatten().unwrap_or_else(|| Self::compile(key, &layout()))
     }
 
     #[cold]
-    fn compile(layout: &Layout) -> Rc<Self> {
+    fn compile(key: Key, layout: &Layout) -> Rc<Self> {
         let ops = ops_of(layout, &Path::default());
-        Rc::new(Self { layout: *layout, ops, needs_finite_check: needs_finite_check(layout) })
+        let program = Rc::new(Self { layout: *layout, ops, needs_finite_check: needs_finite_check(layout) });
+        // The table is gone if this runs in the destructor of another thread-local value.
+        _ = PROGRAMS.try_with(|programs| programs.borrow_mut().insert(key, Rc::clone(&program)));
+        program
     }
 }
 

@@ -82,6 +82,7 @@ fn write_code(range: CodeRange, code: u64, out: &mut impl Sink) -> Result<(), Va
 
 /// Appends the lanes of a value to `buffer`. No memory is reserved for elements that the input is too short to hold, so
 /// a hostile count costs no more than the data that backs it.
+#[inline]
 pub(super) fn read(ops: &[Op], input: &mut impl Source, buffer: &mut QuantizeBuffer) -> Result<(), DecodeError> {
     for op in ops {
         match op {

@@ -20,16 +20,32 @@ const MAX_KEPT_WORDS: usize = 1 << 14;
 ///
 /// Each thread keeps one buffer, to save an allocation for each value. A game's own serializer can call this again from
 /// inside `job`, and then gets a new buffer.
+#[inline]
 pub(super) fn with_buffer<T>(job: impl FnOnce(&mut QuantizeBuffer) -> T) -> T {
-    thread_local!(static SPARE: Cell<Option<Box<QuantizeBuffer>>> = const { Cell::new(None) });
+    // A guard gives the buffer back, so that `job` can build its result in place. Copying a struct whose fields have
+    // just been stored one by one stalls the processor.
+    let mut loan = Loan(None);
+    job(loan.start())
+}
 
-    let mut buffer = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    buffer.start_inline();
-    let result = job(&mut buffer);
-    if buffer.capacity() <= MAX_KEPT_WORDS {
-        _ = SPARE.try_with(|spare| spare.set(Some(buffer)));
+thread_local!(static SPARE: Cell<Option<Box<QuantizeBuffer>>> = const { Cell::new(None) });
+
+/// This thread's buffer while it is in use.
+struct Loan(Option<Box<QuantizeBuffer>>);
+
+impl Loan {
+    fn start(&mut self) -> &mut QuantizeBuffer {
+        let buffer = self.0.insert(SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default());
+        buffer.start_inline();
+        buffer
     }
-    result
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let buffer = self.0.take().filter(|buffer| buffer.capacity() <= MAX_KEPT_WORDS);
+        _ = SPARE.try_with(|spare| spare.set(buffer));
+    }
 }
 
 /// The wire default of `layout`.
@@ -70,7 +86,7 @@ pub(super) fn read<T, R: BitRead + ?Sized>(
 ) -> Result<T, DecodeError> {
     with_buffer(|buffer| {
         read_stream(layout, StreamSource(&mut |bits| reader.read_unsigned_var(bits)), buffer)?;
-        accept(layout, buffer, dequantize)
+        accept(layout, buffer, true, dequantize)
     })
 }
 
@@ -82,16 +98,21 @@ fn read_stream(
     serialize::read(&Program::of(layout).ops, &mut input, buffer)
 }
 
-/// Dequantizes the value in `buffer`, unless a field's own serializer refuses its bytes.
+/// Dequantizes the value in `buffer`, unless a field's own serializer refuses its bytes or more data followed it.
 #[inline]
 fn accept<T>(
     layout: &Layout,
     buffer: &QuantizeBuffer,
+    is_finished: bool,
     dequantize: impl FnOnce(&mut LaneReader<'_>) -> T,
 ) -> Result<T, DecodeError> {
     let mut lanes = LaneReader::inline(buffer.lanes());
     let value = dequantize(&mut lanes);
-    if lanes.is_refused() { Err(error_in(layout, DecodeErrorKind::Refused)) } else { Ok(value) }
+    match (lanes.is_refused(), is_finished) {
+        (false, true) => Ok(value),
+        (false, false) => Err(error_in(layout, DecodeErrorKind::Trailing)),
+        (true, _) => Err(error_in(layout, DecodeErrorKind::Refused)),
+    }
 }
 
 /// Appends to `out` the value that `quantize` appends, padded with zeros to whole bytes.
@@ -116,8 +137,7 @@ pub(crate) fn decode<T>(
 ) -> Result<T, DecodeError> {
     with_buffer(|buffer| {
         let is_finished = read_bytes(layout, bytes, buffer)?;
-        let value = accept(layout, buffer, dequantize)?;
-        if is_finished { Ok(value) } else { Err(error_in(layout, DecodeErrorKind::Trailing)) }
+        accept(layout, buffer, is_finished, dequantize)
     })
 }
 
