@@ -23,8 +23,14 @@ fn prefetch_line(address: *const u8) {
 /// Prefetches `value`, or only its start if it is large.
 #[inline(always)]
 pub(crate) fn prefetch<T: ?Sized>(value: &T) {
+    prefetch_up_to(value, MAX_BYTES);
+}
+
+/// Prefetches the first `bytes` of `value`.
+#[inline(always)]
+pub(crate) fn prefetch_up_to<T: ?Sized>(value: &T, bytes: usize) {
     let start = std::ptr::from_ref(value).cast::<u8>();
-    let Some(last) = size_of_val(value).min(MAX_BYTES).checked_sub(1) else { return };
+    let Some(last) = size_of_val(value).min(bytes).checked_sub(1) else { return };
     (0..last.div_ceil(CACHE_LINE_BYTES)).for_each(|line| prefetch_line(start.wrapping_add(line * CACHE_LINE_BYTES)));
     prefetch_line(start.wrapping_add(last));
 }

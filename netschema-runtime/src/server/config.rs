@@ -143,10 +143,19 @@ impl ServerConfig {
     }
 
     /// Whether [`Server::send`](crate::Server::send) shares its per-client work among the threads of the rayon pool
-    /// that it is called in. Each client gets the same bytes either way. Default: one thread.
+    /// that it is called in. Each client gets the same bytes either way. A QUIC transport then also encrypts and sends
+    /// on those threads, and decrypts on the pool that [`Server::receive`](crate::Server::receive) is called in.
+    /// Default: one thread.
     #[cfg(feature = "parallel")]
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
+    }
+
+    pub(super) fn is_parallel(&self) -> bool {
+        #[cfg(feature = "parallel")]
+        return self.parallel;
+        #[cfg(not(feature = "parallel"))]
+        false
     }
 
     /// How many events may wait to be polled before clients are held back. Default: 65,536.

@@ -96,6 +96,11 @@ pub trait Transport: Send + 'static {
     fn has_ended(&self) -> bool {
         false
     }
+
+    /// Allows [`receive`](Self::receive) and [`flush`](Self::flush) to share their work among the threads of the rayon
+    /// pool that they are called in. A server that has `ServerConfig::parallel` calls this once, when it starts to
+    /// listen. A transport is free to ignore it.
+    fn allow_parallel(&mut self) {}
 }
 
 /// Goes through `peers` forwards in half of all ticks, and backwards in the others.

@@ -62,7 +62,10 @@ impl<P: Protocol> Server<P> {
 
     /// Listens, for a caller that checks the validators itself or needs none.
     pub(crate) fn attach(&mut self, transport: impl Transport) {
-        self.parts.transports.insert(Box::new(transport));
+        let index = self.parts.transports.insert(Box::new(transport));
+        if self.core.config.is_parallel() {
+            self.parts.transports[index].allow_parallel();
+        }
     }
 
     /// Takes in everything that has arrived.

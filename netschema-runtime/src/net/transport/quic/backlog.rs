@@ -69,7 +69,7 @@ impl Backlog {
         self.handshaking.insert(peer, address);
     }
 
-    pub(super) fn retain_handshakes(&mut self, still_running: impl Fn(PeerId) -> bool) {
+    pub(super) fn retain_handshakes(&mut self, mut still_running: impl FnMut(PeerId) -> bool) {
         self.handshaking.retain(|&peer, _| still_running(peer));
     }
 }

@@ -1,15 +1,21 @@
 //! Adapts one QUIC connection to the [`Transport`](crate::transport::Transport) contract.
+//!
+//! quinn's connection spans kilobytes, and on a busy server most of its cost is cache misses. So it is visited only
+//! when a packet arrives, when there is something to send, and when a timer is due. Each visit notes down what the
+//! other methods need to know.
 
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, Event, VarInt};
+use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, EndpointEvent, Event, VarInt};
 
 use super::overhead::Overhead;
-use super::settings::{BUFFERED_DATAGRAM_BYTES, DATAGRAMS_PER_FLUSH, IDLE_TIMEOUT_MS};
-use super::socket::Socket;
+use super::queue::SendQueue;
+use super::settings::IDLE_TIMEOUT_MS;
+use super::socket::{Socket, packet_count};
 use super::window;
 use super::writer::Writer;
+use crate::base::prefetch::{prefetch, prefetch_up_to};
 use crate::net::transport::{Capacity, DATAGRAM_BYTES, PeerId, TransportEvent};
 
 /// A handshake fails after this long even if the peer keeps sending, so that nobody can hold a place in the backlog.
@@ -19,24 +25,34 @@ pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// outage.
 const HANDSHAKE_PING: Duration = Duration::from_millis(500);
 
-/// The size of QUIC's packets, since MTU discovery is off.
-const PACKET_BYTES: usize = 1200;
+/// How much later than quinn asks its timers run, once datagrams flow.
+///
+/// quinn would wait only 25 ms for a datagram to carry an acknowledgement, which is less than a tick, and would probe a
+/// peer that waits longer. Nothing depends on those timers being prompt, since QUIC retransmits no datagram.
+const TIMER_SLACK: Duration = Duration::from_millis(100);
 
 /// How long the window may stay full. A peer that sends but acknowledges nothing never reaches the idle timeout.
 const UNACKNOWLEDGED_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 
 pub(super) struct Connection {
     peer: PeerId,
-    handle: ConnectionHandle,
-    quic: quinn_proto::Connection,
+    quic: Box<quinn_proto::Connection>,
     phase: Phase,
+    /// Whether a datagram has arrived, which proves that the peer has finished its handshake too.
+    has_received: bool,
+    /// Until this time, [`handle_time`](Self::handle_time) has nothing to do.
+    idle_until: Option<Instant>,
+    /// Whether anything has happened since quinn last had nothing to send.
+    may_transmit: bool,
+    /// How many more packets the window has room for.
+    window_room: usize,
     window_full_since: Option<Instant>,
+    /// The size of the largest datagram, if the peer takes any.
+    datagram_bytes: Option<usize>,
     overhead: Overhead,
-    /// The size of the queued datagram, if exactly one is queued.
-    lone_bytes: Option<usize>,
-    /// A second datagram that quinn would put in the same packet as the first, and the datagrams after it. They wait
-    /// until that packet has left, because congestion control needs the two to be lost independently.
-    held: Vec<Bytes>,
+    queue: SendQueue,
+    /// News of connection ids. It waits for `handle_time`, since packets may be handled where the router is not at hand.
+    for_router: Vec<EndpointEvent>,
 }
 
 /// Why a connection has stopped sending.
@@ -63,44 +79,60 @@ enum Phase {
 }
 
 impl Connection {
-    pub(super) fn new(peer: PeerId, handle: ConnectionHandle, quic: quinn_proto::Connection, now: Instant) -> Self {
-        let phase = Phase::Handshaking { deadline: now + HANDSHAKE_TIMEOUT, next_ping: now + HANDSHAKE_PING };
+    pub(super) fn new(peer: PeerId, quic: quinn_proto::Connection, now: Instant) -> Self {
         Self {
             peer,
-            handle,
-            quic,
-            phase,
+            quic: Box::new(quic),
+            phase: Phase::Handshaking { deadline: now + HANDSHAKE_TIMEOUT, next_ping: now + HANDSHAKE_PING },
+            has_received: false,
+            idle_until: None,
+            may_transmit: true,
+            window_room: 0,
             window_full_since: None,
+            datagram_bytes: None,
             overhead: Overhead::default(),
-            lone_bytes: None,
-            held: Vec::new(),
+            queue: SendQueue::default(),
+            for_router: Vec::new(),
         }
     }
 
-    pub(super) fn handle(&self) -> ConnectionHandle {
-        self.handle
+    pub(super) fn peer(&self) -> PeerId {
+        self.peer
     }
 
     pub(super) fn is_handshaking(&self) -> bool {
         matches!(self.phase, Phase::Handshaking { .. })
     }
 
-    pub(super) fn is_drained(&self) -> bool {
-        self.quic.is_drained()
+    pub(super) fn may_transmit(&self) -> bool {
+        self.may_transmit
+    }
+
+    /// [Prefetches](crate::base::prefetch) quinn's connection. The fields that a packet needs are spread over all of it.
+    pub(super) fn prefetch(&self) {
+        prefetch_up_to(&*self.quic, usize::MAX);
     }
 
     pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, report: &mut dyn FnMut(TransportEvent<'_>)) {
+        prefetch(self.quic.congestion_state());
         self.quic.handle_event(packet);
         self.report_events(report);
+        self.may_transmit = true;
+        self.end_visit();
     }
 
-    /// Runs the timers, and lets `router` learn of new and retired connection ids.
+    /// Runs the timers, and lets `router` learn of new and retired connection ids. Returns whether the connection still
+    /// exists. If not, the router may give its `handle` to another.
     pub(super) fn handle_time(
         &mut self,
         now: Instant,
+        handle: ConnectionHandle,
         router: &mut quinn_proto::Endpoint,
         report: &mut dyn FnMut(TransportEvent<'_>),
-    ) {
+    ) -> bool {
+        if self.idle_until.is_some_and(|until| now < until) {
+            return true;
+        }
         if self.quic.poll_timeout().is_some_and(|due| due <= now) {
             self.quic.handle_timeout(now);
         }
@@ -109,11 +141,32 @@ impl Connection {
             self.end(Some(error), report);
             self.close_now(now);
         }
-        while let Some(event) = self.quic.poll_endpoint_events() {
-            if let Some(answer) = router.handle_event(self.handle, event) {
+        let mut earlier = std::mem::take(&mut self.for_router).into_iter();
+        while let Some(event) = earlier.next().or_else(|| self.quic.poll_endpoint_events()) {
+            if let Some(answer) = router.handle_event(handle, event) {
                 self.quic.handle_event(answer);
             }
         }
+        self.may_transmit = true;
+        self.end_visit();
+        !self.quic.is_drained()
+    }
+
+    /// Whether both ends have finished the handshake, and neither has closed.
+    fn is_established(&self) -> bool {
+        self.phase == Phase::Open && self.has_received && !self.quic.is_closed()
+    }
+
+    /// Notes down what is needed of quinn's connection until the next visit.
+    fn end_visit(&mut self) {
+        self.for_router.extend(std::iter::from_fn(|| self.quic.poll_endpoint_events()));
+        self.window_room = window::room(self.quic.congestion_state());
+        self.datagram_bytes = self.quic.datagrams().max_size().map(|largest| largest.min(DATAGRAM_BYTES));
+        if self.window_room > 0 {
+            self.window_full_since = None;
+        }
+        let is_idle = self.is_established() && self.window_room > 0 && self.for_router.is_empty();
+        self.idle_until = self.quic.poll_timeout().filter(|_| is_idle).map(|due| due + TIMER_SLACK);
     }
 
     /// Pings a peer whose answer is overdue, so that the end of an outage is noticed at once. Fails if the peer has
@@ -137,52 +190,41 @@ impl Connection {
                 }
                 self.quic.ping();
             }
-            _ => self.window_full_since = None,
+            _ => {}
         }
         Ok(())
     }
 
-    /// How much waits to be sent, counted in full datagrams and rounded up.
-    pub(super) fn queued(&mut self) -> usize {
-        let room = self.quic.datagrams().send_buffer_space() / BUFFERED_DATAGRAM_BYTES;
-        DATAGRAMS_PER_FLUSH.saturating_sub(room) + self.held.len()
+    /// How many datagrams wait to be sent.
+    pub(super) fn queued(&self) -> usize {
+        self.queue.len()
     }
 
     /// What the connection can take before `limit` datagrams are queued.
-    pub(super) fn capacity(&mut self, limit: usize) -> Capacity {
+    pub(super) fn capacity(&self, limit: usize) -> Capacity {
         // A full window still admits one datagram in each flush, so that the peer hears from us as soon as an outage
         // ends.
-        let limit = limit.min(window::room(self.quic.congestion_state()).max(1));
-        match (self.phase, self.quic.datagrams().max_size()) {
-            (Phase::Open, Some(largest)) => {
-                Capacity { datagram_bytes: largest.min(DATAGRAM_BYTES), datagrams: limit.saturating_sub(self.queued()) }
+        let limit = limit.min(self.window_room.max(1));
+        match (self.phase, self.datagram_bytes) {
+            (Phase::Open, Some(datagram_bytes)) => {
+                Capacity { datagram_bytes, datagrams: limit.saturating_sub(self.queued()) }
             }
             _ => Capacity::NONE,
         }
     }
 
-    pub(super) fn overhead(&mut self) -> usize {
-        self.overhead.of(&self.quic)
+    pub(super) fn overhead(&self) -> usize {
+        self.overhead.bytes()
     }
 
     pub(super) fn send(&mut self, datagram: Bytes) {
-        let shares_packet = self.lone_bytes.take().is_some_and(|first| first + datagram.len() <= PACKET_BYTES);
-        if shares_packet || !self.held.is_empty() {
-            return self.held.push(datagram);
-        }
-        self.lone_bytes = (self.queued() == 0).then_some(datagram.len());
-        self.enqueue(datagram);
-    }
-
-    fn enqueue(&mut self, datagram: Bytes) {
-        if let Err(error) = self.quic.datagrams().send(datagram, false) {
-            tracing::debug!(%error, peer = self.peer.0, "a datagram was not queued");
-        }
+        self.queue.push(datagram);
+        self.may_transmit = true;
     }
 
     pub(super) fn close(&mut self) {
         if self.phase != Phase::Ended {
-            self.phase = Phase::Closing;
+            (self.phase, self.may_transmit) = (Phase::Closing, true);
         }
     }
 
@@ -194,31 +236,38 @@ impl Connection {
         socket: &Socket,
         writer: &mut Writer,
     ) -> (usize, TransmitEnd) {
-        let mut packets = 0;
-        self.lone_bytes = None;
-        while packets < limit {
+        let (mut packets, mut datagrams) = (0, self.queue.hand_over_first(&mut self.quic));
+        let end = loop {
+            if packets >= limit {
+                break TransmitEnd::LimitReached;
+            }
             if writer.is_blocked() {
-                return (packets, TransmitEnd::Blocked);
+                break TransmitEnd::Blocked;
             }
             let batch = socket.packets_per_write().min(limit - packets);
             if let Some(transmit) = self.quic.poll_transmit(now, batch, writer.buffer()) {
-                packets += transmit.segment_size.map_or(1, |each| transmit.size.div_ceil(each));
+                packets += packet_count(&transmit);
                 writer.write(socket, transmit);
+                self.queue.recount(&mut self.quic);
+                // quinn writes its own frames before datagrams, so asking it again would find nothing that is urgent.
+                if datagrams > 0 && self.queue.is_empty() && self.is_established() {
+                    break TransmitEnd::Finished;
+                }
                 continue;
             }
             // quinn may have given up in the middle of a packet.
             writer.buffer().clear();
-            if !self.held.is_empty() {
-                std::mem::take(&mut self.held).into_iter().for_each(|datagram| self.enqueue(datagram));
-                continue;
+            match self.queue.hand_over_all(&mut self.quic) {
+                // This comes last, because quinn discards what is queued when it closes.
+                0 if self.phase == Phase::Closing => self.close_now(now),
+                0 => break TransmitEnd::Finished,
+                count => datagrams += count,
             }
-            if self.phase != Phase::Closing {
-                return (packets, TransmitEnd::Finished);
-            }
-            // This comes last, because quinn discards what is queued when it closes.
-            self.close_now(now);
-        }
-        (packets, TransmitEnd::LimitReached)
+        };
+        self.overhead.count(self.quic.remote_address(), packets, datagrams);
+        self.may_transmit = !matches!(end, TransmitEnd::Finished);
+        self.end_visit();
+        (packets, end)
     }
 
     fn close_now(&mut self, now: Instant) {
@@ -239,6 +288,7 @@ impl Connection {
             }
         }
         while let Some(bytes) = self.quic.datagrams().recv() {
+            self.has_received = true;
             if self.phase == Phase::Open {
                 report(TransportEvent::Datagram { peer: self.peer, bytes: &bytes });
             }

@@ -1,6 +1,5 @@
 //! An endpoint's connections: creates them, routes packets to them, and removes them once they have drained.
 
-use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,17 +8,24 @@ use std::{io, thread};
 use bytes::BytesMut;
 use quinn_proto::{ClientConfig, ConnectionHandle, DatagramEvent, Incoming, ServerConfig};
 use quinn_udp::RecvMeta;
-use rustc_hash::FxHashMap;
 
 use super::backlog::{Admission, Backlog};
 use super::connection::Connection;
+#[cfg(feature = "parallel")]
+use super::parallel::{self, Workers};
 use super::round_robin::RoundRobin;
+use super::slots::{self, Arrival, Slots};
 use super::socket::Socket;
 use super::writer::Writer;
+use crate::base::prefetch::prefetch;
 use crate::net::transport::{Capacity, PeerId, TransportEvent};
 
 /// How long a dropped transport waits for room in a full send buffer. There will be no later flush to send the rest.
 const LINGER: Duration = Duration::from_millis(250);
+
+/// One thread decrypts this many packets at a time: enough to prefetch their connections, and few enough to stay in the
+/// cache.
+const ARRIVALS_PER_DELIVERY: usize = 64;
 
 /// A connection to start in the first `receive`, since quinn needs the time.
 pub(super) struct PendingConnect {
@@ -30,34 +36,44 @@ pub(super) struct PendingConnect {
 
 pub(super) struct ConnectionTable {
     router: quinn_proto::Endpoint,
-    connections: BTreeMap<PeerId, Box<Connection>>,
-    /// quinn reuses its handles, but a `PeerId` must never be reused.
-    peers: FxHashMap<ConnectionHandle, PeerId>,
+    connections: Slots,
+    /// Empty except during a `receive`.
+    arrivals: Vec<Arrival>,
     next_peer: u64,
     backlog: Backlog,
     round_robin: RoundRobin,
     writer: Writer,
+    /// Present if the work may be shared among threads.
+    #[cfg(feature = "parallel")]
+    workers: Option<Workers>,
 }
 
 impl ConnectionTable {
     pub(super) fn new(server: Option<ServerConfig>) -> Self {
         Self {
             router: quinn_proto::Endpoint::new(Arc::default(), server.map(Arc::new), false, None),
-            connections: BTreeMap::new(),
-            peers: FxHashMap::default(),
+            connections: Slots::default(),
+            arrivals: Vec::new(),
             next_peer: 0,
             backlog: Backlog::default(),
             round_robin: RoundRobin::new(),
             writer: Writer::default(),
+            #[cfg(feature = "parallel")]
+            workers: None,
         }
     }
 
+    #[cfg(feature = "parallel")]
+    pub(super) fn allow_parallel(&mut self) {
+        self.workers.get_or_insert_default();
+    }
+
     pub(super) fn connection_count(&self) -> usize {
-        self.connections.len()
+        self.connections.connection_count()
     }
 
     pub(super) fn connection(&mut self, peer: PeerId) -> Option<&mut Connection> {
-        self.connections.get_mut(&peer).map(Box::as_mut)
+        self.connections.get(peer)
     }
 
     pub(super) fn capacity(&mut self, peer: PeerId) -> Capacity {
@@ -71,11 +87,29 @@ impl ConnectionTable {
     }
 
     pub(super) fn flush(&mut self, now: Instant, socket: &Socket) {
-        self.round_robin.flush(now, &mut self.connections, socket, &mut self.writer);
+        #[cfg(feature = "parallel")]
+        let sent = self.transmit_in_parallel(now, socket);
+        #[cfg(not(feature = "parallel"))]
+        let sent = 0;
+        self.round_robin.flush(now, self.connections.all(), socket, &mut self.writer, sent);
+    }
+
+    /// Returns how many packets were sent. A socket that is short of room is left to the round robin, which shares it
+    /// fairly.
+    #[cfg(feature = "parallel")]
+    fn transmit_in_parallel(&mut self, now: Instant, socket: &Socket) -> usize {
+        if let Some(workers) = &mut self.workers
+            && let Some(flushes) = self.round_robin.uncongested_flushes()
+            && parallel::is_worthwhile(self.connections.connection_count())
+            && self.writer.flush(socket)
+        {
+            return workers.transmit(now, self.connections.all(), socket, &mut self.writer, flushes);
+        }
+        0
     }
 
     pub(super) fn close_all(&mut self, now: Instant, socket: &Socket) {
-        self.connections.values_mut().for_each(|connection| connection.close());
+        self.connections.all().iter_mut().flatten().for_each(Connection::close);
         self.flush(now, socket);
         let deadline = Instant::now() + LINGER;
         while self.writer.is_blocked() && Instant::now() < deadline {
@@ -86,6 +120,7 @@ impl ConnectionTable {
             let refusal = self.router.refuse(incoming, self.writer.buffer());
             self.writer.write(socket, refusal);
         }
+        self.writer.flush(socket);
     }
 
     pub(super) fn connect(
@@ -100,6 +135,7 @@ impl ConnectionTable {
         }
     }
 
+    /// Finds a packet's connection. What the packet holds may not be reported until [`deliver`](Self::deliver).
     pub(super) fn route(
         &mut self,
         now: Instant,
@@ -110,8 +146,10 @@ impl ConnectionTable {
     ) {
         match self.router.handle(now, origin.addr, origin.dst_ip, None, packet, self.writer.buffer()) {
             Some(DatagramEvent::ConnectionEvent(handle, packet)) => {
-                if let Some(connection) = self.peers.get(&handle).and_then(|peer| self.connections.get_mut(peer)) {
-                    connection.handle_packet(packet, report);
+                self.connections.all().get(handle.0).inspect(|slot| prefetch(*slot));
+                self.arrivals.push((handle.0, packet));
+                if self.arrivals.len() >= self.arrivals_per_delivery() {
+                    self.deliver(report);
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => self.on_incoming(socket, incoming),
@@ -120,9 +158,28 @@ impl ConnectionTable {
         }
     }
 
+    fn arrivals_per_delivery(&self) -> usize {
+        #[cfg(feature = "parallel")]
+        if self.workers.is_some() {
+            return parallel::ARRIVALS_PER_DELIVERY;
+        }
+        ARRIVALS_PER_DELIVERY
+    }
+
+    /// Decrypts the packets that have been routed, and reports what they hold.
+    pub(super) fn deliver(&mut self, report: &mut dyn FnMut(TransportEvent<'_>)) {
+        #[cfg(feature = "parallel")]
+        if let Some(workers) = &mut self.workers
+            && parallel::is_worthwhile(self.arrivals.len().min(self.connections.connection_count()))
+        {
+            return workers.deliver(self.connections.all(), &mut self.arrivals, report);
+        }
+        slots::deliver(self.connections.all(), &mut self.arrivals, report);
+    }
+
     fn on_incoming(&mut self, socket: &Socket, incoming: Incoming) {
         let address = incoming.remote_address().ip();
-        match self.backlog.admission(address, incoming.remote_address_validated(), self.connections.len()) {
+        match self.backlog.admission(address, incoming.remote_address_validated(), self.connection_count()) {
             Admission::Queue => self.backlog.push(incoming),
             Admission::Ignore => self.router.ignore(incoming),
             Admission::ValidateAddress => match self.router.retry(incoming, self.writer.buffer()) {
@@ -151,23 +208,19 @@ impl ConnectionTable {
     fn insert(&mut self, now: Instant, handle: ConnectionHandle, quic: quinn_proto::Connection) -> PeerId {
         let peer = PeerId(self.next_peer);
         self.next_peer += 1;
-        self.peers.insert(handle, peer);
-        self.connections.insert(peer, Box::new(Connection::new(peer, handle, quic, now)));
+        self.connections.insert(handle, Connection::new(peer, quic, now));
         peer
     }
 
-    /// Starts the next few handshakes from the backlog, and runs the timers.
+    /// Starts the next few handshakes from the backlog, runs the timers, and sends the answers to new peers.
     pub(super) fn handle_time(&mut self, now: Instant, socket: &Socket, report: &mut dyn FnMut(TransportEvent<'_>)) {
         for incoming in self.backlog.take_due() {
             self.accept(now, socket, incoming);
         }
-        self.connections.retain(|_, connection| {
-            connection.handle_time(now, &mut self.router, report);
-            if connection.is_drained() {
-                self.peers.remove(&connection.handle());
-            }
-            !connection.is_drained()
-        });
-        self.backlog.retain_handshakes(|peer| self.connections.get(&peer).is_some_and(|open| open.is_handshaking()));
+        self.connections.retain(|handle, connection| connection.handle_time(now, handle, &mut self.router, report));
+        self.backlog.retain_handshakes(|peer| self.connections.get(peer).is_some_and(|open| open.is_handshaking()));
+        if !self.writer.is_blocked() {
+            self.writer.flush(socket);
+        }
     }
 }

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
+use rustls::NamedGroup;
 use rustls::crypto::CryptoProvider;
 
 /// Passed to every configuration, so that nothing depends on the default provider of the game's process.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is small and builds anywhere")]
 pub(super) fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    let mut provider = rustls::crypto::ring::default_provider();
+    // The first group is the one that is used. A handshake runs within the game's tick, and ring's P-384 takes many
+    // times as long as its X25519.
+    provider.kx_groups.sort_by_key(|group| group.name() != NamedGroup::X25519);
+    Arc::new(provider)
 }

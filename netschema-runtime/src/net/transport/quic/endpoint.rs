@@ -64,6 +64,7 @@ impl Transport for Endpoint {
         }
         let limit = PACKETS_PER_RECEIVE + PACKETS_PER_CONNECTION * table.connection_count();
         reader.read(socket, limit, |origin, packet| table.route(now, socket, origin, packet, report));
+        table.deliver(report);
         table.handle_time(now, socket, report);
     }
 
@@ -94,6 +95,11 @@ impl Transport for Endpoint {
         if let Some(connection) = self.table.connection(peer) {
             connection.close();
         }
+    }
+
+    #[cfg(feature = "parallel")]
+    fn allow_parallel(&mut self) {
+        self.table.allow_parallel();
     }
 }
 

@@ -18,10 +18,16 @@ mod endpoint;
 mod error;
 mod hash;
 mod identity;
+#[cfg(target_os = "linux")]
+mod linux;
 mod overhead;
+#[cfg(feature = "parallel")]
+mod parallel;
+mod queue;
 mod renewal;
 mod round_robin;
 mod settings;
+mod slots;
 mod socket;
 #[cfg(test)]
 mod tests;
@@ -133,6 +139,10 @@ macro_rules! delegate_to_endpoint {
 
             fn close(&mut self, peer: PeerId) {
                 self.0.close(peer);
+            }
+
+            fn allow_parallel(&mut self) {
+                self.0.allow_parallel();
             }
         }
 

@@ -1,5 +1,7 @@
 //! What a datagram costs on the link, beyond its own bytes.
 
+use std::net::SocketAddr;
+
 /// QUIC's header, frame header, acknowledgement and tag take about 35 bytes of a packet, and UDP's header takes 8.
 const QUIC_AND_UDP: u64 = 35 + 8;
 const IPV4: u64 = 20;
@@ -12,20 +14,26 @@ const DATAGRAMS: u64 = 8;
 /// spread over the datagrams.
 #[derive(Default)]
 pub(super) struct Overhead {
-    /// The packets and the datagrams that had been sent at the last measurement.
-    counted: (u64, u64),
-    bytes: u64,
+    /// What has been sent since the last measurement.
+    packets: u64,
+    datagrams: u64,
+    headers: u64,
+    measured: u64,
 }
 
 impl Overhead {
-    pub(super) fn of(&mut self, quic: &quinn_proto::Connection) -> usize {
-        let headers = QUIC_AND_UDP + if quic.remote_address().ip().to_canonical().is_ipv4() { IPV4 } else { IPV6 };
-        let stats = quic.stats();
-        let sent = (stats.udp_tx.datagrams, stats.frame_tx.datagram);
-        let (packets, datagrams) = (sent.0 - self.counted.0, sent.1 - self.counted.1);
-        if datagrams >= DATAGRAMS {
-            (self.counted, self.bytes) = (sent, headers * packets / datagrams);
+    pub(super) fn bytes(&self) -> usize {
+        self.measured.max(self.headers) as usize
+    }
+
+    /// Counts the `packets` that were sent to `peer`, and the `datagrams` in them.
+    pub(super) fn count(&mut self, peer: SocketAddr, packets: usize, datagrams: usize) {
+        self.headers = QUIC_AND_UDP + if peer.is_ipv4() { IPV4 } else { IPV6 };
+        self.packets += packets as u64;
+        self.datagrams += datagrams as u64;
+        if self.datagrams >= DATAGRAMS {
+            self.measured = self.headers * self.packets / self.datagrams;
+            (self.packets, self.datagrams) = (0, 0);
         }
-        self.bytes.max(headers) as usize
     }
 }

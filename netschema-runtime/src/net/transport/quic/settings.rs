@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn_proto::{ClientConfig, ServerConfig, TransportConfig, VarInt};
+use quinn_proto::{AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt};
 
 use rustls::version::TLS13;
 
@@ -27,6 +27,10 @@ pub(super) const IDLE_TIMEOUT_MS: u32 = 120_000;
 
 /// Keeps NAT mappings alive.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
+
+/// An acknowledgement travels with the next datagram. It gets a packet of its own at once only if a packet is missing,
+/// or if more than this many have arrived. QUIC's default of one would answer every tick that has two datagrams.
+const UNACKNOWLEDGED_PACKETS: u32 = 64;
 
 /// The most that is buffered for a connection while it waits in the backlog.
 const BACKLOG_BYTES_EACH: u64 = 8 * 1024;
@@ -59,8 +63,11 @@ pub(super) fn client(trust: Trust) -> Result<ClientConfig, QuicError> {
 }
 
 fn transport() -> Arc<TransportConfig> {
+    let mut acknowledgements = AckFrequencyConfig::default();
+    acknowledgements.ack_eliciting_threshold(UNACKNOWLEDGED_PACKETS.into()).reordering_threshold(VarInt::from_u32(1));
     let mut settings = TransportConfig::default();
     settings
+        .ack_frequency_config(Some(acknowledgements))
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
         .max_concurrent_uni_streams(VarInt::from_u32(0))
         .receive_window(VarInt::from_u32(0))

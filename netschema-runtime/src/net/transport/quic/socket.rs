@@ -22,8 +22,24 @@ const PACKET_BYTES: usize = 1472;
 /// How many buffers one system call fills.
 const READ_BATCH: usize = 16;
 
-/// How many packets one system call sends. Together they must fit one UDP datagram of 64 KiB.
+/// How many packets one system call sends. If they are for one peer, they must fit one UDP datagram of 64 KiB.
 pub(super) const WRITE_BATCH: usize = 32;
+
+/// What quinn wrote for one peer: a packet, or several of one size that the system will separate.
+pub(super) struct Outgoing {
+    pub(super) transmit: Transmit,
+    pub(super) buffer: Vec<u8>,
+}
+
+impl Outgoing {
+    fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.transmit.size]
+    }
+}
+
+pub(super) fn packet_count(transmit: &Transmit) -> usize {
+    transmit.segment_size.map_or(1, |each| transmit.size.div_ceil(each))
+}
 
 pub(super) struct Socket {
     udp: UdpSocket,
@@ -46,6 +62,8 @@ impl Socket {
         let udp = UdpSocket::from(udp);
         let socket = Self { state: UdpSocketState::new((&udp).into())?, address: udp.local_addr()?, udp };
         socket.ask_for_buffers(SYSTEM_BUFFER_BYTES);
+        #[cfg(target_os = "linux")]
+        super::linux::skip_unused_metadata(&socket.udp);
         Ok(socket)
     }
 
@@ -85,10 +103,26 @@ impl Socket {
         self.state.max_gso_segments().min(WRITE_BATCH)
     }
 
-    /// Sends what quinn wrote to `buffer`.
-    pub(super) fn send(&self, transmit: &Transmit, buffer: &[u8]) -> io::Result<()> {
+    /// Sends as much of `queue` as one system call can. Returns how many entries that was, or the error if not even the
+    /// first was sent. The queue is not empty.
+    pub(super) fn send(&self, queue: &[Outgoing]) -> io::Result<usize> {
+        let count = if cfg!(target_os = "linux") { batch_length(queue) } else { 1 };
         #[cfg(test)]
-        super::tests::system::admit(self.address, transmit)?;
+        let count = super::tests::system::admit(self.address, &queue[..count])?;
+        match &queue[..count] {
+            #[cfg(target_os = "linux")]
+            batch @ [first, _, ..] => {
+                // A socket that is bound to one address sends from it without being told.
+                let source = first.transmit.src_ip.filter(|&ip| ip != self.address.ip());
+                let packets = batch.iter().map(|packet| (packet.transmit.destination, packet.bytes()));
+                super::linux::send_many(&self.udp, self.address.is_ipv6(), source, packets)
+            }
+            _ => self.send_one(&queue[0]).map(|()| 1),
+        }
+    }
+
+    fn send_one(&self, outgoing: &Outgoing) -> io::Result<()> {
+        let transmit = &outgoing.transmit;
         let destination = match transmit.destination {
             SocketAddr::V4(to) if self.address.is_ipv6() => (to.ip().to_ipv6_mapped(), to.port()).into(),
             to => to,
@@ -97,12 +131,20 @@ impl Socket {
             destination,
             // ECN would promise to slow down when a router asks, and the congestion controller does not see its marks.
             ecn: None,
-            contents: &buffer[..transmit.size],
+            contents: outgoing.bytes(),
             segment_size: transmit.segment_size,
             src_ip: transmit.src_ip,
         };
         self.state.try_send((&self.udp).into(), &transmit)
     }
+}
+
+/// How many entries at the front of `queue` can share a system call. They also share its options, which are the source
+/// address and the segment size.
+fn batch_length(queue: &[Outgoing]) -> usize {
+    let source = queue[0].transmit.src_ip;
+    let fits = |next: &&Outgoing| next.transmit.segment_size.is_none() && next.transmit.src_ip == source;
+    queue.iter().take_while(fits).count().max(1)
 }
 
 /// Turns an IPv4-mapped address into IPv4. Any other address is unchanged, and keeps its scope.

@@ -1,7 +1,11 @@
 //! Real sockets on loopback. The clock is virtual, so that timeouts take no time and a slow machine causes none.
 
+mod acknowledgements;
 mod addresses;
+mod batches;
 mod outages;
+#[cfg(feature = "parallel")]
+mod parallel;
 mod send_buffer;
 pub(super) mod system;
 

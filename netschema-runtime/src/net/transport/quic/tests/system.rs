@@ -6,6 +6,8 @@ use std::net::SocketAddr;
 
 use quinn_proto::Transmit;
 
+use crate::net::transport::quic::socket::Outgoing;
+
 type Judge = Box<dyn FnMut(SocketAddr, &Transmit) -> io::Result<()>>;
 
 thread_local! {
@@ -21,6 +23,11 @@ pub(super) fn admit_all() {
     JUDGE.set(None);
 }
 
-pub(in crate::net::transport::quic) fn admit(from: SocketAddr, transmit: &Transmit) -> io::Result<()> {
-    JUDGE.with_borrow_mut(|judge| judge.as_mut().map_or(Ok(()), |judge| judge(from, transmit)))
+/// How many entries at the front of `queue` are admitted, or the verdict on the first if none is.
+pub(in crate::net::transport::quic) fn admit(from: SocketAddr, queue: &[Outgoing]) -> io::Result<usize> {
+    JUDGE.with_borrow_mut(|judge| {
+        let Some(judge) = judge else { return Ok(queue.len()) };
+        judge(from, &queue[0].transmit)?;
+        Ok(1 + queue[1..].iter().take_while(|next| judge(from, &next.transmit).is_ok()).count())
+    })
 }
