@@ -1,6 +1,7 @@
 //! The crowd over real QUIC on loopback and over in-memory links, to show what encryption and system calls add.
+//! That is compared with the [floor](crate::floor), which carries as many datagrams and bytes as QUIC did.
 //!
-//! The two sessions take turns, tick by tick, so that whatever else the machine does slows both. On loopback, a
+//! The three take turns, tick by tick, so that whatever else the machine does slows them all. On loopback, a
 //! sender's system call also delivers to the receiver's socket, so the server pays for some of its clients' work.
 
 use std::net::Ipv4Addr;
@@ -13,6 +14,7 @@ use netschema_runtime::{Client, ConnectionStats, NetId};
 use netschema_workload::{Report, Sample, WARMUP_TICKS, Workload, World};
 
 use crate::check::{Past, Truth};
+use crate::floor::{Floor, Sent};
 use crate::schema::Actor;
 use crate::session::{Session, without_budget};
 use crate::simulate::{DEFAULT_TICKS, write};
@@ -22,12 +24,15 @@ const SPARE_FILES: u64 = 64;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Clients, each with a socket of its own
+    /// Clients, each with sockets of its own
     #[arg(long, value_name = "N", default_value = "500", value_parser = clap::value_parser!(u16).range(1..=2000))]
     clients: u16,
     /// Ticks to measure [default: 150 after a warm-up]
     #[arg(long, value_name = "N")]
     ticks: Option<NonZeroUsize>,
+    /// Threads for the server's per-client work and its encryption. The floor always has one
+    #[arg(long, value_name = "N", default_value = "1")]
+    threads: NonZeroUsize,
     /// Print one line of JSON instead of a table
     #[arg(long)]
     pub(crate) json: bool,
@@ -36,21 +41,31 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options) -> Result<Report> {
     let clients = usize::from(options.clients);
     let mut world = World::new(Workload { clients, ..Workload::CROWD });
-    let perfect_link = crate::options::Options::parse_from(["quic"]);
+    let perfect_link = crate::options::Options::parse_from(["quic", "--threads", &options.threads.to_string()]);
     let mut memory = Run::join(Session::new(clients, without_budget(), &perfect_link)?, &world)?;
     let (server, sockets) = open_sockets(clients)?;
     let session = Session::over(server, sockets, without_budget(), &perfect_link)?;
     let mut quic = Run::join(session, &world).context("the clients did not join over QUIC")?;
+    let (mut floor, mut floor_samples) = (Floor::new(clients).context("cannot open the floor's sockets")?, Vec::new());
 
     for tick in 0..WARMUP_TICKS + options.ticks.map_or(DEFAULT_TICKS, NonZeroUsize::get) {
         world.step();
-        for run in [&mut memory, &mut quic] {
-            if tick == WARMUP_TICKS {
-                run.start_measuring();
-            }
-            run.tick(&world)?;
+        if tick == WARMUP_TICKS {
+            memory.start_measuring();
+            quic.start_measuring();
+            floor_samples.clear();
         }
+        memory.tick(&world)?;
+        let before = quic.sent_so_far();
+        quic.tick(&world)?;
+        let [down, up] = quic.sent_since(&before);
+        floor_samples.push(Sample { server: floor.tick_server(&down)?, ..Sample::default() });
+        floor.tick_clients(&up)?;
     }
+    if !floor.has_delivered_all()? {
+        eprintln!("warning: the floor's datagrams were lost or late. On Linux, raise net.core.rmem_max to 4194304");
+    }
+    let floor_ms = figure(&Report::new(clients, 0, &floor_samples), "server_ms_median")?;
     let memory = memory.finish(&world).context("over in-memory links")?;
     let quic = quic.finish(&world).context("over QUIC")?;
 
@@ -69,11 +84,19 @@ pub(crate) fn run(options: &Options) -> Result<Report> {
         ("datagrams_in_per_tick", quic.datagrams_in),
         ("added_ms_per_tick", added_ms),
         ("added_us_per_datagram", added_ms * 1e3 / (quic.datagrams_out + quic.datagrams_in)),
+        ("floor_ms_per_tick", floor_ms),
+        ("floor_us_per_datagram", floor_ms * 1e3 / (quic.datagrams_out + quic.datagrams_in)),
+        ("added_to_floor_ratio", added_ms / floor_ms),
     ]))
 }
 
+fn figure(report: &Report, wanted: &'static str) -> Result<f64> {
+    report.0.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value).context(wanted)
+}
+
 fn open_sockets(clients: usize) -> Result<(QuicServer, Vec<QuicClient>)> {
-    rlimit::increase_nofile_limit(clients as u64 + SPARE_FILES).context("cannot raise the limit on open files")?;
+    // The floor needs a second socket for each client.
+    rlimit::increase_nofile_limit(2 * clients as u64 + SPARE_FILES).context("cannot raise the limit on open files")?;
     let identity = Identity::self_signed()?;
     let server = QuicServer::bind((Ipv4Addr::LOCALHOST, 0), &identity)?;
     let connect = |_| QuicClient::connect(server.local_addr(), Trust::pinned(identity.hash()));
@@ -119,6 +142,26 @@ impl Run {
         Ok(())
     }
 
+    /// What the server has sent to each client, and what each client has sent.
+    fn sent_so_far(&self) -> [Vec<Sent>; 2] {
+        let Session { server, clients, .. } = &self.session;
+        let sent = |stats: Option<ConnectionStats>| {
+            stats.map_or_else(Sent::default, |stats| Sent { datagrams: stats.packets_sent, bytes: stats.bytes_sent })
+        };
+        [
+            server.clients().map(|client| sent(server.stats(client))).collect(),
+            clients.iter().map(|client| sent(client.stats())).collect(),
+        ]
+    }
+
+    fn sent_since(&self, before: &[Vec<Sent>; 2]) -> [Vec<Sent>; 2] {
+        let mut sent = self.sent_so_far();
+        for (sent, before) in sent.iter_mut().flatten().zip(before.iter().flatten()) {
+            *sent = Sent { datagrams: sent.datagrams - before.datagrams, bytes: sent.bytes - before.bytes };
+        }
+        sent
+    }
+
     /// Checks every client: in the very last tick, unless the system has lost or delayed a datagram.
     fn finish(mut self, world: &World) -> Result<Figures> {
         let (before, after) = (self.before, Traffic::of(&self.session));
@@ -134,8 +177,7 @@ impl Run {
         }
 
         let report = Report::new(clients.len(), 0, &self.samples);
-        let figure =
-            |wanted| report.0.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value).context(wanted);
+        let figure = |wanted| figure(&report, wanted);
         let per_tick = |count: u64| count as f64 / self.samples.len() as f64;
         Ok(Figures {
             server_ms_median: figure("server_ms_median")?,

@@ -125,7 +125,10 @@ impl<P: Protocol> Session<P> {
     }
 
     fn tick_server(&mut self, write: impl FnOnce(&mut Server<P>) -> Result<()>) -> Result<()> {
-        self.server.receive(self.now);
+        match &self.threads {
+            Some(threads) => threads.install(|| self.server.receive(self.now)),
+            None => self.server.receive(self.now),
+        }
         while let Some(event) = self.server.poll_event() {
             match event {
                 ServerEvent::Rpc(_) => self.server_calls += 1,

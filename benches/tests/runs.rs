@@ -71,6 +71,7 @@ fn a_crowd_over_quic_matches_the_simulation() {
     let figures = figures(&["quic", "--clients", "20", "--ticks", "5"]);
     assert!(figures["datagrams_out_per_tick"] >= 20.0);
     assert!(figures["quic_bytes_per_client"] > 0.0);
+    assert!(figures["floor_ms_per_tick"] > 0.0);
 }
 
 #[test]
