@@ -9,8 +9,8 @@ use rustls::crypto::CryptoProvider;
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is small and builds anywhere")]
 pub(super) fn provider() -> Arc<CryptoProvider> {
     let mut provider = rustls::crypto::ring::default_provider();
-    // The first group is the one that is used. A handshake runs within the game's tick, and ring's P-384 takes many
-    // times as long as its X25519.
-    provider.kx_groups.sort_by_key(|group| group.name() != NamedGroup::X25519);
+    // A handshake runs within the game's tick, and ring's P-384 takes many times as long as its X25519. A server that
+    // knew both would choose P-384 whatever their order, so the others are removed.
+    provider.kx_groups.retain(|group| group.name() == NamedGroup::X25519);
     Arc::new(provider)
 }

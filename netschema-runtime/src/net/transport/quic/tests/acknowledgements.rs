@@ -35,8 +35,10 @@ fn acknowledgements_travel_with_the_next_datagram() {
         play(&mut net, 20, frames_per_tick);
         let packets = count_packets();
         play(&mut net, 50, frames_per_tick);
-        assert_eq!(packets.get(), 50 * 4, "with {frames_per_tick} frames in a tick");
-        assert_eq!(net.server.transport.overhead(FIRST), 63);
+        // quinn skips a packet number at random below 64, another below 128 and another below 256, to catch a peer that
+        // acknowledges what it has not received. Each gap is acknowledged at once. The server can reach three of them,
+        // and the client two.
+        assert!((200..=205).contains(&packets.get()), "{packets:?} with {frames_per_tick} frames in a tick");
     }
 }
 
@@ -60,4 +62,5 @@ fn two_small_datagrams_get_a_packet_each() {
     (0..2).for_each(|_| net.server.transport.send(FIRST, b"small"));
     net.server.transport.flush(net.now);
     assert_eq!(packets.get(), 2);
+    assert!((63..2 * 63).contains(&net.server.transport.overhead(FIRST)));
 }
