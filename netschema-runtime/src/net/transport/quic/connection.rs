@@ -51,7 +51,7 @@ pub(super) struct Connection {
     datagram_bytes: Option<usize>,
     overhead: Overhead,
     queue: SendQueue,
-    /// News of connection ids. It waits for `handle_time`, since packets may be handled where the router is not at hand.
+    /// News of connection ids. It waits for `handle_time`, since a packet may be handled without the router.
     for_router: Vec<EndpointEvent>,
 }
 
@@ -108,7 +108,7 @@ impl Connection {
         self.may_transmit
     }
 
-    /// [Prefetches](crate::base::prefetch) quinn's connection. The fields that a packet needs are spread over all of it.
+    /// [Prefetches](crate::base::prefetch) quinn's connection. A packet needs fields from all over it.
     pub(super) fn prefetch(&self) {
         prefetch_up_to(&*self.quic, usize::MAX);
     }

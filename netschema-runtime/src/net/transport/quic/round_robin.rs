@@ -34,8 +34,8 @@ impl RoundRobin {
         self.share
     }
 
-    /// The number of this flush among those in a row that have found enough room, if the socket is keeping up. The order
-    /// of the connections then decides nothing, so other threads may serve them.
+    /// How many flushes in a row have found enough room, if the socket is keeping up. The order of the connections then
+    /// decides nothing, so other threads may serve them.
     #[cfg(feature = "parallel")]
     pub(super) fn uncongested_flushes(&self) -> Option<u64> {
         (self.whole_flushes > 0 && self.share == DATAGRAMS_PER_FLUSH).then_some(self.whole_flushes)
