@@ -18,7 +18,7 @@ use crate::protocol::tables::Tables;
 use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::replicate::state::{Change, Replica};
 use crate::value::codec::QuantizeBuffer;
-use crate::value::form::RowFormat;
+use crate::value::format::RowFormat;
 use crate::value::heap::Row;
 use crate::{ClientId, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
 

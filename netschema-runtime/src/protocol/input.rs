@@ -2,7 +2,7 @@
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::codec::{QuantizeBuffer, Replicated, ValueError, quantize_into};
-use crate::value::form::RowFormat;
+use crate::value::format::RowFormat;
 use crate::value::heap::{Heap, Row};
 use crate::value::layout::limits::MAX_INPUT_BYTES;
 use crate::value::layout::{InputEntry, ProtocolTables};

@@ -2,7 +2,7 @@
 
 use crate::protocol::tables::Tables;
 use crate::protocol::{Protocol, StateId};
-use crate::value::form::Group;
+use crate::value::format::Group;
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
 
@@ -26,9 +26,9 @@ impl FieldChange {
         let table = tables.state(state);
         table.notify.iter().filter_map(move |&field| {
             let is_own = |group: &Group| group.field == field;
-            let differs = table.form.groups.iter().any(|group| is_own(group) && !old.agrees_with(&new, group));
+            let differs = table.format.groups.iter().any(|group| is_own(group) && !old.agrees_with(&new, group));
             (differs && wanted(field)).then(|| {
-                let [old, new] = [old, new].map(|row| Snapshot::of_groups(row, &table.form, is_own));
+                let [old, new] = [old, new].map(|row| Snapshot::of_groups(row, &table.format, is_own));
                 Box::new(Self { state, field, old, new })
             })
         })
@@ -36,13 +36,13 @@ impl FieldChange {
 
     /// The bytes that it holds, for its weight in an event queue.
     pub(crate) fn bytes(&self, tables: &Tables) -> usize {
-        let form = &tables.state(self.state).form;
-        self.old.bytes(form) + self.new.bytes(form)
+        let format = &tables.state(self.state).format;
+        self.old.bytes(format) + self.new.bytes(format)
     }
 
     /// Dequantizes the change into the event that the game sees.
     pub(crate) fn typed<P: Protocol>(&self, tables: &Tables) -> Option<P::Notify> {
-        let form = &tables.state(self.state).form;
-        P::notify(self.state, self.field, &mut self.old.read(form), &mut self.new.read(form))
+        let format = &tables.state(self.state).format;
+        P::notify(self.state, self.field, &mut self.old.read(format), &mut self.new.read(format))
     }
 }

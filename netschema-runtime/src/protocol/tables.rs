@@ -3,7 +3,7 @@
 use crate::protocol::input::InputTable;
 use crate::protocol::locator::Locator;
 use crate::protocol::{InputId, KindId, RpcId, StateId};
-use crate::value::form::{Group, RowFormat};
+use crate::value::format::{Group, RowFormat};
 use crate::value::layout::{
     Authority, Fingerprint, ObjectDescriptor, ProtocolTables, Recipients, Replication, Routing, RpcDescriptor,
 };
@@ -16,7 +16,7 @@ const MAX_HEADER_BYTES: usize = 128;
 #[derive(Debug)]
 pub(crate) struct StateTable {
     pub name: &'static str,
-    pub form: RowFormat,
+    pub format: RowFormat,
     /// The clients that may know that an object has the state: those in its own audience or in that of any field.
     pub audience: Roles,
     /// The reach that all its lanes share, if a write to it is a plain copy of lanes. It is `None` if the reaches
@@ -46,13 +46,13 @@ impl StateTable {
     }
 
     fn new(protocol: &ProtocolTables, index: usize) -> Self {
-        let (entry, form) = (&protocol.states[index], RowFormat::of_state(protocol, index));
+        let (entry, format) = (&protocol.states[index], RowFormat::of_state(protocol, index));
         let declared = Reach::of_type(protocol, entry.descriptor).audience;
         let is_owned = entry.descriptor.authority == Authority::Owner;
         let declared = if is_owned { declared.union(Roles::OWNER) } else { declared };
-        let audience = form.groups.iter().fold(declared, |all, group| all.union(group.reach.audience));
-        let reach = form.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
-        let plain = form.groups.iter().all(|group| group.reach == reach && !group.is_sequence());
+        let audience = format.groups.iter().fold(declared, |all, group| all.union(group.reach.audience));
+        let reach = format.groups.first().map_or(Reach::EVERYONE, |group| group.reach);
+        let plain = format.groups.iter().all(|group| group.reach == reach && !group.is_sequence());
         let fields = |marked: fn(&Replication) -> bool| -> Vec<u16> {
             (0..)
                 .zip(entry.descriptor.fields())
@@ -63,16 +63,16 @@ impl StateTable {
         let (conditions, once) = (fields(|field| field.conditional), fields(|field| field.once));
         let plain = (plain && conditions.is_empty() && !is_owned).then_some(reach);
         let (locator, notify) = (Locator::of(entry.descriptor), fields(|field| field.notify));
-        let is_write_only = is_owned && !form.groups.iter().any(|group| group.reach.audience.may_include_owner());
+        let is_write_only = is_owned && !format.groups.iter().any(|group| group.reach.audience.may_include_owner());
         let is_switchable = |Group { field, reach, .. }: &&Group| {
             let depends_on_more = conditions.contains(field) || !reach.audience.intersects(Roles::OWNER);
             is_write_only || (is_owned && reach.audience.may_include_owner() && depends_on_more)
         };
-        let mut switchable: Vec<_> = form.groups.iter().filter(is_switchable).map(|group| group.field).collect();
+        let mut switchable: Vec<_> = format.groups.iter().filter(is_switchable).map(|group| group.field).collect();
         switchable.dedup();
         Self {
             name: entry.name,
-            form,
+            format,
             audience,
             plain,
             locator,

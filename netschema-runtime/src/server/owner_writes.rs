@@ -13,7 +13,7 @@ use crate::net::connection::SendTick;
 use crate::protocol::StateId;
 use crate::protocol::notify::FieldChange;
 use crate::replicate::owner_write::{FieldSet, ReceivedWrite, WriteReceiver};
-use crate::value::form::Group;
+use crate::value::format::Group;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
 use crate::world::store::{Store, WriteEpoch};
@@ -103,14 +103,14 @@ impl OwnerWrites {
             true => !write.covered.contains(&field) || !may_write(field),
             false => !table.is_open_to_owner(group),
         };
-        if table.form.groups.iter().any(is_left_alone) {
-            write.value = Snapshot::merged(write.value.row(), old, &table.form, is_left_alone);
+        if table.format.groups.iter().any(is_left_alone) {
+            write.value = Snapshot::merged(write.value.row(), old, &table.format, is_left_alone);
         }
         // The owner may have changed a field that has since been hidden from it. It is then corrected whether or not
         // its value matches the hidden one, or it could find the hidden value by guessing.
         let covers_hidden_field = write.covered.iter().any(|&field| !may_write(field));
-        let has_changes = table.form.groups.iter().any(|group| !old.agrees_with(&write.value.row(), group));
-        let old = (has_changes && !table.notify.is_empty()).then(|| Snapshot::of(old, &table.form));
+        let has_changes = table.format.groups.iter().any(|group| !old.agrees_with(&write.value.row(), group));
+        let old = (has_changes && !table.notify.is_empty()).then(|| Snapshot::of(old, &table.format));
 
         let verdict = if has_changes { self.validate(core, &write) } else { Ok(None) };
         let correction = match verdict {
@@ -133,7 +133,7 @@ impl OwnerWrites {
     fn validate(&mut self, core: &mut Core, write: &ReceivedWrite) -> Result<Option<Correction>, WriteRefusal> {
         let &ReceivedWrite { id, state, write_epoch, ref value, .. } = write;
         let Core { store, buffer, .. } = core;
-        buffer.load(value.row(), &store.tables.state(state).form);
+        buffer.load(value.row(), &store.tables.state(state).format);
         store.check_once(id, state, buffer).map_err(WriteRefusal::Invalid)?;
         let Some(validator) = self.validators.get_mut(&state) else { return Ok(None) };
         let last_written = self.last_written.get(&(id, state)).copied().unwrap_or_default();
@@ -154,7 +154,7 @@ impl OwnerWrites {
         let Core { store, buffer, unrounded, events, .. } = core;
         if let Some(unrounded) = unrounded.get_mut(id, state) {
             let is_changed = |field| store.differs(id, state, buffer, |group| group.field == field);
-            unrounded.forget(&store.tables.state(state).form, is_changed);
+            unrounded.forget(&store.tables.state(state).format, is_changed);
         }
         store.write(id, state, buffer);
         if self.last_written.insert((id, state), store.tick()) != Some(store.tick()) {

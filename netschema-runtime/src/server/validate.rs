@@ -33,7 +33,7 @@ impl<P: Protocol, S> OwnerWrite<'_, P, S> {
     /// A state of this or any other object, as [`Server::get`](crate::Server::get) gives it.
     pub fn get<T: State<P>>(&self, id: NetId) -> Option<T> {
         let row = self.store.get(id).ok()?.newest().written_row(T::ID)?;
-        Some(T::dequantize(&mut LaneReader::new(row, &self.store.tables.state(T::ID).form)))
+        Some(T::dequantize(&mut LaneReader::new(row, &self.store.tables.state(T::ID).format)))
     }
 }
 
@@ -79,13 +79,13 @@ pub(super) fn erase_types<P: Protocol, S: State<P>>(
     mut validator: impl FnMut(OwnerWrite<'_, P, S>) -> WriteVerdict<S> + Send + 'static,
 ) -> Validator {
     Box::new(move |&ReceivedWrite { client, id, ref value, .. }, since, store, buffer| {
-        let (form, stored) = (&store.tables.state(S::ID).form, store.previous(id, S::ID)?);
-        let (old, new) = (S::dequantize(&mut LaneReader::new(stored, form)), S::dequantize(&mut value.read(form)));
+        let (format, stored) = (&store.tables.state(S::ID).format, store.previous(id, S::ID)?);
+        let (old, new) = (S::dequantize(&mut LaneReader::new(stored, format)), S::dequantize(&mut value.read(format)));
         let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };
         Ok(match validator(write) {
             WriteVerdict::Accept => WriteVerdict::Accept,
             WriteVerdict::Refuse => WriteVerdict::Refuse,
-            WriteVerdict::Amend(state) => WriteVerdict::Amend(quantize_into(buffer, &state, form)?),
+            WriteVerdict::Amend(state) => WriteVerdict::Amend(quantize_into(buffer, &state, format)?),
         })
     })
 }

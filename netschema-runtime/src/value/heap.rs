@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::value::form::{Group, GroupKind};
+use crate::value::format::{Group, GroupKind};
 
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
-/// element's [`RowFormat`](crate::value::form::RowFormat).
+/// element's [`RowFormat`](crate::value::format::RowFormat).
 ///
 /// A sequence inside an element is *inline*: its lane holds the nested blob's length in words, and the nested blob
 /// follows at once. Equal values therefore have equal words.

@@ -11,11 +11,11 @@
 //! - A **sequence** is a variable-size value: a list, a map, a string or a long array. Its **blob** is the array of
 //!   words that holds it, outside the row.
 //!
-//! `form` flattens a type's layout into groups, `codec` converts between Rust values and lanes, and `wire` writes a row
+//! `format` flattens a type's layout into groups, `codec` converts between Rust values and lanes, and `wire` writes a row
 //! as a delta against earlier rows.
 
 pub(crate) mod codec;
-pub(crate) mod form;
+pub(crate) mod format;
 pub(crate) mod heap;
 pub mod layout;
 pub mod reflect;

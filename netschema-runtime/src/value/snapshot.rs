@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::codec::{LaneReader, QuantizeBuffer, finite};
-use crate::value::form::{Group, RowFormat};
+use crate::value::format::{Group, RowFormat};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;
 use crate::value::wire::{Baseline, read_row, write_row};

@@ -33,10 +33,10 @@ impl<'a> Interpolation<'a> {
         row_of: fn(&Version<'a>, StateId) -> Option<Row<'a>>,
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
-        let (form, from) = (&tables.state(S::ID).form, row_of(&self.from, S::ID)?);
+        let (format, from) = (&tables.state(S::ID).format, row_of(&self.from, S::ID)?);
         let Some(to) = Some(&self.to).filter(|_| self.fraction > 0.0).and_then(|to| row_of(to, S::ID)) else {
-            return Some(read(&mut LaneReader::new(from, form)));
+            return Some(read(&mut LaneReader::new(from, format)));
         };
-        Some(blend::<S, T>(LaneReader::new(from, form), LaneReader::new(to, form), self.fraction, read))
+        Some(blend::<S, T>(LaneReader::new(from, format), LaneReader::new(to, format), self.fraction, read))
     }
 }

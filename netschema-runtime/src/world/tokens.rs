@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::value::form::{GroupKind, Sequence};
+use crate::value::format::{GroupKind, Sequence};
 use crate::value::heap::Blob;
 
 /// How many tokens have an id. Beyond that, the least used ones are written in full.

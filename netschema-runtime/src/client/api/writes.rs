@@ -2,7 +2,7 @@
 
 use crate::protocol::{Protocol, State, is_owned};
 use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into};
-use crate::value::form::RowFormat;
+use crate::value::format::RowFormat;
 use crate::value::heap::Row;
 use crate::{Client, Error, NetId};
 
@@ -17,10 +17,10 @@ impl<P: Protocol> Client<P> {
     /// sent is an error, unless the whole state is hidden from its owner. For such a state, the write has the fields
     /// that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
-        let requantize = |buffer: &mut QuantizeBuffer, form: &RowFormat, row: Row<'_>| {
-            quantize_into(buffer, &S::dequantize(&mut LaneReader::new(row, form)), form).is_ok()
+        let requantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, row: Row<'_>| {
+            quantize_into(buffer, &S::dequantize(&mut LaneReader::new(row, format)), format).is_ok()
         };
-        self.core.set(id, S::ID, |buffer, form| Ok(quantize_into(buffer, state, form)?), requantize)
+        self.core.set(id, S::ID, |buffer, format| Ok(quantize_into(buffer, state, format)?), requantize)
     }
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
@@ -39,6 +39,6 @@ impl<P: Protocol> Client<P> {
         }
         let write_epoch = self.core.membership()?.write_epoch(self.core.replica(), id, S::ID)?;
         let row = self.core.session()?.writes().get(id, S::ID, write_epoch)?;
-        Some(LaneReader::new(row, &self.core.tables().state(S::ID).form))
+        Some(LaneReader::new(row, &self.core.tables().state(S::ID).format))
     }
 }

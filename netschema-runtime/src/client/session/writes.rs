@@ -9,7 +9,7 @@ use crate::protocol::tables::StateTable;
 use crate::replicate::owner_write::{Write, WriteSender};
 use crate::replicate::state::{Change, Replica, ReplicaObject, Revision};
 use crate::value::codec::QuantizeBuffer;
-use crate::value::form::{Group, RowFormat};
+use crate::value::format::{Group, RowFormat};
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::View;
@@ -75,22 +75,22 @@ impl OwnerWrites {
         let previous = self.sender.get(id, state, write_epoch);
         let old = previous.map_or(received, |previous| previous.value.row());
 
-        quantize(buffer, &table.form)?;
-        let mut new = Snapshot::of_buffer(buffer, old, &table.form);
+        quantize(buffer, &table.format)?;
+        let mut new = Snapshot::of_buffer(buffer, old, &table.format);
         // Reading a field and writing it back can change its quantized form, as with the default of a `serde` field.
         // That must not count as an edit of a field that the owner may not always write.
         let is_guarded = |group: &Group| !table.is_open_to_owner(group) || table.switchable.contains(&group.field);
         let differs = |group: &Group| is_guarded(group) && !old.agrees_with(&new.row(), group);
-        if table.form.groups.iter().any(differs) && requantize(buffer, &table.form, old) {
-            let as_read = Snapshot::of_buffer(buffer, old, &table.form);
+        if table.format.groups.iter().any(differs) && requantize(buffer, &table.format, old) {
+            let as_read = Snapshot::of_buffer(buffer, old, &table.format);
             let is_untouched = |group: &Group| is_guarded(group) && as_read.row().agrees_with(&new.row(), group);
-            new = Snapshot::merged(new.row(), old, &table.form, is_untouched);
+            new = Snapshot::merged(new.row(), old, &table.format, is_untouched);
         }
 
         let may_write = |field| table.is_write_only || newest.shows(state, field, view.roles, tables);
         let mut edited = previous.map(|previous| previous.edited.clone()).unwrap_or_default();
         let mut has_changes = false;
-        for group in table.form.groups.iter().filter(|group| !old.agrees_with(&new.row(), group)) {
+        for group in table.format.groups.iter().filter(|group| !old.agrees_with(&new.row(), group)) {
             let field = group.field;
             let name = || tables.protocol.states[usize::from(state.0)].field_name(field.into());
             if !table.is_open_to_owner(group) {
@@ -109,7 +109,7 @@ impl OwnerWrites {
             has_changes = true;
         }
         if has_changes {
-            let value = Snapshot::merged(new.row(), old, &table.form, |group| !may_write(group.field));
+            let value = Snapshot::merged(new.row(), old, &table.format, |group| !may_write(group.field));
             let covered = edited.iter().copied().filter(|&field| may_write(field)).collect();
             replica.keep_own_write(id, state, value.row());
             self.sender.set(id, state, write_epoch, Write { value, edited, covered });
@@ -178,8 +178,8 @@ impl OwnerWrites {
             let is_stale = || !edited.contains(&field) && !value.row().agrees_with(&received, group);
             table.switchable.contains(&field) && (was_sent(field) != is_sent(field) || is_stale())
         };
-        if table.form.groups.iter().any(is_copied) {
-            let value = Snapshot::merged(value.row(), received, &table.form, is_copied);
+        if table.format.groups.iter().any(is_copied) {
+            let value = Snapshot::merged(value.row(), received, &table.format, is_copied);
             let covered = edited.iter().copied().filter(|&field| is_sent(field)).collect();
             self.sender.set(id, state, write_epoch, Write { value, edited: edited.clone(), covered });
             self.reverted.insert((id, state));

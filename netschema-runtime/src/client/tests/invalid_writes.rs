@@ -62,12 +62,12 @@ impl Scene {
         let client = self.sim.client(client);
         let (session, tables) = client.core.session_mut().unwrap();
         let mut buffer = QuantizeBuffer::default();
-        let form = &tables.state(S::ID).form;
-        let defaults = Row { lanes: &form.defaults, heap: &Heap::default() };
-        quantize_into(&mut buffer, state, form).unwrap();
+        let format = &tables.state(S::ID).format;
+        let defaults = Row { lanes: &format.defaults, heap: &Heap::default() };
+        quantize_into(&mut buffer, state, format).unwrap();
 
         let covered: FieldSet = tables.state(S::ID).switchable.iter().copied().collect();
-        let write = Write { value: Snapshot::of_buffer(&buffer, defaults, form), edited: covered.clone(), covered };
+        let write = Write { value: Snapshot::of_buffer(&buffer, defaults, format), edited: covered.clone(), covered };
         session.writes_mut().sender_mut().set(self.id, S::ID, write_epoch, write);
         session.send(&mut *client.transport, tables, now);
         self.sim.settle().unwrap();

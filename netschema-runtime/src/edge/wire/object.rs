@@ -10,7 +10,7 @@ use super::encoding::{BAD_VALUE, get_number, put_number};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::{KindId, StateId};
-use crate::value::form::Group;
+use crate::value::format::Group;
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::view::{Reach, View};
 use crate::value::wire::{Baseline, read_row, write_row};

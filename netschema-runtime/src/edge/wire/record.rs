@@ -142,8 +142,8 @@ pub(in crate::edge) struct ForwardedWrite {
 
 impl ForwardedWrite {
     pub(in crate::edge) fn new(write: &ReceivedWrite, roles: Roles, tables: &Tables) -> Self {
-        let (form, mut row) = (&tables.state(write.state).form, BitWriter::default());
-        write.value.encode(&mut row, &Baseline::of_defaults(&form.defaults), form);
+        let (format, mut row) = (&tables.state(write.state).format, BitWriter::default());
+        write.value.encode(&mut row, &Baseline::of_defaults(&format.defaults), format);
         Self {
             id: write.id,
             state: write.state.0,
@@ -166,8 +166,8 @@ impl ForwardedWrite {
         if !covered.iter().all(|field| table.switchable.contains(field)) {
             return Err(Malformed("a write that covers an unknown field"));
         }
-        let baseline = Baseline::of_defaults(&table.form.defaults);
-        let value = Snapshot::decode(&mut BitReader::new(&row), &baseline, &table.form)?;
+        let baseline = Baseline::of_defaults(&table.format.defaults);
+        let value = Snapshot::decode(&mut BitReader::new(&row), &baseline, &table.format)?;
         Ok((ReceivedWrite { client, id, state, write_epoch, value, covered }, Roles(roles)))
     }
 }

@@ -89,7 +89,7 @@ impl InputBuffer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::form::RowFormat;
+    use crate::value::format::RowFormat;
     use crate::value::snapshot::Snapshot;
 
     #[test]

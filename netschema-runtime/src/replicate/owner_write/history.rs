@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::net::connection::SendTick;
-use crate::value::form::RowFormat;
+use crate::value::format::RowFormat;
 use crate::value::snapshot::Snapshot;
 use crate::value::wire::Baseline;
 
@@ -46,9 +46,9 @@ impl History {
         &'a self,
         ticks: Option<BaselineTicks>,
         send_tick: SendTick,
-        form: &'a RowFormat,
+        format: &'a RowFormat,
     ) -> Option<Baseline<'a>> {
-        let Some(BaselineTicks { newer, older }) = ticks else { return Some(Baseline::of_defaults(&form.defaults)) };
+        let Some(BaselineTicks { newer, older }) = ticks else { return Some(Baseline::of_defaults(&format.defaults)) };
         let age = |later: SendTick, earlier: SendTick| (later.0 - earlier.0).min(Baseline::MAX_TICKS) as u32;
         Some(Baseline {
             newer: self.get(newer)?.row(),
@@ -65,7 +65,7 @@ impl History {
         send_tick: SendTick,
         value: Snapshot,
         ticks: Option<BaselineTicks>,
-        form: &RowFormat,
+        format: &RowFormat,
     ) {
         debug_assert!(self.entries.back().is_none_or(|last| last.send_tick < send_tick));
         let mut baselines = 0;
@@ -73,7 +73,7 @@ impl History {
             self.entries.retain(|entry| entry.send_tick == older || entry.send_tick >= newer);
             baselines = self.entries.partition_point(|entry| entry.send_tick <= newer);
         }
-        self.entries.push_back(Entry { send_tick, bytes: value.bytes(form), value });
+        self.entries.push_back(Entry { send_tick, bytes: value.bytes(format), value });
         let mut bytes: usize = self.entries.range(baselines..).map(|entry| entry.bytes).sum();
         while self.entries.len() - baselines > if bytes > MAX_BYTES { 1 } else { MAX_VALUES } {
             bytes -= self.entries.remove(baselines).map_or(0, |entry| entry.bytes);
@@ -87,17 +87,17 @@ mod tests {
 
     #[test]
     fn a_peer_that_never_moves_its_baselines_fills_a_bounded_history() {
-        let (form, mut history) = (RowFormat::default(), History::default());
+        let (format, mut history) = (RowFormat::default(), History::default());
         let ticks = BaselineTicks { newer: SendTick(2), older: SendTick(0) };
         for send_tick in 0..1_000 {
             history.push(
                 SendTick(send_tick),
-                Snapshot::new(&[], &form, |_| None),
+                Snapshot::new(&[], &format, |_| None),
                 (send_tick > 2).then_some(ticks),
-                &form,
+                &format,
             );
         }
         assert_eq!(history.entries.len(), 2 + MAX_VALUES);
-        assert!(history.baseline(Some(ticks), SendTick(1_000), &form).is_some());
+        assert!(history.baseline(Some(ticks), SendTick(1_000), &format).is_some());
     }
 }

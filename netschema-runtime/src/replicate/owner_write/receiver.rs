@@ -114,18 +114,18 @@ impl WriteReceiver {
                 continue;
             };
             let Some(history) = ownership.history(state, write_epoch, row_baseline) else { continue };
-            let form = &store.tables.state(state).form;
-            let baseline = history.baseline(row_baseline.ticks(), send_tick, form);
+            let format = &store.tables.state(state).format;
+            let baseline = history.baseline(row_baseline.ticks(), send_tick, format);
             let value = Snapshot::decode(
                 &mut row,
                 &baseline.ok_or(Malformed("a write against one that never arrived"))?,
-                form,
+                format,
             )?;
             if row.remaining() != input.remaining() {
                 return Err(Malformed("a write that belies its length"));
             }
-            *self.decoded.entry(client).or_default() += value.bytes(form);
-            history.push(send_tick, value.clone(), row_baseline.ticks(), form);
+            *self.decoded.entry(client).or_default() += value.bytes(format);
+            history.push(send_tick, value.clone(), row_baseline.ticks(), format);
             writes.push(ReceivedWrite { client, id, state, write_epoch, value, covered });
         }
         if let Some(ownership) = ownership {

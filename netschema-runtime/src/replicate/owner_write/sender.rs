@@ -77,10 +77,10 @@ impl ObjectWrites {
         out.clear();
         write_id(out, id);
         for written in self.states.iter().filter(|written| !written.is_delivered()) {
-            let form = &tables.state(written.state).form;
-            let Some(baseline) = written.history.baseline(written.baselines, send_tick, form) else { continue };
+            let format = &tables.state(written.state).format;
+            let Some(baseline) = written.history.baseline(written.baselines, send_tick, format) else { continue };
             row.clear();
-            written.write.value.encode(row, &baseline, form);
+            written.write.value.encode(row, &baseline, format);
             out.put_bool(true);
             out.put_golomb(tables.owned.partition_point(|&state| state < written.state) as u64, 0);
             written
@@ -104,7 +104,7 @@ impl ObjectWrites {
                 send_tick,
                 written.write.value.clone(),
                 written.baselines,
-                &tables.state(written.state).form,
+                &tables.state(written.state).format,
             );
         }
     }

@@ -19,9 +19,9 @@ impl<P: Protocol> Server<P> {
         let Core { store, buffer, unrounded, .. } = &mut self.core;
         let table = store.tables.state(S::ID);
         let row = store.get(id)?.newest().written_row(S::ID).ok_or(Error::NoSuchState { id, state: table.name })?;
-        let mut state: S = unrounded.get(id, S::ID).unwrap_or(&UnroundedFloats::default()).read(row, &table.form);
+        let mut state: S = unrounded.get(id, S::ID).unwrap_or(&UnroundedFloats::default()).read(row, &table.format);
         let outcome = change(&mut state);
-        unrounded.scratch().quantize_into(buffer, &state, &table.form)?;
+        unrounded.scratch().quantize_into(buffer, &state, &table.format)?;
         self.store_buffer::<S>(id)?;
         self.core.unrounded.commit_scratch(id, S::ID);
         Ok(outcome)

@@ -70,7 +70,7 @@ impl<P: Protocol> Server<P> {
     #[inline]
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.core.store.get(id)?;
-        quantize_into(&mut self.core.buffer, state, &self.core.store.tables.state(S::ID).form)?;
+        quantize_into(&mut self.core.buffer, state, &self.core.store.tables.state(S::ID).format)?;
         self.store_buffer::<S>(id)?;
         self.core.unrounded.forget(id, S::ID);
         Ok(())
@@ -119,7 +119,7 @@ impl<P: Protocol> Server<P> {
 
     fn lanes<S: State<P>>(&self, id: NetId) -> Option<LaneReader<'_>> {
         let store = &self.core.store;
-        Some(LaneReader::new(store.get(id).ok()?.newest().written_row(S::ID)?, &store.tables.state(S::ID).form))
+        Some(LaneReader::new(store.get(id).ok()?.newest().written_row(S::ID)?, &store.tables.state(S::ID).format))
     }
 
     /// Every object that has the state `S`, with its value.

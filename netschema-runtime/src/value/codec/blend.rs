@@ -12,7 +12,7 @@ use super::reader::Substitute;
 use super::replicated::{layout, quantize_both};
 use super::standalone::with_buffer;
 use super::{LaneReader, Replicated};
-use crate::value::form::SequenceLayout;
+use crate::value::format::SequenceLayout;
 
 /// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
 pub(crate) fn blend<T: Replicated, U>(

@@ -9,7 +9,7 @@ use netschema_layout::{FaultKind, Float, Int, Layout, Leaf, Precision, Quantized
 
 use super::reader::{Position, Substitute};
 use super::{ValueError, ValueErrorKind};
-use crate::value::form::{Group, GroupKind, Part, RowFormat, SequenceLayout, each_part};
+use crate::value::format::{Group, GroupKind, Part, RowFormat, SequenceLayout, each_part};
 use crate::value::heap::Row;
 
 /// A scratch buffer that a value is quantized into. Once it has grown, using it allocates nothing.

@@ -11,7 +11,7 @@ use super::packing::ByteSource;
 use super::program::Program;
 use super::standalone::with_buffer;
 use super::{LaneReader, ValueError, ValueErrorKind, serialize};
-use crate::value::form::{Part, SequenceLayout, each_part, needs_finite_check};
+use crate::value::format::{Part, SequenceLayout, each_part, needs_finite_check};
 
 /// In a sequence of at least this many elements, it pays to find the lanes of an element's floats beforehand.
 const MANY_ELEMENTS: usize = 8;

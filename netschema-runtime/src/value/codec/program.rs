@@ -14,7 +14,7 @@ use netschema_layout::{CodeRange, FieldDescriptor, Layout, TypeDescriptor, bits_
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::DecodeError;
-use crate::value::form::{SequenceLayout, needs_finite_check};
+use crate::value::format::{SequenceLayout, needs_finite_check};
 
 /// How to write and read the values of one layout.
 pub(super) struct Program {

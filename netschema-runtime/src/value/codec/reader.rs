@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use netschema_layout::{Float, Int, Layout, Leaf, Variant, Vector};
 
-use crate::value::form::{GroupKind, Part, RowFormat, each_part, inline_len};
+use crate::value::format::{GroupKind, Part, RowFormat, each_part, inline_len};
 use crate::value::heap::{Handle, Heap, Row};
 
 /// The place of a word in a quantized value. It depends only on the layout and on the lengths of the sequences.

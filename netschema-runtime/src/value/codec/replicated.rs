@@ -8,7 +8,7 @@ use netschema_layout::{Authority, Layout, TypeDescriptor};
 
 use super::standalone::{self, with_buffer};
 use super::{DecodeError, LaneReader, QuantizeBuffer, ValueError};
-use crate::value::form::RowFormat;
+use crate::value::format::RowFormat;
 
 /// A struct or an enum that can be sent. A schema or `#[derive(Replicated)]` implements it.
 #[diagnostic::on_unimplemented(

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use netschema_layout::Level;
 
 use super::{LaneReader, QuantizeBuffer, quantize_into};
-use crate::value::form::{GroupKind, Motion, RowFormat};
+use crate::value::format::{GroupKind, Motion, RowFormat};
 use crate::value::heap::{Heap, Row};
 use crate::value::view::{Reach, Roles};
 use crate::{Protocol, Replicated, State, Token};
@@ -47,19 +47,19 @@ struct Stored {
 }
 
 impl Stored {
-    fn default(form: &RowFormat) -> Self {
-        Self { lanes: form.defaults.clone(), heap: Heap::default() }
+    fn default(format: &RowFormat) -> Self {
+        Self { lanes: format.defaults.clone(), heap: Heap::default() }
     }
 
-    fn of(value: &Sample, form: &RowFormat) -> Self {
+    fn of(value: &Sample, format: &RowFormat) -> Self {
         let mut buffer = QuantizeBuffer::default();
-        quantize_into(&mut buffer, value, form).unwrap();
-        Self::new(form, buffer.lanes().to_vec(), buffer.blobs())
+        quantize_into(&mut buffer, value, format).unwrap();
+        Self::new(format, buffer.lanes().to_vec(), buffer.blobs())
     }
 
-    fn new(form: &RowFormat, mut lanes: Vec<u32>, blobs: impl Iterator<Item = impl AsRef<[u32]>>) -> Self {
+    fn new(format: &RowFormat, mut lanes: Vec<u32>, blobs: impl Iterator<Item = impl AsRef<[u32]>>) -> Self {
         let mut heap = Heap::default();
-        let sequences = form.groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
+        let sequences = format.groups.iter().filter(|group| matches!(group.kind, GroupKind::Sequence(_)));
         for (group, blob) in sequences.zip(blobs) {
             lanes[group.offset as usize] = heap.insert(blob.as_ref().into()).0;
         }
@@ -71,14 +71,14 @@ impl Stored {
     }
 }
 
-fn form() -> RowFormat {
+fn format() -> RowFormat {
     RowFormat::of_state(Samples::TABLES, 0)
 }
 
 #[test]
 fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
-    let form = form();
-    let shape = form.groups.iter().map(|group| match group.kind {
+    let format = format();
+    let shape = format.groups.iter().map(|group| match group.kind {
         GroupKind::Numbers(numbers) => (group.field, group.lanes().len(), Some(numbers.motion)),
         GroupKind::Wide { motion, .. } => (group.field, 2, Some(motion)),
         GroupKind::Sequence(_) => (group.field, 1, None),
@@ -87,9 +87,9 @@ fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
     let expected =
         [(0, 3, linear), (1, 4, linear), (2, 1, None), (3, 1, None), (4, 1, None), (5, 2, linear), (6, 2, linear)];
     assert_eq!(Vec::from_iter(shape), expected);
-    assert_eq!(form.defaults.len() as u64, Sample::DESCRIPTOR.size.lanes);
+    assert_eq!(format.defaults.len() as u64, Sample::DESCRIPTOR.size.lanes);
 
-    let reach = |group: usize| form.groups[group].reach;
+    let reach = |group: usize| format.groups[group].reach;
     assert_eq!(reach(0), Reach { level: Level::Midground, ..Reach::EVERYONE });
     assert_eq!(reach(1).audience, Roles(Roles::OWNER.0 | Roles::named(1).0));
     assert_eq!(reach(2).level, Level::Foreground);
@@ -97,16 +97,16 @@ fn a_form_has_a_group_for_each_vector_and_the_reach_of_each_field() {
 
 #[test]
 fn the_default_lanes_are_the_wire_default() {
-    let form = form();
-    let default = Sample::dequantize(&mut LaneReader::new(Stored::default(&form).row(), &form));
+    let format = format();
+    let default = Sample::dequantize(&mut LaneReader::new(Stored::default(&format).row(), &format));
     assert_eq!((default.c.as_str(), default.e), ("hi", [3; 17]));
     assert_eq!(default, Sample::wire_default());
 }
 
-/// Any words within the bounds of `form`. `blobs` takes its variable-size values; without it they go in line.
-fn arbitrary(form: &RowFormat, rng: &mut fastrand::Rng, mut blobs: Option<&mut Vec<Vec<u32>>>) -> Vec<u32> {
+/// Any words within the bounds of `format`. `blobs` takes its variable-size values; without it they go in line.
+fn arbitrary(format: &RowFormat, rng: &mut fastrand::Rng, mut blobs: Option<&mut Vec<Vec<u32>>>) -> Vec<u32> {
     let mut words = Vec::new();
-    for group in &form.groups {
+    for group in &format.groups {
         match &group.kind {
             GroupKind::Numbers(numbers) => {
                 words.extend(numbers.max[..numbers.count.into()].iter().map(|&max| rng.u32(..=max)))
@@ -131,32 +131,32 @@ fn arbitrary(form: &RowFormat, rng: &mut fastrand::Rng, mut blobs: Option<&mut V
 
 #[test]
 fn any_lanes_in_bounds_are_a_value_that_can_be_stored_again() {
-    let (form, mut rng) = (form(), fastrand::Rng::with_seed(1));
+    let (format, mut rng) = (format(), fastrand::Rng::with_seed(1));
     for _ in 0..500 {
         let mut blobs = Vec::new();
-        let lanes = arbitrary(&form, &mut rng, Some(&mut blobs));
-        let stored = Stored::new(&form, lanes, blobs.iter());
-        let value = Sample::dequantize(&mut LaneReader::new(stored.row(), &form));
+        let lanes = arbitrary(&format, &mut rng, Some(&mut blobs));
+        let stored = Stored::new(&format, lanes, blobs.iter());
+        let value = Sample::dequantize(&mut LaneReader::new(stored.row(), &format));
         assert_eq!(
-            crate::value::reflect::read(Samples::TABLES, 0, &mut LaneReader::new(stored.row(), &form)).field("f"),
+            crate::value::reflect::read(Samples::TABLES, 0, &mut LaneReader::new(stored.row(), &format)).field("f"),
             Some(&crate::value::reflect::Value::Float(value.f))
         );
-        let again = Sample::dequantize(&mut LaneReader::new(Stored::of(&value, &form).row(), &form));
+        let again = Sample::dequantize(&mut LaneReader::new(Stored::of(&value, &format).row(), &format));
         assert_eq!((again.a, again.c, again.d, again.e), (value.a, value.c, value.d, value.e));
     }
 }
 
 #[test]
 fn a_notify_field_gives_its_old_and_new_value() {
-    let form = form();
+    let format = format();
     let changed = Sample { d: [(1, Some(Tool::Named("axe".into(), 2)))].into(), f: 1.5, ..Sample::wire_default() };
-    let (old, new) = (Stored::default(&form), Stored::of(&changed, &form));
+    let (old, new) = (Stored::default(&format), Stored::of(&changed, &format));
     let notify = |field| {
         Samples::notify(
             Sample::ID,
             field,
-            &mut LaneReader::new(old.row(), &form),
-            &mut LaneReader::new(new.row(), &form),
+            &mut LaneReader::new(old.row(), &format),
+            &mut LaneReader::new(new.row(), &format),
         )
     };
     assert!(matches!(notify(5), Some(SamplesNotify::Sample(SampleChange::F { old: 0.0, new: 1.5 }))));

@@ -2,7 +2,7 @@
 
 use super::reader::Substitute;
 use super::{LaneReader, QuantizeBuffer, Replicated, ValueError, quantize_into};
-use crate::value::form::RowFormat;
+use crate::value::format::RowFormat;
 use crate::value::heap::Row;
 
 /// The floats of one stored state as they were before rounding, in the order in which they are read.

@@ -16,7 +16,7 @@ use super::number::{Against, ChangeCoder};
 use super::subset::{SubsetReader, SubsetWriter, gap_order};
 use super::unrolled::{halves, join};
 use crate::base::bits::Malformed;
-use crate::value::form::{GroupKind, RowFormat, Sequence};
+use crate::value::format::{GroupKind, RowFormat, Sequence};
 
 /// The attempt to write elements as changes is given up once it is this many bits longer than writing them in full.
 const MAX_EXCESS_BITS: usize = 512;

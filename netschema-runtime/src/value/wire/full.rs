@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::list::values;
 use super::unrolled::{halves, join};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::form::{Group, GroupKind, Numbers, RowFormat, Sequence};
+use crate::value::format::{Group, GroupKind, Numbers, RowFormat, Sequence};
 use crate::value::heap::Blob;
 
 pub(super) const BAD_COUNT: Malformed = Malformed("a sequence has too many or too few elements");

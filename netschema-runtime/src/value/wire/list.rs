@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::value::form::{Group, RowFormat};
+use crate::value::format::{Group, RowFormat};
 
 /// The elements of a blob whose format has at least one lane.
 pub(super) struct List<'a> {

@@ -11,7 +11,7 @@ use super::residual::{Domain, Prediction, Residual};
 use super::rotation::{MAX_INDEX, PredictedRotation};
 use super::unrolled::{Narrow, NumberGroup, differ, each_index};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::form::Motion;
+use crate::value::format::Motion;
 
 /// A velocity is extrapolated over at most this many times the ticks that it was measured over.
 const MAX_EXTRAPOLATION: u32 = 64;

@@ -3,7 +3,7 @@
 use super::prefix::{CODES, PrefixCode};
 use super::residual::{Domain, OUT_OF_RANGE, Prediction};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::form::Motion;
+use crate::value::format::Motion;
 
 /// A number with no more values than this is always sent in full.
 pub(super) const SMALL_RANGE: u64 = 16;

@@ -7,7 +7,7 @@ use netschema_layout::bits_for;
 use super::pending::PendingBits;
 use super::prefix::{FULL, HELD, PrefixCode, SIZES, payload_len};
 use crate::base::bits::{BitReader, BitWriter, Malformed, mask};
-use crate::value::form::Motion;
+use crate::value::format::Motion;
 
 pub(super) const OUT_OF_RANGE: Malformed = Malformed("a number is out of its range");
 

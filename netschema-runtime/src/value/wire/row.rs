@@ -16,7 +16,7 @@ use super::prefix::MARKER_LEN;
 use super::subset::{SubsetReader, SubsetWriter};
 use super::unrolled::{NumberGroup, differ, with_numbers};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::form::{Group, GroupKind};
+use crate::value::format::{Group, GroupKind};
 use crate::value::heap::{Blob, Row};
 use crate::value::view::View;
 

@@ -1,12 +1,12 @@
 //! Presents a group's numbers as arrays whose length is known at compile time, so that the loops over them unroll.
 
 use super::residual::Domain;
-use crate::value::form::Motion;
+use crate::value::format::Motion;
 
 /// Evaluates `$run` with `$lanes` bound to the [`NumberGroup`] of `$group`, or `$sequence` if it holds no numbers.
 macro_rules! with_numbers {
     ($group:expr, |$lanes:ident| $run:expr, else $sequence:expr) => {{
-        use $crate::value::form::{GroupKind, Motion, Numbers};
+        use $crate::value::format::{GroupKind, Motion, Numbers};
         use $crate::value::wire::unrolled::{Narrow, Rotation, Wide};
 
         macro_rules! run {

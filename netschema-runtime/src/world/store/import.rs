@@ -9,7 +9,7 @@ use super::slots::Slots;
 use super::{Archetype, Object, Shape, Store, Version};
 use crate::base::bits::Malformed;
 use crate::base::ids::Slot;
-use crate::value::form::GroupKind;
+use crate::value::format::GroupKind;
 use crate::value::heap::Handle;
 use crate::value::view::Roles;
 use crate::{NetId, Tick};

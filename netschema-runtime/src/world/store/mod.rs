@@ -43,7 +43,7 @@ use crate::base::mask::{Block, BlockSet, Mask};
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
-use crate::value::form::Group;
+use crate::value::format::Group;
 use crate::value::heap::Row;
 use crate::value::view::{Reach, Roles};
 use crate::{ClientId, NetId, Tick};
@@ -282,7 +282,7 @@ impl Store {
     #[inline(always)]
     pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
         let newest = self.get(id)?.newest();
-        let default = || Row { lanes: &self.tables.state(state).form.defaults, heap: newest.row.heap };
+        let default = || Row { lanes: &self.tables.state(state).format.defaults, heap: newest.row.heap };
         Ok(newest.written_row(state).unwrap_or_else(default))
     }
 
@@ -295,7 +295,7 @@ impl Store {
         wanted: impl Fn(&Group) -> bool,
     ) -> bool {
         let Some(old) = self.get(id).ok().and_then(|object| object.newest().written_row(state)) else { return true };
-        let mut groups = buffer.words_by_group(&self.tables.state(state).form);
+        let mut groups = buffer.words_by_group(&self.tables.state(state).format);
         groups.any(|(group, words)| wanted(group) && old.words(group) != words)
     }
 
@@ -311,7 +311,7 @@ impl Store {
         }
         let Some(old) = self.get(id)?.newest().written_row(state) else { return Ok(()) };
         let table = self.tables.state(state);
-        for (group, words) in buffer.words_by_group(&table.form) {
+        for (group, words) in buffer.words_by_group(&table.format) {
             if table.once.contains(&group.field) && old.words(group) != words {
                 let field = self.tables.protocol.states[usize::from(state.0)].field_name(group.field.into());
                 return Err(Error::Once { state: table.name, field });

@@ -74,7 +74,7 @@ impl<'a> Version<'a> {
     /// One of its states, ready to dequantize.
     #[inline]
     pub(crate) fn read(&self, state: StateId, tables: &'a Tables) -> Option<LaneReader<'a>> {
-        Some(LaneReader::new(self.row_of(state)?, &tables.state(state).form))
+        Some(LaneReader::new(self.row_of(state)?, &tables.state(state).format))
     }
 
     /// Each of its states, by name, from the lanes that `row_of` picks.
@@ -87,7 +87,7 @@ impl<'a> Version<'a> {
             Some(reflect::read(
                 tables.protocol,
                 state.0.into(),
-                &mut LaneReader::new(row_of(self, state)?, &tables.state(state).form),
+                &mut LaneReader::new(row_of(self, state)?, &tables.state(state).format),
             ))
         };
         self.shape

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::write_epoch::WriteEpoch;
 use crate::protocol::tables::{StateTable, Tables};
 use crate::protocol::{KindId, StateId};
-use crate::value::form::{Group, GroupKind, RowFormat};
+use crate::value::format::{Group, GroupKind, RowFormat};
 use crate::value::view::{LEVELS, Reach, Roles, View};
 
 /// The most lanes of a [compact](Shape::is_compact_at) view: a position, a rotation and a little more.
@@ -89,18 +89,18 @@ impl OwnersCopy {
 impl Member {
     /// Appends to `row` the lanes of `state` and those that go with it.
     fn append_to(row: &mut RowFormat, state: StateId, tables: &Tables) -> Self {
-        let StateTable { form, conditions, is_owned, .. } = tables.state(state);
+        let StateTable { format, conditions, is_owned, .. } = tables.state(state);
         let first_group = row.groups.len();
-        let lanes = row.extend(form, |reach| if *is_owned { reach.without_echo() } else { reach });
+        let lanes = row.extend(format, |reach| if *is_owned { reach.without_echo() } else { reach });
         for &field in conditions {
             row.push(GroupKind::FLAG, &[1], field, tables.reach(state, field));
         }
-        let written = if conditions.is_empty() { lanes.start } else { row.extend(form, |_| Reach::NO_ONE).start };
-        let echoed = form.groups.iter().filter(|group| *is_owned && group.reach.without_echo().spares_owner);
+        let written = if conditions.is_empty() { lanes.start } else { row.extend(format, |_| Reach::NO_ONE).start };
+        let echoed = format.groups.iter().filter(|group| *is_owned && group.reach.without_echo().spares_owner);
         let owners_copy = Arc::from_iter(echoed.map(|group| OwnersCopy {
             field: group.field,
             original: lanes.start + group.lanes().start..lanes.start + group.lanes().end,
-            start: row.push(group.kind.clone(), &form.defaults[group.lanes()], group.field, Reach::OWNER),
+            start: row.push(group.kind.clone(), &format.defaults[group.lanes()], group.field, Reach::OWNER),
         }));
         let write_epoch = is_owned.then(|| WriteEpoch::append_to(row));
         Self { state, lanes, groups: first_group..row.groups.len(), written, write_epoch, owners_copy }

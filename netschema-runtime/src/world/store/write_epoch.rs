@@ -1,7 +1,7 @@
 //! Keeps an owner's writes from undoing a change of the server's that the owner has yet to hear of.
 
 use crate::Tick;
-use crate::value::form::{GroupKind, Motion, RowFormat};
+use crate::value::format::{GroupKind, Motion, RowFormat};
 use crate::value::view::Reach;
 
 /// Why the server has set aside what an owner wrote to a state.

@@ -11,7 +11,7 @@ use crate::Tick;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
-use crate::value::form::GroupKind;
+use crate::value::format::GroupKind;
 use crate::value::heap::Handle;
 use crate::value::view::{Reach, Roles};
 use crate::world::tokens::TokenTable;
@@ -69,7 +69,7 @@ impl ObjectWriter<'_> {
     /// Writes a state that has several sections, variable-size values or conditions, one group of lanes at a time.
     fn write_groups(&mut self, member: &Member, buffer: &QuantizeBuffer) -> WriteOutcome {
         let (table, mut outcome, mut heap_changed) = (self.tables.state(member.state), WriteOutcome::Unchanged, false);
-        for (group, words) in buffer.words_by_group(&table.form) {
+        for (group, words) in buffer.words_by_group(&table.format) {
             let newest = self.object.newest();
             if newest.written_row(member.state).is_some_and(|old| old.words(group) == words) {
                 continue;
@@ -110,8 +110,8 @@ impl ObjectWriter<'_> {
         let field = table.conditions[index];
         let row = self.edit(self.tables.reach(state, field));
         row[member.switch(index)] = on.into();
-        for lane in table.form.groups.iter().filter(|group| group.field == field).flat_map(|group| group.lanes()) {
-            row[member.lanes.start + lane] = if on { row[member.written + lane] } else { table.form.defaults[lane] };
+        for lane in table.format.groups.iter().filter(|group| group.field == field).flat_map(|group| group.lanes()) {
+            row[member.lanes.start + lane] = if on { row[member.written + lane] } else { table.format.defaults[lane] };
         }
         member.owners_copy.iter().filter(|copy| copy.field == field).for_each(|copy| copy.update(row));
     }

@@ -7,7 +7,7 @@ use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::base::ids::Slot;
 use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
-use crate::value::form::Group;
+use crate::value::format::Group;
 use crate::value::heap::{Blob, Row};
 use crate::value::view::View;
 use crate::value::wire::{Baseline, RowCoder, read_escape, read_row, write_escape};

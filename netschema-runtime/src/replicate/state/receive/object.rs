@@ -6,7 +6,7 @@ use crate::Tick;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::replicate::state::format::Decoded;
-use crate::value::form::GroupKind;
+use crate::value::format::GroupKind;
 use crate::value::heap::{Handle, Row};
 use crate::value::view::{Roles, View};
 use crate::world::store::{Member, Object, Shape, Version, WriteEpoch};
@@ -70,7 +70,7 @@ impl ReplicaObject {
         let (tick, shape) = (object.newest().tick, Arc::clone(object.newest().shape));
         let Some(member) = shape.member(state) else { return };
         let mut heap_changed = false;
-        for (group, placed) in tables.state(state).form.groups.iter().zip(&shape.groups[member.groups.clone()]) {
+        for (group, placed) in tables.state(state).format.groups.iter().zip(&shape.groups[member.groups.clone()]) {
             if !placed.reach.spares_owner || object.newest().row.words(placed) == value.words(group) {
                 continue;
             }

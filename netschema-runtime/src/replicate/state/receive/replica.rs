@@ -198,7 +198,7 @@ impl Replica {
 
     /// The objects in view whose `state` arrived or changed in this frame.
     pub(crate) fn changed(&self, state: StateId) -> impl Iterator<Item = &ReplicaObject> {
-        let groups = &self.tables.state(state).form.groups;
+        let groups = &self.tables.state(state).format.groups;
         self.touched.iter().filter_map(move |touched| {
             let copy = self.in_view(touched.id)?;
             let now = copy.object.newest().row_of(state)?;

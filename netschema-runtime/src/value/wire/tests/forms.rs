@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use crate::value::form::{Group, GroupKind, Motion, Numbers, RowFormat, Sequence};
+use crate::value::format::{Group, GroupKind, Motion, Numbers, RowFormat, Sequence};
 use crate::value::heap::Handle;
 use crate::value::view::Reach;
 
@@ -16,17 +16,17 @@ pub(super) enum Value {
     List(Vec<Vec<Value>>),
 }
 
-pub(super) fn form(kinds: impl IntoIterator<Item = GroupKind>) -> RowFormat {
-    let mut form = RowFormat::default();
+pub(super) fn format(kinds: impl IntoIterator<Item = GroupKind>) -> RowFormat {
+    let mut format = RowFormat::default();
     for (field, kind) in (0..).zip(kinds) {
-        let group = Group { offset: form.defaults.len() as u32, field, reach: Reach::EVERYONE, kind };
+        let group = Group { offset: format.defaults.len() as u32, field, reach: Reach::EVERYONE, kind };
         match Value::default_of(&group.kind) {
-            Value::Lanes(lanes) => form.defaults.extend(lanes),
-            Value::List(_) => form.defaults.push(Handle::DEFAULT.0),
+            Value::Lanes(lanes) => format.defaults.extend(lanes),
+            Value::List(_) => format.defaults.push(Handle::DEFAULT.0),
         }
-        form.groups.push(group);
+        format.groups.push(group);
     }
-    form
+    format
 }
 
 pub(super) fn numbers(count: u8, max: u32, motion: Motion) -> GroupKind {
@@ -44,11 +44,11 @@ pub(super) fn byte() -> GroupKind {
 }
 
 pub(super) fn list(element: impl IntoIterator<Item = GroupKind>, count: RangeInclusive<u32>) -> GroupKind {
-    sequence(form(element), count, false)
+    sequence(format(element), count, false)
 }
 
 pub(super) fn token(max: u32) -> GroupKind {
-    sequence(form([byte()]), 0..=max, true)
+    sequence(format([byte()]), 0..=max, true)
 }
 
 fn sequence(element: RowFormat, count: RangeInclusive<u32>, token: bool) -> GroupKind {
@@ -59,7 +59,7 @@ fn sequence(element: RowFormat, count: RangeInclusive<u32>, token: bool) -> Grou
 /// A position to a centimetre in 2 km, a yaw, a health and a stance.
 pub(super) fn walker() -> RowFormat {
     use Motion::{Label, Linear, Wrapping};
-    form([numbers(3, 204_800, Linear), numbers(1, 1023, Wrapping), numbers(1, 100, Linear), numbers(1, 7, Label)])
+    format([numbers(3, 204_800, Linear), numbers(1, 1023, Wrapping), numbers(1, 100, Linear), numbers(1, 7, Label)])
 }
 
 pub(super) fn walker_values([x, y, z, yaw, health, stance]: [u32; 6]) -> Vec<Value> {
@@ -74,12 +74,12 @@ pub(super) fn text(text: &str) -> Value {
     Value::List(text.bytes().map(|byte| vec![lane(byte.into())]).collect())
 }
 
-pub(super) fn defaults(form: &RowFormat) -> Vec<Value> {
-    form.groups.iter().map(|group| Value::default_of(&group.kind)).collect()
+pub(super) fn defaults(format: &RowFormat) -> Vec<Value> {
+    format.groups.iter().map(|group| Value::default_of(&group.kind)).collect()
 }
 
 pub(super) fn random_form(rng: &mut Rng, depth: u32) -> RowFormat {
-    form((0..rng.usize(0..6)).map(|_| random_kind(rng, depth)))
+    format((0..rng.usize(0..6)).map(|_| random_kind(rng, depth)))
 }
 
 fn random_kind(rng: &mut Rng, depth: u32) -> GroupKind {
@@ -105,18 +105,18 @@ fn random_kind(rng: &mut Rng, depth: u32) -> GroupKind {
     }
 }
 
-pub(super) fn random_values(rng: &mut Rng, form: &RowFormat) -> Vec<Value> {
-    form.groups.iter().map(|group| Value::random(rng, &group.kind)).collect()
+pub(super) fn random_values(rng: &mut Rng, format: &RowFormat) -> Vec<Value> {
+    format.groups.iter().map(|group| Value::random(rng, &group.kind)).collect()
 }
 
 /// Leaves some values, moves or edits some and replaces a few.
-pub(super) fn evolve(rng: &mut Rng, form: &RowFormat, values: &[Value]) -> Vec<Value> {
+pub(super) fn evolve(rng: &mut Rng, format: &RowFormat, values: &[Value]) -> Vec<Value> {
     let next = |(group, value): (&Group, &Value)| match rng.u8(..8) {
         0..3 => value.clone(),
         3 => Value::random(rng, &group.kind),
         _ => value.nudged(rng, &group.kind),
     };
-    form.groups.iter().zip(values).map(next).collect()
+    format.groups.iter().zip(values).map(next).collect()
 }
 
 /// The largest value of each number in a group that is not a sequence.

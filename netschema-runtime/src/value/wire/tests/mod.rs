@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use self::forms::Value;
 use super::{Baseline, read_escape, read_row, write_row};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
-use crate::value::form::{GroupKind, RowFormat};
+use crate::value::format::{GroupKind, RowFormat};
 use crate::value::heap::{Blob, Handle, Heap, Row};
 use crate::value::view::View;
 
@@ -24,12 +24,12 @@ struct Stored {
 
 impl Stored {
     /// `unused` heap entries come first, so that equal values can have different handles.
-    fn new(form: &RowFormat, values: &[Value], unused: usize) -> Self {
+    fn new(format: &RowFormat, values: &[Value], unused: usize) -> Self {
         let (mut lanes, mut heap) = (Vec::new(), Heap::default());
         for _ in 0..unused {
             heap.insert([].into());
         }
-        for (group, value) in form.groups.iter().zip(values) {
+        for (group, value) in format.groups.iter().zip(values) {
             let words = value.words();
             match &group.kind {
                 GroupKind::Sequence(sequence) if *sequence.default == words => lanes.push(Handle::DEFAULT.0),
@@ -47,7 +47,7 @@ impl Stored {
 
 /// What both ends know of an object.
 struct Link {
-    form: RowFormat,
+    format: RowFormat,
     view: View,
     newer: Vec<Value>,
     older: Vec<Value>,
@@ -59,18 +59,19 @@ struct Link {
 
 impl Link {
     /// An object that has been at rest.
-    fn resting(form: RowFormat, values: Vec<Value>) -> Self {
+    fn resting(format: RowFormat, values: Vec<Value>) -> Self {
         let (view, tokens) = (View::BYSTANDER, RefCell::default());
-        Self { form, view, newer: values.clone(), older: values, ahead: 1, span: 1, tokens }
+        Self { format, view, newer: values.clone(), older: values, ahead: 1, span: 1, tokens }
     }
 
     /// An object that went from `older` to `newer`.
-    fn moving(form: RowFormat, [older, newer]: [Vec<Value>; 2], ahead: u32, span: u32) -> Self {
-        Self { older, ahead, span, ..Self::resting(form, newer) }
+    fn moving(format: RowFormat, [older, newer]: [Vec<Value>; 2], ahead: u32, span: u32) -> Self {
+        Self { older, ahead, span, ..Self::resting(format, newer) }
     }
 
     fn with_baseline<T>(&self, unused: usize, run: impl FnOnce(&Baseline<'_>) -> T) -> T {
-        let (newer, older) = (Stored::new(&self.form, &self.newer, unused), Stored::new(&self.form, &self.older, 0));
+        let (newer, older) =
+            (Stored::new(&self.format, &self.newer, unused), Stored::new(&self.format, &self.older, 0));
         run(&Baseline { newer: newer.row(), older: &older.lanes, ahead: self.ahead, span: self.span })
     }
 
@@ -85,8 +86,8 @@ impl Link {
             (token[0] % 2 == 1).then_some(index as u32)
         };
         let (mut out, mut bytes) = (BitWriter::default(), Vec::new());
-        let now = Stored::new(&self.form, now, 0);
-        self.with_baseline(0, |base| write_row(&mut out, &self.form.groups, self.view, now.row(), base, &mut ids));
+        let now = Stored::new(&self.format, now, 0);
+        self.with_baseline(0, |base| write_row(&mut out, &self.format.groups, self.view, now.row(), base, &mut ids));
         out.write_to(&mut bytes);
         (bytes, out.len())
     }
@@ -96,8 +97,8 @@ impl Link {
         self.with_baseline(3, |base| {
             let (mut lanes, mut blobs) = (base.newer.lanes.to_vec(), Vec::new());
             let tokens = |id: u32| self.tokens.borrow().get(id as usize).cloned();
-            read_row(input, &self.form.groups, self.view, base, &mut lanes, &mut blobs, &tokens)?;
-            let values = self.form.groups.iter().zip(&self.newer).map(|(group, old)| {
+            read_row(input, &self.format.groups, self.view, base, &mut lanes, &mut blobs, &tokens)?;
+            let values = self.format.groups.iter().zip(&self.newer).map(|(group, old)| {
                 match (&group.kind, blobs.iter().find(|(lane, _)| *lane == group.offset)) {
                     (GroupKind::Sequence(_), None) => old.clone(),
                     (kind, Some((_, blob))) => Value::parse(kind, blob),

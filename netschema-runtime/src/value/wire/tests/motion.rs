@@ -1,12 +1,12 @@
 use fastrand::Rng;
 
 use super::Link;
-use super::forms::{Value, defaults, form, lane, numbers, walker, walker_values};
-use crate::value::form::{GroupKind, Motion};
+use super::forms::{Value, defaults, format, lane, numbers, walker, walker_values};
+use crate::value::format::{GroupKind, Motion};
 
 /// What the last of three versions of a lone group costs, a tick apart.
 fn cost(kind: GroupKind, [older, newer, now]: [Value; 3]) -> usize {
-    Link::moving(form([kind]), [vec![older], vec![newer]], 1, 1).send(&[now])
+    Link::moving(format([kind]), [vec![older], vec![newer]], 1, 1).send(&[now])
 }
 
 #[test]

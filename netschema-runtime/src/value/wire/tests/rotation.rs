@@ -1,7 +1,7 @@
 use fastrand::Rng;
 
 use super::Link;
-use super::forms::{Value, form, rotation};
+use super::forms::{Value, format, rotation};
 use crate::base::bits::BitReader;
 use crate::value::wire::rotation::PredictedRotation;
 
@@ -40,7 +40,7 @@ impl Spin {
 }
 
 fn link(bits: u32, older: Vec<u32>, newer: Vec<u32>, ahead: u32, span: u32) -> Link {
-    Link::moving(form([rotation(bits)]), [older, newer].map(|lanes| vec![Value::Lanes(lanes)]), ahead, span)
+    Link::moving(format([rotation(bits)]), [older, newer].map(|lanes| vec![Value::Lanes(lanes)]), ahead, span)
 }
 
 fn mean(costs: impl Iterator<Item = usize> + Clone) -> f64 {

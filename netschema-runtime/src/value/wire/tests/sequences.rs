@@ -2,15 +2,15 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::Link;
-use super::forms::{Value, byte, defaults, form, lane, list, numbers, random_values, text, token};
+use super::forms::{Value, byte, defaults, format, lane, list, numbers, random_values, text, token};
 use crate::base::bits::BitReader;
-use crate::value::form::{GroupKind, Motion};
+use crate::value::format::{GroupKind, Motion};
 
 const EDIT_BITS: usize = 8 * 12;
 
 /// What it costs to turn `old` into `new`.
 fn cost(kind: &GroupKind, old: &Value, new: &Value) -> usize {
-    Link::resting(form([kind.clone()]), vec![old.clone()]).send(std::slice::from_ref(new))
+    Link::resting(format([kind.clone()]), vec![old.clone()]).send(std::slice::from_ref(new))
 }
 
 fn scalars(values: impl IntoIterator<Item = u32>) -> Value {
@@ -72,7 +72,7 @@ fn a_changed_element_is_coded_against_the_old_one() {
     let rng = &mut Rng::with_seed(1);
     let mut fields = vec![numbers(1, u32::MAX, Motion::Label); 12];
     fields.push(list([byte()], 30..=40));
-    let element = form(fields.clone());
+    let element = format(fields.clone());
     let kind = list(fields, 0..=1000);
     let old = Value::List((0..1000).map(|_| random_values(rng, &element)).collect());
     for at in [0, 500, 998] {
@@ -95,7 +95,7 @@ fn a_changed_element_is_coded_against_the_old_one() {
 #[test]
 fn a_new_element_pays_only_for_the_lanes_that_it_uses() {
     let fields = vec![numbers(1, u32::MAX, Motion::Label); 40];
-    let mut element = defaults(&form(fields.clone()));
+    let mut element = defaults(&format(fields.clone()));
     element[17] = lane(123_456_789);
     assert!(cost(&list(fields, 0..=10), &Value::List(Vec::new()), &Value::List(vec![element])) <= EDIT_BITS);
 }
@@ -113,7 +113,7 @@ fn thousands_of_edits_to_a_long_list_are_all_found() {
 fn only_tokens_that_are_written_are_asked_for() {
     let names = |names: &[&str]| Value::List(names.iter().map(|name| vec![text(name), lane(1)]).collect());
     let kind = list([token(64), byte()], 0..=10);
-    let link = Link::resting(form([kind, token(64)]), vec![names(&["sword", "bow", "axe"]), text("knight")]);
+    let link = Link::resting(format([kind, token(64)]), vec![names(&["sword", "bow", "axe"]), text("knight")]);
     let bits = link.send(&[names(&["sword", "bow", "a very long staff", "axe"]), text("knight")]);
     assert_eq!(*link.tokens.borrow(), [text("a very long staff").words().into()]);
     assert!(bits <= 40, "{bits} bits");
@@ -121,9 +121,9 @@ fn only_tokens_that_are_written_are_asked_for() {
 
 #[test]
 fn a_token_must_be_known_and_fit_its_field() {
-    let roomy = Link::resting(form([token(64)]), vec![text("")]);
+    let roomy = Link::resting(format([token(64)]), vec![text("")]);
     let (bytes, _) = roomy.write(&[text("sword")]);
-    let tight = Link::resting(form([token(4)]), vec![text("")]);
+    let tight = Link::resting(format([token(4)]), vec![text("")]);
     assert!(tight.read(&mut BitReader::new(&bytes)).is_err());
     assert!(Link { tokens: roomy.tokens, ..tight }.read(&mut BitReader::new(&bytes)).is_err());
 }

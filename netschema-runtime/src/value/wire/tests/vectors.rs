@@ -1,7 +1,7 @@
 //! Bytes that change only with the wire format.
 
 use super::Link;
-use super::forms::{Value, byte, defaults, form, list, text, token, walker, walker_values};
+use super::forms::{Value, byte, defaults, format, list, text, token, walker, walker_values};
 
 fn hex(link: &Link, now: &[Value]) -> String {
     link.send(now);
@@ -27,7 +27,7 @@ fn numbers() {
 
 #[test]
 fn sequences() {
-    let link = Link::resting(form([list([byte()], 0..=200), token(16)]), vec![text("the quick brown fox"), text("")]);
+    let link = Link::resting(format([list([byte()], 0..=200), token(16)]), vec![text("the quick brown fox"), text("")]);
     let rows = [("the quick crown fox!", ""), ("hi", ""), ("the quick brown fox", "axe"), ("the brown fox", "mace")];
     assert_eq!(
         rows.map(|(line, name)| hex(&link, &[text(line), text(name)])),
