@@ -84,8 +84,8 @@ pub(crate) struct End {
 impl End {
     fn new(peers: usize) -> Self {
         Self {
-            port: Port::default(),
-            unflushed: Batch::default(),
+            port: Port(Arc::new(Mutex::new(Boxes { inbox: Batch::default(), outbox: Batch::with_room_for(peers) }))),
+            unflushed: Batch::with_room_for(peers),
             unannounced: 0..peers as u64,
             open: vec![true; peers],
         }
@@ -128,10 +128,9 @@ impl Transport for End {
 }
 
 /// Where an [`End`] and the [`Network`] leave datagrams for each other.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Port(Arc<Mutex<Boxes>>);
 
-#[derive(Default)]
 struct Boxes {
     inbox: Batch,
     outbox: Batch,
@@ -150,6 +149,14 @@ struct Batch {
 }
 
 impl Batch {
+    /// A batch that grows would count as an allocation of the server's.
+    fn with_room_for(datagrams: usize) -> Self {
+        Self {
+            bytes: Vec::with_capacity(datagrams * CAPACITY.datagram_bytes),
+            datagrams: Vec::with_capacity(datagrams),
+        }
+    }
+
     fn push(&mut self, peer: PeerId, datagram: &[u8]) {
         self.datagrams.push((peer, self.bytes.len()..self.bytes.len() + datagram.len()));
         self.bytes.extend_from_slice(datagram);
