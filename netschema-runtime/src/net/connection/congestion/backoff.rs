@@ -98,9 +98,12 @@ impl Backoff {
             // of it.
             if sent_until < self.started_at {
                 self.measured = self.measured.plus(sample);
-                self.lower_capacity(
-                    self.measured.delivery_rate(random_loss).min(MAX_ABOVE_RECENT * recent.delivery_rate(random_loss)),
-                );
+                // With drops, each measure is noisy. The lowest of several would penalize a long round trip, which has
+                // more such intervals.
+                if !self.drops {
+                    let recent = MAX_ABOVE_RECENT * recent.delivery_rate(random_loss);
+                    self.lower_capacity(self.measured.delivery_rate(random_loss).min(recent));
+                }
             }
             self.peak_rtt = self.peak_rtt.max(rtt);
         } else if rtt > self.peak_rtt + threshold {
