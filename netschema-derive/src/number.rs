@@ -48,17 +48,14 @@ fn evaluate_binary(binary: &ExprBinary, whole: &Expr) -> syn::Result<Value> {
         BinOp::Div(_) => Operator::Divide,
         BinOp::Rem(_) => Operator::Remainder,
         BinOp::Shl(_) => Operator::ShiftLeft,
-        _ => {
-            let number = match operands {
-                [Value::Number(Number::Int(left)), Value::Number(Number::Int(right))] => {
-                    on_bits(left, &binary.op, right)
-                }
-                _ => None,
-            };
-            return Ok(
-                number.map_or_else(|| Value::Rust(whole.to_token_stream()), |int| Value::Number(Number::Int(int)))
-            );
+        // On constants these are left to rustc, where they mean the same, and where `|` also joins flags.
+        _ if !matches!(operands, [Value::Number(_), Value::Number(_)]) => {
+            return Ok(Value::Rust(whole.to_token_stream()));
         }
+        BinOp::Shr(_) => Operator::ShiftRight,
+        BinOp::BitAnd(_) => Operator::And,
+        BinOp::BitOr(_) => Operator::Or,
+        _ => return Ok(Value::Rust(whole.to_token_stream())),
     };
     apply(operands, operator, whole)
 }
@@ -70,16 +67,6 @@ fn apply(operands: [Value; 2], operator: Operator, whole: &Expr) -> syn::Result<
     left.apply(operator, right)
         .map(Value::Number)
         .map_err(|violation| syn::Error::new_spanned(whole, violation.message))
-}
-
-/// The operators that only Rust has.
-fn on_bits(left: i128, operator: &BinOp, right: i128) -> Option<i128> {
-    match operator {
-        BinOp::Shr(_) => left.checked_shr(right.try_into().ok()?),
-        BinOp::BitOr(_) => Some(left | right),
-        BinOp::BitAnd(_) => Some(left & right),
-        _ => None,
-    }
 }
 
 fn parse_float(digits: &str, suffix: &str) -> Option<Number> {

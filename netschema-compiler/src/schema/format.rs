@@ -120,7 +120,9 @@ impl Printer {
             if wants_comma {
                 self.write(",");
             }
-            let ends_item = layout == Layout::File && matches!(token.text, ";" | "{");
+            let precedes_semicolon =
+                || nodes[index + 1..].iter().find(|next| next.is_code()).is_some_and(|next| next.token.text == ";");
+            let ends_item = layout == Layout::File && (token.text == ";" || token.text == "{" && !precedes_semicolon());
             let follows_operand = element.is_some_and(|(before, _)| before.kind != TokenKind::Symbol || before.opens());
             let goes_on = !(ends_item || is_last || node.followed_by_comma);
             element = goes_on.then_some((token, token.text == "-" && !follows_operand));
@@ -168,7 +170,7 @@ impl Printer {
 
 /// Whether a space goes between two tokens of one element. A bracketed list is given by its opening bracket.
 fn spaced(before: &Token, after: &Token) -> bool {
-    let binds = |token: &Token| matches!(token.text, "..=" | "::");
+    let binds = |token: &Token| matches!(token.text, "..=" | ".." | "::");
     let is_call = after.text == "(" && before.kind == TokenKind::Word;
     !(binds(before) || binds(after) || is_call || matches!(after.text, ":" | ";" | "<"))
 }
@@ -185,6 +187,8 @@ mod tests {
     const SAMPLE: &str = r#"protocol P; import "a"; audience t; const A: i8 = -(1 - -2) * 3 << 1; type T = list<u8> [max = 2];
         enum E [x] { A [default], B(u8, i8 [range = -1..=1]), C { a: map<u8, array<u8, A - 1>> } } state S {}
         struct V { v: vec2 [range = (0..=1, -2..=2), default = [0, 1]], e: E [default = E::A, audience = owner | t] }
+        flags F { A, B = 1 << 3 } enum N { A = -1, B = 7 [default] } struct H(u8 [bits = 3], ()) [x];
+        state U [singleton] { ..V, p: (u8 [bits = 3], ref<O>) [default = (1, H(2))], v: V [default = V { e: { a: 1 } }] }
         rpc R(a: u8) -> u8 [each(bits = 1)] [to = server];"#;
 
     #[test]
@@ -210,6 +214,14 @@ mod tests {
         state T {}
         rpc R(a: u8) -> bool [to = server];
         ");
+    }
+
+    #[test]
+    fn tells_a_shift_from_closing_brackets() {
+        assert_eq!(
+            format("const A=8>>1&3|u8::MAX;struct S{.. B,a:list<array<(u8,bool),(A>>1)>>[max=A>>1]}"),
+            "const A = 8 >> 1 & 3 | u8::MAX;\nstruct S { ..B, a: list<array<(u8, bool), (A >> 1)>> [max = A >> 1] }\n"
+        );
     }
 
     #[test]

@@ -21,10 +21,12 @@ pub(crate) enum ItemKind {
         value: Expr,
     },
     Alias(Type),
-    Record(Role, Vec<Field>),
+    Record(Role, Fields),
     Enum(Vec<Variant>),
+    /// Each flag is a variant without fields.
+    Flags(Vec<Variant>),
     Rpc {
-        arguments: Vec<Field>,
+        arguments: Fields,
         reply: Option<Type>,
     },
     /// An item with a syntax error. Its name is kept so that its uses raise no more.
@@ -40,9 +42,24 @@ pub(crate) enum Role {
     Input,
 }
 
+/// What is between the braces or the parentheses of an item or a variant.
+#[derive(Debug, Default)]
+pub(crate) struct Fields {
+    pub members: Vec<Member>,
+    /// Whether they have no names, as in `struct Health(u8);`.
+    pub positional: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Member {
+    Field(Field),
+    /// `..Base`, which stands for the fields of `Base`.
+    Spread(Name),
+}
+
 #[derive(Debug)]
 pub(crate) struct Field {
-    /// For a field of a tuple variant, its index.
+    /// For a positional field, its index.
     pub name: Name,
     pub docs: Vec<String>,
     pub ty: Type,
@@ -53,18 +70,36 @@ pub(crate) struct Variant {
     pub name: Name,
     pub docs: Vec<String>,
     pub attributes: Vec<Attribute>,
-    pub fields: Vec<Field>,
-    pub positional: bool,
+    pub fields: Fields,
+    /// What follows its `=`.
+    pub value: Option<Expr>,
 }
 
-/// `name<arguments> [attributes]`.
+/// A type and the attributes that follow it.
 #[derive(Debug)]
 pub(crate) struct Type {
-    pub name: Name,
-    pub arguments: Vec<Argument>,
+    pub form: TypeForm,
     pub attributes: Vec<Attribute>,
     /// Without the attributes.
     pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum TypeForm {
+    /// `name` or `name<arguments>`.
+    Named(Name, Vec<Argument>),
+    /// `(a, b)`, or `()`.
+    Tuple(Vec<Type>),
+}
+
+impl Type {
+    /// Its name, if it is only a name.
+    pub(crate) fn bare_name(&self) -> Option<&Name> {
+        match &self.form {
+            TypeForm::Named(name, arguments) if arguments.is_empty() => Some(name),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -99,16 +134,23 @@ pub(crate) enum ExprKind {
     Number(Number),
     Text(String),
     Name(Name),
-    /// `Enum::Variant`.
-    Variant(Name, Name),
+    /// `Enum::Variant`, `Flags::Flag` or `u8::MAX`.
+    Path(Name, Name),
     Negated(Box<Expr>),
     /// Operators of one precedence, from left to right. Being flat, a long sum needs no deep recursion.
     Chain(Box<Expr>, Vec<(Operator, Expr)>),
     Range(Box<Expr>, Box<Expr>),
-    /// `a | b`.
+    /// `a | b`, of audiences, flags or integers.
     Union(Vec<Expr>),
     /// `(a, b)` or `[a, b]`.
     List(Vec<Expr>),
+    /// `{ x: 1 }`, `Point { x: 1 }`, `Health(1)` or `Effect::Burning { damage: 1 }`.
+    Record {
+        /// The names before the bracket, of which there are up to two.
+        path: Vec<Name>,
+        /// A positional field is named by its index.
+        fields: Vec<(Name, Expr)>,
+    },
     /// Something that an error has been reported for.
     Error,
 }
@@ -125,7 +167,8 @@ impl Expr {
             }
             ExprKind::Range(min, max) => [min, max].iter().for_each(|end| end.collect_names(names)),
             ExprKind::Union(parts) | ExprKind::List(parts) => parts.iter().for_each(|part| part.collect_names(names)),
-            ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Variant(..) | ExprKind::Error => {}
+            ExprKind::Record { fields, .. } => fields.iter().for_each(|(_, value)| value.collect_names(names)),
+            ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Path(..) | ExprKind::Error => {}
         }
     }
 }

@@ -12,6 +12,9 @@ pub enum Operator {
     Divide,
     Remainder,
     ShiftLeft,
+    ShiftRight,
+    And,
+    Or,
 }
 
 const OVERFLOW: Violation = Violation::of_type("the result is too large");
@@ -50,13 +53,17 @@ const fn on_ints(left: i128, operator: Operator, right: i128) -> Result<Number, 
         }
         Operator::Divide => left.checked_div(right),
         Operator::Remainder => left.checked_rem(right),
-        Operator::ShiftLeft if right < 0 || right > u32::MAX as i128 => {
+        Operator::ShiftLeft | Operator::ShiftRight if right < 0 || right > u32::MAX as i128 => {
             return Err(Violation::of_type("a shift is by 0 to 126 places"));
         }
         Operator::ShiftLeft => match 2_i128.checked_pow(right as u32) {
             Some(factor) => left.checked_mul(factor),
             None => None,
         },
+        // As in Rust, the bits that are shifted out are dropped.
+        Operator::ShiftRight => Some(left >> if right < 127 { right } else { 127 }),
+        Operator::And => Some(left & right),
+        Operator::Or => Some(left | right),
     };
     if let Some(exact) = exact { Ok(Number::Int(exact)) } else { Err(OVERFLOW) }
 }
@@ -68,7 +75,8 @@ const fn on_floats(left: f64, operator: Operator, right: f64) -> Result<Number, 
         Operator::Multiply => left * right,
         Operator::Divide => left / right,
         Operator::Remainder => left % right,
-        Operator::ShiftLeft => return Err(Violation::of_type("only integers can be shifted")),
+        Operator::ShiftLeft | Operator::ShiftRight => return Err(Violation::of_type("only integers can be shifted")),
+        Operator::And | Operator::Or => return Err(Violation::of_type("`&` and `|` take only integers")),
     };
     // A derive may write `-f32::INFINITY`.
     let is_overflow = !result.is_finite() && left.is_finite() && right.is_finite();

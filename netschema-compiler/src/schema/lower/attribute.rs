@@ -27,7 +27,9 @@ impl Lowering<'_> {
             (Takes::Type, ExprKind::Name(name)) => Value::Type(Type { kind: self.declared(name), span: name.span }),
             (Takes::Number | Takes::Range, _) => arithmetic::canonical(self.evaluate(expr)),
             // `resolve_defaults` decides what these mean, once the type is known.
-            (Takes::Literal, ExprKind::Variant(owner, variant)) => Value::Words(vec![owner.clone(), variant.clone()]),
+            (Takes::Literal, ExprKind::Path(owner, variant)) if self.int_type(owner).is_none() => {
+                Value::Words(vec![owner.clone(), variant.clone()])
+            }
             (_, ExprKind::Name(name)) => Value::Words(vec![name.clone()]),
             (Takes::Words | Takes::Word | Takes::Choice(_), ExprKind::Union(parts)) => {
                 let words = parts.iter().map(|part| match &part.kind {

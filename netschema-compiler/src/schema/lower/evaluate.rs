@@ -1,11 +1,15 @@
 //! Folds constant expressions.
 
 use std::collections::HashMap;
+use std::f64::consts::{PI, TAU};
 
 use super::{Lowering, circular};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{FloatType, Name, Number, Operator, Span, Value};
+use crate::model::{FloatType, IntType, Name, Number, Operator, Span, Value};
 use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind, Type};
+
+/// The numbers that have a name unless the schema declares that name itself.
+const BUILT_IN: [(&str, f64); 2] = [("PI", PI), ("TAU", TAU)];
 
 /// A constant that waits for those that it uses.
 struct Pending<'a> {
@@ -29,7 +33,10 @@ impl<'a> Lowering<'a> {
             let Some(name) = next else {
                 let Some(ready) = stack.pop() else { return };
                 let value = self.evaluate(ready.value);
-                let is_f32 = ready.ty.is_some_and(|ty| self.scope.stands_for(&ty.name.text, FloatType::F32.name()));
+                let is_f32 = ready
+                    .ty
+                    .and_then(Type::bare_name)
+                    .is_some_and(|ty| self.scope.stands_for(&ty.text, FloatType::F32.name()));
                 self.constants.insert(ready.name, if is_f32 { as_f32(value) } else { value });
                 continue;
             };
@@ -75,8 +82,11 @@ impl<'a> Lowering<'a> {
                     Value::List(values)
                 }
             }
-            ExprKind::Variant(..) => self.invalid(expr.span, "a variant can only be the `default` of a field"),
-            ExprKind::Union(_) => self.invalid(expr.span, "`|` joins only the names of audiences"),
+            ExprKind::Path(owner, member) => self.bound(owner, member, expr.span),
+            ExprKind::Union(parts) => {
+                self.fold(Some(Number::Int(0)), parts.iter().map(|part| (Operator::Or, part)), expr.span)
+            }
+            ExprKind::Record { .. } => self.invalid(expr.span, "a struct's value can only be the `default` of a field"),
             ExprKind::Error => Value::Error,
         }
     }
@@ -96,12 +106,36 @@ impl<'a> Lowering<'a> {
                 let error = error(format!("`{}` is not a constant", name.text));
                 self.diagnostics.push(error.label(item.name.span, "it is declared here"));
             }
+            None if let Some(&(_, value)) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name.text) => {
+                return Value::Number(Number::Float(value));
+            }
             None => {
                 let error = error(format!("cannot find the constant `{}`", name.text));
-                self.diagnostics.push_unknown(error, &name.text, self.scope.constants().chain(["true", "false"]));
+                let built_in = BUILT_IN.map(|(name, _)| name).into_iter().chain(["true", "false"]);
+                self.diagnostics.push_unknown(error, &name.text, self.scope.constants().chain(built_in));
             }
         }
         Value::Error
+    }
+
+    pub(super) fn int_type(&self, name: &Name) -> Option<IntType> {
+        IntType::ALL.into_iter().find(|int| int.name() == name.text)
+    }
+
+    /// The value of a path such as `i32::MAX`.
+    fn bound(&mut self, owner: &Name, member: &Name, span: Span) -> Value {
+        match (self.int_type(owner).map(IntType::bounds), member.text.as_str()) {
+            (Some((min, _)), "MIN") => Value::Number(Number::Int(min)),
+            (Some((_, max)), "MAX") => Value::Number(Number::Int(max)),
+            (Some(_), written) => {
+                let message = format!("`{}` has only the constants `MIN` and `MAX`", owner.text);
+                let error = Diagnostic::new(Code::UNKNOWN_CONSTANT, member.span, message);
+                self.diagnostics.push(error.suggest(written, ["MIN", "MAX"]));
+                Value::Error
+            }
+            (None, "MIN" | "MAX") => self.invalid(span, "only the integer types, `u8` to `i64`, have `MIN` and `MAX`"),
+            (None, _) => self.invalid(span, "a variant or a flag can only be the `default` of a field"),
+        }
     }
 
     /// `value`, if the model has room for another copy of it.

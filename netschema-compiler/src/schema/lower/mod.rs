@@ -3,6 +3,7 @@
 mod arithmetic;
 mod attribute;
 mod evaluate;
+mod fields;
 mod merge;
 mod scope;
 mod ty;
@@ -16,9 +17,7 @@ use super::diagnostics::Diagnostics;
 use super::limits;
 use super::syntax::{self, Role};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{
-    Attribute, Attributes, Constant, Field, Fields, Item, ItemKind, Name, Protocol, Schema, Span, Value, Variant,
-};
+use crate::model::{Attribute, Attributes, Constant, Item, ItemKind, Name, Protocol, Schema, Span, Value, Variant};
 use crate::vocabulary::Key;
 
 /// The model of `items`, or `None` if the compiler gave up before it was whole.
@@ -84,14 +83,18 @@ impl<'a> Lowering<'a> {
                     Role::Object => ItemKind::Object,
                     Role::Input => ItemKind::Input,
                 };
-                kind(self.fields(fields, false))
+                kind(self.fields(fields))
             }
             syntax::ItemKind::Enum(variants) => ItemKind::Enum(variants.iter().map(|v| self.variant(v)).collect()),
+            syntax::ItemKind::Flags(flags) => {
+                self.invalid(item.name.span, "flags cannot be generated");
+                ItemKind::Enum(flags.iter().map(|flag| self.variant(flag)).collect())
+            }
             syntax::ItemKind::Rpc { arguments, reply } => {
                 if let Some(reply) = reply {
                     self.reply(reply, &mut attributes);
                 }
-                ItemKind::Rpc(self.fields(arguments, false))
+                ItemKind::Rpc(self.fields(arguments))
             }
             syntax::ItemKind::Alias(_) => {
                 self.check_alias(item);
@@ -105,21 +108,15 @@ impl<'a> Lowering<'a> {
         Some(Item::new(item.name.clone(), item.docs.clone(), attributes, kind))
     }
 
-    fn fields(&mut self, fields: &'a [syntax::Field], positional: bool) -> Fields {
-        let field = |field: &'a syntax::Field| {
-            let mut attributes = Attributes::default();
-            let ty = self.field_type(&field.ty, &mut attributes);
-            Field { name: field.name.clone(), docs: field.docs.clone(), ty, attributes }
-        };
-        Fields { list: fields.iter().map(field).collect(), positional: positional && !fields.is_empty() }
-    }
-
     fn variant(&mut self, variant: &'a syntax::Variant) -> Variant {
+        if let Some(value) = &variant.value {
+            self.invalid(value.span, "a variant's value cannot be generated");
+        }
         Variant {
             name: variant.name.clone(),
             docs: variant.docs.clone(),
             attributes: self.attributes(&variant.attributes),
-            fields: self.fields(&variant.fields, variant.positional),
+            fields: self.fields(&variant.fields),
         }
     }
 

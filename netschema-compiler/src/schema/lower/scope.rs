@@ -52,7 +52,7 @@ impl<'a> Scope<'a> {
     /// Whether the type called `name` is `target`, or leads to it through aliases.
     pub(super) fn stands_for(&self, name: &str, target: &str) -> bool {
         let aliased = |name: &&str| match &self.get(name)?.kind {
-            ItemKind::Alias(ty) => Some(ty.name.text.as_str()),
+            ItemKind::Alias(ty) => Some(ty.bare_name()?.text.as_str()),
             _ => None,
         };
         // The limit also ends a cycle.
@@ -61,6 +61,10 @@ impl<'a> Scope<'a> {
 
     pub(super) fn constants(&self) -> impl Iterator<Item = &'a str> {
         self.names(|item| matches!(item.kind, ItemKind::Const { .. }))
+    }
+
+    pub(super) fn records(&self) -> impl Iterator<Item = &'a str> {
+        self.names(|item| matches!(item.kind, ItemKind::Record(..)))
     }
 
     /// The names of types, built-in ones included.
@@ -78,7 +82,7 @@ fn built_in_types<'a>() -> impl Iterator<Item = &'a str> {
 }
 
 fn is_type(item: &Item) -> bool {
-    matches!(item.kind, ItemKind::Alias(_) | ItemKind::Enum(_) | ItemKind::Record(..))
+    matches!(item.kind, ItemKind::Alias(_) | ItemKind::Enum(_) | ItemKind::Flags(_) | ItemKind::Record(..))
 }
 
 fn is_folded(item: &Item) -> bool {

@@ -4,9 +4,9 @@ use super::merge::{inherit, within};
 use super::scope::GENERIC;
 use super::{Lowering, arithmetic, circular};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Attributes, Name, Type, TypeKind, Value};
+use crate::model::{Attributes, Name, Span, Type, TypeKind, Value};
 use crate::schema::limits;
-use crate::schema::syntax::{self, Argument, Item, ItemKind};
+use crate::schema::syntax::{self, Argument, Item, ItemKind, TypeForm};
 use crate::vocabulary::Key;
 
 /// What other languages call the built-in types.
@@ -28,6 +28,21 @@ const FOREIGN_NAMES: [(&str, &str); 16] = [
     ("Vector3", "vec3"),
     ("Quaternion", "quat"),
 ];
+
+/// What to write in place of a type that other languages have, and that no built-in type equals.
+fn substitute(name: &str) -> Option<String> {
+    let vector = |prefix: &str, element: &str| {
+        let len = name.to_lowercase().strip_prefix(prefix)?.parse::<u8>().ok().filter(|len| (2..=4).contains(len))?;
+        Some(format!("a vector of `{element}` is written `array<{element}, {len}>`"))
+    };
+    match name {
+        "f16" | "half" => {
+            Some("a float of 16 bits is an `f32` with a range: `f32 [range = -1..=1, bits = 16]`".to_owned())
+        }
+        "u128" | "i128" => Some("the widest integers have 64 bits; use two, as in `array<u64, 2>`".to_owned()),
+        _ => vector("ivec", "i32").or_else(|| vector("uvec", "u32")).or_else(|| vector("dvec", "f64")),
+    }
+}
 
 impl<'a> Lowering<'a> {
     /// The type of a field or a reply. Its attributes, from wherever they were written, are added to `attributes`.
@@ -54,15 +69,22 @@ impl<'a> Lowering<'a> {
         }
         if self.grow(1, written.span) && self.expanding.len() <= limits::DEPTH {
             inherit(attributes, self.attributes(&written.attributes));
-            self.expanding.push(&written.name);
-            kind = self.kind(written, attributes);
-            self.expanding.pop();
+            match &written.form {
+                TypeForm::Named(name, arguments) => {
+                    self.expanding.push(name);
+                    kind = self.kind(name, arguments, written.span, attributes);
+                    self.expanding.pop();
+                }
+                TypeForm::Tuple(elements) => {
+                    self.invalid(written.span, &format!("a tuple of {} cannot be generated", elements.len()));
+                }
+            }
         }
         Type { kind, span: written.span }
     }
 
-    fn kind(&mut self, written: &'a syntax::Type, attributes: &mut Attributes) -> TypeKind {
-        let name = written.name.text.as_str();
+    fn kind(&mut self, written: &Name, arguments: &'a [Argument], span: Span, attributes: &mut Attributes) -> TypeKind {
+        let name = written.text.as_str();
         let has_settings = Key::ALL.iter().any(|&key| key.is_setting() && attributes.has(key));
         let only_each = attributes.is_only_each();
         // An option or an array passes on its own attributes to what it holds, unless they are in `each(…)`.
@@ -70,7 +92,7 @@ impl<'a> Lowering<'a> {
             Some(key) => Box::new(within(attributes, key, ty.span, |nested| this.ty(ty, nested))),
             None => Box::new(this.ty(ty, attributes)),
         };
-        match (name, written.arguments.as_slice()) {
+        match (name, arguments) {
             ("option", [Argument::Type(inner)]) => TypeKind::Option(held(self, inner, only_each.then_some(Key::Each))),
             ("array", [Argument::Type(element), length]) => {
                 let element = held(self, element, (only_each || !has_settings).then_some(Key::Each));
@@ -83,12 +105,12 @@ impl<'a> Lowering<'a> {
             (_, arguments) => {
                 let message = match GENERIC.iter().find(|(generic, _)| *generic == name) {
                     Some((_, form)) => format!("`{name}` is written `{form}`"),
-                    None => match self.plain(&written.name, attributes) {
+                    None => match self.plain(written, attributes) {
                         kind if arguments.is_empty() || matches!(kind, TypeKind::Error) => return kind,
                         _ => format!("`{name}` takes no arguments"),
                     },
                 };
-                self.diagnostics.push(Diagnostic::new(Code::TYPE_ARGUMENTS, written.span, message));
+                self.diagnostics.push(Diagnostic::new(Code::TYPE_ARGUMENTS, span, message));
                 TypeKind::Error
             }
         }
@@ -137,6 +159,7 @@ impl<'a> Lowering<'a> {
                     Diagnostic::new(Code::UNKNOWN_TYPE, name.span, format!("cannot find the type `{}`", name.text));
                 match FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name.text) {
                     Some(&(_, ours)) => Diagnostic { suggestion: Some(ours.to_owned()), ..error },
+                    None if let Some(help) = substitute(&name.text) => error.help(help),
                     None => {
                         self.diagnostics.push_unknown(error, &name.text, self.scope.types());
                         return TypeKind::Error;
@@ -151,8 +174,8 @@ impl<'a> Lowering<'a> {
     fn length(&mut self, argument: &Argument) -> Option<u64> {
         let (value, span) = match argument {
             Argument::Value(expr) => (self.evaluate(expr), expr.span),
-            Argument::Type(ty) if ty.arguments.is_empty() && ty.attributes.is_empty() => {
-                (self.constant(&ty.name), ty.span)
+            Argument::Type(ty) if let (Some(name), []) = (ty.bare_name(), &ty.attributes[..]) => {
+                (self.constant(name), ty.span)
             }
             Argument::Type(ty) => (Value::Flag, ty.span),
         };

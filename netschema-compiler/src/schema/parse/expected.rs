@@ -49,12 +49,14 @@ pub(super) fn token(source: &Source, tokens: &[Token], next: Option<&Token>, err
         // The next field has been read as an attribute.
         ":" if let Some(bracket) = open_above => error.label(source.span(bracket.range()), "this is not closed"),
         ";" if wants(Rule::comma) => error.help("separate fields and variants with `,`"),
-        "=" if wants(Rule::close_brace) && tokens[0].text == "enum" => {
-            error.help("a variant has no number of its own: wire ids come from the sorted names")
-        }
         "=" if wants(Rule::close_brace) => error.help("a default is an attribute: `[default = …]`"),
+        "=" if wants(Rule::colon) && previous.kind == TokenKind::Word && read.iter().any(|it| it.text == "default") => {
+            error.help("a struct's default is written as in Rust: `{ x: 1, y: 2 }`")
+        }
         ":" if wants(Rule::equals) => error.help("an attribute's value follows `=`"),
-        "[" if wants(Rule::type_name) => error.help("an array is written `array<T, N>`"),
+        "[" if [Rule::type_name, Rule::ty, Rule::typed].into_iter().any(wants) => {
+            error.help("an array is written `array<T, N>`")
+        }
         "?" => error.help("an optional value is written `option<T>`"),
         _ if found.kind == TokenKind::Word && wants(Rule::comma) => {
             let end = previous.range().end;
@@ -113,10 +115,23 @@ fn is_closer(rule: Rule) -> bool {
 /// What would have let the item go on, without the many things that could only have lengthened its last part.
 fn expectation(rules: &[Rule]) -> String {
     const NAMES: &[(&[Rule], &str)] = &[
-        (&[Rule::name, Rule::field, Rule::variant], "a name"),
+        (&[Rule::name, Rule::field, Rule::variant, Rule::flag, Rule::member], "a name"),
         (&[Rule::type_name, Rule::ty, Rule::typed], "a type"),
         (&[Rule::key, Rule::attribute], "an attribute"),
-        (&[Rule::value, Rule::range, Rule::shifted, Rule::sum, Rule::product, Rule::signed, Rule::number], "a value"),
+        (
+            &[
+                Rule::value,
+                Rule::union,
+                Rule::intersection,
+                Rule::shifted,
+                Rule::length,
+                Rule::sum,
+                Rule::product,
+                Rule::signed,
+                Rule::number,
+            ],
+            "a value",
+        ),
         (&[Rule::colon], "`:`"),
         (&[Rule::comma], "`,`"),
         (&[Rule::semicolon], "`;`"),

@@ -5,7 +5,9 @@ use pest::iterators::Pair;
 use super::grammar::Rule;
 use super::{Reader, child, children, required};
 use crate::model::Name;
-use crate::schema::syntax::{Argument, Attribute, AttributeValue, Field, Item, ItemKind, Role, Type, Variant};
+use crate::schema::syntax::{
+    Argument, Attribute, AttributeValue, Field, Fields, Item, ItemKind, Member, Role, Type, TypeForm, Variant,
+};
 
 impl Reader<'_> {
     pub(super) fn item(&mut self, pair: Pair<Rule>) -> Item {
@@ -33,18 +35,17 @@ impl Reader<'_> {
                     "object" => Role::Object,
                     _ => Role::Input,
                 };
-                ItemKind::Record(role, self.fields(pair.clone()))
+                ItemKind::Record(role, self.fields(&pair))
             }
-            Rule::enumeration => {
-                ItemKind::Enum(children(pair.clone(), Rule::variant).map(|variant| self.variant(&variant)).collect())
-            }
+            Rule::enumeration => ItemKind::Enum(self.variants(&pair, Rule::variant)),
+            Rule::flags => ItemKind::Flags(self.variants(&pair, Rule::flag)),
             Rule::rpc => {
                 let mut reply = child(&pair, Rule::typed).map(|reply| self.typed(&reply));
                 // A single list is the call's, although the grammar gives it to the reply.
                 if let (Some(reply), None) = (&mut reply, child(&pair, Rule::attributes)) {
                     attributes = std::mem::take(&mut reply.attributes);
                 }
-                ItemKind::Rpc { arguments: self.fields(pair.clone()), reply }
+                ItemKind::Rpc { arguments: self.fields(&pair), reply }
             }
             rule => unreachable!("{rule:?} is not an item"),
         };
@@ -55,31 +56,38 @@ impl Reader<'_> {
         self.docs.take(self.base + pair.as_span().start())
     }
 
-    fn fields(&mut self, parent: Pair<Rule>) -> Vec<Field> {
-        let field = |pair| Field {
-            name: self.name(&required(&pair, Rule::name)),
-            docs: self.docs(&pair),
-            ty: self.typed(&required(&pair, Rule::typed)),
-        };
-        children(parent, Rule::field).map(field).collect()
+    /// The fields of an item or a variant.
+    fn fields(&mut self, owner: &Pair<Rule>) -> Fields {
+        if let Some(tuple) = child(owner, Rule::tuple_payload) {
+            let field = |(index, typed): (usize, _)| {
+                let name = Name::new(index.to_string(), self.span(&typed));
+                Member::Field(Field { name, docs: self.docs(&typed), ty: self.typed(&typed) })
+            };
+            return Fields { members: children(tuple, Rule::typed).enumerate().map(field).collect(), positional: true };
+        }
+        let list = child(owner, Rule::named_payload).unwrap_or_else(|| owner.clone());
+        let members = list.into_inner().filter_map(|pair| match pair.as_rule() {
+            Rule::field => Some(Member::Field(Field {
+                name: self.name(&required(&pair, Rule::name)),
+                docs: self.docs(&pair),
+                ty: self.typed(&required(&pair, Rule::typed)),
+            })),
+            Rule::spread => Some(Member::Spread(self.name(&required(&pair, Rule::type_name)))),
+            _ => None,
+        });
+        Fields { members: members.collect(), positional: false }
     }
 
-    fn variant(&mut self, pair: &Pair<Rule>) -> Variant {
-        let tuple = child(pair, Rule::tuple_payload);
-        let positional = tuple.is_some();
-        let fields = match tuple {
-            Some(tuple) => {
-                let field = |(index, typed): (usize, _)| Field {
-                    name: Name::new(index.to_string(), self.span(&typed)),
-                    docs: self.docs(&typed),
-                    ty: self.typed(&typed),
-                };
-                children(tuple, Rule::typed).enumerate().map(field).collect()
-            }
-            None => child(pair, Rule::named_payload).map(|payload| self.fields(payload)).unwrap_or_default(),
+    /// The variants of an enum or the flags of a set of flags, as `rule` says.
+    fn variants(&mut self, owner: &Pair<Rule>, rule: Rule) -> Vec<Variant> {
+        let variant = |pair| Variant {
+            name: self.name(&required(&pair, Rule::name)),
+            docs: self.docs(&pair),
+            attributes: self.attributes(&pair),
+            fields: self.fields(&pair),
+            value: child(&pair, Rule::value).map(|value| self.expr(value)),
         };
-        let name = self.name(&required(pair, Rule::name));
-        Variant { name, docs: self.docs(pair), attributes: self.attributes(pair), fields, positional }
+        children(owner.clone(), rule).map(variant).collect()
     }
 
     fn typed(&mut self, pair: &Pair<Rule>) -> Type {
@@ -87,13 +95,19 @@ impl Reader<'_> {
     }
 
     fn ty(&mut self, pair: Pair<Rule>) -> Type {
-        let (name, span) = (self.name(&required(&pair, Rule::type_name)), self.span(&pair));
-        let arguments = pair.into_inner().filter_map(|argument| match argument.as_rule() {
-            Rule::typed => Some(Argument::Type(self.typed(&argument))),
-            Rule::shifted => Some(Argument::Value(self.expr(argument))),
-            _ => None,
-        });
-        Type { name, arguments: arguments.collect(), attributes: Vec::new(), span }
+        let span = self.span(&pair);
+        let form = if let Some(tuple) = child(&pair, Rule::tuple_type) {
+            TypeForm::Tuple(children(tuple, Rule::typed).map(|element| self.typed(&element)).collect())
+        } else {
+            let name = self.name(&required(&pair, Rule::type_name));
+            let arguments = pair.into_inner().filter_map(|argument| match argument.as_rule() {
+                Rule::typed => Some(Argument::Type(self.typed(&argument))),
+                Rule::length => Some(Argument::Value(self.expr(argument))),
+                _ => None,
+            });
+            TypeForm::Named(name, arguments.collect())
+        };
+        Type { form, attributes: Vec::new(), span }
     }
 
     /// The attributes in the square brackets of `owner`, if it has any.

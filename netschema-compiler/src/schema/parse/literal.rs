@@ -18,7 +18,8 @@ pub(super) fn number(token: &str) -> Result<Number, &'static str> {
     // `1.` would run into the dots of a range.
     let has_bare_point = token.split_once('.').is_some_and(|(_, rest)| !rest.starts_with(|c: char| c.is_ascii_digit()));
     match digits.parse::<f64>() {
-        Ok(_) if radix != 10 || has_bare_point => Err(INVALID),
+        Ok(_) if radix != 10 => Err(INVALID),
+        Ok(_) if has_bare_point => Err("a number needs a digit after its point: write `1.0` or `1`, and not `1.`"),
         Ok(float) if float.is_finite() => Ok(Number::Float(float)),
         Ok(_) => Err("this number is too large"),
         Err(_) => Err(INVALID),

@@ -65,7 +65,7 @@ fn first_item_len(tokens: &[Token]) -> usize {
             "}" | ")" | "]" => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth == 0 && matches!(token.text, ";" | "}") {
+        if depth == 0 && (token.text == ";" || token.text == "}" && tokens[0].text != "const") {
             return index + 1;
         }
     }

@@ -66,5 +66,25 @@ pub(crate) fn tokenize(text: &str) -> Vec<Token<'_>> {
         previous_end = span.end();
         Some(Token { kind, text: span.as_str(), start: span.start(), breaks_before })
     });
-    tokens.collect()
+    join_shifts(tokens)
+}
+
+/// Makes one token of each `>>` that is an operator, which it is unless it closes a type's arguments.
+fn join_shifts<'a>(tokens: impl Iterator<Item = Token<'a>>) -> Vec<Token<'a>> {
+    let (mut tokens, mut joined, mut open) = (tokens.peekable(), Vec::new(), Vec::new());
+    while let Some(mut token) = tokens.next() {
+        let end = token.range().end;
+        if token.text == ">"
+            && open.last() != Some(&"<")
+            && tokens.next_if(|next| next.text == ">" && next.start == end).is_some()
+        {
+            token.text = ">>";
+        } else if token.opens() {
+            open.push(token.text);
+        } else if token.closes() {
+            open.pop();
+        }
+        joined.push(token);
+    }
+    joined
 }
