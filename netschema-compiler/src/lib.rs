@@ -6,9 +6,8 @@
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `schema` | yes | The parser, and this API |
-//! | `cli` | no | The `netschema` program, which checks, describes, compares and formats schemas |
 
-// These are public for `netschema-derive`, which is released in step with this crate.
+// These are public for `netschema-derive` and `netschema-cli`, which are released in step with this crate.
 #[doc(hidden)]
 pub mod check;
 #[doc(hidden)]
@@ -17,16 +16,17 @@ pub mod diagnostic;
 pub mod generate;
 #[doc(hidden)]
 pub mod model;
+#[cfg(feature = "schema")]
+#[doc(hidden)]
+pub mod schema;
 #[doc(hidden)]
 pub mod vocabulary;
 
 #[cfg(feature = "schema")]
 mod build;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
-#[cfg(feature = "schema")]
-mod schema;
 
+#[cfg(feature = "schema")]
+#[doc(hidden)]
+pub use build::output;
 #[cfg(feature = "schema")]
 pub use build::{Builder, Error, Generated, compile};

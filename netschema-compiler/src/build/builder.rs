@@ -1,6 +1,7 @@
 //! The options of a build.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::Renderer;
@@ -8,7 +9,7 @@ use quote::ToTokens;
 use syn::punctuated::Punctuated;
 
 use super::selectors::{self, Selection, parse, parse_type};
-use super::{Error, output};
+use super::{Error, output, watch};
 use crate::generate::Options;
 use crate::model::{MathType, Schema};
 use crate::schema::{Environment, Report};
@@ -47,6 +48,20 @@ pub struct Generated {
     pub warnings: String,
     /// Every file that was read, the root file first.
     pub inputs: Vec<PathBuf>,
+    /// Where a new file would be imported in place of one of the inputs.
+    shadows: Vec<PathBuf>,
+}
+
+impl Generated {
+    /// Tells Cargo what the code at `output` depends on.
+    fn watch(&self, output: &Path) -> Result<(), Error> {
+        self.inputs.iter().for_each(|input| watch::changes(input));
+        let Some(out_dir) = std::env::var_os("OUT_DIR").filter(|_| !self.shadows.is_empty()) else { return Ok(()) };
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(output);
+        let scratch = Path::new(&out_dir).join(format!("netschema-shadows-{hash:016x}"));
+        watch::creation(&self.shadows, &scratch)
+            .map_err(|error| Error::new(format!("cannot write `{}`: {error}", scratch.display())))
+    }
 }
 
 impl Builder {
@@ -126,9 +141,7 @@ impl Builder {
         let roots: Vec<_> = roots.into_iter().map(|root| root.as_ref().to_owned()).collect();
         let outputs = self.output_paths(&roots)?;
         for (generated, path) in self.generate_all(&roots)?.iter().zip(outputs) {
-            for input in &generated.inputs {
-                println!("cargo::rerun-if-changed={}", input.display());
-            }
+            generated.watch(&path)?;
             for line in generated.warnings.lines() {
                 println!("cargo::warning={line}");
             }
@@ -170,11 +183,15 @@ impl Builder {
 
     fn generate_all(&self, roots: &[PathBuf]) -> Result<Vec<Generated>, Error> {
         let options = self.shared_options()?;
-        let environment = Environment { import_paths: &self.import_paths, extern_types: &options.extern_types };
+        let environment = Environment {
+            import_paths: self.import_paths.clone(),
+            extern_types: options.extern_types.clone(),
+            ..Environment::default()
+        };
         let (mut analyzed, mut failures) = (Vec::new(), String::new());
         for root in roots {
             let mut report = Report::default();
-            let valid = report.analyze(root, environment);
+            let valid = report.read(root, &environment).and_then(|file| report.analyze(&file, &environment));
             let rendered = report.render(&Renderer::plain());
             match valid {
                 Some(valid) => analyzed.push((root, valid.schema, report, rendered)),
@@ -188,7 +205,8 @@ impl Builder {
         self.expect_matches(&options, &analyzed.iter().map(|(_, schema, ..)| schema).collect::<Vec<_>>())?;
         let generated = analyzed.into_iter().map(|(root, schema, report, warnings)| {
             let code = output::rust_source(&schema, &self.options_for(&schema, options.clone())?, root);
-            Ok(Generated { code, warnings, inputs: report.sources.iter().map(|source| source.path.clone()).collect() })
+            let inputs = report.sources.iter().map(|source| source.path.clone()).collect();
+            Ok(Generated { code, warnings, inputs, shadows: report.shadows })
         });
         generated.collect()
     }

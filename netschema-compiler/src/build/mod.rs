@@ -2,8 +2,9 @@
 
 mod builder;
 mod error;
-pub(crate) mod output;
+pub mod output;
 mod selectors;
+mod watch;
 
 use std::path::Path;
 

@@ -8,7 +8,7 @@ use crate::generate::{Options, generate};
 use crate::model::Schema;
 
 /// The Rust for `schema`, whose root file is `root`.
-pub(crate) fn rust_source(schema: &Schema, options: &Options, root: &Path) -> String {
+pub fn rust_source(schema: &Schema, options: &Options, root: &Path) -> String {
     let file = syn::parse2(generate(schema, options)).expect("the generator writes whole items");
     // The name alone, so that the output does not depend on where the project is.
     let name = root.file_name().unwrap_or_default().to_string_lossy();
@@ -16,7 +16,7 @@ pub(crate) fn rust_source(schema: &Schema, options: &Options, root: &Path) -> St
 }
 
 /// Leaves an unchanged file alone, so that nothing which depends on it is rebuilt.
-pub(super) fn write_if_changed(path: &Path, contents: &str) -> Result<(), Error> {
+pub fn write_if_changed(path: &Path, contents: &str) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|old| old == contents.as_bytes()) {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use crate::model::{FileId, Span};
 
 /// Holds each mistake once, although a mistake in an alias is found at every use.
 #[derive(Debug, Default)]
-pub(crate) struct Diagnostics {
+pub struct Diagnostics {
     list: Vec<Diagnostic>,
     seen: HashSet<Identity>,
     errors: usize,
@@ -35,6 +35,11 @@ impl Diagnostics {
         }
     }
 
+    /// Shows only the diagnostics that `keep` accepts. The others still count as errors.
+    pub fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
+        self.list.retain(keep);
+    }
+
     pub(crate) fn errors(&self) -> usize {
         self.errors
     }
@@ -45,7 +50,7 @@ impl Diagnostics {
     }
 
     /// The diagnostics to show, by file and place, and how many are left out. Warnings make way for errors.
-    pub(crate) fn shown(&self) -> (Vec<&Diagnostic>, usize) {
+    pub fn shown(&self) -> (Vec<&Diagnostic>, usize) {
         let mut shown: Vec<_> = self.list.iter().collect();
         shown.sort_by_key(|diagnostic| (!diagnostic.is_error(), start(diagnostic.span)));
         shown.truncate(limits::DIAGNOSTICS);

@@ -2,60 +2,58 @@
 
 mod codes;
 mod diagnostics;
-#[cfg(feature = "cli")]
+mod environment;
 mod format;
 mod imports;
 mod limits;
 mod lower;
 mod parse;
 mod render;
-pub(crate) mod source;
+pub mod source;
 mod syntax;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::Renderer;
 use netschema_layout::ProtocolTables;
-use proc_macro2::TokenStream;
 
-use self::diagnostics::Diagnostics;
+pub use self::diagnostics::Diagnostics;
+pub use self::environment::{Environment, File, identity};
+pub use self::imports::imports_of;
 use self::source::Sources;
 use crate::check::check;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{ItemKind, Schema};
 
-/// What a schema can reach beyond its own folder.
-#[derive(Clone, Copy)]
-pub(crate) struct Environment<'a> {
-    /// Where an import is looked for if it is not beside the importing file.
-    pub import_paths: &'a [PathBuf],
-    /// Rust types that a field may name.
-    pub extern_types: &'a BTreeMap<String, TokenStream>,
-}
-
 /// The files that were read, and all that is wrong with them.
 #[derive(Debug, Default)]
-pub(crate) struct Report {
+pub struct Report {
     pub sources: Sources,
     pub diagnostics: Diagnostics,
+    /// The paths that were tried in vain before an import was found. A new file at one would shadow that import.
+    pub shadows: Vec<PathBuf>,
 }
 
 /// A schema without errors.
-pub(crate) struct Valid {
+pub struct Valid {
     pub schema: Schema,
     /// What the generated code will hold; `None` if a type is known only to rustc.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program describes and compares schemas"))]
     pub tables: Option<ProtocolTables>,
 }
 
 impl Report {
-    /// Reads and checks the schema whose root file is `path`.
-    pub(crate) fn analyze(&mut self, path: &Path, environment: Environment) -> Option<Valid> {
-        let bytes = self.read(path)?;
-        let items = imports::load(path, &bytes, environment.import_paths, &mut self.sources, &mut self.diagnostics)?;
-        let schema = lower::lower(&items, environment.extern_types, &mut self.diagnostics)?;
+    /// Reads a root file, or reports why it cannot be read.
+    pub fn read(&mut self, path: &Path, environment: &Environment) -> Option<File> {
+        environment.read(path).map_err(|error| self.unreadable(path, &error)).ok()
+    }
+
+    /// Checks the schema whose root file is `root`.
+    pub fn analyze(&mut self, root: &File, environment: &Environment) -> Option<Valid> {
+        let loaded = imports::load(root, environment, &mut self.sources, &mut self.diagnostics);
+        self.shadows = loaded.shadows;
+        let items = loaded.is_complete.then_some(loaded.items)?;
+        let schema = lower::lower(&items, &environment.extern_types, &mut self.diagnostics)?;
         let checked = check(&schema);
         checked.diagnostics.into_iter().for_each(|diagnostic| self.diagnostics.push(diagnostic));
         if self.has_errors() {
@@ -65,31 +63,24 @@ impl Report {
         Some(Valid { schema, tables: checked.tables })
     }
 
-    /// The contents of the file at `path`, and what they are once laid out.
-    #[cfg(feature = "cli")]
-    pub(crate) fn format(&mut self, path: &Path) -> Option<(Vec<u8>, String)> {
-        let bytes = self.read(path)?;
-        let id = self.sources.add(path, &bytes).map_err(|error| self.diagnostics.push(*error)).ok()?;
+    /// The text of `file` in the standard layout, unless it has a syntax error.
+    pub fn format(&mut self, file: &File) -> Option<String> {
+        let id = self.sources.add(&file.path, &file.bytes).map_err(|error| self.diagnostics.push(*error)).ok()?;
         parse::parse(&self.sources[id], &mut self.diagnostics);
         let text = (!self.has_errors()).then(|| format::format(&self.sources[id].text))?;
-        let text = source::restore_conventions(&text, &bytes);
-        Some((bytes, text))
+        Some(source::restore_conventions(&text, &file.bytes))
     }
 
-    pub(crate) fn has_errors(&self) -> bool {
+    pub fn has_errors(&self) -> bool {
         self.diagnostics.errors() > 0
     }
 
     /// The diagnostics as text, which is empty if there are none.
-    pub(crate) fn render(&self, renderer: &Renderer) -> String {
+    pub fn render(&self, renderer: &Renderer) -> String {
         render::render(&self.diagnostics, &self.sources, renderer)
     }
 
-    fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
-        source::read(path).map_err(|error| self.unreadable(path, &error)).ok()
-    }
-
-    fn unreadable(&mut self, path: &Path, error: &io::Error) {
+    pub fn unreadable(&mut self, path: &Path, error: &io::Error) {
         let message = match error.kind() {
             io::ErrorKind::NotFound => format!("cannot find the file `{}`", path.display()),
             _ => format!("cannot read `{}`: {error}", path.display()),

@@ -16,10 +16,10 @@ pub(super) const SAVE_AS_UTF8: &str = "save it as UTF-8, and not as UTF-16, UTF-
 
 /// The files of one schema.
 #[derive(Debug, Default)]
-pub(crate) struct Sources(Vec<Source>);
+pub struct Sources(Vec<Source>);
 
 #[derive(Debug)]
-pub(crate) struct Source {
+pub struct Source {
     pub id: FileId,
     /// As the user would write it.
     pub path: PathBuf,
@@ -29,19 +29,23 @@ pub(crate) struct Source {
 
 /// A place in a file. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Position {
+pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
-/// The contents of a file, or as much of them as shows that it is too large.
-pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe could wait for ever.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
+    read(File::open(path)?)
+}
+
+/// All that `reader` holds, or as much of it as shows that it is too large for a schema file.
+pub fn read(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    reader.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -79,12 +83,12 @@ impl Sources {
     }
 
     /// In the order in which they were read, so the root file first.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Source> {
+    pub fn iter(&self) -> impl Iterator<Item = &Source> {
         self.0.iter()
     }
 
     /// The file and the bytes that `span` covers.
-    pub(crate) fn locate(&self, span: Span) -> Option<(&Source, Range<usize>)> {
+    pub fn locate(&self, span: Span) -> Option<(&Source, Range<usize>)> {
         match span {
             Span::Source { file, start, end } => Some((&self[file], start..end)),
             Span::Rust(_) => None,
@@ -105,7 +109,7 @@ impl Source {
         Span::Source { file: self.id, start: range.start, end: range.end }
     }
 
-    pub(crate) fn position(&self, offset: usize) -> Position {
+    pub fn position(&self, offset: usize) -> Position {
         let line_start = self.lines_of(offset..offset).start;
         Position {
             line: self.text[..line_start].matches('\n').count() + 1,
@@ -128,7 +132,6 @@ fn normalize(text: &str) -> String {
 }
 
 /// `text` with the byte order mark and the line endings of the file that held `original`.
-#[cfg(feature = "cli")]
 pub(crate) fn restore_conventions(text: &str, original: &[u8]) -> String {
     let mark = if original.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
     let first_line = original.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();

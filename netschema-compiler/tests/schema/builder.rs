@@ -68,6 +68,35 @@ fn imports_are_found_beside_the_file_and_then_on_each_path() {
     assert_has(builder.generate(root).unwrap().code, &["struct AGame", "struct BFirst", "struct CSecond"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_linked_file_finds_its_imports_beside_the_link_or_its_target_in_any_order() {
+    for home in ["game", "common"] {
+        let folder = Folder::new();
+        let target = folder.write("common/items.netschema", r#"import "base.netschema"; struct Item { base: Base }"#);
+        folder.write(&format!("{home}/base.netschema"), "struct Base {}");
+        let (link, direct) = (r#"import "link.netschema";"#, r#"import "../common/items.netschema";"#);
+        let root = folder.write("game/p.netschema", "");
+        std::os::unix::fs::symlink(target, folder.path("game/link.netschema")).unwrap();
+        for imports in [[link, ""], [link, direct], [direct, link]] {
+            folder.write("game/p.netschema", imports.concat());
+            assert_has(Builder::new().generate(&root).unwrap().code, &["struct Base", "struct Item"]);
+        }
+        assert_has(Builder::new().generate(folder.path("game/link.netschema")).unwrap().code, &["struct Base"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_import_beside_a_link_comes_before_one_beside_its_target() {
+    let folder = Folder::new();
+    let target = folder.write("common/p.netschema", r#"import "tuning.netschema";"#);
+    folder.write("common/tuning.netschema", "struct Usual {}");
+    folder.write("game/tuning.netschema", "struct Own {}");
+    std::os::unix::fs::symlink(target, folder.path("game/p.netschema")).unwrap();
+    assert_has(Builder::new().generate(folder.path("game/p.netschema")).unwrap().code, &["struct Own"]);
+}
+
 #[test]
 fn an_option_that_selects_nothing_or_is_not_rust_is_an_error() {
     let folder = Folder::new();

@@ -1,10 +1,8 @@
-//! The `.netschema` front end, through the builder and the program.
+//! The `.netschema` front end, through the builder.
 #![cfg(feature = "schema")]
 
 mod bad_input;
 mod builder;
-#[cfg(feature = "cli")]
-mod cli;
 mod diagnostics;
 mod language;
 

@@ -58,6 +58,7 @@ fn the_runtime_has_no_import_circle() {
 fn the_other_libraries_have_no_import_circle() {
     let packages = [
         "netschema-compiler",
+        "netschema-compiler/cli",
         "netschema-derive",
         "netschema-runtime/layout",
         "netschema-runtime/integrations/bevy",

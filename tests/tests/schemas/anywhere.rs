@@ -75,3 +75,21 @@ fn the_build_reruns_for_an_import_and_for_nothing_else() {
     project.write("base.netschema", "const LEVELS: u9 = 1;");
     assert!(project.try_cargo("check").unwrap_err().contains("--> base.netschema:1:15"));
 }
+
+#[test]
+fn the_build_reruns_for_a_new_file_that_shadows_an_import() {
+    let project = Project::new("shadowed", 2024, "netschema-runtime");
+    let build =
+        r#"netschema_compiler::Builder::new().import_path("first").import_path("second").compile(["game.netschema"])"#;
+    project.write("build.rs", &format!("fn main() -> Result<(), netschema_compiler::Error> {{ {build} }}"));
+    project.write("src/lib.rs", "");
+    project.write("game.netschema", r#"protocol Game; import "rules/base.netschema";"#);
+    project.write("second/rules/base.netschema", "const LEVELS: u8 = 1;");
+    project.cargo("check");
+
+    for shadow in ["first/rules/base.netschema", "rules/base.netschema"] {
+        assert!(project.cargo("check --verbose").contains("Fresh shadowed"));
+        project.write(shadow, "const LEVELS: u8 = 2;\n/// stray");
+        assert!(project.cargo("check").contains(&format!("--> {shadow}:2:1")));
+    }
+}

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use netschema_layout::{Difference, ProtocolTables};
 
-use super::outline::{Entry, REPLY, Row, outline};
+use crate::outline::{Entry, REPLY, Row, outline};
 
-pub(super) fn diff(old: &ProtocolTables, new: &ProtocolTables) -> String {
+pub(crate) fn diff(old: &ProtocolTables, new: &ProtocolTables) -> String {
     let (before, after) = (old.fingerprint(), new.fingerprint());
     if before == after {
         return format!("the wire is the same: fingerprint {before}\n");
@@ -47,14 +47,17 @@ fn explain(difference: &Difference, old: Option<&Entry>, new: Option<&Entry>) ->
 /// One side of a difference; `None` if that side lacks the type or the field.
 fn lines(difference: &Difference, entry: Option<&Entry>) -> Option<Vec<String>> {
     let entry = entry?;
-    let rows = |field: &str| entry.rows.iter().filter(|row| row.field() == field).map(line).collect::<Vec<_>>();
+    let rows =
+        |field: &str| entry.rows.iter().filter(|row| row.field() == field).flat_map(row_lines).collect::<Vec<_>>();
     match &difference.field {
         Some(field) => Some(rows(field)).filter(|rows| !rows.is_empty()),
-        None => Some([entry.attributes.clone(), rows(REPLY)].concat()),
+        None => Some(entry.attributes.iter().map(ToString::to_string).chain(rows(REPLY)).collect()),
     }
 }
 
-fn line(row: &Row) -> String {
+/// A line for the row, and one for each variant, since renaming a variant changes nothing else in the row.
+fn row_lines(row: &Row) -> impl Iterator<Item = String> {
     let audience = if row.audience.is_empty() { String::new() } else { format!(", to {}", row.audience) };
-    format!("{}: {} (bits: {}{audience})", row.path, row.encoding, row.bits)
+    let variants = row.variants.iter().map(|variant| format!("{}::{variant}", row.path));
+    std::iter::once(format!("{}: {} (bits: {}{audience})", row.path, row.encoding, row.bits_text())).chain(variants)
 }

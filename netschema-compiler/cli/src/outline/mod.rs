@@ -1,5 +1,6 @@
 //! A protocol in words: what `describe` prints and `diff` compares.
 
+mod attribute;
 mod value;
 
 use netschema_layout::{
@@ -7,20 +8,21 @@ use netschema_layout::{
     RpcDescriptor, TypeDescriptor,
 };
 
-pub(super) use self::value::Row;
+pub(crate) use self::attribute::Attribute;
+pub(crate) use self::value::Row;
 
 /// A state, an input, an object, an RPC or an audience.
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub keyword: &'static str,
     pub name: &'static str,
     /// Its attributes as a schema spells them, with the defaults filled in.
-    pub attributes: Vec<String>,
+    pub attributes: Vec<Attribute>,
     /// The most bits of a whole value.
     pub bits: Option<u64>,
     pub rows: Vec<Row>,
 }
 
-pub(super) fn outline(tables: &ProtocolTables) -> Vec<Entry> {
+pub(crate) fn outline(tables: &ProtocolTables) -> Vec<Entry> {
     let audiences = tables.audiences.iter().map(|name| Entry::bare("audience", name));
     let states = tables.states.iter().map(|entry| state(entry.name, entry.descriptor));
     let inputs = tables.inputs.iter().map(|entry| Entry::with_fields("input", entry.name, entry.descriptor, |_| None));
@@ -67,18 +69,18 @@ fn state(name: &'static str, ty: &TypeDescriptor) -> Entry {
         )
     };
     let attributes = [
-        (ty.audience != [Audience::All]).then(|| format!("audience = {}", audience(ty.audience))),
-        (ty.level != Level::Background).then(|| format!("level = {}", word(ty.level))),
-        (ty.authority != Authority::Server).then(|| format!("authority = {}", word(ty.authority))),
+        (ty.audience != [Audience::All]).then(|| Attribute::word("audience", audience(ty.audience))),
+        (ty.level != Level::Background).then(|| Attribute::word("level", word(ty.level))),
+        (ty.authority != Authority::Server).then(|| Attribute::word("authority", word(ty.authority))),
     ];
     Entry { attributes: attributes.into_iter().flatten().collect(), ..Entry::with_fields("state", name, ty, reach) }
 }
 
 fn object(object: &ObjectDescriptor, tables: &ProtocolTables) -> Entry {
     let attributes = [
-        Some(format!("priority = {}", object.priority)),
-        object.rate.map(|rate| format!("rate = {rate}")),
-        (object.relevance != Relevance::Interest).then(|| format!("relevance = {}", word(object.relevance))),
+        Some(Attribute::number("priority", object.priority)),
+        object.rate.map(|rate| Attribute::number("rate", rate)),
+        (object.relevance != Relevance::Interest).then(|| Attribute::word("relevance", word(object.relevance))),
     ];
     let states = object.states.iter().map(|&state| tables.states[usize::from(state)]);
     let rows = states.map(|state| Row::new(state.name.to_owned(), "state".to_owned(), state.descriptor.size));
@@ -96,26 +98,26 @@ fn rpc(rpc: &RpcDescriptor, tables: &ProtocolTables) -> Entry {
         Recipients::Audience(name) => name.to_owned(),
         built_in => word(built_in),
     };
-    let out_of_view = match routing.out_of_view {
-        OutOfView::Queue { expires_ms: Some(expires) } => format!("queue, expires = {}", seconds(expires)),
-        OutOfView::Queue { expires_ms: None } => "queue".to_owned(),
-        other => word(other),
+    let (out_of_view, expires_ms) = match routing.out_of_view {
+        OutOfView::Queue { expires_ms } => ("queue".to_owned(), expires_ms),
+        other => (word(other), None),
     };
     let can_lack_target = !routing.global && !matches!(routing.to, Recipients::Server | Recipients::Owner);
     let attributes = [
-        Some(format!("to = {to}")),
-        Some(format!("from = {}", word(routing.from))),
-        rpc.on.map(|target| format!("on = {}", tables.target_name(target))),
-        routing.global.then(|| "global".to_owned()),
-        Some(if routing.reliable { "reliable" } else { "unreliable" }.to_owned()),
-        Some(if routing.ordered { "ordered" } else { "unordered" }.to_owned()),
-        routing.channel.map(|channel| format!("channel = {channel}")),
-        can_lack_target.then(|| format!("out_of_view = {out_of_view}")),
-        (routing.level != Level::Background).then(|| format!("level = {}", word(routing.level))),
-        routing.rate.map(|rate| format!("rate = {rate}")),
-        routing.burst.map(|burst| format!("burst = {burst}")),
-        routing.validated.then(|| "validated".to_owned()),
-        routing.timeout_ms.map(|timeout| format!("timeout = {}", seconds(timeout))),
+        Some(Attribute::word("to", to)),
+        Some(Attribute::word("from", word(routing.from))),
+        rpc.on.map(|target| Attribute::word("on", tables.target_name(target))),
+        routing.global.then(|| Attribute::flag("global")),
+        Some(Attribute::flag(if routing.reliable { "reliable" } else { "unreliable" })),
+        Some(Attribute::flag(if routing.ordered { "ordered" } else { "unordered" })),
+        routing.channel.map(|channel| Attribute::word("channel", channel)),
+        can_lack_target.then(|| Attribute::word("out_of_view", out_of_view)),
+        expires_ms.map(|expires| Attribute::number("expires", seconds(expires))),
+        (routing.level != Level::Background).then(|| Attribute::word("level", word(routing.level))),
+        routing.rate.map(|rate| Attribute::number("rate", rate)),
+        routing.burst.map(|burst| Attribute::number("burst", burst)),
+        routing.validated.then(|| Attribute::flag("validated")),
+        routing.timeout_ms.map(|timeout| Attribute::number("timeout", seconds(timeout))),
     ];
     let mut entry = Entry::with_fields("rpc", rpc.name, rpc.arguments, |_| None);
     entry.attributes = attributes.into_iter().flatten().collect();
@@ -126,7 +128,7 @@ fn rpc(rpc: &RpcDescriptor, tables: &ProtocolTables) -> Entry {
 }
 
 /// The path of an RPC's reply, which no argument can have.
-pub(super) const REPLY: &str = "(reply)";
+pub(crate) const REPLY: &str = "(reply)";
 
 fn audience(parts: &[Audience]) -> String {
     let name = |part: &Audience| match *part {

@@ -1,13 +1,12 @@
-//! Diagnostics as JSON, for editors.
+//! Diagnostics as JSON, for tools.
 
+use netschema_compiler::diagnostic::Diagnostic;
+use netschema_compiler::model::Span;
+use netschema_compiler::schema::Report;
 use serde_json::{Value, json};
 
-use crate::diagnostic::Diagnostic;
-use crate::model::Span;
-use crate::schema::Report;
-
 /// One object for each diagnostic, each on a line of its own.
-pub(super) fn lines(report: &Report) -> String {
+pub(crate) fn lines(report: &Report) -> String {
     let line = |diagnostic: &Diagnostic| {
         let labels = diagnostic.labels.iter().map(|label| located(report, label.span, &label.message));
         let mut object = located(report, diagnostic.span, &diagnostic.message);

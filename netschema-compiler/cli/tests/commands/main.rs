@@ -1,13 +1,16 @@
-//! The `netschema` program.
+//! The commands of the `netschema` program.
 
-use std::fs;
-use std::process::Command;
+mod paths;
+#[path = "../support/mod.rs"]
+mod support;
 
+use std::io::Write;
+
+use netschema_compiler::Builder;
 use serde_json::{Value, json};
+use support::{Folder, assert_has, folder};
 
-use crate::{Folder, assert_has, code};
-
-const ARENA: &str = include_str!("arena.netschema");
+const ARENA: &str = include_str!("../../../tests/schema/arena.netschema");
 
 struct Run {
     status: i32,
@@ -16,27 +19,26 @@ struct Run {
 }
 
 fn netschema(folder: &Folder, arguments: &[&str]) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_netschema"));
-    let output = command.args(arguments).current_dir(folder.path("")).output().unwrap();
+    piped(folder, arguments, "")
+}
+
+fn piped(folder: &Folder, arguments: &[&str], stdin: &str) -> Run {
+    let mut child = folder.program(arguments).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
-fn folder(files: &[(&str, &str)]) -> Folder {
-    let folder = Folder::new();
-    files.iter().for_each(|(name, text)| drop(folder.write(name, text)));
-    folder
-}
-
 fn real_schemas() -> [String; 4] {
     ["shooter", "blocks", "sandbox", "common/chat"]
-        .map(|name| format!("{}/../schemas/{name}.netschema", env!("CARGO_MANIFEST_DIR")))
+        .map(|name| format!("{}/../../schemas/{name}.netschema", env!("CARGO_MANIFEST_DIR")))
 }
 
 #[test]
 fn the_real_schemas_are_clean_and_formatted() {
     for command in [&["check"][..], &["fmt", "--check"]] {
-        let run = netschema(&Folder::new(), &[command, &real_schemas().each_ref().map(String::as_str)].concat());
+        let run = netschema(&folder(&[]), &[command, &real_schemas().each_ref().map(String::as_str)].concat());
         assert_eq!((run.status, run.stdout + &run.stderr), (0, String::new()));
     }
 }
@@ -45,7 +47,7 @@ fn the_real_schemas_are_clean_and_formatted() {
 fn check_goes_through_every_file_and_fails_only_on_errors() {
     let folder = folder(&[("good", ARENA), ("bad", "state A { a: u9 }"), ("warned", "object A {}")]);
     let run = netschema(&folder, &["check", "bad", "gone", "good"]);
-    assert_eq!((run.status, run.stdout.as_str()), (1, ""));
+    assert_eq!((run.status, run.stdout.as_str()), (2, ""));
     assert_has(run.stderr, &["bad:1:14", "cannot find the file `gone`"]);
 
     let run = netschema(&folder, &["check", "warned"]);
@@ -69,8 +71,9 @@ fn check_prints_json() {
 
 #[test]
 fn generate_prints_what_a_build_writes() {
-    let run = netschema(&folder(&[("test.netschema", ARENA)]), &["generate", "test.netschema"]);
-    assert!(run.status == 0 && run.stdout == code(ARENA));
+    let folder = folder(&[("test.netschema", ARENA)]);
+    let run = netschema(&folder, &["generate", "test.netschema"]);
+    assert!(run.status == 0 && run.stdout == Builder::new().generate(folder.path("test.netschema")).unwrap().code);
 }
 
 #[test]
@@ -85,7 +88,38 @@ fn import_paths_and_extern_types_can_be_given() {
 #[test]
 fn describe_prints_tables() {
     let [_, _, sandbox, _] = real_schemas();
-    insta::assert_snapshot!("describe", netschema(&Folder::new(), &["describe", &sandbox]).stdout);
+    insta::assert_snapshot!("describe", netschema(&folder(&[]), &["describe", &sandbox]).stdout);
+}
+
+#[test]
+fn describe_prints_json() {
+    let schema = "protocol P; enum E { A, B }
+        state S { x: f32 [range = 0..=1, step = 0.25, audience = owner], e: option<E> }
+        rpc R() [to = server, reliable, rate = 0.1];";
+    let folder = folder(&[("p", schema)]);
+    let described: Value = serde_json::from_str(&netschema(&folder, &["describe", "--json", "p"]).stdout).unwrap();
+    assert_eq!((&described["file"], &described["protocol"]), (&json!("p"), &json!("P")));
+    let fingerprint = format!("fingerprint {}", described["fingerprint"].as_str().unwrap());
+    assert_has(netschema(&folder, &["describe", "p"]).stdout, &[&fingerprint]);
+
+    let (state, rpc) = (&described["items"][0], &described["items"][1]);
+    assert_eq!((&state["kind"], &state["name"], &state["bits"]), (&json!("state"), &json!("S"), &json!(5)));
+    assert_eq!((&state["fields"][0]["bits_vary"], &state["fields"][1]["variants"]), (&json!(true), &json!(["A", "B"])));
+    let x = &state["fields"][2];
+    assert_eq!((&x["path"], &x["bits"], &x["audience"]), (&json!("x"), &json!(3), &json!("owner")));
+    assert!((x["worst_error"].as_f64().unwrap() - 0.125).abs() < 1e-6);
+    let attributes = json!({ "to": "server", "from": "owner", "reliable": true, "ordered": true, "rate": 0.1 });
+    assert_eq!(rpc["attributes"], attributes);
+}
+
+#[test]
+fn diff_names_a_renamed_variant_wherever_it_is_used() {
+    let old = "enum Stance { Standing, Crouching } state S { all: list<Stance> [max = 2] }
+        rpc Ask() -> Stance [to = server, reliable];";
+    let run =
+        netschema(&folder(&[("old", old), ("new", &old.replace("Crouching", "Ducking"))]), &["diff", "old", "new"]);
+    assert_eq!(run.status, 1);
+    assert_has(run.stdout, &["S.all\n  - all[]::Crouching\n  + all[]::Ducking\n", "- (reply)::Crouching\n"]);
 }
 
 #[test]
@@ -114,7 +148,7 @@ fn diff_names_each_change() {
 fn fmt_rewrites_a_file_and_keeps_its_line_endings() {
     let messy = "\u{FEFF}state   A{a:u8}// note\r\n";
     let folder = folder(&[("a", messy)]);
-    let contents = || fs::read_to_string(folder.path("a")).unwrap();
+    let contents = || folder.read("a");
 
     let run = netschema(&folder, &["fmt", "--check", "a"]);
     assert_eq!((run.status, run.stdout.as_str(), contents().as_str()), (1, "a is not formatted\n", messy));
@@ -126,9 +160,9 @@ fn fmt_rewrites_a_file_and_keeps_its_line_endings() {
 #[test]
 fn fmt_leaves_a_file_that_does_not_parse_and_goes_on() {
     let folder = folder(&[("broken", "state   A { a u8 }"), ("unchecked", "state   B { b: Unknown }")]);
-    assert_eq!(netschema(&folder, &["fmt", "broken", "unchecked"]).status, 1);
-    assert_eq!(fs::read_to_string(folder.path("broken")).unwrap(), "state   A { a u8 }");
-    assert_eq!(fs::read_to_string(folder.path("unchecked")).unwrap(), "state B { b: Unknown }\n");
+    assert_eq!(netschema(&folder, &["fmt", "broken", "unchecked"]).status, 2);
+    assert_eq!(folder.read("broken"), "state   A { a u8 }");
+    assert_eq!(folder.read("unchecked"), "state B { b: Unknown }\n");
 }
 
 #[test]

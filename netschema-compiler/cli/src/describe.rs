@@ -1,10 +1,11 @@
-//! `netschema describe`: a protocol as tables.
+//! `netschema describe`: a protocol as tables, or as JSON.
 
 use netschema_layout::ProtocolTables;
+use serde_json::{Map, Value, json};
 
-use super::outline::{Entry, outline};
+use crate::outline::{Entry, Row, outline};
 
-pub(super) fn describe(tables: &ProtocolTables) -> String {
+pub(crate) fn text(tables: &ProtocolTables) -> String {
     let mut text = match tables.name {
         "" => String::new(),
         name => format!("protocol {name}, "),
@@ -16,10 +17,39 @@ pub(super) fn describe(tables: &ProtocolTables) -> String {
     text
 }
 
+pub(crate) fn json(tables: &ProtocolTables) -> Value {
+    let field = |row: &Row| {
+        json!({
+            "path": row.path,
+            "bits": row.bits,
+            "bits_vary": row.varies,
+            "worst_error": row.error,
+            "audience": (!row.audience.is_empty()).then_some(&row.audience),
+            "encoding": row.encoding,
+            "variants": row.variants,
+        })
+    };
+    let item = |entry: &Entry| {
+        let attributes = entry.attributes.iter().map(|it| (it.name.to_owned(), it.value.clone()));
+        json!({
+            "kind": entry.keyword,
+            "name": entry.name,
+            "attributes": Map::from_iter(attributes),
+            "bits": entry.bits,
+            "fields": Value::from_iter(entry.rows.iter().map(field)),
+        })
+    };
+    json!({
+        "protocol": (!tables.name.is_empty()).then_some(tables.name),
+        "fingerprint": tables.fingerprint().to_string(),
+        "items": Value::from_iter(outline(tables).iter().map(item)),
+    })
+}
+
 fn heading(entry: &Entry) -> String {
     let mut heading = format!("{} {}", entry.keyword, entry.name);
     if !entry.attributes.is_empty() {
-        heading += &format!(" [{}]", entry.attributes.join(", "));
+        heading += &format!(" [{}]", Vec::from_iter(entry.attributes.iter().map(ToString::to_string)).join(", "));
     }
     match entry.bits {
         Some(1) => heading + ": 1 bit",
@@ -35,13 +65,14 @@ fn table(entry: &Entry) -> String {
     if entry.rows.is_empty() {
         return String::new();
     }
-    let rows = entry.rows.iter().map(|row| [&row.path, &row.bits, &row.error, &row.audience, &row.encoding]);
-    let rows: Vec<_> = std::iter::once(HEADER).chain(rows.map(|row| row.map(String::as_str))).collect();
+    let cells =
+        |row: &Row| [row.path.clone(), row.bits_text(), row.error_text(), row.audience.clone(), row.encoding.clone()];
+    let rows: Vec<_> = std::iter::once(HEADER.map(str::to_owned)).chain(entry.rows.iter().map(cells)).collect();
     let columns = (0..HEADER.len()).filter(|&column| rows[1..].iter().any(|row| !row[column].is_empty()));
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let columns: Vec<_> = columns.map(|column| (column, width(column))).collect();
 
-    let line = |row: &[&str; 5]| {
+    let line = |row: &[String; 5]| {
         let cell = |&(column, width): &(usize, usize)| {
             let padding = " ".repeat(width - row[column].chars().count());
             if column == BITS { format!("  {padding}{}", row[column]) } else { format!("  {}{padding}", row[column]) }

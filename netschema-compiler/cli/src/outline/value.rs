@@ -3,39 +3,54 @@
 use netschema_layout::{Content, FieldDescriptor, Float, FloatType, Layout, Leaf, Precision, Size};
 
 /// A field, or a part of one.
-#[derive(PartialEq)]
-pub(in crate::cli) struct Row {
+pub(crate) struct Row {
     /// Such as `slots[].count`.
     pub path: String,
     pub encoding: String,
-    /// Of the value when it is written whole.
-    pub bits: String,
-    /// How far a client's value can be from the server's.
-    pub error: String,
+    /// The most bits of the value when it is written whole.
+    pub bits: u64,
+    /// Whether some values take fewer bits.
+    pub varies: bool,
+    /// How far a client's value can be from the server's; `None` for a value that has parts.
+    pub error: Option<f64>,
+    /// The names of an enum's variants.
+    pub variants: Vec<String>,
+    /// Which clients are sent it; empty outside a state.
     pub audience: String,
 }
 
 impl Row {
     pub(super) fn new(path: String, encoding: String, size: Size) -> Self {
-        Self { path, encoding, bits: size.bits.to_string(), error: String::new(), audience: String::new() }
+        let (variants, audience) = Default::default();
+        Self { path, encoding, bits: size.bits, varies: false, error: None, variants, audience }
     }
 
     /// The name of the field that it is a part of.
-    pub(in crate::cli) fn field(&self) -> &str {
+    pub(crate) fn field(&self) -> &str {
         self.path.split(['.', '[', '?', ':']).next().unwrap_or_default()
+    }
+
+    pub(crate) fn bits_text(&self) -> String {
+        format!("{}{}", if self.varies { "<= " } else { "" }, self.bits)
+    }
+
+    pub(crate) fn error_text(&self) -> String {
+        match self.error {
+            None => String::new(),
+            Some(0.0) => "exact".to_owned(),
+            Some(error) => short(error, 3),
+        }
     }
 }
 
 /// Adds a row for the value at `path`, and one for each of its parts.
-pub(super) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
-    let mut row = Row::new(path.clone(), encoding(layout), layout.size());
-    if let Layout::Leaf(leaf) = layout {
-        row.error = if leaf.max_error() == 0.0 { "exact".to_owned() } else { short(leaf.max_error(), 3) };
-    }
-    if varies(layout) {
-        row.bits.insert_str(0, "<= ");
-    }
-    out.push(row);
+pub(crate) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
+    out.push(Row {
+        varies: varies(layout),
+        error: if let Layout::Leaf(leaf) = layout { Some(leaf.max_error()) } else { None },
+        variants: variant_names(layout),
+        ..Row::new(path.clone(), encoding(layout), layout.size())
+    });
 
     let mut fields = |prefix: &str, fields: &[FieldDescriptor]| {
         fields.iter().for_each(|field| rows(format!("{prefix}.{}", field.name), &field.layout, out));
@@ -52,6 +67,13 @@ pub(super) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
             rows(format!("{path}[key]"), key, out);
             rows(format!("{path}[value]"), value, out);
         }
+    }
+}
+
+fn variant_names(layout: &Layout) -> Vec<String> {
+    match *layout {
+        Layout::Enum { variants, .. } => variants.iter().map(|variant| variant.name.to_owned()).collect(),
+        _ => Vec::new(),
     }
 }
 

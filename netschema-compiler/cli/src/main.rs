@@ -1,0 +1,20 @@
+//! The `netschema` program.
+
+mod arguments;
+mod console;
+mod describe;
+mod diff;
+mod files;
+mod graph;
+mod input;
+mod json;
+mod outline;
+mod program;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    program::run(arguments::Arguments::parse()).into()
+}
