@@ -101,6 +101,7 @@ vocabulary! {
     Bits "bits" Number, VALUES;
     Max "max" Number, VALUES;
     Default "default" Literal, &[StateField, Field, VariantField, InputField, Argument, Element, Variant];
+    Kind "kind" Word, VALUES;
     Angle "angle" Flag, VALUES;
     Unit "unit" Flag, VALUES;
     Quat "quat" Flag, VALUES;
@@ -119,15 +120,16 @@ vocabulary! {
     Audience "audience" Words, &[State, StateField];
     Level "level" Choice(&["foreground", "midground", "background"]), &[State, StateField, Rpc];
     Authority "authority" Choice(&["server", "owner"]), &[State];
+    Singleton "singleton" Flag, &[State];
     Conditional "conditional" Flag, &[StateField];
     Once "once" Flag, &[StateField];
     Notify "notify" Flag, &[StateField];
-    Position "position" Flag, &[StateField, Field];
+    Position "position" Flag, &[StateField, Field, Argument];
     Interpolate "interpolate" Flag, &[StateField, Field];
     Pulse "pulse" Flag, &[InputField];
 
     Priority "priority" Number, &[Object];
-    Rate "rate" Number, &[Object, Rpc];
+    Rate "rate" Number, &[State, StateField, Object, Rpc];
     Relevance "relevance" Choice(&["always", "owner"]), &[Object];
 
     To "to" Word, &[Rpc];

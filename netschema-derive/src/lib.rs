@@ -18,14 +18,15 @@ use syn::parse_macro_input;
 /// Makes a struct or an enum a state, or a value that a state, a call or an input can hold.
 ///
 /// Each field takes the attributes of the schema language as `#[net(…)]`: for its encoding `range`, `step`, `bits`,
-/// `varint`, `angle`, `unit`, `clamp`, `infinite`, `max` and `default`; and in a state `audience`, `level`,
-/// `conditional`, `once`, `notify`, `position` and `interpolate`. A state itself takes `audience`, `level` and
-/// `authority`. The runtime's `include_schema!` shows them in use. These are only for derives:
+/// `varint`, `angle`, `unit`, `clamp`, `infinite`, `max` and `default`; and in a state `audience`, `level`, `rate`,
+/// `conditional`, `once`, `notify`, `position` and `interpolate`. A state itself takes `audience`, `level`, `rate`,
+/// `authority` and `singleton`. The runtime's `include_schema!` shows them in use. These are only for derives:
 ///
 /// - `skip`: it is not sent. It needs `Default`.
 /// - `via = T`: it is sent as a `T`, and converted both ways with `From`. It needs `Clone`.
 /// - `with = C`: it is sent as what the `Codec` `C` writes.
 /// - `serde, max = N`: it is sent as at most `N` bytes of MessagePack. It needs `Default`, and the `serde` feature.
+/// - `kind = Player`: the `NetId` is a schema's `ref<Player>`. The name is the one that the object has in `protocol!`.
 /// - `quat`: the `[f32; 4]` is a quaternion.
 ///
 /// Inside an option or a collection, write them in `each(…)`. On the type, `#[net(crate = path)]` names the runtime
@@ -46,7 +47,7 @@ pub fn derive_object(input: TokenStream) -> TokenStream {
 ///
 /// It needs `#[net(to = …)]`, and `reliable` or `unreliable`. A request names its reply with `returns = T`, and gives
 /// that type's attributes in `reply(…)`. It also takes `from`, `on` or `global`, `unordered`, `channel`, `out_of_view`,
-/// `expires`, `level`, `rate`, `burst`, `validated` and `timeout`.
+/// `expires`, `level`, `rate`, `burst`, `validated` and `timeout`. An argument of a `global` call may be its `position`.
 ///
 /// The method is `send(&self, peer, target)`, where the peer is a server or a client. A `global` call takes no target,
 /// and one with `to = client` also takes the recipient.

@@ -121,6 +121,7 @@ impl Checker<'_> {
             }
             (Value::Words(words), _) if key == Key::Audience => self.audience(words, attribute),
             (Value::Words(words), _) if key == Key::To => self.audience_name(&words[0], &BUILT_IN_RECIPIENTS),
+            (Value::Words(words), _) if key == Key::Kind => self.object_kind(&words[0]),
             (&Value::Number(number), _) => {
                 if let Some(violation) = number_violation(key, number) {
                     self.report(Diagnostic {

@@ -37,6 +37,10 @@ impl Checker<'_> {
         for (_, state) in described.iter().filter(|(item, _)| matches!(item.kind, ItemKind::State(_))) {
             find_held(&state.layout(), true, &mut held);
         }
+        for (_, rpc) in described.iter().filter(|(item, _)| matches!(item.kind, ItemKind::Rpc(_))) {
+            let positions = rpc.fields().iter().filter(|argument| argument.replication.position);
+            positions.for_each(|argument| find_held(&argument.layout, true, &mut held));
+        }
         for (item, descriptor) in described {
             if matches!(item.kind, ItemKind::Input(_)) {
                 self.large_input(item, descriptor);

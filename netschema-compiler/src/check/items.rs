@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use netschema_layout as layout;
 use netschema_layout::limits::{MAX_AUDIENCES, MAX_MEMBERS};
-use netschema_layout::{Authority, Body, FieldDescriptor, Replication, StateSettings, TypeDescriptor};
+use netschema_layout::{Authority, Body, FieldDescriptor, Replication, StateSettings, TypeDescriptor, rules};
 
 use super::attributes::has_error;
 use super::names::Scope;
-use super::tables::{audience, level};
+use super::tables::{audience, level, ruled};
 use super::values::number;
 use super::{Checker, keep, keep_all, keep_text, violated};
 use crate::diagnostic::{Code, Diagnostic};
@@ -43,6 +43,8 @@ impl<'a> Checker<'a> {
         };
         if place == Place::Rpc {
             self.rpc(item, is_sound);
+        } else if place == Place::State && is_sound {
+            self.state(item);
         }
         self.descriptors[index] = body.filter(|_| is_sound).and_then(|body| self.descriptor(item, body, place));
     }
@@ -54,16 +56,26 @@ impl<'a> Checker<'a> {
                 audience: audience(&item.attributes),
                 level: item.attributes.word(Key::Level).map(level),
                 authority: item.attributes.word(Key::Authority).map(authority),
+                rate: ruled(&item.attributes, Key::Rate, rules::rate),
+                singleton: item.attributes.has(Key::Singleton),
             },
             _ => StateSettings::NONE,
         };
-        let diagnostic = match TypeDescriptor::new(keep_text(item.name.converted(Case::Pascal)), body, settings) {
+        let checked = match TypeDescriptor::new(keep_text(item.name.converted(Case::Pascal)), body, settings) {
+            Ok(descriptor) if place == Place::Rpc => rules::arguments(&descriptor).map(|()| descriptor),
+            other => other,
+        };
+        let diagnostic = match checked {
             Ok(descriptor) if descriptor.positions <= 1 || place != Place::State => return Some(keep(descriptor)),
             Ok(_) => {
                 let message = format!("`{}` has two fields marked `position`", item.name.text);
                 Diagnostic::new(Code::INVALID_OBJECT, item.name.span, message).help(ONE_POSITION)
             }
-            Err(violation) => violated(violation, &item.attributes, item.name.span),
+            Err(violation) => {
+                let position = item.fields().filter_map(|field| field.attributes.get(Key::Position)).last();
+                let otherwise = position.filter(|_| violation.blames("position")).map_or(item.name.span, |it| it.span);
+                violated(violation, &item.attributes, otherwise)
+            }
         };
         self.report(diagnostic);
         None
@@ -101,6 +113,7 @@ impl<'a> Checker<'a> {
         let replication = Replication {
             audience: audience(attributes),
             level: attributes.word(Key::Level).map(level),
+            rate: ruled(attributes, Key::Rate, rules::rate),
             conditional: attributes.has(Key::Conditional),
             once: attributes.has(Key::Once),
             notify: attributes.has(Key::Notify),
@@ -153,7 +166,10 @@ impl<'a> Checker<'a> {
             let help = "an object is made of states; declare one with `state`, and put the values in it";
             let Some(state) = self.item_type(&field.ty, is_state, "a state", help) else { continue };
             let invalid = |message| Diagnostic::new(Code::INVALID_OBJECT, field.ty.span, message);
-            if let Some(first) = holders.insert(state, field.ty.span) {
+            if self.is_singleton(state) {
+                let diagnostic = violated(rules::SINGLETON_IN_OBJECT, &field.attributes, field.ty.span);
+                self.report(Diagnostic { code: Code::INVALID_OBJECT, ..diagnostic });
+            } else if let Some(first) = holders.insert(state, field.ty.span) {
                 let diagnostic = invalid(format!("this object has `{}` twice", self.graph.items[state].name.text));
                 self.report(
                     diagnostic.label(first, "first here").help("a state is found by its type, so each needs its own"),

@@ -9,6 +9,7 @@ mod doubts;
 mod items;
 mod names;
 mod rpc;
+mod state;
 mod tables;
 mod types;
 mod values;

@@ -1,6 +1,8 @@
 //! The choices that an RPC must make, and those that do not go together.
 
-use super::Checker;
+use netschema_layout::rules;
+
+use super::{Checker, violated};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Attributes, Item, ItemKind, Route};
 use crate::vocabulary::Key;
@@ -11,7 +13,11 @@ impl Checker<'_> {
         let attributes = &item.attributes;
         if let Some(on) = attributes.ty(Key::On) {
             let is_target = |kind: &ItemKind| matches!(kind, ItemKind::Object(_) | ItemKind::State(_));
-            self.item_type(on, is_target, "an object or a state", "`on` names what the call's target must be or have");
+            let help = "`on` names what the call's target must be or have";
+            if self.item_type(on, is_target, "an object or a state", help).is_some_and(|on| self.is_singleton(on)) {
+                let diagnostic = violated(rules::SINGLETON_AS_TARGET, attributes, on.span);
+                self.report(Diagnostic { code: Code::INVALID_ROUTING, ..diagnostic });
+            }
         }
         if !is_sound {
             return;
@@ -23,7 +29,20 @@ impl Checker<'_> {
         self.missing_choices(item, route);
         if attributes.has(Key::To) {
             self.senseless_choices(attributes, route);
+            self.call_position(item, route);
         }
+    }
+
+    fn call_position(&mut self, item: &Item, route: Route<'_>) {
+        let Some(position) = item.fields().find_map(|field| field.attributes.get(Key::Position)) else { return };
+        let (message, help) = if !route.global {
+            ("only a global call can have a `position`", "this call goes to the clients that see its target")
+        } else if !route.is_multicast() {
+            ("a `position` picks among several recipients, and this call has one", "use `to = all` or `to = others`")
+        } else {
+            return;
+        };
+        self.report(Diagnostic::new(Code::INVALID_ROUTING, position.span, message).help(help));
     }
 
     /// Checks a request's reply, once every type has been.

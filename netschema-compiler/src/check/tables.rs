@@ -81,7 +81,7 @@ impl Checker<'_> {
     }
 }
 
-fn ruled<T>(attributes: &Attributes, key: Key, rule: fn(Number) -> Result<T, Violation>) -> Option<T> {
+pub(super) fn ruled<T>(attributes: &Attributes, key: Key, rule: fn(Number) -> Result<T, Violation>) -> Option<T> {
     rule(number(attributes.value(key)?)?).ok()
 }
 

@@ -58,6 +58,20 @@ impl Checker<'_> {
         None
     }
 
+    /// Checks the name in a `ref<…>`. In a derive, it is `protocol!` that knows the kinds.
+    pub(super) fn object_kind(&mut self, name: &Name) {
+        let is_object = |kind: &ItemKind| matches!(kind, ItemKind::Object(_));
+        if self.graph.find(name).is_some() {
+            let help = "a `ref` is checked for an object's kind, which never changes; name an `object`";
+            self.resolve(name, is_object, "an object", help);
+        } else if !name.is_rust() {
+            let unknown =
+                Diagnostic::new(Code::UNKNOWN_TYPE, name.span, format!("cannot find the object `{}`", name.text));
+            let objects = self.graph.items.iter().filter(|item| is_object(&item.kind));
+            self.report(unknown.suggest(&name.text, objects.take(64).map(|item| item.name.text.as_str())));
+        }
+    }
+
     fn resolve(&mut self, name: &Name, fits: fn(&ItemKind) -> bool, expected: &str, help: &str) -> Option<usize> {
         // The front end has reported any name that is not an item.
         let index = self.graph.find(name)?;

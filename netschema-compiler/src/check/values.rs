@@ -41,7 +41,7 @@ impl Checker<'_> {
             TypeKind::Float(float) => Layout::float(*float, &settings),
             TypeKind::String => Layout::text(Content::String, &settings),
             TypeKind::Token => Layout::text(Content::Token, &settings),
-            TypeKind::Ref => Layout::id(Leaf::Ref, &settings),
+            TypeKind::Ref => Layout::reference(&settings),
             TypeKind::Client => Layout::id(Leaf::Client, &settings),
             TypeKind::Tick => Layout::id(Leaf::Tick, &settings),
             TypeKind::Math(math) => {
@@ -150,6 +150,7 @@ fn settings(attributes: &Attributes) -> Option<Settings> {
             Some(Value::List(components)) => Some(Literal::Vector(all(components, number)?)),
             Some(value) => Some(Literal::Number(number(value)?)),
         },
+        kind: attributes.words(Key::Kind).first().map(|kind| keep_text(kind.converted(Case::Pascal))),
         angle: attributes.has(Key::Angle),
         unit: attributes.has(Key::Unit),
         quat: attributes.has(Key::Quat),

@@ -56,6 +56,10 @@ pub(super) fn settings(attributes: &Attributes, is_quat: bool) -> Option<TokenSt
             (Key::Range, Some(Value::List(ranges))) => slice(ranges, bounds),
             (Key::Range, Some(range)) => slice(std::slice::from_ref(range), bounds),
             (Key::Default, Some(default)) => optional(Some(literal(default))),
+            (Key::Kind, Some(Value::Words(words))) => {
+                let kind = words[0].converted(Case::Pascal);
+                optional(Some(quote!(#kind)))
+            }
             (_, Some(Value::Flag | Value::Nested(_))) => quote!(true),
             (_, Some(value)) => optional(Some(number(value))),
         };
@@ -75,7 +79,9 @@ pub(super) fn replication(attributes: &Attributes) -> TokenStream {
 pub(super) fn state_settings(attributes: &Attributes) -> TokenStream {
     let authority =
         attributes.word(Key::Authority).map(|word| (Key::Authority, optional(Some(choice("Authority", word)))));
-    overriding("StateSettings", reach(attributes).chain(authority)).unwrap_or_else(|| quote!(__ns::StateSettings::NONE))
+    let singleton = attributes.has(Key::Singleton).then(|| (Key::Singleton, quote!(true)));
+    overriding("StateSettings", reach(attributes).chain(authority).chain(singleton))
+        .unwrap_or_else(|| quote!(__ns::StateSettings::NONE))
 }
 
 fn reach(attributes: &Attributes) -> impl Iterator<Item = (Key, TokenStream)> {
@@ -85,7 +91,8 @@ fn reach(attributes: &Attributes) -> impl Iterator<Item = (Key, TokenStream)> {
     });
     let audience = attributes.has(Key::Audience).then(|| (Key::Audience, quote!(&[#(#audiences),*])));
     let level = attributes.word(Key::Level).map(|word| (Key::Level, optional(Some(choice("Level", word)))));
-    audience.into_iter().chain(level)
+    let rate = ruled(attributes, Key::Rate).map(|rate| (Key::Rate, optional(Some(rate))));
+    audience.into_iter().chain(level).chain(rate)
 }
 
 /// The struct `name` with these members, and the rest from its `NONE`; `None` if there are no members.

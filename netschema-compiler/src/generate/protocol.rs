@@ -282,14 +282,18 @@ impl Tables<'_> {
             quote!(const _: () = #rule;)
         };
         let states = self.states.iter().map(|row @ Row { id, .. }| {
-            check(row, quote!(__ns::rules::state(#tables.states[#id].descriptor, #tables.audiences)))
+            check(row, quote!(__ns::rules::state(#tables.states[#id].descriptor, #tables)))
         });
         let objects = self.objects.iter().map(|row @ Row { id, .. }| {
             check(row, quote!(__ns::rules::object(#tables.objects[#id].states, #tables.states)))
         });
-        let rpcs = self.rpcs.iter().map(|row @ Row { id, .. }| {
-            check(row, quote!(__ns::rules::rpc(&#tables.rpcs[#id].routing, #tables.audiences)))
+        let rpcs = self
+            .rpcs
+            .iter()
+            .map(|row @ Row { id, .. }| check(row, quote!(__ns::rules::rpc(&#tables.rpcs[#id], #tables))));
+        let inputs = self.inputs.iter().map(|row @ Row { id, .. }| {
+            check(row, quote!(__ns::rules::kinds(#tables.inputs[#id].descriptor, #tables)))
         });
-        states.chain(objects).chain(rpcs).collect()
+        states.chain(objects).chain(rpcs).chain(inputs).collect()
     }
 }

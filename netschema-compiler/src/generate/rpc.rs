@@ -36,7 +36,7 @@ impl Generator<'_> {
         let payload = |arrives| if arrives { quote!(__ns::Call<Self>) } else { quote!(__ns::Never) };
         let (on_server, on_client) = (payload(route.runs_on_server()), payload(route.runs_on_clients()));
         let (rpc, inherent) = (header.of(&quote!(__ns::Rpc for)), header.of(&TokenStream::new()));
-        let (routing, target, send) = (routing(attributes, route), self.target(item), self.send(attributes, route));
+        let (routing, target, send) = (routing(attributes, route), self.target(item), self.send(item, route));
         let evaluation = (item.name.is_rust() && item.generics.params.is_empty()).then(|| {
             let ty = self_type(item);
             quote!(const _: () = _ = (<#ty as __ns::Rpc>::ROUTING, <#ty as __ns::Rpc>::REPLY);)
@@ -61,8 +61,8 @@ impl Generator<'_> {
         quote!(#header { const ON: __ns::Option<__ns::Target> = #target; })
     }
 
-    fn send(&self, attributes: &Attributes, route: Route<'_>) -> TokenStream {
-        let runtime = &self.options.runtime;
+    fn send(&self, item: &Item, route: Route<'_>) -> TokenStream {
+        let (runtime, attributes) = (&self.options.runtime, &item.attributes);
         let (parameter, peer, protocol) = match route.from {
             "server" => (quote!(__P: #runtime::Protocol), quote!(#runtime::Server<__P>), quote!(__P)),
             _ => (quote!(__C: #runtime::Peer), quote!(__C), quote!(__C::Protocol)),
@@ -76,10 +76,8 @@ impl Generator<'_> {
         } else {
             (quote!(Sent), quote!(send))
         };
-        let docs = self
-            .send_docs(attributes, route)
-            .into_iter()
-            .map(|line| if line.is_empty() { line } else { format!(" {line}") });
+        let docs =
+            self.send_docs(item, route).into_iter().map(|line| if line.is_empty() { line } else { format!(" {line}") });
         quote! {
             #(#[doc = #docs])*
             pub fn send<#parameter>(&self, peer: &mut #peer #target_parameter #to_parameter)
@@ -92,7 +90,8 @@ impl Generator<'_> {
         }
     }
 
-    fn send_docs(&self, attributes: &Attributes, route: Route<'_>) -> Vec<String> {
+    fn send_docs(&self, item: &Item, route: Route<'_>) -> Vec<String> {
+        let attributes = &item.attributes;
         let recipients = match route.to {
             "server" => "the server".to_owned(),
             "owner" => "the client that owns `target`".to_owned(),
@@ -120,6 +119,9 @@ impl Generator<'_> {
             "queue" => "It waits on the server until a client has `target` in view.",
             _ => "It also runs on a client that does not have `target` in view.",
         });
+        let has_position = item.fields().any(|field| field.attributes.has(Key::Position));
+        let out_of_view =
+            out_of_view.or(has_position.then_some("A client that does not see its `position` is skipped."));
         let on = attributes.ty(Key::On).map(|on| format!("`target` must be or have a `{}`.", self.ty(on)));
         let validated = route.validated.then_some("The server's validator must accept it.");
         let settings = [Key::Level, Key::Expires, Key::Rate, Key::Burst, Key::Timeout].into_iter().filter_map(|key| {

@@ -90,6 +90,7 @@ const fn optional_float(number: Option<f32>) -> u64 {
 
 const fn whole(ty: &TypeDescriptor) -> u64 {
     let hasher = Hasher::new().word(audience(ty.audience)).word(ty.level as u64).word(ty.authority as u64);
+    let hasher = hasher.word(optional_float(ty.rate)).flag("singleton", ty.singleton);
     let mut hasher = if let Body::Enum { default, .. } = ty.body { hasher.word(default as u64) } else { hasher };
     let mut index = 0;
     while let Some(member) = member(ty, index) {
@@ -114,9 +115,10 @@ const fn member(ty: &TypeDescriptor, index: usize) -> Option<u64> {
 }
 
 const fn field(hasher: Hasher, ty: &TypeDescriptor, field: &FieldDescriptor) -> Hasher {
-    let Replication { audience: _, level: _, conditional, once, notify, position, interpolate, pulse } =
+    let Replication { audience: _, level: _, rate: _, conditional, once, notify, position, interpolate, pulse } =
         field.replication;
     let hasher = hasher.text(field.name).word(audience(ty.audience_of(field))).word(ty.level_of(field) as u64);
+    let hasher = hasher.word(optional_float(ty.rate_of(field)));
     let hasher = hasher.flag("conditional", conditional).flag("once", once).flag("notify", notify).flag("pulse", pulse);
     layout(hasher.flag("position", position).flag("interpolate", interpolate), &field.layout)
 }
@@ -178,7 +180,7 @@ const fn leaf(hasher: Hasher, leaf: &Leaf) -> Hasher {
         Leaf::Rotation(Rotation { ty, bits, default }) => {
             floats(hasher.text("quat").word(ty as u64).word(bits as u64), &default)
         }
-        Leaf::Ref => hasher.text("ref"),
+        Leaf::Ref { kind } => hasher.text("ref").text(if let Some(kind) = kind { kind } else { "" }),
         Leaf::Client => hasher.text("client"),
         Leaf::Tick => hasher.text("tick"),
     }

@@ -1,13 +1,13 @@
 //! Hashes of all that affects the wire or the guarantees.
 //!
-//! The hashes leave out the attributes that only one side acts on (`notify`, `position`, `interpolate`, an object's
+//! The hashes leave out the attributes that only one side acts on (`notify`, `interpolate`, an object's `position`,
 //! `priority` and `rate`), the names of the protocol and of nested types, and the Rust width of an integer with a
 //! range.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::manifest::Entry;
+use crate::manifest::{Entry, Section};
 use crate::{
     Audience, Body, CodeRange, Content, FieldDescriptor, Float, Layout, Leaf, Manifest, OutOfView, Precision,
     Recipients, Routing, TypeDescriptor,
@@ -46,14 +46,17 @@ impl fmt::Debug for Fingerprint {
 }
 
 /// The entry of a state, an input or an RPC's arguments. `hasher` has taken in what the type does not say itself.
-pub(crate) fn type_entry(hasher: Hasher, ty: &TypeDescriptor) -> Entry {
+pub(crate) fn type_entry(section: Section, hasher: Hasher, ty: &TypeDescriptor) -> Entry {
     let hasher = hasher.audience(ty.audience).word(ty.level as u64).word(ty.authority as u64);
+    let hasher = hasher.rate(ty.rate).flag("singleton", ty.singleton);
     match ty.body {
         Body::Struct(fields) => {
             let hash = |field: &FieldDescriptor| {
                 let flags = [field.replication.conditional, field.replication.once, field.replication.pulse];
                 let hasher = Hasher::new().layout(&field.layout).audience(ty.audience_of(field));
-                hasher.word(ty.level_of(field) as u64).words(flags.map(u64::from)).0
+                let hasher = hasher.word(ty.level_of(field) as u64).words(flags.map(u64::from));
+                // The position of a call decides where it runs, as `to` does.
+                hasher.rate(ty.rate_of(field)).flag("position", section == Section::Rpc && field.replication.position).0
             };
             Entry::new(hasher.text("struct").0, fields.iter().map(|field| (field.name, hash(field))))
         }
@@ -106,6 +109,10 @@ impl Hasher {
         self.word(number.is_some().into()).words(number.map(Into::into))
     }
 
+    fn rate(self, rate: Option<f32>) -> Self {
+        rate.map_or(self, |rate| self.text("rate").word(rate.to_bits().into()))
+    }
+
     fn fields(self, fields: &[FieldDescriptor]) -> Self {
         let hasher = self.word(fields.len() as u64);
         fields.iter().fold(hasher, |hasher, field| hasher.text(field.name).layout(&field.layout))
@@ -144,7 +151,7 @@ impl Hasher {
             Leaf::Vector(vector) => vector.axes().iter().fold(self.text("vector"), Self::float),
             Leaf::Direction(_) => self.text("unit"),
             Leaf::Rotation(_) => self.text("quat"),
-            Leaf::Ref => self.text("ref"),
+            Leaf::Ref { kind } => kind.iter().copied().fold(self.text("ref"), Self::text),
             Leaf::Client => self.text("client"),
             Leaf::Tick => self.text("tick"),
         };

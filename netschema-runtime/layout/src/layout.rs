@@ -108,6 +108,20 @@ impl Layout {
         }
     }
 
+    /// Whether it holds a reference that has a kind, at any depth.
+    #[doc(hidden)]
+    pub const fn has_typed_ref(&self) -> bool {
+        match self {
+            Self::Leaf(leaf) => matches!(leaf, Leaf::Ref { kind: Some(_) }),
+            Self::Bytes { .. } => false,
+            Self::Option { inner: element, .. } | Self::Array { element, .. } | Self::List { element, .. } => {
+                element.has_typed_ref()
+            }
+            Self::Map { key, value, .. } => key.has_typed_ref() || value.has_typed_ref(),
+            Self::Struct(descriptor) | Self::Enum { descriptor, .. } => descriptor.has_typed_ref,
+        }
+    }
+
     /// Checks a `bool`.
     #[doc(hidden)]
     pub const fn bool(settings: &Settings) -> Checked {
@@ -131,10 +145,19 @@ impl Layout {
         Ok(Self::Leaf(Leaf::Float(tri!(Float::new(ty, settings)))))
     }
 
-    /// Checks a reference, a client or a tick.
+    /// Checks a reference.
+    #[doc(hidden)]
+    pub const fn reference(settings: &Settings) -> Checked {
+        tri!(
+            settings.only(&["kind"], "a reference takes no encoding attribute but the `kind` of object that it names")
+        );
+        Ok(Self::Leaf(Leaf::Ref { kind: settings.kind }))
+    }
+
+    /// Checks a client or a tick.
     #[doc(hidden)]
     pub const fn id(leaf: Leaf, settings: &Settings) -> Checked {
-        tri!(settings.only(&[], "a reference, a client or a tick takes no encoding attribute"));
+        tri!(settings.only(&[], "a client or a tick takes no encoding attribute"));
         Ok(Self::Leaf(leaf))
     }
 
@@ -210,8 +233,8 @@ impl Layout {
     pub const fn nested(descriptor: &'static TypeDescriptor, settings: &Settings) -> Checked {
         if descriptor.is_only_a_state {
             return Err(Violation::of_type(
-                "this type cannot be nested: it uses `audience`, `level`, `authority`, `conditional`, `once`, `notify` \
-                 or `pulse`, which belong to a whole state or input",
+                "this type cannot be nested: it uses `audience`, `level`, `authority`, `rate`, `singleton`, \
+                 `conditional`, `once`, `notify` or `pulse`, which belong to a whole state or input",
             ));
         }
         let Body::Enum { variants, .. } = descriptor.body else {
@@ -271,12 +294,19 @@ pub struct TypeDescriptor {
     pub level: Level,
     /// Who writes it, if it is a state.
     pub authority: Authority,
+    /// The most changes a second that clients are sent, if it is a state.
+    pub rate: Option<f32>,
+    /// Whether it is a state of the world as a whole, and not of an object.
+    pub singleton: bool,
     /// How large a value can be.
     pub size: Size,
-    /// How many of its fields are a `position`, counting those of the structs that it holds.
+    /// How many positions it has, counting those of the structs that it holds. Separate axes count as one together.
     pub positions: u32,
     /// Whether it has an attribute that would mean nothing inside another type.
-    is_only_a_state: bool,
+    pub(crate) is_only_a_state: bool,
+    /// Whether it holds a reference that has a kind, at any depth.
+    #[doc(hidden)]
+    pub has_typed_ref: bool,
 }
 
 /// What a type holds.
@@ -315,7 +345,7 @@ pub struct FieldDescriptor {
 }
 
 /// The attributes that only a whole state takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StateSettings {
     /// Its `audience`; empty if not given.
     pub audience: &'static [Audience],
@@ -323,80 +353,18 @@ pub struct StateSettings {
     pub level: Option<Level>,
     /// Its `authority`.
     pub authority: Option<Authority>,
+    /// Its `rate`.
+    pub rate: Option<f32>,
+    /// Whether it is a `singleton`.
+    pub singleton: bool,
 }
 
 impl StateSettings {
     /// No attributes.
-    pub const NONE: Self = Self { audience: &[], level: None, authority: None };
-}
-
-impl FieldDescriptor {
-    /// Checks a field.
-    #[doc(hidden)]
-    pub const fn new(name: &'static str, layout: Checked, replication: Replication) -> Result<Self, Violation> {
-        let layout = tri!(layout);
-        if replication.position && !is_point(&layout) {
-            return Err(Violation::at("position", "a `position` is a vector of 2 or 3 floats or integers"));
-        }
-        if replication.interpolate && !is_continuous(&layout) {
-            let message =
-                "only numbers, vectors and rotations, and options, arrays and structs of them, can `interpolate`";
-            return Err(Violation::at("interpolate", message));
-        }
-        Ok(Self { name, layout, replication })
-    }
-}
-
-const fn is_point(layout: &Layout) -> bool {
-    match layout {
-        Layout::Leaf(Leaf::Vector(vector)) => matches!(vector.axes().len(), 2 | 3),
-        Layout::Array { element: Layout::Leaf(Leaf::Int(_)), len: 2 | 3, .. } => true,
-        _ => false,
-    }
-}
-
-/// Whether there are values between any two values of `layout`, so that it can be interpolated.
-const fn is_continuous(layout: &Layout) -> bool {
-    match layout {
-        Layout::Leaf(leaf) => !matches!(leaf, Leaf::Bool { .. } | Leaf::Ref | Leaf::Client | Leaf::Tick),
-        Layout::Option { inner, .. } | Layout::Array { element: inner, .. } => is_continuous(inner),
-        Layout::Struct(descriptor) => {
-            each!(field in descriptor.fields() => {
-                if !is_continuous(&field.layout) {
-                    return false;
-                }
-            });
-            true
-        }
-        Layout::Bytes { .. } | Layout::List { .. } | Layout::Map { .. } | Layout::Enum { .. } => false,
-    }
+    pub const NONE: Self = Self { audience: &[], level: None, authority: None, rate: None, singleton: false };
 }
 
 impl TypeDescriptor {
-    /// Checks a type.
-    #[doc(hidden)]
-    pub const fn new(name: &'static str, body: Body, settings: StateSettings) -> Result<Self, Violation> {
-        let StateSettings { audience, level, authority } = settings;
-        let mut descriptor = Self {
-            name,
-            body,
-            audience: if audience.is_empty() { &[Audience::All] } else { audience },
-            level: if let Some(level) = level { level } else { Level::Background },
-            authority: if let Some(authority) = authority { authority } else { Authority::Server },
-            size: tri!(body.size().checked()),
-            positions: 0,
-            is_only_a_state: !audience.is_empty() || level.is_some() || authority.is_some(),
-        };
-        each!(field in descriptor.fields() => {
-            descriptor.is_only_a_state |= field.replication.belongs_to_a_state();
-            descriptor.positions += match field.layout {
-                Layout::Struct(inner) => inner.positions,
-                _ => field.replication.position as u32,
-            };
-        });
-        Ok(descriptor)
-    }
-
     /// Its fields; none for an enum.
     pub const fn fields(&self) -> &'static [FieldDescriptor] {
         match self.body {
@@ -422,10 +390,15 @@ impl TypeDescriptor {
     pub const fn level_of(&self, field: &FieldDescriptor) -> Level {
         if let Some(level) = field.replication.level { level } else { self.level }
     }
+
+    /// The most changes a second of one of this state's fields: the field's own rate, or else the state's.
+    pub const fn rate_of(&self, field: &FieldDescriptor) -> Option<f32> {
+        if field.replication.rate.is_some() { field.replication.rate } else { self.rate }
+    }
 }
 
 impl Body {
-    const fn size(&self) -> Size {
+    pub(crate) const fn size(&self) -> Size {
         const fn of_fields(fields: &[FieldDescriptor]) -> Size {
             let mut size = Size::ZERO;
             each!(field in fields => {

@@ -25,7 +25,10 @@ pub enum Leaf {
     /// A quaternion with `bits`.
     Rotation(Rotation),
     /// An object's id: its slot, then its generation.
-    Ref,
+    Ref {
+        /// The name of the kind that the object must be, if there is one.
+        kind: Option<&'static str>,
+    },
     /// A client's id.
     Client,
     /// A tick.
@@ -104,7 +107,7 @@ impl Leaf {
             Self::Bool { .. } | Self::Int(_) | Self::Float(_) | Self::Client | Self::Tick => 1,
             Self::Vector(vector) => vector.len,
             Self::Direction(Direction { len: 2, .. }) => 1,
-            Self::Direction(Direction { len: 3, .. }) | Self::Ref => 2,
+            Self::Direction(Direction { len: 3, .. }) | Self::Ref { .. } => 2,
             Self::Direction(_) | Self::Rotation(_) => 4,
         }
     }
@@ -131,7 +134,7 @@ impl Leaf {
             Self::Direction(direction) => CodeRange::linear(2 * direction.half() as u64),
             Self::Rotation(_) if index == 0 => CodeRange::label(3),
             Self::Rotation(rotation) => CodeRange::linear(2 * rotation.half() as u64),
-            Self::Ref | Self::Client => CodeRange { varint: Some(0), ..CodeRange::label(u32::MAX as u64) },
+            Self::Ref { .. } | Self::Client => CodeRange { varint: Some(0), ..CodeRange::label(u32::MAX as u64) },
             Self::Tick => CodeRange { varint: Some(0), ..CodeRange::linear(u64::MAX) },
         }
     }
@@ -156,7 +159,7 @@ impl Leaf {
             Self::Vector(vector) => vector.axes.map(|axis| axis.default),
             Self::Direction(direction) => direction.quantize(direction.default).code.map(u64::from),
             Self::Rotation(rotation) => rotation.quantize(rotation.default).code.map(u64::from),
-            Self::Ref | Self::Client | Self::Tick => [0; 4],
+            Self::Ref { .. } | Self::Client | Self::Tick => [0; 4],
         }
     }
 
@@ -168,7 +171,7 @@ impl Leaf {
             Self::Vector(vector) => vector.axes().iter().map(|axis| axis.step() / 2.0).fold(0.0, f64::max),
             Self::Direction(direction) => direction.max_error(),
             Self::Rotation(rotation) => rotation.max_error(),
-            Self::Bool { .. } | Self::Int(_) | Self::Ref | Self::Client | Self::Tick => 0.0,
+            Self::Bool { .. } | Self::Int(_) | Self::Ref { .. } | Self::Client | Self::Tick => 0.0,
         }
     }
 

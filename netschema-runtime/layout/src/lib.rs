@@ -44,10 +44,12 @@ macro_rules! violation {
 }
 
 mod arithmetic;
+mod descriptor;
 mod fingerprint;
 mod layout;
 mod leaf;
 mod manifest;
+mod position;
 mod quantize;
 mod replication;
 mod scalar;

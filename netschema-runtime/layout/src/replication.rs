@@ -116,19 +116,21 @@ pub enum Relevance {
 }
 
 /// The attributes of a field that are not about its encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Replication {
     /// Who is sent it; empty if its state decides.
     pub audience: &'static [Audience],
     /// The farthest level that it reaches; `None` if its state decides.
     pub level: Option<Level>,
+    /// The most changes a second that clients are sent; `None` if its state decides.
+    pub rate: Option<f32>,
     /// Whether the game switches it on and off for each object.
     pub conditional: bool,
     /// Whether it is fixed after the tick in which its state was added.
     pub once: bool,
     /// Whether a change raises an event.
     pub notify: bool,
-    /// Whether it is the object's position.
+    /// Whether it is the position of its object or its call, or one axis of that.
     pub position: bool,
     /// Whether it is sampled between ticks.
     pub interpolate: bool,
@@ -141,6 +143,7 @@ impl Replication {
     pub const NONE: Self = Self {
         audience: &[],
         level: None,
+        rate: None,
         conditional: false,
         once: false,
         notify: false,
@@ -151,6 +154,7 @@ impl Replication {
 
     /// Whether it would mean nothing in a nested type.
     pub(crate) const fn belongs_to_a_state(&self) -> bool {
-        !self.audience.is_empty() || self.level.is_some() || self.conditional || self.once || self.notify || self.pulse
+        let limits_sending = !self.audience.is_empty() || self.level.is_some() || self.rate.is_some();
+        limits_sending || self.conditional || self.once || self.notify || self.pulse
     }
 }

@@ -120,7 +120,7 @@ impl ProtocolTables {
     pub fn manifest(&self) -> Manifest {
         let mut manifest = Manifest::default();
         for state in self.states {
-            manifest.insert(Section::State, state.name, type_entry(Hasher::new(), state.descriptor));
+            manifest.insert(Section::State, state.name, type_entry(Section::State, Hasher::new(), state.descriptor));
         }
         for object in self.objects {
             let states = object.states.iter().map(|&state| (self.states[usize::from(state)].name, 0));
@@ -135,11 +135,11 @@ impl ProtocolTables {
             manifest.insert(
                 Section::Rpc,
                 rpc.name,
-                type_entry(Hasher::new().rpc(rpc.routing, rpc.reply, target), rpc.arguments),
+                type_entry(Section::Rpc, Hasher::new().rpc(rpc.routing, rpc.reply, target), rpc.arguments),
             );
         }
         for input in self.inputs {
-            manifest.insert(Section::Input, input.name, type_entry(Hasher::new(), input.descriptor));
+            manifest.insert(Section::Input, input.name, type_entry(Section::Input, Hasher::new(), input.descriptor));
         }
         for audience in self.audiences {
             manifest.insert(Section::Audience, audience, Entry::new(0, []));

@@ -78,7 +78,7 @@ impl Value {
 
 /// Whether `T` has an `interpolate` field at any depth, and so is worth [sampling](crate::Client::sample).
 pub fn interpolates<T: Replicated>() -> bool {
-    crate::value::codec::interpolates(&T::DESCRIPTOR.layout())
+    T::DESCRIPTOR.layout().interpolates()
 }
 
 /// The value of the state at `state_index` that `lanes` holds.
@@ -127,7 +127,7 @@ fn take_leaf(leaf: &Leaf, lanes: &mut LaneReader<'_>) -> Value {
         Leaf::Bool { .. } => return Value::Bool(lanes.lane() != 0),
         Leaf::Int(int) => return Value::Int(int.dequantize(lanes.code(int.last()))),
         Leaf::Float(float) => return Value::Float(float.dequantize(lanes.code(float.last()))),
-        Leaf::Ref => return Value::Ref(NetId::from_bits(lanes.code(u64::MAX))),
+        Leaf::Ref { .. } => return Value::Ref(NetId::from_bits(lanes.code(u64::MAX))),
         Leaf::Client => return Value::Client(ClientId::from_bits(lanes.lane())),
         Leaf::Tick => return Value::Tick(Tick(lanes.code(u64::MAX))),
         Leaf::Vector(ref vector) => (vector.axes()[0].ty, vector.axes().len()),

@@ -134,7 +134,7 @@ fn leaf_encoding(leaf: &Leaf) -> String {
         Leaf::Rotation(rotation) => {
             format!("quat{}", unless_usual(format!("{:?}", rotation.default), rotation.default[3] == 1.0))
         }
-        Leaf::Ref => "ref".to_owned(),
+        Leaf::Ref { kind } => kind.map_or_else(|| "ref".to_owned(), |kind| format!("ref<{kind}>")),
         Leaf::Client => "client".to_owned(),
         Leaf::Tick => "tick".to_owned(),
     }

@@ -4,7 +4,7 @@ use super::merge::{inherit, within};
 use super::scope::GENERIC;
 use super::{Lowering, arithmetic, circular};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Attributes, Name, Span, Type, TypeKind, Value};
+use crate::model::{Attribute, Attributes, Name, Span, Type, TypeKind, Value};
 use crate::schema::limits;
 use crate::schema::syntax::{self, Argument, Item, ItemKind, TypeForm};
 use crate::vocabulary::Key;
@@ -102,9 +102,17 @@ impl<'a> Lowering<'a> {
             ("map", [Argument::Type(key), Argument::Type(value)]) => {
                 TypeKind::Map(held(self, key, Some(Key::MapKey)), held(self, value, Some(Key::Each)))
             }
+            ("ref", [Argument::Type(kind)]) if kind.attributes.is_empty() && kind.bare_name().is_some() => {
+                let (name, value) = (Name::new(Key::Kind.name(), kind.span), Vec::from_iter(kind.bare_name().cloned()));
+                attributes.0.push(Attribute { name, value: Value::Words(value), span: kind.span });
+                TypeKind::Ref
+            }
             (_, arguments) => {
                 let message = match GENERIC.iter().find(|(generic, _)| *generic == name) {
                     Some((_, form)) => format!("`{name}` is written `{form}`"),
+                    None if name == "ref" && !arguments.is_empty() => {
+                        "`ref` is written `ref` or `ref<Object>`".to_owned()
+                    }
                     None => match self.plain(written, attributes) {
                         kind if arguments.is_empty() || matches!(kind, TypeKind::Error) => return kind,
                         _ => format!("`{name}` takes no arguments"),

@@ -66,7 +66,7 @@ impl Blender {
                 from.skip_unused(&variants[tag + 1..]);
                 to.skip_unused(&variants[tag + 1..]);
             }
-            _ => match SequenceLayout::of(layout).filter(|sequence| interpolated || interpolates(sequence.element)) {
+            _ => match SequenceLayout::of(layout).filter(|sequence| interpolated || sequence.element.interpolates()) {
                 Some(sequence) => self.elements(&sequence, interpolated, from, to),
                 None => skip(layout, from, to),
             },
@@ -130,7 +130,7 @@ impl Blender {
                 let (a, b) = (from.floats(leaf), to.floats(leaf));
                 substitute.floats = slerp_rotation(a, b, self.fraction);
             }
-            Leaf::Bool { .. } | Leaf::Ref | Leaf::Client | Leaf::Tick => {
+            Leaf::Bool { .. } | Leaf::Ref { .. } | Leaf::Client | Leaf::Tick => {
                 return skip(&Layout::Leaf(*leaf), from, to);
             }
         }
@@ -159,22 +159,6 @@ fn wrap_angle(angle: f64) -> f64 {
 fn skip(layout: &Layout, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
     from.skip(layout);
     to.skip(layout);
-}
-
-/// Whether `layout` has an `interpolate` field at any depth.
-pub(crate) fn interpolates(layout: &Layout) -> bool {
-    let any = |fields: &[FieldDescriptor]| {
-        fields.iter().any(|field| field.replication.interpolate || interpolates(&field.layout))
-    };
-    match *layout {
-        Layout::Leaf(_) | Layout::Bytes { .. } => false,
-        Layout::Option { inner, .. }
-        | Layout::Array { element: inner, .. }
-        | Layout::List { element: inner, .. }
-        | Layout::Map { value: inner, .. } => interpolates(inner),
-        Layout::Struct(descriptor) => any(descriptor.fields()),
-        Layout::Enum { variants, .. } => variants.iter().any(|variant| any(variant.fields)),
-    }
 }
 
 fn dot(a: [f64; 4], b: [f64; 4]) -> f64 {

@@ -99,7 +99,7 @@ macro_rules! codes {
 codes! {
     bool: Layout::bool(&M::SETTINGS), 1, u64::from, |code| code != 0;
     // The low and the high lane are the slot and the generation.
-    NetId: Layout::id(Leaf::Ref, &M::SETTINGS), u64::MAX, NetId::to_bits, NetId::from_bits;
+    NetId: Layout::reference(&M::SETTINGS), u64::MAX, NetId::to_bits, NetId::from_bits;
     ClientId: Layout::id(Leaf::Client, &M::SETTINGS), u32::MAX.into(), |id: ClientId| id.0.into(), |code| ClientId(code as u32);
     Tick: Layout::id(Leaf::Tick, &M::SETTINGS), u64::MAX, |tick: Tick| tick.0, Tick;
 }
