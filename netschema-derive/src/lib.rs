@@ -7,7 +7,7 @@ mod item;
 mod number;
 mod protocol;
 
-use netschema_compiler::check::check;
+use netschema_compiler::check::{Arena, check};
 use netschema_compiler::diagnostic::Diagnostic;
 use netschema_compiler::generate::{Options, generate, stub};
 use netschema_compiler::model::{Fields, Item, ItemKind, Schema, Type, TypeKind, Value};
@@ -95,7 +95,7 @@ fn expand(item: Item, mut errors: Vec<syn::Error>) -> TokenStream {
     }
     let schema = Schema { items: vec![item] };
     // Stable Rust gives a macro no way to warn.
-    errors.extend(check(&schema).diagnostics.into_iter().filter(Diagnostic::is_error).map(to_error));
+    errors.extend(check(&schema, &Arena::default()).diagnostics.into_iter().filter(Diagnostic::is_error).map(to_error));
     if errors.is_empty() {
         return generate(&schema, &options).into();
     }

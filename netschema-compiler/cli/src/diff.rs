@@ -13,7 +13,7 @@ pub(crate) fn diff(old: &ProtocolTables, new: &ProtocolTables) -> String {
     if before == after {
         return format!("the wire is the same: fingerprint {before}\n");
     }
-    let by_name = |tables| BTreeMap::from_iter(outline(tables).into_iter().map(|entry| (entry.name, entry)));
+    let by_name = |tables| BTreeMap::from_iter(outline(tables).into_iter().map(|entry| (entry.name.clone(), entry)));
     let (old_entries, new_entries) = (by_name(old), by_name(new));
     let mut text = format!("the wire changes: fingerprint {before} -> {after}\n");
     // A name that passes from one kind of item to another differs twice.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path, PathBuf};
 
+use netschema_compiler::check::Arena;
 use netschema_compiler::generate::Options;
 use netschema_compiler::output::{rust_source, write_if_changed};
 use netschema_compiler::schema::{Environment, File, Report, Valid, identity};
@@ -20,6 +21,7 @@ pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) 
     let on_error =
         if matches!(command, Command::Diff { .. } | Command::Fmt { .. }) { Status::Failure } else { Status::Finding };
     let mut program = Program {
+        arena: &Arena::default(),
         environment: Environment { import_paths, extern_types, ..Environment::default() },
         console: Console::new(format),
         on_error,
@@ -36,7 +38,8 @@ pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) 
     program.console.status()
 }
 
-struct Program {
+struct Program<'m> {
+    arena: &'m Arena,
     environment: Environment,
     console: Console,
     /// What an error in a schema means for this command.
@@ -44,7 +47,7 @@ struct Program {
     has_read_stdin: bool,
 }
 
-impl Program {
+impl<'m> Program<'m> {
     fn check(&mut self, path: &Path) {
         for root in self.roots(path) {
             self.analyze(&root);
@@ -197,14 +200,14 @@ impl Program {
         input.read(&self.environment).map_err(unreadable).ok()
     }
 
-    fn analyze(&mut self, root: &Input) -> Option<(Valid, Report)> {
+    fn analyze(&mut self, root: &Input) -> Option<(Valid<'m>, Report)> {
         let mut report = Report::default();
-        let valid = report.analyze(&self.read(root)?, &self.environment);
+        let valid = report.analyze(&self.read(root)?, &self.environment, self.arena);
         self.console.show(&mut report, self.on_error);
         Some((valid?, report))
     }
 
-    fn tables<'a>(&mut self, root: &Input, valid: &'a Valid) -> Option<&'a ProtocolTables> {
+    fn tables<'a>(&mut self, root: &Input, valid: &'a Valid<'m>) -> Option<&'a ProtocolTables<'m>> {
         if valid.tables.is_none() {
             let root = root.path().display();
             self.console.fail(format!("the wire of `{root}` depends on extern types, which only rustc can see"));

@@ -10,6 +10,7 @@ use syn::punctuated::Punctuated;
 
 use super::selectors::{self, Selection, parse, parse_type};
 use super::{Error, output, watch};
+use crate::check::Arena;
 use crate::generate::Options;
 use crate::model::{MathType, Schema};
 use crate::schema::{Environment, Report};
@@ -191,7 +192,8 @@ impl Builder {
         let (mut analyzed, mut failures) = (Vec::new(), String::new());
         for root in roots {
             let mut report = Report::default();
-            let valid = report.read(root, &environment).and_then(|file| report.analyze(&file, &environment));
+            let arena = Arena::default();
+            let valid = report.read(root, &environment).and_then(|file| report.analyze(&file, &environment, &arena));
             let rendered = report.render(&Renderer::plain());
             match valid {
                 Some(valid) => analyzed.push((root, valid.schema, report, rendered)),

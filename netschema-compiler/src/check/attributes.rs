@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic, either};
 use crate::model::{Attribute, Attributes, Name, Value};
 use crate::vocabulary::{BUILT_IN_AUDIENCES, BUILT_IN_RECIPIENTS, Key, Place, Takes};
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn attributes(&mut self, attributes: &Attributes, place: Place) {
         let mut seen: Vec<(Key, &Attribute)> = Vec::new();
         for attribute in &attributes.0 {

@@ -11,9 +11,9 @@ use crate::model::{Attributes, Item, ItemKind};
 use crate::vocabulary::Key;
 
 /// The structs and enums in states, each with whether a state holds it through structs alone.
-type Held = HashSet<(&'static str, bool)>;
+type Held<'m> = HashSet<(&'m str, bool)>;
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     /// Warns of an attribute that another on the same field leaves nothing to do.
     pub(super) fn idle_attributes(&mut self, attributes: &Attributes) {
         let is_once = attributes.has(Key::Once);
@@ -74,7 +74,7 @@ impl Checker<'_> {
     }
 }
 
-fn find_held(layout: &Layout, is_direct: bool, held: &mut Held) {
+fn find_held<'m>(layout: &Layout<'m>, is_direct: bool, held: &mut Held<'m>) {
     match *layout {
         Layout::Struct(descriptor) if held.insert((descriptor.name, is_direct)) => {
             descriptor.fields().iter().for_each(|field| find_held(&field.layout, is_direct, held));

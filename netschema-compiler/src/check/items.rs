@@ -10,12 +10,12 @@ use super::attributes::has_error;
 use super::names::Scope;
 use super::tables::{audience, level, ruled};
 use super::values::number;
-use super::{Checker, keep, keep_all, keep_text, violated};
+use super::{Checker, violated};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Case, Constant, Field, Fields, FloatType, Item, ItemKind, Protocol, TypeKind, Value, Variant};
 use crate::vocabulary::{Key, Place};
 
-impl<'a> Checker<'a> {
+impl<'a, 'm> Checker<'a, 'm> {
     /// Checks the item at `index`, after the items that it holds.
     pub(super) fn item(&mut self, index: usize) {
         let item = &self.graph.items[index];
@@ -49,11 +49,11 @@ impl<'a> Checker<'a> {
         self.descriptors[index] = body.filter(|_| is_sound).and_then(|body| self.descriptor(item, body, place));
     }
 
-    fn descriptor(&mut self, item: &Item, body: Body, place: Place) -> Option<&'static TypeDescriptor> {
+    fn descriptor(&mut self, item: &Item, body: Body<'m>, place: Place) -> Option<&'m TypeDescriptor<'m>> {
         let authority = |word| if word == "owner" { Authority::Owner } else { Authority::Server };
         let settings = match place {
             Place::State => StateSettings {
-                audience: audience(&item.attributes),
+                audience: audience(&item.attributes, self.arena),
                 level: item.attributes.word(Key::Level).map(level),
                 authority: item.attributes.word(Key::Authority).map(authority),
                 rate: ruled(&item.attributes, Key::Rate, rules::rate),
@@ -61,12 +61,14 @@ impl<'a> Checker<'a> {
             },
             _ => StateSettings::NONE,
         };
-        let checked = match TypeDescriptor::new(keep_text(item.name.converted(Case::Pascal)), body, settings) {
+        let checked = match TypeDescriptor::new(self.arena.text(item.name.converted(Case::Pascal)), body, settings) {
             Ok(descriptor) if place == Place::Rpc => rules::arguments(&descriptor).map(|()| descriptor),
             other => other,
         };
         let diagnostic = match checked {
-            Ok(descriptor) if descriptor.positions <= 1 || place != Place::State => return Some(keep(descriptor)),
+            Ok(descriptor) if descriptor.positions <= 1 || place != Place::State => {
+                return Some(self.arena.keep(descriptor));
+            }
             Ok(_) => {
                 let message = format!("`{}` has two fields marked `position`", item.name.text);
                 Diagnostic::new(Code::INVALID_OBJECT, item.name.span, message).help(ONE_POSITION)
@@ -89,18 +91,17 @@ impl<'a> Checker<'a> {
         fields.positional || self.passes(&mut declare_all)
     }
 
-    fn fields(&mut self, item: &'a Item, fields: &'a Fields, place: Place) -> Option<&'static [FieldDescriptor]> {
+    fn fields(&mut self, item: &'a Item, fields: &'a Fields, place: Place) -> Option<&'m [FieldDescriptor<'m>]> {
         if self.field_names(fields) && place == Place::StateField {
             self.change_names(item);
         }
         for skipped in fields.list.iter().filter(|field| field.attributes.has(Key::Skip)) {
             self.attributes(&skipped.attributes, place);
         }
-        let descriptors: Vec<_> = fields.on_wire().into_iter().map(|field| self.field(field, place)).collect();
-        descriptors.into_iter().collect::<Option<Vec<_>>>().map(keep_all)
+        self.arena.all(fields.on_wire().into_iter().map(|field| self.field(field, place)))
     }
 
-    fn field(&mut self, field: &Field, place: Place) -> Option<FieldDescriptor> {
+    fn field(&mut self, field: &Field, place: Place) -> Option<FieldDescriptor<'m>> {
         let attributes = &field.attributes;
         let is_sound = self.passes(|checker| {
             checker.attributes(attributes, place);
@@ -111,7 +112,7 @@ impl<'a> Checker<'a> {
         }
         let layout = if is_sound { self.layout(&field.ty, attributes)? } else { return None };
         let replication = Replication {
-            audience: audience(attributes),
+            audience: audience(attributes, self.arena),
             level: attributes.word(Key::Level).map(level),
             rate: ruled(attributes, Key::Rate, rules::rate),
             conditional: attributes.has(Key::Conditional),
@@ -121,11 +122,12 @@ impl<'a> Checker<'a> {
             interpolate: attributes.has(Key::Interpolate),
             pulse: attributes.has(Key::Pulse),
         };
-        let descriptor = FieldDescriptor::new(keep_text(field.name.converted(Case::Snake)), Ok(*layout), replication);
+        let descriptor =
+            FieldDescriptor::new(self.arena.text(field.name.converted(Case::Snake)), Ok(*layout), replication);
         descriptor.map_err(|violation| self.report(violated(violation, attributes, field.name.span))).ok()
     }
 
-    fn variants(&mut self, item: &'a Item, variants: &'a [Variant]) -> Option<Body> {
+    fn variants(&mut self, item: &'a Item, variants: &'a [Variant]) -> Option<Body<'m>> {
         if variants.is_empty() {
             let diagnostic =
                 Diagnostic::new(Code::EMPTY_ENUM, item.name.span, format!("`{}` has no variants", item.name.text));
@@ -146,15 +148,12 @@ impl<'a> Checker<'a> {
             self.report(diagnostic.label(first.span, "the first is here"));
         }
         let (sorted, default) = Variant::on_wire(variants);
+        let arena = self.arena;
         let describe = |variant: &'a Variant| {
             let fields = self.fields(item, &variant.fields, Place::VariantField)?;
-            Some(layout::Variant { name: keep_text(variant.name.converted(Case::Pascal)), fields })
+            Some(layout::Variant { name: arena.text(variant.name.converted(Case::Pascal)), fields })
         };
-        let described: Vec<_> = sorted.into_iter().map(describe).collect();
-        Some(Body::Enum {
-            variants: keep_all(described.into_iter().collect::<Option<Vec<_>>>()?),
-            default: default as u32,
-        })
+        Some(Body::Enum { variants: arena.all(sorted.into_iter().map(describe))?, default: default as u32 })
     }
 
     fn object(&mut self, fields: &'a Fields) {

@@ -1,9 +1,9 @@
 //! Finds every mistake in a model.
 //!
 //! The rules about values are `netschema-layout`'s, and checking them builds the descriptors that the generated code
-//! will hold. Those refer to each other for `'static`, so their memory is never freed: about a kilobyte for each field.
-//! Where a type or a value is Rust's, there is nothing to build, and rustc applies the same rules later.
+//! will hold. Where a type or a value is Rust's, there is nothing to build, and rustc applies the same rules later.
 
+mod arena;
 mod attributes;
 mod doubts;
 mod items;
@@ -16,34 +16,40 @@ mod values;
 
 use std::collections::BTreeSet;
 
-use netschema_layout::{ProtocolTables, TypeDescriptor, Violation};
+use netschema_layout::{Layout, ProtocolTables, TypeDescriptor, Violation};
 
+pub use self::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Attributes, Graph, ItemKind, Schema, Span};
 use crate::vocabulary::Key;
 
 /// What [`check`] found.
 #[derive(Debug, Default)]
-pub struct Checked {
+pub struct Checked<'m> {
     /// Errors and warnings, in no particular order.
     pub diagnostics: Vec<Diagnostic>,
     /// The tables that the generated code will hold; `None` after an error, or if a type is
     /// [`TypeKind::Rust`](crate::model::TypeKind::Rust). Without a protocol they have every item, and no name.
-    pub tables: Option<ProtocolTables>,
+    pub tables: Option<ProtocolTables<'m>>,
+    /// By item, the descriptor of each type that has no error, even if other items have.
+    pub descriptors: Vec<Option<&'m TypeDescriptor<'m>>>,
+    /// By item, the layout of each request's reply that has no error.
+    pub replies: Vec<Option<&'m Layout<'m>>>,
 }
 
-impl Checked {
+impl Checked<'_> {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }
 
 /// Checks a schema, or the input of one macro.
-pub fn check(schema: &Schema) -> Checked {
+pub fn check<'m>(schema: &Schema, arena: &'m Arena) -> Checked<'m> {
     let graph = Graph::of(schema);
     let audiences = schema.items.iter().filter(|item| matches!(item.kind, ItemKind::Audience));
     let mut checker = Checker {
         graph: &graph,
+        arena,
         audiences: audiences.map(|item| item.name.text.as_str()).collect(),
         descriptors: vec![None; schema.items.len()],
         replies: vec![None; schema.items.len()],
@@ -60,21 +66,24 @@ pub fn check(schema: &Schema) -> Checked {
     }
     checker.doubts();
     let tables = if checker.errors == 0 { checker.tables() } else { None };
-    Checked { diagnostics: checker.diagnostics, tables }
+    let Checker { diagnostics, descriptors, replies, .. } = checker;
+    Checked { diagnostics, tables, descriptors, replies }
 }
 
-struct Checker<'a> {
+/// It borrows the model for `'a`, and the memory of its descriptors for `'m`.
+struct Checker<'a, 'm> {
     graph: &'a Graph<'a>,
+    arena: &'m Arena,
     audiences: BTreeSet<&'a str>,
     /// By item, once it has been checked, if it is a type without errors.
-    descriptors: Vec<Option<&'static TypeDescriptor>>,
+    descriptors: Vec<Option<&'m TypeDescriptor<'m>>>,
     /// By item, the layout of a request's reply.
-    replies: Vec<Option<&'static netschema_layout::Layout>>,
+    replies: Vec<Option<&'m Layout<'m>>>,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
 }
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     fn report(&mut self, diagnostic: Diagnostic) {
         self.errors += usize::from(diagnostic.is_error());
         self.diagnostics.push(diagnostic);
@@ -94,16 +103,4 @@ fn violated(violation: Violation, attributes: &Attributes, otherwise: Span) -> D
     let code = if violation.attribute.is_some() { Code::INVALID_ENCODING } else { Code::OVER_LIMIT };
     let span = written.map_or(otherwise, |attribute| attribute.span);
     Diagnostic { help: violation.help.map(str::to_owned), ..Diagnostic::new(code, span, violation.problem) }
-}
-
-fn keep<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
-}
-
-fn keep_all<T>(values: impl IntoIterator<Item = T>) -> &'static [T] {
-    Box::leak(values.into_iter().collect())
-}
-
-fn keep_text(text: impl Into<Box<str>>) -> &'static str {
-    Box::leak(text.into())
 }

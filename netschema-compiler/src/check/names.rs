@@ -23,7 +23,7 @@ enum Origin<'a> {
     GeneratedFor(&'a Name),
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'a, '_> {
     pub(super) fn item_names(&mut self) {
         // A constant and a unit struct share one of Rust's namespaces.
         let mut scope = Scope::default();

@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Attributes, Item, ItemKind, Route};
 use crate::vocabulary::Key;
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     /// `is_sound` tells whether each attribute is right on its own. If not, a misspelled one would count as missing.
     pub(super) fn rpc(&mut self, item: &Item, is_sound: bool) {
         let attributes = &item.attributes;

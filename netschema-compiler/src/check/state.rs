@@ -13,7 +13,7 @@ const NOT_FOR_SINGLETONS: [(Key, &str); 4] = [
     (Key::Authority, "a singleton has no owner, so only the server writes it"),
 ];
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn state(&mut self, item: &Item) {
         if let Some(singleton) = item.attributes.get(Key::Singleton) {
             self.singleton(item, singleton);

@@ -8,12 +8,12 @@ use netschema_layout::{
 };
 
 use super::values::number;
-use super::{Checker, keep_all, keep_text};
+use super::{Arena, Checker};
 use crate::model::{Attributes, Case, ItemKind, Member, Protocol, Route, Type, TypeKind};
 use crate::vocabulary::Key;
 
-impl Checker<'_> {
-    pub(super) fn tables(&self) -> Option<ProtocolTables> {
+impl<'m> Checker<'_, 'm> {
+    pub(super) fn tables(&self) -> Option<ProtocolTables<'m>> {
         let items = self.graph.items;
         let declared = items.iter().find_map(|item| match &item.kind {
             ItemKind::Protocol(protocol) => Some((item.name.converted(Case::Pascal), protocol.clone())),
@@ -35,7 +35,7 @@ impl Checker<'_> {
             let id = |ty| if let Target::State(id) = target(ty)? { Some(id as u16) } else { None };
             Some(ObjectDescriptor {
                 name,
-                states: keep_all(items[item].fields().map(|field| id(&field.ty)).collect::<Option<Vec<_>>>()?),
+                states: self.arena.all(items[item].fields().map(|field| id(&field.ty)))?,
                 priority: ruled(attributes, Key::Priority, rules::priority).unwrap_or(1.0),
                 rate: ruled(attributes, Key::Rate, rules::rate),
                 relevance: match attributes.word(Key::Relevance) {
@@ -49,7 +49,7 @@ impl Checker<'_> {
             let attributes = &items[item].attributes;
             Some(RpcDescriptor {
                 name,
-                routing: routing(attributes),
+                routing: routing(attributes, self.arena),
                 arguments: self.descriptors[item]?,
                 reply: if attributes.has(Key::Returns) { Some(self.replies[item]?) } else { None },
                 on: if let Some(on) = attributes.ty(Key::On) { Some(target(on)?) } else { None },
@@ -58,20 +58,20 @@ impl Checker<'_> {
         let inputs =
             self.table(&protocol.inputs, |name, item| Some(InputEntry { name, descriptor: self.descriptors[item]? }))?;
         Some(ProtocolTables {
-            name: keep_text(name),
-            states: keep_all(states.into_iter().map(|(_, entry)| entry)),
-            objects: keep_all(objects),
-            rpcs: keep_all(rpcs),
-            inputs: keep_all(inputs),
-            audiences: keep_all(protocol.audience_names().into_iter().map(keep_text)),
+            name: self.arena.text(name),
+            states: self.arena.slice(states.into_iter().map(|(_, entry)| entry)),
+            objects: self.arena.slice(objects),
+            rpcs: self.arena.slice(rpcs),
+            inputs: self.arena.slice(inputs),
+            audiences: self.arena.slice(protocol.audience_names().into_iter().map(|name| self.arena.text(name))),
         })
     }
 
     /// An entry for each member, made from its name and the index of its item.
-    fn table<T>(&self, members: &[Member], entry: impl Fn(&'static str, usize) -> Option<T>) -> Option<Vec<T>> {
+    fn table<T>(&self, members: &[Member], entry: impl Fn(&'m str, usize) -> Option<T>) -> Option<Vec<T>> {
         let entry = |member: &Member| {
             let item = self.item_of(&member.ty)?;
-            entry(keep_text(member.name.converted(Case::Pascal)), item)
+            entry(self.arena.text(member.name.converted(Case::Pascal)), item)
         };
         Member::on_wire(members).into_iter().map(entry).collect()
     }
@@ -85,7 +85,7 @@ pub(super) fn ruled<T>(attributes: &Attributes, key: Key, rule: fn(Number) -> Re
     rule(number(attributes.value(key)?)?).ok()
 }
 
-fn routing(attributes: &Attributes) -> Routing {
+fn routing<'m>(attributes: &Attributes, arena: &'m Arena) -> Routing<'m> {
     let route = Route::of(attributes);
     Routing {
         to: match route.to {
@@ -94,7 +94,7 @@ fn routing(attributes: &Attributes) -> Routing {
             "client" => Recipients::Client,
             "all" => Recipients::All,
             "others" => Recipients::Others,
-            name => Recipients::Audience(keep_text(name)),
+            name => Recipients::Audience(arena.text(name)),
         },
         from: match route.from {
             "server" => Callers::Server,
@@ -104,7 +104,7 @@ fn routing(attributes: &Attributes) -> Routing {
         global: route.global,
         reliable: route.reliable,
         ordered: route.ordered,
-        channel: route.channel.map(keep_text),
+        channel: route.channel.map(|channel| arena.text(channel)),
         out_of_view: match route.out_of_view {
             "drop" => OutOfView::Drop,
             "queue" => OutOfView::Queue { expires_ms: ruled(attributes, Key::Expires, rules::expires) },
@@ -126,11 +126,11 @@ pub(super) fn level(word: &str) -> Level {
     }
 }
 
-pub(super) fn audience(attributes: &Attributes) -> &'static [Audience] {
-    keep_all(attributes.words(Key::Audience).iter().map(|word| match word.text.as_str() {
+pub(super) fn audience<'m>(attributes: &Attributes, arena: &'m Arena) -> &'m [Audience<'m>] {
+    arena.slice(attributes.words(Key::Audience).iter().map(|word| match word.text.as_str() {
         "all" => Audience::All,
         "owner" => Audience::Owner,
         "others" => Audience::Others,
-        name => Audience::Named(keep_text(name)),
+        name => Audience::Named(arena.text(name)),
     }))
 }

@@ -4,7 +4,7 @@ use super::Checker;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{ItemKind, Name, Type, TypeKind};
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn cycles(&mut self) {
         let graph = self.graph;
         // Holding an object is an error of its own.

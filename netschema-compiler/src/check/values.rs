@@ -2,32 +2,32 @@
 
 use netschema_layout::{Bounds, Checked, Content, Float, Layout, Leaf, Literal, Number, Precision, Settings};
 
-use super::{Checker, keep, keep_all, keep_text, violated};
+use super::{Arena, Checker, violated};
 use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::model::{Attributes, Case, FloatType, IntType, ItemKind, MathType, Type, TypeKind, Value};
 use crate::vocabulary::Key;
 
 /// A layout, or a broken rule together with its report. An enclosing type may have no use for it, so it is not
 /// reported at once.
-struct Outcome {
-    checked: &'static Checked,
+struct Outcome<'m> {
+    checked: &'m Checked<'m>,
     diagnostics: Vec<Diagnostic>,
 }
 
-impl Checker<'_> {
+impl<'m> Checker<'_, 'm> {
     /// The layout of a type whose attributes are in the vocabulary. `None` after an error, or if only rustc can tell.
-    pub(super) fn layout(&mut self, ty: &Type, attributes: &Attributes) -> Option<&'static Layout> {
+    pub(super) fn layout(&mut self, ty: &Type, attributes: &Attributes) -> Option<&'m Layout<'m>> {
         let Outcome { checked, diagnostics } = self.outcome(ty, attributes)?;
         diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
         checked.as_ref().ok()
     }
 
     /// Makes the same calls as the runtime's encoding of each Rust type.
-    fn outcome(&self, ty: &Type, attributes: &Attributes) -> Option<Outcome> {
+    fn outcome(&self, ty: &Type, attributes: &Attributes) -> Option<Outcome<'m>> {
         if matches!(ty.kind, TypeKind::Rust(_) | TypeKind::Error) {
             return None;
         }
-        let mut settings = settings(attributes)?;
+        let mut settings = settings(attributes, self.arena)?;
         let mut parts = Vec::new();
         let mut part = |ty: &Type, attributes: &Attributes| {
             parts.push(self.outcome(ty, attributes)?);
@@ -77,7 +77,7 @@ impl Checker<'_> {
             Ok(Layout::Leaf(_)) => Vec::new(),
             Ok(_) => parts.into_iter().flat_map(|part| part.diagnostics).collect(),
         };
-        Some(Outcome { checked: keep(checked), diagnostics })
+        Some(Outcome { checked: self.arena.keep(checked), diagnostics })
     }
 
     /// Points `error` at a `default` that is nearly one of the variants of the enum `ty`, if there is one.
@@ -124,20 +124,17 @@ pub(super) fn number(value: &Value) -> Option<Number> {
 }
 
 /// `None` if a value is one that only rustc can evaluate.
-fn settings(attributes: &Attributes) -> Option<Settings> {
+fn settings<'m>(attributes: &Attributes, arena: &'m Arena) -> Option<Settings<'m>> {
     fn bounds(value: &Value) -> Option<Bounds> {
         let Value::Range(min, max) = value else { return None };
         Some(Bounds { min: number(min)?, max: number(max)? })
-    }
-    fn all<T>(values: &[Value], convert: fn(&Value) -> Option<T>) -> Option<&'static [T]> {
-        values.iter().map(convert).collect::<Option<Vec<_>>>().map(keep_all)
     }
     let optional = |key| attributes.value(key).map_or(Some(None), |value| number(value).map(Some));
     Some(Settings {
         range: match attributes.value(Key::Range) {
             None => &[],
-            Some(Value::List(ranges)) => all(ranges, bounds)?,
-            Some(range) => all(std::slice::from_ref(range), bounds)?,
+            Some(Value::List(ranges)) => arena.all(ranges.iter().map(bounds))?,
+            Some(range) => arena.slice([bounds(range)?]),
         },
         step: optional(Key::Step)?,
         bits: optional(Key::Bits)?,
@@ -145,12 +142,12 @@ fn settings(attributes: &Attributes) -> Option<Settings> {
         default: match attributes.value(Key::Default) {
             None => None,
             Some(Value::Bool(flag)) => Some(Literal::Bool(*flag)),
-            Some(Value::Text(text)) => Some(Literal::Text(keep_text(text.as_str()))),
-            Some(Value::Words(words)) => Some(Literal::Variant(keep_text(words.first()?.converted(Case::Pascal)))),
-            Some(Value::List(components)) => Some(Literal::Vector(all(components, number)?)),
+            Some(Value::Text(text)) => Some(Literal::Text(arena.text(text.as_str()))),
+            Some(Value::Words(words)) => Some(Literal::Variant(arena.text(words.first()?.converted(Case::Pascal)))),
+            Some(Value::List(components)) => Some(Literal::Vector(arena.all(components.iter().map(number))?)),
             Some(value) => Some(Literal::Number(number(value)?)),
         },
-        kind: attributes.words(Key::Kind).first().map(|kind| keep_text(kind.converted(Case::Pascal))),
+        kind: attributes.words(Key::Kind).first().map(|kind| arena.text(kind.converted(Case::Pascal))),
         angle: attributes.has(Key::Angle),
         unit: attributes.has(Key::Unit),
         quat: attributes.has(Key::Quat),

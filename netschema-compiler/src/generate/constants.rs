@@ -149,7 +149,7 @@ fn literal(value: &Value) -> TokenStream {
         }
         Value::List(components) => {
             let components = slice(components, number);
-            quote!(__ns::Literal::Vector(#components))
+            quote!(__ns::Literal::Vector(const { #components }))
         }
         Value::Rust(constant) => {
             let last_segment = last_ident(constant.clone()).unwrap_or_default();

@@ -22,7 +22,7 @@ pub use self::diagnostics::Diagnostics;
 pub use self::environment::{Environment, File, identity};
 pub use self::imports::imports_of;
 use self::source::Sources;
-use crate::check::check;
+use crate::check::{Arena, check};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{ItemKind, Schema};
 
@@ -36,10 +36,10 @@ pub struct Report {
 }
 
 /// A schema without errors.
-pub struct Valid {
+pub struct Valid<'m> {
     pub schema: Schema,
     /// What the generated code will hold; `None` if a type is known only to rustc.
-    pub tables: Option<ProtocolTables>,
+    pub tables: Option<ProtocolTables<'m>>,
 }
 
 impl Report {
@@ -49,12 +49,12 @@ impl Report {
     }
 
     /// Checks the schema whose root file is `root`.
-    pub fn analyze(&mut self, root: &File, environment: &Environment) -> Option<Valid> {
+    pub fn analyze<'m>(&mut self, root: &File, environment: &Environment, arena: &'m Arena) -> Option<Valid<'m>> {
         let loaded = imports::load(root, environment, &mut self.sources, &mut self.diagnostics);
         self.shadows = loaded.shadows;
         let items = loaded.is_complete.then_some(loaded.items)?;
         let schema = lower::lower(&items, &environment.extern_types, &mut self.diagnostics)?;
-        let checked = check(&schema);
+        let checked = check(&schema, arena);
         checked.diagnostics.into_iter().for_each(|diagnostic| self.diagnostics.push(diagnostic));
         if self.has_errors() {
             return None;

@@ -12,10 +12,10 @@ const RATE_WITH_INTERPOLATION: Violation = violation!(
     help = "give the `rate` to the whole object, which clients allow for when they interpolate"
 );
 
-impl FieldDescriptor {
+impl<'a> FieldDescriptor<'a> {
     /// Checks a field.
     #[doc(hidden)]
-    pub const fn new(name: &'static str, layout: Checked, replication: Replication) -> Result<Self, Violation> {
+    pub const fn new(name: &'a str, layout: Checked<'a>, replication: Replication<'a>) -> Result<Self, Violation> {
         let field = Self { name, layout: tri!(layout), replication };
         if replication.position {
             tri!(check_position(&field));
@@ -32,10 +32,10 @@ impl FieldDescriptor {
     }
 }
 
-impl TypeDescriptor {
+impl<'a> TypeDescriptor<'a> {
     /// Checks a type.
     #[doc(hidden)]
-    pub const fn new(name: &'static str, body: Body, settings: StateSettings) -> Result<Self, Violation> {
+    pub const fn new(name: &'a str, body: Body<'a>, settings: StateSettings<'a>) -> Result<Self, Violation> {
         let StateSettings { audience, level, authority, rate, singleton } = settings;
         let has_reach = !audience.is_empty() || level.is_some();
         let mut descriptor = Self {
@@ -82,7 +82,7 @@ impl TypeDescriptor {
     }
 }
 
-impl Layout {
+impl Layout<'_> {
     /// Whether it holds a field with `interpolate`, at any depth.
     #[doc(hidden)]
     pub const fn interpolates(&self) -> bool {
@@ -97,7 +97,7 @@ impl Layout {
     }
 }
 
-impl Body {
+impl Body<'_> {
     const fn interpolates(&self) -> bool {
         match *self {
             Self::Struct(fields) => any_interpolates(fields),

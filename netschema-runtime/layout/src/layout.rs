@@ -11,14 +11,14 @@ use crate::{
 };
 
 /// A layout, or the rule that its attributes break.
-pub type Checked = Result<Layout, Violation>;
+pub type Checked<'a> = Result<Layout<'a>, Violation>;
 
 /// A type together with its encoding attributes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "layouts are constants, which cannot box")]
-pub enum Layout {
+pub enum Layout<'a> {
     /// A number, a vector or an id.
-    Leaf(Leaf),
+    Leaf(Leaf<'a>),
     /// A string of bytes.
     Bytes {
         /// What the bytes mean.
@@ -26,19 +26,19 @@ pub enum Layout {
         /// The most bytes that there may be.
         max: u32,
         /// The wire default.
-        default: &'static str,
+        default: &'a str,
     },
     /// A value or nothing.
     Option {
         /// The value.
-        inner: &'static Layout,
+        inner: &'a Layout<'a>,
         /// Whether the wire default is `Some` of the value's default. Otherwise it is `None`.
         is_some: bool,
     },
     /// A fixed number of values.
     Array {
         /// Each value.
-        element: &'static Layout,
+        element: &'a Layout<'a>,
         /// The number of values.
         len: u32,
         /// Whether the values are few enough to be stored like the fields of a struct. Otherwise they are stored like a
@@ -48,27 +48,27 @@ pub enum Layout {
     /// Any number of values, up to a limit.
     List {
         /// Each value.
-        element: &'static Layout,
+        element: &'a Layout<'a>,
         /// The most elements that there may be.
         max: u32,
     },
     /// Keys with their values, sorted by the quantized keys.
     Map {
         /// Each key.
-        key: &'static Layout,
+        key: &'a Layout<'a>,
         /// Each value.
-        value: &'static Layout,
+        value: &'a Layout<'a>,
         /// The most entries that there may be.
         max: u32,
     },
     /// A struct.
-    Struct(&'static TypeDescriptor),
+    Struct(&'a TypeDescriptor<'a>),
     /// An enum.
     Enum {
         /// Its type.
-        descriptor: &'static TypeDescriptor,
+        descriptor: &'a TypeDescriptor<'a>,
         /// Its type's variants.
-        variants: &'static [Variant],
+        variants: &'a [Variant<'a>],
         /// The index of the variant that is the wire default here.
         default: u32,
     },
@@ -93,7 +93,7 @@ pub enum Content {
     },
 }
 
-impl Layout {
+impl<'a> Layout<'a> {
     /// How large a value can be.
     pub const fn size(&self) -> Size {
         match *self {
@@ -124,7 +124,7 @@ impl Layout {
 
     /// Checks a `bool`.
     #[doc(hidden)]
-    pub const fn bool(settings: &Settings) -> Checked {
+    pub const fn bool(settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&["default"], "a `bool` takes only `default`"));
         match settings.default {
             None => Ok(Self::Leaf(Leaf::Bool { default: false })),
@@ -135,19 +135,19 @@ impl Layout {
 
     /// Checks an integer.
     #[doc(hidden)]
-    pub const fn int(ty: IntType, settings: &Settings) -> Checked {
+    pub const fn int(ty: IntType, settings: &Settings<'a>) -> Checked<'a> {
         Ok(Self::Leaf(Leaf::Int(tri!(Int::new(ty, settings)))))
     }
 
     /// Checks a float.
     #[doc(hidden)]
-    pub const fn float(ty: FloatType, settings: &Settings) -> Checked {
+    pub const fn float(ty: FloatType, settings: &Settings<'a>) -> Checked<'a> {
         Ok(Self::Leaf(Leaf::Float(tri!(Float::new(ty, settings)))))
     }
 
     /// Checks a reference.
     #[doc(hidden)]
-    pub const fn reference(settings: &Settings) -> Checked {
+    pub const fn reference(settings: &Settings<'a>) -> Checked<'a> {
         tri!(
             settings.only(&["kind"], "a reference takes no encoding attribute but the `kind` of object that it names")
         );
@@ -156,14 +156,14 @@ impl Layout {
 
     /// Checks a client or a tick.
     #[doc(hidden)]
-    pub const fn id(leaf: Leaf, settings: &Settings) -> Checked {
+    pub const fn id(leaf: Leaf<'a>, settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&[], "a client or a tick takes no encoding attribute"));
         Ok(Self::Leaf(leaf))
     }
 
     /// Checks a string or a token.
     #[doc(hidden)]
-    pub const fn text(content: Content, settings: &Settings) -> Checked {
+    pub const fn text(content: Content, settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&["max", "default"], "a string or a token takes only `max` and `default`"));
         let max = tri!(max(settings, "a string or a token needs `max`, its greatest length in bytes"));
         match settings.default {
@@ -175,7 +175,7 @@ impl Layout {
 
     /// Checks a value with `serde`.
     #[doc(hidden)]
-    pub const fn serde(settings: &Settings) -> Checked {
+    pub const fn serde(settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&["max", "infinite"], "`serde` takes only `max` and `infinite`"));
         let max = tri!(max(settings, "`serde` needs `max`, the most bytes that the value takes as MessagePack"));
         Ok(Self::Bytes { content: Content::MessagePack { infinite: settings.infinite }, max, default: "" })
@@ -183,20 +183,25 @@ impl Layout {
 
     /// Checks a value with `with`, whose serializer writes at most `max_bits`.
     #[doc(hidden)]
-    pub const fn custom(max_bits: u32, version: u32, settings: &Settings) -> Checked {
+    pub const fn custom(max_bits: u32, version: u32, settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&[], "`with` decides the whole encoding, so it takes no other encoding attribute"));
         Self::Bytes { content: Content::Custom { version }, max: max_bits.div_ceil(8), default: "" }.checked()
     }
 
     /// Checks an option. A `default` of its own makes the default `Some`.
     #[doc(hidden)]
-    pub const fn option(inner: &'static Checked, settings: &Settings) -> Checked {
+    pub const fn option(inner: &'a Checked<'a>, settings: &Settings<'a>) -> Checked<'a> {
         Self::Option { inner: tri!(part(inner)), is_some: settings.default.is_some() }.checked()
     }
 
     /// Checks an array. `float` is the type of its elements, if they are floats.
     #[doc(hidden)]
-    pub const fn array(element: &'static Checked, len: u64, float: Option<FloatType>, settings: &Settings) -> Checked {
+    pub const fn array(
+        element: &'a Checked<'a>,
+        len: u64,
+        float: Option<FloatType>,
+        settings: &Settings<'a>,
+    ) -> Checked<'a> {
         let is_vector = matches!(len, 1..=4);
         if let (Some(ty), true, false) = (float, is_vector, settings.each && !settings.quat) {
             return Ok(Self::Leaf(tri!(Leaf::floats(ty, len as usize, settings))));
@@ -214,7 +219,7 @@ impl Layout {
 
     /// Checks a list.
     #[doc(hidden)]
-    pub const fn list(element: &'static Checked, settings: &Settings) -> Checked {
+    pub const fn list(element: &'a Checked<'a>, settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&["max", "each"], "a list takes only `max` and `each(…)`, which describes its elements"));
         let max = tri!(max(settings, "a list needs `max`, its greatest length"));
         Self::List { element: tri!(part(element)), max }.checked()
@@ -222,7 +227,7 @@ impl Layout {
 
     /// Checks a map.
     #[doc(hidden)]
-    pub const fn map(key: &'static Checked, value: &'static Checked, settings: &Settings) -> Checked {
+    pub const fn map(key: &'a Checked<'a>, value: &'a Checked<'a>, settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&["max", "key", "each"], "a map takes only `max`, `key(…)` and `each(…)`"));
         let max = tri!(max(settings, "a map needs `max`, its greatest number of entries"));
         Self::Map { key: tri!(part(key)), value: tri!(part(value)), max }.checked()
@@ -230,7 +235,7 @@ impl Layout {
 
     /// Checks a struct or an enum that is used inside another type.
     #[doc(hidden)]
-    pub const fn nested(descriptor: &'static TypeDescriptor, settings: &Settings) -> Checked {
+    pub const fn nested(descriptor: &'a TypeDescriptor<'a>, settings: &Settings<'a>) -> Checked<'a> {
         if descriptor.is_only_a_state {
             return Err(Violation::of_type(
                 "this type cannot be nested: it uses `audience`, `level`, `authority`, `rate`, `singleton`, \
@@ -258,14 +263,14 @@ impl Layout {
         Err(Violation::at("default", "the default must name one of the enum's variants"))
     }
 
-    const fn checked(self) -> Checked {
+    const fn checked(self) -> Checked<'a> {
         tri!(self.size().checked());
         Ok(self)
     }
 }
 
 /// Borrows the layout of an element, or passes on the rule that it breaks.
-const fn part(checked: &'static Checked) -> Result<&'static Layout, Violation> {
+const fn part<'a>(checked: &'a Checked<'a>) -> Result<&'a Layout<'a>, Violation> {
     match checked {
         Ok(layout) => Ok(layout),
         Err(violation) => Err(*violation),
@@ -283,13 +288,13 @@ const fn max(settings: &Settings, if_missing: &'static str) -> Result<u32, Viola
 /// A struct or an enum: a state, an input, the arguments of a call, or a value inside one of those.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct TypeDescriptor {
+pub struct TypeDescriptor<'a> {
     /// Its name in Rust, without any generic arguments.
-    pub name: &'static str,
+    pub name: &'a str,
     /// What it holds.
-    pub body: Body,
+    pub body: Body<'a>,
     /// The clients that are sent it, if it is a state.
-    pub audience: &'static [Audience],
+    pub audience: &'a [Audience<'a>],
     /// The farthest level that it reaches, if it is a state.
     pub level: Level,
     /// Who writes it, if it is a state.
@@ -311,13 +316,13 @@ pub struct TypeDescriptor {
 
 /// What a type holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Body {
+pub enum Body<'a> {
     /// Fields, in the order of their names, or of a tuple's positions.
-    Struct(&'static [FieldDescriptor]),
+    Struct(&'a [FieldDescriptor<'a>]),
     /// One of several sets of fields.
     Enum {
         /// The variants, in the order of their names. There is at least one.
-        variants: &'static [Variant],
+        variants: &'a [Variant<'a>],
         /// The index of the wire default.
         default: u32,
     },
@@ -325,30 +330,30 @@ pub enum Body {
 
 /// A variant of an enum.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Variant {
+pub struct Variant<'a> {
     /// Its name in Rust.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Its fields, in the order of their names or of a tuple's positions.
-    pub fields: &'static [FieldDescriptor],
+    pub fields: &'a [FieldDescriptor<'a>],
 }
 
 /// A field that is sent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct FieldDescriptor {
+pub struct FieldDescriptor<'a> {
     /// Its name in Rust, or its position in a tuple.
-    pub name: &'static str,
+    pub name: &'a str,
     /// How it is encoded.
-    pub layout: Layout,
+    pub layout: Layout<'a>,
     /// Its other attributes.
-    pub replication: Replication,
+    pub replication: Replication<'a>,
 }
 
 /// The attributes that only a whole state takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct StateSettings {
+pub struct StateSettings<'a> {
     /// Its `audience`; empty if not given.
-    pub audience: &'static [Audience],
+    pub audience: &'a [Audience<'a>],
     /// Its `level`.
     pub level: Option<Level>,
     /// Its `authority`.
@@ -359,14 +364,14 @@ pub struct StateSettings {
     pub singleton: bool,
 }
 
-impl StateSettings {
+impl StateSettings<'_> {
     /// No attributes.
     pub const NONE: Self = Self { audience: &[], level: None, authority: None, rate: None, singleton: false };
 }
 
-impl TypeDescriptor {
+impl<'a> TypeDescriptor<'a> {
     /// Its fields; none for an enum.
-    pub const fn fields(&self) -> &'static [FieldDescriptor] {
+    pub const fn fields(&self) -> &'a [FieldDescriptor<'a>] {
         match self.body {
             Body::Struct(fields) => fields,
             Body::Enum { .. } => &[],
@@ -374,7 +379,7 @@ impl TypeDescriptor {
     }
 
     /// The layout of a whole value.
-    pub const fn layout(&'static self) -> Layout {
+    pub const fn layout(&'a self) -> Layout<'a> {
         match self.body {
             Body::Struct(_) => Layout::Struct(self),
             Body::Enum { variants, default } => Layout::Enum { descriptor: self, variants, default },
@@ -382,7 +387,7 @@ impl TypeDescriptor {
     }
 
     /// Who is sent one of this state's fields: the field's own audience, or else the state's.
-    pub const fn audience_of(&self, field: &FieldDescriptor) -> &'static [Audience] {
+    pub const fn audience_of(&self, field: &FieldDescriptor<'a>) -> &'a [Audience<'a>] {
         if field.replication.audience.is_empty() { self.audience } else { field.replication.audience }
     }
 
@@ -397,7 +402,7 @@ impl TypeDescriptor {
     }
 }
 
-impl Body {
+impl Body<'_> {
     pub(crate) const fn size(&self) -> Size {
         const fn of_fields(fields: &[FieldDescriptor]) -> Size {
             let mut size = Size::ZERO;

@@ -8,7 +8,7 @@ use crate::{
 /// A value with no parts that have a layout of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "layouts are constants, which cannot box")]
-pub enum Leaf {
+pub enum Leaf<'a> {
     /// A flag.
     Bool {
         /// The wire default.
@@ -27,7 +27,7 @@ pub enum Leaf {
     /// An object's id: its slot, then its generation.
     Ref {
         /// The name of the kind that the object must be, if there is one.
-        kind: Option<&'static str>,
+        kind: Option<&'a str>,
     },
     /// A client's id.
     Client,
@@ -98,7 +98,7 @@ impl CodeRange {
     }
 }
 
-impl Leaf {
+impl<'a> Leaf<'a> {
     /// How many codes it has.
     #[inline]
     #[doc(hidden)]
@@ -185,7 +185,7 @@ impl Leaf {
     }
 
     /// Checks attributes that are given for a whole array of one to four floats.
-    pub(crate) const fn floats(ty: FloatType, len: usize, settings: &Settings) -> Result<Self, Violation> {
+    pub(crate) const fn floats(ty: FloatType, len: usize, settings: &Settings<'a>) -> Result<Self, Violation> {
         if settings.unit {
             return Ok(Self::Direction(tri!(Direction::new(ty, len, settings))));
         }

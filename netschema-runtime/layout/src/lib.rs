@@ -5,6 +5,9 @@
 //!
 //! Each rule about values is a `const fn`, which the schema compiler calls and a derive leaves for rustc to evaluate.
 //!
+//! A descriptor borrows its names and its parts. Generated code has them as constants, which live for `'static`, and
+//! the schema compiler keeps them in an arena.
+//!
 //! Quantizing turns a number into a *code*, which is an unsigned integer. The runtime stores codes in *lanes*: one
 //! `u32` for each code, or two for a code of more than 32 bits.
 

@@ -48,7 +48,7 @@ pub(crate) const fn marked_positions(fields: &[FieldDescriptor]) -> Result<u32, 
     }
 }
 
-impl TypeDescriptor {
+impl TypeDescriptor<'_> {
     /// The axis that the field at `index` gives, if this struct is used as a position and that field is one number.
     ///
     /// The marks inside the struct decide. If it has none, the names of its fields do.

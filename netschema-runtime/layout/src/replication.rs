@@ -13,7 +13,7 @@ pub enum Level {
 
 /// Where a call runs: its `to` attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Recipients {
+pub enum Recipients<'a> {
     /// On the server.
     Server,
     /// On the client that owns the target.
@@ -25,7 +25,7 @@ pub enum Recipients {
     /// On every client but the target's owner, or for a global call, but the caller.
     Others,
     /// On the clients in a named audience.
-    Audience(&'static str),
+    Audience(&'a str),
 }
 
 /// Who may make a call: its `from` attribute. The server always may.
@@ -55,9 +55,9 @@ pub enum OutOfView {
 
 /// A call's route and guarantees, with every default filled in.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Routing {
+pub struct Routing<'a> {
     /// Where it runs.
-    pub to: Recipients,
+    pub to: Recipients<'a>,
     /// Who may make it.
     pub from: Callers,
     /// Whether it has no target object.
@@ -67,7 +67,7 @@ pub struct Routing {
     /// Whether it runs in the order made, among the ordered calls of its channel.
     pub ordered: bool,
     /// Its channel, if not the target object's.
-    pub channel: Option<&'static str>,
+    pub channel: Option<&'a str>,
     /// What happens for a client that lacks the target.
     pub out_of_view: OutOfView,
     /// The farthest level that it reaches.
@@ -84,7 +84,7 @@ pub struct Routing {
 
 /// Some of the clients that are sent a state or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Audience {
+pub enum Audience<'a> {
     /// Every client.
     All,
     /// The object's owner.
@@ -92,7 +92,7 @@ pub enum Audience {
     /// Every client but the owner.
     Others,
     /// The clients that share a named audience with the object.
-    Named(&'static str),
+    Named(&'a str),
 }
 
 /// Who writes a state.
@@ -117,9 +117,9 @@ pub enum Relevance {
 
 /// The attributes of a field that are not about its encoding.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Replication {
+pub struct Replication<'a> {
     /// Who is sent it; empty if its state decides.
-    pub audience: &'static [Audience],
+    pub audience: &'a [Audience<'a>],
     /// The farthest level that it reaches; `None` if its state decides.
     pub level: Option<Level>,
     /// The most changes a second that clients are sent; `None` if its state decides.
@@ -138,7 +138,7 @@ pub struct Replication {
     pub pulse: bool,
 }
 
-impl Replication {
+impl Replication<'_> {
     /// No attributes.
     pub const NONE: Self = Self {
         audience: &[],

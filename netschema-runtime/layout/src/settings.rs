@@ -43,30 +43,30 @@ pub struct Bounds {
 
 /// The value of a `default` attribute.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Literal {
+pub enum Literal<'a> {
     /// `true` or `false`.
     Bool(bool),
     /// A number.
     Number(Number),
     /// The components of a vector.
-    Vector(&'static [Number]),
+    Vector(&'a [Number]),
     /// A string.
-    Text(&'static str),
+    Text(&'a str),
     /// The name of an enum's variant.
-    Variant(&'static str),
+    Variant(&'a str),
 }
 
 /// A value's encoding attributes. Each member is the attribute of the same name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "the language reference describes each")]
-pub struct Settings {
+pub struct Settings<'a> {
     /// Empty if not given, else one for the whole value or one for each axis.
-    pub range: &'static [Bounds],
+    pub range: &'a [Bounds],
     pub step: Option<Number>,
     pub bits: Option<Number>,
     pub max: Option<Number>,
-    pub default: Option<Literal>,
-    pub kind: Option<&'static str>,
+    pub default: Option<Literal<'a>>,
+    pub kind: Option<&'a str>,
     pub angle: bool,
     pub unit: bool,
     pub quat: bool,
@@ -77,7 +77,7 @@ pub struct Settings {
     pub key: bool,
 }
 
-impl Settings {
+impl Settings<'_> {
     /// No attributes.
     pub const NONE: Self = Self {
         range: &[],

@@ -6,54 +6,54 @@ use crate::{Fingerprint, Layout, Manifest, Relevance, Routing, TypeDescriptor};
 
 /// Everything in a protocol. Each table is in the order of its names, and an index into it is an id on the wire.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ProtocolTables {
+pub struct ProtocolTables<'a> {
     /// The protocol's name.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Its states.
-    pub states: &'static [StateEntry],
+    pub states: &'a [StateEntry<'a>],
     /// Its kinds of object.
-    pub objects: &'static [ObjectDescriptor],
+    pub objects: &'a [ObjectDescriptor<'a>],
     /// Its RPCs.
-    pub rpcs: &'static [RpcDescriptor],
+    pub rpcs: &'a [RpcDescriptor<'a>],
     /// Its inputs.
-    pub inputs: &'static [InputEntry],
+    pub inputs: &'a [InputEntry<'a>],
     /// The names of its audiences.
-    pub audiences: &'static [&'static str],
+    pub audiences: &'a [&'a str],
 }
 
 /// A state of a protocol.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct StateEntry {
+pub struct StateEntry<'a> {
     /// Its name in the protocol.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Its type.
-    pub descriptor: &'static TypeDescriptor,
+    pub descriptor: &'a TypeDescriptor<'a>,
 }
 
-impl StateEntry {
+impl<'a> StateEntry<'a> {
     /// The name of the field at `index`. A state that is an enum counts as one field, named like the state.
     #[doc(hidden)]
-    pub fn field_name(&self, index: usize) -> &'static str {
+    pub fn field_name(&self, index: usize) -> &'a str {
         self.descriptor.fields().get(index).map_or(self.name, |field| field.name)
     }
 }
 
 /// An input of a protocol.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct InputEntry {
+pub struct InputEntry<'a> {
     /// Its name in the protocol.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Its type.
-    pub descriptor: &'static TypeDescriptor,
+    pub descriptor: &'a TypeDescriptor<'a>,
 }
 
 /// A kind of object.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ObjectDescriptor {
+pub struct ObjectDescriptor<'a> {
     /// Its name in the protocol.
-    pub name: &'static str,
+    pub name: &'a str,
     /// The indices of its states, in the order of its fields.
-    pub states: &'static [u16],
+    pub states: &'a [u16],
     /// Its weight under a budget; 1 if not given.
     pub priority: f32,
     /// The most updates a second.
@@ -64,20 +64,20 @@ pub struct ObjectDescriptor {
 
 /// An RPC.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RpcDescriptor {
+pub struct RpcDescriptor<'a> {
     /// Its name in the protocol.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Its route and guarantees.
-    pub routing: Routing,
+    pub routing: Routing<'a>,
     /// Its arguments.
-    pub arguments: &'static TypeDescriptor,
+    pub arguments: &'a TypeDescriptor<'a>,
     /// Its reply, if it is a request.
-    pub reply: Option<&'static Layout>,
+    pub reply: Option<&'a Layout<'a>>,
     /// What its target must be, if it has `on`.
     pub on: Option<Target>,
 }
 
-impl RpcDescriptor {
+impl RpcDescriptor<'_> {
     /// The most bytes that its arguments take.
     pub const fn max_bytes(&self) -> usize {
         self.arguments.size.bytes()
@@ -93,7 +93,7 @@ pub enum Target {
     State(usize),
 }
 
-impl ProtocolTables {
+impl<'a> ProtocolTables<'a> {
     /// The indices of the states of the object at `object_index`, in ascending order.
     #[doc(hidden)]
     pub fn states_of(&self, object_index: usize) -> impl Iterator<Item = usize> + use<> {
@@ -103,7 +103,7 @@ impl ProtocolTables {
     }
 
     /// The name of the object or the state that `target` stands for.
-    pub fn target_name(&self, target: Target) -> &'static str {
+    pub fn target_name(&self, target: Target) -> &'a str {
         match target {
             Target::Object(index) => self.objects[index].name,
             Target::State(index) => self.states[index].name,

@@ -8,7 +8,49 @@
 
 #[doc(inline)]
 pub use netschema_layout::{
-    Audience, Authority, Body, Callers, Content, Direction, FieldDescriptor, Fingerprint, Float, FloatType, Grid,
-    InputEntry, Int, IntType, Layout, Leaf, ObjectDescriptor, OutOfView, Precision, ProtocolTables, Recipients,
-    Replication, Rotation, Routing, RpcDescriptor, Size, StateEntry, Target, TypeDescriptor, Variant, Vector, limits,
+    Authority, Callers, Content, Direction, Fingerprint, Float, FloatType, Grid, Int, IntType, OutOfView, Precision,
+    Rotation, Size, Target, Vector, limits,
 };
+
+/// Names the form of each type that generated code has, in which all that it borrows is a constant.
+macro_rules! constants {
+    ($($(#[$docs:meta])* $name:ident;)*) => {$(
+        $(#[$docs])*
+        pub type $name = netschema_layout::$name<'static>;
+    )*};
+}
+
+constants! {
+    /// Some of the clients that are sent a state or a field.
+    Audience;
+    /// What a type holds.
+    Body;
+    /// A field that is sent.
+    FieldDescriptor;
+    /// An input of a protocol.
+    InputEntry;
+    /// A type together with its encoding attributes.
+    Layout;
+    /// A value with no parts that have a layout of their own.
+    Leaf;
+    /// The value of a `default` attribute.
+    Literal;
+    /// A kind of object.
+    ObjectDescriptor;
+    /// Everything in a protocol. Each table is in the order of its names, and an index into it is an id on the wire.
+    ProtocolTables;
+    /// Where a call runs: its `to` attribute.
+    Recipients;
+    /// The attributes of a field that are not about its encoding.
+    Replication;
+    /// A call's route and guarantees, with every default filled in.
+    Routing;
+    /// An RPC.
+    RpcDescriptor;
+    /// A state of a protocol.
+    StateEntry;
+    /// A struct or an enum: a state, an input, the arguments of a call, or a value inside one of those.
+    TypeDescriptor;
+    /// A variant of an enum.
+    Variant;
+}

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use netschema_layout::{Content, Direction, FieldDescriptor, Layout, Leaf, ProtocolTables, Rotation};
-
 use crate::value::codec::encoding::{Encoding, TopLevel, layout_of};
 use crate::value::codec::{LaneReader, Replicated, ValueError, standalone};
+use crate::value::layout::{Content, Direction, FieldDescriptor, Layout, Leaf, ProtocolTables, Rotation};
 use crate::{ClientId, NetId, Tick};
 
 /// A value of any replicated type, as it is after quantizing. It prints as Rust's `Debug` would.

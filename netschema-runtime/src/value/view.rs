@@ -3,7 +3,9 @@
 //! Each group of lanes has a [`Reach`], which comes from its field's `audience` and `level`. Each client has a [`View`]
 //! of each object, and is sent the groups whose reach that view includes.
 
-use netschema_layout::{Audience, Level, ProtocolTables, TypeDescriptor, limits};
+use netschema_layout::{Level, limits};
+
+use crate::value::layout::{Audience, ProtocolTables, TypeDescriptor};
 
 /// Every level, nearest first, so that `level as usize` is a level's index.
 pub(crate) const LEVELS: [Level; 3] = [Level::Foreground, Level::Midground, Level::Background];

@@ -14,7 +14,7 @@ pub(crate) use self::value::Row;
 /// A state, an input, an object, an RPC or an audience.
 pub(crate) struct Entry {
     pub keyword: &'static str,
-    pub name: &'static str,
+    pub name: String,
     /// Its attributes as a schema spells them, with the defaults filled in.
     pub attributes: Vec<Attribute>,
     /// The most bits of a whole value.
@@ -32,13 +32,13 @@ pub(crate) fn outline(tables: &ProtocolTables) -> Vec<Entry> {
 }
 
 impl Entry {
-    fn bare(keyword: &'static str, name: &'static str) -> Self {
-        Self { keyword, name, attributes: Vec::new(), bits: None, rows: Vec::new() }
+    fn bare(keyword: &'static str, name: &str) -> Self {
+        Self { keyword, name: name.to_owned(), attributes: Vec::new(), bits: None, rows: Vec::new() }
     }
 
     fn with_fields(
         keyword: &'static str,
-        name: &'static str,
+        name: &str,
         ty: &TypeDescriptor,
         reach: impl Fn(&FieldDescriptor) -> Option<String>,
     ) -> Self {
@@ -56,7 +56,7 @@ impl Entry {
     }
 }
 
-fn state(name: &'static str, ty: &TypeDescriptor) -> Entry {
+fn state(name: &str, ty: &TypeDescriptor) -> Entry {
     let reach = |field: &FieldDescriptor| {
         let level = (ty.level_of(field) != Level::Background).then(|| word(ty.level_of(field)));
         let conditional = field.replication.conditional.then(|| "conditional".to_owned());

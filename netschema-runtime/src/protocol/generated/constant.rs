@@ -2,9 +2,10 @@
 //!
 //! A constant cannot call a trait's methods, so [`Constant`] has an inherent `literal` method for each type.
 
-use netschema_layout::{Literal, Number};
+use netschema_layout::Number;
 
 use crate::value::codec::Replicated;
+use crate::value::layout::Literal;
 
 /// The value of the expression.
 pub struct Constant<'a, T>(pub &'a T);

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use netschema_layout::{Body, Checked, FieldDescriptor, Replication, StateSettings, TypeDescriptor, Variant};
-
 use crate::value::codec::encoding::{Encoding, layout_of};
 use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError, standalone};
+use crate::value::layout::{Body, FieldDescriptor, Replication, TypeDescriptor, Variant};
 use crate::value::reflect::Value;
+use crate::value::rules::{Checked, StateSettings};
 
 /// A `T` with the encoding `E`. An alias of this names a field's serializers in one word.
 pub struct Field<E, T>(PhantomData<(E, T)>);

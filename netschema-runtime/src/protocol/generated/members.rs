@@ -5,13 +5,14 @@
 use std::convert::Infallible;
 use std::fmt;
 
-use netschema_layout::{Relevance, Target, TypeDescriptor};
+use netschema_layout::Relevance;
 
 use super::shown;
 use crate::protocol::rpc::{Call, CallInfo};
 use crate::protocol::{CallPayload, Protocol, StateVisitor};
 use crate::value::codec::encoding::TopLevel;
 use crate::value::codec::{DecodeError, DecodeErrorKind, Replicated};
+use crate::value::layout::{Target, TypeDescriptor};
 
 /// An object whose states are all in the protocol `P`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an object", note = "add `#[derive(Object)]` to it")]

@@ -15,12 +15,16 @@ pub use std::vec::Vec;
 pub use constant::Constant;
 pub use fields::*;
 pub use members::*;
-pub use netschema_layout::*;
+pub use netschema_layout::{
+    Bounds, FaultKind, Level, Manifest, Number, Operator, Relevance, bits_for, declared, rules,
+};
 
 pub use crate::protocol::rpc::{Call, CallInfo, request, send};
 pub use crate::protocol::traits::*;
 pub use crate::value::codec::encoding::*;
 pub use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError};
+pub use crate::value::layout::*;
+pub use crate::value::rules::*;
 pub use crate::{__checked as checked, __serde_encoding as serde_encoding, visit};
 
 /// Generated code asserts that this is the number that it was generated for.

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use netschema_layout::{Level, OutOfView, Recipients, Routing};
-
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, Outgoing, ReturnPath};
 use crate::protocol::tables::Tables;
-use crate::{ClientId, NetId, Tick};
+use crate::value::layout::{OutOfView, Recipients, Routing};
+use crate::{ClientId, Level, NetId, Tick};
 
 /// What an [`RpcMessage`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,6 @@
 
 use std::f64::consts::{PI, TAU};
 
-use netschema_layout::{FieldDescriptor, Float, Layout, Leaf, Precision};
 use smallvec::SmallVec;
 
 use super::reader::Substitute;
@@ -13,6 +12,7 @@ use super::replicated::{layout, quantize_both};
 use super::standalone::with_buffer;
 use super::{LaneReader, Replicated};
 use crate::value::format::SequenceLayout;
+use crate::value::layout::{FieldDescriptor, Float, Layout, Leaf, Precision};
 
 /// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
 pub(crate) fn blend<T: Replicated, U>(

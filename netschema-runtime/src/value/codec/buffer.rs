@@ -5,12 +5,13 @@ use std::f64::consts::TAU;
 use std::mem;
 use std::ops::Range;
 
-use netschema_layout::{FaultKind, Float, Int, Layout, Leaf, Precision, Quantized, Variant, Vector};
+use netschema_layout::{FaultKind, Quantized};
 
 use super::reader::{Position, Substitute};
 use super::{ValueError, ValueErrorKind};
 use crate::value::format::{Group, GroupKind, Part, RowFormat, SequenceLayout, each_part};
 use crate::value::heap::Row;
+use crate::value::layout::{Float, Int, Layout, Leaf, Precision, Variant, Vector};
 
 /// A scratch buffer that a value is quantized into. Once it has grown, using it allocates nothing.
 ///

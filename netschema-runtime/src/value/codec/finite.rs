@@ -4,7 +4,6 @@
 //! does have codes for both infinities, because the server may send them, and the bytes of a `serde` field can hold any
 //! float. What a client sends therefore needs this second check.
 
-use netschema_layout::{FieldDescriptor, Layout, TypeDescriptor};
 use smallvec::SmallVec;
 
 use super::packing::ByteSource;
@@ -12,6 +11,7 @@ use super::program::Program;
 use super::standalone::with_buffer;
 use super::{LaneReader, ValueError, ValueErrorKind, serialize};
 use crate::value::format::{Part, SequenceLayout, each_part, needs_finite_check};
+use crate::value::layout::{FieldDescriptor, Layout, TypeDescriptor};
 
 /// In a sequence of at least this many elements, it pays to find the lanes of an element's floats beforehand.
 const MANY_ELEMENTS: usize = 8;

@@ -10,11 +10,12 @@ use std::cell::RefCell;
 use std::ptr;
 use std::rc::Rc;
 
-use netschema_layout::{CodeRange, FieldDescriptor, Layout, TypeDescriptor, bits_for};
+use netschema_layout::{CodeRange, bits_for};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::DecodeError;
 use crate::value::format::{SequenceLayout, needs_finite_check};
+use crate::value::layout::{FieldDescriptor, Layout, TypeDescriptor};
 
 /// How to write and read the values of one layout.
 pub(super) struct Program {

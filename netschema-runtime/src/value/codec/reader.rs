@@ -3,10 +3,9 @@
 use std::mem;
 use std::sync::Arc;
 
-use netschema_layout::{Float, Int, Layout, Leaf, Variant, Vector};
-
 use crate::value::format::{GroupKind, Part, RowFormat, each_part, inline_len};
 use crate::value::heap::{Handle, Heap, Row};
+use crate::value::layout::{Float, Int, Layout, Leaf, Variant, Vector};
 
 /// The place of a word in a quantized value. It depends only on the layout and on the lengths of the sequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,11 +4,11 @@ use std::fmt::Debug;
 use std::io;
 
 use bitstream_io::{BitRead, BitWrite};
-use netschema_layout::{Authority, Layout, TypeDescriptor};
 
 use super::standalone::{self, with_buffer};
 use super::{DecodeError, LaneReader, QuantizeBuffer, ValueError};
 use crate::value::format::RowFormat;
+use crate::value::layout::{Authority, Layout, TypeDescriptor};
 
 /// A struct or an enum that can be sent. A schema or `#[derive(Replicated)]` implements it.
 #[diagnostic::on_unimplemented(

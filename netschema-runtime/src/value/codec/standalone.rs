@@ -7,11 +7,11 @@
 use std::cell::Cell;
 
 use bitstream_io::{BitRead, BitWrite};
-use netschema_layout::Layout;
 
 use super::packing::{ByteSink, ByteSource, StreamSink, StreamSource};
 use super::program::Program;
 use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, ValueError, serialize};
+use crate::value::layout::Layout;
 
 /// A buffer that one large value has grown past this many words is freed, and not kept for the next use.
 const MAX_KEPT_WORDS: usize = 1 << 14;

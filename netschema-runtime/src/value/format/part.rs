@@ -1,6 +1,7 @@
 //! Walks a layout as a flat series of parts, in the order of its lanes.
 
-use netschema_layout::{Content, Float, Int, IntType, Layout, Leaf, Settings};
+use crate::value::layout::{Content, Float, Int, IntType, Layout, Leaf};
+use crate::value::rules::Settings;
 
 /// A part of a layout whose lanes are not divided further.
 pub(crate) enum Part<'a> {

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use netschema_layout::{Authority, CodeRange, Content, Layout, Leaf, Motion, ProtocolTables, TypeDescriptor};
+use netschema_layout::{CodeRange, Motion};
 
 use super::part::{Part, SequenceLayout, each_part, needs_finite_check};
+use crate::value::layout::{Authority, Content, Layout, Leaf, ProtocolTables, TypeDescriptor};
 use crate::value::view::Reach;
 
 /// The lanes of one type.

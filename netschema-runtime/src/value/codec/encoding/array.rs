@@ -2,11 +2,11 @@
 
 use std::array;
 
-use netschema_layout::{Checked, Layout};
-
 use super::collection::quantize_all;
 use super::{Each, Encoding, Marker, Plain, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
+use crate::value::layout::Layout;
+use crate::value::rules::Checked;
 
 impl<M: Marker, E: Each, K, T, const N: usize> Encoding<[T; N]> for Plain<M, E, K>
 where

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 
-use netschema_layout::{Checked, Layout};
-
 use super::traits::unchecked;
 use super::{Each, Encoding, Marker, Plain, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
+use crate::value::layout::Layout;
+use crate::value::rules::Checked;
 
 impl<M: Marker, E: Each, K, T> Encoding<Option<T>> for Plain<M, E, K>
 where

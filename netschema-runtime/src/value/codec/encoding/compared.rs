@@ -5,10 +5,9 @@
 
 use std::marker::PhantomData;
 
-use netschema_layout::Checked;
-
 use super::{Encoding, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
+use crate::value::rules::Checked;
 
 /// `==`, for a type that has it.
 pub type MaybeEq<T> = Option<fn(&T, &T) -> bool>;

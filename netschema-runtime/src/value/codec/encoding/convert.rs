@@ -3,12 +3,13 @@
 use std::marker::PhantomData;
 
 use bitstream_io::{BitReader, BitWrite, BitWriter, LittleEndian};
-use netschema_layout::{Checked, Layout};
 use smallvec::SmallVec;
 
 use super::traits::unchecked;
 use super::{Component, Encoding, Marker, layout_of};
 use crate::value::codec::{Codec, LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
+use crate::value::layout::Layout;
+use crate::value::rules::Checked;
 
 /// `via = U`: converts to `U`, whose encoding is `E`.
 pub struct Via<U, E>(PhantomData<(U, E)>);

@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use mint::{Point2, Point3, Quaternion, Vector2, Vector3, Vector4};
-use netschema_layout::{Checked, Settings};
 
 use super::{Encoding, Marker, Plain};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
+use crate::value::rules::{Checked, Settings};
 
 /// Stands for the attributes `M`, and `quat`.
 pub struct AsQuat<M>(PhantomData<M>);

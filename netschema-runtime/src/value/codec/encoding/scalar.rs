@@ -1,10 +1,10 @@
 //! Flags, numbers, ids and text.
 
-use netschema_layout::{Checked, Content, FloatType, IntType, Layout, Leaf};
-
 use super::traits::unchecked;
 use super::{Component, Encoding, Marker, Plain, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, Token, ValueError};
+use crate::value::layout::{Content, FloatType, IntType, Layout, Leaf};
+use crate::value::rules::Checked;
 use crate::{ClientId, NetId, Tick};
 
 macro_rules! ints {

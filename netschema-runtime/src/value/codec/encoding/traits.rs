@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use netschema_layout::{Checked, FloatType, Layout, Settings};
-
 use crate::value::codec::{LaneReader, QuantizeBuffer, Replicated, ValueError};
+use crate::value::layout::{FloatType, Layout};
+use crate::value::rules::{Checked, Settings};
 
 /// One way to turn a `T` into lanes.
 #[diagnostic::on_unimplemented(

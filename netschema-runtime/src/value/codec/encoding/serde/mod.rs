@@ -9,7 +9,6 @@ mod tree;
 
 use std::marker::PhantomData;
 
-use netschema_layout::{Checked, Content, Layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -19,6 +18,8 @@ use self::record::record;
 use super::traits::unchecked;
 use super::{Encoding, Marker, layout_of};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
+use crate::value::layout::{Content, Layout};
+use crate::value::rules::Checked;
 
 /// The encoding of a field with `serde`. Its wire default is no bytes at all. Those read as `T::default()`, and so do
 /// any bytes in a state that are not a `T`.

@@ -1,0 +1,29 @@
+//! The memory that the descriptors of a checked schema live in.
+
+use bumpalo::Bump;
+
+/// Owns the descriptors that [`check`](super::check) builds. Dropping it frees them all.
+///
+/// It takes only `Copy` values, because it runs no destructors.
+#[derive(Debug, Default)]
+pub struct Arena(Bump);
+
+impl Arena {
+    pub(super) fn keep<T: Copy>(&self, value: T) -> &T {
+        self.0.alloc(value)
+    }
+
+    pub(super) fn slice<T: Copy>(&self, values: impl IntoIterator<Item = T>) -> &[T] {
+        self.0.alloc_slice_copy(&Vec::from_iter(values))
+    }
+
+    /// The values, unless one is missing. It consumes them all, so that each can report its own errors.
+    pub(super) fn all<T: Copy>(&self, values: impl IntoIterator<Item = Option<T>>) -> Option<&[T]> {
+        let values: Option<Vec<T>> = Vec::from_iter(values).into_iter().collect();
+        values.map(|values| self.slice(values))
+    }
+
+    pub(super) fn text(&self, text: impl AsRef<str>) -> &str {
+        self.0.alloc_str(text.as_ref())
+    }
+}
