@@ -122,7 +122,10 @@ pub use base::ids::{ClientId, NetId, Tick};
 pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
 pub use bitstream_io;
-pub use client::{Client, ClientConfig, ClientEvent, EndReason, Predictable, Predicted, Rollback, Step};
+pub use client::{
+    Client, ClientConfig, ClientEvent, EndReason, Predictable, Predicted, PredictedObjects, PredictedSet, Rollback,
+    Step,
+};
 #[cfg(feature = "edges")]
 pub use edge::mirror;
 pub use interest::{Levels, Priorities, Prioritizer};

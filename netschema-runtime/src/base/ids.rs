@@ -28,6 +28,15 @@ impl NetId {
         (!self.is_none()).then_some(self)
     }
 
+    /// The id of a client's `number`th predicted spawn, counted from 1. No server has its slot.
+    pub(crate) fn provisional(number: u32) -> Self {
+        Self { slot: Slot(u32::MAX), generation: number }
+    }
+
+    pub(crate) fn is_provisional(self) -> bool {
+        self == Self::provisional(self.generation)
+    }
+
     /// The id as one number, for logs and scripts.
     pub const fn to_bits(self) -> u64 {
         (self.generation as u64) << 32 | self.slot.0 as u64

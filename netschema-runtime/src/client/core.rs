@@ -16,7 +16,7 @@ use crate::net::transport::{PeerId, Transport, TransportEvent};
 use crate::protocol::rpc::{Failure, Outgoing, RequestId, ReturnPath, Sent};
 use crate::protocol::tables::Tables;
 use crate::replicate::rpc::{MessageType, RpcMessage};
-use crate::replicate::state::{Change, Replica};
+use crate::replicate::state::{Change, PlaybackSettings, Replica};
 use crate::value::codec::QuantizeBuffer;
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
@@ -117,7 +117,7 @@ impl Core {
 
     /// The moment that the game is showing. Calls and inputs carry it, so that the server can rewind to it.
     pub(super) fn view_time(&self) -> ViewTime {
-        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(self.playback.shown(timing.render_time())))
+        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(timing.render_time()))
     }
 
     pub(super) fn poll_event(&mut self) -> Option<Event> {
@@ -125,7 +125,7 @@ impl Core {
             self.replica.release(id, tick);
         }
         let event = self.events.pop()?;
-        if let Event::Object(id, tick, Change::Ended(_)) = event {
+        if let Event::Object { id, tick, change: Change::Ended(_), .. } = event {
             self.polled_despawn = Some((id, tick));
         }
         Some(event)
@@ -141,7 +141,9 @@ impl Core {
             && let Some(membership) = session.membership()
             && let Some(render) = session.advance_clocks(self.config.render_margin, now)
         {
-            self.playback.advance(&mut self.replica, render, membership.parameters, self.tick);
+            let settings = PlaybackSettings { server: membership.parameters, render_margin: self.config.render_margin };
+            self.playback.advance(&mut self.replica, render, settings, self.tick);
+            session.expire_spawns(&mut self.events);
         }
     }
 
@@ -215,6 +217,7 @@ impl Core {
             Stage::Connecting { .. } => Stage::Closed,
             Stage::Open(session) => {
                 session.calls_mut().abandon_requests(&mut self.events);
+                session.spawns_mut().withdraw_if(|_| true, &mut self.events);
                 close.map_or(Stage::Closed, |close| Stage::Closing(session.peer(), close))
             }
         };
@@ -236,8 +239,16 @@ impl Core {
             return Err(Error::ServerAuthority { state: table.name });
         }
         let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
-        let membership = session.membership();
-        session.writes_mut().set((id, state), membership, &mut self.replica, quantize, requantize)
+        let (membership, now) =
+            (session.membership(), session.timing().map_or(self.tick.0 as f64, Timing::server_time));
+        session.writes_mut().set((id, state), membership, now, &mut self.replica, quantize, requantize)
+    }
+
+    pub(super) fn teleport(&mut self, id: NetId) -> Result<(), Error> {
+        let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
+        let membership = session.membership().ok_or(Error::NotConnected)?;
+        let copy = self.replica.in_view(id).ok_or(Error::NoSuchObject(id))?;
+        membership.check_owner(id, &copy.object.newest()).map(|()| session.writes_mut().teleport(id))
     }
 
     pub(super) fn call(&mut self, call: Outgoing) -> Result<(Sent, RequestId), Failure> {

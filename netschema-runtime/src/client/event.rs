@@ -40,8 +40,16 @@ pub enum ClientEvent<P: Protocol> {
         key: Option<u64>,
         /// Whether it returns from the client's cache. Events follow for the states that it gained and lost meanwhile.
         returned: bool,
+        /// The provisional id of the [predicted spawn](crate::PredictedObjects::spawn) whose place it takes.
+        predicted: Option<NetId>,
         /// The server's tick of the update.
         tick: Tick,
+    },
+    /// The server has not [confirmed](crate::Server::confirm_spawn) an object that this client predicted.
+    #[non_exhaustive]
+    SpawnWithdrawn {
+        /// The provisional id of the [predicted spawn](crate::PredictedObjects::spawn).
+        id: NetId,
     },
     /// An object has gained a state.
     #[non_exhaustive]
@@ -167,7 +175,8 @@ pub enum EndReason {
 pub(crate) enum Event {
     Connected(ClientId),
     Synced(Tick),
-    Object(NetId, Tick, Change),
+    Object { id: NetId, tick: Tick, change: Change, predicted: Option<NetId> },
+    SpawnWithdrawn(NetId),
     Notify { id: NetId, change: Box<FieldChange>, tick: Tick },
     Corrected { id: NetId, state: StateId, cause: Correction, tick: Tick },
     Call(RpcMessage),
@@ -179,12 +188,12 @@ pub(crate) enum Event {
 pub(crate) type Events = EventQueue<Event>;
 
 impl<P: Protocol> ClientEvent<P> {
-    pub(super) fn of_change(id: NetId, tick: Tick, change: Change) -> Self {
+    pub(super) fn of_change(id: NetId, tick: Tick, change: Change, predicted: Option<NetId>) -> Self {
         let ended = |reason| Self::Despawned { id, reason, tick };
         match change {
             Change::Spawned { kind, key, header, returned } => {
                 let (owner, parent) = (header.owner.some(), header.parent.some());
-                Self::Spawned { id, kind: kind.and_then(P::kind), owner, parent, key, returned, tick }
+                Self::Spawned { id, kind: kind.and_then(P::kind), owner, parent, key, returned, predicted, tick }
             }
             Change::StateAdded(state) => Self::StateAdded { id, state, tick },
             Change::StateRemoved(state) => Self::StateRemoved { id, state, tick },

@@ -49,7 +49,10 @@ impl<P: Protocol> Client<P> {
             let event = match self.core.poll_event()? {
                 Event::Connected(client) => Some(ClientEvent::Connected { client }),
                 Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
-                Event::Object(id, tick, change) => Some(ClientEvent::of_change(id, tick, change)),
+                Event::Object { id, tick, change, predicted } => {
+                    Some(ClientEvent::of_change(id, tick, change, predicted))
+                }
+                Event::SpawnWithdrawn(id) => Some(ClientEvent::SpawnWithdrawn { id }),
                 Event::Notify { id, change, tick } => {
                     change.typed::<P>(self.core.tables()).map(|change| ClientEvent::Notify { id, change, tick })
                 }

@@ -1,6 +1,6 @@
 //! The client: a typed facade over a core that knows only tables.
 //!
-//! - [`facade`] defines [`Client`], and [`api`] has the rest of its methods by topic. [`predicted`] is built on those.
+//! - [`facade`] defines [`Client`], and [`api`] has the rest of its methods by topic. [`prediction`] is built on those.
 //! - [`core`](self::core) runs the connection's life, and holds what outlasts it: the objects and the events.
 //! - [`session`] reads and writes packets while the connection is open.
 //! - [`time`] has the clocks, and [`playback`] shows objects at the render time.
@@ -11,8 +11,7 @@ mod core;
 mod event;
 mod facade;
 mod playback;
-mod predictable;
-mod predicted;
+mod prediction;
 mod session;
 #[cfg(feature = "__testing")]
 mod testing;
@@ -23,5 +22,4 @@ mod time;
 pub use config::ClientConfig;
 pub use event::{ClientEvent, EndReason};
 pub use facade::Client;
-pub use predictable::Predictable;
-pub use predicted::{Predicted, Rollback, Step};
+pub use prediction::{Predictable, Predicted, PredictedObjects, PredictedSet, Rollback, Step};

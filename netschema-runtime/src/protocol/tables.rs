@@ -37,6 +37,9 @@ pub(crate) struct StateTable {
     /// The indices of the fields that an owner may change although it may not have been sent them. The owner's copy of
     /// such a field may be just the default, so a write changes the field only if the owner has edited it.
     pub switchable: Vec<u16>,
+    /// The reach of the fields whose changes carry the time of an owner's write: that of the first field which is
+    /// interpolated, or else of the first field.
+    pub timed_reach: Reach,
 }
 
 impl StateTable {
@@ -70,6 +73,11 @@ impl StateTable {
         };
         let mut switchable: Vec<_> = format.groups.iter().filter(is_switchable).map(|group| group.field).collect();
         switchable.dedup();
+        let is_interpolated = |group: &&Group| {
+            let field = entry.descriptor.fields().get(usize::from(group.field));
+            field.is_some_and(|field| field.replication.interpolate || field.layout.interpolates())
+        };
+        let timed_reach = format.groups.iter().find(is_interpolated).map_or(reach, |group| group.reach);
         Self {
             name: entry.name,
             format,
@@ -82,6 +90,7 @@ impl StateTable {
             is_owned,
             is_write_only,
             switchable,
+            timed_reach,
         }
     }
 }

@@ -14,11 +14,11 @@ use crate::net::connection::handshake::{self, Message, ServerParameters};
 use crate::net::connection::{Connection, MessageId, PacketOutcome, Quota, SendTick};
 use crate::net::stats::ProfileCounters;
 use crate::protocol::tables::Tables;
-use crate::replicate::input::{InputBuffer, InputFrame};
+use crate::replicate::input::{InputBuffer, InputFrame, StampedInput};
 use crate::replicate::rpc::{CallReceiver, CallSender};
-use crate::replicate::state::{PriorityAccumulator, Source, StateSender, UpdateRates};
+use crate::replicate::state::{Delivery, PriorityAccumulator, Source, StateSender, UpdateRates};
 use crate::world::store::Store;
-use crate::{ClientId, Tick};
+use crate::{ClientId, Tick, ViewTime};
 
 /// How far a client has come in the handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,7 @@ pub(crate) struct ConnectedClient {
     pub stage: Stage,
     /// Whether the game is holding back this client's state.
     pub is_held: bool,
+    pub render_margin: u8,
     pub connection: Connection,
     pub state: StateSender,
     pub priorities: PriorityAccumulator,
@@ -65,6 +66,8 @@ pub(crate) struct ConnectedClient {
     /// The packets that were acknowledged or lost, and that the state stream has yet to hear of.
     outcomes: SmallVec<[PacketOutcome; 2]>,
     sync: InitialSync,
+    /// The latest view time that has come with an input or a call.
+    newest_view_time: ViewTime,
 }
 
 impl ConnectedClient {
@@ -83,6 +86,7 @@ impl ConnectedClient {
             address,
             stage: Stage::AwaitingVersion,
             is_held: false,
+            render_margin: 0,
             connection: Connection::new(config.bandwidth, now),
             state: StateSender::new(config.client_cache, rates),
             priorities: PriorityAccumulator::default(),
@@ -94,6 +98,7 @@ impl ConnectedClient {
             welcome: None,
             outcomes: SmallVec::new(),
             sync: InitialSync::NotStarted,
+            newest_view_time: ViewTime::default(),
         }
     }
 
@@ -142,7 +147,11 @@ impl ConnectedClient {
 
     pub(super) fn read_inputs(&mut self, input: &mut BitReader<'_>, store: &Store) -> Result<(), Malformed> {
         let now = store.tick();
-        match InputFrame::read(input, &store.tables.inputs, now, |id, input| self.inputs.insert(id, input, now))? {
+        let take = |id, input: StampedInput| {
+            self.on_view_time(input.view_time);
+            self.inputs.insert(id, input, now);
+        };
+        match InputFrame::read(input, &store.tables.inputs, now, take)? {
             InputFrame::Inputs(newest) => self.inputs.on_arrival(newest, now),
             InputFrame::Predicting(slot) => self.on_predicting(slot, store),
         }
@@ -151,9 +160,27 @@ impl ConnectedClient {
 
     /// Sends an object that the client predicts even if it is at rest, so that the client can check its prediction.
     pub(crate) fn on_predicting(&mut self, slot: Slot, store: &Store) {
-        if store.living(slot).is_some_and(|object| object.newest().header.owner == self.id) {
+        if store.living(slot).is_some() {
             self.state.refresh(slot);
         }
+    }
+
+    pub(super) fn on_view_time(&mut self, view_time: ViewTime) {
+        self.newest_view_time = self.newest_view_time.max(view_time);
+    }
+
+    /// Whether the client has said that it showed `view_time` or a later moment. The packet that said so also acknowledged
+    /// every update that the client had by then.
+    pub(super) fn has_shown(&self, view_time: ViewTime) -> bool {
+        view_time <= self.newest_view_time
+    }
+
+    /// The updates and ends that the client is known to have received lately.
+    pub(super) fn deliveries(&self) -> impl Iterator<Item = Delivery> {
+        self.state.deliveries(|packet| {
+            self.connection.is_acknowledged(packet)
+                || self.outcomes.iter().any(|outcome| outcome.number == packet && outcome.acknowledged)
+        })
     }
 
     /// Collects the outcome of every packet that has one. The state stream hears of them later, in this client's step
@@ -168,6 +195,7 @@ impl ConnectedClient {
         self.outcomes
             .drain(..)
             .for_each(|outcome| self.state.on_outcome(&outcome, Tick(self.epoch.0 + outcome.send_tick.0), source));
+        self.state.settle_late_acks(source.store, |packet| self.connection.is_acknowledged(packet));
         self.state.settle_messages(self.connection.outbox(), source.store, profile);
     }
 

@@ -12,6 +12,7 @@ use super::settings::{ClientSetting, ObjectSetting};
 use super::unrounded::UnroundedStates;
 use crate::base::queue::EventQueue;
 use crate::interest::{Inherited, Interest, SettingTarget};
+use crate::net::connection::handshake::ServerParameters;
 use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
 use crate::world::hierarchy;
@@ -47,6 +48,12 @@ impl Core {
             role,
             config,
         }
+    }
+
+    /// What clients are told of the settings.
+    pub(super) fn parameters(&self) -> ServerParameters {
+        let ServerConfig { tick_rate, inputs_only, .. } = self.config;
+        ServerParameters { tick_rate, periods: self.schedule.level_periods(), inputs_only }
     }
 
     /// Gives an object that the store has just gained the relevance, priority and rate of its kind.

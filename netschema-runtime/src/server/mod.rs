@@ -12,6 +12,7 @@ mod api;
 mod calls;
 mod client_step;
 mod client_table;
+mod client_view;
 mod config;
 mod connected;
 mod core;
@@ -33,6 +34,7 @@ mod tick;
 mod transports;
 mod unrounded;
 mod validate;
+mod write_delay;
 
 pub use api::{OnBehalf, Rewind, RewindError, Server};
 pub use config::ServerConfig;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::core::Core;
 use super::event::Event;
 use super::validate::{Validator, WriteRefusal, WriteVerdict};
+use super::write_delay::WriteDelay;
 use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::SendTick;
 use crate::protocol::StateId;
@@ -28,6 +29,7 @@ pub(crate) struct OwnerWrites {
     last_written: FxHashMap<(NetId, StateId), Tick>,
     /// The switchable fields that the last write to each state covered, with that write's epoch.
     covered: FxHashMap<(NetId, StateId), (WriteEpoch, FieldSet)>,
+    delays: FxHashMap<NetId, WriteDelay>,
     /// The states that owners changed in this tick, once each.
     written: Vec<(NetId, StateId)>,
     /// The objects whose owners were corrected in this tick.
@@ -150,13 +152,18 @@ impl OwnerWrites {
     /// Stores the core's buffer as the result of `write`. `old` is the previous value, if the state has `notify`
     /// fields.
     fn store_accepted(&mut self, core: &mut Core, write: &ReceivedWrite, old: Option<Snapshot>) {
-        let &ReceivedWrite { client, id, state, .. } = write;
-        let Core { store, buffer, unrounded, events, .. } = core;
+        let &ReceivedWrite { client, id, state, made_at, is_teleport, .. } = write;
+        let Core { store, buffer, unrounded, events, config, .. } = core;
         if let Some(unrounded) = unrounded.get_mut(id, state) {
             let is_changed = |field| store.differs(id, state, buffer, |group| group.field == field);
             unrounded.forget(&store.tables.state(state).format, is_changed);
         }
-        store.write(id, state, buffer);
+        let (made, now) = (made_at.as_ticks(), store.tick());
+        let delay = self.delays.entry(id).or_insert_with(|| WriteDelay::new(made, now));
+        store.write_owned(id, state, buffer, Some(delay.schedule(made, now, config.tick_rate)));
+        if is_teleport {
+            _ = store.teleport(id);
+        }
         if self.last_written.insert((id, state), store.tick()) != Some(store.tick()) {
             self.written.push((id, state));
         }
@@ -182,7 +189,7 @@ impl OwnerWrites {
                 || newest.shows(state, field, roles, &store.tables)
                 || covered.is_some_and(|(_, fields)| fields.contains(&field))
         });
-        core.store.write(id, state, &core.buffer);
+        core.store.write_owned(id, state, &core.buffer, None);
         if concerns_owner {
             self.correct(&mut core.store, id, state, Correction::Overwritten);
         }
@@ -215,6 +222,7 @@ impl OwnerWrites {
                 self.last_written.remove(&(id, state));
                 self.covered.remove(&(id, state));
             }
+            self.delays.remove(&id);
             match owner_of(id).and_then(|owner| clients.get(owner)) {
                 Some(owner) => self.receiver.set_owner(id, owner.id, owner.connection.peer_send_tick()),
                 None => self.receiver.forget(id),

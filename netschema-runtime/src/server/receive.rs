@@ -81,6 +81,7 @@ fn on_packet(
     let mut due = Vec::new();
     let has_writes = |target, stamp: Tick| parts.owner_writes.has_received(id, target, stamp);
     client.calls_in.release(now, has_writes, |call| due.push(call));
+    due.iter().for_each(|call| client.on_view_time(call.info.view_time));
     due.into_iter().try_for_each(|call| parts.router.on_client_call(core, id, call, now))
 }
 

@@ -16,7 +16,7 @@ use super::event::Event;
 use super::role::ClientCommand;
 use super::transports::{TransportPeer, Transports};
 use crate::base::bits::Malformed;
-use crate::net::connection::handshake::{Message, ServerParameters};
+use crate::net::connection::handshake::Message;
 use crate::net::connection::{CloseHandshake, ControlDatagram, WIRE_VERSION};
 use crate::world::hierarchy;
 use crate::{ClientId, DisconnectReason};
@@ -104,7 +104,8 @@ impl Sessions {
                 connected.stage = Stage::AwaitingManifest;
                 Ok(())
             }
-            (Message::Hello { credentials, .. }, Stage::AwaitingHello) => {
+            (Message::Hello { credentials, render_margin, .. }, Stage::AwaitingHello) => {
+                connected.render_margin = render_margin;
                 let address = connected.address;
                 self.on_hello(core, router, client, credentials, address)
             }
@@ -154,12 +155,9 @@ impl Sessions {
         }
         self.admitted += 1;
         core.clients.set_stage(client, Stage::Welcomed);
+        let parameters = core.parameters();
         match core.clients.get_mut(client) {
-            Some(connected) => connected.send_welcome(ServerParameters {
-                tick_rate: core.config.tick_rate,
-                periods: core.schedule.level_periods(),
-                inputs_only: core.config.inputs_only,
-            }),
+            Some(connected) => connected.send_welcome(parameters),
             None => core.role.command(client, ClientCommand::Welcome),
         }
         Ok(())

@@ -120,14 +120,14 @@ fn run_steps<'a>(
 
 /// Frees the destroyed objects and the old versions that no client needs, and moves the store on to the next tick.
 fn free_unneeded(core: &mut Core, pool: &mut WorkerPool) {
-    let Core { store, unrounded, interest, schedule, role, .. } = core;
+    let Core { store, unrounded, interest, schedule, role, clients, .. } = core;
     unrounded.forget_objects(store.despawned());
     interest.finish_tick(store);
     store.detach_despawned();
     schedule.finish_tick(store.tick());
     if let [first, others @ ..] = pool.workers_mut() {
         others.iter_mut().for_each(|other| first.encoder.absorb(&mut other.encoder));
-        store.retention.set_longest_period(schedule.longest_shown_period().into());
+        store.retention.update(schedule.longest_shown_period().into(), clients.connection_count());
         first.encoder.finish_tick(store, schedule.rates(), |block| role.needed_despawns(block));
     }
 }

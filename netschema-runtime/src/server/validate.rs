@@ -7,7 +7,7 @@ use crate::protocol::{Protocol, State};
 use crate::replicate::owner_write::ReceivedWrite;
 use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into};
 use crate::world::store::Store;
-use crate::{ClientId, Error, NetId, Tick};
+use crate::{ClientId, Error, NetId, Tick, ViewTime};
 
 /// An owner's write of the state `S`, as a [validator](crate::Server::validate_writes) sees it.
 #[non_exhaustive]
@@ -25,6 +25,10 @@ pub struct OwnerWrite<'a, P, S> {
     /// The tick of the last write or correction, or else the tick in which the client became the owner. Several writes
     /// can arrive in one tick, so a limit on speed needs some slack.
     pub since: Tick,
+    /// When the owner made the write, by its estimate of the server's time. A cheating client can claim any time.
+    pub made_at: ViewTime,
+    /// Whether the owner marked the write as a [teleport](crate::Client::teleport).
+    pub is_teleport: bool,
     store: &'a Store,
     protocol: PhantomData<fn() -> P>,
 }
@@ -78,10 +82,21 @@ pub(super) type Validator =
 pub(super) fn erase_types<P: Protocol, S: State<P>>(
     mut validator: impl FnMut(OwnerWrite<'_, P, S>) -> WriteVerdict<S> + Send + 'static,
 ) -> Validator {
-    Box::new(move |&ReceivedWrite { client, id, ref value, .. }, since, store, buffer| {
+    Box::new(move |&ReceivedWrite { client, id, ref value, made_at, is_teleport, .. }, since, store, buffer| {
         let (format, stored) = (&store.tables.state(S::ID).format, store.previous(id, S::ID)?);
         let (old, new) = (S::dequantize(&mut LaneReader::new(stored, format)), S::dequantize(&mut value.read(format)));
-        let write = OwnerWrite { id, client, old, new, tick: store.tick(), since, store, protocol: PhantomData };
+        let write = OwnerWrite {
+            id,
+            client,
+            old,
+            new,
+            tick: store.tick(),
+            since,
+            made_at,
+            is_teleport,
+            store,
+            protocol: PhantomData,
+        };
         Ok(match validator(write) {
             WriteVerdict::Accept => WriteVerdict::Accept,
             WriteVerdict::Refuse => WriteVerdict::Refuse,

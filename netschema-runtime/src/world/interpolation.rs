@@ -1,9 +1,11 @@
 //! A moment between two versions of an object. A client shows objects at such moments, and the server rewinds to them.
 
+use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
-use crate::protocol::{Protocol, State, StateId};
-use crate::value::codec::{LaneReader, blend};
+use crate::value::codec::{LaneReader, Replicated, blend};
+use crate::value::format::Group;
 use crate::value::heap::Row;
+use crate::value::snapshot::Snapshot;
 use crate::world::store::Version;
 
 #[derive(Clone, Copy, Debug)]
@@ -14,10 +16,12 @@ pub(crate) struct Interpolation<'a> {
 }
 
 impl<'a> Interpolation<'a> {
-    /// `fraction` of the way from one version to another, unless the object teleported in between.
+    /// `fraction` of the way from one version to another. There is no way between the two if the object teleported, or if
+    /// it changed its parent and with that perhaps the space that its position is in.
     #[inline]
     pub(crate) fn new(from: Version<'a>, to: Version<'a>, fraction: f64) -> Self {
-        Self { from, to, fraction: if from.header.jumps == to.header.jumps { fraction } else { 0.0 } }
+        let is_continuous = from.header.jumps == to.header.jumps && from.header.parent == to.header.parent;
+        Self { from, to, fraction: if is_continuous { fraction } else { 0.0 } }
     }
 
     #[inline]
@@ -25,18 +29,36 @@ impl<'a> Interpolation<'a> {
         Self::new(version, version, 0.0)
     }
 
-    /// Calls `read` with the lanes of the state `S` at this moment, made from those that `row_of` picks.
+    /// Calls `read` with the lanes of a state of the type `S` at this moment, made from those that `row_of` picks.
     #[inline]
-    pub(crate) fn read<P: Protocol, S: State<P>, T>(
+    pub(crate) fn read<S: Replicated, T>(
         &self,
+        state: StateId,
         tables: &'a Tables,
         row_of: fn(&Version<'a>, StateId) -> Option<Row<'a>>,
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
-        let (format, from) = (&tables.state(S::ID).format, row_of(&self.from, S::ID)?);
-        let Some(to) = Some(&self.to).filter(|_| self.fraction > 0.0).and_then(|to| row_of(to, S::ID)) else {
+        let (table, from) = (tables.state(state), row_of(&self.from, state)?);
+        let format = &table.format;
+        let Some(to) = Some(&self.to).filter(|_| self.fraction > 0.0).and_then(|to| row_of(to, state)) else {
             return Some(read(&mut LaneReader::new(from, format)));
         };
+        let may_differ = self.from.view != self.to.view || !table.conditions.is_empty();
+        let held = if may_differ { self.hold_jumping_fields([from, to], state, tables) } else { None };
+        let to = held.as_ref().map_or(to, Snapshot::row);
         Some(blend::<S, T>(LaneReader::new(from, format), LaneReader::new(to, format), self.fraction, read))
+    }
+
+    /// The later row, with the earlier value of each field that starts or stops being sent. One of the two values of such a
+    /// field is a default or is stale, so the field jumps. Returns `None` if there is no such field.
+    #[cold]
+    fn hold_jumping_fields(&self, [from, to]: [Row<'_>; 2], state: StateId, tables: &Tables) -> Option<Snapshot> {
+        let table = tables.state(state);
+        let is_sent = |version: &Version<'_>, group: &Group| {
+            let reach = if table.is_owned { group.reach.without_echo() } else { group.reach };
+            version.view.includes(reach) && version.shows(state, group.field, version.view.roles, tables)
+        };
+        let jumps = |group: &Group| is_sent(&self.from, group) != is_sent(&self.to, group);
+        table.format.groups.iter().any(jumps).then(|| Snapshot::merged(to, from, &table.format, jumps))
     }
 }

@@ -9,7 +9,7 @@ use crate::game::*;
 fn errors(sim: &mut Sim, client: ClientId, ticks: usize) -> Vec<f64> {
     let id = sim.server().spawn(&(at(0.0),)).unwrap();
     let error = |_| {
-        cruise(sim, id);
+        move_steadily(sim, id);
         sim.step();
         sim.client(client).server_time().unwrap().as_ticks() - sim.server().tick().0 as f64
     };
@@ -30,7 +30,7 @@ fn the_render_clock_runs_evenly() {
     let (mut sim, _) = start(3, rough(), Frames::per_second(60).drift(0.002));
     let (id, mut times) = (sim.server().spawn(&(at(0.0),)).unwrap(), Vec::new());
     for _ in 0..900 {
-        cruise(&mut sim, id);
+        move_steadily(&mut sim, id);
         sim.step_frames(|_, client| times.push(client.render_time().unwrap().as_ticks()));
     }
     let worst = times[240..].windows(2).fold(0.0, |worst, pair| (2.0 * (pair[1] - pair[0]) - 1.0).abs().max(worst));
@@ -59,7 +59,7 @@ fn no_clock_goes_back_whatever_the_link_does() {
         sim.set_link(client, link, link);
         sim.outage(client, ms(700));
         for _ in 0..200 {
-            cruise(&mut sim, id);
+            move_steadily(&mut sim, id);
             sim.step_frames(|_, client| {
                 client.input(&Controls::default()).unwrap();
                 let times = [client.render_time(), client.server_time(), client.input_time()];
@@ -78,7 +78,7 @@ fn a_server_on_a_tight_budget_is_not_taken_to_have_stalled() {
     let (mut sim, client) = start_with(config, 7, clean().overhead(63), Frames::per_second(60));
     let ids = Vec::from_iter((0..200).map(|_| sim.server().spawn(&(at(0.0),)).unwrap()));
     for tick in 0..600 {
-        ids.iter().for_each(|&id| cruise(&mut sim, id));
+        ids.iter().for_each(|&id| move_steadily(&mut sim, id));
         sim.step_frames(|_, client| _ = client.input(&Controls::default()).unwrap());
         let repeats = sim.server().input::<Controls>(client).map(|input| input.repeats);
         assert!(tick < 150 || repeats == Some(0), "{repeats:?} in {tick}");

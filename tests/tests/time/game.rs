@@ -22,6 +22,29 @@ pub(crate) struct Speed {
     pub steps: u32,
 }
 
+/// A position that its owner writes.
+#[derive(Replicated, Clone, Copy, Debug, Default, PartialEq)]
+#[net(authority = owner)]
+pub(crate) struct Hand {
+    #[net(range = -8192.0..=8192.0, step = 0.01, interpolate)]
+    pub x: f32,
+}
+
+/// A field for each reason for which one can start or stop being sent, and one that always is.
+#[derive(Replicated, Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Gauges {
+    #[net(interpolate)]
+    pub open: f32,
+    #[net(interpolate, audience = team)]
+    pub of_team: f32,
+    #[net(interpolate, audience = owner)]
+    pub of_owner: f32,
+    #[net(interpolate, conditional)]
+    pub switched: f32,
+    #[net(interpolate, level = foreground)]
+    pub near: f32,
+}
+
 #[derive(Object, Default)]
 #[net(rate = 5)]
 pub(crate) struct Barge {
@@ -61,7 +84,13 @@ pub(crate) struct Shoot {
 }
 
 netschema_runtime::protocol! {
-    pub(crate) Game { objects: [Barge], states: [Body, Speed], rpcs: [Shoot], inputs: [Controls, Typing, Pad] }
+    pub(crate) Game {
+        objects: [Barge],
+        states: [Body, Speed, Hand, Gauges],
+        rpcs: [Shoot],
+        inputs: [Controls, Typing, Pad],
+        audiences: [team],
+    }
 }
 
 pub(crate) type Sim = Simulation<Game>;
@@ -101,7 +130,7 @@ pub(crate) fn at(x: f32) -> Body {
 }
 
 /// Puts an object where one that moves half a metre in each tick is now.
-pub(crate) fn cruise(sim: &mut Sim, id: NetId) {
+pub(crate) fn move_steadily(sim: &mut Sim, id: NetId) {
     let x = sim.server().tick().0 as f32 / 2.0;
     sim.server().set(id, &at(x)).unwrap();
 }

@@ -75,7 +75,7 @@ fn garbled_packets_harm_no_one_else() {
             assert!(client.samples::<Body>().all(|(_, body)| body.x.abs() <= 4096.0));
             client.send(sim.now());
 
-            cruise(&mut sim, id);
+            move_steadily(&mut sim, id);
             sim.step_frames(|_, client| _ = client.input(&Controls::default()).unwrap());
             let server = sim.server();
             assert!(server.inputs::<Typing>().all(|(_, input)| input.value.keys.len() <= 8));

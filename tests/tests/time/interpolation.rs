@@ -29,7 +29,7 @@ fn watch(sim: &mut Sim, id: NetId, ticks: u32, mut tick: impl FnMut(&mut Sim)) -
     shown
 }
 
-/// Checks that a cruising object never steps back, and returns the share of frames that had it just where it belonged.
+/// Checks that a steadily moving object never steps back, and returns the share of frames that had it just where it belonged.
 fn share_exact(shown: &[Shown]) -> f64 {
     assert!(shown.len() > 100);
     for pair in shown.windows(2) {
@@ -44,7 +44,7 @@ fn an_object_in_steady_motion_never_steps_back() {
     for (seed, frames) in machines() {
         let (mut sim, _) = start(seed, rough(), frames);
         let id = sim.server().spawn(&(at(0.0),)).unwrap();
-        let share = share_exact(&watch(&mut sim, id, 1200, |sim| cruise(sim, id)));
+        let share = share_exact(&watch(&mut sim, id, 6000, |sim| move_steadily(sim, id)));
         println!("{frames:?}: {share:.4} of frames exact");
         assert!(share > 0.98, "{share} with {frames:?}");
     }
@@ -55,7 +55,7 @@ fn after_an_outage_it_catches_up_without_stepping_back() {
     let (mut sim, client) = start(1, rough().reordering(0.05, ms(80)).bursts(0.02, 6), Frames::per_second(60));
     let id = sim.server().spawn(&(at(0.0),)).unwrap();
     let shown = watch(&mut sim, id, 600, |sim| {
-        cruise(sim, id);
+        move_steadily(sim, id);
         if sim.server().tick().0 == 200 {
             sim.outage(client, ms(1500));
         }
@@ -74,7 +74,7 @@ fn the_delay_fits_the_rate_of_a_kind_an_object_and_a_level() {
         if case == "object" {
             sim.server().set_rate(id, Some(6.0)).unwrap();
         }
-        let shown = watch(&mut sim, id, 400, |sim| cruise(sim, id));
+        let shown = watch(&mut sim, id, 400, |sim| move_steadily(sim, id));
         assert_eq!(share_exact(&shown), 1.0, "{case}");
         assert!((shown.last().unwrap().delay - (period - 1.0)).abs() < 0.01, "{case}: {:?}", shown.last());
     }
@@ -85,9 +85,9 @@ fn the_delay_shrinks_again_with_the_period() {
     let (mut sim, _) = start(3, clean(), Frames::per_second(60));
     let id = sim.server().spawn(&(at(0.0),)).unwrap();
     sim.server().set_rate(id, Some(3.0)).unwrap();
-    assert!(watch(&mut sim, id, 120, |sim| cruise(sim, id)).last().unwrap().delay > 8.9);
+    assert!(watch(&mut sim, id, 120, |sim| move_steadily(sim, id)).last().unwrap().delay > 8.9);
     sim.server().set_rate(id, None).unwrap();
-    let shown = watch(&mut sim, id, 120, |sim| cruise(sim, id));
+    let shown = watch(&mut sim, id, 120, |sim| move_steadily(sim, id));
     assert_eq!((share_exact(&shown), shown.last().unwrap().delay), (1.0, 0.0));
 }
 
@@ -96,7 +96,7 @@ fn objects_under_a_tight_budget_glide() {
     let config = ServerConfig::new().bandwidth(Bandwidth::UpTo(1500));
     let (mut sim, _) = start_with(config, 4, clean(), Frames::per_second(60));
     let ids: Vec<_> = (0..400).map(|_| sim.server().spawn(&(at(0.0),)).unwrap()).collect();
-    let shown = watch(&mut sim, ids[200], 400, |sim| ids.iter().for_each(|&id| cruise(sim, id)));
+    let shown = watch(&mut sim, ids[200], 400, |sim| ids.iter().for_each(|&id| move_steadily(sim, id)));
     let longest = shown[shown.len() / 2..].windows(2).fold(0.0, |most, pair| (pair[1].x - pair[0].x).max(most));
     assert!(shown.last().unwrap().delay >= 1.0, "the budget was not tight");
     // On time, it would move a quarter of a metre in each frame.
@@ -147,7 +147,7 @@ fn an_ended_object_is_sampled_until_render_time_passes_its_end() {
     let (mut has_ended, mut frames_after_end) = (false, 0);
     for age in 0..60 {
         if age <= 30 {
-            cruise(&mut sim, id);
+            move_steadily(&mut sim, id);
         }
         if age == 30 {
             sim.server().despawn(id).unwrap();

@@ -140,3 +140,22 @@ fn a_long_rest_and_an_end_are_followed() {
     game.play(10, || 1.0);
     assert_eq!(game.predicted.get(), None);
 }
+
+#[test]
+fn an_object_that_is_no_longer_the_clients_follows_the_server_until_it_is_again() {
+    let mut game = Match::new(5, rough(), Frames::per_second(60));
+    game.play(30, || 1.0);
+    game.is_stunned = true;
+    game.sim.server().set_owner(game.id, None).unwrap();
+    game.play(30, || 1.0);
+    let (stopped_at, steps) = (game.truth().0.x, game.fresh.len());
+    game.play(60, || 1.0);
+    assert_eq!((game.predicted_x(), game.drawn.last(), game.fresh.len()), (stopped_at, Some(&stopped_at), steps));
+
+    game.is_stunned = false;
+    game.sim.server().set_owner(game.id, Some(game.client)).unwrap();
+    game.play(30, || 1.0);
+    assert!(game.predicted_x() > game.truth().0.x && game.truth().0.x > stopped_at + 10.0);
+    game.play(60, || 0.0);
+    assert_eq!(game.predicted_x(), game.truth().0.x);
+}

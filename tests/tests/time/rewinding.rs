@@ -82,7 +82,7 @@ fn the_first_shot_hits_with_no_setting_at_any_rate() {
         let target = sim.server().spawn(&(at(0.0),)).unwrap();
         sim.server().set_rate(target, Some(rate)).unwrap();
         let shot = (0..13 * ticks).find_map(|tick| {
-            cruise(&mut sim, target);
+            move_steadily(&mut sim, target);
             sim.step_frames(|_, client| {
                 let aim = client.sample::<Body>(target).map_or(0.0, |body| body.x);
                 client.input(&Controls { push: 0.0, fire: tick > 11 * ticks, aim }).unwrap();
@@ -95,7 +95,7 @@ fn the_first_shot_hits_with_no_setting_at_any_rate() {
     }
 }
 
-/// Where a cruising object was so many ticks ago, in ticks ago.
+/// Where a steadily moving object was so many ticks ago, in ticks ago.
 fn rewound(sim: &mut Sim, client: ClientId, id: NetId, ticks: u64) -> Result<u64, RewindError> {
     let now = sim.server().tick().0;
     sim.server().rewind(client, Tick(now - ticks).into()).try_get::<Body>(id).map(|body| now - (body.x * 2.0) as u64)
@@ -111,7 +111,7 @@ fn no_claim_reaches_outside_the_window() {
         let (client, id) = (sim.connect(clean()).unwrap(), sim.server().spawn(&(at(0.0),)).unwrap());
         for age in 0..ticks + 200 {
             sim.step();
-            cruise(&mut sim, id);
+            move_steadily(&mut sim, id);
             if age > ticks + 1 {
                 assert_eq!([0, ticks].map(|ticks| rewound(&mut sim, client, id, ticks)), [Ok(0), Ok(ticks)]);
                 let too_old = rewound(&mut sim, client, id, ticks + 1);
@@ -132,13 +132,13 @@ fn what_cannot_be_rewound_has_a_reason() {
     sim.server().set_visible(client, hidden, Some(false)).unwrap();
     for _ in 0..20 {
         sim.step();
-        [id, hidden, ended].into_iter().for_each(|id| cruise(&mut sim, id));
+        [id, hidden, ended].into_iter().for_each(|id| move_steadily(&mut sim, id));
     }
     sim.server().despawn(ended).unwrap();
     sim.server().set(id, &Speed::default()).unwrap();
     assert_eq!(rewound(&mut sim, client, id, 5), Ok(5));
     assert_eq!(rewound(&mut sim, client, id, 21), Err(RewindError::NotYetSpawned(id)));
-    assert_eq!(rewound(&mut sim, client, ended, 5), Err(RewindError::NoSuchObject(ended)));
+    assert_eq!(rewound(&mut sim, client, ended, 5), Ok(5));
     assert_eq!(rewound(&mut sim, client, hidden, 5), Err(RewindError::Forgotten(hidden)));
     let then = Tick(sim.server().tick().0 - 5).into();
     assert_eq!(sim.server().rewind(client, then).try_get::<Speed>(id), Err(RewindError::NoSuchState(id)));
@@ -147,11 +147,15 @@ fn what_cannot_be_rewound_has_a_reason() {
     sim.server().set_visible(client, hidden, None).unwrap();
     for _ in 0..3 {
         sim.step();
-        cruise(&mut sim, hidden);
+        move_steadily(&mut sim, hidden);
     }
     assert_eq!(
         [3, 4].map(|ticks| rewound(&mut sim, client, hidden, ticks)),
         [Ok(3), Err(RewindError::Forgotten(hidden))]
+    );
+    assert_eq!(
+        [3, 2].map(|ticks| rewound(&mut sim, client, ended, ticks)),
+        [Ok(3), Err(RewindError::NoSuchObject(ended))]
     );
     sim.server().kick(client, "bye").unwrap();
     assert_eq!(rewound(&mut sim, client, id, 5), Err(RewindError::NoSuchClient(client)));
@@ -167,7 +171,7 @@ fn a_large_world_keeps_its_window_only_once_the_game_shows_that_it_rewinds() {
         for has_rewound in [false, true] {
             for _ in 0..150 {
                 sim.step();
-                ids.iter().for_each(|&id| cruise(&mut sim, id));
+                ids.iter().for_each(|&id| move_steadily(&mut sim, id));
             }
             let far = if is_set || has_rewound { Ok(140) } else { Err(RewindError::Forgotten(ids[0])) };
             assert_eq!([64, 140].map(|ticks| rewound(&mut sim, client, ids[0], ticks)), [Ok(64), far]);

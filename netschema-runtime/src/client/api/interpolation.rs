@@ -1,7 +1,7 @@
 //! The part of a client's API that reads objects as they are to be shown.
 
 use crate::client::playback::PlayedObject;
-use crate::protocol::{Protocol, State};
+use crate::protocol::{Protocol, State, is_owned};
 use crate::value::codec::LaneReader;
 use crate::world::store::Version;
 use crate::{Client, NetId, ViewTime};
@@ -19,7 +19,10 @@ impl<P: Protocol> Client<P> {
     ) -> Option<T> {
         match self.own_write::<S>(played.id()) {
             Some(mut lanes) => Some(read(&mut lanes)),
-            None => played.interpolation().read::<P, S, T>(self.core.tables(), Version::row_of, read),
+            None => {
+                let interpolation = played.interpolation(S::ID, const { is_owned::<S>() });
+                interpolation.read::<S, T>(S::ID, self.core.tables(), Version::row_of, read)
+            }
         }
     }
 
@@ -42,13 +45,20 @@ impl<P: Protocol> Client<P> {
 
     /// Every object that [is shown](Self::is_shown) and has the state `S`, with a [sample](Self::sample) of it.
     pub fn samples<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        let shown = self.core.playback().iter(self.core.replica()).filter(PlayedObject::has_appeared);
+        let shown = self.core.playback().shown(self.core.replica());
         shown.filter_map(|played| Some((played.id(), self.read_sample::<S, _>(&played, S::dequantize)?)))
     }
 
-    /// Whether an object's render time is between the tick in which it came into view and the tick of its end.
+    /// An object's parent at [its render time](Self::render_time_of). Draw a [sample](Self::sample) under this parent,
+    /// because [`parent`](Self::parent) changes earlier, as soon as the update arrives.
+    pub fn sample_parent(&self, id: NetId) -> Option<NetId> {
+        self.played(id)?.parent().some()
+    }
+
+    /// Whether an object's render time is between the tick in which it came into view and the tick of its end. A parent
+    /// is also shown for as long as one of its children is.
     pub fn is_shown(&self, id: NetId) -> bool {
-        self.played(id).is_some_and(|played| played.has_appeared())
+        self.played(id).is_some_and(|played| self.core.playback().is_shown(&played))
     }
 
     /// The moment at which an object is sampled. It is the [render time](Self::render_time), or earlier if the object

@@ -23,6 +23,12 @@ impl<P: Protocol> Client<P> {
         self.core.set(id, S::ID, |buffer, format| Ok(quantize_into(buffer, state, format)?), requantize)
     }
 
+    /// Marks this frame's [writes](Self::set) to an object as a jump, so that no other client shows the object between
+    /// the two places. This client must own the object. The mark reaches the server even if packets are lost.
+    pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
+        self.core.teleport(id)
+    }
+
     /// Whether [`set`](Self::set) may write the state `S` of an object.
     pub fn can_set<S: State<P>>(&self, id: NetId) -> bool {
         self.core.membership().is_some_and(|membership| {

@@ -1,22 +1,19 @@
 //! Plays a replica's objects back at the render time, for interpolation.
 
-mod stall;
-mod track;
+mod parents;
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use self::stall::StallTracker;
-use self::track::{Track, Update};
+use self::parents::{NeededParents, Placement};
 use crate::base::prefetch::prefetch;
 use crate::base::sparse::SparseMap;
-use crate::net::connection::handshake::{MAX_PERIOD_SECONDS, ServerParameters};
-use crate::replicate::state::period_of;
-use crate::replicate::state::{Replica, ReplicaObject};
+use crate::protocol::StateId;
+use crate::replicate::state::{PlaybackSettings, Replica, ReplicaObject, Track, TrackUpdate};
 use crate::world::interpolation::Interpolation;
-use crate::world::store::Object;
+use crate::world::store::{Object, Version, WriteTime};
 use crate::{NetId, Tick};
 
 /// How many objects ahead of the one that is being sampled the versions are prefetched.
@@ -32,8 +29,8 @@ struct DespawnedObject {
 }
 
 impl DespawnedObject {
-    fn is_shown(&self, render: f64) -> bool {
-        self.track.time(render) <= self.end.0 as f64
+    fn is_over(&self, render: f64) -> bool {
+        self.track.time(render) > self.end.0 as f64
     }
 }
 
@@ -44,14 +41,14 @@ pub(super) struct Playback {
     is_wanted: AtomicBool,
     /// Whether `tracks` has been started, which happens in the first frame after that.
     is_running: bool,
-    /// The render time and the server's parameters, once connected.
-    frame: Option<(f64, ServerParameters)>,
-    stall: StallTracker,
+    /// The render time and the settings, once connected.
+    frame: Option<(f64, PlaybackSettings)>,
     /// By slot. Tracks come and go with the replica's objects, so both lie in memory in about the same order.
     tracks: SparseMap<(NetId, Track)>,
     /// About how many ticks the render time is behind the newest update.
     ticks_behind: u64,
     despawned: FxHashMap<NetId, DespawnedObject>,
+    parents: NeededParents,
 }
 
 /// An object as it is played back.
@@ -71,37 +68,56 @@ impl<'a> PlayedObject<'a> {
         self.track.time(self.render)
     }
 
-    /// Whether its time has reached the tick in which it came into view.
-    #[inline]
-    pub(super) fn has_appeared(&self) -> bool {
-        self.time() >= self.track.appeared_at().0 as f64
+    /// The oldest version stands in for those that were forgotten before the game first sampled.
+    fn oldest(&self) -> Version<'a> {
+        self.object.first_after(Tick(0)).unwrap_or(self.object.newest())
     }
 
-    pub(super) fn interpolation(&self) -> Interpolation<'a> {
-        self.track.interpolation(self.object, self.render)
+    pub(super) fn parent(&self) -> NetId {
+        self.track.version(self.object, self.render).unwrap_or_else(|| self.oldest()).header.parent
+    }
+
+    /// Where a state is at the render time. `is_owned` says whether it has `authority = owner`.
+    #[inline]
+    pub(super) fn interpolation(&self, state: StateId, is_owned: bool) -> Interpolation<'a> {
+        let found = self.track.interpolation(self.object, self.render, state, is_owned);
+        found.unwrap_or_else(|| Interpolation::at(self.oldest()))
     }
 }
 
 impl Playback {
     /// Advances to a frame at the time `render`. `replica` has just read that frame's updates, up to the tick `heard`.
-    pub(super) fn advance(&mut self, replica: &mut Replica, render: f64, parameters: ServerParameters, heard: Tick) {
-        let shown = self.frame.replace((render, parameters)).map_or(render, |(shown, _)| shown);
+    pub(super) fn advance(&mut self, replica: &mut Replica, render: f64, settings: PlaybackSettings, heard: Tick) {
+        let drawn = self.frame.replace((render, settings)).map_or(render, |(drawn, _)| drawn);
         if !*self.is_wanted.get_mut() {
             return;
         }
         if !std::mem::replace(&mut self.is_running, true) {
             for copy in replica.iter() {
-                let (id, track) = (copy.object.id, Track::new(Tick(0), period(copy, replica, parameters)));
-                self.tracks.get_or_insert_with(id.slot.0, || (id, track));
+                let entry = (copy.object.id, untracked(copy, replica, &settings));
+                self.tracks.get_or_insert_with(copy.object.id.slot.0, || entry);
+                if let Some(parent) = copy.object.newest().header.parent.some() {
+                    self.parents.set_parent(copy.object.id, parent, Tick(0));
+                }
             }
         }
         self.ticks_behind = heard.since(Tick(render as u64));
+        self.record_updates(replica, drawn, render, &settings);
+        self.keep_despawned(replica);
+        let mut parents = std::mem::take(&mut self.parents);
+        parents.update(&self.despawned, |id| self.placement(id, replica));
+        self.despawned.retain(|&id, despawned| !despawned.is_over(render) || parents.contains(id));
+        self.parents = parents;
+        replica.keep_from(Tick(render as u64));
+    }
+
+    /// Gives each track the updates of this frame. The previous frame was drawn at the render time `drawn`.
+    fn record_updates(&mut self, replica: &mut Replica, drawn: f64, render: f64, settings: &PlaybackSettings) {
         replica.touched().iter().filter_map(|touched| self.tracks.get(touched.id.slot.0)).for_each(prefetch);
-        let mut moved = None;
         for index in 0..replica.touched().len() {
             let touched = replica.touched()[index];
             let Some(copy) = replica.get(touched.id) else { continue };
-            let period = period(copy, replica, parameters);
+            let period = settings.period(&copy.object, touched.level, &replica.tables);
             let untracked = || (touched.id, Track::new(Tick(0), period));
             let entry = self.tracks.get_or_insert_with(touched.id.slot.0, untracked);
             if entry.0 != touched.id {
@@ -111,31 +127,31 @@ impl Playback {
             match touched.before {
                 None => *track = Track::new(touched.tick, period),
                 Some(before) => {
-                    let update = Update { before, tick: touched.tick, unchanged_at: touched.unchanged_at, period };
-                    track.on_update(update, shown, parameters.tick_rate);
-                    // Only an object that is updated in every tick shows whether updates are missing.
-                    if track.history_ticks() == 0 {
-                        self.stall.on_update(before, touched.tick, shown);
-                        moved = moved.max(Some(copy.object.newest().tick));
-                    }
+                    let update = TrackUpdate { before, tick: touched.tick, unchanged_at: touched.unchanged_at, period };
+                    track.forget_before(drawn, settings);
+                    track.on_update(update, drawn, settings);
                 }
             }
-            replica.set_extra_history(touched.id, track.history_ticks());
+            if touched.is_reparented {
+                self.parents.set_parent(touched.id, copy.object.newest().header.parent, touched.tick);
+            }
+            let has_writes = copy.object.newest().shape.has_owned_state;
+            let lead = if has_writes { WriteTime::max_lead(settings.server.tick_rate) } else { 0 };
+            replica.set_extra_history(touched.id, track.history_ticks(render).saturating_add(lead));
         }
-        self.stall.on_frame(heard, moved);
-        self.keep_despawned(replica, render);
-        replica.keep_from(Tick(render as u64));
     }
 
     /// Copies the objects that have just ended, since the replica forgets them once the game has polled their events.
     /// The copies have the same limits as the replica.
-    fn keep_despawned(&mut self, replica: &Replica, render: f64) {
-        self.despawned.retain(|_, despawned| despawned.is_shown(render));
+    fn keep_despawned(&mut self, replica: &Replica) {
         let mut bytes: usize = self.despawned.values().map(|despawned| despawned.bytes).sum();
         for &(end, ref copy) in replica.departed() {
             let id = copy.object.id;
             let has_track = replica.in_view(id).is_none() && self.track(id).is_some();
             let track = if has_track { self.tracks.remove(id.slot.0) } else { None };
+            if replica.in_view(id).is_none() {
+                self.parents.on_ended(id);
+            }
             if let Some((_, track)) =
                 track.filter(|_| self.despawned.len() < replica.max_objects && bytes < replica.max_bytes)
             {
@@ -146,9 +162,21 @@ impl Playback {
         }
     }
 
-    /// The moment that is really shown at the render time. It is earlier while updates are missing.
-    pub(super) fn shown(&self, render: f64) -> f64 {
-        self.stall.shown(render)
+    /// Where an object is by its own time, whatever its children need.
+    fn placement(&self, id: NetId, replica: &Replica) -> Option<Placement> {
+        let (render, _) = self.frame?;
+        let is_over = self.despawned.get(&id).is_some_and(|despawned| despawned.is_over(render));
+        let returned = replica.in_view(id).filter(|_| is_over).and_then(|copy| self.played(copy, replica));
+        let is_over = is_over && returned.is_none();
+        let played = returned.or_else(|| self.get(id, replica))?;
+        let is_shown = !is_over && played.track.has_appeared(render);
+        Some(Placement { time: played.time(), is_shown, parent: played.parent() })
+    }
+
+    /// Whether an object's time has reached the tick in which it came into view, or a child that is shown needs it.
+    #[inline]
+    pub(super) fn is_shown(&self, played: &PlayedObject<'_>) -> bool {
+        played.track.has_appeared(played.render) || self.parents.contains(played.id())
     }
 
     #[inline]
@@ -165,24 +193,21 @@ impl Playback {
 
     #[inline]
     fn played_despawned(&self, id: NetId) -> Option<PlayedObject<'_>> {
-        let (render, _) = self.frame?;
-        let despawned = self.despawned.get(&id).filter(|despawned| despawned.is_shown(render))?;
+        let ((render, _), despawned) = self.frame.zip(self.despawned.get(&id))?;
         Some(PlayedObject { object: &despawned.object, track: Cow::Borrowed(&despawned.track), render })
     }
 
     #[inline]
     fn played<'a>(&'a self, copy: &'a ReplicaObject, replica: &Replica) -> Option<PlayedObject<'a>> {
-        let (render, parameters) = self.frame?;
-        let untracked = || Cow::Owned(Track::new(Tick(0), period(copy, replica, parameters)));
-        Some(PlayedObject {
-            object: &copy.object,
-            track: self.track(copy.object.id).map_or_else(untracked, Cow::Borrowed),
-            render,
-        })
+        let (render, settings) = self.frame.as_ref()?;
+        let untracked = || Cow::Owned(untracked(copy, replica, settings));
+        let track = self.track(copy.object.id).map_or_else(untracked, Cow::Borrowed);
+        Some(PlayedObject { object: &copy.object, track, render: *render })
     }
 
+    /// The objects that are shown.
     #[inline]
-    pub(super) fn iter<'a>(&'a self, replica: &'a Replica) -> impl Iterator<Item = PlayedObject<'a>> {
+    pub(super) fn shown<'a>(&'a self, replica: &'a Replica) -> impl Iterator<Item = PlayedObject<'a>> {
         self.is_wanted.store(true, Ordering::Relaxed);
         // Drawing a frame pushes the objects' versions out of the cache, so most of the time here is spent on misses.
         let mut ahead = replica.iter().skip(PREFETCH_AHEAD);
@@ -194,15 +219,11 @@ impl Playback {
             self.played_despawned(copy.object.id).or_else(|| self.played(copy, replica))
         });
         let ended = self.despawned.keys().filter(|&&id| replica.in_view(id).is_none());
-        in_view.chain(ended.filter_map(|&id| self.played_despawned(id)))
+        in_view.chain(ended.filter_map(|&id| self.played_despawned(id))).filter(|played| self.is_shown(played))
     }
 }
 
-/// The ticks between an object's updates, as far as its kind and its level determine them.
-fn period(copy: &ReplicaObject, replica: &Replica, parameters: ServerParameters) -> u32 {
-    let rate = copy.object.newest().shape.archetype.kind.and_then(|kind| replica.tables.kind(kind).rate);
-    let of_kind = rate.map_or(1, |rate| period_of(rate, parameters.tick_rate).get());
-    of_kind
-        .max(parameters.periods[copy.view.level as usize])
-        .min(MAX_PERIOD_SECONDS.saturating_mul(parameters.tick_rate))
+/// The track of an object that arrived before the game first sampled.
+fn untracked(copy: &ReplicaObject, replica: &Replica, settings: &PlaybackSettings) -> Track {
+    Track::new(Tick(0), settings.period(&copy.object, copy.view.level, &replica.tables))
 }

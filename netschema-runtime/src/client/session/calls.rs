@@ -33,6 +33,10 @@ impl Calls {
         self.sender.load(self.queued_load)
     }
 
+    pub(super) fn has_queued(&self) -> bool {
+        !self.queued.is_empty()
+    }
+
     pub(super) fn is_idle(&self) -> bool {
         self.queued.is_empty() && self.sender.is_idle()
     }

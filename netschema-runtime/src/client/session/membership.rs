@@ -3,8 +3,8 @@
 use crate::net::connection::SendTick;
 use crate::net::connection::handshake::ServerParameters;
 use crate::replicate::state::Replica;
-use crate::world::store::WriteEpoch;
-use crate::{ClientId, NetId, StateId, Tick};
+use crate::world::store::{Version, WriteEpoch};
+use crate::{ClientId, Error, NetId, StateId, Tick};
 
 /// The content of the server's welcome.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,14 @@ impl Membership {
     /// The server's tick in which it sent a packet.
     pub(super) fn tick_of(&self, send_tick: SendTick) -> Tick {
         Tick(self.epoch.0.saturating_add(send_tick.0))
+    }
+
+    /// Fails unless this client may write to the object `id`, whose newest version is `newest`.
+    pub(crate) fn check_owner(&self, id: NetId, newest: &Version<'_>) -> Result<(), Error> {
+        if self.parameters.inputs_only {
+            return Err(Error::InputsOnly);
+        }
+        if self.id == newest.header.owner { Ok(()) } else { Err(Error::NotOwner(id)) }
     }
 
     /// The current write epoch of a state, if this client may write that state.

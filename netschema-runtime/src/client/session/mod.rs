@@ -2,6 +2,7 @@
 
 mod calls;
 mod membership;
+mod spawns;
 #[cfg(feature = "__testing")]
 pub(super) mod testing;
 mod writes;
@@ -10,12 +11,12 @@ use std::time::{Duration, Instant};
 
 use calls::Calls;
 pub(super) use membership::Membership;
+pub(super) use spawns::{PredictedSpawns, SpawnOutcome};
 use writes::OwnerWrites;
 
 use super::ClientConfig;
 use super::event::{Event, Events};
 use super::time::Timing;
-use crate::Tick;
 use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::handshake::{self, Message};
 use crate::net::connection::{
@@ -24,9 +25,14 @@ use crate::net::connection::{
 use crate::net::transport::{PeerId, Transport};
 use crate::protocol::tables::Tables;
 use crate::replicate::input::InputReport;
-use crate::replicate::state::Replica;
+use crate::replicate::state::{Change, Replica};
+use crate::{NetId, Tick};
 
 const UNEXPECTED: Malformed = Malformed("something that a server may not send at this stage");
+
+/// A predicted spawn is withdrawn once its object is two round trips and this long overdue. That allows for the loss of the
+/// packet with the object, and of its retransmission.
+const SPAWN_GRACE: Duration = Duration::from_millis(150);
 
 /// The progress of receiving the objects that were in view on joining.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +56,7 @@ pub(super) struct Session {
     sync: InitialSync,
     writes: OwnerWrites,
     calls: Calls,
+    spawns: PredictedSpawns,
     /// The next send tick. A `send` without a packet is not counted, or a high frame rate would use up the counter's
     /// window.
     send_tick: SendTick,
@@ -59,8 +66,8 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(peer: PeerId, config: &ClientConfig, tables: &Tables, now: Instant) -> Self {
         let mut connection = Connection::new(config.bandwidth, now);
-        let hello = Message::Hello { fingerprint: tables.fingerprint, credentials: &config.credentials };
-        hello.post(connection.outbox_mut());
+        let (fingerprint, render_margin) = (tables.fingerprint, config.render_margin as u8);
+        Message::Hello { fingerprint, render_margin, credentials: &config.credentials }.post(connection.outbox_mut());
         Self {
             peer,
             connection,
@@ -70,6 +77,7 @@ impl Session {
             sync: InitialSync::NotStarted,
             writes: OwnerWrites::default(),
             calls: Calls::default(),
+            spawns: PredictedSpawns::default(),
             send_tick: SendTick(0),
             buffer: PacketBuffer::default(),
         }
@@ -115,6 +123,34 @@ impl Session {
         &mut self.calls
     }
 
+    pub(super) fn spawns(&self) -> &PredictedSpawns {
+        &self.spawns
+    }
+
+    pub(super) fn spawns_mut(&mut self) -> &mut PredictedSpawns {
+        &mut self.spawns
+    }
+
+    /// Withdraws the predicted spawns that the server has not made.
+    pub(super) fn expire_spawns(&mut self, events: &mut Events) {
+        let Some((membership, heard)) = self.membership.zip(self.server_tick()) else { return };
+        let seconds = (2 * self.connection.round_trip() + SPAWN_GRACE).as_secs_f64();
+        self.spawns.expire(heard, (seconds * f64::from(membership.parameters.tick_rate)).ceil() as u64, events);
+    }
+
+    /// Returns a function that raises the event for a change to an object.
+    fn watch_changes(&mut self, events: &mut Events) -> impl FnMut(NetId, Tick, Change) {
+        |id, tick, change| {
+            // Any change may end a write epoch.
+            self.writes.sender_mut().check_later(id);
+            let predicted = match change {
+                Change::Spawned { header, .. } => self.spawns.confirm(id, header.spawn_tag, tick),
+                _ => None,
+            };
+            events.push(Event::Object { id, tick, change, predicted });
+        }
+    }
+
     /// The newest tick heard from the server.
     pub(super) fn server_tick(&self) -> Option<Tick> {
         Some(self.membership?.tick_of(self.connection.peer_send_tick()))
@@ -152,11 +188,9 @@ impl Session {
         while let Some(frame) = packet.next_frame(busy)? {
             let input = &mut packet.input;
             match (frame, self.membership) {
-                (Frame::Run, Some(membership)) => replica.read_run(
-                    input,
-                    membership.tick_of(packet.send_tick),
-                    &mut self.writes.watch_changes(events),
-                )?,
+                (Frame::Run, Some(membership)) => {
+                    replica.read_run(input, membership.tick_of(packet.send_tick), &mut self.watch_changes(events))?
+                }
                 (Frame::Token, Some(_)) => replica.tokens.read(input)?,
                 (Frame::Call, Some(_)) => self.calls.read(input, &replica.tables, now)?,
                 (Frame::Fragment, membership) => {
@@ -170,8 +204,9 @@ impl Session {
                 }
                 (Frame::Input, Some(membership)) => {
                     let report = InputReport::read(input, membership.tick_of(packet.send_tick))?;
-                    if let Some(timing) = &mut self.timing {
-                        timing.on_report(report, &replica.tables);
+                    // A pulse that missed its tick is given again, and whatever it spawns is then predicted again.
+                    if self.timing.as_mut().is_some_and(|timing| timing.on_report(report, &replica.tables)) {
+                        self.spawns.withdraw_if(|tick| report.missed_ticks().contains(&tick), events);
                     }
                 }
                 (Frame::Ping, _) => {}
@@ -189,7 +224,7 @@ impl Session {
         }
         replica.revisions.clear();
         self.calls.release(replica, events, now);
-        replica.apply_ends(&mut self.writes.watch_changes(events));
+        replica.apply_ends(&mut self.watch_changes(events));
         Ok(())
     }
 
@@ -203,7 +238,7 @@ impl Session {
     ) -> Result<(), Malformed> {
         match (stream, self.membership) {
             (StreamId::Handshake, _) => self.on_handshake(Message::parse(bytes)?, &replica.tables, events),
-            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut self.writes.watch_changes(events)),
+            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut self.watch_changes(events)),
             (StreamId::Call, Some(_)) => self.calls.read(&mut BitReader::new(bytes), &replica.tables, now),
             (_, None) => Err(UNEXPECTED),
         }
@@ -243,6 +278,7 @@ impl Session {
         events: &mut Events,
         now: Instant,
     ) {
+        self.writes.mark_teleports();
         let writes = self.writes.sender_mut();
         while let Some(outcome) = self.connection.poll_outcome(now) {
             writes.on_outcome(&outcome, self.connection.outbox());
@@ -250,6 +286,10 @@ impl Session {
         self.calls.settle(writes, self.connection.outbox());
         if let Some(membership) = self.membership {
             writes.remove_void(|id, state| membership.write_epoch(replica, id, state));
+        }
+        // To rewind to a call's view time, the server must know which updates had arrived by then.
+        if self.calls.has_queued() {
+            self.connection.repeat_ack();
         }
         self.calls.flush(writes, self.send_tick, &replica.tables, self.connection.outbox_mut());
         self.calls.time_out_requests(request_timeout, &replica.tables, events, now);

@@ -7,14 +7,14 @@ use crate::client::event::{Event, Events};
 use crate::protocol::notify::FieldChange;
 use crate::protocol::tables::StateTable;
 use crate::replicate::owner_write::{Write, WriteSender};
-use crate::replicate::state::{Change, Replica, ReplicaObject, Revision};
+use crate::replicate::state::{Replica, ReplicaObject, Revision};
 use crate::value::codec::QuantizeBuffer;
 use crate::value::format::{Group, RowFormat};
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::View;
 use crate::world::store::{Version, WriteEpoch};
-use crate::{ClientId, Error, NetId, StateId, Tick};
+use crate::{ClientId, Error, NetId, StateId, ViewTime};
 
 /// The values that the game has written, which it reads in place of the server's until they are overruled.
 #[derive(Debug, Default)]
@@ -22,6 +22,8 @@ pub(crate) struct OwnerWrites {
     sender: WriteSender,
     /// The states whose writes were wholly or partly replaced by the server's values in the last `receive`.
     reverted: FxHashSet<(NetId, StateId)>,
+    /// The objects that the game has teleported since the last `send`.
+    teleported: FxHashSet<NetId>,
     buffer: QuantizeBuffer,
 }
 
@@ -55,6 +57,7 @@ impl OwnerWrites {
         &mut self,
         (id, state): (NetId, StateId),
         membership: Option<Membership>,
+        server_time: f64,
         replica: &mut Replica,
         quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat) -> Result<(), Error>,
         requantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>) -> bool,
@@ -64,12 +67,7 @@ impl OwnerWrites {
         let ReplicaObject { object, view, .. } = replica.in_view(id).ok_or(Error::NoSuchObject(id))?;
         let newest = object.newest();
         let membership = membership.ok_or(Error::NotConnected)?;
-        if membership.parameters.inputs_only {
-            return Err(Error::InputsOnly);
-        }
-        if membership.id != newest.header.owner {
-            return Err(Error::NotOwner(id));
-        }
+        membership.check_owner(id, &newest)?;
         let found = newest.row_of(state).zip(newest.write_epoch_for(state, membership.id));
         let (received, write_epoch) = found.ok_or(Error::NoSuchState { id, state: table.name })?;
         let previous = self.sender.get(id, state, write_epoch);
@@ -113,16 +111,19 @@ impl OwnerWrites {
             let covered = edited.iter().copied().filter(|&field| may_write(field)).collect();
             replica.keep_own_write(id, state, value.row());
             self.sender.set(id, state, write_epoch, Write { value, edited, covered });
+            self.sender.set_time(id, ViewTime::at(server_time));
         }
         Ok(())
     }
 
-    /// Returns a function that raises the event for a change to an object. Any such change may end a write epoch.
-    pub(super) fn watch_changes(&mut self, events: &mut Events) -> impl FnMut(NetId, Tick, Change) {
-        |id, tick, change| {
-            self.sender.check_later(id);
-            events.push(Event::Object(id, tick, change));
-        }
+    pub(crate) fn teleport(&mut self, id: NetId) {
+        self.teleported.insert(id);
+    }
+
+    /// Marks this frame's writes to the objects that the game has teleported. It waits until the frame's end, because an
+    /// ECS hands over a frame's writes after the game's own calls.
+    pub(super) fn mark_teleports(&mut self) {
+        self.teleported.drain().for_each(|id| self.sender.teleport(id));
     }
 
     /// Reconciles the writes of the client `me` with an update of an object, and raises the update's `Corrected` and

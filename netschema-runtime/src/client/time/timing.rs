@@ -82,11 +82,11 @@ impl Timing {
         }
     }
 
-    pub(crate) fn on_report(&mut self, report: InputReport, tables: &Tables) {
-        if let Some(inputs) = &mut self.inputs {
-            inputs.clock.on_report(report);
-            inputs.sender.on_report(report, &tables.inputs);
-        }
+    /// Returns whether a pulse has missed its tick.
+    pub(crate) fn on_report(&mut self, report: InputReport, tables: &Tables) -> bool {
+        let Some(inputs) = &mut self.inputs else { return false };
+        inputs.clock.on_report(report);
+        inputs.sender.on_report(report, &tables.inputs)
     }
 
     pub(crate) fn write_inputs(&mut self, packets: &mut PacketBuilder<'_>, tables: &Tables) {

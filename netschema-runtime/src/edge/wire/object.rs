@@ -14,7 +14,7 @@ use crate::value::format::Group;
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::view::{Reach, View};
 use crate::value::wire::{Baseline, read_row, write_row};
-use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Store, Version, import};
+use crate::world::store::{Archetype, Object, ObjectHeader, Shape, SpawnTag, Store, Version, import};
 use crate::{ClientId, NetId, Tick};
 
 /// An object as the state stream last had it.
@@ -51,14 +51,16 @@ fn get_option<T: TryFrom<u64>>(input: &mut BitReader<'_>) -> Result<Option<T>, M
     input.get_bool()?.then(|| get_number(input)).transpose()
 }
 
-fn write_header(out: &mut BitWriter, ObjectHeader { owner, parent, jumps }: ObjectHeader) {
-    [owner.0, parent.slot.0, parent.generation, jumps.into()].into_iter().for_each(|number| put_number(out, number));
+fn write_header(out: &mut BitWriter, ObjectHeader { owner, parent, jumps, spawn_tag }: ObjectHeader) {
+    for number in [owner.0, parent.slot.0, parent.generation, jumps.into(), spawn_tag.0.into()] {
+        put_number(out, number);
+    }
 }
 
 fn read_header(input: &mut BitReader<'_>) -> Result<ObjectHeader, Malformed> {
     let owner = ClientId(get_number(input)?);
     let parent = NetId { slot: Slot(get_number(input)?), generation: get_number(input)? };
-    Ok(ObjectHeader { owner, parent, jumps: get_number(input)? })
+    Ok(ObjectHeader { owner, parent, jumps: get_number(input)?, spawn_tag: SpawnTag(get_number(input)?) })
 }
 
 fn write_shape(out: &mut BitWriter, Shape { archetype, .. }: &Shape) {
@@ -94,7 +96,7 @@ impl StreamedObject {
 
     pub(in crate::edge) fn version(&self) -> Version<'_> {
         let row = Row { lanes: &self.newer, heap: &self.heap };
-        Version { tick: self.tick, shape: &self.shape, header: self.header, row }
+        Version { tick: self.tick, shape: &self.shape, header: self.header, view: View::WHOLE, row }
     }
 
     /// The memory that [`write_whole`](Self::write_whole) reads.

@@ -21,7 +21,7 @@ use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
 use crate::value::wire::Baseline;
 use crate::world::store::WriteEpoch;
-use crate::{ClientId, DisconnectReason, NetId, Tick};
+use crate::{ClientId, DisconnectReason, NetId, Tick, ViewTime};
 
 /// How many client ids an edge is granted at a time. It asks for more when it has less than half as many left.
 pub(in crate::edge) const ID_BATCH: u32 = 4096;
@@ -136,6 +136,8 @@ pub(in crate::edge) struct ForwardedWrite {
     #[serde(with = "bytes")]
     row: Bytes,
     covered: FieldSet,
+    made_at: ViewTime,
+    is_teleport: bool,
     /// The writer's roles for the object, which only its edge knows.
     roles: u32,
 }
@@ -150,6 +152,8 @@ impl ForwardedWrite {
             write_epoch: write.write_epoch.0,
             row: to_bytes(&row),
             covered: write.covered.clone(),
+            made_at: write.made_at,
+            is_teleport: write.is_teleport,
             roles: roles.0,
         }
     }
@@ -159,7 +163,7 @@ impl ForwardedWrite {
         client: ClientId,
         tables: &Tables,
     ) -> Result<(ReceivedWrite, Roles), Malformed> {
-        let Self { id, state, write_epoch, row, covered, roles } = self;
+        let Self { id, state, write_epoch, row, covered, made_at, is_teleport, roles } = self;
         let (state, write_epoch) = (StateId(state), WriteEpoch(write_epoch));
         tables.owned.binary_search(&state).map_err(|_| Malformed("a write to a state that only the server writes"))?;
         let table = tables.state(state);
@@ -168,7 +172,7 @@ impl ForwardedWrite {
         }
         let baseline = Baseline::of_defaults(&table.format.defaults);
         let value = Snapshot::decode(&mut BitReader::new(&row), &baseline, &table.format)?;
-        Ok((ReceivedWrite { client, id, state, write_epoch, value, covered }, Roles(roles)))
+        Ok((ReceivedWrite { client, id, state, write_epoch, value, covered, made_at, is_teleport }, Roles(roles)))
     }
 }
 

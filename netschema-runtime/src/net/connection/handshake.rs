@@ -20,7 +20,7 @@ pub(crate) const MAX_CREDENTIALS_BYTES: usize = 16 << 10;
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
 
 /// A peer that has not joined may send one message at a time. A hello is the largest, unless a manifest was requested.
-pub(crate) const HELLO: Quota = Quota::single(1 + size_of::<u64>() + MAX_CREDENTIALS_BYTES);
+pub(crate) const HELLO: Quota = Quota::single(2 + size_of::<u64>() + MAX_CREDENTIALS_BYTES);
 pub(crate) const MANIFEST: Quota = Quota::single(1 + MAX_MANIFEST_BYTES);
 
 /// The latest tick at which a client may be welcomed. No server runs for so long, and counting on from here cannot
@@ -44,6 +44,8 @@ pub(crate) struct ServerParameters {
 pub(crate) enum Message<'a> {
     Hello {
         fingerprint: Fingerprint,
+        /// The server needs this to work out what the client draws.
+        render_margin: u8,
         credentials: &'a [u8],
     },
     ManifestWanted,
@@ -68,8 +70,8 @@ impl<'a> Message<'a> {
     /// Queues the message for sending.
     pub(crate) fn post(&self, outbox: &mut Outbox) -> MessageId {
         let bytes = match *self {
-            Self::Hello { fingerprint, credentials } => {
-                [&[0], &fingerprint.to_bits().to_le_bytes()[..], credentials].concat()
+            Self::Hello { fingerprint, render_margin, credentials } => {
+                [&[0], &fingerprint.to_bits().to_le_bytes()[..], &[render_margin], credentials].concat()
             }
             Self::ManifestWanted => vec![1],
             Self::Manifest(manifest) => [&[2], manifest].concat(),
@@ -93,7 +95,10 @@ impl<'a> Message<'a> {
 
     fn read(mut input: ByteReader<&'a [u8], LittleEndian>) -> io::Result<Self> {
         Ok(match input.read::<u8>()? {
-            0 => Self::Hello { fingerprint: Fingerprint::from_bits(input.read()?), credentials: input.into_reader() },
+            0 => {
+                let (fingerprint, render_margin) = (Fingerprint::from_bits(input.read()?), input.read()?);
+                Self::Hello { fingerprint, render_margin, credentials: input.into_reader() }
+            }
             1 => Self::ManifestWanted,
             2 => Self::Manifest(input.into_reader()),
             3 => {

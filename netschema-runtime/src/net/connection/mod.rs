@@ -184,6 +184,17 @@ impl Connection {
         Some(outcome)
     }
 
+    /// Whether a packet has been acknowledged, although no outcome has said so: it cannot be polled yet, or the packet
+    /// had timed out.
+    pub(crate) fn is_acknowledged(&self, number: PacketNumber) -> bool {
+        self.sent.is_acknowledged(number)
+    }
+
+    /// Has the next packet acknowledge what has arrived, even if an earlier packet has done so.
+    pub(crate) fn repeat_ack(&mut self) {
+        self.received.repeat_ack();
+    }
+
     /// Schedules the unacknowledged handshake messages to be sent again, if it is time.
     pub(crate) fn retransmit_handshake(&mut self, now: Instant) {
         if now >= self.sent.last_ack_eliciting().0 + HANDSHAKE_RETRANSMIT_INTERVAL {

@@ -67,7 +67,7 @@ impl ReceivedPackets {
     pub(super) fn finish(&mut self, packet: &Packet<'_>) {
         if !packet.is_refused() {
             self.accepted.insert(packet.number().0..packet.number().0 + 1);
-            // = | A packet that only acknowledges is not answered, or the two ends would never fall silent.
+            // A packet that only acknowledges is not answered, or the two ends would never fall silent.
             self.owes_ack |= packet.has_frames();
         }
     }
@@ -80,6 +80,11 @@ impl ReceivedPackets {
 
     pub(super) fn send_tick(&self) -> SendTick {
         self.send_tick
+    }
+
+    /// Has the next packet repeat the last acknowledgement, which may have been lost.
+    pub(super) fn repeat_ack(&mut self) {
+        self.owes_ack |= !self.accepted.is_empty();
     }
 
     pub(super) fn owes_ack(&self) -> bool {

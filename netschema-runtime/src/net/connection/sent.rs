@@ -13,6 +13,9 @@ use crate::base::prefetch::prefetch;
 /// timeout could never be measured.
 const MAX_TIMED_OUT_TICKS: usize = 256;
 
+/// For this many of the packets that timed out, it is remembered whether they were acknowledged after all.
+const MAX_LATE_PACKETS: usize = 64;
+
 /// Whether a packet was acknowledged. Each outcome is reported once and in the order sent, so a stream can keep its
 /// records of packets in a plain queue.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +81,8 @@ pub(super) struct SentPackets {
     /// Oldest first. Only packets with frames elicit an acknowledgement, so only they are tracked.
     in_flight: VecDeque<SentPacket>,
     timed_out: VecDeque<SentPacket>,
+    /// The last packets that timed out, each with whether it has been acknowledged since.
+    late: VecDeque<(PacketNumber, bool)>,
     newest_acknowledged: Option<SentPacket>,
     last_ack_eliciting: (Instant, SendTick),
 }
@@ -93,6 +98,7 @@ impl SentPackets {
             totals: AckTotals::default(),
             in_flight: VecDeque::new(),
             timed_out: VecDeque::new(),
+            late: VecDeque::new(),
             newest_acknowledged: previous,
             last_ack_eliciting: (now, SendTick(first)),
         }
@@ -186,8 +192,11 @@ impl SentPackets {
                 newest = Some(*packet);
             }
         }
-        let is_acknowledged = |packet: &&SentPacket| ack.ranges.iter().any(|range| range.contains(&packet.number.0));
-        let newest = newest.or_else(|| self.timed_out.iter().rev().find(is_acknowledged).copied())?;
+        let covers = |number: PacketNumber| ack.ranges.iter().any(|range| range.contains(&number.0));
+        if !self.timed_out.is_empty() {
+            self.late.iter_mut().for_each(|(number, is_acknowledged)| *is_acknowledged |= covers(*number));
+        }
+        let newest = newest.or_else(|| self.timed_out.iter().rev().find(|packet| covers(packet.number)).copied())?;
         if self.newest_acknowledged.is_some_and(|known| known.number >= newest.number) {
             return None;
         }
@@ -195,6 +204,13 @@ impl SentPackets {
         self.newest_acknowledged = Some(newest);
         self.rtt.sample(now.saturating_duration_since(newest.time));
         Some(newest)
+    }
+
+    /// Whether a packet has been acknowledged, although its outcome either waits for that of an earlier packet, or was
+    /// that it timed out.
+    pub(super) fn is_acknowledged(&self, number: PacketNumber) -> bool {
+        let index = self.in_flight.binary_search_by_key(&number, |packet| packet.number);
+        index.is_ok_and(|index| self.in_flight[index].acknowledged) || self.late.contains(&(number, true))
     }
 
     /// The outcome of the oldest packet in flight, if it is known.
@@ -210,6 +226,8 @@ impl SentPackets {
             if now.saturating_duration_since(packet.time) < self.rtt.timeout() {
                 return None;
             }
+            self.late.drain(..self.late.len().saturating_sub(MAX_LATE_PACKETS - 1));
+            self.late.push_back((packet.number, false));
             if self.timed_out.back().is_none_or(|last| last.send_tick != packet.send_tick) {
                 self.timed_out.drain(..self.timed_out.len().saturating_sub(MAX_TIMED_OUT_TICKS - 1));
                 self.timed_out.push_back(packet);

@@ -18,7 +18,5 @@ pub(crate) use report::InputReport;
 pub use report::InputStats;
 pub use sender::InputError;
 pub(crate) use sender::{HISTORY_TICKS, InputSender, InputTiming};
-#[cfg(feature = "edges")]
-pub(crate) use timeline::StampedInput;
 pub use timeline::TickInput;
-pub(crate) use timeline::Timeline;
+pub(crate) use timeline::{StampedInput, Timeline};

@@ -78,13 +78,15 @@ impl PulseQueue {
         Some(Some(table.with_pulses_of(held, &input)).filter(|merged| table.fits(merged)).unwrap_or(input))
     }
 
-    /// Puts the pulses of the `missed` ticks at the front of the queue, since they are older than all that wait.
-    pub(super) fn retry(&mut self, missed: Range<Tick>) {
+    /// Puts the pulses of the `missed` ticks at the front of the queue, since they are older than all that wait. Returns
+    /// whether there were any.
+    pub(super) fn retry(&mut self, missed: Range<Tick>) -> bool {
         let [start, end] = [missed.start, missed.end].map(|end| self.assigned.partition_point(|&(tick, _)| tick < end));
         let room = MAX_QUEUED_PULSES - self.waiting.len();
         for (_, input) in self.assigned.drain(start..end).rev().take(room) {
             self.waiting.push_front(Pulse { input, is_held: false });
         }
+        start < end
     }
 
     pub(super) fn forget_before(&mut self, oldest: Tick) {

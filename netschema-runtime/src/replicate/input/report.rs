@@ -24,7 +24,7 @@ impl InputReport {
     pub(crate) const MAX_BITS: usize = 4 * (2 * u64::BITS as usize + 1);
 
     /// The ticks whose pulses the server has not used and never will.
-    pub(super) fn missed_ticks(self) -> Range<Tick> {
+    pub(crate) fn missed_ticks(self) -> Range<Tick> {
         let first = self.known.0.saturating_add(1);
         Tick(first)..Tick(first.saturating_add(self.missed))
     }

@@ -117,17 +117,19 @@ impl InputSender {
         Ok(count as u32)
     }
 
-    /// Takes the server's report, and queues the pulses that missed their ticks again.
-    pub(crate) fn on_report(&mut self, report: InputReport, tables: &[InputTable]) {
+    /// Takes the server's report, and queues the pulses that missed their ticks again. Returns whether there were any.
+    pub(crate) fn on_report(&mut self, report: InputReport, tables: &[InputTable]) -> bool {
         self.stats = Some(self.stats.unwrap_or_default().with(report));
+        let mut has_missed_pulses = false;
         for (InputQueue { timeline, pulses, .. }, table) in self.queues.iter_mut().zip(tables) {
-            pulses.retry(report.missed_ticks());
+            has_missed_pulses |= pulses.retry(report.missed_ticks());
             // The server has used none of those inputs, but it goes on to repeat the last. Prediction must see the
             // same.
             if let Some(last) = timeline.remove(report.missed_ticks()) {
                 timeline.insert(StampedInput { value: table.without_pulses(&last.value), ..last });
             }
         }
+        has_missed_pulses
     }
 
     pub(crate) fn stats(&self) -> Option<InputStats> {

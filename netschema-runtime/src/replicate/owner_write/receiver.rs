@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::history::History;
-use super::record::{FieldSet, LENGTH_ORDER, RowBaseline};
+use super::record::{FieldSet, LENGTH_ORDER, RowBaseline, Timing};
 use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::SendTick;
 use crate::protocol::StateId;
 use crate::replicate::state::read_id;
 use crate::value::snapshot::Snapshot;
 use crate::world::store::{Store, WriteEpoch};
-use crate::{ClientId, NetId};
+use crate::{ClientId, NetId, ViewTime};
 
 /// A few bits of delta can decode to a large value, so a client is held back once this much was decoded for it in one
 /// tick.
@@ -27,6 +27,8 @@ pub(crate) struct ReceivedWrite {
     pub value: Snapshot,
     /// The switchable fields that it is meant to change. It leaves the other switchable fields alone.
     pub covered: FieldSet,
+    pub made_at: ViewTime,
+    pub is_teleport: bool,
 }
 
 /// The values of one state that arrived in one write epoch.
@@ -89,6 +91,7 @@ impl WriteReceiver {
         store: &Store,
     ) -> Result<SmallVec<[ReceivedWrite; 2]>, Malformed> {
         let id = read_id(input)?;
+        let Timing { made_at, teleported } = Timing::read(input, send_tick, store.tick())?;
         let mut ownership = self
             .ownerships
             .get_mut(&id)
@@ -126,7 +129,8 @@ impl WriteReceiver {
             }
             *self.decoded.entry(client).or_default() += value.bytes(format);
             history.push(send_tick, value.clone(), row_baseline.ticks(), format);
-            writes.push(ReceivedWrite { client, id, state, write_epoch, value, covered });
+            let is_teleport = teleported > Some(ownership.reached);
+            writes.push(ReceivedWrite { client, id, state, write_epoch, value, covered, made_at, is_teleport });
         }
         if let Some(ownership) = ownership {
             ownership.reached = send_tick;

@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::history::{BaselineTicks, History};
-use super::record::{FieldSet, LENGTH_ORDER, RowBaseline};
-use crate::NetId;
+use super::record::{FieldSet, LENGTH_ORDER, RowBaseline, Timing};
 use crate::base::bits::BitWriter;
 use crate::net::connection::{
     Frame, MessageId, Outbox, PacketBuilder, PacketNumber, PacketOutcome, SendTick, StreamId,
@@ -16,6 +15,7 @@ use crate::protocol::tables::Tables;
 use crate::replicate::state::write_id;
 use crate::value::snapshot::Snapshot;
 use crate::world::store::WriteEpoch;
+use crate::{NetId, ViewTime};
 
 /// The value that a client has written to one state.
 #[derive(Clone, Debug)]
@@ -56,6 +56,12 @@ struct ObjectWrites {
     /// The send ticks of the last record that was sent, and of the last that was acknowledged.
     sent: Option<SendTick>,
     acknowledged: Option<SendTick>,
+    /// The client's estimate of the server's time at the newest write.
+    made_at: ViewTime,
+    /// Whether the game has teleported the object since the last record was sent.
+    is_teleporting: bool,
+    /// The send tick of the first record after the last teleport, until the server is known to have that teleport.
+    teleported: Option<SendTick>,
     /// Whether it is in [`WriteSender::due`].
     is_due: bool,
     /// Whether its last record is in a reliable message. The next record waits, so that it cannot overtake that one.
@@ -76,6 +82,8 @@ impl ObjectWrites {
     fn encode(&self, id: NetId, send_tick: SendTick, tables: &Tables, [out, row]: &mut [BitWriter; 2]) {
         out.clear();
         write_id(out, id);
+        let teleported = if self.is_teleporting { Some(send_tick) } else { self.teleported };
+        Timing { made_at: self.made_at, teleported }.write(out, send_tick);
         for written in self.states.iter().filter(|written| !written.is_delivered()) {
             let format = &tables.state(written.state).format;
             let Some(baseline) = written.history.baseline(written.baselines, send_tick, format) else { continue };
@@ -98,6 +106,9 @@ impl ObjectWrites {
     fn on_sent(&mut self, send_tick: SendTick, tables: &Tables) {
         debug_assert!(self.is_due);
         (self.sent, self.is_due) = (Some(send_tick), false);
+        if std::mem::take(&mut self.is_teleporting) {
+            self.teleported = Some(send_tick);
+        }
         for written in self.states.iter_mut().filter(|written| !written.is_delivered()) {
             written.sent.get_or_insert(send_tick);
             written.history.push(
@@ -111,6 +122,7 @@ impl ObjectWrites {
 
     fn on_acknowledged(&mut self, send_tick: SendTick) {
         self.acknowledged = Some(send_tick);
+        self.teleported.take_if(|first| *first <= send_tick);
         for written in &mut self.states {
             if written.history.get(send_tick).is_some() {
                 written.baselines = Some(BaselineTicks {
@@ -172,6 +184,20 @@ impl WriteSender {
             Err(index) => states.insert(index, first(write)),
         }
         self.make_due(id);
+    }
+
+    /// Notes when the game made an object's newest write.
+    pub(crate) fn set_time(&mut self, id: NetId, made_at: ViewTime) {
+        if let Some(object) = self.objects.get_mut(&id) {
+            object.made_at = made_at;
+        }
+    }
+
+    /// Marks an object's next record as a jump, if the object has writes to send.
+    pub(crate) fn teleport(&mut self, id: NetId) {
+        if let Some(object) = self.objects.get_mut(&id).filter(|object| object.is_due) {
+            object.is_teleporting = true;
+        }
     }
 
     fn make_due(&mut self, id: NetId) {

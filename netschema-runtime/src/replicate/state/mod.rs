@@ -7,8 +7,10 @@ mod format;
 mod rates;
 mod receive;
 mod send;
+mod track;
 
 pub(crate) use format::{End, read_id, write_id};
-pub(crate) use rates::{Period, UpdateRates, last_turn, period_of};
+pub(crate) use rates::{Period, UpdateRates, last_turn, next_turn, period_of};
 pub(crate) use receive::{Change, Replica, ReplicaObject, Revision};
-pub(crate) use send::{DirtySets, Encoder, PriorityAccumulator, Recipient, Source, StateSender, TargetCopy};
+pub(crate) use send::{Delivery, DirtySets, Encoder, PriorityAccumulator, Recipient, Source, StateSender, TargetCopy};
+pub(crate) use track::{PlaybackSettings, Received, Track, TrackUpdate};

@@ -38,7 +38,7 @@ pub(crate) fn last_turn(block: Block, period: Period, tick: Tick) -> Option<Tick
 
 /// The first turn from `tick` on.
 #[inline]
-pub(super) fn next_turn(block: Block, period: Period, tick: Tick) -> Tick {
+pub(crate) fn next_turn(block: Block, period: Period, tick: Tick) -> Tick {
     match ticks_since_turn(block, period, tick) {
         0 => tick,
         since => Tick(tick.0 + u64::from(period.get()) - since),

@@ -42,6 +42,21 @@ impl<P: Protocol> Server<P> {
     }
 }
 
+/// Predicted spawns.
+impl<P: Protocol> Server<P> {
+    /// Gives an object to `client`, and marks it as one whose spawn the client has
+    /// [predicted](crate::PredictedObjects::spawn). On the client, it takes the place of the prediction.
+    ///
+    /// Call it in the tick of the spawn, and for several objects in the order in which the client predicts them. To refuse
+    /// a spawn, do nothing: the client [withdraws](crate::ClientEvent::SpawnWithdrawn) its prediction.
+    pub fn confirm_spawn(&mut self, client: ClientId, id: NetId) -> Result<(), Error> {
+        if self.owner(id) != Some(client) {
+            self.set_owner(id, Some(client))?;
+        }
+        self.core.store.tag_spawn(id)
+    }
+}
+
 /// Leaving.
 impl<P: Protocol> Server<P> {
     /// Decides what becomes of an object when its owner leaves, whoever that is at the time. With `None`, a child

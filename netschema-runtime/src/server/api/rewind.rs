@@ -3,12 +3,11 @@
 use std::fmt;
 
 use super::server::Server;
-use crate::protocol::{Protocol, State};
-use crate::replicate::state::last_turn;
-use crate::server::connected::ConnectedClient;
-use crate::world::interpolation::Interpolation;
-use crate::world::store::{Object, Version};
-use crate::{ClientId, Error, Level, NetId, Tick, ViewTime};
+use crate::protocol::{Protocol, State, is_owned};
+use crate::replicate::state::Delivery;
+use crate::server::client_view::{ClientView, ShownObject, Unseen};
+use crate::world::store::Version;
+use crate::{ClientId, Error, NetId, Tick, ViewTime};
 
 /// Why a [`Rewind`] cannot say what a client saw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,7 +26,7 @@ pub enum RewindError {
     /// The time is after the server's tick.
     #[error("the view time is in the future")]
     Future,
-    /// The object has been destroyed, or never existed.
+    /// The object had been destroyed by the view time, or never existed.
     #[error("{0} does not exist")]
     NoSuchObject(NetId),
     /// The object was spawned later.
@@ -47,9 +46,7 @@ impl<P: Protocol> Server<P> {
     /// Marks that an object has jumped in this tick, so that no client shows it between the two places and no rewind
     /// finds it there. The mark reaches clients even if packets are lost.
     pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
-        self.core.store.get(id)?;
-        self.core.store.update_header(id.slot, |header| header.jumps = header.jumps.wrapping_add(1));
-        Ok(())
+        self.core.store.teleport(id)
     }
 
     /// The world as `client` was showing it at `view_time`, which comes with each of its calls and inputs.
@@ -59,9 +56,8 @@ impl<P: Protocol> Server<P> {
     pub fn rewind(&self, client: ClientId, view_time: ViewTime) -> Rewind<'_, P> {
         let retention = &self.core.store.retention;
         retention.want();
-        let connected = self.core.clients.get(client);
         let earliest = Tick(self.tick().0.saturating_sub(retention.window()));
-        let validity = if connected.is_none() && !self.core.clients.has_joined_on_edge(client) {
+        let validity = if self.core.clients.get(client).is_none() && !self.core.clients.has_joined_on_edge(client) {
             Err(RewindError::NoSuchClient(client))
         } else if view_time < earliest.into() {
             Err(RewindError::TooOld { earliest })
@@ -70,18 +66,16 @@ impl<P: Protocol> Server<P> {
         } else {
             Ok(())
         };
-        Rewind { server: self, client, connected, time: view_time, validity }
+        Rewind { server: self, view: ClientView::new(&self.core, client, view_time), time: view_time, validity }
     }
 }
 
-/// The living objects as one client [sampled](crate::Client::sample) them at one moment.
+/// The objects as one client [sampled](crate::Client::sample) them at one moment. Some may have been destroyed since.
 ///
 /// That includes the client's own objects. If the client predicts those, read them instead with [`Server::get`].
 pub struct Rewind<'a, P> {
     server: &'a Server<P>,
-    client: ClientId,
-    /// `None` for the client of an edge.
-    connected: Option<&'a ConnectedClient>,
+    view: ClientView<'a>,
     time: ViewTime,
     validity: Result<(), RewindError>,
 }
@@ -99,10 +93,7 @@ impl<'a, P: Protocol> Rewind<'a, P> {
 
     /// An object's state, or the reason why it is not available.
     pub fn try_get<S: State<P>>(&self, id: NetId) -> Result<S, RewindError> {
-        self.validity?;
-        let store = &self.server.core.store;
-        let versions = self.interpolation(store.get(id).map_err(|_| RewindError::NoSuchObject(id))?)?;
-        versions.read::<P, S, _>(&store.tables, Version::written_row, S::dequantize).ok_or(RewindError::NoSuchState(id))
+        self.read(id, &self.deliveries_of(id))
     }
 
     /// An object's state, unless [`try_get`](Self::try_get) fails.
@@ -113,35 +104,33 @@ impl<'a, P: Protocol> Rewind<'a, P> {
     /// Every object whose state `S` [is available](Self::try_get), with its value. That includes objects outside the
     /// client's view, if they were at rest or were sent to another client.
     pub fn iter<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        self.server.objects().filter_map(|id| Some((id, self.get(id)?)))
+        let deliveries = self.view.deliveries(|_| true);
+        let ids = self.server.objects().chain(self.server.core.store.destroyed.ids());
+        ids.filter_map(move |id| Some((id, self.read(id, &deliveries).ok()?)))
     }
 
-    /// Finds the two versions that the client was blending. It is sent the object only once in each period, and shows
-    /// it a period late so as to have an update on either side.
-    fn interpolation(&self, object: &'a Object) -> Result<Interpolation<'a>, RewindError> {
-        let (slot, schedule) = (object.id.slot, &self.server.core.schedule);
-        let view = self.connected.and_then(|client| client.state.view_of(slot));
-        let level = view.map(|view| view.level).or_else(|| self.server.core.role.level_of(self.client, slot));
-        let period = schedule.period(slot, level.unwrap_or(Level::Foreground));
-        let time = self.time.as_ticks() - f64::from(period.get().min(schedule.longest_shown_period()) - 1);
-        let tick = Tick(time as u64);
-        if tick < object.born() {
-            return Err(RewindError::NotYetSpawned(object.id));
-        }
-        let last_update = last_turn(slot.block(), period, tick).unwrap_or_default();
-        let (start, next) =
-            (last_update.max(object.born()), Tick(last_update.0 + u64::from(period.get())).min(self.server.tick()));
+    /// The parent under which the client [drew](crate::Client::sample_parent) an object.
+    pub fn parent(&self, id: NetId) -> Option<NetId> {
+        self.shown(id, &self.deliveries_of(id)).ok()?.version()?.header.parent.some()
+    }
 
-        // The store overwrites versions that were sent to no client. If this client sees the object, it was not sent
-        // them either, so the last version before them is the one that it had. Otherwise that version is too old to
-        // stand in.
-        let overwritten = object.overwritten();
-        let is_stale = |from: &Version<'_>| {
-            overwritten.contains(&start) && from.tick < if view.is_some() { overwritten.start } else { start }
-        };
-        let versions = object.as_of(start).filter(|from| !is_stale(from)).zip(object.as_of(next));
-        let (from, to) = versions.ok_or(RewindError::Forgotten(object.id))?;
-        Ok(Interpolation::new(from, to, (time - start.0 as f64) / next.since(start).max(1) as f64))
+    fn deliveries_of(&self, id: NetId) -> Vec<Delivery> {
+        self.view.deliveries(|block| block == id.slot.block())
+    }
+
+    fn shown(&self, id: NetId, deliveries: &[Delivery]) -> Result<ShownObject<'a>, RewindError> {
+        self.validity?;
+        self.view.object(id, deliveries).map_err(|unseen| match unseen {
+            Unseen::Gone => RewindError::NoSuchObject(id),
+            Unseen::NotYetSpawned => RewindError::NotYetSpawned(id),
+            Unseen::Forgotten => RewindError::Forgotten(id),
+        })
+    }
+
+    fn read<S: State<P>>(&self, id: NetId, deliveries: &[Delivery]) -> Result<S, RewindError> {
+        let versions = self.shown(id, deliveries)?.interpolation(S::ID, is_owned::<S>());
+        let (versions, tables) = (versions.ok_or(RewindError::Forgotten(id))?, &self.server.core.store.tables);
+        versions.read::<S, _>(S::ID, tables, Version::written_row, S::dequantize).ok_or(RewindError::NoSuchState(id))
     }
 }
 

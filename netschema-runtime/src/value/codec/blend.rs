@@ -8,7 +8,7 @@ use std::f64::consts::{PI, TAU};
 use smallvec::SmallVec;
 
 use super::reader::Substitute;
-use super::replicated::{layout, quantize_both};
+use super::replicated::{layout, quantize_all};
 use super::standalone::with_buffer;
 use super::{LaneReader, Replicated};
 use crate::value::format::SequenceLayout;
@@ -17,134 +17,136 @@ use crate::value::layout::{FieldDescriptor, Float, Layout, Leaf, Precision};
 /// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
 pub(crate) fn blend<T: Replicated, U>(
     from: LaneReader<'_>,
-    mut to: LaneReader<'_>,
+    to: LaneReader<'_>,
     fraction: f64,
     read: impl FnOnce(&mut LaneReader<'_>) -> U,
 ) -> U {
-    let mut blender = Blender { fraction, leaves: SmallVec::new() };
+    let mut blender = Blender::<2> { fraction, leaves: SmallVec::new() };
     if fraction > 0.0 {
-        blender.value(layout::<T>(), false, &mut from.clone(), &mut to);
+        blender.value(layout::<T>(), false, &mut [from.clone(), to]);
     }
     read(&mut from.with_substitutes(&blender.leaves))
 }
 
-/// Moves the `interpolate` fields of `value` a `fraction` of the way to `other`, if both can be quantized.
-pub(crate) fn blend_into<T: Replicated>(value: &mut T, other: &T, fraction: f64) {
+/// Moves the `interpolate` fields of `value` by a `fraction` of the difference between `from` and `to`, if all three can be
+/// quantized.
+pub(crate) fn shift<T: Replicated>(value: &mut T, from: &T, to: &T, fraction: f64) {
     with_buffer(|buffer| {
-        if let Ok((from, to)) = quantize_both(buffer, value, other) {
-            blend::<T, _>(LaneReader::inline(from), LaneReader::inline(to), fraction, |lanes| {
-                value.dequantize_into(lanes)
-            });
+        if let Ok(lanes) = quantize_all(buffer, [value, from, to]) {
+            let mut blender = Blender::<3> { fraction, leaves: SmallVec::new() };
+            blender.value(layout::<T>(), false, &mut lanes.map(LaneReader::inline));
+            value.dequantize_into(&mut LaneReader::inline(lanes[0]).with_substitutes(&blender.leaves));
         }
     });
 }
 
-/// Walks two values of one layout side by side, and collects a substitute for each interpolated leaf.
-struct Blender {
+/// Walks `N` values of one layout side by side, and collects a substitute for each interpolated leaf of the first.
+///
+/// The first value is moved by a fraction of the difference between the last two. With two values, that is interpolation.
+struct Blender<const N: usize> {
     fraction: f64,
     leaves: SmallVec<[Substitute; 8]>,
 }
 
-impl Blender {
-    /// Takes a value from both readers. `interpolated` is true inside a field that has `interpolate`.
-    fn value(&mut self, layout: &Layout, interpolated: bool, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-        // An option or an enum is interpolated only if both values have the same variant.
-        let tags = (from.peek(), to.peek());
+impl<const N: usize> Blender<N> {
+    /// Takes a value from each reader. `interpolated` is true inside a field that has `interpolate`.
+    fn value(&mut self, layout: &Layout, interpolated: bool, readers: &mut [LaneReader<'_>; N]) {
+        // An option or an enum is interpolated only if all values have the same variant.
+        let tag = || common(readers.each_ref().map(LaneReader::peek));
         match *layout {
-            Layout::Leaf(ref leaf) if interpolated => self.leaf(leaf, from, to),
-            Layout::Struct(descriptor) => self.fields(descriptor.fields(), interpolated, from, to),
+            Layout::Leaf(ref leaf) if interpolated => self.leaf(leaf, readers),
+            Layout::Struct(descriptor) => self.fields(descriptor.fields(), interpolated, readers),
             Layout::Array { element, len, is_inline: true } => {
-                (0..len).for_each(|_| self.value(element, interpolated, from, to));
+                (0..len).for_each(|_| self.value(element, interpolated, readers));
             }
-            Layout::Option { inner, .. } if tags == (1, 1) => {
-                _ = (from.lane(), to.lane());
-                self.value(inner, interpolated, from, to);
+            Layout::Option { inner, .. } if tag() == Some(1) => {
+                readers.iter_mut().for_each(|reader| _ = reader.lane());
+                self.value(inner, interpolated, readers);
             }
-            Layout::Enum { variants, .. } if tags.0 == tags.1 => {
-                let (tag, _) = (from.enter_variant(variants), to.enter_variant(variants));
-                self.fields(variants[tag].fields, interpolated, from, to);
-                from.skip_unused(&variants[tag + 1..]);
-                to.skip_unused(&variants[tag + 1..]);
+            Layout::Enum { variants, .. } if tag().is_some() => {
+                let index = readers.each_mut().map(|reader| reader.enter_variant(variants))[0];
+                self.fields(variants[index].fields, interpolated, readers);
+                readers.iter_mut().for_each(|reader| reader.skip_unused(&variants[index + 1..]));
             }
             _ => match SequenceLayout::of(layout).filter(|sequence| interpolated || sequence.element.interpolates()) {
-                Some(sequence) => self.elements(&sequence, interpolated, from, to),
-                None => skip(layout, from, to),
+                Some(sequence) => self.elements(&sequence, interpolated, readers),
+                None => skip(layout, readers),
             },
         }
     }
 
-    fn fields(
-        &mut self,
-        fields: &[FieldDescriptor],
-        interpolated: bool,
-        from: &mut LaneReader<'_>,
-        to: &mut LaneReader<'_>,
-    ) {
-        fields
-            .iter()
-            .for_each(|field| self.value(&field.layout, interpolated || field.replication.interpolate, from, to));
+    fn fields(&mut self, fields: &[FieldDescriptor], interpolated: bool, readers: &mut [LaneReader<'_>; N]) {
+        for field in fields {
+            self.value(&field.layout, interpolated || field.replication.interpolate, readers);
+        }
     }
 
     /// Elements are paired only if the lengths are equal, and in a map only up to the first keys that differ.
-    fn elements(
-        &mut self,
-        sequence: &SequenceLayout,
-        interpolated: bool,
-        from: &mut LaneReader<'_>,
-        to: &mut LaneReader<'_>,
-    ) {
-        let (mut from, mut to) = (from.blob(), to.blob());
-        let count = from.lane();
-        if count != to.lane() {
-            return;
-        }
-        for _ in 0..count {
-            if let Some(key) = sequence.key
-                && from.take_value(key) != to.take_value(key)
-            {
+    fn elements(&mut self, sequence: &SequenceLayout, interpolated: bool, readers: &mut [LaneReader<'_>; N]) {
+        let mut blobs = readers.each_mut().map(LaneReader::blob);
+        for _ in 0..common(blobs.each_mut().map(LaneReader::lane)).unwrap_or(0) {
+            if sequence.key.is_some_and(|key| common(blobs.each_mut().map(|blob| blob.take_value(key))).is_none()) {
                 return;
             }
-            self.value(sequence.element, interpolated, &mut from, &mut to);
+            self.value(sequence.element, interpolated, &mut blobs);
         }
     }
 
-    fn leaf(&mut self, leaf: &Leaf, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-        let mut substitute = Substitute { at: from.position(), code: 0, floats: [0.0; 4] };
+    fn leaf(&mut self, leaf: &Leaf, readers: &mut [LaneReader<'_>; N]) {
+        let mut substitute = Substitute { at: readers[0].position(), code: 0, floats: [0.0; 4] };
+        let mut floats = || operands(readers.each_mut().map(|reader| reader.floats(leaf)));
         match leaf {
             Leaf::Int(int) => {
-                let (a, b) = (from.code(int.last()), to.code(int.last()));
+                let [code, a, b] = operands(readers.each_mut().map(|reader| reader.code(int.last())));
                 let distance = ((a.abs_diff(b) as f64 * self.fraction).round() as u64).min(a.abs_diff(b));
-                substitute.code = if a < b { a + distance } else { a - distance };
+                substitute.code =
+                    if a < b { code.saturating_add(distance).min(int.last()) } else { code.saturating_sub(distance) };
             }
-            Leaf::Float(float) => substitute.floats[0] = self.float(float, from.float(float), to.float(float)),
+            Leaf::Float(float) => {
+                substitute.floats[0] =
+                    self.float(float, operands(readers.each_mut().map(|reader| reader.float(float))));
+            }
             Leaf::Vector(vector) if !vector.is_quaternion() => {
-                let (a, b) = (from.floats(leaf), to.floats(leaf));
+                let vectors = floats();
                 for (axis, float) in vector.axes().iter().enumerate() {
-                    substitute.floats[axis] = self.float(float, a[axis], b[axis]);
+                    substitute.floats[axis] = self.float(float, vectors.map(|vector| vector[axis]));
                 }
             }
             Leaf::Direction(_) => {
-                substitute.floats = slerp(from.floats(leaf), to.floats(leaf), self.fraction);
+                let [value, a, b] = floats();
+                let between = slerp(a, b, self.fraction);
+                substitute.floats = if value == a { between } else { shift_direction(value, a, between) };
             }
             Leaf::Rotation(_) | Leaf::Vector(_) => {
-                let (a, b) = (from.floats(leaf), to.floats(leaf));
-                substitute.floats = slerp_rotation(a, b, self.fraction);
+                let [value, a, b] = floats();
+                let between = slerp_rotation(a, b, self.fraction);
+                substitute.floats = if value == a { between } else { shift_rotation(value, a, between) };
             }
             Leaf::Bool { .. } | Leaf::Ref { .. } | Leaf::Client | Leaf::Tick => {
-                return skip(&Layout::Leaf(*leaf), from, to);
+                return skip(&Layout::Leaf(*leaf), readers);
             }
         }
         self.leaves.push(substitute);
     }
 
-    /// An angle goes the short way round. There is nothing between a number and an infinity, so `a` is kept.
-    fn float(&self, float: &Float, a: f64, b: f64) -> f64 {
+    /// An angle goes the short way round. There is nothing between a number and an infinity, so `value` is kept.
+    fn float(&self, float: &Float, [value, a, b]: [f64; 3]) -> f64 {
         match float.precision {
-            Precision::Angle { .. } => wrap_angle(a + (wrap_angle(b - a + PI) - PI) * self.fraction),
-            _ if (b - a).is_finite() => a + (b - a) * self.fraction,
-            _ => a,
+            Precision::Angle { .. } => wrap_angle(value + (wrap_angle(b - a + PI) - PI) * self.fraction),
+            _ if (b - a).is_finite() => value + (b - a) * self.fraction,
+            _ => value,
         }
     }
+}
+
+/// The value to move, and the two whose difference it is moved by.
+fn operands<T: Copy, const N: usize>(values: [T; N]) -> [T; 3] {
+    [values[0], values[N - 2], values[N - 1]]
+}
+
+/// The one value that all are equal to.
+fn common<T: Copy + PartialEq, const N: usize>(values: [T; N]) -> Option<T> {
+    values.iter().all(|value| *value == values[0]).then_some(values[0])
 }
 
 /// Brings an angle that is less than a turn outside `0..2π` into that range. `rem_euclid` would be a slow library call.
@@ -156,13 +158,34 @@ fn wrap_angle(angle: f64) -> f64 {
     }
 }
 
-fn skip(layout: &Layout, from: &mut LaneReader<'_>, to: &mut LaneReader<'_>) {
-    from.skip(layout);
-    to.skip(layout);
+fn skip(layout: &Layout, readers: &mut [LaneReader<'_>]) {
+    readers.iter_mut().for_each(|reader| reader.skip(layout));
 }
 
 fn dot(a: [f64; 4], b: [f64; 4]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Moves a unit vector as `from` moves to `to`. It stays as it is if the result has no direction.
+fn shift_direction(value: [f64; 4], from: [f64; 4], to: [f64; 4]) -> [f64; 4] {
+    let moved: [f64; 4] = std::array::from_fn(|axis| value[axis] + to[axis] - from[axis]);
+    let length = dot(moved, moved).sqrt();
+    if length > 1e-4 { moved.map(|part| part / length) } else { value }
+}
+
+/// Turns a quaternion by the rotation that takes `from` to `to`. It stays as it is if `from` has no inverse.
+fn shift_rotation(value: [f64; 4], from @ [x, y, z, w]: [f64; 4], to: [f64; 4]) -> [f64; 4] {
+    let inverse = [-x, -y, -z, w].map(|part| part / dot(from, from));
+    Some(multiply(multiply(to, inverse), value)).filter(|turned| dot(*turned, *turned).is_finite()).unwrap_or(value)
+}
+
+fn multiply([ax, ay, az, aw]: [f64; 4], [bx, by, bz, bw]: [f64; 4]) -> [f64; 4] {
+    [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ]
 }
 
 /// A quaternion and its negative are one rotation, and the nearer of them gives the shorter way.

@@ -20,7 +20,7 @@ mod tests;
 mod token;
 mod unrounded;
 
-pub(crate) use blend::{blend, blend_into};
+pub(crate) use blend::{blend, shift};
 pub use buffer::QuantizeBuffer;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};
 pub(crate) use finite::{check_finite, check_finite_arguments};

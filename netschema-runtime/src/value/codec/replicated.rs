@@ -146,17 +146,19 @@ pub(crate) fn quantize_into<T: Replicated>(
 
 /// Whether two values are the same when quantized. A value that cannot be quantized agrees with nothing.
 pub(crate) fn agree<T: Replicated>(a: &T, b: &T) -> bool {
-    with_buffer(|buffer| quantize_both(buffer, a, b).is_ok_and(|(a, b)| a == b))
+    with_buffer(|buffer| quantize_all(buffer, [a, b]).is_ok_and(|[a, b]| a == b))
 }
 
-/// The words of two values, quantized one after the other into an empty inline buffer.
-pub(super) fn quantize_both<'a, T: Replicated>(
+/// The words of several values, quantized one after the other into an empty inline buffer.
+pub(super) fn quantize_all<'a, T: Replicated, const N: usize>(
     buffer: &'a mut QuantizeBuffer,
-    a: &T,
-    b: &T,
-) -> Result<(&'a [u32], &'a [u32]), ValueError> {
-    a.quantize(buffer)?;
-    let middle = buffer.lanes().len();
-    b.quantize(buffer)?;
-    Ok(buffer.lanes().split_at(middle))
+    values: [&T; N],
+) -> Result<[&'a [u32]; N], ValueError> {
+    let mut ranges = values.map(|_| 0..0);
+    for (value, range) in values.into_iter().zip(&mut ranges) {
+        let start = buffer.lanes().len();
+        value.quantize(buffer)?;
+        *range = start..buffer.lanes().len();
+    }
+    Ok(ranges.map(|range| &buffer.lanes()[range]))
 }

@@ -174,9 +174,22 @@ struct Lamp {
 }
 
 fn halfway(from: [f32; 4], to: [f32; 4]) -> Lamp {
-    let mut lamp = Lamp { colour: from, rotation: from };
-    super::blend_into(&mut lamp, &Lamp { colour: to, rotation: to }, 0.5);
+    shifted(from, from, to, 0.5)
+}
+
+fn shifted(value: [f32; 4], from: [f32; 4], to: [f32; 4], fraction: f64) -> Lamp {
+    let [mut lamp, from, to] = [value, from, to].map(|floats| Lamp { colour: floats, rotation: floats });
+    super::shift(&mut lamp, &from, &to, fraction);
     lamp
+}
+
+#[test]
+fn a_value_is_shifted_by_the_difference_of_two_others() {
+    let about_z = |angle: f32| [0.0, 0.0, (angle / 2.0).sin(), (angle / 2.0).cos()];
+    let turned = shifted(about_z(1.0), about_z(0.2), about_z(0.8), 0.5).rotation;
+    assert!(turned.iter().zip(about_z(1.3)).all(|(a, b)| (a - b).abs() < 1e-5), "{turned:?}");
+    let moved = shifted([1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], 0.25).colour;
+    assert_eq!(moved, [1.0, -0.25, 0.25, 0.0]);
 }
 
 #[test]

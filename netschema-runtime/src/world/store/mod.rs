@@ -6,6 +6,7 @@
 
 mod block;
 mod changes;
+mod destroyed;
 #[cfg(feature = "edges")]
 pub(crate) mod import;
 mod object;
@@ -13,9 +14,11 @@ mod retention;
 mod ring;
 mod shape;
 mod slots;
+mod spawn_tag;
 #[cfg(feature = "__testing")]
 pub(crate) mod testing;
 mod write_epoch;
+mod write_time;
 mod writer;
 
 use std::sync::Arc;
@@ -25,12 +28,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use block::BlockState;
 pub(crate) use changes::Changes;
+use destroyed::RecentlyDestroyed;
 pub(crate) use object::{Object, ObjectHeader, Version};
 pub(crate) use retention::Retention;
 pub(crate) use shape::{Archetype, Member, Shape, Shapes};
 use slots::Slots;
+pub(crate) use spawn_tag::SpawnTag;
 pub use write_epoch::Correction;
 pub(crate) use write_epoch::WriteEpoch;
+pub(crate) use write_time::WriteTime;
 use writer::{ObjectWriter, WriteOutcome};
 
 use super::error::Error;
@@ -64,6 +70,7 @@ pub(crate) struct Store {
     /// The objects whose owner has changed, if the protocol lets owners write. The server empties it in each tick.
     pub handovers: Vec<NetId>,
     pub retention: Retention,
+    pub destroyed: RecentlyDestroyed,
     /// Whether edges may have sent any version to their clients, so that no version counts as unsent.
     pub has_edges: bool,
     tick: Tick,
@@ -80,6 +87,8 @@ pub(crate) struct Store {
     new_states: FxHashSet<(Slot, StateId)>,
     /// The `conditional` fields that were off when their state was removed, by index among the state's conditions.
     switched_off: FxHashMap<Slot, Vec<(StateId, usize)>>,
+    /// How many of each client's predicted spawns were confirmed in this tick.
+    tagged_spawns: FxHashMap<ClientId, usize>,
     slots: Slots,
     shapes: Shapes,
 }
@@ -94,6 +103,7 @@ impl Store {
             ownership: Ownership::default(),
             handovers: Vec::new(),
             retention: Retention::default(),
+            destroyed: RecentlyDestroyed::default(),
             has_edges: false,
             tick: Tick(1),
             objects: Vec::new(),
@@ -105,6 +115,7 @@ impl Store {
             despawned: Vec::new(),
             new_states: FxHashSet::default(),
             switched_off: FxHashMap::default(),
+            tagged_spawns: FxHashMap::default(),
             slots: Slots::default(),
             shapes: Shapes::default(),
         }
@@ -216,6 +227,7 @@ impl Store {
     pub(crate) fn cancel_spawn(&mut self, id: NetId) {
         self.despawn(id.slot, false);
         self.despawned.pop_if(|last| *last == id);
+        self.destroyed.remove(id);
     }
 
     /// Destroys one object, if it is alive. Its slot and its last version stay until [`Store::free_dead`].
@@ -232,6 +244,7 @@ impl Store {
         self.with_dead.insert(slot.block());
         key.and_then(|key| self.keys.remove(&key));
         self.despawned.push(id);
+        self.destroyed.insert(id, self.tick);
     }
 
     /// The objects that were destroyed in this tick, in that order.
@@ -334,6 +347,19 @@ impl Store {
         }
     }
 
+    /// Gives a living object a state with `authority = owner`, from `buffer`. `time` is `None` if the server writes it.
+    pub(crate) fn write_owned(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer, time: Option<WriteTime>) {
+        // The time must not tell a client that a field which is hidden from it has changed.
+        let (reach, newest) = (self.tables.state(state).timed_reach, self.get(id).map(Object::newest));
+        let is_on =
+            |field| newest.as_ref().is_ok_and(|newest| newest.shows(state, field, reach.audience, &self.tables));
+        let is_timed = self.differs(id, state, buffer, |group| group.reach == reach && is_on(group.field));
+        self.write(id, state, buffer);
+        if let Some(mut writer) = self.writer(id.slot).filter(|_| is_timed) {
+            writer.set_write_time(state, time);
+        }
+    }
+
     #[cold]
     fn add_state(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer) {
         let Ok(newest) = self.get(id).map(Object::newest) else { return };
@@ -395,6 +421,9 @@ impl Store {
         let (id, before) = (object.id, object.newest().header);
         let mut header = before;
         update(&mut header);
+        if header.owner != before.owner {
+            header.spawn_tag = SpawnTag::default();
+        }
         if header == before {
             return;
         }
@@ -404,6 +433,24 @@ impl Store {
                 writer.overrule(state, Correction::Reassigned);
             }
         }
+    }
+
+    /// Marks a living object as the next of its owner's predicted spawns in this tick, unless it is marked already.
+    pub(crate) fn tag_spawn(&mut self, id: NetId) -> Result<(), Error> {
+        let header = self.get(id)?.newest().header;
+        if header.spawn_tag.is_none() {
+            let count = self.tagged_spawns.entry(header.owner).or_default();
+            let tag = SpawnTag::new(self.tick, std::mem::replace(count, *count + 1));
+            self.update_header(id.slot, |header| header.spawn_tag = tag);
+        }
+        Ok(())
+    }
+
+    /// Marks that a living object has jumped in this tick.
+    pub(crate) fn teleport(&mut self, id: NetId) -> Result<(), Error> {
+        self.get(id)?;
+        self.update_header(id.slot, |header| header.jumps = header.jumps.wrapping_add(1));
+        Ok(())
     }
 
     /// Starts a version with other states or another header. Every change of owner passes through here.
@@ -431,6 +478,7 @@ impl Store {
             state.with_history -= free;
             for object in block.slots(free).filter_map(|slot| self.objects[slot.index()].take()) {
                 self.slots.release(object.id);
+                self.destroyed.keep(object, self.tick);
             }
             !state.dead.is_empty()
         });
@@ -461,6 +509,8 @@ impl Store {
         }
         sent.for_each(|(block, objects)| self.blocks[block.index()].unsent -= objects);
         self.new_states.clear();
+        self.tagged_spawns.clear();
+        self.destroyed.expire(tick, &self.retention);
         self.changes.clear_blocks(|_| true);
         // A write trims the history of its object. Objects that have come to rest are trimmed here, a few blocks a
         // tick.

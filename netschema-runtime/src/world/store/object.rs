@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use super::ring::Ring;
 use super::shape::Shape;
+use super::spawn_tag::SpawnTag;
 use super::write_epoch::WriteEpoch;
+use super::write_time::WriteTime;
 use crate::base::prefetch::prefetch;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::value::codec::LaneReader;
 use crate::value::heap::{Handle, Heap, Row};
 use crate::value::reflect::{self, Value};
-use crate::value::view::Roles;
+use crate::value::view::{Roles, View};
 use crate::{ClientId, NetId, Tick};
 
 /// What an object has besides its states. It seldom changes, so successive versions share it.
@@ -22,6 +24,8 @@ pub(crate) struct ObjectHeader {
     pub parent: NetId,
     /// Counts the object's teleports, and wraps. A count survives the loss of a packet, which a flag would not.
     pub jumps: u8,
+    /// Only the owner is sent this.
+    pub spawn_tag: SpawnTag,
 }
 
 /// An object as it was from one tick until its next version.
@@ -30,6 +34,8 @@ pub(crate) struct Version<'a> {
     pub tick: Tick,
     pub shape: &'a Arc<Shape>,
     pub header: ObjectHeader,
+    /// The view in which a client received it. A server has all of it.
+    pub view: View,
     pub row: Row<'a>,
 }
 
@@ -71,6 +77,11 @@ impl<'a> Version<'a> {
         (self.header.owner == client && epoch.0 != 0).then_some(epoch)
     }
 
+    /// When watchers are to show one of its states, if the owner made the last change to that state.
+    pub(crate) fn write_time(&self, state: StateId) -> Option<WriteTime> {
+        WriteTime::from_lane(self.row.lanes[self.shape.member(state)?.write_time?])
+    }
+
     /// One of its states, ready to dequantize.
     #[inline]
     pub(crate) fn read(&self, state: StateId, tables: &'a Tables) -> Option<LaneReader<'a>> {
@@ -98,11 +109,12 @@ impl<'a> Version<'a> {
     }
 }
 
-/// Successive versions with the same shape and header.
+/// Successive versions with the same shape and header, of which the same lanes were sent.
 #[derive(Clone, Debug)]
 struct Segment {
     shape: Arc<Shape>,
     header: ObjectHeader,
+    view: View,
     rows: Ring,
 }
 
@@ -127,6 +139,7 @@ impl Object {
         let segment = Segment {
             shape: Arc::clone(first.shape),
             header: first.header,
+            view: first.view,
             rows: Ring::new(first.tick, first.row.lanes),
         };
         let (heap, overwritten) = (first.row.heap.clone(), Tick(0)..Tick(0));
@@ -136,13 +149,13 @@ impl Object {
     /// An object whose states hold their defaults.
     pub(crate) fn blank(id: NetId, key: Option<u64>, tick: Tick, shape: &Arc<Shape>) -> Self {
         let row = Row { lanes: &shape.defaults, heap: &Heap::default() };
-        Self::new(id, key, Version { tick, shape, header: ObjectHeader::default(), row })
+        Self::new(id, key, Version { tick, shape, header: ObjectHeader::default(), view: View::WHOLE, row })
     }
 
     #[inline]
     fn version<'a>(&'a self, segment: &'a Segment, age: usize) -> Version<'a> {
         let row = Row { lanes: segment.rows.lanes(age), heap: &self.heap };
-        Version { tick: segment.rows.tick(age), shape: &segment.shape, header: segment.header, row }
+        Version { tick: segment.rows.tick(age), shape: &segment.shape, header: segment.header, view: segment.view, row }
     }
 
     #[inline]
@@ -165,7 +178,7 @@ impl Object {
     /// their lanes differ. This is the usual case, and is much faster than [`as_of`](Self::as_of).
     #[inline(always)]
     pub(crate) fn newest_and_as_of(&self, ticks: [Tick; 2]) -> Option<(&Shape, ObjectHeader, [&[u32]; 3])> {
-        let Segment { shape, header, rows } = &self.current;
+        let Segment { shape, header, rows, .. } = &self.current;
         Some((shape, *header, rows.newest_and_as_of(ticks)?))
     }
 
@@ -239,13 +252,24 @@ impl Object {
 
     /// Stores a whole version for `tick`. Without a `shape`, it keeps the shape of the newest version.
     #[inline]
-    pub(crate) fn put(&mut self, tick: Tick, shape: Option<&Arc<Shape>>, header: ObjectHeader, lanes: &[u32]) {
+    pub(crate) fn put(
+        &mut self,
+        tick: Tick,
+        shape: Option<&Arc<Shape>>,
+        header: ObjectHeader,
+        view: View,
+        lanes: &[u32],
+    ) {
         let shape = shape.unwrap_or(&self.current.shape);
-        if Arc::ptr_eq(shape, &self.current.shape) && header == self.current.header {
+        if Arc::ptr_eq(shape, &self.current.shape)
+            && header == self.current.header
+            && shape.is_alike_in(view, self.current.view)
+        {
+            self.current.view = view;
             self.amend(tick).copy_from_slice(lanes);
             return;
         }
-        let segment = Segment { shape: Arc::clone(shape), header, rows: Ring::new(tick, lanes) };
+        let segment = Segment { shape: Arc::clone(shape), header, view, rows: Ring::new(tick, lanes) };
         let ended = std::mem::replace(&mut self.current, segment);
         // A segment that began in this tick never held, so it is dropped. An older one may have a row for this tick
         // too, but `as_of` finds the new segment first.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::write_epoch::WriteEpoch;
+use super::write_time::WriteTime;
 use crate::protocol::tables::{StateTable, Tables};
 use crate::protocol::{KindId, StateId};
 use crate::value::format::{Group, GroupKind, RowFormat};
@@ -44,7 +45,7 @@ impl Archetype {
 /// The copy holds what the game wrote. In the lanes that are sent, a field that is switched off holds its default, so
 /// that senders need know nothing of conditions.
 ///
-/// A state that its owner writes also has an [owner's copy](OwnersCopy) and a [`WriteEpoch`].
+/// A state that its owner writes also has an [owner's copy](OwnersCopy), a [`WriteTime`] and a [`WriteEpoch`].
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub state: StateId,
@@ -52,6 +53,8 @@ pub(crate) struct Member {
     pub groups: Range<usize>,
     /// The first lane of what the game wrote. Without `conditional` fields, that is the start of `lanes`.
     pub written: usize,
+    /// The lane of its [`WriteTime`], if owners write it.
+    pub write_time: Option<usize>,
     /// The first lane of its [`WriteEpoch`], which comes last, if owners write it.
     pub write_epoch: Option<usize>,
     pub owners_copy: Arc<[OwnersCopy]>,
@@ -89,7 +92,7 @@ impl OwnersCopy {
 impl Member {
     /// Appends to `row` the lanes of `state` and those that go with it.
     fn append_to(row: &mut RowFormat, state: StateId, tables: &Tables) -> Self {
-        let StateTable { format, conditions, is_owned, .. } = tables.state(state);
+        let StateTable { format, conditions, is_owned, timed_reach, .. } = tables.state(state);
         let first_group = row.groups.len();
         let lanes = row.extend(format, |reach| if *is_owned { reach.without_echo() } else { reach });
         for &field in conditions {
@@ -102,8 +105,9 @@ impl Member {
             original: lanes.start + group.lanes().start..lanes.start + group.lanes().end,
             start: row.push(group.kind.clone(), &format.defaults[group.lanes()], group.field, Reach::OWNER),
         }));
+        let write_time = is_owned.then(|| WriteTime::append_to(row, timed_reach.without_echo()));
         let write_epoch = is_owned.then(|| WriteEpoch::append_to(row));
-        Self { state, lanes, groups: first_group..row.groups.len(), written, write_epoch, owners_copy }
+        Self { state, lanes, groups: first_group..row.groups.len(), written, write_time, write_epoch, owners_copy }
     }
 
     /// The lane that is 1 while the state's `index`th conditional field is switched on.
@@ -128,6 +132,8 @@ pub(crate) struct Shape {
     sections: SmallVec<[Reach; 4]>,
     /// Whether some member has a `notify` field or a write epoch, so that a change may raise an event.
     pub watched: bool,
+    /// Whether some member has `authority = owner`.
+    pub has_owned_state: bool,
     /// The nearest level at which it is [compact](Self::is_compact_at).
     compact_from: Option<Level>,
     /// Each state's place in `members`, or a place past its end.
@@ -153,14 +159,26 @@ impl Shape {
             }
         }
         let positioned = members.iter().position(|member| tables.state(member.state).locator.is_some());
-        let watched =
-            members.iter().any(|member| member.write_epoch.is_some() || !tables.state(member.state).notify.is_empty());
+        let has_owned_state = members.iter().any(|member| member.write_epoch.is_some());
+        let watched = has_owned_state || members.iter().any(|member| !tables.state(member.state).notify.is_empty());
         let compact_from = LEVELS.into_iter().find(|&level| {
             let mut seen = groups.iter().filter(|group| View::bystander(level).includes(group.reach));
             seen.clone().map(|group| group.lanes().len()).sum::<usize>() <= MAX_COMPACT_LANES
                 && seen.all(|group| !group.is_sequence())
         });
-        Self { archetype, members, groups, defaults, handles, positioned, sections, watched, compact_from, places }
+        Self {
+            archetype,
+            members,
+            groups,
+            defaults,
+            handles,
+            positioned,
+            sections,
+            watched,
+            has_owned_state,
+            compact_from,
+            places,
+        }
     }
 
     #[inline]
@@ -185,6 +203,12 @@ impl Shape {
     #[inline]
     pub(crate) fn is_whole_in(&self, view: View) -> bool {
         self.sections.iter().all(|&reach| view.includes(reach))
+    }
+
+    /// Whether two views include the same lanes.
+    #[inline]
+    pub(super) fn is_alike_in(&self, a: View, b: View) -> bool {
+        a == b || self.sections.iter().all(|&reach| a.includes(reach) == b.includes(reach))
     }
 
     /// Copies groups of lanes from a row of the shape `other` into a row of this shape: those that both shapes have,

@@ -7,13 +7,14 @@ use super::changes::Changes;
 use super::object::{Object, ObjectHeader};
 use super::shape::{Member, Shape};
 use super::write_epoch::{Correction, WriteEpoch};
+use super::write_time::WriteTime;
 use crate::Tick;
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
 use crate::value::format::GroupKind;
 use crate::value::heap::Handle;
-use crate::value::view::{Reach, Roles};
+use crate::value::view::{Reach, Roles, View};
 use crate::world::tokens::TokenTable;
 
 /// The most versions of one object that are kept for clients that lag behind. A longer rewind window keeps more.
@@ -116,6 +117,14 @@ impl ObjectWriter<'_> {
         member.owners_copy.iter().filter(|copy| copy.field == field).for_each(|copy| copy.update(row));
     }
 
+    pub(super) fn set_write_time(&mut self, state: StateId, time: Option<WriteTime>) {
+        let newest = self.object.newest();
+        let lane = newest.shape.member(state).and_then(|member| member.write_time);
+        if let Some(lane) = lane.filter(|_| newest.write_time(state) != time) {
+            self.edit(self.tables.state(state).timed_reach.without_echo())[lane] = WriteTime::to_lane(time);
+        }
+    }
+
     /// Starts a new write epoch of a state, and says whether the state has an owner that writes it.
     pub(super) fn overrule(&mut self, state: StateId, cause: Correction) -> bool {
         let newest = self.object.newest();
@@ -138,7 +147,7 @@ impl ObjectWriter<'_> {
         let (slot, newest, mut lanes) = (self.object.id.slot, self.object.newest(), shape.defaults.clone());
         shape.copy_from(&mut lanes, newest.shape, newest.row.lanes, |_| true);
         self.make_room();
-        self.object.put(self.tick, Some(shape), header, &lanes);
+        self.object.put(self.tick, Some(shape), header, View::WHOLE, &lanes);
         self.block.set_shape(slot, shape);
         self.changes.mark(slot, Reach::at_any_level(audience));
     }

@@ -50,7 +50,8 @@ fn assert_fails(event: ServerEvent<Lobby>, why: &str) {
 #[test]
 fn a_stranger_may_send_one_hello_and_no_more() {
     let credentials = vec![0; MAX_CREDENTIALS_BYTES + 1];
-    let hello = |len| Message::Hello { fingerprint: Lobby::fingerprint(), credentials: &credentials[..len] };
+    let hello =
+        |len| Message::Hello { fingerprint: Lobby::fingerprint(), render_margin: 1, credentials: &credentials[..len] };
     assert!(matches!(first_event(&[&[hello(MAX_CREDENTIALS_BYTES)]]), ServerEvent::JoinRequested { .. }));
     assert_fails(first_event(&[&[hello(MAX_CREDENTIALS_BYTES + 1)]]), "too large");
     assert_fails(first_event(&[&[hello(10_000), hello(10_000)]]), "too many unfinished");
@@ -58,7 +59,7 @@ fn a_stranger_may_send_one_hello_and_no_more() {
 
 #[test]
 fn a_stranger_may_send_one_manifest_if_it_is_asked() {
-    let hello = [Message::Hello { fingerprint: Fingerprint::from_bits(0), credentials: &[] }];
+    let hello = [Message::Hello { fingerprint: Fingerprint::from_bits(0), render_margin: 1, credentials: &[] }];
     // Any eight zeros are a state without a name.
     let zeros = vec![0; (1 << 20) + 1];
     let manifest = |len| [Message::Manifest(&zeros[..len])];

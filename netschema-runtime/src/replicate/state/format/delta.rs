@@ -9,9 +9,9 @@ use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
 use crate::value::format::Group;
 use crate::value::heap::{Blob, Row};
-use crate::value::view::View;
+use crate::value::view::{Roles, View};
 use crate::value::wire::{Baseline, RowCoder, read_escape, read_row, write_escape};
-use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Shapes, Version};
+use crate::world::store::{Archetype, Object, ObjectHeader, Shape, Shapes, SpawnTag, Version};
 use crate::world::work;
 use crate::{ClientId, NetId, Tick};
 
@@ -70,20 +70,26 @@ struct Escape {
 impl Escape {
     const NONE: Self = Self { mode: BaselineMode::Both, header: None };
 
-    fn read(input: &mut BitReader<'_>, kind: Option<KindId>, tables: &Tables) -> Result<Self, Malformed> {
+    fn read(input: &mut BitReader<'_>, kind: Option<KindId>, view: View, tables: &Tables) -> Result<Self, Malformed> {
         let code = input.get_golomb(0)?;
         let jumps = u8::try_from(code / BaselineMode::COUNT).map_err(|_| BAD_HEADER)?;
         let mode =
             [BaselineMode::Both, BaselineMode::Newer, BaselineMode::Neither][(code % BaselineMode::COUNT) as usize];
-        let header = if input.get_bool()? { Some(read_header(input, kind, jumps, tables)?) } else { None };
+        let header = if input.get_bool()? { Some(read_header(input, kind, jumps, view, tables)?) } else { None };
         Ok(Self { mode, header })
     }
 }
 
 fn write_header(out: &mut BitWriter, now: &Version<'_>, view: View, tables: &Tables) {
-    let ObjectHeader { owner, parent, .. } = now.header;
+    let ObjectHeader { owner, parent, spawn_tag, .. } = now.header;
     out.put_golomb(owner.0.into(), 0);
     write_id(out, parent);
+    if view.roles.intersects(Roles::OWNER) {
+        out.put_bool(!spawn_tag.is_none());
+        if !spawn_tag.is_none() {
+            out.put(spawn_tag.0.into(), u16::BITS);
+        }
+    }
     let extras = now.shape.archetype.extras_for(view.roles, tables);
     out.put_golomb(extras.clone().count() as u64, 0);
     let mut next = 0;
@@ -98,9 +104,13 @@ fn read_header(
     input: &mut BitReader<'_>,
     kind: Option<KindId>,
     jumps: u8,
+    view: View,
     tables: &Tables,
 ) -> Result<(Archetype, ObjectHeader), Malformed> {
-    let header = ObjectHeader { owner: ClientId(get_u32(input, 0)?), parent: read_id(input)?, jumps };
+    let (owner, parent) = (ClientId(get_u32(input, 0)?), read_id(input)?);
+    let has_tag = view.roles.intersects(Roles::OWNER) && input.get_bool()?;
+    let spawn_tag = if has_tag { SpawnTag(input.get(u16::BITS)? as u16) } else { SpawnTag::default() };
+    let header = ObjectHeader { owner, parent, jumps, spawn_tag };
     let (mut archetype, mut next) = (Archetype { kind, ..Archetype::default() }, 0u64);
     for _ in 0..input.get_golomb(0)? {
         let state = next.saturating_add(input.get_golomb(0)?);
@@ -358,7 +368,7 @@ impl DeltaReader {
     ) -> Result<Decoded<'_>, Malformed> {
         let newest = object.newest();
         let kind = newest.shape.archetype.kind;
-        let Escape { mode, header } = if has_escape { Escape::read(input, kind, tables)? } else { Escape::NONE };
+        let Escape { mode, header } = if has_escape { Escape::read(input, kind, view, tables)? } else { Escape::NONE };
         let as_of = |tick| object.as_of(tick).ok_or(Self::NO_BASELINE);
         let versions = match base.filter(|_| mode != BaselineMode::Neither) {
             None => None,

@@ -56,7 +56,7 @@ impl ReplicaObject {
             let last = object.newest();
             apply_owners_copies(lanes, shape.as_ref().unwrap_or(last.shape), &last, tables);
         }
-        object.put(tick, shape.as_ref(), header, lanes);
+        object.put(tick, shape.as_ref(), header, view, lanes);
         if has_blobs {
             object.trim_heap(MAX_HEAP_BYTES);
         }

@@ -19,7 +19,7 @@ use crate::replicate::token::TokenReceiver;
 use crate::value::heap::Row;
 use crate::value::view::View;
 use crate::world::store::{Object, ObjectHeader, Shape, Version};
-use crate::{ClientId, NetId, Tick};
+use crate::{ClientId, Level, NetId, Tick};
 
 /// How many objects of a listed run are prefetched together.
 const PREFETCH_OBJECTS: usize = 32;
@@ -46,16 +46,20 @@ pub(crate) enum Change {
     Evicted,
 }
 
-/// An object that was updated in the current frame.
+/// An update of an object in the current frame.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Touched {
     pub id: NetId,
-    /// Its newest tick before the frame, if it was in view.
+    /// The tick of the object's previous update, if it was in view.
     pub before: Option<Tick>,
-    /// The tick of its first update in the frame.
     pub tick: Tick,
-    /// The newer baseline of that update. If this is later than `before`, the object was at rest until then.
+    /// The update's newer baseline.
     pub unchanged_at: Tick,
+    pub level: Level,
+    /// Whether the object has a different parent from this update on, or has arrived with one.
+    pub is_reparented: bool,
+    /// Whether it is the object's first update in the frame.
+    is_first: bool,
 }
 
 /// An update of an object that was in view, and whose shape is [watched](Shape::watched).
@@ -199,7 +203,7 @@ impl Replica {
     /// The objects in view whose `state` arrived or changed in this frame.
     pub(crate) fn changed(&self, state: StateId) -> impl Iterator<Item = &ReplicaObject> {
         let groups = &self.tables.state(state).format.groups;
-        self.touched.iter().filter_map(move |touched| {
+        self.touched.iter().filter(|touched| touched.is_first).filter_map(move |touched| {
             let copy = self.in_view(touched.id)?;
             let now = copy.object.newest().row_of(state)?;
             let before = touched.before.and_then(|tick| copy.object.as_of(tick)?.row_of(state));
@@ -337,11 +341,20 @@ impl Replica {
         }
         self.tombstones.remove(&slot);
         report(id, tick, Change::Spawned { kind, key: map_key, header: new.header, returned: false });
+        let (level, is_reparented) = (key.view.level, !new.header.parent.is_none());
         let mut copy =
             ReplicaObject { object, view: key.view, is_cached: false, updated_in: self.frame, extra_history: 0 };
         let bytes = size_of::<Object>() + copy.commit(new, tick, key.view, &self.tables);
         self.objects.get_or_insert_with(slot.0, || copy);
-        self.touched.push(Touched { id, before: None, tick, unchanged_at: Tick(0) });
+        self.touched.push(Touched {
+            id,
+            before: None,
+            tick,
+            unchanged_at: Tick(0),
+            level,
+            is_reparented,
+            is_first: true,
+        });
         self.charge(bytes)
     }
 
@@ -375,10 +388,15 @@ impl Replica {
         if new.shape.is_some() || new.header != old.header {
             report_differences(&old, shape, new.header, |change| report(id, tick, change));
         }
-        if std::mem::replace(&mut copy.updated_in, self.frame) != self.frame {
-            let unchanged_at = key.base.map_or(Tick(0), |base| base.newer);
-            self.touched.push(Touched { id, before: (!returned).then_some(old.tick), tick, unchanged_at });
-        }
+        self.touched.push(Touched {
+            id,
+            before: (!returned).then_some(old.tick),
+            tick,
+            unchanged_at: key.base.map_or(Tick(0), |base| base.newer),
+            level: key.view.level,
+            is_reparented: new.header.parent != if returned { NetId::NONE } else { old.header.parent },
+            is_first: std::mem::replace(&mut copy.updated_in, self.frame) != self.frame,
+        });
         if copy.object.is_crowded() || !new.blobs.is_empty() {
             copy.trim_history(update.oldest_needed(), self.kept_from);
         }

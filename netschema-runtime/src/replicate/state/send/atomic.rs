@@ -353,7 +353,7 @@ impl AtomicWriter {
             }
             output.sent.insert(slot);
             let objects = std::iter::once(BlockMask::of(slot));
-            output.sender.on_sent(output.packets.number(), store.tick(), Content::of(header), objects);
+            output.sender.on_sent(output.packets.number(), store.tick(), header.key, Content::of(header), objects);
         }
     }
 

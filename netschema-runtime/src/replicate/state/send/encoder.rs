@@ -72,7 +72,7 @@ impl Encoder {
 
         let is_silent = output.bytes() == before;
         let unsent = plan.individual.iter().map(|due| due.with(due.objects - sent.in_block(due.block)));
-        sender.finish_tick(unsent.filter(|due| !due.objects.is_empty()), is_silent);
+        sender.finish_tick(unsent.filter(|due| !due.objects.is_empty()), is_silent, source.store.tick());
     }
 
     /// Takes over what another thread's encoder has learned in this tick.

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use super::block_mask::BlockMask;
 use super::group::GroupKey;
-use crate::Tick;
+use crate::base::mask::{Block, Mask};
 use crate::base::prefetch::prefetch;
 use crate::net::connection::PacketNumber;
-use crate::replicate::state::format::{End, Layout, RunHeader};
+use crate::replicate::state::format::{EncodingKey, End, Layout, RunHeader};
 use crate::value::view::View;
+use crate::{Level, Tick};
 
 /// A join can put far more in flight than a usual tick does. Memory beyond this many items is given back afterwards.
 const KEPT_CAPACITY: usize = 2048;
@@ -41,6 +42,31 @@ impl Content {
     }
 }
 
+/// Objects of one block that were sent in one run. It takes no more room than a [`BlockMask`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SentObjects {
+    pub block: Block,
+    pub objects: Mask,
+    /// The level of the update, unless the run only ends the objects.
+    pub level: Option<Level>,
+    /// The ages of the update's newer and older baseline, up to 255 ticks, or 0 if it has none.
+    pub baseline_ages: [u8; 2],
+}
+
+impl SentObjects {
+    #[inline]
+    pub(super) fn new(BlockMask { block, objects }: BlockMask, key: Option<EncodingKey>, tick: Tick) -> Self {
+        let age = |baseline| u8::try_from(tick.since(baseline)).unwrap_or(u8::MAX);
+        let baseline_ages = key.and_then(|key| key.base).map_or([0; 2], |base| [base.newer, base.older].map(age));
+        Self { block, objects, level: key.map(|key| key.view.level), baseline_ages }
+    }
+
+    #[inline]
+    fn block_mask(self) -> BlockMask {
+        BlockMask { block: self.block, objects: self.objects }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SentRecord {
     pub packet: PacketNumber,
@@ -54,7 +80,7 @@ pub(super) struct SentRecord {
 #[derive(Debug, Default)]
 pub(super) struct InFlight {
     records: VecDeque<SentRecord>,
-    objects: VecDeque<BlockMask>,
+    objects: VecDeque<SentObjects>,
     /// How many items have been popped from `objects`.
     popped: u64,
 }
@@ -78,7 +104,7 @@ impl InFlight {
         packet: PacketNumber,
         tick: Tick,
         content: Content,
-        objects: impl ExactSizeIterator<Item = BlockMask>,
+        objects: impl ExactSizeIterator<Item = SentObjects>,
     ) {
         self.objects.extend(objects);
         let end = self.popped + self.objects.len() as u64;
@@ -91,7 +117,22 @@ impl InFlight {
     /// The objects of the oldest record.
     #[inline]
     pub(super) fn oldest_objects(&self) -> impl Iterator<Item = BlockMask> {
+        self.oldest_sent().map(SentObjects::block_mask)
+    }
+
+    /// The same, with how they were sent.
+    #[inline]
+    pub(super) fn oldest_sent(&self) -> impl Iterator<Item = SentObjects> {
         self.objects.range(..self.start_of(1.min(self.records.len()))).copied()
+    }
+
+    /// Every record with its objects, oldest first.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (SentRecord, impl Iterator<Item = SentObjects>)> {
+        self.records.iter().enumerate().map(|(index, &record)| (record, self.sent_in(index)))
+    }
+
+    fn sent_in(&self, index: usize) -> impl Iterator<Item = SentObjects> {
+        self.objects.range(self.start_of(index)..self.start_of(index + 1)).copied()
     }
 
     #[inline]
@@ -116,6 +157,6 @@ impl InFlight {
         let [first, past] =
             [ticks.start, ticks.end].map(|tick| self.records.partition_point(|record| record.tick < tick));
         let records = (first..past).filter(move |&index| wanted(self.records[index].content));
-        records.flat_map(|index| self.objects.range(self.start_of(index)..self.start_of(index + 1)).copied())
+        records.flat_map(|index| self.sent_in(index)).map(SentObjects::block_mask)
     }
 }

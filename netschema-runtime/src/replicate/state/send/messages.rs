@@ -2,15 +2,17 @@
 
 use super::acks::AckState;
 use super::block_mask::BlockMask;
+use super::deliveries::{Delivery, DeliveryLog};
 use super::history::HistoryNeeds;
 use super::holds::Holds;
+use super::in_flight::{Content, SentObjects};
 use super::lifecycle::{Baseline, ObjectState, Pending};
 use crate::Tick;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask, SparseSlots};
 use crate::net::connection::{MessageId, Outbox};
 use crate::net::stats::ProfileCounters;
-use crate::replicate::state::format::{BaselinePair, MAX_BASELINE_AGE};
+use crate::replicate::state::format::{BaselinePair, EncodingKey, MAX_BASELINE_AGE};
 use crate::value::view::View;
 use crate::world::store::{Object, Store};
 
@@ -81,6 +83,7 @@ impl Messages {
         store: &Store,
         acks: &mut AckState,
         holds: &mut Holds,
+        deliveries: &mut DeliveryLog,
         mut profile: Option<&mut ProfileCounters>,
     ) {
         for PostedCopy { slot, tick, .. } in self.copies.extract_if(.., |copy| outbox.is_delivered(copy.message)) {
@@ -91,6 +94,14 @@ impl Messages {
             if let Some(profile) = &mut profile {
                 profile.absorb(update.profile);
             }
+            deliveries.extend(update.objects.iter().map(|&(ref object, view)| {
+                let sent = SentObjects::new(
+                    BlockMask::of(object.id.slot),
+                    Some(EncodingKey { view, base: None }),
+                    update.tick,
+                );
+                Delivery::new(update.tick, Content::Update(view), sent)
+            }));
             update.objects.into_iter().for_each(|(sent, view)| on_delivered(sent, view, update.tick, store, acks));
         }
     }

@@ -12,6 +12,7 @@ mod acks;
 mod atomic;
 mod block_mask;
 mod copy;
+mod deliveries;
 mod departures;
 mod dirty;
 mod encode_cache;
@@ -35,6 +36,7 @@ mod table;
 #[cfg(all(test, feature = "derive"))]
 mod tests;
 
+pub(crate) use deliveries::Delivery;
 pub(crate) use dirty::DirtySets;
 pub(crate) use encoder::{Encoder, Recipient};
 pub(crate) use holds::TargetCopy;

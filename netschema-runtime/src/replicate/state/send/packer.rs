@@ -374,5 +374,5 @@ fn on_written(
     if !matches!(content, Content::GroupUpdate { .. }) {
         copied.clone().for_each(|item| output.sent.insert_all(item.block, item.objects));
     }
-    output.sender.on_sent(output.packets.number(), store.tick(), content, copied);
+    output.sender.on_sent(output.packets.number(), store.tick(), header.key, content, copied);
 }

@@ -6,11 +6,12 @@ use smallvec::SmallVec;
 
 use super::acks::AckState;
 use super::block_mask::BlockMask;
+use super::deliveries::{Delivery, DeliveryLog};
 use super::departures::{DespawnBacklog, RecentlyVisible};
 use super::group::GroupKey;
 use super::history::HistoryNeeds;
 use super::holds::{Holds, TargetCopy};
-use super::in_flight::{Content, InFlight, SentRecord};
+use super::in_flight::{Content, InFlight, SentObjects, SentRecord};
 use super::lifecycle::{Baseline, Due, Lifecycle, ObjectState, Pending};
 use super::listed::AckedList;
 use super::messages::{Messages, PostedCopy, ReliableUpdate};
@@ -21,7 +22,7 @@ use crate::base::ids::Slot;
 use crate::base::mask::{Block, Marks, Mask};
 use crate::net::connection::{Outbox, PacketNumber, PacketOutcome};
 use crate::net::stats::ProfileCounters;
-use crate::replicate::state::format::End;
+use crate::replicate::state::format::{EncodingKey, End};
 use crate::replicate::state::rates::{Period, UpdateRates};
 use crate::replicate::token::TokenSender;
 use crate::value::view::View;
@@ -38,6 +39,7 @@ use crate::{NetId, Tick};
 pub(crate) struct StateSender {
     acks: AckState,
     in_flight: InFlight,
+    deliveries: DeliveryLog,
     acked_list: AckedList,
     speculation: Speculation,
     messages: Messages,
@@ -64,6 +66,7 @@ impl StateSender {
         Self {
             acks: AckState::new(rates.levels()),
             in_flight: InFlight::default(),
+            deliveries: DeliveryLog::default(),
             acked_list: AckedList::default(),
             speculation: Speculation::default(),
             messages: Messages::default(),
@@ -184,7 +187,9 @@ impl StateSender {
 
     /// Has an object in view sent in its next turn, even if it has not changed.
     pub(crate) fn refresh(&mut self, slot: Slot) {
-        self.acks.transition(BlockMask::of(slot), |state| state.restart(Pending::Changed));
+        if self.view_of(slot).is_some() {
+            self.acks.transition(BlockMask::of(slot), |state| state.restart(Pending::Changed));
+        }
     }
 
     /// Keeps an object in view from ending until a matching [`release`](Self::release).
@@ -224,6 +229,25 @@ impl StateSender {
             || self.recently_visible.contains(id, now)
     }
 
+    /// The updates and ends that the client is known to have received after [some tick](Self::deliveries_start), in no
+    /// particular order. `is_acked` knows the packets that were acknowledged without an [outcome](Self::on_outcome) that said so.
+    pub(crate) fn deliveries(&self, is_acked: impl Fn(PacketNumber) -> bool + Copy) -> impl Iterator<Item = Delivery> {
+        let acked = self.in_flight.iter().filter(move |(record, _)| is_acked(record.packet));
+        let unreported =
+            acked.flat_map(|(record, sent)| sent.map(move |sent| Delivery::new(record.tick, record.content, sent)));
+        self.deliveries.iter(is_acked).chain(unreported).filter(|delivery| delivery.tick > self.deliveries.start())
+    }
+
+    /// Takes note of the packets that were acknowledged after they had timed out. It waits a rewind window for that.
+    #[inline]
+    pub(crate) fn settle_late_acks(&mut self, store: &Store, is_acked: impl Fn(PacketNumber) -> bool) {
+        self.deliveries.settle_lost(Tick(store.tick().0.saturating_sub(store.retention.window())), is_acked);
+    }
+
+    pub(crate) fn deliveries_start(&self) -> Tick {
+        self.deliveries.start()
+    }
+
     /// Learns the outcome of a packet that was sent in `tick`. The dirty sets must be up to date.
     #[inline]
     pub(crate) fn on_outcome(&mut self, outcome: &PacketOutcome, tick: Tick, source: Source<'_>) {
@@ -232,6 +256,9 @@ impl StateSender {
         while let Some(record) = self.in_flight.oldest().filter(|record| record.packet == outcome.number) {
             debug_assert_eq!(record.tick, tick);
             self.acks.settle(Tick(tick.0 - 1));
+            if source.store.retention.logs_deliveries() {
+                self.deliveries.push(record, outcome.acknowledged, self.in_flight.oldest_sent());
+            }
             match record.content {
                 Content::SpeculativeUpdate(_) if self.speculation.is_void(tick) => {}
                 _ if outcome.acknowledged => self.on_acked(record, source.store),
@@ -326,7 +353,7 @@ impl StateSender {
     /// Takes note of the delivered reliable messages. Every outcome that `outbox` knows must have been reported here.
     #[inline]
     pub(crate) fn settle_messages(&mut self, outbox: &Outbox, store: &Store, profile: Option<&mut ProfileCounters>) {
-        self.messages.settle(outbox, store, &mut self.acks, &mut self.holds, profile);
+        self.messages.settle(outbox, store, &mut self.acks, &mut self.holds, &mut self.deliveries, profile);
     }
 
     /// Takes in this tick's changes, lists what could be sent, and reports what the store must keep.
@@ -353,8 +380,23 @@ impl StateSender {
         let settled = self.acks.settled();
         self.acks.groups_mut().iter_mut().for_each(|group| plan.add_group(group, settled, source, needs));
         self.messages.report_needs(needs);
+        self.deliveries.trim(store.tick(), &store.retention);
+        if self.deliveries.is_delayed(store.tick(), &store.retention) {
+            self.keep_delayed_versions(store.retention.window(), needs);
+        }
         if let Some(record) = self.in_flight.oldest() {
             self.acks.table().iter().map(|entry| entry.block).for_each(|block| needs.keep_in_block(block, record.tick));
+        }
+    }
+
+    /// Asks for the versions that the client may be showing of objects that wait for the budget. Those can be older than
+    /// the rewind window, because the client shows such an object late by the gap between its updates.
+    fn keep_delayed_versions(&self, window: u64, needs: &mut HistoryNeeds) {
+        for entry in self.acks.table().iter() {
+            if let Some(Baseline::Acked(pair)) = entry.state.baseline() {
+                let gap = pair.newer.since(pair.older).min(window);
+                needs.keep_in_block(entry.block, Tick(pair.older.0.saturating_sub(window + gap)));
+            }
         }
     }
 
@@ -429,6 +471,7 @@ impl StateSender {
         &mut self,
         packet: PacketNumber,
         now: Tick,
+        key: Option<EncodingKey>,
         content: Content,
         objects: impl ExactSizeIterator<Item = BlockMask> + Clone,
     ) {
@@ -439,7 +482,7 @@ impl StateSender {
             }
             Content::End(_) => objects.clone().for_each(|sent| self.acks.transition(sent, ObjectState::on_end_sent)),
         }
-        self.in_flight.push(packet, now, content, objects);
+        self.in_flight.push(packet, now, content, objects.map(|objects| SentObjects::new(objects, key, now)));
     }
 
     pub(super) fn on_posted(&mut self, update: ReliableUpdate) {
@@ -452,11 +495,12 @@ impl StateSender {
 
     /// Ends the tick, given the objects that were due and found no room. `is_silent` if nothing at all was sent.
     #[inline]
-    pub(super) fn finish_tick(&mut self, unsent: impl Iterator<Item = BlockMask>, is_silent: bool) {
+    pub(super) fn finish_tick(&mut self, unsent: impl Iterator<Item = BlockMask>, is_silent: bool, now: Tick) {
         self.overdue.clear();
         for objects in unsent {
             self.acks.transition_in_table(objects, |state| state.restart(Pending::No));
             self.hurry_required(objects);
+            self.deliveries.on_short_of_room(now);
             if is_silent {
                 self.overdue.push(objects);
             }

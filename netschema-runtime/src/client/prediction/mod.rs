@@ -1,0 +1,13 @@
+//! Client-side prediction: objects as they will be once the server has run the client's inputs.
+
+mod history;
+mod member;
+mod predictable;
+mod set;
+mod single;
+mod step;
+
+pub use predictable::Predictable;
+pub use set::{PredictedSet, Rollback};
+pub use single::Predicted;
+pub use step::{PredictedObjects, Step};
