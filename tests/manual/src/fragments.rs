@@ -113,6 +113,20 @@ fn prediction_on_the_server(mut server: Server<Arena>, client: ClientId, player:
     Ok(())
 }
 
+fn predicted_sets(mut client: Client<Arena>, mut things: PredictedSet<Body>, player: NetId) {
+    fn push_apart<'a>(_: impl Iterator<Item = (NetId, &'a mut Body)>) {}
+    fn draw(_: Option<Body>) {}
+    fn draw_other(_: (NetId, Body)) {}
+
+    statements!("prediction-3");
+}
+
+fn predicted_spawns(mut server: Server<Arena>, client: ClientId, objects: &mut PredictedObjects<'_, Body>) -> Outcome {
+    let projectile: Body = given();
+    statements!("prediction-4");
+    Ok(())
+}
+
 fn transports(mut server: Server<Arena>, ticket: Vec<u8>) -> Outcome {
     let [chain, key, renewed_chain, renewed_key]: [&str; 4] = given();
     statements!("transports-1");

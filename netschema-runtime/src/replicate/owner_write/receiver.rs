@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::history::History;
-use super::record::{FieldSet, LENGTH_ORDER, RowBaseline, Timing};
+use super::record::{FieldSet, LENGTH_ORDER, RowBaseline, read_teleport, read_time};
 use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::SendTick;
 use crate::protocol::StateId;
@@ -54,6 +54,8 @@ pub(crate) struct WriteReceiver {
     ownerships: FxHashMap<NetId, Ownership>,
     /// The bytes that were decoded for each client in this tick.
     decoded: FxHashMap<ClientId, usize>,
+    /// The time of the last record. The records of one packet are read one after another.
+    last_time: Option<(ClientId, ViewTime)>,
 }
 
 impl WriteReceiver {
@@ -90,8 +92,10 @@ impl WriteReceiver {
         send_tick: SendTick,
         store: &Store,
     ) -> Result<SmallVec<[ReceivedWrite; 2]>, Malformed> {
-        let id = read_id(input)?;
-        let Timing { made_at, teleported } = Timing::read(input, send_tick, store.tick())?;
+        let previous = self.last_time.filter(|&(writer, _)| writer == client).map(|(_, time)| time);
+        let made_at = read_time(input, store.tick())?.or(previous).ok_or(Malformed("a write without a time"))?;
+        self.last_time = Some((client, made_at));
+        let (id, teleported) = (read_id(input)?, read_teleport(input, send_tick)?);
         let mut ownership = self
             .ownerships
             .get_mut(&id)

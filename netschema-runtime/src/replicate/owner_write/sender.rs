@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::history::{BaselineTicks, History};
-use super::record::{FieldSet, LENGTH_ORDER, RowBaseline, Timing};
+use super::record::{FieldSet, LENGTH_ORDER, MAX_TIME_BITS, RowBaseline, write_teleport, write_time};
 use crate::base::bits::BitWriter;
 use crate::net::connection::{
     Frame, MessageId, Outbox, PacketBuilder, PacketNumber, PacketOutcome, SendTick, StreamId,
@@ -78,12 +78,11 @@ impl ObjectWrites {
         !self.is_due && self.sent == self.acknowledged
     }
 
-    /// Encodes a record into `out`. `row` is scratch space, since a row's length is written before the row.
+    /// Encodes a record after its time into `out`. `row` is scratch space, since a row's length is written before the row.
     fn encode(&self, id: NetId, send_tick: SendTick, tables: &Tables, [out, row]: &mut [BitWriter; 2]) {
         out.clear();
         write_id(out, id);
-        let teleported = if self.is_teleporting { Some(send_tick) } else { self.teleported };
-        Timing { made_at: self.made_at, teleported }.write(out, send_tick);
+        write_teleport(out, if self.is_teleporting { Some(send_tick) } else { self.teleported }, send_tick);
         for written in self.states.iter().filter(|written| !written.is_delivered()) {
             let format = &tables.state(written.state).format;
             let Some(baseline) = written.history.baseline(written.baselines, send_tick, format) else { continue };
@@ -251,6 +250,7 @@ impl WriteSender {
         outbox: &mut Outbox,
         tables: &Tables,
     ) {
+        let mut previous = None;
         for _ in 0..self.due.len() {
             let Some(&id) = self.due.front().filter(|_| packets.has_room()) else { return };
             let Some(object) = self.objects.get_mut(&id) else { return };
@@ -260,17 +260,24 @@ impl WriteSender {
                 continue;
             }
             object.encode(id, send_tick, tables, &mut self.scratch);
-            let [record, _] = &self.scratch;
-            object.is_oversize = record.len() > packets.max_frame_bits();
+            let [record, message] = &mut self.scratch;
+            object.is_oversize = MAX_TIME_BITS + record.len() > packets.max_frame_bits();
             if !object.is_oversize {
-                if !packets.reserve(record.len()) {
+                if !packets.reserve(MAX_TIME_BITS + record.len()) {
                     return;
                 }
-                packets.frame(Frame::Run).append(record, 0..record.len());
-                self.in_packets.push_back(SentRecord { carrier: packets.number(), id, send_tick });
+                let number = packets.number();
+                let previous = previous.replace((number, object.made_at)).filter(|&(packet, _)| packet == number);
+                let out = packets.frame(Frame::Run);
+                write_time(out, object.made_at, previous.map(|(_, time)| time));
+                out.append(record, 0..record.len());
+                self.in_packets.push_back(SentRecord { carrier: number, id, send_tick });
             } else if can_post {
                 let mut bytes = send_tick.0.to_le_bytes().to_vec();
-                record.write_to(&mut bytes);
+                message.clear();
+                write_time(message, object.made_at, None);
+                message.append(record, 0..record.len());
+                message.write_to(&mut bytes);
                 self.in_messages.push(SentRecord { carrier: outbox.push(StreamId::State, bytes), id, send_tick });
                 object.is_in_message = true;
             } else {

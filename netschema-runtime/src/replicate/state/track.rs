@@ -239,26 +239,35 @@ impl Track {
         let shown_at = |version: &Version<'_>| {
             version.write_time(state).map_or(0.0, |written| written.near(version.tick)).max(version.tick.0 as f64)
         };
-        let mut from = received.as_of(Tick(time as u64))?;
-        while shown_at(&from) > time
-            && from.tick > self.appeared_at
-            && let Some(earlier) = received.as_of(Tick(from.tick.0 - 1))
-        {
-            from = earlier;
-        }
+        let before = |version: &Version<'_>| {
+            (version.tick > self.appeared_at).then(|| received.as_of(Tick(version.tick.0 - 1))).flatten()
+        };
         // A version in which only other states changed is no step on the owner's path.
         let write = |version: &Version<'a>| version.write_time(state).zip(version.row_of(state).map(|row| row.lanes));
-        let mut last = from.tick;
-        while let Some(to) = received.first_after(last) {
-            if write(&from).is_none() || write(&to) != write(&from) {
-                // The render margin covers a write that was lost on the uplink, as it does an update that was lost.
-                let known_from = last.min(Tick(to.tick.0.saturating_sub(1 + u64::from(self.margin))));
-                let start = self.start(known_from, to.tick).max(shown_at(&from));
-                return Some(Interpolation::new(from, to, fraction(time, start, shown_at(&to))));
-            }
-            last = to.tick;
+        let is_same_write = |a: &Version<'a>, b: &Version<'a>| write(a).is_some() && write(a) == write(b);
+
+        let mut from = received.as_of(Tick(time as u64))?;
+        while let Some(earlier) = (shown_at(&from) > time).then(|| before(&from)).flatten() {
+            from = earlier;
         }
-        Some(Interpolation::at(from))
+        let mut last = from.tick;
+        let to = loop {
+            match received.first_after(last) {
+                None => return Some(Interpolation::at(from)),
+                Some(next) if is_same_write(&from, &next) => last = next.tick,
+                Some(next) => break next,
+            }
+        };
+        // The render margin covers a write that was lost on the uplink, as it does an update that was lost.
+        let known_from = last.min(Tick(to.tick.0.saturating_sub(1 + u64::from(self.margin))));
+        let mut first = from;
+        while let Some(earlier) =
+            before(&first).filter(|earlier| first.tick > known_from && is_same_write(earlier, &from))
+        {
+            first = earlier;
+        }
+        let start = self.start(known_from, to.tick).max(shown_at(&first));
+        Some(Interpolation::new(from, to, fraction(time, start, shown_at(&to))))
     }
 }
 

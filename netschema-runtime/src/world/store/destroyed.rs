@@ -73,3 +73,22 @@ impl RecentlyDestroyed {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_so_many_destroyed_objects_are_kept() {
+        for (is_wanted, max_bytes) in [(false, MAX_SPARE_BYTES), (true, MAX_BYTES)] {
+            let (mut destroyed, retention) = (RecentlyDestroyed::default(), Retention::new(30, is_wanted));
+            let fitting = max_bytes / size_of::<Destroyed>();
+            let ids = (0..fitting as u64 + 10).map(|slot| NetId::from_bits(1 << 32 | slot));
+            ids.clone().for_each(|id| destroyed.insert(id, Tick(1)));
+            destroyed.expire(Tick(30), &retention);
+            assert!(destroyed.ids().eq(ids.skip(10)));
+            destroyed.expire(Tick(31), &retention);
+            assert_eq!((destroyed.ids().count(), destroyed.bytes), (0, 0));
+        }
+    }
+}

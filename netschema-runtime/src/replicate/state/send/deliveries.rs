@@ -122,3 +122,36 @@ impl DeliveryLog {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn log_of(ticks: u64, per_tick: usize, retention: &Retention) -> DeliveryLog {
+        let mut log = DeliveryLog::default();
+        let sent = SentObjects { block: Block(0), objects: Mask::ALL, level: None, baseline_ages: [0; 2] };
+        for tick in (1..=ticks).map(Tick) {
+            log.extend(std::iter::repeat_n(Delivery::new(tick, Content::End(End::Dropped), sent), per_tick));
+            log.trim(tick, retention);
+        }
+        log
+    }
+
+    #[test]
+    fn the_log_keeps_only_so_many_deliveries() {
+        let retention = Retention::new(30, true);
+        let [sparse, dense] = [1, MAX_DELIVERIES / 4].map(|per_tick| log_of(100, per_tick, &retention));
+        assert_eq!((sparse.entries.len(), sparse.start()), (41, Tick(59)));
+        assert_eq!((dense.entries.len(), dense.start(), size_of::<Delivery>()), (MAX_DELIVERIES, Tick(96), 24));
+    }
+
+    #[test]
+    fn a_server_with_many_clients_records_deliveries_only_once_the_game_rewinds() {
+        let recorded = |clients, is_wanted| {
+            let mut retention = Retention::new(30, is_wanted);
+            retention.update(1, clients);
+            log_of(10, 1, &retention).entries.len()
+        };
+        assert_eq!([recorded(16, false), recorded(17, false), recorded(17, true)], [10, 0, 10]);
+    }
+}
