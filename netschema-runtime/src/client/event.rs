@@ -96,7 +96,7 @@ pub enum ClientEvent<P: Protocol> {
     /// A field raises no event when it starts or stops being sent to this client, or when this client writes it.
     #[non_exhaustive]
     Notify {
-        /// The object.
+        /// The object, or [`NetId::NONE`] if the state is a singleton.
         id: NetId,
         /// The state and its field, with the value that this client read before and the new value.
         change: P::Notify,

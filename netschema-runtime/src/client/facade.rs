@@ -11,7 +11,7 @@ use super::session::InitialSync;
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::protocol::tables::Tables;
-use crate::{ClientId, ConnectionStats, DisconnectReason, Tick};
+use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, Tick};
 
 /// One connection to a server, and the part of the server's world that is in view.
 ///
@@ -49,11 +49,14 @@ impl<P: Protocol> Client<P> {
             let event = match self.core.poll_event()? {
                 Event::Connected(client) => Some(ClientEvent::Connected { client }),
                 Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
+                // To the game, a singleton has no object.
+                Event::Object { id, .. } if self.core.tables().is_holder(id.slot) => None,
                 Event::Object { id, tick, change, predicted } => {
                     Some(ClientEvent::of_change(id, tick, change, predicted))
                 }
                 Event::SpawnWithdrawn(id) => Some(ClientEvent::SpawnWithdrawn { id }),
                 Event::Notify { id, change, tick } => {
+                    let id = if self.core.tables().is_holder(id.slot) { NetId::NONE } else { id };
                     change.typed::<P>(self.core.tables()).map(|change| ClientEvent::Notify { id, change, tick })
                 }
                 Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),

@@ -20,6 +20,14 @@ use crate::{ClientId, NetId};
 pub trait InterestHandler: Any + Send {
     /// Brings `matches` up to date. It is called once in every [`Server::send`](crate::Server::send).
     fn update(&mut self, scene: &Scene<'_>, matches: &mut Matches<'_>);
+
+    /// The clients that see a place, in any order. This decides who gets a call that has a `position`, and is asked
+    /// after [`update`](Self::update).
+    ///
+    /// The default is `None`, which means that this handler does not go by places and has no say.
+    fn viewers_of(&mut self, _scene: &Scene<'_>, _position: [f32; 3]) -> Option<Vec<ClientId>> {
+        None
+    }
 }
 
 /// The world as a handler sees it, and what has changed in it during this tick.

@@ -118,6 +118,28 @@ impl Handlers {
         self.is_touched = false;
     }
 
+    /// The clients that see a place, by ascending id, or `None` if no handler goes by places. The results combine as they
+    /// do for an object.
+    pub(super) fn viewers_of(&mut self, scene: &Scene<'_>, position: [f32; 3]) -> Option<Vec<ClientId>> {
+        let (mut matched, mut filters): (Option<Vec<ClientId>>, _) = (None, Vec::new());
+        for Handler { logic, merge, .. } in &mut self.list {
+            let logic = logic.get_mut().unwrap_or_else(PoisonError::into_inner);
+            match (logic.viewers_of(scene, position), *merge) {
+                (Some(viewers), Merge::Any) => matched.get_or_insert_default().extend(viewers),
+                (Some(viewers), Merge::All) => filters.push(viewers),
+                (None, _) => {}
+            }
+        }
+        let mut viewers = matched.or_else(|| filters.pop())?;
+        for mut filter in filters {
+            filter.sort_unstable();
+            viewers.retain(|client| filter.binary_search(client).is_ok());
+        }
+        viewers.sort_unstable();
+        viewers.dedup();
+        Some(viewers)
+    }
+
     /// Makes each object dirty for the clients whose match of it has changed.
     pub(super) fn mark_changed_matches(&mut self, viewers: &mut Viewers) {
         for handler in &mut self.list {

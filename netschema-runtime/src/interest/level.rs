@@ -75,11 +75,11 @@ impl Ranks {
         self.is_stale = true;
     }
 
-    /// The objects of a block that are in the foreground, and those in the foreground or the midground. The client's
-    /// `owned` objects are in the foreground without being ranked.
+    /// The objects of a block that are in the foreground, and those in the foreground or the midground. The
+    /// `unranked` objects are in the foreground: the client's own, and the holders of singletons.
     #[inline]
-    pub(super) fn within(&self, block: Block, owned: Mask) -> [Mask; 2] {
-        let foreground = self.within[0].in_block(block) | owned;
+    pub(super) fn within(&self, block: Block, unranked: Mask) -> [Mask; 2] {
+        let foreground = self.within[0].in_block(block) | unranked;
         [foreground, foreground | self.within[1].in_block(block)]
     }
 
@@ -264,8 +264,8 @@ impl Ranking {
         let bounds = self.weights.distance_bounds(inputs, prefilter);
         candidates.clear();
         for (block, objects) in view.iter() {
-            let (objects, within) =
-                (objects - inputs.owned.in_block(block), ranks.within.each_ref().map(|set| set.in_block(block)));
+            let objects = objects - inputs.owned.in_block(block) - inputs.store.holders_in(block);
+            let within = ranks.within.each_ref().map(|set| set.in_block(block));
             let found = |slot, weight| candidates.push(Candidate { weight, score: 0, slot });
             let between = self.weights.weigh_block(inputs, block, objects, (prefilter, bounds.as_ref()), within, found);
             *chosen.in_block_mut(block) = between;

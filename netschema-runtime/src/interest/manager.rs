@@ -18,7 +18,7 @@ use super::level::Ranking;
 use super::region::Region;
 use super::rules::ObjectRules;
 use super::sink::ViewSink;
-use super::space::Space;
+use super::space::{Space, made_finite};
 use super::viewer::{ViewInputs, ViewScratch, Viewer, Viewers};
 use super::viewpoint::Viewpoint;
 use crate::base::ids::{ClientIndex, Slot};
@@ -52,11 +52,12 @@ pub(crate) struct Interest {
 
 impl Interest {
     pub(crate) fn add_object(&mut self, id: NetId, store: &Store) {
-        let Ok(object) = store.get(id) else { return };
+        let Ok(object) = store.get_any(id) else { return };
         let kind = object.newest().shape.archetype.kind;
         self.objects.set_present(id.slot, true);
         self.spawned.set(id.slot, true);
-        self.set_relevance(id.slot, kind.map_or(Relevance::Interest, |kind| store.tables.kind(kind).relevance));
+        let without_kind = if store.tables.is_holder(id.slot) { Relevance::Always } else { Relevance::Interest };
+        self.set_relevance(id.slot, kind.map_or(without_kind, |kind| store.tables.kind(kind).relevance));
     }
 
     /// Whether an object is alive, or was destroyed in this tick.
@@ -264,6 +265,12 @@ impl Interest {
             let objects = objects - ((spawned & self.handlers.claimed(block)) - self.objects.always().in_block(block));
             self.dirty_for_all.extend((!objects.is_empty()).then_some((block, objects)));
         }
+    }
+
+    /// The clients that see a place, as of the last [`run_handlers`](Self::run_handlers), or `None` if all do.
+    pub(crate) fn viewers_of(&mut self, position: [f32; 3], store: &Store) -> Option<Vec<ClientId>> {
+        let scene = Scene::new(store, &self.space, &self.viewers, self.objects.present(), &self.departed);
+        self.handlers.viewers_of(&scene, made_finite(position))
     }
 
     pub(crate) fn has_viewpoints(&self) -> bool {

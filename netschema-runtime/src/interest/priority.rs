@@ -165,7 +165,9 @@ impl Weights {
         if inputs.owned.contains(slot) {
             weight *= self.rules.owner;
         }
-        if let Some((custom, object)) = self.rules.custom.as_ref().zip(inputs.store.at(slot)) {
+        if let Some((custom, object)) = self.rules.custom.as_ref().zip(inputs.store.at(slot))
+            && !inputs.store.tables.is_holder(slot)
+        {
             weight = custom.weigh(inputs.client, object.id, weight);
         }
         clamp_weight(weight)

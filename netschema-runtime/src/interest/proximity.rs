@@ -78,6 +78,39 @@ impl Areas {
     }
 }
 
+/// The areas of all clients, for finding the few that hold a point.
+#[derive(Debug)]
+struct AreaIndex {
+    list: Vec<(ClientId, Area)>,
+    tree: BoxTree,
+}
+
+impl AreaIndex {
+    fn new(areas: &FxHashMap<ClientId, Areas>) -> Self {
+        let list = areas.iter().flat_map(|(&client, areas)| areas.list.iter().map(move |&area| (client, area)));
+        let list = Vec::from_iter(list);
+        Self { tree: BoxTree::new(&list, |(_, area)| Some((area.position, area.region.reach()))), list }
+    }
+
+    /// A client is listed once for each of its areas that holds `point`.
+    fn clients_at(&self, point: [f32; 3]) -> Vec<ClientId> {
+        let mut clients = Vec::new();
+        let mut test = |&(client, area): &(ClientId, Area)| {
+            work::step();
+            clients.extend(area.region.contains(per_axis(|axis| point[axis] - area.position[axis])).then_some(client));
+        };
+        if self.tree.is_empty() {
+            self.list.iter().for_each(test);
+        } else {
+            self.tree.search(point, 0.0, |index| {
+                test(&self.list[index]);
+                0.0
+            });
+        }
+        clients
+    }
+}
+
 /// How much of a cell a client sees. Only in a partly covered cell does it matter where exactly an object is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Cover {
@@ -88,7 +121,7 @@ enum Cover {
 
 /// Matches a client and each object that touches the region of one of its [viewpoints](crate::Server::set_viewpoints).
 ///
-/// It applies to every object that has a position. An object that loses its position matches no client until it has one
+/// It applies to every object and call that has a position. An object that loses its position matches no client until it has one
 /// again. Its cost depends on how many objects move, and on how many are near the edge of a view.
 #[derive(Debug)]
 pub struct Proximity {
@@ -97,13 +130,15 @@ pub struct Proximity {
     grid: Grid,
     /// Each client's areas as of its last update.
     areas: FxHashMap<ClientId, Areas>,
+    /// Built for the first call that has a position, and dropped when any area changes.
+    index: Option<AreaIndex>,
 }
 
 impl Proximity {
     /// Sorts objects into cells of `cell_size`, which affects only speed. A third of a view's radius works well.
     pub fn new(axes: Axes, cell_size: f32) -> Self {
         let cell_size = if cell_size.is_normal() { cell_size.abs() } else { 1.0 };
-        Self { axes, margin: 0.0, grid: Grid::new(cell_size), areas: FxHashMap::default() }
+        Self { axes, margin: 0.0, grid: Grid::new(cell_size), areas: FxHashMap::default(), index: None }
     }
 
     /// How far beyond a region an object must go to leave the view, so that an object on the edge does not flicker.
@@ -254,6 +289,7 @@ impl InterestHandler for Proximity {
         for (index, viewer) in scene.viewers().iter() {
             if viewer.viewpoints().has_moved() {
                 let areas = Areas::new(viewer.viewpoints().as_slice(), self.axes);
+                self.index = None;
                 let before = self.areas.insert(viewer.id(), areas).unwrap_or_default();
                 self.update_client(&self.areas[&viewer.id()], Some(&before), space, matches.of(index));
             } else if has_moves && let Some(areas) = self.areas.get(&viewer.id()) {
@@ -264,6 +300,11 @@ impl InterestHandler for Proximity {
         self.grid.clear_moves();
         for client in scene.departed_clients() {
             self.areas.remove(client);
+            self.index = None;
         }
+    }
+
+    fn viewers_of(&mut self, _: &Scene<'_>, position: [f32; 3]) -> Option<Vec<ClientId>> {
+        Some(self.index.get_or_insert_with(|| AreaIndex::new(&self.areas)).clients_at(self.axes.project(position)))
     }
 }

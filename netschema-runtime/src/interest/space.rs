@@ -21,7 +21,7 @@ fn locate(object: &Object, tables: &Tables) -> Option<[f32; 3]> {
 
 /// An infinity or a NaN counts as very far away, so that distances stay comparable.
 #[inline]
-fn made_finite(position: [f32; 3]) -> [f32; 3] {
+pub(super) fn made_finite(position: [f32; 3]) -> [f32; 3] {
     position.map(|axis| if axis.is_finite() { axis } else { f32::MAX.copysign(axis) })
 }
 

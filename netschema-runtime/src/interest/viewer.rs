@@ -281,7 +281,7 @@ impl Viewer {
             let objects = objects & inputs.objects.present().in_block(block);
             let (owned, linked) = (owned.in_block(block), objects & store.links.in_block(block));
             let mut seen = (objects - linked) & self.direct.in_block(block);
-            let mut within = self.ranks.within(block, owned).map(|within| within - linked);
+            let mut within = self.ranks.within(block, owned | store.holders_in(block)).map(|within| within - linked);
             if !linked.is_empty() {
                 seen |= linked & self.linked.seen().in_block(block);
                 let through_links = self.linked.within(block);

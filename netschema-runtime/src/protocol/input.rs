@@ -1,6 +1,7 @@
 //! Quantizes, compares and codes the inputs of one type, without knowing the Rust type.
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
+use crate::value::codec::kinds::{self, Kinds};
 use crate::value::codec::{QuantizeBuffer, Replicated, ValueError, quantize_into};
 use crate::value::format::RowFormat;
 use crate::value::heap::{Heap, Row};
@@ -47,6 +48,25 @@ impl InputTable {
 
     pub(crate) fn dequantize<I: Replicated>(&self, value: &Snapshot) -> I {
         I::dequantize(&mut value.read(&self.format))
+    }
+
+    /// Like [`dequantize`](Self::dequantize), but a field with a reference to the wrong kind of object gets its default.
+    /// An input cannot be refused, because the game needs one in every tick.
+    pub(crate) fn dequantize_checked<I: Replicated>(&self, value: &Snapshot, kinds: &dyn Kinds) -> I {
+        if const { !I::DESCRIPTOR.has_typed_ref } {
+            return self.dequantize(value);
+        }
+        let row = value.row();
+        let wrong_fields = (0..).zip(I::DESCRIPTOR.fields()).filter(|&(index, field)| {
+            let groups = self.format.groups.iter().filter(|group| group.field == index);
+            kinds::check_groups(&field.layout, groups.map(|group| (group, row.words(group))), kinds).is_err()
+        });
+        match Vec::from_iter(wrong_fields.map(|(index, _)| index)).as_slice() {
+            [] => self.dequantize(value),
+            wrong => self.dequantize(&Snapshot::merged(row, self.default.row(), &self.format, |group| {
+                wrong.contains(&group.field)
+            })),
+        }
     }
 
     /// Whether `value` is small enough to be sent.

@@ -6,6 +6,7 @@ pub(crate) mod include;
 pub(crate) mod input;
 pub(crate) mod locator;
 pub(crate) mod notify;
+pub(crate) mod rate;
 pub(crate) mod rpc;
 pub(crate) mod tables;
 pub(crate) mod traits;

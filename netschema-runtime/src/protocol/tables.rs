@@ -1,7 +1,10 @@
 //! Look-up tables that the runtime derives from a protocol once, when a server or a client is created.
 
+use crate::NetId;
+use crate::base::ids::Slot;
 use crate::protocol::input::InputTable;
 use crate::protocol::locator::Locator;
+use crate::protocol::rate::RateGroup;
 use crate::protocol::{InputId, KindId, RpcId, StateId};
 use crate::value::format::{Group, RowFormat};
 use crate::value::layout::{
@@ -20,13 +23,17 @@ pub(crate) struct StateTable {
     /// The clients that may know that an object has the state: those in its own audience or in that of any field.
     pub audience: Roles,
     /// The reach that all its lanes share, if a write to it is a plain copy of lanes. It is `None` if the reaches
-    /// differ, or if the state has a sequence, a `conditional` field or `authority = owner`.
+    /// differ, or if the state has a sequence, a `conditional` field, a `rate` or `authority = owner`.
     pub plain: Option<Reach>,
     pub locator: Option<Locator>,
     /// The indices of its `conditional` fields.
     pub conditions: Vec<u16>,
+    /// Its fields that have a `rate`, by rate.
+    pub rate_groups: Vec<RateGroup>,
     /// The indices of its `once` fields.
     pub once: Vec<u16>,
+    /// Whether it has a `once` field or a `ref<Kind>`, so that a write can be wrong although it fits its fields.
+    pub is_checked: bool,
     /// The indices of its `notify` fields.
     pub notify: Vec<u16>,
     /// Whether it has `authority = owner`.
@@ -48,6 +55,11 @@ impl StateTable {
         self.is_write_only || group.reach.audience.may_include_owner()
     }
 
+    /// The index of the rate group that a field is in, if it has a `rate`.
+    pub(crate) fn rate_group_of(&self, field: u16) -> Option<usize> {
+        self.rate_groups.iter().position(|group| group.fields.contains(&field))
+    }
+
     fn new(protocol: &ProtocolTables, index: usize) -> Self {
         let (entry, format) = (&protocol.states[index], RowFormat::of_state(protocol, index));
         let declared = Reach::of_type(protocol, entry.descriptor).audience;
@@ -64,7 +76,8 @@ impl StateTable {
                 .collect()
         };
         let (conditions, once) = (fields(|field| field.conditional), fields(|field| field.once));
-        let plain = (plain && conditions.is_empty() && !is_owned).then_some(reach);
+        let rate_groups = RateGroup::all_of(entry.descriptor);
+        let plain = (plain && conditions.is_empty() && rate_groups.is_empty() && !is_owned).then_some(reach);
         let (locator, notify) = (Locator::of(entry.descriptor), fields(|field| field.notify));
         let is_write_only = is_owned && !format.groups.iter().any(|group| group.reach.audience.may_include_owner());
         let is_switchable = |Group { field, reach, .. }: &&Group| {
@@ -85,6 +98,8 @@ impl StateTable {
             plain,
             locator,
             conditions,
+            rate_groups,
+            is_checked: !once.is_empty() || entry.descriptor.has_typed_ref,
             once,
             notify,
             is_owned,
@@ -106,7 +121,13 @@ pub(crate) struct Tables {
     pub max_write_bytes: usize,
     /// The states with `authority = owner`, sorted.
     pub owned: Vec<StateId>,
+    /// The singletons, sorted. Each is stored in an object of its own, its *holder*, whose slot is its index here.
+    pub singletons: Vec<StateId>,
+    /// Whether any state or field has a `rate`.
+    pub has_rates: bool,
     pub inputs: Vec<InputTable>,
+    /// For each RPC, where its arguments have their `position`.
+    call_locators: Vec<Option<Locator>>,
     states: Vec<StateTable>,
     /// Each kind's states.
     kinds: Vec<Vec<StateId>>,
@@ -123,8 +144,12 @@ impl Tables {
         // its delta would be longer, and so takes fewer than 5 bytes for each word.
         let write_bytes =
             owned().map(|(_, state)| 16 * state.descriptor.size.lanes + 5 * state.descriptor.size.words + 64);
+        let singletons = (0..).zip(protocol.states).filter(|(_, state)| state.descriptor.singleton);
         Self {
             protocol,
+            singletons: singletons.map(|(index, _)| StateId(index)).collect(),
+            has_rates: protocol.states.iter().any(|state| state.descriptor.has_rate()),
+            call_locators: protocol.rpcs.iter().map(|rpc| Locator::of_arguments(rpc.arguments)).collect(),
             max_write_bytes: usize::try_from(write_bytes.sum::<u64>()).unwrap_or(usize::MAX),
             owned: owned().map(|(index, _)| StateId(index)).collect(),
             max_call_bytes,
@@ -138,6 +163,19 @@ impl Tables {
     #[inline]
     pub(crate) fn state(&self, id: StateId) -> &StateTable {
         &self.states[usize::from(id.0)]
+    }
+
+    /// The object that holds a singleton. Holders are a world's first objects and never end, so every peer knows their
+    /// ids without being told.
+    pub(crate) fn holder_of(&self, state: StateId) -> Option<NetId> {
+        let index = self.singletons.binary_search(&state).ok()?;
+        Some(NetId { slot: Slot(index as u32), generation: 1 })
+    }
+
+    /// Whether the object in `slot` holds a singleton, and so must not be shown to the game.
+    #[inline]
+    pub(crate) fn is_holder(&self, slot: Slot) -> bool {
+        slot.index() < self.singletons.len()
     }
 
     pub(crate) fn input(&self, id: InputId) -> &InputTable {
@@ -175,6 +213,10 @@ impl Tables {
     pub(crate) fn audience_of(&self, routing: &Routing) -> Option<usize> {
         let Recipients::Audience(name) = routing.to else { return None };
         self.protocol.audiences.binary_search(&name).ok()
+    }
+
+    pub(crate) fn call_locator(&self, id: RpcId) -> Option<&Locator> {
+        self.call_locators[usize::from(id.0)].as_ref()
     }
 
     pub(crate) fn rpc(&self, id: RpcId) -> &'static RpcDescriptor {

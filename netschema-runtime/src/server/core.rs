@@ -16,7 +16,7 @@ use crate::net::connection::handshake::ServerParameters;
 use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
 use crate::world::hierarchy;
-use crate::world::store::Store;
+use crate::world::store::{Archetype, Store};
 use crate::{ClientId, Error, NetId, Relevance};
 
 /// The fields are open so that a caller can borrow several at once. Each of them guards its own invariants.
@@ -37,7 +37,7 @@ impl Core {
     pub(super) fn new(tables: Tables, config: ServerConfig, role: Box<dyn ClusterRole>) -> Self {
         let mut store = Store::new(Arc::new(tables));
         store.retention = config.retention();
-        Self {
+        let mut core = Self {
             store,
             buffer: QuantizeBuffer::default(),
             unrounded: UnroundedStates::default(),
@@ -47,6 +47,20 @@ impl Core {
             events: EventQueue::new(config.max_events),
             role,
             config,
+        };
+        // An edge is sent its origin's holders.
+        if core.role.is_authoritative() {
+            core.spawn_holders();
+        }
+        core
+    }
+
+    /// Adds the objects that hold the singletons. They have no states until the game sets those.
+    fn spawn_holders(&mut self) {
+        for state in self.store.tables.singletons.clone() {
+            let id = self.store.spawn(&Archetype::default(), None).ok();
+            debug_assert_eq!(id, self.store.tables.holder_of(state), "holders are the first objects");
+            id.into_iter().for_each(|id| self.on_spawned(id));
         }
     }
 
@@ -73,6 +87,10 @@ impl Core {
             ObjectSetting::Relevance(relevance) => interest.set_relevance(id.slot, relevance),
             ObjectSetting::Audience(audience, group) => {
                 check_audience(audience, &store.tables)?;
+                // A held value may be meant for the old group.
+                if interest.group_of(id.slot, audience) != group {
+                    store.expedite(id.slot);
+                }
                 interest.set_audience(id.slot, audience, group);
             }
             ObjectSetting::Link(relation, to) if role.is_authoritative() => {

@@ -136,14 +136,14 @@ impl OwnerWrites {
         let &ReceivedWrite { id, state, write_epoch, ref value, .. } = write;
         let Core { store, buffer, .. } = core;
         buffer.load(value.row(), &store.tables.state(state).format);
-        store.check_once(id, state, buffer).map_err(WriteRefusal::Invalid)?;
+        store.check_write(id, state, buffer).map_err(WriteRefusal::Invalid)?;
         let Some(validator) = self.validators.get_mut(&state) else { return Ok(None) };
         let last_written = self.last_written.get(&(id, state)).copied().unwrap_or_default();
         match validator(write, last_written.max(write_epoch.tick()), store, buffer).map_err(WriteRefusal::Invalid)? {
             WriteVerdict::Accept => Ok(None),
             WriteVerdict::Refuse => Err(WriteRefusal::Validator),
             WriteVerdict::Amend(()) => {
-                store.check_once(id, state, buffer).map_err(WriteRefusal::Invalid)?;
+                store.check_write(id, state, buffer).map_err(WriteRefusal::Invalid)?;
                 Ok(Some(Correction::Amended))
             }
         }

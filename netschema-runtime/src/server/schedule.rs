@@ -46,7 +46,8 @@ impl Schedule {
         }
     }
 
-    fn period_at(&self, rate: Option<f32>) -> Period {
+    /// The ticks from one update to the next, at so many updates a second.
+    pub(crate) fn period_at(&self, rate: Option<f32>) -> Period {
         rate.map_or(Period::MIN, |rate| period_of(rate, self.tick_rate))
     }
 

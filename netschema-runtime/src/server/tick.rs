@@ -22,6 +22,7 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     core.inherit_from_leaders();
     core.role.before_interest(&core.store, &mut core.interest, now);
     parts.take_forwarded(core, false, now);
+    core.store.release_due(|rate| core.schedule.period_at(Some(rate)).get());
 
     core.interest.run_handlers(&mut core.store);
     update_views(core, &mut parts.pool);

@@ -14,7 +14,7 @@ pub enum Error {
     #[error("{0} is not connected, or not at the right stage of joining")]
     NoSuchClient(ClientId),
     /// A value does not fit its field: a number is outside its range or is a NaN, a string or a collection is over its
-    /// `max`, or a codec failed.
+    /// `max`, a reference names the wrong kind of object, or a codec failed.
     #[error(transparent)]
     Value(#[from] ValueError),
     /// An object keeps the states that its kind declares.
@@ -40,6 +40,18 @@ pub enum Error {
         state: &'static str,
         /// The name that was given.
         field: String,
+    },
+    /// No object can have a singleton.
+    #[error("`{state}` is a singleton, which no object can have; write it with `set_singleton`")]
+    Singleton {
+        /// The state.
+        state: &'static str,
+    },
+    /// A state that is not a singleton belongs to an object.
+    #[error("`{state}` is not a singleton; declare it with `singleton`, or `set` it on an object")]
+    NotSingleton {
+        /// The state.
+        state: &'static str,
     },
     /// Only a state with `authority = owner` is written by clients.
     #[error("`{state}` is written only by the server; give it `authority = owner` to let an object's owner write it")]

@@ -3,7 +3,7 @@
 use crate::Client;
 use crate::protocol::Protocol;
 use crate::protocol::rpc::{CallErrorKind, CallLoad, Dispatch, Outgoing, Peer, RequestId, ReturnPath, Sent};
-use crate::value::codec::{check_finite, check_finite_arguments};
+use crate::value::codec::{check_finite, check_finite_arguments, kinds};
 
 /// Calls.
 impl<P: Protocol> Client<P> {
@@ -20,7 +20,9 @@ impl<P: Protocol> Peer for Client<P> {
 // The server disconnects a client that sends a number that is not finite, so the game is told here instead.
 impl<P> Dispatch for Client<P> {
     fn dispatch(&mut self, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
-        check_finite_arguments(self.core.tables().rpc(call.rpc).arguments, &call.args)?;
+        let arguments = self.core.tables().rpc(call.rpc).arguments;
+        check_finite_arguments(arguments, &call.args)?;
+        kinds::check_arguments(arguments, &call.args, self.core.replica())?;
         let target = call.target;
         self.core.call(call).map_err(|failure| failure.kind(target))
     }
@@ -28,6 +30,7 @@ impl<P> Dispatch for Client<P> {
     fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
         if let Some(layout) = self.core.tables().rpc(reply.rpc).reply {
             check_finite(layout, &reply.args)?;
+            kinds::check_reply(Some(layout), &reply.args, self.core.replica())?;
         }
         let target = reply.target;
         self.core.reply(reply, back).map_err(|failure| failure.kind(target))

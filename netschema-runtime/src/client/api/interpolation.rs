@@ -45,7 +45,7 @@ impl<P: Protocol> Client<P> {
 
     /// Every object that [is shown](Self::is_shown) and has the state `S`, with a [sample](Self::sample) of it.
     pub fn samples<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        let shown = self.core.playback().shown(self.core.replica());
+        let shown = self.core.playback().shown(self.core.replica()).filter(|_| !S::DESCRIPTOR.singleton);
         shown.filter_map(|played| Some((played.id(), self.read_sample::<S, _>(&played, S::dequantize)?)))
     }
 

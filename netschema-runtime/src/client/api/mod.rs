@@ -3,5 +3,6 @@
 mod calls;
 mod interpolation;
 mod objects;
+mod singletons;
 mod time;
 mod writes;

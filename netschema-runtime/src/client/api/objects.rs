@@ -29,7 +29,9 @@ impl<P: Protocol> Client<P> {
         let reverted = session.map(|session| session.writes().reverted());
         let changed = replica.changed(S::ID).filter(move |copy| {
             let id = copy.object.id;
-            reverted.is_none_or(|set| !set.contains(&(id, S::ID))) && self.own_write::<S>(id).is_none()
+            !S::DESCRIPTOR.singleton
+                && reverted.is_none_or(|set| !set.contains(&(id, S::ID)))
+                && self.own_write::<S>(id).is_none()
         });
         let reverted = reverted.into_iter().flatten().filter(|(_, state)| *state == S::ID);
         changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id)))
@@ -56,7 +58,7 @@ impl<P: Protocol> Client<P> {
 
     /// Every object that has the state `S`, with its value, in no particular order.
     pub fn iter<S: State<P>>(&self) -> impl Iterator<Item = (NetId, S)> {
-        self.core.replica().iter().filter_map(|copy| self.entry(copy))
+        self.core.replica().iter().filter(|_| !S::DESCRIPTOR.singleton).filter_map(|copy| self.entry(copy))
     }
 
     /// The objects whose state `S` arrived or changed in the last [`receive`](Self::receive), with its value.
@@ -78,12 +80,12 @@ impl<P: Protocol> Client<P> {
 
     /// Every object in view.
     pub fn objects(&self) -> impl Iterator<Item = NetId> {
-        self.core.replica().iter().map(|copy| copy.object.id)
+        self.core.replica().iter().map(|copy| copy.object.id).filter(|id| !self.core.tables().is_holder(id.slot))
     }
 
     /// Whether an object is in view.
     pub fn contains(&self, id: NetId) -> bool {
-        self.core.replica().in_view(id).is_some()
+        self.core.replica().in_view(id).is_some() && !self.core.tables().is_holder(id.slot)
     }
 
     /// An object's kind, unless it was spawned from a tuple.
@@ -114,7 +116,8 @@ impl<P: Protocol> Client<P> {
         copy.object.newest().shows(S::ID, field, copy.view.roles, tables)
     }
 
-    /// The tick of an object's last update. The client's copy is what the server had in that tick.
+    /// The tick of an object's last update. The client's copy is what the server had in that tick, except that a
+    /// field with a `rate` may be older.
     pub fn updated_at(&self, id: NetId) -> Option<Tick> {
         Some(self.newest(id)?.tick)
     }

@@ -2,6 +2,7 @@
 
 use crate::protocol::{InputOf, Protocol};
 use crate::replicate::input::Timeline;
+use crate::value::codec::kinds;
 use crate::{Client, InputError, InputStats, Tick, TickInput, ViewTime};
 
 /// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless the client is
@@ -33,6 +34,7 @@ impl<P: Protocol> Client<P> {
     /// ticks is returned. A `pulse` field that is set goes to exactly one tick, and waits if no tick is free. Controls
     /// that do not fit their fields are an error, and are not sent.
     pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
+        kinds::check_value(input, self.core.replica())?;
         let view_time = self.core.view_time();
         let (session, tables) = self.core.session_mut().ok_or(InputError::NotConnected)?;
         session.timing_mut().ok_or(InputError::NotConnected)?.give_input(input, I::ID, view_time, tables)

@@ -1,7 +1,7 @@
 //! The part of a client's API that writes the states of its own objects.
 
 use crate::protocol::{Protocol, State, is_owned};
-use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into};
+use crate::value::codec::{LaneReader, QuantizeBuffer, kinds, quantize_into};
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
 use crate::{Client, Error, NetId};
@@ -17,6 +17,7 @@ impl<P: Protocol> Client<P> {
     /// sent is an error, unless the whole state is hidden from its owner. For such a state, the write has the fields
     /// that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
+        kinds::check_value(state, self.core.replica())?;
         let requantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, row: Row<'_>| {
             quantize_into(buffer, &S::dequantize(&mut LaneReader::new(row, format)), format).is_ok()
         };

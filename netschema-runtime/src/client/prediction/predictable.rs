@@ -36,6 +36,13 @@ pub trait Stepped<P: Protocol, M>: Clone {
 
 impl<P: Protocol, S: State<P> + Clone> Stepped<P, ()> for S {
     fn read(client: &Client<P>, id: NetId, like: Option<&Self>) -> Option<Self> {
+        // A prediction is checked against the server's state of one tick, and a field with a `rate` may be older.
+        const {
+            assert!(
+                !S::DESCRIPTOR.has_rate(),
+                "a state with a `rate` cannot be predicted; move the fields that have one to another state"
+            );
+        }
         let Some(mut state) = like.cloned() else { return client.get(id) };
         client.read_into(id, &mut state).then_some(state)
     }

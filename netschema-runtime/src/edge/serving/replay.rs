@@ -191,7 +191,7 @@ impl Replayer {
         let known = &mut self.objects[slot.index()];
         let object = StreamedObject::read(known, input, slot, &mut core.store, &mut self.scratch)?;
         let (id, new) = (object.id(), object.version());
-        if core.store.get(id).is_err() {
+        if core.store.get_any(id).is_err() {
             import::adopt(&mut core.store, id, object.key(), new.shape)?;
             core.on_spawned(id);
         }

@@ -75,7 +75,7 @@ remote! {
 remote! {
     enum Failure {
         QueueFull, NoSuchObject, WrongTarget, NoRecipient, NotAllowed, NotConnected, Refused, OverRate, OutOfView, Expired,
-        TimedOut,
+        TimedOut, WrongKind,
     }
 }
 remote! { struct RoutedCall { call: RpcMessage, serial: u64, is_relayed: bool } }

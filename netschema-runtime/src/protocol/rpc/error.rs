@@ -59,6 +59,9 @@ pub enum CallErrorKind {
     /// No reply came in time. The request may have run all the same.
     #[error("no reply came in time")]
     TimedOut,
+    /// A `ref<Kind>` that a client sent, in the arguments or in the reply, does not name an object of that kind.
+    #[error("one of its references does not name an object of the declared kind")]
+    WrongKind,
     /// An argument or a reply does not fit its field, such as a number outside its range.
     #[error(transparent)]
     Value(#[from] ValueError),
@@ -81,10 +84,11 @@ pub(crate) enum Failure {
     OutOfView,
     Expired,
     TimedOut,
+    WrongKind,
 }
 
 impl Failure {
-    pub(crate) const ALL: [Self; 11] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::QueueFull,
         Self::NoSuchObject,
         Self::WrongTarget,
@@ -96,6 +100,7 @@ impl Failure {
         Self::OutOfView,
         Self::Expired,
         Self::TimedOut,
+        Self::WrongKind,
     ];
 
     pub(crate) fn kind(self, target: NetId) -> CallErrorKind {
@@ -111,6 +116,7 @@ impl Failure {
             Self::OutOfView => CallErrorKind::OutOfView,
             Self::Expired => CallErrorKind::Expired,
             Self::TimedOut => CallErrorKind::TimedOut,
+            Self::WrongKind => CallErrorKind::WrongKind,
         }
     }
 

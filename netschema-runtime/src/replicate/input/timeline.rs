@@ -61,11 +61,21 @@ impl Timeline {
 
     /// The input for `tick`, or else a repeat of the last input before it.
     pub(crate) fn get<I: Replicated>(&self, tick: Tick, table: &InputTable) -> Option<TickInput<I>> {
+        self.get_with(tick, table, |value| table.dequantize(value))
+    }
+
+    /// Like [`get`](Self::get), with the value that `read` makes of the input.
+    pub(crate) fn get_with<I>(
+        &self,
+        tick: Tick,
+        table: &InputTable,
+        read: impl FnOnce(&Snapshot) -> I,
+    ) -> Option<TickInput<I>> {
         let input = &self.inputs[self.inputs.partition_point(|input| input.tick <= tick).checked_sub(1)?];
         let repeats = tick.since(input.tick);
         let value = if repeats == 0 { &input.value } else { &table.without_pulses(&input.value) };
         let view_time = ViewTime { tick: Tick(input.view_time.tick.0.saturating_add(repeats)), ..input.view_time };
-        Some(TickInput { value: table.dequantize(value), repeats, view_time })
+        Some(TickInput { value: read(value), repeats, view_time })
     }
 
     /// Removes the inputs of some ticks, and returns the newest of them.

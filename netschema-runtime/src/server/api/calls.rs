@@ -11,7 +11,7 @@ use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::server::calls::{self, Handling};
 use crate::server::core::Core;
 use crate::server::event::{CallProgress, IncomingCall};
-use crate::value::codec::{DecodeError, Replicated};
+use crate::value::codec::{DecodeError, Replicated, kinds};
 use crate::value::layout::Recipients;
 use crate::{ClientId, DisconnectReason, Error};
 
@@ -130,7 +130,8 @@ impl<P: Protocol> Server<P> {
 
 impl<P> Server<P> {
     fn call_as(&mut self, caller: Caller, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
-        let target = call.target;
+        let (store, target) = (&self.core.store, call.target);
+        kinds::check_arguments(store.tables.rpc(call.rpc).arguments, &call.args, store)?;
         self.parts.router.call(&mut self.core, call, caller).map_err(|failure| failure.kind(target))
     }
 }
@@ -145,6 +146,7 @@ impl<P> Dispatch for Server<P> {
     }
 
     fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
+        kinds::check_reply(self.core.store.tables.rpc(reply.rpc).reply, &reply.args, &self.core.store)?;
         self.parts.router.reply(&mut self.core, reply, back)
     }
 }

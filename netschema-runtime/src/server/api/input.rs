@@ -9,6 +9,8 @@ use crate::{ClientId, InputStats, TickInput};
 impl<P: Protocol> Server<P> {
     /// A client's input for this tick. Once the client's first input has arrived, there is one in every tick: if the
     /// input for a tick is missing, the last one is repeated.
+    ///
+    /// A field in which a `ref<Kind>` names an object of another kind has its default.
     pub fn input<I: InputOf<P>>(&self, client: ClientId) -> Option<TickInput<I>> {
         self.current_input(self.core.clients.inputs(client)?)
     }
@@ -24,6 +26,7 @@ impl<P: Protocol> Server<P> {
     }
 
     fn current_input<I: InputOf<P>>(&self, inputs: &InputBuffer) -> Option<TickInput<I>> {
-        inputs.timeline(I::ID)?.get(self.tick(), self.core.store.tables.input(I::ID))
+        let (store, table) = (&self.core.store, self.core.store.tables.input(I::ID));
+        inputs.timeline(I::ID)?.get_with(self.tick(), table, |value| table.dequantize_checked(value, store))
     }
 }

@@ -10,6 +10,7 @@ mod objects;
 mod owners;
 mod rewind;
 mod server;
+mod singletons;
 
 pub use calls::OnBehalf;
 pub use rewind::{Rewind, RewindError};

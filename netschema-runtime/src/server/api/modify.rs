@@ -16,9 +16,21 @@ impl<P: Protocol> Server<P> {
     ///
     /// For a step that a client [predicts](crate::Predicted), use [`modify_snapped`](Self::modify_snapped).
     pub fn modify<S: State<P>, T>(&mut self, id: NetId, change: impl FnOnce(&mut S) -> T) -> Result<T, Error> {
+        if self.core.store.get(id)?.newest().shape.member(S::ID).is_none() {
+            return Err(Error::NoSuchState { id, state: self.core.store.tables.state(S::ID).name });
+        }
+        self.edit_state(id, change)
+    }
+
+    /// Edits a state of a living object, which may be the holder of a singleton. A state that the object lacks starts
+    /// from its default.
+    pub(super) fn edit_state<S: State<P>, T>(
+        &mut self,
+        id: NetId,
+        change: impl FnOnce(&mut S) -> T,
+    ) -> Result<T, Error> {
         let Core { store, buffer, unrounded, .. } = &mut self.core;
-        let table = store.tables.state(S::ID);
-        let row = store.get(id)?.newest().written_row(S::ID).ok_or(Error::NoSuchState { id, state: table.name })?;
+        let (table, row) = (store.tables.state(S::ID), store.previous(id, S::ID)?);
         let mut state: S = unrounded.get(id, S::ID).unwrap_or(&UnroundedFloats::default()).read(row, &table.format);
         let outcome = change(&mut state);
         unrounded.scratch().quantize_into(buffer, &state, &table.format)?;

@@ -70,6 +70,15 @@ impl<P: Protocol> Server<P> {
     #[inline]
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         self.core.store.get(id)?;
+        if const { S::DESCRIPTOR.singleton } {
+            return Err(Error::Singleton { state: self.core.store.tables.state(S::ID).name });
+        }
+        self.write_state(id, state)
+    }
+
+    /// Sets a state of a living object, which may be the holder of a singleton.
+    #[inline]
+    pub(super) fn write_state<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         quantize_into(&mut self.core.buffer, state, &self.core.store.tables.state(S::ID).format)?;
         self.store_buffer::<S>(id)?;
         self.core.unrounded.forget(id, S::ID);
@@ -79,7 +88,7 @@ impl<P: Protocol> Server<P> {
     /// Gives a living object the state in the core's buffer, as the game's own write.
     #[inline]
     pub(super) fn store_buffer<S: State<P>>(&mut self, id: NetId) -> Result<(), Error> {
-        self.core.store.check_once(id, S::ID, &self.core.buffer)?;
+        self.core.store.check_write(id, S::ID, &self.core.buffer)?;
         if const { is_owned::<S>() } {
             self.parts.owner_writes.overwrite(&mut self.core, id, S::ID);
         } else {
@@ -94,6 +103,7 @@ impl<P: Protocol> Server<P> {
     /// The state's `conditional` fields that are switched off will still be off if the state is set again. An object
     /// that is left with no `position` is near no client.
     pub fn remove<S: State<P>>(&mut self, id: NetId) -> Result<bool, Error> {
+        self.core.store.get(id)?;
         let had = self.core.store.remove_state(id, S::ID)?;
         if had && self.core.store.tables.state(S::ID).locator.is_some() {
             self.core.configure_object(id, ObjectSetting::WasPlaced)?;

@@ -130,7 +130,10 @@ impl<'a, P: Protocol> Rewind<'a, P> {
     fn read<S: State<P>>(&self, id: NetId, deliveries: &[Delivery]) -> Result<S, RewindError> {
         let versions = self.shown(id, deliveries)?.interpolation(S::ID, is_owned::<S>());
         let (versions, tables) = (versions.ok_or(RewindError::Forgotten(id))?, &self.server.core.store.tables);
-        versions.read::<S, _>(S::ID, tables, Version::written_row, S::dequantize).ok_or(RewindError::NoSuchState(id))
+        // The lanes that are sent have what the client saw of fields with a `rate`. But they lack the `conditional`
+        // fields that are switched off, which the game may need.
+        let row_of = if tables.state(S::ID).conditions.is_empty() { Version::row_of } else { Version::written_row };
+        versions.read::<S, _>(S::ID, tables, row_of, S::dequantize).ok_or(RewindError::NoSuchState(id))
     }
 }
 

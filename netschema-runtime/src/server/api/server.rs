@@ -149,6 +149,7 @@ impl<P: Protocol> Server<P> {
     pub fn is_settled(&self) -> bool {
         let Core { store, interest, schedule, clients, role, .. } = &self.core;
         store.changes.is_empty()
+            && !store.is_holding_changes()
             && store.with_dead().is_empty()
             && interest.is_settled(store)
             && self.parts.router.is_idle()

@@ -1,5 +1,6 @@
 //! Keeps each tick's calls for clients until the end of the tick, and then finds their recipients.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use super::queue::CallQueue;
 use super::recipient::{self, Decision};
 use super::viewers::TargetViewers;
 use crate::ClientId;
+use crate::interest::Interest;
 use crate::protocol::rpc::{CallLoad, Failure};
 use crate::replicate::rpc::{Load, deadline};
 use crate::server::client_table::ClientTable;
@@ -28,6 +30,8 @@ struct PendingCall {
     members: Option<Vec<ClientId>>,
     /// The clients that could see the target only through a rule that was changed after the call. Sorted.
     later_viewers: Vec<ClientId>,
+    /// For a call with a `position`, the clients that see that place, unless all do. It is set at the end of the tick.
+    position_viewers: Option<Vec<ClientId>>,
 }
 
 impl PendingCall {
@@ -92,6 +96,10 @@ impl Delivery {
     /// Takes a call for clients, and notes the rules that are in force at this moment.
     pub(super) fn route(&mut self, core: &mut Core, routed: RoutedCall) {
         let (routing, target) = (&routed.call.routing(&core.store.tables), routed.call.info.target);
+        // An ordered call runs after all that was written to its target, so no `rate` may hold that back.
+        if routing.ordered && !routing.global && core.store.get(target).is_ok() {
+            core.store.expedite(target.slot);
+        }
         let mut rules = RulesAtCall::default();
         if let Some(audience) = core.store.tables.audience_of(routing) {
             let Some(group) = core.interest.group_of(target.slot, audience) else { return };
@@ -117,7 +125,7 @@ impl Delivery {
     pub(crate) fn add(&mut self, core: &Core, routed: RoutedCall, rules: RulesAtCall) {
         let audience = core.store.tables.audience_of(&routed.call.routing(&core.store.tables));
         let members = audience.zip(rules.group).map(|(audience, group)| core.interest.clients_in(audience, group));
-        self.pending.push(PendingCall { routed, rules, members, later_viewers: Vec::new() });
+        self.pending.push(PendingCall { routed, rules, members, later_viewers: Vec::new(), position_viewers: None });
     }
 
     /// Keeps each call from the clients that a later change of the rules is about to show its target to. This must run
@@ -146,6 +154,17 @@ impl Delivery {
         }
     }
 
+    /// Asks the interest handlers, which must be up to date, who sees the place of each call that has a `position`.
+    pub(super) fn find_position_viewers(&mut self, interest: &mut Interest, store: &Store) {
+        for PendingCall { routed: RoutedCall { call, .. }, position_viewers, .. } in &mut self.pending {
+            let Some(locator) = store.tables.call_locator(call.rpc) else { continue };
+            *position_viewers = match locator.read_call(store.tables.rpc(call.rpc).arguments, &call.args) {
+                Some(position) => interest.viewers_of(position, store),
+                None => Some(Vec::new()),
+            };
+        }
+    }
+
     /// Sends the queued calls that can go at last, and then this tick's calls.
     pub(super) fn deliver(
         &mut self,
@@ -163,9 +182,10 @@ impl Delivery {
         });
         let for_viewers = self.pending.iter().filter(|pending| pending.is_for_viewers(store));
         self.viewers.find(for_viewers.map(|pending| pending.routed.call.info.target.slot), clients);
+        let joined_clients = OnceCell::new();
         for pending in self.pending.drain(..) {
             let is_for_viewers = pending.is_for_viewers(store);
-            let PendingCall { routed, members, later_viewers, .. } = pending;
+            let PendingCall { routed, members, later_viewers, position_viewers, .. } = pending;
             let (call, routing) = (&routed.call, routed.call.routing(&store.tables));
             let expires = expiry(&routing, default_expiry, now);
             let mut copy = None;
@@ -199,6 +219,17 @@ impl Delivery {
                 for id in members {
                     clients.get_mut(id).into_iter().for_each(|client| offer(client, reporter));
                 }
+            } else if let Some(viewers) = position_viewers {
+                let is_one_left_out = clients.get(left_out).is_some_and(ConnectedClient::has_joined);
+                let joined = *joined_clients.get_or_init(|| clients.joined().count() as u64);
+                let mut not_offered = joined - u64::from(is_one_left_out);
+                for id in viewers.into_iter().filter(|&id| id != left_out) {
+                    if let Some(client) = clients.get_mut(id).filter(|client| client.has_joined()) {
+                        offer(client, reporter);
+                        not_offered -= 1;
+                    }
+                }
+                reporter.count_skipped(not_offered);
             } else if is_for_viewers {
                 let is_one_left_out = clients.get(left_out).is_some_and(ConnectedClient::has_joined);
                 let mut not_offered = self.viewers.joined_clients() - u64::from(is_one_left_out);

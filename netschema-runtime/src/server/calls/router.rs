@@ -20,7 +20,7 @@ use crate::replicate::rpc::{MAX_CLIENT_REQUESTS, MessageType, RpcMessage};
 use crate::server::core::Core;
 use crate::server::event::Event;
 use crate::server::routed_call::RoutedCall;
-use crate::value::codec::{check, check_finite, check_finite_arguments};
+use crate::value::codec::{check, check_finite, check_finite_arguments, kinds};
 use crate::value::layout::{Callers, Recipients};
 use crate::world::target::check_target;
 use crate::{ClientId, DisconnectReason, Error};
@@ -99,7 +99,8 @@ impl Router {
 
     /// Hands this tick's calls and failures to their recipients' connections. The views must be up to date.
     pub(in crate::server) fn deliver(&mut self, core: &mut Core, now: Instant) {
-        let Core { events, store, role, clients, config, .. } = core;
+        let Core { events, store, interest, role, clients, config, .. } = core;
+        self.delivery.find_position_viewers(interest, store);
         let reporter = &mut self.outcomes.reporter(events, &store.tables, &mut **role);
         self.delivery.deliver(clients, store, reporter, config.call_expiry, now);
         reporter.finish_tick(clients, config.request_timeout, now);
@@ -201,8 +202,13 @@ impl Router {
                     return Ok(());
                 }
                 check_finite_arguments(descriptor.arguments, &call.args).map_err(violation)?;
-                if !core.role.intercept_call(client, &call) {
-                    self.incoming.push(call, &mut core.events);
+                if core.role.intercept_call(client, &call) {
+                    return Ok(());
+                }
+                // An honest client can fail this check, because it does not know the kinds of objects out of its view.
+                match kinds::check_arguments(descriptor.arguments, &call.args, &core.store) {
+                    Ok(()) => self.incoming.push(call, &mut core.events),
+                    Err(_) => self.reporter(core).refuse(&call, Failure::WrongKind),
                 }
                 Ok(())
             }
@@ -234,7 +240,9 @@ impl Router {
         else {
             return Ok(());
         };
-        if request.back.origin == ClientId::NONE {
+        if kinds::check_reply(Some(layout), &reply.args, &core.store).is_err() {
+            self.reporter(core).end_request(id, Err(Failure::WrongKind));
+        } else if request.back.origin == ClientId::NONE {
             self.reporter(core).end_request(id, Ok(reply.args));
         } else {
             requests.close(id);

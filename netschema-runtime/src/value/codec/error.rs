@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use crate::NetId;
+
 /// The path from a type down to one of its parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Path {
@@ -124,6 +126,14 @@ pub enum ValueErrorKind {
     /// A `unit` vector or a quaternion with `bits` is all zeros.
     #[error("its length is zero, so it is not a direction or a rotation")]
     ZeroLength,
+    /// A `ref<Kind>` names an object of another kind, or an id that no object has ever had.
+    #[error("{id} is not a `{kind}`")]
+    WrongKind {
+        /// The object.
+        id: NetId,
+        /// The kind that the field asks for.
+        kind: &'static str,
+    },
     /// Two keys of a map are equal once they are clamped or converted.
     #[error("two of its keys are equal once they are quantized")]
     DuplicateKey,

@@ -8,10 +8,11 @@ use smallvec::SmallVec;
 
 use super::packing::ByteSource;
 use super::program::Program;
+use super::rule::{self, Rule};
 use super::standalone::with_buffer;
 use super::{LaneReader, ValueError, ValueErrorKind, serialize};
 use crate::value::format::{Part, SequenceLayout, each_part, needs_finite_check};
-use crate::value::layout::{FieldDescriptor, Layout, TypeDescriptor};
+use crate::value::layout::{Layout, TypeDescriptor};
 
 /// In a sequence of at least this many elements, it pays to find the lanes of an element's floats beforehand.
 const MANY_ELEMENTS: usize = 8;
@@ -74,53 +75,37 @@ fn skip_finite(sequence: &SequenceLayout, count: usize, lanes: &mut LaneReader<'
 
 /// Takes a value of `layout`, and fails at its first infinity in a field without `infinite`.
 pub(crate) fn check(layout: &Layout, lanes: &mut LaneReader<'_>) -> Result<(), ValueError> {
-    match *layout {
-        Layout::Leaf(ref leaf) if !leaf.axes().is_empty() => {
-            for float in leaf.axes() {
-                let code = lanes.code(float.last());
-                if float.has_server_only_codes() && is_at_end(code, float.last()) {
-                    return Err(ValueErrorKind::Infinite.into());
-                }
-            }
-        }
-        // Bytes that are not MessagePack read as the type's default.
-        #[cfg(feature = "serde")]
-        Layout::Bytes { content: netschema_layout::Content::MessagePack { infinite }, .. } => {
-            super::encoding::SpecialFloats::of(&lanes.bytes()).unwrap_or_default().check(infinite)?;
-        }
-        Layout::Option { inner, .. } => match lanes.lane() {
-            0 => lanes.skip(inner),
-            _ => check(inner, lanes)?,
-        },
-        Layout::Array { element, len, is_inline: true } => {
-            (0..len as usize).try_for_each(|index| check(element, lanes).map_err(|error| error.in_element(index)))?;
-        }
-        Layout::Struct(descriptor) => check_fields(descriptor.name, descriptor.fields(), lanes)?,
-        Layout::Enum { descriptor, variants, .. } => {
-            let tag = lanes.enter_variant(variants);
-            check_fields(descriptor.name, variants[tag].fields, lanes)
-                .map_err(|error| error.in_field(descriptor.name, variants[tag].name))?;
-            lanes.skip_unused(&variants[tag + 1..]);
-        }
-        _ => match SequenceLayout::of(layout).filter(|_| needs_finite_check(layout)) {
-            None => lanes.skip(layout),
-            Some(sequence) => lanes.collection(|lanes, count| {
-                (skip_finite(&sequence, count, lanes)..count).try_for_each(|index| {
-                    sequence
-                        .element_layouts()
-                        .try_for_each(|layout| check(layout, lanes))
-                        .map_err(|error| error.in_element(index))
-                })
-            })?,
-        },
-    }
-    Ok(())
+    rule::apply(&Finite, layout, lanes)
 }
 
-fn check_fields(
-    type_name: &'static str,
-    fields: &[FieldDescriptor],
-    lanes: &mut LaneReader<'_>,
-) -> Result<(), ValueError> {
-    fields.iter().try_for_each(|field| check(&field.layout, lanes).map_err(|e| e.in_field(type_name, field.name)))
+struct Finite;
+
+impl Rule for Finite {
+    fn applies_to(&self, layout: &Layout) -> bool {
+        needs_finite_check(layout)
+    }
+
+    fn check(&self, layout: &Layout, lanes: &mut LaneReader<'_>) -> Result<(), ValueError> {
+        match *layout {
+            Layout::Leaf(ref leaf) if !leaf.axes().is_empty() => {
+                for float in leaf.axes() {
+                    let code = lanes.code(float.last());
+                    if float.has_server_only_codes() && is_at_end(code, float.last()) {
+                        return Err(ValueErrorKind::Infinite.into());
+                    }
+                }
+            }
+            // Bytes that are not MessagePack read as the type's default.
+            #[cfg(feature = "serde")]
+            Layout::Bytes { content: netschema_layout::Content::MessagePack { infinite }, .. } => {
+                super::encoding::SpecialFloats::of(&lanes.bytes()).unwrap_or_default().check(infinite)?;
+            }
+            _ => lanes.skip(layout),
+        }
+        Ok(())
+    }
+
+    fn skip_passing(&self, sequence: &SequenceLayout, count: usize, lanes: &mut LaneReader<'_>) -> usize {
+        skip_finite(sequence, count, lanes)
+    }
 }

@@ -9,10 +9,12 @@ mod buffer;
 pub(crate) mod encoding;
 mod error;
 pub(crate) mod finite;
+pub(crate) mod kinds;
 mod packing;
 mod program;
 mod reader;
 mod replicated;
+mod rule;
 mod serialize;
 pub(crate) mod standalone;
 #[cfg(all(test, feature = "derive"))]

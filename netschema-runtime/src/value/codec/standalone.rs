@@ -11,7 +11,7 @@ use bitstream_io::{BitRead, BitWrite};
 use super::packing::{ByteSink, ByteSource, StreamSink, StreamSource};
 use super::program::Program;
 use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, ValueError, serialize};
-use crate::value::layout::Layout;
+use crate::value::layout::{Layout, TypeDescriptor};
 
 /// A buffer that one large value has grown past this many words is freed, and not kept for the next use.
 const MAX_KEPT_WORDS: usize = 1 << 14;
@@ -145,6 +145,18 @@ pub(crate) fn decode<T>(
 fn read_bytes(layout: &'static Layout, bytes: &[u8], buffer: &mut QuantizeBuffer) -> Result<bool, DecodeError> {
     let mut input = ByteSource::new(bytes);
     serialize::read(&Program::of(layout).ops, &mut input, buffer).map(|()| input.is_finished())
+}
+
+/// Calls `look` with the lanes of a call's encoded arguments, unless the bytes are not such arguments.
+pub(crate) fn inspect_arguments<T>(
+    arguments: &'static TypeDescriptor,
+    bytes: &[u8],
+    look: impl FnOnce(&mut LaneReader<'_>) -> T,
+) -> Option<T> {
+    with_buffer(|buffer| {
+        serialize::read(&Program::of_type(arguments).ops, &mut ByteSource::new(bytes), buffer).ok()?;
+        Some(look(&mut LaneReader::inline(buffer.lanes())))
+    })
 }
 
 /// Checks that `bytes` hold a value of `layout`. It cannot tell whether a field's own serializer would accept its

@@ -38,7 +38,7 @@ pub(crate) fn adopt(store: &mut Store, id: NetId, key: Option<u64>, shape: &Arc<
 /// Makes a living object equal to `new`, and marks only the parts that differ as changed. Returns whether a write epoch
 /// has changed, which means that the owner has been corrected.
 pub(crate) fn copy(store: &mut Store, id: NetId, new: &Version<'_>) -> bool {
-    let Ok(old) = store.get(id).map(Object::newest) else { return false };
+    let Ok(old) = store.get_any(id).map(Object::newest) else { return false };
     if !Arc::ptr_eq(old.shape, new.shape) || old.header != new.header {
         let (before, after) = (&old.shape.archetype.extras, &new.shape.archetype.extras);
         let differing = before.iter().chain(after).filter(|state| before.contains(state) != after.contains(state));

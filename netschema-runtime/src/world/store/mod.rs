@@ -3,6 +3,9 @@
 //! An object is *alive* from its spawn to its despawn. It is then *dead*: it keeps its slot and its last version,
 //! because clients have yet to be sent those. Its owner and its links last only until the end of that tick. Once no
 //! client needs the object, the slot is freed for another.
+//!
+//! Each singleton is the only state of an object called its *holder*, so it is replicated like any other state. The game
+//! cannot reach a holder by its id.
 
 mod block;
 mod changes;
@@ -17,6 +20,7 @@ mod slots;
 mod spawn_tag;
 #[cfg(feature = "__testing")]
 pub(crate) mod testing;
+mod throttle;
 mod write_epoch;
 mod write_time;
 mod writer;
@@ -34,6 +38,7 @@ pub(crate) use retention::Retention;
 pub(crate) use shape::{Archetype, Member, Shape, Shapes};
 use slots::Slots;
 pub(crate) use spawn_tag::SpawnTag;
+use throttle::{RateKey, Throttle};
 pub use write_epoch::Correction;
 pub(crate) use write_epoch::WriteEpoch;
 pub(crate) use write_time::WriteTime;
@@ -49,6 +54,7 @@ use crate::base::mask::{Block, BlockSet, Mask};
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
+use crate::value::codec::kinds::{self, Kinds};
 use crate::value::format::Group;
 use crate::value::heap::Row;
 use crate::value::view::{Reach, Roles};
@@ -89,6 +95,7 @@ pub(crate) struct Store {
     switched_off: FxHashMap<Slot, Vec<(StateId, usize)>>,
     /// How many of each client's predicted spawns were confirmed in this tick.
     tagged_spawns: FxHashMap<ClientId, usize>,
+    throttle: Throttle,
     slots: Slots,
     shapes: Shapes,
 }
@@ -116,6 +123,7 @@ impl Store {
             new_states: FxHashSet::default(),
             switched_off: FxHashMap::default(),
             tagged_spawns: FxHashMap::default(),
+            throttle: Throttle::default(),
             slots: Slots::default(),
             shapes: Shapes::default(),
         }
@@ -144,18 +152,34 @@ impl Store {
         self.at(slot).filter(|_| self.alive_in(slot.block()).intersects(slot.mask()))
     }
 
-    /// The living object `id`.
+    /// The living object `id`, unless it is the holder of a singleton.
     #[inline]
     pub(crate) fn get(&self, id: NetId) -> Result<&Object, Error> {
+        if self.tables.is_holder(id.slot) { Err(Error::NoSuchObject(id)) } else { self.get_any(id) }
+    }
+
+    /// The living object `id`, even if it is the holder of a singleton.
+    #[inline]
+    pub(crate) fn get_any(&self, id: NetId) -> Result<&Object, Error> {
         match self.living(id.slot) {
             Some(object) if object.id == id => Ok(object),
             _ => Err(Error::NoSuchObject(id)),
         }
     }
 
-    /// The living objects, by ascending slot.
+    /// The living objects other than holders, by ascending slot.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Object> {
-        self.blocks().flat_map(|block| block.slots(self.alive_in(block))).filter_map(|slot| self.at(slot))
+        let slots = self.blocks().flat_map(|block| block.slots(self.alive_in(block) - self.holders_in(block)));
+        slots.filter_map(|slot| self.at(slot))
+    }
+
+    /// The holders of singletons in a block.
+    #[inline]
+    pub(crate) fn holders_in(&self, block: Block) -> Mask {
+        match self.tables.singletons.len().saturating_sub(block.slot(0).index()) {
+            0 => Mask::NONE,
+            count => Mask::stretch(0, count.min(Block::SLOTS)),
+        }
     }
 
     pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> + use<> {
@@ -233,6 +257,9 @@ impl Store {
     /// Destroys one object, if it is alive. Its slot and its last version stay until [`Store::free_dead`].
     pub(super) fn despawn(&mut self, slot: Slot, torn_off: bool) {
         let Some(&Object { id, key, .. }) = self.living(slot) else { return };
+        if self.tables.has_rates {
+            self.release_last_state(slot);
+        }
         let block = &mut self.blocks[slot.block().index()];
         block.alive -= slot.mask();
         block.dead |= slot.mask();
@@ -286,15 +313,16 @@ impl Store {
 
     #[inline(always)]
     fn writer(&mut self, slot: Slot) -> Option<ObjectWriter<'_>> {
-        let Self { objects, blocks, tick, tables, changes, tokens, .. } = self;
+        let Self { objects, blocks, tick, tables, changes, tokens, throttle, .. } = self;
         let object = objects.get_mut(slot.index())?.as_mut()?;
-        Some(ObjectWriter { object, block: &mut blocks[slot.block().index()], tick: *tick, tables, changes, tokens })
+        let block = &mut blocks[slot.block().index()];
+        Some(ObjectWriter { object, block, tick: *tick, tables, changes, tokens, throttle })
     }
 
     /// The value that a write to `state` would replace. That is the default if the object lacks the state.
     #[inline(always)]
     pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
-        let newest = self.get(id)?.newest();
+        let newest = self.get_any(id)?.newest();
         let default = || Row { lanes: &self.tables.state(state).format.defaults, heap: newest.row.heap };
         Ok(newest.written_row(state).unwrap_or_else(default))
     }
@@ -312,17 +340,26 @@ impl Store {
         groups.any(|(group, words)| wanted(group) && old.words(group) != words)
     }
 
-    /// Fails if `buffer` would change a `once` field after the tick in which its state was added.
+    /// Fails if `buffer` has a reference to the wrong kind of object, or would change a `once` field after the tick in
+    /// which its state was added.
     #[inline(always)]
-    pub(crate) fn check_once(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
-        if self.tables.state(state).once.is_empty() { Ok(()) } else { self.compare_once(id, state, buffer) }
+    pub(crate) fn check_write(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
+        if self.tables.state(state).is_checked { self.check_fields(id, state, buffer) } else { Ok(()) }
     }
 
-    fn compare_once(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
+    fn check_fields(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
+        let descriptor = self.tables.protocol.states[usize::from(state.0)].descriptor;
+        if descriptor.has_typed_ref {
+            kinds::check_state(descriptor, &self.tables.state(state).format, buffer, self)?;
+        }
+        self.check_once(id, state, buffer)
+    }
+
+    fn check_once(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
         if self.new_states.contains(&(id.slot, state)) {
             return Ok(());
         }
-        let Some(old) = self.get(id)?.newest().written_row(state) else { return Ok(()) };
+        let Some(old) = self.get_any(id)?.newest().written_row(state) else { return Ok(()) };
         let table = self.tables.state(state);
         for (group, words) in buffer.words_by_group(&table.format) {
             if table.once.contains(&group.field) && old.words(group) != words {
@@ -336,7 +373,7 @@ impl Store {
     /// Gives a living object the state in `buffer`.
     #[inline(always)]
     pub(crate) fn write(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer) {
-        debug_assert!(self.get(id).is_ok());
+        debug_assert!(self.get_any(id).is_ok());
         match self.writer(id.slot).map(|mut writer| writer.write(state, buffer)) {
             // Games tend to write objects in the order in which they spawned them.
             Some(WriteOutcome::Changed) => {
@@ -349,11 +386,15 @@ impl Store {
 
     /// Gives a living object a state with `authority = owner`, from `buffer`. `time` is `None` if the server writes it.
     pub(crate) fn write_owned(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer, time: Option<WriteTime>) {
-        // The time must not tell a client that a field which is hidden from it has changed.
-        let (reach, newest) = (self.tables.state(state).timed_reach, self.get(id).map(Object::newest));
-        let is_on =
-            |field| newest.as_ref().is_ok_and(|newest| newest.shows(state, field, reach.audience, &self.tables));
-        let is_timed = self.differs(id, state, buffer, |group| group.reach == reach && is_on(group.field));
+        // The time must not tell a client that a field which is hidden from it has changed. Nor may it be sent for a
+        // change that a `rate` holds back.
+        let (table, newest) = (self.tables.state(state), self.get(id).map(Object::newest));
+        let reach = table.timed_reach;
+        let is_sent = |field| {
+            table.rate_group_of(field).is_none()
+                && newest.as_ref().is_ok_and(|newest| newest.shows(state, field, reach.audience, &self.tables))
+        };
+        let is_timed = self.differs(id, state, buffer, |group| group.reach == reach && is_sent(group.field));
         self.write(id, state, buffer);
         if let Some(mut writer) = self.writer(id.slot).filter(|_| is_timed) {
             writer.set_write_time(state, time);
@@ -362,7 +403,7 @@ impl Store {
 
     #[cold]
     fn add_state(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer) {
-        let Ok(newest) = self.get(id).map(Object::newest) else { return };
+        let Ok(newest) = self.get_any(id).map(Object::newest) else { return };
         let (mut archetype, header) = (newest.shape.archetype.clone(), newest.header);
         archetype.add(state, &self.tables);
         self.new_states.insert((id.slot, state));
@@ -379,7 +420,7 @@ impl Store {
 
     /// Takes a state from an object, and says whether it had it.
     pub(crate) fn remove_state(&mut self, id: NetId, state: StateId) -> Result<bool, Error> {
-        let (newest, table) = (self.get(id)?.newest(), self.tables.state(state));
+        let (newest, table) = (self.get_any(id)?.newest(), self.tables.state(state));
         let (mut archetype, header, audience) = (newest.shape.archetype.clone(), newest.header, table.audience);
         if let Some(kind) = archetype.kind.filter(|&kind| self.tables.states_of(Some(kind)).contains(&state)) {
             return Err(Error::StateOfKind { state: table.name, kind: self.tables.kind(kind).name });
@@ -391,6 +432,7 @@ impl Store {
         for index in off.collect::<Vec<_>>() {
             self.switched_off.entry(id.slot).or_default().push((state, index));
         }
+        RateKey::of_state(id.slot, state, &self.tables).for_each(|key| self.throttle.forget(key));
         self.reshape(id, &archetype, header, audience);
         Ok(true)
     }
@@ -428,6 +470,8 @@ impl Store {
             return;
         }
         self.reshape(id, &object.newest().shape.archetype.clone(), header, Roles::ALL);
+        // A held value may be meant for the old owner, or be relative to the old parent.
+        self.expedite(slot);
         if let Some(mut writer) = self.writer(slot).filter(|_| header.owner != before.owner) {
             for &state in &writer.tables.owned {
                 writer.overrule(state, Correction::Reassigned);
@@ -464,6 +508,41 @@ impl Store {
             if !self.tables.owned.is_empty() {
                 self.handovers.push(id);
             }
+        }
+    }
+
+    /// Has the changes that rates hold back in an object released at the end of this tick, along with any that are
+    /// written until then.
+    pub(crate) fn expedite(&mut self, slot: Slot) {
+        if self.tables.has_rates
+            && let Some(Some(object)) = self.objects.get(slot.index())
+        {
+            self.throttle.expedite(RateKey::of_object(slot, object.newest().shape, &self.tables));
+        }
+    }
+
+    /// Releases the held changes whose turn has come. It must follow the tick's last write. `period_of` gives the ticks
+    /// between two releases at a rate.
+    pub(crate) fn release_due(&mut self, period_of: impl Fn(f32) -> u32) {
+        while let Some(key) = self.throttle.pop_due(self.tick) {
+            let Some(mut writer) = self.writer(key.slot) else { continue };
+            writer.release(key);
+            let rate = self.tables.state(key.state).rate_groups[usize::from(key.group)].rate;
+            self.throttle.rest_until(key, Tick(self.tick.0 + u64::from(period_of(rate))));
+        }
+    }
+
+    /// Whether a rate is holding back some change.
+    pub(crate) fn is_holding_changes(&self) -> bool {
+        self.throttle.is_holding()
+    }
+
+    fn release_last_state(&mut self, slot: Slot) {
+        let Some(mut writer) = self.writer(slot) else { return };
+        let shape = Arc::clone(writer.object.newest().shape);
+        for key in RateKey::of_object(slot, &shape, writer.tables) {
+            writer.release(key);
+            writer.throttle.forget(key);
         }
     }
 
@@ -532,5 +611,16 @@ impl Store {
             !state.with_history.is_empty()
         });
         self.tick = Tick(tick.0 + 1);
+    }
+}
+
+/// A reference outlives its object, so an id passes once its object has been freed. No client has that object any more,
+/// and the id is never used again. An id that has yet to be issued does not pass, because any object could get it.
+impl Kinds for Store {
+    fn may_be(&self, id: NetId, kind: &str) -> bool {
+        match self.at(id.slot).filter(|object| object.id == id) {
+            Some(object) => object.newest().is_kind(kind, &self.tables),
+            None => self.slots.has_issued(id),
+        }
     }
 }

@@ -48,14 +48,19 @@ impl<'a> Version<'a> {
         size_of_val(self.row.lanes) + blobs.map(|blob| size_of_val(&**blob)).sum::<usize>() > Self::LARGE_BYTES
     }
 
+    /// Whether it is of the kind that has this name.
+    pub(crate) fn is_kind(&self, name: &str, tables: &Tables) -> bool {
+        self.shape.archetype.kind.is_some_and(|kind| tables.kind(kind).name == name)
+    }
+
     /// The lanes of one of its states.
     #[inline]
     pub(crate) fn row_of(&self, state: StateId) -> Option<Row<'a>> {
         Some(Row { lanes: &self.row.lanes[self.shape.member(state)?.lanes.clone()], heap: self.row.heap })
     }
 
-    /// The lanes of one of its states as the game wrote them, including the `conditional` fields that are switched off.
-    /// Only the server has these lanes.
+    /// The lanes of one of its states as the game wrote them, including the `conditional` fields that are switched off
+    /// and the changes that a `rate` holds back. Only the server has these lanes.
     #[inline]
     pub(crate) fn written_row(&self, state: StateId) -> Option<Row<'a>> {
         let member = self.shape.member(state)?;

@@ -43,7 +43,8 @@ impl Archetype {
 ///
 /// A state with `conditional` fields is followed by a switch for each, and by a copy of itself that is sent to no one.
 /// The copy holds what the game wrote. In the lanes that are sent, a field that is switched off holds its default, so
-/// that senders need know nothing of conditions.
+/// that senders need know nothing of conditions. A state with a `rate` has the same copy, in which its changes are
+/// [held](super::throttle).
 ///
 /// A state that its owner writes also has an [owner's copy](OwnersCopy), a [`WriteTime`] and a [`WriteEpoch`].
 #[derive(Clone, Debug)]
@@ -51,7 +52,7 @@ pub(crate) struct Member {
     pub state: StateId,
     pub lanes: Range<usize>,
     pub groups: Range<usize>,
-    /// The first lane of what the game wrote. Without `conditional` fields, that is the start of `lanes`.
+    /// The first lane of what the game wrote. Without a `conditional` field or a `rate`, that is the start of `lanes`.
     pub written: usize,
     /// The lane of its [`WriteTime`], if owners write it.
     pub write_time: Option<usize>,
@@ -92,13 +93,14 @@ impl OwnersCopy {
 impl Member {
     /// Appends to `row` the lanes of `state` and those that go with it.
     fn append_to(row: &mut RowFormat, state: StateId, tables: &Tables) -> Self {
-        let StateTable { format, conditions, is_owned, timed_reach, .. } = tables.state(state);
+        let StateTable { format, conditions, rate_groups, is_owned, timed_reach, .. } = tables.state(state);
         let first_group = row.groups.len();
         let lanes = row.extend(format, |reach| if *is_owned { reach.without_echo() } else { reach });
         for &field in conditions {
             row.push(GroupKind::FLAG, &[1], field, tables.reach(state, field));
         }
-        let written = if conditions.is_empty() { lanes.start } else { row.extend(format, |_| Reach::NO_ONE).start };
+        let is_sent_as_written = conditions.is_empty() && rate_groups.is_empty();
+        let written = if is_sent_as_written { lanes.start } else { row.extend(format, |_| Reach::NO_ONE).start };
         let echoed = format.groups.iter().filter(|group| *is_owned && group.reach.without_echo().spares_owner);
         let owners_copy = Arc::from_iter(echoed.map(|group| OwnersCopy {
             field: group.field,

@@ -38,6 +38,11 @@ impl Slots {
         Some(NetId { slot, generation: *generation })
     }
 
+    /// Whether an object has, or once had, this id.
+    pub(super) fn has_issued(&self, id: NetId) -> bool {
+        self.generations.get(id.slot.index()).is_some_and(|&generation| id.generation <= generation)
+    }
+
     /// A slot that has run out of generations is retired, so that no id is ever given twice.
     pub(super) fn release(&mut self, id: NetId) {
         if id.generation < u32::MAX {

@@ -1,11 +1,13 @@
 //! Writes to one object. Each write starts a version for the current tick, and marks only the sections that it changed.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::block::BlockState;
 use super::changes::Changes;
 use super::object::{Object, ObjectHeader};
 use super::shape::{Member, Shape};
+use super::throttle::{RateKey, Throttle};
 use super::write_epoch::{Correction, WriteEpoch};
 use super::write_time::WriteTime;
 use crate::Tick;
@@ -42,6 +44,7 @@ pub(super) struct ObjectWriter<'a> {
     pub tables: &'a Tables,
     pub changes: &'a mut Changes,
     pub tokens: &'a mut TokenTable,
+    pub throttle: &'a mut Throttle,
 }
 
 impl ObjectWriter<'_> {
@@ -67,7 +70,7 @@ impl ObjectWriter<'_> {
         WriteOutcome::Changed
     }
 
-    /// Writes a state that has several sections, variable-size values or conditions, one group of lanes at a time.
+    /// Writes a state that has several sections, variable-size values, conditions or rates, one group of lanes at a time.
     fn write_groups(&mut self, member: &Member, buffer: &QuantizeBuffer) -> WriteOutcome {
         let (table, mut outcome, mut heap_changed) = (self.tables.state(member.state), WriteOutcome::Unchanged, false);
         for (group, words) in buffer.words_by_group(&table.format) {
@@ -78,6 +81,11 @@ impl ObjectWriter<'_> {
             outcome = WriteOutcome::Changed;
             let condition = table.conditions.iter().position(|&field| field == group.field);
             let is_on = condition.is_none_or(|index| newest.row.lanes[member.switch(index)] == 1);
+            let rate_group = table.rate_group_of(group.field);
+            if let Some(index) = rate_group.filter(|_| is_on) {
+                self.throttle.hold(RateKey { slot: self.object.id.slot, state: member.state, group: index as u16 });
+            }
+            let is_sent = is_on && rate_group.is_none();
             let mut handle = Handle::DEFAULT;
             let lanes = match &group.kind {
                 GroupKind::Sequence(sequence) => {
@@ -91,9 +99,9 @@ impl ObjectWriter<'_> {
                 _ => words,
             };
             let reach = if table.is_owned { group.reach.without_echo() } else { group.reach };
-            let row = self.edit(if is_on { reach } else { Reach::NO_ONE });
+            let row = self.edit(if is_sent { reach } else { Reach::NO_ONE });
             row[member.written..][group.lanes()].copy_from_slice(lanes);
-            if is_on {
+            if is_sent {
                 row[member.lanes.start..][group.lanes()].copy_from_slice(lanes);
             }
         }
@@ -101,6 +109,30 @@ impl ObjectWriter<'_> {
             self.trim_heap();
         }
         outcome
+    }
+
+    /// Copies what the game has written to a rate group into the lanes that are sent.
+    pub(super) fn release(&mut self, key: RateKey) {
+        let table = self.tables.state(key.state);
+        let Some(member) = self.object.newest().shape.member(key.state).cloned() else { return };
+        let fields = &table.rate_groups[usize::from(key.group)].fields;
+        for group in table.format.groups.iter().filter(|group| fields.contains(&group.field)) {
+            let newest = self.object.newest();
+            let condition = table.conditions.iter().position(|&field| field == group.field);
+            let is_off = condition.is_some_and(|index| newest.row.lanes[member.switch(index)] == 0);
+            let rows = newest.row_of(key.state).zip(newest.written_row(key.state));
+            if is_off || rows.is_some_and(|(sent, written)| sent.agrees_with(&written, group)) {
+                continue;
+            }
+            let row = self.edit(if table.is_owned { group.reach.without_echo() } else { group.reach });
+            let Range { start, end } = group.lanes();
+            row.copy_within(member.written + start..member.written + end, member.lanes.start + start);
+        }
+    }
+
+    /// Has a state's held changes released at the end of this tick, along with any that are written until then.
+    fn expedite(&mut self, state: StateId) {
+        self.throttle.expedite(RateKey::of_state(self.object.id.slot, state, self.tables));
     }
 
     /// Switches the `index`th conditional field of a state, if the object has that state.
@@ -115,6 +147,9 @@ impl ObjectWriter<'_> {
             row[member.lanes.start + lane] = if on { row[member.written + lane] } else { table.format.defaults[lane] };
         }
         member.owners_copy.iter().filter(|copy| copy.field == field).for_each(|copy| copy.update(row));
+        // The field was copied as it is now. A later write in this tick must replace that, or clients would be sent a
+        // value that the game meant to keep switched off.
+        self.expedite(state);
     }
 
     pub(super) fn set_write_time(&mut self, state: StateId, time: Option<WriteTime>) {
@@ -134,6 +169,9 @@ impl ObjectWriter<'_> {
         else {
             return false;
         };
+        // The owner's copy is taken from the lanes that are sent, and the owner must go on from the server's true value.
+        RateKey::of_state(self.object.id.slot, state, self.tables).for_each(|key| self.release(key));
+        self.expedite(state);
         let epoch = WriteEpoch::new(self.tick, cause);
         let row = self.edit(Reach::OWNER);
         epoch.write(&mut row[lane..]);

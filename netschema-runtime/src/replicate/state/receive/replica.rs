@@ -16,6 +16,7 @@ use crate::replicate::state::format::{
     DeltaReader, EncodingKey, End, Gaps, Identity, Layout, MAX_BASELINE_AGE, RunHeader,
 };
 use crate::replicate::token::TokenReceiver;
+use crate::value::codec::kinds::Kinds;
 use crate::value::heap::Row;
 use crate::value::view::View;
 use crate::world::store::{Object, ObjectHeader, Shape, Version};
@@ -209,6 +210,22 @@ impl Replica {
             let before = touched.before.and_then(|tick| copy.object.as_of(tick)?.row_of(state));
             before.is_none_or(|before| !groups.iter().all(|group| now.agrees_with(&before, group))).then_some(copy)
         })
+    }
+
+    /// Whether one object's `state` arrived, changed or was removed in this frame.
+    pub(crate) fn has_changed(&self, id: NetId, state: StateId) -> bool {
+        let Some(copy) = self.in_view(id).filter(|copy| copy.updated_in == self.frame) else { return false };
+        let before = self.touched.iter().find(|touched| touched.id == id).and_then(|touched| touched.before);
+        // A version that has been forgotten may have had the state.
+        let Some(before) = before.map_or(Some(None), |tick| Some(copy.object.as_of(tick)?.row_of(state))) else {
+            return true;
+        };
+        match (before, copy.object.newest().row_of(state)) {
+            (Some(before), Some(now)) => {
+                !self.tables.state(state).format.groups.iter().all(|group| now.agrees_with(&before, group))
+            }
+            (before, now) => before.is_some() != now.is_some(),
+        }
     }
 
     /// Applies a reliable message of runs.
@@ -443,6 +460,13 @@ impl Replica {
         let copies = self.objects.values().chain(self.departed.values().map(|(_, copy)| copy));
         let bytes = self.reader.bytes() + copies.map(|copy| copy.object.bytes()).sum::<usize>();
         if bytes <= self.max_bytes { Ok(()) } else { Err(Malformed("more state than the client's `max_state_bytes`")) }
+    }
+}
+
+/// A client knows the kinds only of the objects that it has. The server checks the other references.
+impl Kinds for Replica {
+    fn may_be(&self, id: NetId, kind: &str) -> bool {
+        self.get(id).is_none_or(|copy| copy.object.newest().is_kind(kind, &self.tables))
     }
 }
 
