@@ -25,7 +25,7 @@ pub enum Takes {
 
 /// Where an attribute is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub enum Place {
     State,
     StateField,
     /// A struct, an enum or an input.
@@ -86,7 +86,7 @@ macro_rules! vocabulary {
                 match self { $(Self::$key => $takes),* }
             }
 
-            pub(crate) fn places(self) -> &'static [Place] {
+            pub fn places(self) -> &'static [Place] {
                 use Place::*;
                 const VALUES: &[Place] = &[StateField, Field, VariantField, InputField, Argument, Element];
                 match self { $(Self::$key => $places),* }
@@ -163,7 +163,7 @@ impl Key {
 }
 
 /// The words of `audience` that are not an audience's name.
-pub(crate) const BUILT_IN_AUDIENCES: [&str; 3] = ["all", "owner", "others"];
+pub const BUILT_IN_AUDIENCES: [&str; 3] = ["all", "owner", "others"];
 
 /// The words of `to` that are not an audience's name.
-pub(crate) const BUILT_IN_RECIPIENTS: [&str; 5] = ["server", "owner", "client", "all", "others"];
+pub const BUILT_IN_RECIPIENTS: [&str; 5] = ["server", "owner", "client", "all", "others"];

@@ -208,7 +208,7 @@ impl Builder {
         let generated = analyzed.into_iter().map(|(root, schema, report, warnings)| {
             let code = output::rust_source(&schema, &self.options_for(&schema, options.clone())?, root);
             let inputs = report.sources.iter().map(|source| source.path.clone()).collect();
-            Ok(Generated { code, warnings, inputs, shadows: report.shadows })
+            Ok(Generated { code, warnings, inputs, shadows: report.loaded.shadows })
         });
         generated.collect()
     }

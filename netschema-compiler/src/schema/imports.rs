@@ -10,12 +10,15 @@ use super::source::Sources;
 use super::syntax::{Item, ItemKind};
 use super::{limits, parse};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::Name;
+use crate::model::{Name, Span};
 
 /// A root file with its imports.
-pub(super) struct Loaded {
+#[derive(Debug, Default)]
+pub struct Loaded {
     /// The items of every file, once each and without the imports.
     pub items: Vec<Item>,
+    /// Where each import that was found is written, and the path of its file.
+    pub imports: Vec<(Span, PathBuf)>,
     /// The paths that were tried in vain before an import was found.
     pub shadows: Vec<PathBuf>,
     /// False if a file is missing or is not text. Any name might then be declared in that file.
@@ -36,7 +39,7 @@ pub(super) fn load(
         seen: HashSet::new(),
         routes: HashSet::new(),
         missing: Vec::new(),
-        loaded: Loaded { items: Vec::new(), shadows: Vec::new(), is_complete: true },
+        loaded: Loaded { is_complete: true, ..Loaded::default() },
     };
     loader.visit(root, identity(&root.path));
     for Missing { import, candidates, .. } in std::mem::take(&mut loader.missing) {
@@ -120,6 +123,7 @@ impl Loader<'_> {
         };
         self.loaded.shadows.extend_from_slice(&candidates[..found]);
         let path = &candidates[found];
+        self.loaded.imports.push((import.span, path.clone()));
         let (imported, folder) = (identity(path), identity(path.parent().unwrap_or(path)));
 
         if let Some(first) = self.open.iter().position(|open| open.identity == imported) {

@@ -10,17 +10,18 @@ mod lower;
 mod parse;
 mod render;
 pub mod source;
-mod syntax;
+pub mod syntax;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use annotate_snippets::Renderer;
 use netschema_layout::ProtocolTables;
 
 pub use self::diagnostics::Diagnostics;
 pub use self::environment::{Environment, File, identity};
-pub use self::imports::imports_of;
+pub use self::imports::{Loaded, imports_of};
+pub use self::parse::{KEYWORDS, Token, TokenKind, first_item_len, tokenize};
 use self::source::Sources;
 use crate::check::{Arena, check};
 use crate::diagnostic::{Code, Diagnostic};
@@ -31,8 +32,7 @@ use crate::model::{ItemKind, Schema};
 pub struct Report {
     pub sources: Sources,
     pub diagnostics: Diagnostics,
-    /// The paths that were tried in vain before an import was found. A new file at one would shadow that import.
-    pub shadows: Vec<PathBuf>,
+    pub loaded: Loaded,
 }
 
 /// A schema without errors.
@@ -48,19 +48,28 @@ impl Report {
         environment.read(path).map_err(|error| self.unreadable(path, &error)).ok()
     }
 
-    /// Checks the schema whose root file is `root`.
-    pub fn analyze<'m>(&mut self, root: &File, environment: &Environment, arena: &'m Arena) -> Option<Valid<'m>> {
-        let loaded = imports::load(root, environment, &mut self.sources, &mut self.diagnostics);
-        self.shadows = loaded.shadows;
-        let items = loaded.is_complete.then_some(loaded.items)?;
-        let schema = lower::lower(&items, &environment.extern_types, &mut self.diagnostics)?;
-        let checked = check(&schema, arena);
+    /// The model of the schema whose root file is `root`, unchecked. `None` if too little is known to check it.
+    pub fn lower(&mut self, root: &File, environment: &Environment) -> Option<Schema> {
+        self.loaded = imports::load(root, environment, &mut self.sources, &mut self.diagnostics);
+        let items = self.loaded.is_complete.then_some(&self.loaded.items)?;
+        lower::lower(items, &environment.extern_types, &mut self.diagnostics)
+    }
+
+    /// Reports the mistakes in the result of [`Report::lower`], and returns its tables if they can be known.
+    pub fn check<'m>(&mut self, schema: &Schema, arena: &'m Arena) -> Option<ProtocolTables<'m>> {
+        let checked = check(schema, arena);
         checked.diagnostics.into_iter().for_each(|diagnostic| self.diagnostics.push(diagnostic));
-        if self.has_errors() {
-            return None;
+        if !self.has_errors() {
+            self.expect_protocol(schema, self.loaded.items.is_empty());
         }
-        self.expect_protocol(&schema, items.is_empty());
-        Some(Valid { schema, tables: checked.tables })
+        checked.tables
+    }
+
+    /// Lowers and checks the schema whose root file is `root`.
+    pub fn analyze<'m>(&mut self, root: &File, environment: &Environment, arena: &'m Arena) -> Option<Valid<'m>> {
+        let schema = self.lower(root, environment)?;
+        let tables = self.check(&schema, arena);
+        (!self.has_errors()).then_some(Valid { schema, tables })
     }
 
     /// The text of `file` in the standard layout, unless it has a syntax error.

@@ -3,16 +3,26 @@
 use crate::model::{Name, Number, Operator, Span};
 
 #[derive(Debug)]
-pub(crate) struct Item {
+pub struct Item {
     /// For an import, the path.
     pub name: Name,
     pub docs: Vec<String>,
     pub attributes: Vec<Attribute>,
     pub kind: ItemKind,
+    /// From its keyword to its end.
+    pub span: Span,
+    /// If it has syntax errors, the item without its broken members. Only an editor has a use for that.
+    pub recovered: Option<Box<Item>>,
+}
+
+impl Item {
+    pub(super) fn bare(name: Name, kind: ItemKind, span: Span) -> Self {
+        Self { name, docs: Vec::new(), attributes: Vec::new(), kind, span, recovered: None }
+    }
 }
 
 #[derive(Debug)]
-pub(crate) enum ItemKind {
+pub enum ItemKind {
     Protocol,
     Import,
     Audience,
@@ -35,7 +45,7 @@ pub(crate) enum ItemKind {
 
 /// The keyword of an item that is a list of fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub enum Role {
     State,
     Struct,
     Object,
@@ -44,40 +54,42 @@ pub(crate) enum Role {
 
 /// What is between the braces or the parentheses of an item or a variant.
 #[derive(Debug, Default)]
-pub(crate) struct Fields {
+pub struct Fields {
     pub members: Vec<Member>,
     /// Whether they have no names, as in `struct Health(u8);`.
     pub positional: bool,
 }
 
 #[derive(Debug)]
-pub(crate) enum Member {
+pub enum Member {
     Field(Field),
     /// `..Base`, which stands for the fields of `Base`.
     Spread(Name),
 }
 
 #[derive(Debug)]
-pub(crate) struct Field {
+pub struct Field {
     /// For a positional field, its index.
     pub name: Name,
     pub docs: Vec<String>,
     pub ty: Type,
+    pub span: Span,
 }
 
 #[derive(Debug)]
-pub(crate) struct Variant {
+pub struct Variant {
     pub name: Name,
     pub docs: Vec<String>,
     pub attributes: Vec<Attribute>,
     pub fields: Fields,
     /// What follows its `=`.
     pub value: Option<Expr>,
+    pub span: Span,
 }
 
 /// A type and the attributes that follow it.
 #[derive(Debug)]
-pub(crate) struct Type {
+pub struct Type {
     pub form: TypeForm,
     pub attributes: Vec<Attribute>,
     /// Without the attributes.
@@ -85,7 +97,7 @@ pub(crate) struct Type {
 }
 
 #[derive(Debug)]
-pub(crate) enum TypeForm {
+pub enum TypeForm {
     /// `name` or `name<arguments>`.
     Named(Name, Vec<Argument>),
     /// `(a, b)`, or `()`.
@@ -94,7 +106,7 @@ pub(crate) enum TypeForm {
 
 impl Type {
     /// Its name, if it is only a name.
-    pub(crate) fn bare_name(&self) -> Option<&Name> {
+    pub fn bare_name(&self) -> Option<&Name> {
         match &self.form {
             TypeForm::Named(name, arguments) if arguments.is_empty() => Some(name),
             _ => None,
@@ -103,34 +115,34 @@ impl Type {
 }
 
 #[derive(Debug)]
-pub(crate) enum Argument {
+pub enum Argument {
     /// A type, or the name of a constant.
     Type(Type),
     Value(Expr),
 }
 
 #[derive(Debug)]
-pub(crate) struct Attribute {
+pub struct Attribute {
     pub name: Name,
     pub value: AttributeValue,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub(crate) enum AttributeValue {
+pub enum AttributeValue {
     Flag,
     Expr(Expr),
     Nested(Vec<Attribute>),
 }
 
 #[derive(Debug)]
-pub(crate) struct Expr {
+pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub(crate) enum ExprKind {
+pub enum ExprKind {
     Number(Number),
     Text(String),
     Name(Name),

@@ -1,6 +1,6 @@
 //! Words a syntax error: what was expected, what was found, and the likely slip.
 
-use pest::error::{Error, ErrorVariant, InputLocation};
+use pest::error::{Error, ErrorVariant};
 
 use super::grammar::{KEYWORDS, Rule};
 use super::{Token, TokenKind};
@@ -19,10 +19,16 @@ pub(super) fn item(source: &Source, found: &Token) -> Diagnostic {
     }
 }
 
-/// The error for an item that the grammar rejected. `next` is the token after the item's `tokens`.
-pub(super) fn token(source: &Source, tokens: &[Token], next: Option<&Token>, error: &Error<Rule>) -> Diagnostic {
-    let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-    let (read, unread) = tokens.split_at(tokens.partition_point(|token| token.start < tokens[0].start + offset).max(1));
+/// The error for an item that the grammar rejected. `failed` is an index into the item's `tokens`, and `next` is the
+/// token after them.
+pub(super) fn token(
+    source: &Source,
+    tokens: &[Token],
+    failed: usize,
+    next: Option<&Token>,
+    error: &Error<Rule>,
+) -> Diagnostic {
+    let (read, unread) = tokens.split_at(failed);
     let rules = match &error.variant {
         ErrorVariant::ParsingError { positives, .. } => positives.as_slice(),
         ErrorVariant::CustomError { .. } => &[],

@@ -5,5 +5,5 @@
 pub(super) struct Grammar;
 
 /// The words that start an item.
-pub(super) const KEYWORDS: [&str; 12] =
+pub const KEYWORDS: [&str; 12] =
     ["protocol", "import", "audience", "const", "type", "state", "struct", "enum", "flags", "object", "input", "rpc"];

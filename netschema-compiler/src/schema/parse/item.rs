@@ -16,7 +16,7 @@ impl Reader<'_> {
             // No path has a use for escapes, and one from Windows has backslashes.
             let path = string.as_str().trim_matches('"').replace("\\\\", "/").replace('\\', "/");
             let name = Name::new(path, self.span(&string));
-            return Item { name, docs: Vec::new(), attributes: Vec::new(), kind: ItemKind::Import };
+            return Item::bare(name, ItemKind::Import, self.span(&pair));
         }
 
         let mut attributes = self.attributes(&pair);
@@ -49,7 +49,8 @@ impl Reader<'_> {
             }
             rule => unreachable!("{rule:?} is not an item"),
         };
-        Item { name: self.name(&required(&pair, Rule::name)), docs: self.docs(&pair), attributes, kind }
+        let name = self.name(&required(&pair, Rule::name));
+        Item { docs: self.docs(&pair), attributes, ..Item::bare(name, kind, self.span(&pair)) }
     }
 
     fn docs(&mut self, pair: &Pair<Rule>) -> Vec<String> {
@@ -61,7 +62,7 @@ impl Reader<'_> {
         if let Some(tuple) = child(owner, Rule::tuple_payload) {
             let field = |(index, typed): (usize, _)| {
                 let name = Name::new(index.to_string(), self.span(&typed));
-                Member::Field(Field { name, docs: self.docs(&typed), ty: self.typed(&typed) })
+                Member::Field(Field { name, docs: self.docs(&typed), ty: self.typed(&typed), span: self.span(&typed) })
             };
             return Fields { members: children(tuple, Rule::typed).enumerate().map(field).collect(), positional: true };
         }
@@ -71,6 +72,7 @@ impl Reader<'_> {
                 name: self.name(&required(&pair, Rule::name)),
                 docs: self.docs(&pair),
                 ty: self.typed(&required(&pair, Rule::typed)),
+                span: self.span(&pair),
             })),
             Rule::spread => Some(Member::Spread(self.name(&required(&pair, Rule::type_name)))),
             _ => None,
@@ -86,6 +88,7 @@ impl Reader<'_> {
             attributes: self.attributes(&pair),
             fields: self.fields(&pair),
             value: child(&pair, Rule::value).map(|value| self.expr(value)),
+            span: self.span(&pair),
         };
         children(owner.clone(), rule).map(variant).collect()
     }

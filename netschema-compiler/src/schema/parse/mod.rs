@@ -1,4 +1,4 @@
-//! Turns a file's text into its [syntax tree](super::syntax), going on after an error at the next item.
+//! Turns a file's text into its [syntax tree](super::syntax), going on after an error at the next member or item.
 
 mod docs;
 mod expected;
@@ -6,6 +6,8 @@ mod expr;
 mod grammar;
 mod item;
 mod literal;
+mod members;
+mod recover;
 mod token;
 
 use std::ops::Range;
@@ -15,8 +17,9 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use self::docs::Docs;
-use self::grammar::{Grammar, KEYWORDS, Rule};
-pub(crate) use self::token::{Token, TokenKind, tokenize};
+pub use self::grammar::KEYWORDS;
+use self::grammar::{Grammar, Rule};
+pub use self::token::{Token, TokenKind, tokenize};
 use super::diagnostics::Diagnostics;
 use super::limits;
 use super::source::{SAVE_AS_UTF8, Source};
@@ -53,7 +56,7 @@ pub(crate) fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Vec<Item>
 }
 
 /// How many tokens the first item has, whether or not it is valid.
-fn first_item_len(tokens: &[Token]) -> usize {
+pub fn first_item_len(tokens: &[Token]) -> usize {
     let mut depth = 0_usize;
     for (index, token) in tokens.iter().enumerate() {
         // Two words in a row occur nowhere but at the start of an item, so this is found even if a bracket is open.
@@ -102,23 +105,15 @@ impl Reader<'_> {
     fn piece(&mut self, tokens: &[Token], next: Option<&Token>) -> Option<Item> {
         let range = tokens.first()?.start..tokens.last()?.range().end;
         self.base = range.start;
-        let error = if !KEYWORDS.contains(&tokens[0].text) {
-            expected::item(self.source, &tokens[0])
-        } else if let Some(bracket) = too_deep(tokens) {
-            let message = format!("brackets are nested deeper than the limit of {}", limits::DEPTH);
-            Diagnostic::new(Code::INPUT_OVER_LIMIT, self.source.span(bracket.range()), message)
-        } else if let Some(word) = tokens.iter().find(|it| it.kind == TokenKind::Word && it.text.len() > MAX_NAME_BYTES)
-        {
-            let message = format!("this name is longer than the limit of {MAX_NAME_BYTES} bytes");
-            Diagnostic::new(Code::INPUT_OVER_LIMIT, self.source.span(word.range()), message)
-        } else {
-            match Grammar::parse(Rule::item, &self.source.text[range.clone()]) {
+        let mut recovered = None;
+        match self.unparsable(tokens) {
+            Some(error) => self.diagnostics.push(error),
+            None => match Grammar::parse(Rule::item, &self.source.text[range.clone()]) {
                 Ok(mut pairs) => return pairs.next().map(|pair| self.item(pair)),
-                Err(error) => expected::token(self.source, tokens, next, &error),
-            }
-        };
-        self.diagnostics.push(error);
-        self.docs.discard(range);
+                Err(error) => recovered = self.recover(tokens, next, &error).map(Box::new),
+            },
+        }
+        self.docs.discard(range.clone());
 
         let name = tokens.get(1).filter(|name| name.kind == TokenKind::Word)?;
         let name = Name::new(name.text, self.source.span(name.range()));
@@ -127,7 +122,20 @@ impl Reader<'_> {
             "audience" => ItemKind::Audience,
             _ => ItemKind::Broken,
         };
-        Some(Item { name, docs: Vec::new(), attributes: Vec::new(), kind })
+        Some(Item { recovered, ..Item::bare(name, kind, self.source.span(range)) })
+    }
+
+    /// The error for tokens that the grammar must not be given.
+    fn unparsable(&self, tokens: &[Token]) -> Option<Diagnostic> {
+        let is_too_long = |token: &&Token| token.kind == TokenKind::Word && token.text.len() > MAX_NAME_BYTES;
+        let (token, message) = if !KEYWORDS.contains(&tokens[0].text) {
+            return Some(expected::item(self.source, &tokens[0]));
+        } else if let Some(bracket) = too_deep(tokens) {
+            (bracket, format!("brackets are nested deeper than the limit of {}", limits::DEPTH))
+        } else {
+            (tokens.iter().find(is_too_long)?, format!("this name is longer than the limit of {MAX_NAME_BYTES} bytes"))
+        };
+        Some(Diagnostic::new(Code::INPUT_OVER_LIMIT, self.source.span(token.range()), message))
     }
 
     fn range(&self, pair: &Pair<Rule>) -> Range<usize> {

@@ -7,7 +7,7 @@ use pest::Parser;
 use super::grammar::{Grammar, Rule};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token<'a> {
+pub struct Token<'a> {
     pub kind: TokenKind,
     pub text: &'a str,
     pub start: usize,
@@ -16,7 +16,7 @@ pub(crate) struct Token<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TokenKind {
+pub enum TokenKind {
     Word,
     Number,
     Text,
@@ -29,24 +29,24 @@ pub(crate) enum TokenKind {
 }
 
 impl Token<'_> {
-    pub(crate) fn range(&self) -> Range<usize> {
+    pub fn range(&self) -> Range<usize> {
         self.start..self.start + self.text.len()
     }
 
-    pub(crate) fn is_comment(&self) -> bool {
+    pub fn is_comment(&self) -> bool {
         matches!(self.kind, TokenKind::LineComment | TokenKind::BlockComment)
     }
 
-    pub(crate) fn opens(&self) -> bool {
+    pub fn opens(&self) -> bool {
         matches!(self.text, "{" | "(" | "[" | "<")
     }
 
-    pub(crate) fn closes(&self) -> bool {
+    pub fn closes(&self) -> bool {
         matches!(self.text, "}" | ")" | "]" | ">")
     }
 }
 
-pub(crate) fn tokenize(text: &str) -> Vec<Token<'_>> {
+pub fn tokenize(text: &str) -> Vec<Token<'_>> {
     let file = Grammar::parse(Rule::tokens, text).expect("any character is a token");
     let mut previous_end = 0;
     let tokens = file.flatten().filter_map(|pair| {
