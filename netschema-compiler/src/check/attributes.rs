@@ -60,8 +60,8 @@ impl Checker<'_, '_> {
                 Diagnostic::new(Code::MISPLACED_ATTRIBUTE, *span, format!("`{text}` is only for Rust's `#[net(…)]`"))
             }
             Some(key) if !key.places().contains(&place) => {
-                let homes: Vec<_> = key.places().iter().map(|place| place.noun()).collect();
-                let homes = if key.is_setting() { "a field".to_owned() } else { homes.join(" or ") };
+                let homes: Vec<_> = key.places().iter().map(|place| place.noun().to_owned()).collect();
+                let homes = if key.is_setting() { "a field".to_owned() } else { either(&homes) };
                 Diagnostic::new(
                     Code::MISPLACED_ATTRIBUTE,
                     *span,

@@ -60,8 +60,9 @@ fn state(name: &str, ty: &TypeDescriptor) -> Entry {
     let reach = |field: &FieldDescriptor| {
         let level = (ty.level_of(field) != Level::Background).then(|| word(ty.level_of(field)));
         let conditional = field.replication.conditional.then(|| "conditional".to_owned());
+        let rate = ty.rate_of(field).map(|rate| format!("rate {rate}"));
         Some(
-            [Some(audience(ty.audience_of(field))), level, conditional]
+            [Some(audience(ty.audience_of(field))), level, conditional, rate]
                 .into_iter()
                 .flatten()
                 .collect::<Vec<_>>()
@@ -72,6 +73,8 @@ fn state(name: &str, ty: &TypeDescriptor) -> Entry {
         (ty.audience != [Audience::All]).then(|| Attribute::word("audience", audience(ty.audience))),
         (ty.level != Level::Background).then(|| Attribute::word("level", word(ty.level))),
         (ty.authority != Authority::Server).then(|| Attribute::word("authority", word(ty.authority))),
+        ty.rate.map(|rate| Attribute::number("rate", rate)),
+        ty.singleton.then(|| Attribute::flag("singleton")),
     ];
     Entry { attributes: attributes.into_iter().flatten().collect(), ..Entry::with_fields("state", name, ty, reach) }
 }
@@ -121,6 +124,9 @@ fn rpc(rpc: &RpcDescriptor, tables: &ProtocolTables) -> Entry {
     ];
     let mut entry = Entry::with_fields("rpc", rpc.name, rpc.arguments, |_| None);
     entry.attributes = attributes.into_iter().flatten().collect();
+    for position in rpc.arguments.fields().iter().filter(|argument| argument.replication.position) {
+        entry.rows.iter_mut().filter(|row| row.path == position.name).for_each(|row| row.encoding += ", position");
+    }
     if let Some(reply) = rpc.reply {
         value::rows(REPLY.to_owned(), reply, &mut entry.rows);
     }

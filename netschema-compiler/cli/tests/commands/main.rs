@@ -181,6 +181,22 @@ state A { gold: Gold, far: vec2 [infinite], levels: list<f32> [max = 2, each(ran
 }
 
 #[test]
+fn rates_singletons_positions_and_kinds_are_described_and_compared() {
+    let new = "protocol P;
+object Player {}
+state Clock [singleton, rate = 0.5] { seconds: u16 }
+state Stats { friend: option<ref<Player>>, ping: u16 [rate = 1] }
+rpc Blast(x: i8 [position], y: i8 [position]) [to = all, unreliable, global];
+";
+    let removed = [" [singleton, rate = 0.5]", "<Player>", " [rate = 1]", " [position]"];
+    let folder = folder(&[("old", &removed.iter().fold(new.to_owned(), |old, it| old.replace(it, ""))), ("new", new)]);
+    let (described, compared) = (netschema(&folder, &["describe", "new"]), netschema(&folder, &["diff", "old", "new"]));
+    assert_eq!(compared.status, 1);
+    insta::assert_snapshot!("attributes", format!("{}\n{}", described.stdout, compared.stdout));
+    assert_eq!(netschema(&folder, &["fmt", "--check", "new"]).status, 0);
+}
+
+#[test]
 fn an_infinite_default_implies_infinite() {
     let folder = folder(&[("a", "input A { far: f32 [default = 1e39] }")]);
     assert_has(netschema(&folder, &["describe", "a"]).stdout, &["f32, infinite, default inf"]);
