@@ -145,7 +145,8 @@ pub use protocol::visit;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use replicate::input::{InputError, InputStats, TickInput};
 pub use server::{
-    OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent, WriteRefusal, WriteVerdict,
+    Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent,
+    WriteRefusal, WriteVerdict,
 };
 pub use value::codec::{Codec, DecodeError, DecodeErrorKind, Replicated, Token, ValueError, ValueErrorKind};
 pub use value::{layout, reflect};

@@ -73,6 +73,10 @@ impl<E> EventQueue<E> {
         self.events.push_front((event, weight(bytes)));
     }
 
+    pub(crate) fn front(&self) -> Option<&E> {
+        self.events.front().map(|(event, _)| event)
+    }
+
     pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut E> {
         self.events.get_mut(index).map(|(event, _)| event)
     }

@@ -37,6 +37,7 @@ mod validate;
 mod write_delay;
 
 pub use api::{OnBehalf, Rewind, RewindError, Server};
+pub use calls::{Handling, NextCall};
 pub use config::ServerConfig;
 pub use event::ServerEvent;
 pub use leave::OnLeave;

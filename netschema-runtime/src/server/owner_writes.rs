@@ -18,7 +18,7 @@ use crate::value::format::Group;
 use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
 use crate::world::store::{Store, WriteEpoch};
-use crate::{ClientId, Correction, NetId, Tick};
+use crate::{ClientId, Correction, Error, NetId, Tick};
 
 /// No tick walks the maps here. They are touched only for an object that is written, changes hands or is destroyed.
 #[derive(Default)]
@@ -86,6 +86,41 @@ impl OwnerWrites {
             stamp if stamp > newest => Err(Malformed("a write from the future")),
             stamp => self.read(core, client, stamp, &mut input),
         }
+    }
+
+    /// Applies the core's buffer as a write by `client`, and says whether the server then has that value.
+    pub(super) fn write_for(
+        &mut self,
+        core: &mut Core,
+        client: ClientId,
+        id: NetId,
+        state: StateId,
+    ) -> Result<bool, Error> {
+        let (table, newest) = (core.store.tables.state(state), core.store.get(id)?.newest());
+        if !table.is_owned {
+            return Err(Error::ServerAuthority { state: table.name });
+        }
+        if core.config.inputs_only {
+            return Err(Error::InputsOnly);
+        }
+        if newest.header.owner.some() != Some(client) {
+            return Err(Error::NotOwner(id));
+        }
+        let found = newest.written_row(state).zip(newest.write_epoch_for(state, client));
+        let (old, write_epoch) = found.ok_or(Error::NoSuchState { id, state: table.name })?;
+        if !core.store.differs(id, state, &core.buffer, |_| true) {
+            return Ok(true);
+        }
+        let is_changed = |&field: &u16| core.store.differs(id, state, &core.buffer, |group| group.field == field);
+        let covered = table.switchable.iter().copied().filter(is_changed).collect();
+        let [value, wanted] = [(); 2].map(|()| Snapshot::of_buffer(&core.buffer, old, &table.format));
+        let (roles, corrections) = (roles_of(core, client, id), self.corrected.len());
+        self.apply(core, ReceivedWrite { client, id, state, write_epoch, value, covered }, roles);
+        if self.corrected.len() == corrections {
+            self.correct(&mut core.store, id, state, Correction::Overwritten);
+        }
+        core.buffer.load(wanted.row(), &core.store.tables.state(state).format);
+        Ok(!core.store.differs(id, state, &core.buffer, |_| true))
     }
 
     /// Checks a write and stores it. A write that is void, or that changes nothing, is ignored.

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::calls::Router;
+use super::calls::{Handling, NextCall, Router};
 use super::connected::Stage;
 use super::core::Core;
 use super::event::Event;
@@ -53,8 +53,12 @@ impl Parts {
     }
 
     /// Takes the next event for the game. From a client's last event on, the game is expected to know that it is gone.
-    pub(crate) fn poll_event(&mut self, core: &mut Core) -> Option<Event> {
-        let mut event = self.router.incoming.next_event(&mut core.events, &core.store.tables)?;
+    pub(crate) fn poll_event(
+        &mut self,
+        core: &mut Core,
+        handling_of: &mut dyn FnMut(NextCall) -> Option<Handling>,
+    ) -> Option<Event> {
+        let mut event = self.router.incoming.next_event(&mut core.events, &core.store.tables, handling_of)?;
         let (client, objects) = match &mut event {
             Event::Left { client, objects, .. } => (*client, objects),
             Event::JoinFailed { client, .. } => (*client, &mut Vec::new()),

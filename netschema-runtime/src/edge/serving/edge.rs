@@ -17,7 +17,7 @@ use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::server::seam::Core;
 use crate::world::store::import;
-use crate::{DisconnectReason, Server, ServerConfig, Tick};
+use crate::{DisconnectReason, Handling, Server, ServerConfig, Tick};
 
 /// Only this many unpolled events are kept. The oldest is dropped first.
 const MAX_EVENTS: usize = 64;
@@ -200,7 +200,7 @@ impl<P: Protocol> Edge<P> {
     }
 
     fn take_forwarded(&mut self) -> Vec<EdgeReport> {
-        while let Some(event) = self.server.parts.poll_event(&mut self.server.core) {
+        while let Some(event) = self.server.parts.poll_event(&mut self.server.core, &mut |_| Some(Handling::AtOnce)) {
             self.forwarder().on_event(event);
         }
         let Core { role, clients, store, schedule, .. } = &mut self.server.core;

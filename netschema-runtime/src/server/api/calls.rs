@@ -32,7 +32,7 @@ impl<P: Protocol> Server<P> {
             Ok(validator(server, &Call::new(call.info, R::decode(&call.args)?)))
         };
         self.call_validators.insert(R::ID, Box::new(untyped));
-        self.parts.router.on_validator_added(R::ID);
+        self.parts.router.on_validator_added(R::ID, calls::find_refs::<R>);
     }
 
     /// Fails if an RPC that is marked `validated` has no [validator](Self::validate_calls).
@@ -65,8 +65,16 @@ impl<P: Protocol> Server<P> {
     /// Validates and relays a call that the game has polled, and returns it if it is to run here.
     pub(super) fn take_client_call(&mut self, incoming: IncomingCall, handling: Handling) -> Option<P::ServerRpc> {
         let IncomingCall { mut call, progress } = incoming;
-        if progress != CallProgress::Relayed && !self.validate_and_relay(&mut call) {
-            return None;
+        if progress != CallProgress::Relayed {
+            let routing = call.routing(&self.core.store.tables);
+            // A reliable call is deferred for as long as its validator must wait.
+            if !routing.reliable && self.parts.router.incoming.unhandled.blocks(&call, &routing, handling) {
+                self.parts.router.reporter(&mut self.core).refuse(&call, Failure::QueueFull);
+                return None;
+            }
+            if !self.validate_and_relay(&mut call) {
+                return None;
+            }
         }
         self.parts.router.incoming.on_handed_over(&call, handling, &self.core.store.tables);
         self.decode_call(&call)

@@ -4,6 +4,7 @@ use super::server::Server;
 use crate::protocol::{Protocol, State, StateId, is_owned};
 use crate::server::leave::OnLeave;
 use crate::server::validate::{self, OwnerWrite, WriteVerdict};
+use crate::value::codec::quantize_into;
 use crate::{ClientId, Correction, Error, NetId};
 
 /// Owner authority.
@@ -24,6 +25,22 @@ impl<P: Protocol> Server<P> {
         self.set(id, state)?;
         self.parts.owner_writes.correct(&mut self.core.store, id, S::ID, Correction::Overwritten);
         Ok(())
+    }
+
+    /// Writes a state as if `owner` had sent it, for a hosting player who shares the server's copy of the world.
+    ///
+    /// The write passes the same checks and the same [validator](Self::validate_writes), and raises the same events. If
+    /// the server does not store `state` as it is, it replaces `state` with its own value and returns `true`. The
+    /// owner's client has not made the write itself, so it is [corrected](crate::ClientEvent::Corrected) either way.
+    ///
+    /// # Errors
+    ///
+    /// [`Client::set`](crate::Client::set) would not allow `owner` to write this state, or the value does not fit.
+    pub fn set_as_owner<S: State<P>>(&mut self, owner: ClientId, id: NetId, state: &mut S) -> Result<bool, Error> {
+        let (core, owner_writes) = (&mut self.core, &mut self.parts.owner_writes);
+        quantize_into(&mut core.buffer, state, &core.store.tables.state(S::ID).format)?;
+        let is_stored = owner_writes.write_for(core, owner, id, S::ID)?;
+        Ok(!is_stored && self.read_into(id, state))
     }
 
     /// Has `validator` decide on every write by an owner that changes the state `S`, before the write is stored. It

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::protocol::tables::Tables;
 use crate::protocol::{Protocol, RpcId};
 use crate::replicate::rpc::RpcMessage;
-use crate::server::calls::Handling;
+use crate::server::calls::{Handling, NextCall};
 use crate::server::config::ServerConfig;
 use crate::server::core::Core;
 use crate::server::event::{Event, ServerEvent};
@@ -34,6 +34,8 @@ pub struct Server<P> {
     pub(crate) parts: Parts,
     /// These are given the typed server, so they cannot live in the router.
     pub(super) call_validators: FxHashMap<RpcId, CallValidator<P>>,
+    /// Whether the game has promised to handle the calls that it polled by the end of this tick.
+    handles_calls_in_tick: bool,
 }
 
 impl<P: Protocol> Server<P> {
@@ -44,7 +46,7 @@ impl<P: Protocol> Server<P> {
 
     pub(crate) fn with_role(config: ServerConfig, role: Box<dyn ClusterRole>) -> Self {
         let core = Core::new(Tables::new(P::TABLES), config, role);
-        Self { parts: Parts::new(&core), core, call_validators: FxHashMap::default() }
+        Self { parts: Parts::new(&core), core, call_validators: FxHashMap::default(), handles_calls_in_tick: false }
     }
 
     /// Takes clients from `transport`, in addition to any other transports. A player who hosts might use QUIC for the
@@ -79,20 +81,46 @@ impl<P: Protocol> Server<P> {
     /// back for the whole [timeout](ServerConfig::timeout) is disconnected with
     /// [`ServerNotPolling`](crate::DisconnectReason::ServerNotPolling).
     pub fn poll_event(&mut self) -> Option<ServerEvent<P>> {
-        self.next_event(Handling::AtOnce)
+        self.poll_event_with(|_| Some(Handling::AtOnce))
     }
 
     /// The next event, for a game that polls several events and handles them later in the same tick, as an ECS does.
     ///
     /// A client's call to an audience then waits until the client's earlier calls have been handled, so that it reaches
-    /// the same clients as it would with [`poll_event`](Self::poll_event).
+    /// the same clients as it would with [`poll_event`](Self::poll_event). A call with a
+    /// [validator](Self::validate_calls) waits for the next tick if it follows a call that has the same caller or names
+    /// one of the same objects, so that the validator sees what that call's handler did.
     pub fn poll_event_for_later(&mut self) -> Option<ServerEvent<P>> {
-        self.next_event(Handling::Later)
+        self.handles_calls_in_tick = true;
+        self.poll_event_with(|_| Some(Handling::Later))
     }
 
-    fn next_event(&mut self, handling: Handling) -> Option<ServerEvent<P>> {
+    /// The next event, for an integration whose game keeps its world outside the server.
+    ///
+    /// Before the server checks a call in a client's name, `handling` says when the game would handle that call. If it
+    /// returns `None`, so does this method, and the call stays first in the queue. The integration can then write the
+    /// game's changes to the server, and poll again.
+    ///
+    /// Calls wait for one that is handled [later](Handling::Later) as they do with
+    /// [`poll_event_for_later`](Self::poll_event_for_later), but validators wait until
+    /// [`mark_calls_handled`](Self::mark_calls_handled), however many ticks that takes.
+    pub fn poll_event_with(
+        &mut self,
+        mut handling: impl FnMut(NextCall) -> Option<Handling>,
+    ) -> Option<ServerEvent<P>> {
+        self.next_event(&mut handling)
+    }
+
+    /// Says that the game has handled every call that it polled for [later](Handling::Later).
+    pub fn mark_calls_handled(&mut self) {
+        self.parts.router.incoming.unhandled.clear();
+    }
+
+    fn next_event(&mut self, handling_of: &mut dyn FnMut(NextCall) -> Option<Handling>) -> Option<ServerEvent<P>> {
         loop {
-            let event = self.parts.poll_event(&mut self.core)?;
+            let mut handling = Handling::AtOnce;
+            let choose = &mut |call| handling_of(call).inspect(|&chosen| handling = chosen);
+            let event = self.parts.poll_event(&mut self.core, choose)?;
             if let Some(event) = self.add_types(event, handling) {
                 return Some(event);
             }
@@ -126,6 +154,9 @@ impl<P: Protocol> Server<P> {
     /// Ends the tick: sends each client what it is due, and starts the next tick.
     pub fn send(&mut self, now: Instant) {
         self.relay_unpolled_calls();
+        if std::mem::take(&mut self.handles_calls_in_tick) {
+            self.mark_calls_handled();
+        }
         tick::send(&mut self.core, &mut self.parts, now);
     }
 

@@ -13,17 +13,21 @@
 //!
 //! A channel on which the two kinds alternate would then pass only one pair in each tick. Deferring therefore stops on
 //! a channel where it keeps making no difference, and for a caller with a long backlog.
+//!
+//! A call is also deferred while its validator must wait for a call that is [unhandled](UnhandledCalls). A backlog does
+//! not end that wait, or a client could spend the same gold twice by flooding.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::unhandled::{Handling, UnhandledCalls};
 use crate::base::queue::{self, EventQueue};
 use crate::protocol::tables::Tables;
 use crate::replicate::rpc::{Channel, MessageType, RpcMessage};
 use crate::server::event::{CallProgress, Event, IncomingCall};
 use crate::value::layout::{OutOfView, Recipients, Routing};
-use crate::{ClientId, NetId};
+use crate::{ClientId, NetId, RpcId};
 
 /// After this many ticks in a row in which deferring a channel's calls made no difference, they are not deferred.
 const MAX_NEEDLESS_TICKS: u32 = 4;
@@ -31,13 +35,20 @@ const MAX_NEEDLESS_TICKS: u32 = 4;
 /// A client's calls are not deferred while more than this many of them are waiting.
 const MAX_BACKLOG: usize = 128;
 
-/// When the game handles an event that it polls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::server) enum Handling {
-    /// Before it polls the next event.
-    AtOnce,
-    /// By the end of the tick.
-    Later,
+/// An unreliable call is refused, rather than wait for its validator, if its client has more than this many calls
+/// waiting. A steady stream of such calls would otherwise grow ever more stale.
+const MAX_UNRELIABLE_BACKLOG: usize = 8;
+
+/// A call in a client's name that the server is [about to check](crate::Server::poll_event_with).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct NextCall {
+    /// The RPC.
+    pub rpc: RpcId,
+    /// The object that it was made on; [`NetId::NONE`] for a global call.
+    pub target: NetId,
+    /// Whether a [validator](crate::Server::validate_calls) is to run, which may read any object.
+    pub has_validator: bool,
 }
 
 /// Counts the calls on one channel that were left for the game to poll in a later tick.
@@ -65,7 +76,10 @@ pub(crate) struct IncomingCalls {
     new_calls: usize,
     unpolled: FxHashMap<Channel, Unpolled>,
     /// The callers of the reliable calls for the server that the game has polled in this tick and may not have handled.
-    unhandled: FxHashSet<ClientId>,
+    awaited_callers: FxHashSet<ClientId>,
+    pub(in crate::server) unhandled: UnhandledCalls,
+    /// Whether a call was deferred in this tick because of its validator. The end of the tick must not run that one.
+    has_waiting_validator: bool,
     /// The channels with a relayed call whose recipients are found at the end of this tick, each with that call's
     /// target.
     awaiting_recipients: FxHashMap<Channel, NetId>,
@@ -99,10 +113,12 @@ impl IncomingCalls {
             self.weight += queue::weight(bytes);
         }
         self.new_calls += 1;
+        self.unhandled.on_queued(&call);
         events.push_sized(Event::ClientCall(IncomingCall { call, progress: CallProgress::New }), bytes);
     }
 
-    fn subtract_weight(&mut self, call: &RpcMessage) {
+    fn on_dequeued(&mut self, call: &RpcMessage) {
+        self.unhandled.on_dequeued(call);
         let Entry::Occupied(mut entry) = self.weights.entry(call.info.back.origin) else { return };
         *entry.get_mut() -= queue::weight(call.args.len());
         self.weight -= queue::weight(call.args.len());
@@ -111,17 +127,27 @@ impl IncomingCalls {
         }
     }
 
-    /// Takes the next event that need not be deferred.
-    pub(in crate::server) fn next_event(&mut self, events: &mut EventQueue<Event>, tables: &Tables) -> Option<Event> {
+    /// Takes the next event that need not be deferred. It stops before a call for which the game gives no handling.
+    pub(in crate::server) fn next_event(
+        &mut self,
+        events: &mut EventQueue<Event>,
+        tables: &Tables,
+        handling_of: &mut dyn FnMut(NextCall) -> Option<Handling>,
+    ) -> Option<Event> {
         loop {
+            let mut handling = Handling::AtOnce;
+            if let Event::ClientCall(IncomingCall { call, progress }) = events.front()? {
+                let has_validator = *progress != CallProgress::Relayed && self.unhandled.has_validator(call);
+                handling = handling_of(NextCall { rpc: call.rpc, target: call.info.target, has_validator })?;
+            }
             let event = events.pop()?;
             self.old_events = self.old_events.saturating_sub(1);
             let must_defer = match &event {
-                Event::ClientCall(incoming) => self.on_polled(incoming, events.room(), tables),
+                Event::ClientCall(incoming) => self.on_polled(incoming, handling, events.room(), tables),
                 // `Left` must stay a client's last event.
-                Event::Left { client, .. } => {
-                    self.deferred_channels.iter().any(|channel| channel.caller == Some(*client))
-                }
+                Event::Left { client, .. } => self.deferred.iter().any(
+                    |event| matches!(event, Event::ClientCall(earlier) if earlier.call.calling_client() == Some(*client)),
+                ),
                 _ => false,
             };
             if !must_defer {
@@ -132,11 +158,16 @@ impl IncomingCalls {
     }
 
     /// Notes that a call has left the queue, which has so much `room` without it. Returns whether to defer the call.
-    fn on_polled(&mut self, incoming: &IncomingCall, room: usize, tables: &Tables) -> bool {
+    fn on_polled(&mut self, incoming: &IncomingCall, handling: Handling, room: usize, tables: &Tables) -> bool {
         let IncomingCall { call, progress } = incoming;
         debug_assert_ne!(*progress, CallProgress::Done, "such events are dropped before the game can poll again");
         let routing = &call.routing(tables);
         self.new_calls -= usize::from(*progress == CallProgress::New);
+        let backlog = self.weight_of(call.info.back.origin);
+        let validator_waits = *progress != CallProgress::Relayed
+            && (routing.reliable || backlog <= MAX_UNRELIABLE_BACKLOG)
+            && self.unhandled.blocks(call, routing, handling);
+        self.has_waiting_validator |= validator_waits;
         if let Some(channel) = Channel::of(call, routing) {
             if *progress == CallProgress::Unpolled
                 && let Entry::Occupied(mut entry) = self.unpolled.entry(channel)
@@ -147,15 +178,17 @@ impl IncomingCalls {
                 }
             }
             let is_worth_it = self.needless_ticks.get(&channel).is_none_or(|&ticks| ticks < MAX_NEEDLESS_TICKS)
-                && self.weight_of(call.info.back.origin) <= MAX_BACKLOG.min(room);
+                && backlog <= MAX_BACKLOG.min(room);
             let should_wait = self.should_wait(incoming, routing, channel);
-            if (should_wait && is_worth_it) || self.deferred_channels.contains(&channel) {
+            if validator_waits || (should_wait && is_worth_it) || self.deferred_channels.contains(&channel) {
                 self.deferred_channels.insert(channel);
                 return true;
             }
         }
-        self.subtract_weight(call);
-        false
+        if !validator_waits {
+            self.on_dequeued(call);
+        }
+        validator_waits
     }
 
     /// Whether going ahead at once could give this call, or an earlier one on its channel, the wrong recipients.
@@ -171,7 +204,7 @@ impl IncomingCalls {
         if routing.global || call.message_type != MessageType::Call || *progress == CallProgress::Relayed {
             return false;
         }
-        let awaits_handler = channel.caller.is_some_and(|caller| self.unhandled.contains(&caller));
+        let awaits_handler = channel.caller.is_some_and(|caller| self.awaited_callers.contains(&caller));
         // An unreliable call may be lost anyway, so finding its exact recipients is not worth delaying a later call.
         let awaits_views =
             routing.reliable && routing.to != Recipients::Owner && routing.out_of_view != OutOfView::Deliver;
@@ -184,8 +217,11 @@ impl IncomingCalls {
     /// Notes that the game is being given a call.
     pub(in crate::server) fn on_handed_over(&mut self, call: &RpcMessage, handling: Handling, tables: &Tables) {
         let routing = &tables.rpc(call.rpc).routing;
-        if handling == Handling::Later && routing.reliable && routing.to == Recipients::Server {
-            self.unhandled.extend(call.calling_client());
+        if handling != Handling::AtOnce {
+            self.unhandled.add(call);
+            if routing.reliable && routing.to == Recipients::Server {
+                self.awaited_callers.extend(call.calling_client());
+            }
         }
     }
 
@@ -203,7 +239,7 @@ impl IncomingCalls {
             let ticks = self.needless_ticks.entry(channel).or_default();
             *ticks = if has_changed(target) { 0 } else { ticks.saturating_add(1) };
         }
-        self.unhandled.clear();
+        self.awaited_callers.clear();
         self.awaiting_recipients.clear();
         self.deferred_channels.clear();
         while let Some(mut event) = self.deferred.pop() {
@@ -233,7 +269,8 @@ impl IncomingCalls {
         // The recipients of a call on an object may depend on the handler of any earlier call. A global call has no
         // such recipients, but it must not overtake a relayed call that waits for that reason.
         let earlier = channel.and_then(|channel| self.unpolled.get(&channel));
-        let must_wait = earlier.is_some_and(|earlier| earlier.for_clients > 0 || !routing.global);
+        let must_wait = earlier.is_some_and(|earlier| earlier.for_clients > 0 || !routing.global)
+            || ((self.has_waiting_validator || !self.unhandled.is_empty()) && self.unhandled.has_validator(call));
         if routing.to != Recipients::Server && !must_wait {
             return Some(call.clone());
         }
@@ -251,7 +288,7 @@ impl IncomingCalls {
             Some(call) => *incoming = IncomingCall { call, progress: CallProgress::Relayed },
             None => {
                 incoming.progress = CallProgress::Done;
-                self.subtract_weight(&incoming.call);
+                self.on_dequeued(&incoming.call);
             }
         }
     }
@@ -259,6 +296,7 @@ impl IncomingCalls {
     /// Drops the events of the calls that are done, so that a game which polls nothing can relay for ever.
     pub(in crate::server) fn finish_relaying(&mut self, events: &mut EventQueue<Event>) {
         debug_assert_eq!(self.new_calls, 0, "every new call has been relayed or left for the game");
+        self.has_waiting_validator = false;
         if self.old_events < events.len() {
             events.retain_from(self.old_events, |event| {
                 !matches!(event, Event::ClientCall(IncomingCall { progress: CallProgress::Done, .. }))

@@ -9,6 +9,7 @@ use super::delivery::Delivery;
 use super::incoming::IncomingCalls;
 use super::outcomes::{Outcomes, Reporter};
 use super::rate::RateLimiter;
+use super::unhandled::RefFinder;
 use crate::base::bits::Malformed;
 use crate::base::queue::EventQueue;
 use crate::protocol::RpcId;
@@ -47,7 +48,8 @@ impl Router {
         Self { unvalidated: validated.map(|(id, _)| RpcId(id)).collect(), ..Self::default() }
     }
 
-    pub(in crate::server) fn on_validator_added(&mut self, rpc: RpcId) {
+    pub(in crate::server) fn on_validator_added(&mut self, rpc: RpcId, find_refs: RefFinder) {
+        self.incoming.unhandled.on_validator_added(rpc, find_refs);
         self.unvalidated.retain(|&other| other != rpc);
     }
 
