@@ -6,8 +6,9 @@ mod race {
 
 use std::time::{Duration, Instant};
 
-use bevy_app::{App, FixedMain, FixedUpdate, Update};
+use bevy_app::{App, FixedUpdate, Update};
 use bevy_ecs::prelude::*;
+use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use netschema_bevy::{
     ClientCall, Kind, Mine, NetClock, NetEntity, NetPlugin, NetServerEvent, NetWorld, Owner, Replicate, is_client,
     is_server,
@@ -19,13 +20,15 @@ use race::{Controls, FINISH, Finished, Progress, Race, RaceKind, Runner};
 
 const METRES_PER_TICK: f32 = 0.25;
 
+const FRAME: Duration = Duration::from_millis(16);
+
 /// Who has finished, as this app's player heard it.
 #[derive(Resource, Default)]
 struct Results(Vec<&'static str>);
 
 fn game() -> App {
     let mut app = App::new();
-    app.add_plugins(NetPlugin::<Race>::new())
+    app.add_plugins((TimePlugin, NetPlugin::<Race>::new()))
         .init_resource::<Results>()
         .add_systems(FixedUpdate, (welcome, run).run_if(is_server))
         .add_systems(Update, (press, cheer).run_if(is_client));
@@ -66,7 +69,6 @@ fn main() -> Result {
     let start = Instant::now();
     let network = Network::new(1, start);
     let mut server = Server::<Race>::new(ServerConfig::new());
-    let tick = Duration::from_secs(1) / server.tick_rate();
     server.listen(network.server_transport())?;
     let (_, link) = network.connect(Link::new().latency(Duration::from_millis(75)).loss(0.05));
 
@@ -74,11 +76,11 @@ fn main() -> Result {
     host.world_mut().host(server, ClientConfig::new())?;
     guest.world_mut().join(Client::<Race>::connect(link, ClientConfig::new()));
 
-    // In a game, Bevy's `TimePlugin` runs `FixedMain`, and the clock is the real one.
-    for frame in 0..180 {
+    // A game sets neither resource, and both clocks are then the real one.
+    for frame in 0..400 {
         for app in [&mut host, &mut guest] {
-            app.insert_resource(NetClock::Manual(start + tick * frame)).world_mut().run_schedule(FixedMain);
-            app.update();
+            app.insert_resource(TimeUpdateStrategy::ManualDuration(FRAME));
+            app.insert_resource(NetClock::Manual(start + FRAME * frame)).update();
         }
     }
 

@@ -27,7 +27,7 @@ impl Game {
 
     /// All that goes between the server's `receive` and its `send`.
     pub(crate) fn tick(&mut self, server: &mut Server<Yard>) -> Result<()> {
-        for event in self.exporter.import(&mut self.world, server) {
+        while let Some(event) = self.exporter.poll_event(&mut self.world, server) {
             if let ServerEvent::Joined { client, .. } = event {
                 let place = self.somewhere();
                 self.world.spawn((Replicate, Kind(YardKind::Worker), Owner(client), place, Hands::default()));

@@ -5,7 +5,8 @@ use netschema_runtime::{ClientId, EndReason};
 
 /// Replicates this entity while the app is a server. Removing it destroys the object and leaves the entity.
 ///
-/// The entity has its [`NetEntity`](crate::NetEntity) as soon as commands are applied.
+/// The entity has its [`NetEntity`](crate::NetEntity) as soon as commands are applied, and its object then has its
+/// states, owner and parent. A disabled entity is still replicated.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Replicate;
 
@@ -43,9 +44,9 @@ pub struct Mine;
 #[component(clone_behavior = Ignore)]
 pub struct InView;
 
-/// On a remote client, this entity's object has ended. The entity stays until the end of the frame, with its last
-/// state, for the calls that came with it. If it is [`Interpolated`](crate::Interpolated), it stays until its samples
-/// have been played to the end.
+/// On a remote client, this entity's object has ended. The entity stays, with its last state, until the end of the
+/// frame and until the game has read the calls on it. If it is [`Interpolated`](crate::Interpolated), it also stays
+/// until its samples have been played to the end.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable, clone_behavior = Ignore)]
 pub struct Ending(pub EndReason);

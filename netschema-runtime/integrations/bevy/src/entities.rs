@@ -1,13 +1,14 @@
 //! Which entity stands for which object.
 
 use bevy_ecs::entity::EntityHashMap;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryFilter;
 use bevy_ecs::world::DeferredWorld;
 use netschema_runtime::NetId;
 use rustc_hash::FxHashMap;
+
+use crate::unfiltered::without_filters;
 
 /// The object that this entity stands for. The plugin adds and removes it.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,10 +72,10 @@ pub(crate) fn id_of(world: &World, entity: Entity) -> Option<NetId> {
     world.get::<NetEntity>(entity).map(|object| object.0)
 }
 
-/// A query for the entities that pass `F`, whether or not they are disabled.
-pub(crate) type Matching<F> = QueryState<Entity, (F, Allow<Disabled>)>;
+/// A query for the entities that pass `F`.
+pub(crate) type Matching<F> = QueryState<Entity, F>;
 
-/// The entities that pass `F`, for the rare paths that keep no query.
+/// The entities that pass `F`, disabled or not, for the rare paths that keep no query.
 pub(crate) fn matching<F: QueryFilter>(world: &mut World) -> Vec<Entity> {
-    Matching::<F>::new(world).iter(world).collect()
+    without_filters(world, Matching::<F>::new).iter(world).collect()
 }

@@ -48,11 +48,13 @@ mod messages;
 mod net_world;
 mod plugin;
 mod protocol;
+mod readers;
 mod relation;
 mod role;
 mod schedule;
 mod server;
 mod synced;
+mod unfiltered;
 
 pub use client::Interpolated;
 pub use components::{Ending, InView, Kind, MapKey, Mine, Owner, Replicate, TornOff};

@@ -1,5 +1,7 @@
 //! Starts and stops the server and the client of a world.
 
+use std::time::Duration;
+
 use bevy_ecs::prelude::*;
 use netschema_runtime::transport::memory;
 use netschema_runtime::{Client, ClientConfig, Error, Server};
@@ -17,7 +19,7 @@ pub trait NetWorld: sealed::Sealed {
     fn join<P: BevyProtocol>(&mut self, client: Client<P>);
 
     /// Runs a server, and a client that joins it in memory. If the server cannot [listen](Server::listen), nothing
-    /// changes.
+    /// changes. The client stalls only when its server does, so it has no timeout.
     fn host<P: BevyProtocol>(&mut self, server: Server<P>, config: ClientConfig) -> Result<(), Error>;
 
     /// Drops the server and the client without a word to their peers; to say goodbye, kick or disconnect some frames
@@ -49,7 +51,7 @@ impl NetWorld for World {
         let (near, far) = memory::pair();
         server.listen(far)?;
         self.serve(server);
-        self.insert_non_send(Client::<P>::connect(near, config));
+        self.insert_non_send(Client::<P>::connect(near, config.timeout(Duration::MAX)));
         self.insert_resource(Role::Host);
         Ok(())
     }

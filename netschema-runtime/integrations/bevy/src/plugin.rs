@@ -8,13 +8,15 @@ use bevy_ecs::schedule::ScheduleLabel;
 
 use crate::schedule::TickSchedules;
 use crate::{
-    BevyProtocol, NetClientEvent, NetClock, NetEntities, NetError, NetServerEvent, Role, client, protocol, server,
+    BevyProtocol, NetClientEvent, NetClock, NetEntities, NetError, NetServerEvent, Role, client, protocol, readers,
+    server,
 };
 
 /// Replicates the protocol `P`, once the world is given a [`Role`] through [`NetWorld`](crate::NetWorld). An app has
 /// one.
 ///
-/// The server ticks with Bevy's fixed timestep, so set `Time<Fixed>` to its tick rate. The client runs in every frame.
+/// The server ticks with Bevy's fixed timestep, which the plugin sets to the server's tick rate. While virtual time is
+/// paused, the server ticks without the game's fixed schedules. The client runs in every frame.
 pub struct NetPlugin<P> {
     tick: TickSchedules,
     protocol: PhantomData<fn() -> P>,
@@ -52,9 +54,10 @@ impl<P: BevyProtocol> Plugin for NetPlugin<P> {
             .init_resource::<NetEntities>()
             .insert_resource(self.tick);
         app.add_message::<NetError>().add_message::<NetServerEvent<P>>().add_message::<NetClientEvent<P>>();
+        readers::add(app);
         server::add::<P>(app, self.tick);
         client::add::<P>(app);
-        protocol::add_types::<P>(app, self.tick);
+        protocol::add_types::<P>(app);
     }
 
     /// The same for every protocol, so that Bevy refuses a second: the markers do not say which they are for.

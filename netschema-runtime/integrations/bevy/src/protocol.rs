@@ -8,30 +8,28 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::visit::{Rpcs, States, TypeVisitor};
 use netschema_runtime::{Protocol, State};
 
-use crate::schedule::TickSchedules;
 use crate::synced::SyncedProtocol;
-use crate::{ClientCall, ServerCall, client, server};
+use crate::{ClientCall, client, readers, server};
 
 /// A protocol whose states are all mutable components. Every such protocol has this trait.
 pub trait BevyProtocol: SyncedProtocol + for<'a> States<StateSetup<'a, Self>> + for<'a> Rpcs<RpcSetup<'a>> {}
 
 impl<P: SyncedProtocol + for<'a> States<StateSetup<'a, P>> + for<'a> Rpcs<RpcSetup<'a>>> BevyProtocol for P {}
 
-pub(crate) fn add_types<P: BevyProtocol>(app: &mut App, tick: TickSchedules) {
-    P::visit_states(&mut StateSetup { app, tick, protocol: PhantomData });
+pub(crate) fn add_types<P: BevyProtocol>(app: &mut App) {
+    P::visit_states(&mut StateSetup { app, protocol: PhantomData });
     P::visit_rpcs(&mut RpcSetup(app));
 }
 
 /// Adds each state's systems.
 pub struct StateSetup<'a, P> {
     app: &'a mut App,
-    tick: TickSchedules,
     protocol: PhantomData<P>,
 }
 
 impl<P: Protocol, S: State<P> + Component<Mutability = Mutable>> TypeVisitor<S> for StateSetup<'_, P> {
     fn visit(&mut self) {
-        server::add_state::<P, S>(self.app, self.tick);
+        server::add_state::<P, S>(self.app);
         client::add_state::<P, S>(self.app);
     }
 }
@@ -41,6 +39,7 @@ pub struct RpcSetup<'a>(&'a mut App);
 
 impl<R: Send + Sync + 'static> TypeVisitor<R> for RpcSetup<'_> {
     fn visit(&mut self) {
-        self.0.add_message::<ServerCall<R>>().add_message::<ClientCall<R>>();
+        server::add_rpc::<R>(self.0);
+        readers::watch::<ClientCall<R>>(self.0);
     }
 }

@@ -5,13 +5,13 @@ use std::marker::PhantomData;
 
 use bevy_app::{App, Plugin, PreUpdate};
 use bevy_ecs::component::Mutable;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::relationship::Relationship;
 use netschema_runtime::NetId;
 
 use crate::client::Releases;
-use crate::schedule::{Step, TickSchedules};
+use crate::schedule::{ServerSchedule, Step};
+use crate::unfiltered::unfiltered;
 use crate::{NetEntities, NetEntity, NetSystems, Role};
 
 /// The type of a field that holds one `ref`.
@@ -92,16 +92,14 @@ impl<S, R> fmt::Debug for RelationPlugin<S, R> {
 
 impl<S: Component<Mutability = Mutable>, R: Relationship> Plugin for RelationPlugin<S, R> {
     fn build(&self, app: &mut App) {
-        use NetSystems::{ClientReceive, ServerSend};
-        let tick: TickSchedules = *app.world().get_resource().expect("add the `NetPlugin` before a `RelationPlugin`");
-        app.world_mut().resource_mut::<Releases>().add::<R>();
+        use NetSystems::ClientReceive;
+        let releases = app.world_mut().get_resource_mut::<Releases>();
+        releases.expect("add the `NetPlugin` before a `RelationPlugin`").add::<R>();
         let field = self.field;
-        let systems = || (reconcile::<S, R>.with_input(field), forget::<S, R>).chain();
-        app.add_systems(
-            tick.end,
-            systems().in_set(ServerSend).after(Step::Before(ServerSend)).before(Step::States(ServerSend)),
-        );
-        let on_client = systems().run_if(resource_equals(Role::Client));
+        let [on_server, on_client] = [(); 2]
+            .map(|()| (unfiltered(app, reconcile::<S, R>.with_input(field)), unfiltered(app, forget::<S, R>)).chain());
+        app.add_systems(ServerSchedule::Relate, on_server);
+        let on_client = on_client.run_if(resource_equals(Role::Client));
         app.add_systems(PreUpdate, on_client.in_set(ClientReceive).after(Step::After(ClientReceive)));
     }
 }
@@ -110,12 +108,8 @@ impl<S: Component<Mutability = Mutable>, R: Relationship> Plugin for RelationPlu
 #[derive(Component)]
 struct Agreed<R: Relationship>(Entity, PhantomData<R>);
 
-type Referrers<'w, 's, S, R> = Query<
-    'w,
-    's,
-    (Entity, &'static mut S, Option<&'static R>, Option<&'static Agreed<R>>),
-    (With<NetEntity>, Allow<Disabled>),
->;
+type Referrers<'w, 's, S, R> =
+    Query<'w, 's, (Entity, &'static mut S, Option<&'static R>, Option<&'static Agreed<R>>), With<NetEntity>>;
 
 fn reconcile<S: Component<Mutability = Mutable>, R: Relationship>(
     InMut(field): InMut<Field<S>>,
@@ -160,7 +154,7 @@ fn put<C: Component>(mut entity: EntityCommands, component: Option<C>) {
     };
 }
 
-type Stateless<S, R> = (With<Agreed<R>>, Without<S>, Allow<Disabled>);
+type Stateless<S, R> = (With<Agreed<R>>, Without<S>);
 
 /// Removes the relationship when its state is removed.
 fn forget<S: Component, R: Relationship>(stateless: Query<Entity, Stateless<S, R>>, mut commands: Commands) {

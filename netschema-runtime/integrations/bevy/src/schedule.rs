@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use bevy_app::App;
+use bevy_app::{App, FixedFirst, FixedPreUpdate, FixedUpdate};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 
@@ -13,6 +13,25 @@ use crate::Role;
 pub(crate) struct TickSchedules {
     pub start: InternedScheduleLabel,
     pub end: InternedScheduleLabel,
+}
+
+impl TickSchedules {
+    /// Whether the ticks are the steps of Bevy's fixed timestep.
+    pub(crate) fn is_fixed(self) -> bool {
+        [FixedFirst.intern(), FixedPreUpdate.intern(), FixedUpdate.intern()].contains(&self.start)
+    }
+}
+
+/// The schedules that keep the server and the world equal. The plugin runs them as often as a tick needs.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ServerSchedule {
+    /// Ends and spawns objects, and sets their parents and owners.
+    Reshape,
+    /// Reconciles relationships with their `ref` fields.
+    Relate,
+    WriteStates,
+    /// Copies owners' writes into their components.
+    ReadWrites,
 }
 
 /// The plugin's systems, to order the game's against.
@@ -31,7 +50,7 @@ pub enum NetSystems {
     ClientEnd,
 }
 
-/// The steps within one of the [`NetSystems`].
+/// The steps within one of the client's [`NetSystems`].
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     Before(NetSystems),

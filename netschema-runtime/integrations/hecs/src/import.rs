@@ -44,6 +44,7 @@ impl<P: HecsProtocol> Importer<P> {
 
     /// Brings the world up to date with the client's last `receive`, and returns the client's events.
     pub fn import(&mut self, world: &mut World, client: &mut Client<P>) -> Vec<ClientEvent<P>> {
+        let lost = self.entities.reconcile(world);
         let mut ending = matching::<&Ending>(world);
         ending.retain(|&entity| !is_playing(world, client, entity));
         ending.iter().for_each(|&entity| self.end(world, entity));
@@ -53,7 +54,7 @@ impl<P: HecsProtocol> Importer<P> {
             self.apply(world, client, &event, &mut map);
             events.push(event);
         }
-        if !events.is_empty() || !ending.is_empty() {
+        if !events.is_empty() || !ending.is_empty() || !lost.is_empty() {
             self.attach_children(world);
         }
         events
@@ -78,6 +79,7 @@ impl<P: HecsProtocol> Importer<P> {
 
     /// Ends every entity as if it had left the view, for when the game stops using the client.
     pub fn clear(&mut self, world: &mut World) {
+        self.entities.reconcile(world);
         for entity in matching::<&NetId>(world) {
             if matches!(copied(world, entity), None | Some(Ending(EndReason::Cached))) {
                 assign(world, entity, Some(Ending(EndReason::OutOfView)));
@@ -99,7 +101,7 @@ impl<P: HecsProtocol> Importer<P> {
         else {
             return;
         };
-        let entity = match (self.entities.entity(id).filter(|&entity| world.contains(entity)), event) {
+        let entity = match (self.entities.living(world, id), event) {
             (Some(entity), _) => entity,
             (None, &Spawned { key, .. }) => self.new_entity(world, id, key, map),
             // The game has despawned it.

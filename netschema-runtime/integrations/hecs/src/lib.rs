@@ -31,11 +31,13 @@
 //! ```
 //!
 //! A host needs no importer: it draws the server's world, and looks up its client's events in [`Exporter::entities`].
+//! Its player's writes go through [`Exporter::export_as_owner`].
 
 mod components;
 mod entities;
 mod error;
 mod export;
+mod hierarchy;
 mod import;
 mod sample;
 mod states;

@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 use hecs::{Component, Entity, World};
 use netschema_runtime::layout::Authority;
 use netschema_runtime::visit::{States, TypeVisitor};
-use netschema_runtime::{Client, NetId, Protocol, Server, State};
+use netschema_runtime::{Client, ClientId, NetId, Protocol, Server, State};
 
 use crate::components::assign;
-use crate::{NetEntities, Refusals};
+use crate::{NetEntities, Owner, Refusals};
 
 /// A protocol whose states are `Send` and `Sync`, and so are components. Every such protocol has this trait.
 pub trait HecsProtocol: Protocol<Kind: Sync> + States<StateTable<Self>> {}
@@ -23,7 +23,9 @@ pub struct StateTable<P>(pub(crate) Vec<StateOps<P>>);
 #[derive(Debug)]
 pub(crate) struct StateOps<P> {
     pub export: fn(&mut World, &mut Server<P>, &mut Refusals),
-    pub import_writes: fn(&mut World, &Server<P>, &NetEntities),
+    pub export_one: fn(&mut World, &mut Server<P>, NetId, Entity),
+    pub export_as_owner: fn(&mut World, &mut Server<P>, ClientId),
+    pub import_writes: fn(&mut World, &Server<P>, &NetEntities, Option<ClientId>),
     pub import_one: fn(&mut World, &Client<P>, NetId, Entity),
     pub import_changes: fn(&mut World, &Client<P>, &NetEntities),
     pub export_writes: fn(&mut World, &mut Client<P>, &mut Refusals),
@@ -41,6 +43,8 @@ impl<P: Protocol, S: State<P> + Component> TypeVisitor<S> for StateTable<P> {
     fn visit(&mut self) {
         self.0.push(StateOps {
             export: export::<P, S>,
+            export_one: export_one::<P, S>,
+            export_as_owner: export_as_owner::<P, S>,
             import_writes: import_writes::<P, S>,
             import_one: import_one::<P, S>,
             import_changes: import_changes::<P, S>,
@@ -67,10 +71,43 @@ fn export<P: Protocol, S: State<P> + Component>(world: &mut World, server: &mut 
     lost.into_iter().for_each(|entity| assign::<Exported<S>>(world, entity, None));
 }
 
-fn import_writes<P: Protocol, S: State<P> + Component>(world: &mut World, server: &Server<P>, entities: &NetEntities) {
-    let mut states = world.view_mut::<&mut S>();
-    for (id, _) in server.writes().filter(|&(_, state)| state == S::ID) {
-        if let Some(state) = entities.entity(id).and_then(|entity| states.get_mut(entity)) {
+/// Writes one entity's component, or its removal. What is refused is left for the next export to report.
+fn export_one<P: Protocol, S: State<P> + Component>(
+    world: &mut World,
+    server: &mut Server<P>,
+    id: NetId,
+    entity: Entity,
+) {
+    match world.query_one_mut::<(Option<&S>, Option<&Exported<S>>)>(entity) {
+        Ok((Some(state), _)) => {
+            _ = server.set(id, state);
+            assign(world, entity, Some(Exported::<S>(PhantomData)));
+        }
+        Ok((None, Some(_))) => _ = server.remove::<S>(id),
+        _ => {}
+    }
+}
+
+/// A change that `host` has no right to make is left for the next export, which writes it as the server's.
+fn export_as_owner<P: Protocol, S: State<P> + Component>(world: &mut World, server: &mut Server<P>, host: ClientId) {
+    if S::DESCRIPTOR.authority == Authority::Owner {
+        for (&id, _, state) in world.query_mut::<(&NetId, &Owner, &mut S)>().into_iter().filter(|item| item.1.0 == host)
+        {
+            _ = server.set_as_owner(host, id, state);
+        }
+    }
+}
+
+/// The writes of a `host` came from these components, and reading them back would round its values.
+fn import_writes<P: Protocol, S: State<P> + Component>(
+    world: &mut World,
+    server: &Server<P>,
+    entities: &NetEntities,
+    host: Option<ClientId>,
+) {
+    let is_hosts = |id| host.is_some() && server.owner(id) == host;
+    for (id, _) in server.writes().filter(|&(id, state)| state == S::ID && !is_hosts(id)) {
+        if let Some(state) = entities.living(world, id).and_then(|entity| world.query_one_mut::<&mut S>(entity).ok()) {
             server.read_into(id, state);
         }
     }

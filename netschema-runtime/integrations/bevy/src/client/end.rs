@@ -1,5 +1,6 @@
 //! What becomes of an entity whose object has ended.
 
+use bevy_ecs::entity::EntityIndexSet;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::relationship::Relationship;
@@ -9,6 +10,7 @@ use super::hierarchy::NetParent;
 use super::sample::{Sampled, is_playing};
 use crate::components::{insert, remove, with_descendants};
 use crate::entities::{Matching, matching};
+use crate::messages::{LastCall, has_unread_call};
 use crate::{Ending, InView, Mine, NetEntity, Owner, TornOff};
 
 /// The game loaded this entity, so it outlives its object's stay in view.
@@ -21,20 +23,36 @@ pub(super) struct FromMap;
 struct DisabledByCache;
 
 /// The components that bind an entity to an object.
-type Binding = (NetEntity, NetParent, FromMap, Owner, Mine, InView, Sampled, Ending);
+type Binding = (NetEntity, NetParent, FromMap, Owner, Mine, InView, Sampled, LastCall, Ending);
 
-/// For each relationship that the plugin makes, how to keep a despawn from spreading along it.
+/// For each relationship that the plugin makes, how to keep a despawn from spreading along it. Each function cuts
+/// loose the sources that have their own end, and returns those that are despawned with their target.
 #[derive(Resource, Default)]
-pub(crate) struct Releases(Vec<fn(&mut World, Entity)>);
+pub(crate) struct Releases(Vec<fn(&mut World, Entity) -> Vec<Entity>>);
 
 impl Releases {
     pub(crate) fn add<R: Relationship>(&mut self) {
         self.0.push(|world, target| {
             let sources = world.get::<R::RelationshipTarget>(target).into_iter().flat_map(RelationshipTarget::iter);
-            let spared = sources.filter(|&source| world.get_entity(source).is_ok_and(has_own_end));
-            spared.collect::<Vec<_>>().into_iter().for_each(|source| remove::<R>(world, source));
+            let (spared, local): (Vec<_>, _) =
+                sources.partition(|&source| world.get_entity(source).is_ok_and(has_own_end));
+            spared.into_iter().for_each(|source| remove::<R>(world, source));
+            if R::RelationshipTarget::LINKED_SPAWN { local } else { Vec::new() }
         });
     }
+}
+
+/// Despawns an entity with the game's own entities below it. A replica that the game has hung on one of those stays.
+fn despawn(world: &mut World, root: Entity) {
+    let releases = world.resource::<Releases>().0.clone();
+    // A set, because Bevy allows a cycle.
+    let (mut doomed, mut next) = (EntityIndexSet::from_iter([root]), 0);
+    while let Some(&entity) = doomed.get_index(next) {
+        releases.iter().for_each(|release| doomed.extend(release(world, entity)));
+        next += 1;
+    }
+    // One of the game's observers may have been first.
+    _ = world.try_despawn(root);
 }
 
 /// Whether an entity has a lifetime of its own. One that the game has attached to another, such as a mesh, does not.
@@ -46,6 +64,7 @@ pub(super) fn finish<P: Protocol>(world: &mut World, ending: &mut Matching<With<
     for entity in ending.iter(world).collect::<Vec<_>>() {
         if let Some(&Ending(reason)) = world.get(entity)
             && !is_playing::<P>(world, entity)
+            && !has_unread_call(world, entity)
         {
             end(world, entity, reason);
         }
@@ -72,13 +91,7 @@ fn end(world: &mut World, entity: Entity, reason: EndReason) {
             remove::<Binding>(world, entity);
         }
         EndReason::Cached => disable_cached(world, entity),
-        _ => {
-            for release in world.resource::<Releases>().0.clone() {
-                release(world, entity);
-            }
-            // One of the game's observers may have been first.
-            _ = world.try_despawn(entity);
-        }
+        _ => despawn(world, entity),
     }
 }
 

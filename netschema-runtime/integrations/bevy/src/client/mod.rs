@@ -10,7 +10,7 @@ mod states;
 use bevy_app::{App, Last, PostUpdate, PreUpdate};
 use bevy_ecs::prelude::*;
 use netschema_runtime::visit::Calls;
-use netschema_runtime::{Client, ClientEvent, EndReason, Protocol};
+use netschema_runtime::{Client, ClientEvent, Correction, EndReason, Protocol};
 
 pub(crate) use end::{Releases, stop};
 use owner::{is_mine, read_owner};
@@ -23,6 +23,7 @@ use crate::messages::ClientDelivery;
 use crate::schedule::Step;
 use crate::synced::Synced;
 use crate::synced::SyncedProtocol;
+use crate::unfiltered::unfiltered;
 use crate::{Ending, InView, Mine, NetClientEvent, NetClock, NetSystems, Role, is_client};
 
 pub(crate) fn add<P: SyncedProtocol>(app: &mut App) {
@@ -31,10 +32,11 @@ pub(crate) fn add<P: SyncedProtocol>(app: &mut App) {
     app.world_mut().resource_mut::<Releases>().add::<ChildOf>();
     Step::configure(app, PreUpdate, ClientReceive, is_client);
     app.add_systems(PreUpdate, receive::<P>.in_set(Step::Before(ClientReceive)));
-    app.add_systems(PreUpdate, (poll::<P>, hierarchy::attach_waiting).chain().in_set(Step::After(ClientReceive)));
+    let (attach_waiting, finish) = (unfiltered(app, hierarchy::attach_waiting), unfiltered(app, end::finish::<P>));
+    app.add_systems(PreUpdate, (poll::<P>, attach_waiting).chain().in_set(Step::After(ClientReceive)));
     Step::configure(app, PostUpdate, ClientSend, is_client);
     app.add_systems(PostUpdate, send::<P>.in_set(Step::After(ClientSend)));
-    app.add_systems(Last, end::finish::<P>.in_set(ClientEnd));
+    app.add_systems(Last, finish.in_set(ClientEnd));
 
     // If ticks are frames, a host's server and client run in the same schedules, and the server must go first.
     app.configure_sets(PreUpdate, ClientReceive.after(NetSystems::ServerReceive));
@@ -65,7 +67,7 @@ fn poll<P: SyncedProtocol>(world: &mut World) {
             ClientEvent::Rpc(rpc) => rpc.visit_call(&mut ClientDelivery(world)),
             // A host writes its states on the server, which reports each such write as a correction of the host's
             // client.
-            ClientEvent::Corrected { .. } if Role::of(world) == Role::Host => {}
+            ClientEvent::Corrected { cause: Correction::Overwritten, .. } if Role::of(world) == Role::Host => {}
             event => _ = world.write_message(NetClientEvent(event)),
         }
     }

@@ -1,7 +1,6 @@
 //! Reads the client's states into components, and writes back those that it has authority over.
 
 use bevy_app::{App, PostUpdate, PreUpdate};
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use netschema_runtime::layout::Authority;
 use netschema_runtime::{Client, NetId, Protocol, StateId};
@@ -9,6 +8,7 @@ use netschema_runtime::{Client, NetId, Protocol, StateId};
 use crate::components::{insert, remove};
 use crate::schedule::Step;
 use crate::synced::{Synced, is_owned};
+use crate::unfiltered::unfiltered;
 use crate::{Mine, NetEntities, NetEntity, NetError, NetSystems, Role};
 
 /// For each state, by its id, the function that copies it from an object to an entity's component.
@@ -17,10 +17,10 @@ pub(super) struct Readers(Vec<fn(&mut World, Entity, NetId)>);
 
 pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
     app.world_mut().resource_mut::<Readers>().0.push(read_state::<P, S>);
-    let read_changes = read_changes::<P, S>.run_if(resource_equals(Role::Client));
+    let read_changes = unfiltered(app, read_changes::<P, S>).run_if(resource_equals(Role::Client));
     app.add_systems(PreUpdate, read_changes.in_set(Step::States(NetSystems::ClientReceive)));
     if is_owned::<S>() {
-        let write_changes = write_changes::<P, S>.run_if(resource_equals(Role::Client));
+        let write_changes = unfiltered(app, write_changes::<P, S>).run_if(resource_equals(Role::Client));
         app.add_systems(PostUpdate, write_changes.in_set(Step::States(NetSystems::ClientSend)));
     }
 }
@@ -29,7 +29,7 @@ pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
 fn read_changes<P: Protocol, S: Synced<P>>(
     client: If<NonSend<Client<P>>>,
     entities: Res<NetEntities>,
-    mut states: Query<&mut S, Allow<Disabled>>,
+    mut states: Query<&mut S>,
 ) {
     for id in client.changed_objects::<S>() {
         if let Some(mut state) = entities.entity(id).and_then(|entity| states.get_mut(entity).ok()) {
@@ -38,7 +38,7 @@ fn read_changes<P: Protocol, S: Synced<P>>(
     }
 }
 
-type Unwritten<S> = (Changed<S>, With<Mine>, Allow<Disabled>);
+type Unwritten<S> = (Changed<S>, With<Mine>);
 
 fn write_changes<P: Protocol, S: Synced<P>>(
     If(mut client): If<NonSendMut<Client<P>>>,

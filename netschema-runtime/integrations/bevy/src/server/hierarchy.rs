@@ -1,53 +1,97 @@
 //! Writes `ChildOf` and [`Owner`] to the server, and the owners that follow from them back to the entities.
+//!
+//! A change is written at once, for the calls that follow it. It may not be valid yet, as when a child is given an owner
+//! before it leaves its parent, so each export writes the changes again, and only then reports what is refused.
 
 use std::mem;
 
 use bevy_app::App;
 use bevy_ecs::entity::EntityIndexSet;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use netschema_runtime::{ClientId, Error, NetId, Protocol, Server};
 
 use crate::components::{assign, remove, with_descendants};
 use crate::entities::{id_of, matching};
+use crate::unfiltered::without_filters;
 use crate::{NetEntity, NetError, Owner, Role};
 
-/// The entities whose parent or owner may have changed in this tick.
+/// The entities whose parent or owner may have changed since the last export.
 #[derive(Resource, Default)]
 pub(super) struct HierarchyChanges {
     parents: EntityIndexSet,
     owners: EntityIndexSet,
 }
 
-pub(super) fn add(app: &mut App) {
-    app.init_resource::<HierarchyChanges>();
-    watch::<ChildOf>(app, |changes, entity, _| _ = changes.parents.insert(entity));
-    watch::<Owner>(app, |changes, entity, _| _ = changes.owners.insert(entity));
-    watch::<NetEntity>(app, |changes, entity, (children, has_owner)| {
-        changes.parents.extend(children.into_iter().flatten().copied().chain([entity]));
-        changes.owners.extend(has_owner.then_some(entity));
+pub(super) fn add<P: Protocol>(app: &mut App) {
+    without_filters(app.world_mut(), |world| {
+        watch::<P, ChildOf>(world, |changes, entity, _| _ = changes.parents.insert(entity));
+        watch::<P, Owner>(world, |changes, entity, _| _ = changes.owners.insert(entity));
+        watch::<P, NetEntity>(world, |changes, entity, (children, has_owner)| {
+            changes.parents.extend(children.into_iter().flatten().copied().chain([entity]));
+            changes.owners.extend(has_owner.then_some(entity));
+        });
+        world.add_observer(link_children::<P>);
     });
 }
 
 /// Takes an entity, with its children and whether it has an owner.
 type Note = fn(&mut HierarchyChanges, Entity, (Option<&Children>, bool));
 
-type Objects<'w, 's> = Query<'w, 's, (Option<&'static Children>, Has<Owner>), (With<NetEntity>, Allow<Disabled>)>;
+type Objects<'w, 's> = Query<'w, 's, (Option<&'static Children>, Has<Owner>), With<NetEntity>>;
 
-/// Notes each insert and removal of `C` on a server's objects.
-fn watch<C: Component>(app: &mut App, note: Note) {
-    observe::<Insert<C>>(app, note);
-    observe::<Remove<C>>(app, note);
+/// Notes and writes each insert and removal of `C` on a server's objects.
+fn watch<P: Protocol, C: Component>(world: &mut World, note: Note) {
+    observe::<P, Insert<C>>(world, note);
+    observe::<P, Remove<C>>(world, note);
 }
 
-fn observe<E: EventPattern<Event: EntityEvent>>(app: &mut App, note: Note) {
-    app.add_observer(move |event: On<E>, objects: Objects, role: Res<Role>, mut changes: ResMut<HierarchyChanges>| {
-        if let Ok(object) = objects.get(event.event_target())
-            && role.is_server()
-        {
-            note(&mut changes, event.event_target(), object);
-        }
-    });
+fn observe<P: Protocol, E: EventPattern<Event: EntityEvent>>(world: &mut World, note: Note) {
+    world.add_observer(
+        move |event: On<E>,
+              objects: Objects,
+              role: Res<Role>,
+              mut changes: ResMut<HierarchyChanges>,
+              mut commands: Commands| {
+            let entity = event.event_target();
+            if let Ok(object) = objects.get(entity)
+                && role.is_server()
+            {
+                note(&mut changes, entity, object);
+                commands.queue(move |world: &mut World| relink::<P>(world, entity));
+            }
+        },
+    );
+}
+
+/// Links the children that were replicated before their parent.
+fn link_children<P: Protocol>(
+    added: On<Add<NetEntity>>,
+    _: If<NonSend<Server<P>>>,
+    parents: Query<&Children>,
+    mut commands: Commands,
+) {
+    for &child in parents.get(added.entity).into_iter().flatten() {
+        commands.queue(move |world: &mut World| relink::<P>(world, child));
+    }
+}
+
+fn relink<P: Protocol>(world: &mut World, entity: Entity) {
+    if let Some(id) = id_of(world, entity) {
+        let has_new_owner = world.resource::<HierarchyChanges>().owners.contains(&entity);
+        link::<P>(world, entity, id, has_new_owner);
+    }
+}
+
+/// Gives an object its entity's parent, and its entity's owner if the game has chosen that, as far as they are valid.
+pub(super) fn link<P: Protocol>(world: &mut World, entity: Entity, id: NetId, has_new_owner: bool) {
+    let (parent, owner) = (wanted_parent(world, entity), world.get::<Owner>(entity).map(|owner| owner.0));
+    let Some(mut server) = world.get_non_send_mut::<Server<P>>() else { return };
+    if server.parent(id) != parent {
+        _ = server.set_parent(id, parent);
+    }
+    if has_new_owner && server.owner(id) != owner {
+        _ = server.set_owner(id, owner);
+    }
 }
 
 /// The parent that an entity's object should have. A parent entity that is not replicated counts as no parent.

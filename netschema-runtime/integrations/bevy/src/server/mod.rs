@@ -1,44 +1,54 @@
 //! The server's half: from entities to objects.
 
+mod events;
 mod hierarchy;
 mod objects;
 mod states;
+mod tick;
+mod time;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use netschema_runtime::visit::Calls;
-use netschema_runtime::{Protocol, Server, ServerEvent};
+use bevy_ecs::schedule::SingleThreadedExecutor;
 
+pub(crate) use events::add_rpc;
 pub(crate) use states::add as add_state;
 
 use crate::components::remove;
 use crate::entities::matching;
-use crate::messages::ServerDelivery;
-use crate::schedule::{Step, TickSchedules};
+use crate::schedule::{ServerSchedule, TickSchedules};
 use crate::synced::SyncedProtocol;
-use crate::{InView, Mine, NetClock, NetEntity, NetServerEvent, NetSystems, Owner, Replicate, is_server};
+use crate::unfiltered::unfiltered;
+use crate::{InView, Mine, NetEntity, NetSystems, Owner, Replicate, is_server};
 
 pub(crate) fn add<P: SyncedProtocol>(app: &mut App, tick: TickSchedules) {
-    use NetSystems::{ServerReceive, ServerSend};
+    use ServerSchedule::{ReadWrites, Relate, Reshape, WriteStates};
+    // Nearly all their systems use the server, and so run on the main thread anyway.
+    for schedule in [Reshape, Relate, WriteStates, ReadWrites] {
+        app.edit_schedule(schedule, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
+    }
+    app.init_resource::<events::RpcHandlers>().init_resource::<states::StateWriters>();
+    reset(app.world_mut());
     objects::add::<P>(app);
-    hierarchy::add(app);
-    Step::configure(app, tick.start, ServerReceive, is_server);
-    app.add_systems(tick.start, receive::<P>.in_set(Step::Before(ServerReceive)));
-    app.add_systems(tick.start, poll::<P>.in_set(Step::After(ServerReceive)));
+    hierarchy::add::<P>(app);
 
     // Children are detached before objects end, which would take them along, and objects end before others are
     // spawned, which may want their keys.
     let reshape = (
-        objects::settle_orphans::<P>,
-        objects::tear_off,
+        unfiltered(app, objects::tear_off),
         hierarchy::detach::<P>,
         objects::end::<P>,
-        objects::spawn_waiting::<P>,
+        unfiltered(app, objects::spawn_waiting::<P>),
         hierarchy::attach::<P>,
     );
-    Step::configure(app, tick.end, ServerSend, is_server);
-    app.add_systems(tick.end, reshape.chain().in_set(Step::Before(ServerSend)));
-    app.add_systems(tick.end, send::<P>.in_set(Step::After(ServerSend)));
+    app.add_systems(Reshape, reshape.chain());
+    app.configure_sets(tick.start, NetSystems::ServerReceive.run_if(is_server));
+    app.add_systems(tick.start, tick::begin_with_game::<P>.in_set(NetSystems::ServerReceive));
+    app.configure_sets(tick.end, NetSystems::ServerSend.run_if(is_server));
+    app.add_systems(tick.end, tick::end::<P>.in_set(NetSystems::ServerSend));
+    if tick.is_fixed() {
+        time::add::<P>(app, tick);
+    }
 }
 
 pub(crate) fn start<P: SyncedProtocol>(world: &mut World) {
@@ -51,28 +61,15 @@ pub(crate) fn stop(world: &mut World) {
     for entity in matching::<With<NetEntity>>(world) {
         remove::<(NetEntity, Owner, InView, Mine)>(world, entity);
     }
+    reset(world);
+}
+
+/// Forgets all that belongs to one run of a server.
+fn reset(world: &mut World) {
+    world.insert_resource(events::Unread::default());
+    world.insert_resource(hierarchy::HierarchyChanges::default());
     world.insert_resource(objects::Ended::default());
     world.insert_resource(objects::Orphans::default());
-    world.insert_resource(hierarchy::HierarchyChanges::default());
-}
-
-fn receive<P: Protocol>(server: If<NonSendMut<Server<P>>>, clock: Res<NetClock>) {
-    server.into_inner().receive(clock.now());
-}
-
-fn poll<P: SyncedProtocol>(world: &mut World) {
-    while let Some(event) = world.get_non_send_mut::<Server<P>>().and_then(|mut server| server.poll_event_for_later()) {
-        if let ServerEvent::Left { client, objects, .. } = &event {
-            hierarchy::disown(world, *client);
-            world.resource_mut::<objects::Orphans>().0.extend(objects);
-        }
-        match event {
-            ServerEvent::Rpc(rpc) => rpc.visit_call(&mut ServerDelivery(world)),
-            event => _ = world.write_message(NetServerEvent(event)),
-        }
-    }
-}
-
-fn send<P: Protocol>(server: If<NonSendMut<Server<P>>>, clock: Res<NetClock>) {
-    server.into_inner().send(clock.now());
+    world.insert_resource(states::HostWrites::default());
+    world.insert_resource(tick::LastReceive::default());
 }

@@ -4,16 +4,17 @@ use std::cmp::Reverse;
 use std::{iter, mem};
 
 use bevy_app::App;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use netschema_runtime::{Error, NetId, OnLeave, Protocol, Server};
 
+use super::{hierarchy, states};
 use crate::components::{insert, remove, with_descendants};
 use crate::entities::{Matching, entity_of};
 use crate::synced::SyncedProtocol;
+use crate::unfiltered::without_filters;
 use crate::{InView, Kind, MapKey, Mine, NetEntity, NetError, NetErrorKind, Owner, Replicate, Role, TornOff};
 
-/// The objects that are to end with this tick. Until then, calls can still be made on them.
+/// The objects that are to end with the next export. Until then, calls can still be made on them.
 #[derive(Resource, Default)]
 pub(super) struct Ended(Vec<End>);
 
@@ -28,8 +29,11 @@ struct End {
 pub(super) struct Orphans(pub Vec<NetId>);
 
 pub(super) fn add<P: SyncedProtocol>(app: &mut App) {
-    app.init_resource::<Ended>().init_resource::<Orphans>();
-    app.add_observer(on_marked::<P>).add_observer(on_unmarked).add_observer(on_identity::<P>);
+    without_filters(app.world_mut(), |world| {
+        world.add_observer(on_marked::<P>);
+        world.add_observer(on_unmarked);
+        world.add_observer(on_identity::<P>);
+    });
 }
 
 fn on_marked<P: SyncedProtocol>(marked: On<Add<Replicate>>, mut commands: Commands) {
@@ -37,9 +41,10 @@ fn on_marked<P: SyncedProtocol>(marked: On<Add<Replicate>>, mut commands: Comman
     commands.queue(move |world: &mut World| try_spawn::<P>(world, entity));
 }
 
+/// An entity that loses only its [`NetEntity`], as to `retain`, gets a new object in the next export.
 fn on_unmarked(
-    unmarked: On<Remove<Replicate>>,
-    objects: Query<(&NetEntity, Has<TornOff>), Allow<Disabled>>,
+    unmarked: On<Remove<(Replicate, NetEntity)>>,
+    objects: Query<(&NetEntity, Has<TornOff>), With<Replicate>>,
     role: Res<Role>,
     mut ended: ResMut<Ended>,
     mut commands: Commands,
@@ -55,7 +60,7 @@ fn on_unmarked(
 
 fn on_identity<P: SyncedProtocol>(
     inserted: On<Insert<(Kind<P::Kind>, MapKey)>>,
-    objects: Query<&NetEntity, Allow<Disabled>>,
+    objects: Query<&NetEntity>,
     role: Res<Role>,
     mut commands: Commands,
 ) {
@@ -67,7 +72,13 @@ fn on_identity<P: SyncedProtocol>(
 /// Spawns an entity's object early, so that the game has its id. A spawn that fails here may succeed once this tick's
 /// objects have ended, so [`spawn_waiting`] tries again, and only then reports the error.
 pub(super) fn try_spawn<P: SyncedProtocol>(world: &mut World, entity: Entity) {
-    _ = spawn::<P>(world, entity);
+    if let Err(Error::KeyInUse { holder, .. }) = spawn::<P>(world, entity)
+        && world.resource::<Ended>().0.iter().any(|end| end.id == holder)
+    {
+        hierarchy::detach::<P>(world);
+        end::<P>(world);
+        _ = spawn::<P>(world, entity);
+    }
 }
 
 pub(super) fn spawn_waiting<P: SyncedProtocol>(
@@ -88,6 +99,9 @@ fn spawn<P: SyncedProtocol>(world: &mut World, entity: Entity) -> Result<(), Err
     let (kind, key) = (waiting.get::<Kind<P::Kind>>().map(|kind| kind.0), waiting.get::<MapKey>().map(|key| key.0));
     let Some(mut server) = world.get_non_send_mut::<Server<P>>() else { return Ok(()) };
     let id = server.spawn_blank(kind, key)?;
+    // The game's observers of `NetEntity` must find the object whole.
+    states::write_all(world, entity, id);
+    hierarchy::link::<P>(world, entity, id, true);
     insert(world, entity, NetEntity(id));
     Ok(())
 }

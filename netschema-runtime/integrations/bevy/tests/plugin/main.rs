@@ -1,9 +1,11 @@
 //! Apps that talk over simulated links.
 
+mod at_once;
 mod calls;
 mod ends;
 mod errors;
 mod game;
+mod ghosts;
 mod host;
 mod inputs;
 mod owners;
@@ -11,3 +13,5 @@ mod random;
 mod relations;
 mod session;
 mod states;
+mod time;
+mod validators;

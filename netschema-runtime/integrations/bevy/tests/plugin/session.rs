@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use bevy_app::{App, FixedMain, Update};
 use bevy_ecs::prelude::*;
+use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use netschema_bevy::{NetClock, NetEntities, NetEntity, NetError, NetPlugin, NetWorld, RelationPlugin};
 use netschema_runtime::sim::{Link, Network};
 use netschema_runtime::{Client, ClientConfig, ClientId, NetId, Server, ServerConfig};
@@ -16,6 +17,8 @@ pub(crate) struct Session {
     pub clients: Vec<App>,
     network: Network,
     now: Instant,
+    /// If Bevy's own clocks run the ticks, this chooses the length of each frame.
+    frames: Option<fastrand::Rng>,
 }
 
 #[derive(Resource, Default)]
@@ -23,6 +26,10 @@ struct Errors(Vec<NetError>);
 
 pub(crate) fn lossy() -> Link {
     Link::new().latency(Duration::from_millis(75)).jitter(Duration::from_millis(30)).loss(0.2)
+}
+
+pub(crate) fn host(world: &mut World, server: Server<Game>) {
+    world.host(server, ClientConfig::new()).unwrap();
 }
 
 fn app(now: Instant) -> App {
@@ -48,7 +55,15 @@ impl Session {
         let (network, mut server, mut app) = (Network::new(seed, now), Server::new(config), app(now));
         server.listen(network.server_transport()).unwrap();
         start(app.world_mut(), server);
-        Self { server: app, clients: Vec::new(), network, now }
+        Self { server: app, clients: Vec::new(), network, now, frames: None }
+    }
+
+    /// Apps with Bevy's clocks at their defaults, and frames in which anything from no tick to three is due.
+    pub(crate) fn timed(seed: u64, start: impl FnOnce(&mut World, Server<Game>)) -> Self {
+        let mut session = Self::new(seed, ServerConfig::new(), start);
+        session.server.add_plugins(TimePlugin);
+        session.frames = Some(fastrand::Rng::with_seed(seed));
+        session
     }
 
     pub(crate) fn new_client(&self, link: Link) -> Client<Game> {
@@ -57,22 +72,41 @@ impl Session {
 
     pub(crate) fn connect(&mut self, link: Link) -> ClientId {
         let mut app = app(self.now);
+        if self.frames.is_some() {
+            app.add_plugins(TimePlugin);
+        }
         app.world_mut().join(self.new_client(link));
         self.clients.push(app);
         self.settle();
         self.client_id(self.clients.len() - 1)
     }
 
-    /// One tick, and one frame of every app.
+    /// One frame of every app, after one tick unless Bevy's clocks run the ticks.
     pub(crate) fn step(&mut self) {
+        if let Some(rng) = &mut self.frames {
+            let millis = if rng.u8(..4) == 0 { rng.u64(40..100) } else { rng.u64(4..20) };
+            return self.frame_of(Duration::from_millis(millis));
+        }
         self.server.world_mut().run_schedule(FixedMain);
         self.frame();
     }
 
     /// A frame in which no tick is due.
     pub(crate) fn frame(&mut self) {
-        self.now += Duration::from_secs(1) / 30;
+        self.frame_of(Duration::from_secs(1) / 30);
+    }
+
+    pub(crate) fn play(&mut self, seconds: u64) {
+        let end = self.now + Duration::from_secs(seconds);
+        while self.now < end {
+            self.step();
+        }
+    }
+
+    pub(crate) fn frame_of(&mut self, length: Duration) {
+        self.now += length;
         for app in iter::once(&mut self.server).chain(&mut self.clients) {
+            app.insert_resource(TimeUpdateStrategy::ManualDuration(length));
             app.insert_resource(NetClock::Manual(self.now)).update();
         }
     }
@@ -102,6 +136,10 @@ impl Session {
 
     pub(crate) fn client(&mut self, index: usize) -> &mut Client<Game> {
         self.clients[index].world_mut().non_send_mut::<Client<Game>>().into_inner()
+    }
+
+    pub(crate) fn host_client(&mut self) -> &mut Client<Game> {
+        self.world().non_send_mut::<Client<Game>>().into_inner()
     }
 
     pub(crate) fn client_id(&mut self, index: usize) -> ClientId {

@@ -1,5 +1,8 @@
 //! hecs worlds that talk over simulated links.
 
+mod at_once;
 mod behaviour;
+mod ghosts;
 mod random;
 mod session;
+mod validators;

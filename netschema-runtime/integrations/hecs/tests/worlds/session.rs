@@ -1,5 +1,7 @@
 //! A protocol, and a server's world with its clients'.
 
+use std::time::Duration;
+
 use hecs::{Component, Entity, World};
 use netschema_hecs::{Exporter, Importer, Refusals};
 use netschema_runtime::sim::{Link, Simulation};
@@ -26,6 +28,12 @@ pub(crate) struct Asleep;
 #[net(authority = owner)]
 pub(crate) struct Cursor(#[net(range = 0..=60_000)] pub u16);
 
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub(crate) struct Chest {
+    #[net(conditional)]
+    pub secret: u8,
+}
+
 #[derive(Object)]
 pub(crate) struct Team {
     pub score: Score,
@@ -35,7 +43,33 @@ pub(crate) struct Team {
 #[net(to = all, reliable, out_of_view = drop)]
 pub(crate) struct Cheer;
 
-protocol! { pub(crate) Game { objects: [Team], states: [Score, Friends, Asleep, Cursor], rpcs: [Cheer] } }
+#[derive(Rpc)]
+#[net(to = owner, reliable)]
+pub(crate) struct Welcome;
+
+#[derive(Rpc)]
+#[net(on = Chest, to = all, reliable, out_of_view = drop)]
+pub(crate) struct Sparkle;
+
+#[derive(Rpc)]
+#[net(from = any, to = server, reliable)]
+pub(crate) struct Buy;
+
+#[derive(Rpc)]
+#[net(to = server, reliable)]
+pub(crate) struct Grab {
+    pub item: Option<NetId>,
+}
+
+protocol! {
+    pub(crate) Game {
+        objects: [Team], states: [Score, Friends, Asleep, Cursor, Chest], rpcs: [Cheer, Welcome, Sparkle, Buy, Grab],
+    }
+}
+
+pub(crate) fn lossy() -> Link {
+    Link::new().latency(Duration::from_millis(75)).jitter(Duration::from_millis(30)).loss(0.2)
+}
 
 pub(crate) struct Remote {
     pub id: ClientId,
@@ -76,11 +110,16 @@ impl Session {
 
     /// The rest of a step, after the server's export.
     pub(crate) fn exchange(&mut self) {
+        self.transmit();
+        self.exporter.import(&mut self.world, self.sim.server());
+    }
+
+    /// An exchange that leaves the server's events to be polled.
+    pub(crate) fn transmit(&mut self) {
         for remote in &mut self.remotes {
             remote.importer.export(&mut remote.world, self.sim.client(remote.id)).unwrap();
         }
         self.sim.step();
-        self.exporter.import(&mut self.world, self.sim.server());
         for remote in &mut self.remotes {
             remote.events = remote.importer.import(&mut remote.world, self.sim.client(remote.id));
         }
