@@ -115,7 +115,9 @@ impl OwnerWrites {
         let covered = table.switchable.iter().copied().filter(is_changed).collect();
         let [value, wanted] = [(); 2].map(|()| Snapshot::of_buffer(&core.buffer, old, &table.format));
         let (roles, corrections) = (roles_of(core, client, id), self.corrected.len());
-        self.apply(core, ReceivedWrite { client, id, state, write_epoch, value, covered }, roles);
+        let made_at = core.store.tick().into();
+        let write = ReceivedWrite { client, id, state, write_epoch, value, covered, made_at, is_teleport: false };
+        self.apply(core, write, roles);
         if self.corrected.len() == corrections {
             self.correct(&mut core.store, id, state, Correction::Overwritten);
         }
