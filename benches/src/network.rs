@@ -18,13 +18,14 @@ pub(crate) struct Network {
     server: Port,
     links: Vec<Link>,
     loss: f64,
-    rng: fastrand::Rng,
 }
 
 struct Link {
     client: Port,
     /// What the client sent in each of the last ticks, oldest first.
     in_flight: VecDeque<Batch>,
+    /// Each link has its own, so that its losses do not depend on the order in which threads serve the clients.
+    rng: fastrand::Rng,
 }
 
 impl Network {
@@ -35,13 +36,10 @@ impl Network {
         let link = |(index, end): (usize, &End)| Link {
             client: end.port.clone(),
             in_flight: (1..options.lag.ticks_of(index)).map(|_| Batch::default()).collect(),
+            rng: fastrand::Rng::with_seed(1 + index as u64),
         };
         let links = ends.iter().enumerate().map(link).collect();
-        (
-            Self { server: server.port.clone(), links, loss: options.loss, rng: fastrand::Rng::with_seed(1) },
-            server,
-            ends,
-        )
+        (Self { server: server.port.clone(), links, loss: options.loss }, server, ends)
     }
 
     /// Another transport on a client's link, which is already connected.
@@ -52,8 +50,11 @@ impl Network {
     /// Returns how many bytes the server sent.
     pub(crate) fn carry_down(&mut self) -> usize {
         let sent = &mut self.server.lock().outbox;
-        for (peer, datagram) in sent.iter().filter(|_| self.rng.f64() >= self.loss) {
-            self.links[peer.0 as usize].client.lock().inbox.push(PeerId(0), datagram);
+        for (peer, datagram) in sent.iter() {
+            let link = &mut self.links[peer.0 as usize];
+            if link.rng.f64() >= self.loss {
+                link.client.lock().inbox.push(PeerId(0), datagram);
+            }
         }
         let bytes = sent.bytes.len();
         sent.clear();
@@ -67,7 +68,7 @@ impl Network {
             link.in_flight.push_back(mem::take(outbox));
             // The oldest batch is delivered, and then serves as the next outbox.
             *outbox = link.in_flight.pop_front().unwrap_or_default();
-            outbox.iter().filter(|_| self.rng.f64() >= self.loss).for_each(|(_, bytes)| arrived.push(peer, bytes));
+            outbox.iter().filter(|_| link.rng.f64() >= self.loss).for_each(|(_, bytes)| arrived.push(peer, bytes));
             outbox.clear();
         }
     }

@@ -19,8 +19,8 @@ pub(super) struct Placement {
 pub(super) struct NeededParents {
     /// The newest parent of each object in view that has one.
     parents: FxHashMap<NetId, NetId>,
-    /// The objects that have lately arrived with a parent or changed it, with the tick in which they did. The parent of any
-    /// other object in view is shown anyway, unless that parent has ended.
+    /// The objects that have lately arrived with a parent, changed it or ended with one, each with the tick until which it is
+    /// watched at least. The parent of any other object is shown anyway, unless that parent has ended.
     watched: FxHashMap<NetId, Tick>,
     /// The objects that are shown only for the sake of a descendant.
     needed: FxHashSet<NetId>,
@@ -38,7 +38,10 @@ impl NeededParents {
     }
 
     pub(super) fn on_ended(&mut self, id: NetId) {
-        self.parents.remove(&id);
+        // It needs its parent until its own end has been shown.
+        if self.parents.remove(&id).is_some() || self.watched.contains_key(&id) {
+            self.watched.insert(id, Tick(u64::MAX));
+        }
     }
 
     #[inline]
@@ -64,7 +67,7 @@ impl NeededParents {
         if !ended.is_empty() {
             // A slow child hears that it has left its parent only in its next turn, which can be after the parent's end.
             let orphans = parents.iter().filter(|(_, parent)| ended.contains_key(parent)).map(|(child, _)| child);
-            ended.keys().chain(orphans).filter_map(|&id| place(id)).for_each(|child| _ = mark_ancestors(child));
+            orphans.filter_map(|&id| place(id)).for_each(|child| _ = mark_ancestors(child));
         }
         watched.retain(|&id, tick| place(id).is_some_and(|child| mark_ancestors(child) || child.time < tick.0 as f64));
     }

@@ -58,6 +58,11 @@ pub(crate) trait Received<'a>: Copy {
 
     /// The oldest version that is later than `tick`.
     fn first_after(self, tick: Tick) -> Option<Version<'a>>;
+
+    /// Both of those.
+    fn around(self, tick: Tick) -> Option<(Version<'a>, Option<Version<'a>>)> {
+        Some((self.as_of(tick)?, self.first_after(tick)))
+    }
 }
 
 impl<'a> Received<'a> for &'a Object {
@@ -69,6 +74,11 @@ impl<'a> Received<'a> for &'a Object {
     #[inline]
     fn first_after(self, tick: Tick) -> Option<Version<'a>> {
         Object::first_after(self, tick)
+    }
+
+    #[inline]
+    fn around(self, tick: Tick) -> Option<(Version<'a>, Option<Version<'a>>)> {
+        Object::around(self, tick)
     }
 }
 
@@ -228,8 +238,8 @@ impl Track {
         if is_owned {
             return self.between_writes(received, time, state);
         }
-        let from = received.as_of(Tick(time as u64))?;
-        let Some(to) = received.first_after(Tick(time as u64)) else { return Some(Interpolation::at(from)) };
+        let (from, to) = received.around(Tick(time as u64))?;
+        let Some(to) = to else { return Some(Interpolation::at(from)) };
         Some(Interpolation::new(from, to, fraction(time, self.start(from.tick, to.tick), to.tick.0 as f64)))
     }
 

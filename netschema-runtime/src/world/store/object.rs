@@ -207,6 +207,16 @@ impl Object {
         self.as_of(rows.tick(rows.age_as_of(tick).unwrap_or(rows.len()) - 1))
     }
 
+    /// [`as_of`](Self::as_of) and [`first_after`](Self::first_after), usually with one search.
+    #[inline]
+    pub(crate) fn around(&self, tick: Tick) -> Option<(Version<'_>, Option<Version<'_>>)> {
+        let version = |age| self.version(&self.current, age);
+        match self.current.rows.age_as_of(tick) {
+            Some(age) => Some((version(age), age.checked_sub(1).map(version))),
+            None => Some((self.as_of(tick)?, self.first_after(tick))),
+        }
+    }
+
     pub(crate) fn born(&self) -> Tick {
         self.born
     }

@@ -26,8 +26,8 @@ pub(crate) struct ReplicaObject {
     pub view: View,
     /// Whether it is out of view, and kept as a baseline for its return.
     pub(super) is_cached: bool,
-    /// The last frame in which it was updated.
-    pub(super) updated_in: u64,
+    /// The last frame in which it was updated, and the place of its first update among those of that frame.
+    pub(super) first_update: (u64, usize),
     /// For how many ticks longer than other objects it keeps its versions, because it is drawn that much later.
     pub(super) extra_history: u32,
 }

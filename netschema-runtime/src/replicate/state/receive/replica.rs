@@ -13,13 +13,13 @@ use crate::base::sparse::SparseMap;
 use crate::protocol::tables::Tables;
 use crate::protocol::{KindId, StateId};
 use crate::replicate::state::format::{
-    DeltaReader, EncodingKey, End, Gaps, Identity, Layout, MAX_BASELINE_AGE, RunHeader,
+    Decoded, DeltaReader, EncodingKey, End, Gaps, Identity, Layout, MAX_BASELINE_AGE, RunHeader,
 };
 use crate::replicate::token::TokenReceiver;
 use crate::value::codec::kinds::Kinds;
 use crate::value::heap::Row;
-use crate::value::view::View;
-use crate::world::store::{Object, ObjectHeader, Shape, Version};
+use crate::value::view::{Roles, View};
+use crate::world::store::{Member, Object, ObjectHeader, Shape, Version};
 use crate::{ClientId, Level, NetId, Tick};
 
 /// How many objects of a listed run are prefetched together.
@@ -47,6 +47,30 @@ pub(crate) enum Change {
     Evicted,
 }
 
+/// A set of states that may also have some others. With it, a search for changes skips most objects without loading them.
+#[derive(Clone, Copy, Debug)]
+struct StateFilter(u64);
+
+impl StateFilter {
+    const NONE: Self = Self(0);
+    const ALL: Self = Self(u64::MAX);
+
+    fn bit(state: StateId) -> u64 {
+        1 << (u32::from(state.0) % u64::BITS)
+    }
+
+    /// The states in which `new` may differ from the object's newest version, `old`.
+    #[inline]
+    fn between(old: &Version<'_>, new: &Decoded<'_>, view: View) -> Self {
+        // These change the lanes only when the version is committed.
+        if new.shape.is_some() || !new.blobs.is_empty() || view.roles.intersects(Roles::OWNER) {
+            return Self::ALL;
+        }
+        let differs = |member: &&Member| member.lanes.clone().any(|lane| old.row.lanes[lane] != new.lanes[lane]);
+        Self(old.shape.members.iter().filter(differs).fold(0, |all, member| all | Self::bit(member.state)))
+    }
+}
+
 /// An update of an object in the current frame.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Touched {
@@ -59,8 +83,8 @@ pub(crate) struct Touched {
     pub level: Level,
     /// Whether the object has a different parent from this update on, or has arrived with one.
     pub is_reparented: bool,
-    /// Whether it is the object's first update in the frame.
-    is_first: bool,
+    /// The states that may have changed in this frame, if it is the object's first update in the frame.
+    changed: StateFilter,
 }
 
 /// An update of an object that was in view, and whose shape is [watched](Shape::watched).
@@ -204,18 +228,20 @@ impl Replica {
     /// The objects in view whose `state` arrived or changed in this frame.
     pub(crate) fn changed(&self, state: StateId) -> impl Iterator<Item = &ReplicaObject> {
         let groups = &self.tables.state(state).format.groups;
-        self.touched.iter().filter(|touched| touched.is_first).filter_map(move |touched| {
-            let copy = self.in_view(touched.id)?;
-            let now = copy.object.newest().row_of(state)?;
-            let before = touched.before.and_then(|tick| copy.object.as_of(tick)?.row_of(state));
-            before.is_none_or(|before| !groups.iter().all(|group| now.agrees_with(&before, group))).then_some(copy)
-        })
+        self.touched.iter().filter(move |touched| touched.changed.0 & StateFilter::bit(state) != 0).filter_map(
+            move |touched| {
+                let copy = self.in_view(touched.id)?;
+                let now = copy.object.newest().row_of(state)?;
+                let before = touched.before.and_then(|tick| copy.object.as_of(tick)?.row_of(state));
+                before.is_none_or(|before| !groups.iter().all(|group| now.agrees_with(&before, group))).then_some(copy)
+            },
+        )
     }
 
     /// Whether one object's `state` arrived, changed or was removed in this frame.
     pub(crate) fn has_changed(&self, id: NetId, state: StateId) -> bool {
-        let Some(copy) = self.in_view(id).filter(|copy| copy.updated_in == self.frame) else { return false };
-        let before = self.touched.iter().find(|touched| touched.id == id).and_then(|touched| touched.before);
+        let Some(copy) = self.in_view(id).filter(|copy| copy.first_update.0 == self.frame) else { return false };
+        let before = self.touched[copy.first_update.1].before;
         // A version that has been forgotten may have had the state.
         let Some(before) = before.map_or(Some(None), |tick| Some(copy.object.as_of(tick)?.row_of(state))) else {
             return true;
@@ -359,8 +385,13 @@ impl Replica {
         self.tombstones.remove(&slot);
         report(id, tick, Change::Spawned { kind, key: map_key, header: new.header, returned: false });
         let (level, is_reparented) = (key.view.level, !new.header.parent.is_none());
-        let mut copy =
-            ReplicaObject { object, view: key.view, is_cached: false, updated_in: self.frame, extra_history: 0 };
+        let mut copy = ReplicaObject {
+            object,
+            view: key.view,
+            is_cached: false,
+            first_update: (self.frame, self.touched.len()),
+            extra_history: 0,
+        };
         let bytes = size_of::<Object>() + copy.commit(new, tick, key.view, &self.tables);
         self.objects.get_or_insert_with(slot.0, || copy);
         self.touched.push(Touched {
@@ -370,7 +401,7 @@ impl Replica {
             unchanged_at: Tick(0),
             level,
             is_reparented,
-            is_first: true,
+            changed: StateFilter::ALL,
         });
         self.charge(bytes)
     }
@@ -405,6 +436,13 @@ impl Replica {
         if new.shape.is_some() || new.header != old.header {
             report_differences(&old, shape, new.header, |change| report(id, tick, change));
         }
+        let mut changed = if returned { StateFilter::ALL } else { StateFilter::between(&old, &new, key.view) };
+        match copy.first_update {
+            (frame, index) if frame == self.frame => {
+                self.touched[index].changed.0 |= std::mem::replace(&mut changed, StateFilter::NONE).0
+            }
+            _ => copy.first_update = (self.frame, self.touched.len()),
+        }
         self.touched.push(Touched {
             id,
             before: (!returned).then_some(old.tick),
@@ -412,7 +450,7 @@ impl Replica {
             unchanged_at: key.base.map_or(Tick(0), |base| base.newer),
             level: key.view.level,
             is_reparented: new.header.parent != if returned { NetId::NONE } else { old.header.parent },
-            is_first: std::mem::replace(&mut copy.updated_in, self.frame) != self.frame,
+            changed,
         });
         if copy.object.is_crowded() || !new.blobs.is_empty() {
             copy.trim_history(update.oldest_needed(), self.kept_from);
