@@ -44,9 +44,9 @@ pub(crate) struct StateTable {
     /// The indices of the fields that an owner may change although it may not have been sent them. The owner's copy of
     /// such a field may be just the default, so a write changes the field only if the owner has edited it.
     pub switchable: Vec<u16>,
-    /// The reach of the fields whose changes carry the time of an owner's write: that of the first field which is
-    /// interpolated, or else of the first field.
-    pub timed_reach: Reach,
+    /// The distinct reaches of the interpolated fields, or else the reach of the first field. If owners write the state, each
+    /// has a lane with the time of the last write to those fields, so that no client learns when a hidden field changed.
+    pub timed_reaches: Vec<Reach>,
 }
 
 impl StateTable {
@@ -90,7 +90,15 @@ impl StateTable {
             let field = entry.descriptor.fields().get(usize::from(group.field));
             field.is_some_and(|field| field.replication.interpolate || field.layout.interpolates())
         };
-        let timed_reach = format.groups.iter().find(is_interpolated).map_or(reach, |group| group.reach);
+        let mut timed_reaches = Vec::new();
+        for group in format.groups.iter().filter(is_interpolated) {
+            if !timed_reaches.contains(&group.reach) {
+                timed_reaches.push(group.reach);
+            }
+        }
+        if timed_reaches.is_empty() {
+            timed_reaches.push(reach);
+        }
         Self {
             name: entry.name,
             format,
@@ -105,7 +113,7 @@ impl StateTable {
             is_owned,
             is_write_only,
             switchable,
-            timed_reach,
+            timed_reaches,
         }
     }
 }

@@ -45,6 +45,7 @@ struct Subject<'a> {
 }
 
 /// The ticks of the updates that a client received.
+#[expect(clippy::large_enum_variant, reason = "boxing would allocate for each rewound object")]
 enum UpdateTicks {
     Recorded(SmallVec<[Tick; 48]>),
     /// Every turn of the object, up to `now`.

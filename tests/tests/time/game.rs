@@ -30,6 +30,16 @@ pub(crate) struct Hand {
     pub x: f32,
 }
 
+/// The same, after a field that most clients are not sent.
+#[derive(Replicated, Clone, Copy, Debug, Default, PartialEq)]
+#[net(authority = owner)]
+pub(crate) struct Scout {
+    #[net(interpolate, audience = team)]
+    pub aim: f32,
+    #[net(interpolate)]
+    pub x: f32,
+}
+
 /// A field for each reason for which one can start or stop being sent, and one that always is.
 #[derive(Replicated, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Gauges {
@@ -86,7 +96,7 @@ pub(crate) struct Shoot {
 netschema_runtime::protocol! {
     pub(crate) Game {
         objects: [Barge],
-        states: [Body, Speed, Hand, Gauges],
+        states: [Body, Speed, Hand, Scout, Gauges],
         rpcs: [Shoot],
         inputs: [Controls, Typing, Pad],
         audiences: [team],

@@ -122,3 +122,59 @@ fn the_servers_correction_is_drawn_in_its_own_tick() {
         });
     }
 }
+
+#[test]
+fn a_field_is_steady_even_if_another_is_hidden_from_the_watcher() {
+    let (mut sim, owner, id) = start_owner(5, rough(), Frames::per_second(60));
+    sim.server().set(id, &Scout::default()).unwrap();
+    let (mut x, mut drawn) = (0.0, Vec::new());
+    for tick in 0..400 {
+        sim.step_frames(|who, client| {
+            if who == owner {
+                x += 0.5;
+                _ = client.set(id, &Scout { aim: 0.0, x });
+            } else {
+                drawn.extend(client.sample::<Scout>(id).filter(|_| tick > 120).map(|scout| scout.x));
+            }
+        });
+    }
+    let uneven = drawn.windows(2).filter(|pair| ((pair[1] - pair[0]) / 0.5 - 1.0).abs() > 0.25).count();
+    assert!(uneven * 50 <= drawn.len(), "{uneven}");
+}
+
+#[test]
+fn an_owners_object_stays_in_place_when_it_gets_a_parent() {
+    for is_moved_by_owner in [false, true] {
+        let (mut sim, owner, id) = start_owner(6, clean().jitter(ms(60)), Frames::per_second(60));
+        let ship = sim.server().spawn(&(at(500.0),)).unwrap();
+        sim.server().set_owner(ship, Some(owner)).unwrap();
+        sim.server().set(id, &Hand { x: 501.0 }).unwrap();
+        let mut frame = 0;
+        for tick in 0..160 {
+            if !is_moved_by_owner && tick == 100 {
+                sim.server().set(id, &Hand { x: 1.0 }).unwrap();
+            }
+            if sim.server().get::<Hand>(id).unwrap().x < 100.0 {
+                sim.server().set_parent(id, Some(ship)).unwrap();
+            }
+            sim.step_frames(|who, client| {
+                let is_aboard = client.parent(id).is_some() || (is_moved_by_owner && tick >= 100);
+                if who == owner {
+                    frame += 1;
+                    _ = client.set(
+                        id,
+                        &Hand {
+                            x: if is_aboard { 1.0 } else { 501.0 } + (frame % 2) as f32 / 10.0 + frame as f32 / 1000.0,
+                        },
+                    );
+                }
+                // An owner that moves into the parent's space by itself is ahead of the server.
+                if let Some(hand) = client.sample::<Hand>(id).filter(|_| !(is_moved_by_owner && who == owner)) {
+                    let x = hand.x + client.sample_parent(id).map_or(0.0, |_| 500.0);
+                    assert!((501.0..502.0).contains(&x), "{x} in tick {tick}");
+                }
+            });
+        }
+        assert_eq!(sim.client(owner).sample_parent(id), Some(ship));
+    }
+}

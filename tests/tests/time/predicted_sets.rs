@@ -258,3 +258,24 @@ fn only_so_many_spawns_wait_and_a_disconnect_withdraws_them() {
     game.set.update(client, |_, _: &Controls, _| {});
     assert_eq!(game.set.iter().count(), 2);
 }
+
+#[test]
+fn an_object_that_never_arrives_leaves_the_set() {
+    let mut game = Match::new(5, clean(), Frames::per_second(30));
+    let unknown = NetId::from_bits(1 << 32 | 999);
+    game.set.insert(unknown);
+    game.play(500, pushing(0.0));
+    assert!(game.set.contains(unknown));
+    game.play(20, pushing(0.0));
+    assert!(!game.set.contains(unknown));
+}
+
+#[test]
+fn a_set_goes_on_with_a_server_that_has_restarted() {
+    let mut old = Match::new(6, clean(), Frames::per_second(30));
+    old.play(300, pushing(0.0));
+    let mut game = Match { set: old.set, ..Match::new(7, clean(), Frames::per_second(30)) };
+    game.play(30, pushing(1.0));
+    let (actual, predicted) = game.places(game.player);
+    assert!(predicted > actual && actual > 5.0, "{actual} {predicted}");
+}

@@ -12,12 +12,20 @@ impl<P: Protocol> Client<P> {
         self.core.playback().get(id, self.core.replica())
     }
 
+    /// The newest version of an object, if this client owns it and it has a state that its owner writes.
+    fn written_object(&self, id: NetId) -> Option<Version<'_>> {
+        let newest = self.core.replica().in_view(id)?.object.newest();
+        (newest.shape.has_owned_state && newest.header.owner == self.id()?).then_some(newest)
+    }
+
     fn read_sample<S: State<P>, T>(
         &self,
         played: &PlayedObject<'_>,
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
-        match self.own_write::<S>(played.id()) {
+        // An owner is sent no echo, so its older versions are not the path that the object took.
+        let newest = || self.written_object(played.id())?.read(S::ID, self.core.tables());
+        match self.own_write::<S>(played.id()).or_else(|| const { is_owned::<S>() }.then(newest).flatten()) {
             Some(mut lanes) => Some(read(&mut lanes)),
             None => {
                 let interpolation = played.interpolation(S::ID, const { is_owned::<S>() });
@@ -51,8 +59,12 @@ impl<P: Protocol> Client<P> {
 
     /// An object's parent at [its render time](Self::render_time_of). Draw a [sample](Self::sample) under this parent,
     /// because [`parent`](Self::parent) changes earlier, as soon as the update arrives.
+    ///
+    /// A state that this client [writes](Self::set) is always sampled at its newest value, so an object that has such a
+    /// state has its newest parent here too.
     pub fn sample_parent(&self, id: NetId) -> Option<NetId> {
-        self.played(id)?.parent().some()
+        let played = self.played(id)?;
+        self.written_object(id).map_or_else(|| played.parent(), |newest| newest.header.parent).some()
     }
 
     /// Whether an object's render time is between the tick in which it came into view and the tick of its end. A parent

@@ -162,7 +162,7 @@ impl Playback {
         }
     }
 
-    /// Where an object is by its own time, whatever its children need.
+    /// An object's time, its parent and whether it is shown, leaving aside that a child may keep it shown.
     fn placement(&self, id: NetId, replica: &Replica) -> Option<Placement> {
         let (render, _) = self.frame?;
         let is_over = self.despawned.get(&id).is_some_and(|despawned| despawned.is_over(render));

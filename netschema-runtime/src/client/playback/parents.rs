@@ -19,8 +19,8 @@ pub(super) struct Placement {
 pub(super) struct NeededParents {
     /// The newest parent of each object in view that has one.
     parents: FxHashMap<NetId, NetId>,
-    /// The objects that have lately arrived with a parent, changed it or ended with one, each with the tick until which it is
-    /// watched at least. The parent of any other object is shown anyway, unless that parent has ended.
+    /// The objects that have lately arrived with a parent, changed it or ended with one. Each stays here until its own time
+    /// has reached the given tick. The parent of any other object is shown anyway, unless that parent has ended.
     watched: FxHashMap<NetId, Tick>,
     /// The objects that are shown only for the sake of a descendant.
     needed: FxHashSet<NetId>,

@@ -3,6 +3,7 @@
 use super::history::History;
 use super::predictable::Predictable;
 use crate::protocol::Protocol;
+use crate::replicate::input::HISTORY_TICKS;
 use crate::{Client, NetId, Tick, ValueError};
 
 /// What a member's newest update from the server says about its predictions.
@@ -45,6 +46,8 @@ pub(super) struct Member<S> {
     correction: Option<Correction<S>>,
     /// Whether it has ever left the view.
     has_ended: bool,
+    /// The tick since which it has been out of view.
+    absent_since: Option<Tick>,
 }
 
 impl<S> Member<S> {
@@ -57,6 +60,7 @@ impl<S> Member<S> {
             has_jumped: false,
             correction: None,
             has_ended: false,
+            absent_since: None,
         }
     }
 
@@ -77,13 +81,14 @@ impl<S> Member<S> {
     }
 
     /// Forgets the predictions of an object that is not in view.
-    pub(super) fn on_absent(&mut self) {
+    pub(super) fn on_absent(&mut self, now: Tick) {
         let has_ended = self.has_ended || self.update.is_some() || self.history.newest().is_some();
-        *self = Self { has_ended, ..Self::new(self.id) };
+        *self = Self { has_ended, absent_since: self.absent_since.or(Some(now)), ..Self::new(self.id) };
     }
 
-    pub(super) fn has_ended(&self) -> bool {
-        self.has_ended
+    /// Whether an absent object is not expected. One that was never seen may have come and gone between two updates.
+    pub(super) fn is_gone(&self, now: Tick) -> bool {
+        self.has_ended || self.absent_since.is_some_and(|since| now.since(since) > HISTORY_TICKS)
     }
 
     pub(super) fn history(&self) -> &History<S> {

@@ -79,7 +79,8 @@ impl<S> PredictedSet<S> {
     }
 
     /// Adds an object, unless the set has it. It is predicted from the first [`update`](Self::update) in which it is in
-    /// view. Once it has ended and is no longer [shown](Client::is_shown), it leaves the set.
+    /// view. Once it has ended and is no longer [shown](Client::is_shown), it leaves the set. So does an object
+    /// that does not arrive within 512 ticks.
     pub fn insert(&mut self, id: NetId) {
         if let Err(index) = self.find(id) {
             self.members.insert(index, Member::new(id));
@@ -123,8 +124,10 @@ impl<S> PredictedSet<S> {
     /// Like [`PredictedObjects::spawn`], for an object that the client asks for with a call and not with an input. Call it
     /// after [`update`](Self::update), in the frame of that call.
     pub fn spawn<P: Protocol>(&mut self, client: &mut Client<P>, state: S) -> Option<NetId> {
-        let (heard, (session, _)) = (client.tick(), client.core.session_mut()?);
-        let id = session.spawns_mut().predict(self.tick.max(heard), heard)?;
+        let (heard, round_trip) = (client.tick(), client.stats()?.round_trip);
+        // The call reaches the server a round trip after the server sent the newest tick.
+        let expected = Tick(heard.0 + (round_trip.as_secs_f64() * f64::from(client.tick_rate()?)).round() as u64);
+        let id = client.core.session_mut()?.0.spawns_mut().predict(expected, heard)?;
         self.add_spawned(id, state);
         Some(id)
     }
@@ -144,6 +147,11 @@ impl<S> PredictedSet<S> {
     where
         S: Predictable<P, M>,
     {
+        // The set has outlived its connection, and this server's ticks are lower.
+        if client.tick() < self.oldest {
+            (self.oldest, self.tick) = (Tick(0), Tick(0));
+            self.members.iter_mut().for_each(|member| *member = Member::new(member.id()));
+        }
         self.error = None;
         self.fade_corrections(client);
         self.follow_spawns_and_ends(client);
@@ -189,8 +197,8 @@ impl<S> PredictedSet<S> {
             if client.contains(member.id()) {
                 return true;
             }
-            member.on_absent();
-            !member.has_ended() || client.is_shown(member.id())
+            member.on_absent(client.tick());
+            !member.is_gone(client.tick()) || client.is_shown(member.id())
         });
         // The game may have inserted the server's object on its arrival. The member that has predictions is kept.
         self.members.sort_by_key(|member| (member.id(), member.history().newest().is_none()));

@@ -57,7 +57,7 @@ impl<'a, S> PredictedObjects<'a, S> {
     /// In a replay, the set still has the object from the first time, so this does nothing and returns `None`. It also
     /// returns `None` while 1,024 spawns are waiting for the server.
     pub fn spawn(&mut self, state: S) -> Option<NetId> {
-        // After a rollback, a cooldown can end a tick earlier on the server than it did in the first prediction.
+        // The server may also spawn it one tick earlier, as when the client has mispredicted the end of a cooldown.
         let id = self.spawns.as_mut()?.predict(self.tick, Tick(self.tick.0.saturating_sub(1)))?;
         self.spawned.push((id, state));
         Some(id)

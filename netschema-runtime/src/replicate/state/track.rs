@@ -246,11 +246,11 @@ impl Track {
     /// Each of an owner's writes is shown at its [`WriteTime`], which is a little after the tick in which the write reached
     /// the server.
     fn between_writes<'a>(&self, received: impl Received<'a>, time: f64, state: StateId) -> Option<Interpolation<'a>> {
-        let shown_at = |version: &Version<'_>| {
-            version.write_time(state).map_or(0.0, |written| written.near(version.tick)).max(version.tick.0 as f64)
-        };
+        let shown_at = |version: &Version<'_>| version.write_time(state).unwrap_or(0.0).max(version.tick.0 as f64);
+        // A write that came with a new parent is shown together with that parent, and so earlier than its own time.
         let before = |version: &Version<'_>| {
-            (version.tick > self.appeared_at).then(|| received.as_of(Tick(version.tick.0 - 1))).flatten()
+            let earlier = received.as_of(Tick(version.tick.0.checked_sub(1)?))?;
+            (version.tick > self.appeared_at && earlier.header.parent == version.header.parent).then_some(earlier)
         };
         // A version in which only other states changed is no step on the owner's path.
         let write = |version: &Version<'a>| version.write_time(state).zip(version.row_of(state).map(|row| row.lanes));

@@ -64,8 +64,9 @@ impl<P: Protocol> Server<P> {
     /// Gives an object to `client`, and marks it as one whose spawn the client has
     /// [predicted](crate::PredictedObjects::spawn). On the client, it takes the place of the prediction.
     ///
-    /// Call it in the tick of the spawn, and for several objects in the order in which the client predicts them. To refuse
-    /// a spawn, do nothing: the client [withdraws](crate::ClientEvent::SpawnWithdrawn) its prediction.
+    /// Call it in the tick of the spawn. To refuse a spawn, do nothing, and the client
+    /// [withdraws](crate::ClientEvent::SpawnWithdrawn) its prediction. The spawns of one tick are paired in order, so if only
+    /// some of them are confirmed, the client withdraws the last ones and corrects the others.
     pub fn confirm_spawn(&mut self, client: ClientId, id: NetId) -> Result<(), Error> {
         if self.owner(id) != Some(client) {
             self.set_owner(id, Some(client))?;

@@ -29,6 +29,7 @@ use std::sync::Arc;
 
 use netschema_layout::Level;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use block::BlockState;
 pub(crate) use changes::Changes;
@@ -386,18 +387,19 @@ impl Store {
 
     /// Gives a living object a state with `authority = owner`, from `buffer`. `time` is `None` if the server writes it.
     pub(crate) fn write_owned(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer, time: Option<WriteTime>) {
-        // The time must not tell a client that a field which is hidden from it has changed. Nor may it be sent for a
-        // change that a `rate` holds back.
         let (table, newest) = (self.tables.state(state), self.get(id).map(Object::newest));
-        let reach = table.timed_reach;
-        let is_sent = |field| {
+        // A change that is switched off, or that a `rate` holds back, must not be given away by its time.
+        let is_sent = |&Group { field, reach, .. }: &Group| {
             table.rate_group_of(field).is_none()
                 && newest.as_ref().is_ok_and(|newest| newest.shows(state, field, reach.audience, &self.tables))
         };
-        let is_timed = self.differs(id, state, buffer, |group| group.reach == reach && is_sent(group.field));
+        let has_changed = |&index: &usize| {
+            self.differs(id, state, buffer, |group| group.reach == table.timed_reaches[index] && is_sent(group))
+        };
+        let changed: SmallVec<[usize; 4]> = (0..table.timed_reaches.len()).filter(has_changed).collect();
         self.write(id, state, buffer);
-        if let Some(mut writer) = self.writer(id.slot).filter(|_| is_timed) {
-            writer.set_write_time(state, time);
+        if let Some(mut writer) = self.writer(id.slot) {
+            changed.into_iter().for_each(|index| writer.set_write_time(state, index, time));
         }
     }
 

@@ -82,9 +82,10 @@ impl<'a> Version<'a> {
         (self.header.owner == client && epoch.0 != 0).then_some(epoch)
     }
 
-    /// When watchers are to show one of its states, if the owner made the last change to that state.
-    pub(crate) fn write_time(&self, state: StateId) -> Option<WriteTime> {
-        WriteTime::from_lane(self.row.lanes[self.shape.member(state)?.write_time?])
+    /// When watchers are to show the owner's last write to one of its states, in ticks.
+    pub(crate) fn write_time(&self, state: StateId) -> Option<f64> {
+        let lanes = &self.row.lanes[self.shape.member(state)?.write_times.clone()];
+        lanes.iter().filter_map(|&lane| Some(WriteTime::from_lane(lane)?.near(self.tick))).reduce(f64::max)
     }
 
     /// One of its states, ready to dequantize.

@@ -46,7 +46,7 @@ impl Archetype {
 /// that senders need know nothing of conditions. A state with a `rate` has the same copy, in which its changes are
 /// [held](super::throttle).
 ///
-/// A state that its owner writes also has an [owner's copy](OwnersCopy), a [`WriteTime`] and a [`WriteEpoch`].
+/// A state that its owner writes also has an [owner's copy](OwnersCopy), [`WriteTime`]s and a [`WriteEpoch`].
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub state: StateId,
@@ -54,8 +54,8 @@ pub(crate) struct Member {
     pub groups: Range<usize>,
     /// The first lane of what the game wrote. Without a `conditional` field or a `rate`, that is the start of `lanes`.
     pub written: usize,
-    /// The lane of its [`WriteTime`], if owners write it.
-    pub write_time: Option<usize>,
+    /// The lanes of its [`WriteTime`]s, if owners write it.
+    pub write_times: Range<usize>,
     /// The first lane of its [`WriteEpoch`], which comes last, if owners write it.
     pub write_epoch: Option<usize>,
     pub owners_copy: Arc<[OwnersCopy]>,
@@ -93,7 +93,7 @@ impl OwnersCopy {
 impl Member {
     /// Appends to `row` the lanes of `state` and those that go with it.
     fn append_to(row: &mut RowFormat, state: StateId, tables: &Tables) -> Self {
-        let StateTable { format, conditions, rate_groups, is_owned, timed_reach, .. } = tables.state(state);
+        let StateTable { format, conditions, rate_groups, is_owned, timed_reaches, .. } = tables.state(state);
         let first_group = row.groups.len();
         let lanes = row.extend(format, |reach| if *is_owned { reach.without_echo() } else { reach });
         for &field in conditions {
@@ -107,9 +107,11 @@ impl Member {
             original: lanes.start + group.lanes().start..lanes.start + group.lanes().end,
             start: row.push(group.kind.clone(), &format.defaults[group.lanes()], group.field, Reach::OWNER),
         }));
-        let write_time = is_owned.then(|| WriteTime::append_to(row, timed_reach.without_echo()));
+        let first_time = row.defaults.len();
+        timed_reaches.iter().filter(|_| *is_owned).for_each(|reach| WriteTime::append_to(row, reach.without_echo()));
+        let write_times = first_time..row.defaults.len();
         let write_epoch = is_owned.then(|| WriteEpoch::append_to(row));
-        Self { state, lanes, groups: first_group..row.groups.len(), written, write_time, write_epoch, owners_copy }
+        Self { state, lanes, groups: first_group..row.groups.len(), written, write_times, write_epoch, owners_copy }
     }
 
     /// The lane that is 1 while the state's `index`th conditional field is switched on.

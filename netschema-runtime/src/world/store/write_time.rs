@@ -7,7 +7,7 @@ use crate::value::view::Reach;
 /// The time at which a write was made, plus a delay that covers the uplink and its jitter.
 ///
 /// Writes reach the server in uneven steps, so the ticks in which they arrive would make steady motion judder. This time
-/// lies in one lane beside the state, counts fractions of a tick, and wraps. The lane is 0 if the server wrote the state.
+/// lies in one lane beside the state, counts fractions of a tick, and wraps. The lane is 0 after a write by the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct WriteTime(u32);
 
@@ -20,10 +20,10 @@ impl WriteTime {
         (tick_rate / 2).max(4)
     }
 
-    /// Appends the group of a write time, which belongs to no field, and returns its lane.
-    pub(super) fn append_to(row: &mut RowFormat, reach: Reach) -> usize {
+    /// Appends the group of a write time, which belongs to no field.
+    pub(super) fn append_to(row: &mut RowFormat, reach: Reach) {
         let numbers = Numbers { count: 1, max: [u32::MAX, 0, 0, 0], motion: Motion::Linear, is_rotation: false };
-        row.push(GroupKind::Numbers(numbers), &[0], u16::MAX, reach)
+        row.push(GroupKind::Numbers(numbers), &[0], u16::MAX, reach);
     }
 
     pub(crate) fn at(ticks: f64) -> Self {

@@ -152,11 +152,12 @@ impl ObjectWriter<'_> {
         self.expedite(state);
     }
 
-    pub(super) fn set_write_time(&mut self, state: StateId, time: Option<WriteTime>) {
-        let newest = self.object.newest();
-        let lane = newest.shape.member(state).and_then(|member| member.write_time);
-        if let Some(lane) = lane.filter(|_| newest.write_time(state) != time) {
-            self.edit(self.tables.state(state).timed_reach.without_echo())[lane] = WriteTime::to_lane(time);
+    /// Sets the write time of the `index`th of a state's [reaches](crate::protocol::tables::StateTable::timed_reaches).
+    pub(super) fn set_write_time(&mut self, state: StateId, index: usize, time: Option<WriteTime>) {
+        let (newest, value) = (self.object.newest(), WriteTime::to_lane(time));
+        let lane = newest.shape.member(state).map(|member| member.write_times.start + index);
+        if let Some(lane) = lane.filter(|&lane| newest.row.lanes[lane] != value) {
+            self.edit(self.tables.state(state).timed_reaches[index].without_echo())[lane] = value;
         }
     }
 
