@@ -27,7 +27,7 @@ const LAYERS: &[&[&str]] = &[
 
 const MAX_TOP_LEVEL_MODULES: usize = 20;
 
-/// Reads the library in a folder of the repository. Cargo runs tests in the folder of their own package.
+/// Reads the library or the program in a folder of the repository. Cargo runs tests in the folder of their own package.
 fn read(package: &str) -> Crate {
     let source = Path::new("../..").join(package).join("src");
     Crate::read(&|file| fs::read_to_string(source.join(file)).ok())

@@ -73,7 +73,8 @@ impl Crate {
 
     fn add_file(&mut self, path: Path, read_file: ReadFile<'_>) {
         let stem = if path.is_empty() { "lib".to_owned() } else { path.join("/") };
-        let text = read_file(&format!("{stem}.rs")).or_else(|| read_file(&format!("{stem}/mod.rs")));
+        let other = if path.is_empty() { "main.rs".to_owned() } else { format!("{stem}/mod.rs") };
+        let text = read_file(&format!("{stem}.rs")).or_else(|| read_file(&other));
         let text = text.unwrap_or_else(|| panic!("there is no file for the module {stem}"));
         let file = syn::parse_file(&text).unwrap_or_else(|error| panic!("{stem}: {error}"));
         self.add_module(path.clone(), path, file.items, read_file);
