@@ -27,6 +27,7 @@ impl Code {
     pub const OVER_LIMIT: Self = Self(107);
     pub const INVALID_CONSTANT: Self = Self(108);
     pub const INVALID_MAP_KEY: Self = Self(109);
+    pub const INVALID_DISCRIMINANT: Self = Self(110);
 
     pub const UNKNOWN_ATTRIBUTE: Self = Self(200);
     pub const REPEATED_ATTRIBUTE: Self = Self(201);

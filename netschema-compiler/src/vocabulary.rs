@@ -34,12 +34,13 @@ pub enum Place {
     Field,
     Variant,
     VariantField,
+    Flag,
     Object,
     ObjectField,
     InputField,
     Rpc,
     Argument,
-    /// Inside `each(…)` or `key(…)`.
+    /// Inside `each(…)` or `key(…)`, or on an element of a tuple.
     Element,
     Protocol,
 }
@@ -53,6 +54,7 @@ impl Place {
             Self::Field => "a struct's field",
             Self::VariantField => "a variant's field",
             Self::Variant => "a variant",
+            Self::Flag => "a flag",
             Self::Object => "an object",
             Self::ObjectField => "an object's field",
             Self::InputField => "an input's field",
@@ -108,6 +110,7 @@ vocabulary! {
     Varint "varint" Flag, VALUES;
     Clamp "clamp" Flag, VALUES;
     Infinite "infinite" Flag, VALUES;
+    Elements "elements" Nested, VALUES;
     Each "each" Nested, VALUES;
     MapKey "key" Nested, VALUES;
 
@@ -115,6 +118,7 @@ vocabulary! {
     Via "via" Type, VALUES;
     With "with" Type, VALUES;
     Serde "serde" Flag, VALUES;
+    Flags "flags" Flag, &[State];
     Crate "crate" Type, &[State, Type, Object, Rpc, Protocol];
 
     Audience "audience" Words, &[State, StateField];
@@ -158,7 +162,7 @@ impl Key {
 
     /// Whether it has a meaning only in a derive.
     pub fn is_rust_only(self) -> bool {
-        matches!(self, Self::Skip | Self::Via | Self::With | Self::Serde | Self::Crate)
+        matches!(self, Self::Elements | Self::Via | Self::With | Self::Serde | Self::Flags | Self::Crate)
     }
 }
 

@@ -2,9 +2,10 @@
 //!
 //! `syn::Meta` would refuse `via = Vec<u8>`, so each value is parsed as its key says.
 
+use netschema_compiler::generate::Options;
 use netschema_compiler::model::{Attribute, Attributes, Name, Span, Type, TypeKind, Value};
 use netschema_compiler::vocabulary::{Key, Takes};
-use proc_macro2::{Delimiter, Ident, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -12,7 +13,8 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Token, parenthesized, token};
 
-use crate::number;
+use crate::tokens::{elements, expression, trees};
+use crate::{literal, number};
 
 pub(crate) fn lower(attributes: &[syn::Attribute], errors: &mut Vec<syn::Error>) -> Attributes {
     let mut all = Attributes::default();
@@ -28,8 +30,14 @@ pub(crate) fn lower(attributes: &[syn::Attribute], errors: &mut Vec<syn::Error>)
 fn list(input: ParseStream<'_>, errors: &mut Vec<syn::Error>) -> syn::Result<Attributes> {
     let mut attributes = Attributes::default();
     while !input.is_empty() {
-        let name = Name::from(&input.call(Ident::parse_any)?);
-        let value = value(Key::parse(&name.text).map(Key::takes), input, errors).or_else(|error| {
+        // The contents of `elements(…)` are named by position.
+        let position = input.parse::<Option<syn::LitInt>>()?;
+        let name = match &position {
+            Some(position) => Name::new(position.to_string(), Span::Rust(position.span())),
+            None => Name::from(&input.call(Ident::parse_any)?),
+        };
+        let takes = if position.is_some() { Some(Takes::Nested) } else { Key::parse(&name.text).map(Key::takes) };
+        let value = value(takes, input, errors).or_else(|error| {
             errors.push(error);
             expression(input).map(|_| Value::Error)
         })?;
@@ -62,7 +70,7 @@ fn value(takes: Option<Takes>, input: ParseStream<'_>, errors: &mut Vec<syn::Err
         _ if tokens.is_empty() => Ok(Value::Flag),
         Some(Takes::Number) => number::lower(tokens),
         Some(Takes::Range) => elements(&tokens).map_or_else(|| range(tokens.clone()), |ranges| all(ranges, range)),
-        Some(Takes::Literal) => literal(tokens),
+        Some(Takes::Literal) => literal::lower(tokens),
         Some(Takes::Choice(_) | Takes::Word | Takes::Words) => {
             let words = |input: ParseStream<'_>| {
                 Punctuated::<_, Token![|]>::parse_separated_nonempty_with(input, Ident::parse_any)
@@ -73,46 +81,6 @@ fn value(takes: Option<Takes>, input: ParseStream<'_>, errors: &mut Vec<syn::Err
         }
         _ => Ok(Value::Rust(tokens)),
     }
-}
-
-/// The tokens up to the next comma that is not inside the `::<…>` of a path.
-fn expression(input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    let (mut tokens, mut depth, mut follows_colon) = (TokenStream::new(), 0u32, false);
-    while !input.is_empty() && (depth > 0 || !input.peek(Token![,])) {
-        let token: TokenTree = input.parse()?;
-        let punct = if let TokenTree::Punct(punct) = &token { Some(punct.as_char()) } else { None };
-        match punct {
-            Some('<') if depth > 0 || follows_colon || tokens.is_empty() => depth += 1,
-            Some('>') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        follows_colon = punct == Some(':');
-        tokens.extend([token]);
-    }
-    Ok(tokens)
-}
-
-/// Without the invisible delimiters that a `macro_rules!` macro puts around a whole expression.
-fn trees(tokens: &TokenStream) -> Vec<TokenTree> {
-    match Vec::from_iter(tokens.clone()).as_slice() {
-        [TokenTree::Group(group)] if group.delimiter() == Delimiter::None => trees(&group.stream()),
-        trees => trees.to_vec(),
-    }
-}
-
-/// The elements of `(a, b, …)`, `[a, b, …]` or `[a; 3]`.
-fn elements(tokens: &TokenStream) -> Option<Vec<TokenStream>> {
-    let [TokenTree::Group(group)] = &trees(tokens)[..] else { return None };
-    let inner = Vec::from_iter(group.stream());
-    if let [element @ .., TokenTree::Punct(semicolon), TokenTree::Literal(count)] = inner.as_slice()
-        && semicolon.as_char() == ';'
-    {
-        let count = count.to_string().parse().ok().filter(|&count| count <= 4)?;
-        return Some(vec![element.iter().cloned().collect(); count]);
-    }
-    let split = |input: ParseStream<'_>| Punctuated::<_, Token![,]>::parse_terminated_with(input, expression);
-    let elements = split.parse2(group.stream()).ok()?;
-    (elements.len() > 1 || group.delimiter() == Delimiter::Bracket).then(|| elements.into_iter().collect())
 }
 
 fn all(elements: Vec<TokenStream>, lower: fn(TokenStream) -> syn::Result<Value>) -> syn::Result<Value> {
@@ -142,16 +110,15 @@ fn range(tokens: TokenStream) -> syn::Result<Value> {
     Ok(Value::Range(end(&trees[..dots])?, end(&trees[dots + 3..])?))
 }
 
-fn literal(tokens: TokenStream) -> syn::Result<Value> {
-    match (syn::parse2(tokens.clone()), elements(&tokens)) {
-        (Ok(syn::Lit::Bool(flag)), _) => Ok(Value::Bool(flag.value)),
-        (Ok(syn::Lit::Str(text)), _) => Ok(Value::Text(text.value())),
-        (_, Some(components)) => all(components, number::lower),
-        _ => number::lower(tokens),
-    }
-}
-
 /// A type that only rustc can see into.
 pub(crate) fn rust_type(ty: &syn::Type) -> Type {
     Type { kind: TypeKind::Rust(ty.to_token_stream()), span: Span::Rust(ty.span()) }
+}
+
+/// The path of the runtime crate, for an item that has these attributes.
+pub(crate) fn runtime(attributes: &Attributes) -> TokenStream {
+    match attributes.value(Key::Crate) {
+        Some(Value::Type(Type { kind: TypeKind::Rust(path), .. })) => path.clone(),
+        _ => Options::default().runtime,
+    }
 }

@@ -4,14 +4,16 @@
 
 mod attributes;
 mod item;
+mod literal;
 mod number;
 mod protocol;
+mod recursion;
+mod tokens;
 
 use netschema_compiler::check::{Arena, check};
 use netschema_compiler::diagnostic::Diagnostic;
 use netschema_compiler::generate::{Options, generate, stub};
-use netschema_compiler::model::{Fields, Item, ItemKind, Schema, Type, TypeKind, Value};
-use netschema_compiler::vocabulary::Key;
+use netschema_compiler::model::{Fields, Item, ItemKind, Schema};
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
 
@@ -19,15 +21,17 @@ use syn::parse_macro_input;
 ///
 /// Each field takes the attributes of the schema language as `#[net(…)]`: for its encoding `range`, `step`, `bits`,
 /// `varint`, `angle`, `unit`, `clamp`, `infinite`, `max` and `default`; and in a state `audience`, `level`, `rate`,
-/// `conditional`, `once`, `notify`, `position` and `interpolate`. A state itself takes `audience`, `level`, `rate`,
+/// `conditional`, `once`, `notify`, `position` and `interpolate`. A field with `skip` is
+/// not sent, and needs `Default`. A state itself takes `audience`, `level`, `rate`,
 /// `authority` and `singleton`. The runtime's `include_schema!` shows them in use. These are only for derives:
 ///
-/// - `skip`: it is not sent. It needs `Default`.
 /// - `via = T`: it is sent as a `T`, and converted both ways with `From`. It needs `Clone`.
 /// - `with = C`: it is sent as what the `Codec` `C` writes.
 /// - `serde, max = N`: it is sent as at most `N` bytes of MessagePack. It needs `Default`, and the `serde` feature.
 /// - `kind = Player`: the `NetId` is a schema's `ref<Player>`. The name is the one that the object has in `protocol!`.
 /// - `quat`: the `[f32; 4]` is a quaternion.
+/// - `elements(0(…), 1(…))`: the attributes of a tuple's elements, or of the two sides of a `Result`.
+/// - `flags`, on a struct inside `bitflags!`: it is sent as one bit for each flag.
 ///
 /// Inside an option or a collection, write them in `each(…)`. On the type, `#[net(crate = path)]` names the runtime
 /// crate if it has been renamed. A type with `notify` fields gets an enum of their changes, named like it with `Change`
@@ -74,11 +78,16 @@ pub fn derive_input(input: TokenStream) -> TokenStream {
 /// ```
 ///
 /// This defines `Arena`, `ArenaServerRpc`, `ArenaClientRpc`, `ArenaKind` and `ArenaNotify`. Any list may be left out,
-/// and their order does not matter. A member is named by the end of its path, or by `as`.
+/// and their order does not matter. A member is named by the end of its path, or by `as`. With `#[cfg(…)]` before
+/// it, a member or an audience is in only some builds.
 #[proc_macro]
 pub fn protocol(input: TokenStream) -> TokenStream {
+    let declaration = parse_macro_input!(input as protocol::Declaration);
+    if let Some(alternatives) = declaration.split_on_cfg() {
+        return alternatives.into();
+    }
     let mut errors = Vec::new();
-    let item = parse_macro_input!(input as protocol::Declaration).lower(&mut errors);
+    let item = declaration.lower(&mut errors);
     expand(item, errors)
 }
 
@@ -89,10 +98,7 @@ fn derive(input: TokenStream, kind: fn(Fields) -> ItemKind) -> TokenStream {
 }
 
 fn expand(item: Item, mut errors: Vec<syn::Error>) -> TokenStream {
-    let mut options = Options::default();
-    if let Some(Value::Type(Type { kind: TypeKind::Rust(path), .. })) = item.attributes.value(Key::Crate) {
-        options.runtime = path.clone();
-    }
+    let options = Options { runtime: attributes::runtime(&item.attributes), ..Options::default() };
     let schema = Schema { items: vec![item] };
     // Stable Rust gives a macro no way to warn.
     errors.extend(check(&schema, &Arena::default()).diagnostics.into_iter().filter(Diagnostic::is_error).map(to_error));

@@ -1,7 +1,8 @@
 //! Parses the input of `protocol!`.
 
 use netschema_compiler::model::{Item, ItemKind, Member, Name, Protocol};
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Expr, ExprLit, Lit, Meta, Token, braced, bracketed};
@@ -13,7 +14,18 @@ pub(crate) struct Declaration {
     attributes: Vec<syn::Attribute>,
     visibility: syn::Visibility,
     name: Ident,
-    protocol: Protocol,
+    entries: Vec<Entry>,
+}
+
+/// A member or an audience.
+struct Entry {
+    /// The name of the list that it is in.
+    list: Ident,
+    /// The predicate of each of its `#[cfg(…)]` attributes.
+    conditions: Vec<TokenStream>,
+    /// `None` for an audience.
+    ty: Option<syn::Type>,
+    name: Ident,
 }
 
 impl Parse for Declaration {
@@ -21,48 +33,46 @@ impl Parse for Declaration {
         let (attributes, visibility, name) = (input.call(syn::Attribute::parse_outer)?, input.parse()?, input.parse()?);
         let body;
         braced!(body in input);
-        let mut protocol = Protocol::default();
-        while !body.is_empty() {
-            list(&body, &mut protocol)?;
-            if !body.is_empty() {
-                body.parse::<Token![,]>()?;
-            }
-        }
-        Ok(Self { attributes, visibility, name, protocol })
+        let entries = body.parse_terminated(list, Token![,])?.into_iter().flatten().collect();
+        Ok(Self { attributes, visibility, name, entries })
     }
 }
 
-/// Adds one `key: [a, b, …]` to `protocol`.
-fn list(input: ParseStream<'_>, protocol: &mut Protocol) -> syn::Result<()> {
-    let key: Ident = input.parse()?;
+/// Parses one `key: [a, b, …]`.
+fn list(input: ParseStream<'_>) -> syn::Result<Vec<Entry>> {
+    let list: Ident = input.parse()?;
     input.parse::<Token![:]>()?;
     let elements;
     bracketed!(elements in input);
-    let members = match key.to_string().as_str() {
-        "states" => &mut protocol.states,
-        "objects" => &mut protocol.objects,
-        "rpcs" => &mut protocol.rpcs,
-        "inputs" => &mut protocol.inputs,
-        "audiences" => {
-            protocol.audiences.extend(elements.parse_terminated(Ident::parse_any, Token![,])?.iter().map(Name::from));
-            return Ok(());
+    if !["objects", "states", "rpcs", "inputs", "audiences"].iter().any(|known| list == known) {
+        elements.parse::<TokenStream>()?;
+        return Err(syn::Error::new(list.span(), "expected `objects`, `states`, `rpcs`, `inputs` or `audiences`"));
+    }
+    let mut entries = Vec::new();
+    while !elements.is_empty() {
+        entries.push(entry(&list, &elements)?);
+        if !elements.is_empty() {
+            elements.parse::<Token![,]>()?;
         }
-        _ => {
-            elements.parse::<proc_macro2::TokenStream>()?;
-            return Err(syn::Error::new(key.span(), "expected `objects`, `states`, `rpcs`, `inputs` or `audiences`"));
-        }
-    };
-    members.extend(elements.parse_terminated(member, Token![,])?);
-    Ok(())
+    }
+    Ok(entries)
 }
 
-fn member(input: ParseStream<'_>) -> syn::Result<Member> {
+fn entry(list: &Ident, input: ParseStream<'_>) -> syn::Result<Entry> {
+    let condition = |attribute: syn::Attribute| match &attribute.meta {
+        Meta::List(cfg) if cfg.path.is_ident("cfg") => Ok(cfg.tokens.clone()),
+        _ => Err(syn::Error::new_spanned(attribute, "a member of a protocol takes only `#[cfg(…)]`")),
+    };
+    let conditions = input.call(syn::Attribute::parse_outer)?.into_iter().map(condition).collect::<Result<_, _>>()?;
+    if list == "audiences" {
+        return Ok(Entry { list: list.clone(), conditions, ty: None, name: input.call(Ident::parse_any)? });
+    }
     let ty: syn::Type = input.parse()?;
     let name = match input.parse::<Option<Token![as]>>()? {
         Some(_) => input.parse()?,
         None => last_segment(&ty).ok_or_else(|| syn::Error::new_spanned(&ty, "this needs a name: add `as Name`"))?,
     };
-    Ok(Member { name: Name::from(&name), ty: rust_type(&ty) })
+    Ok(Entry { list: list.clone(), conditions, ty: Some(ty), name })
 }
 
 fn last_segment(ty: &syn::Type) -> Option<Ident> {
@@ -74,6 +84,35 @@ fn last_segment(ty: &syn::Type) -> Option<Ident> {
 }
 
 impl Declaration {
+    /// If an entry has a `#[cfg]`, two calls of `protocol!` without that condition, of which rustc keeps one.
+    ///
+    /// A macro cannot evaluate a condition, and the ids of all members depend on which are there.
+    pub(crate) fn split_on_cfg(&self) -> Option<TokenStream> {
+        let condition = self.entries.iter().find_map(|entry| entry.conditions.first())?;
+        let text = condition.to_string();
+        let runtime = attributes::runtime(&attributes::lower(&self.attributes, &mut Vec::new()));
+        let call = |holds: bool| {
+            let lists = self.entries.iter().filter_map(|Entry { list, conditions, ty, name }| {
+                let (decided, open): (Vec<_>, Vec<_>) = conditions.iter().partition(|it| it.to_string() == text);
+                let ty = ty.iter();
+                (holds || decided.is_empty()).then(|| quote!(#list: [#(#[cfg(#open)])* #(#ty as)* #name]))
+            });
+            let Self { attributes, visibility, name, .. } = self;
+            quote!(#runtime::protocol! { #(#attributes)* #visibility #name { #(#lists),* } })
+        };
+        let (with, without) = (call(true), call(false));
+        Some(quote!(#[cfg(#condition)] #with #[cfg(not(#condition))] #without))
+    }
+
+    fn protocol(&self) -> Protocol {
+        let list = |key: &'static str| self.entries.iter().filter(move |entry| entry.list == key);
+        let member = |entry: &Entry| Some(Member { name: Name::from(&entry.name), ty: rust_type(entry.ty.as_ref()?) });
+        let [states, objects, rpcs, inputs] =
+            ["states", "objects", "rpcs", "inputs"].map(|key| list(key).filter_map(member).collect());
+        let audiences = list("audiences").map(|entry| Name::from(&entry.name)).collect();
+        Protocol { states, objects, rpcs, inputs, audiences }
+    }
+
     pub(crate) fn lower(self, errors: &mut Vec<syn::Error>) -> Item {
         let mut docs = Vec::new();
         for attribute in self.attributes.iter().filter(|attribute| !attribute.path().is_ident("net")) {
@@ -91,9 +130,7 @@ impl Declaration {
             }
         }
         let attributes = attributes::lower(&self.attributes, errors);
-        Item {
-            visibility: self.visibility,
-            ..Item::new(Name::from(&self.name), docs, attributes, ItemKind::Protocol(self.protocol))
-        }
+        let item = Item::new(Name::from(&self.name), docs, attributes, ItemKind::Protocol(self.protocol()));
+        Item { visibility: self.visibility, ..item }
     }
 }

@@ -102,7 +102,8 @@
 //! | `quic` | yes | The encrypted UDP transport |
 //! | `edges` | no | `mirror` and `Server::origin`: one world on several machines. `netschema-nats` turns it on |
 //! | `parallel` | no | A server's per-client work on rayon |
-//! | `serde`, `mint` | no | Fields of any serde type, and of mint's vectors and quaternions |
+//! | `serde` | no | Fields of any serde type, and serde's traits for [`NetId`], [`ClientId`], [`Tick`], [`Token`] and [`LargeArray`] |
+//! | `glam`, `mint` | no | Fields of those crates' vectors and quaternions |
 
 mod base;
 mod client;
@@ -148,7 +149,9 @@ pub use server::{
     Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent,
     WriteRefusal, WriteVerdict,
 };
-pub use value::codec::{Codec, DecodeError, DecodeErrorKind, Replicated, Token, ValueError, ValueErrorKind};
+pub use value::codec::{
+    Codec, DecodeError, DecodeErrorKind, LargeArray, Replicated, Token, ValueError, ValueErrorKind,
+};
 pub use value::{layout, reflect};
 pub use world::error::Error;
 pub use world::store::Correction;

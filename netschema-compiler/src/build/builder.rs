@@ -120,7 +120,8 @@ impl Builder {
 
     /// Also derives `traits`, a list with commas, for the type named `selector`, or for every type if that is `*`.
     ///
-    /// `state *` selects every state, and so do `object *`, `rpc *`, `input *`, `struct *` and `enum *` for theirs.
+    /// `state *` selects every state, and so do `object *`, `rpc *`, `input *`, `struct *`, `enum *` and `flags *`
+    /// for theirs.
     pub fn derive(mut self, selector: impl Into<String>, traits: impl Into<String>) -> Self {
         self.derives.push(Selection { selector: selector.into(), code: traits.into() });
         self

@@ -28,6 +28,7 @@ impl Selection {
             "input *" => matches!(item.kind, ItemKind::Input(_)),
             "struct *" => matches!(item.kind, ItemKind::Struct(_)),
             "enum *" => matches!(item.kind, ItemKind::Enum(_)),
+            "flags *" => matches!(item.kind, ItemKind::Flags(_)),
             name => item.name.text == name,
         };
         declared_types(schema).filter(selects).map(name_of)
@@ -49,7 +50,8 @@ fn name_of(item: &Item) -> &str {
 }
 
 fn declared_types(schema: &Schema) -> impl Iterator<Item = &Item> {
-    let is_type = |item: &&Item| item.kind.fields().is_some() || matches!(item.kind, ItemKind::Enum(_));
+    let is_type =
+        |item: &&Item| item.kind.fields().is_some() || matches!(item.kind, ItemKind::Enum(_) | ItemKind::Flags(_));
     schema.items.iter().filter(is_type)
 }
 

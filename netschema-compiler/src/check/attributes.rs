@@ -1,5 +1,8 @@
 //! Attributes against the vocabulary: their names, places and kinds of value.
 
+use std::mem;
+
+use netschema_layout::limits::MAX_TUPLE_ELEMENTS;
 use netschema_layout::{Number, Violation, rules};
 
 use super::{Checker, violated};
@@ -56,7 +59,8 @@ impl Checker<'_, '_> {
                     unknown => unknown.help(format!("{} takes {}", place.noun(), alternatives(allowed()))),
                 }
             }
-            Some(key) if !is_spelled_here(key) => {
+            // A schema's tuple is lowered to `elements(…)`.
+            Some(key) if !is_spelled_here(key) && key != Key::Elements => {
                 Diagnostic::new(Code::MISPLACED_ATTRIBUTE, *span, format!("`{text}` is only for Rust's `#[net(…)]`"))
             }
             Some(key) if !key.places().contains(&place) => {
@@ -80,12 +84,9 @@ impl Checker<'_, '_> {
         let value = &attribute.value;
         let (fits, example) = match takes {
             Takes::Flag => (matches!(value, Value::Flag), String::new()),
-            Takes::Number => (is_number(value), " = NUMBER".into()),
+            Takes::Number => (value.is_number(), " = NUMBER".into()),
             Takes::Range => (is_range(value) || is_list_of(value, is_range), " = MIN..=MAX".into()),
-            Takes::Literal => {
-                let is_simple = matches!(value, Value::Bool(_) | Value::Text(_)) || is_word(value) || is_number(value);
-                (is_simple || is_list_of(value, is_number), " = VALUE".into())
-            }
+            Takes::Literal => (is_literal(value), " = VALUE".into()),
             Takes::Choice(choices) => (is_word(value), format!(" = {}", choices[0])),
             Takes::Word => (is_word(value), " = NAME".into()),
             Takes::Words => (matches!(value, Value::Words(words) if !words.is_empty()), " = owner | NAME".into()),
@@ -111,6 +112,7 @@ impl Checker<'_, '_> {
     /// Checks a value that is of the right kind, as far as no type is needed.
     fn meaning(&mut self, key: Key, attribute: &Attribute, attributes: &Attributes) {
         match (&attribute.value, key.takes()) {
+            (Value::Nested(elements), _) if key == Key::Elements => self.elements(elements),
             (Value::Nested(nested), _) => self.attributes(nested, Place::Element),
             (Value::Words(words), Takes::Choice(choices)) if !choices.contains(&words[0].text.as_str()) => {
                 let Name { text, span } = &words[0];
@@ -131,6 +133,31 @@ impl Checker<'_, '_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Checks the contents of `elements(…)`.
+    fn elements(&mut self, elements: &Attributes) {
+        let mut seen = [false; MAX_TUPLE_ELEMENTS];
+        for element in &elements.0 {
+            let is_first = element
+                .name
+                .text
+                .parse()
+                .ok()
+                .and_then(|index: usize| seen.get_mut(index))
+                .is_some_and(|seen| !mem::replace(seen, true));
+            match &element.value {
+                Value::Nested(attributes) if is_first => self.attributes(attributes, Place::Element),
+                _ => {
+                    let message = "expected the position of an element that has no attributes yet, and its attributes";
+                    let help = match element.name.is_rust() {
+                        true => "write `elements(0(bits = 3), 2(max = 8))`",
+                        false => "an element's attributes follow its type: `(u8 [bits = 3], bool)`",
+                    };
+                    self.report(Diagnostic::new(Code::INVALID_VALUE, element.span, message).help(help));
+                }
+            }
         }
     }
 
@@ -166,13 +193,17 @@ fn number_violation(key: Key, number: Number) -> Option<Violation> {
     }
 }
 
-fn is_number(value: &Value) -> bool {
-    matches!(value, Value::Rust(_) | Value::Arithmetic { .. })
-        || matches!(value, Value::Number(number) if number.to_f64().is_finite())
+fn is_literal(value: &Value) -> bool {
+    match value {
+        Value::Bool(_) | Value::Text(_) => true,
+        Value::List(parts) | Value::Union(parts) => parts.iter().all(is_literal),
+        Value::Record { fields, .. } => fields.iter().all(|(_, value)| is_literal(value)),
+        _ => is_word(value) || value.is_number(),
+    }
 }
 
 fn is_range(value: &Value) -> bool {
-    matches!(value, Value::Range(min, max) if is_number(min) && is_number(max))
+    matches!(value, Value::Range(min, max) if min.is_number() && max.is_number())
 }
 
 fn is_word(value: &Value) -> bool {
@@ -187,7 +218,8 @@ pub(super) fn has_error(value: &Value) -> bool {
     match value {
         Value::Error => true,
         Value::Range(min, max) => has_error(min) || has_error(max),
-        Value::List(elements) => elements.iter().any(has_error),
+        Value::List(parts) | Value::Union(parts) => parts.iter().any(has_error),
+        Value::Record { fields, .. } => fields.iter().any(|(_, value)| has_error(value)),
         _ => false,
     }
 }

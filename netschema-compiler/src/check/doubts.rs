@@ -76,7 +76,7 @@ impl Checker<'_, '_> {
 
 fn find_held<'m>(layout: &Layout<'m>, is_direct: bool, held: &mut Held<'m>) {
     match *layout {
-        Layout::Struct(descriptor) if held.insert((descriptor.name, is_direct)) => {
+        Layout::Struct(descriptor) if descriptor.is_tuple() || held.insert((descriptor.name, is_direct)) => {
             descriptor.fields().iter().for_each(|field| find_held(&field.layout, is_direct, held));
         }
         Layout::Enum { descriptor, variants, .. } if held.insert((descriptor.name, is_direct)) => {

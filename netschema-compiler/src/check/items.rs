@@ -2,17 +2,16 @@
 
 use std::collections::HashMap;
 
-use netschema_layout as layout;
 use netschema_layout::limits::{MAX_AUDIENCES, MAX_MEMBERS};
 use netschema_layout::{Authority, Body, FieldDescriptor, Replication, StateSettings, TypeDescriptor, rules};
 
 use super::attributes::has_error;
 use super::names::Scope;
 use super::tables::{audience, level, ruled};
-use super::values::number;
+use super::values::{literal, number};
 use super::{Checker, violated};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Case, Constant, Field, Fields, FloatType, Item, ItemKind, Protocol, TypeKind, Value, Variant};
+use crate::model::{Case, Constant, Field, Fields, FloatType, Item, ItemKind, Protocol, TypeKind, Value};
 use crate::vocabulary::{Key, Place};
 
 impl<'a, 'm> Checker<'a, 'm> {
@@ -22,7 +21,7 @@ impl<'a, 'm> Checker<'a, 'm> {
         let place = match item.kind {
             ItemKind::State(_) => Place::State,
             // Any derived type may be listed as a state.
-            ItemKind::Enum(_) if item.name.is_rust() => Place::State,
+            ItemKind::Enum(_) | ItemKind::Flags(_) if item.name.is_rust() => Place::State,
             ItemKind::Object(_) => Place::Object,
             ItemKind::Rpc(_) => Place::Rpc,
             ItemKind::Protocol(_) => Place::Protocol,
@@ -36,6 +35,7 @@ impl<'a, 'm> Checker<'a, 'm> {
             ItemKind::Input(fields) => structure(fields, Place::InputField),
             ItemKind::Rpc(fields) => structure(fields, Place::Argument),
             ItemKind::Enum(variants) => self.variants(item, variants),
+            ItemKind::Flags(flags) => self.flags(item, flags),
             ItemKind::Object(fields) => return self.object(fields),
             ItemKind::Const(constant) => return self.constant(constant),
             ItemKind::Protocol(protocol) => return self.protocol(item, protocol),
@@ -91,12 +91,18 @@ impl<'a, 'm> Checker<'a, 'm> {
         fields.positional || self.passes(&mut declare_all)
     }
 
-    fn fields(&mut self, item: &'a Item, fields: &'a Fields, place: Place) -> Option<&'m [FieldDescriptor<'m>]> {
+    pub(super) fn fields(
+        &mut self,
+        item: &'a Item,
+        fields: &'a Fields,
+        place: Place,
+    ) -> Option<&'m [FieldDescriptor<'m>]> {
         if self.field_names(fields) && place == Place::StateField {
             self.change_names(item);
         }
         for skipped in fields.list.iter().filter(|field| field.attributes.has(Key::Skip)) {
             self.attributes(&skipped.attributes, place);
+            self.value_type(&skipped.ty);
         }
         self.arena.all(fields.on_wire().into_iter().map(|field| self.field(field, place)))
     }
@@ -110,7 +116,8 @@ impl<'a, 'm> Checker<'a, 'm> {
         if place == Place::StateField {
             self.idle_attributes(attributes);
         }
-        let layout = if is_sound { self.layout(&field.ty, attributes)? } else { return None };
+        let (encoding, default) = attributes.split_default();
+        let layout = if is_sound { self.layout(&field.ty, &encoding)? } else { return None };
         let replication = Replication {
             audience: audience(attributes, self.arena),
             level: attributes.word(Key::Level).map(level),
@@ -124,36 +131,11 @@ impl<'a, 'm> Checker<'a, 'm> {
         };
         let descriptor =
             FieldDescriptor::new(self.arena.text(field.name.converted(Case::Snake)), Ok(*layout), replication);
-        descriptor.map_err(|violation| self.report(violated(violation, attributes, field.name.span))).ok()
-    }
-
-    fn variants(&mut self, item: &'a Item, variants: &'a [Variant]) -> Option<Body<'m>> {
-        if variants.is_empty() {
-            let diagnostic =
-                Diagnostic::new(Code::EMPTY_ENUM, item.name.span, format!("`{}` has no variants", item.name.text));
-            self.report(
-                diagnostic.help("a client reads the wire default until it is sent a value, so there must be one"),
-            );
-            return None;
-        }
-        let mut scope = Scope::default();
-        for variant in variants {
-            self.declare(&mut scope, &variant.name, Case::Pascal);
-            self.attributes(&variant.attributes, Place::Variant);
-        }
-        let mut defaults = variants.iter().filter_map(|variant| variant.attributes.get(Key::Default));
-        if let (Some(first), Some(second)) = (defaults.next(), defaults.next()) {
-            let diagnostic =
-                Diagnostic::new(Code::REPEATED_ATTRIBUTE, second.span, "two variants are marked `default`");
-            self.report(diagnostic.label(first.span, "the first is here"));
-        }
-        let (sorted, default) = Variant::on_wire(variants);
-        let arena = self.arena;
-        let describe = |variant: &'a Variant| {
-            let fields = self.fields(item, &variant.fields, Place::VariantField)?;
-            Some(layout::Variant { name: arena.text(variant.name.converted(Case::Pascal)), fields })
+        let descriptor = match default {
+            Some(default) => FieldDescriptor::with_default(descriptor, self.arena.keep(literal(default, self.arena)?)),
+            None => descriptor,
         };
-        Some(Body::Enum { variants: arena.all(sorted.into_iter().map(describe))?, default: default as u32 })
+        descriptor.map_err(|violation| self.report(violated(violation, attributes, field.name.span))).ok()
     }
 
     fn object(&mut self, fields: &'a Fields) {
@@ -161,6 +143,10 @@ impl<'a, 'm> Checker<'a, 'm> {
         let (mut holders, mut position) = (HashMap::new(), None);
         for field in &fields.list {
             self.attributes(&field.attributes, Place::ObjectField);
+            if field.attributes.has(Key::Skip) {
+                self.value_type(&field.ty);
+                continue;
+            }
             let is_state = |kind: &ItemKind| matches!(kind, ItemKind::State(_));
             let help = "an object is made of states; declare one with `state`, and put the values in it";
             let Some(state) = self.item_type(&field.ty, is_state, "a state", help) else { continue };

@@ -6,6 +6,7 @@
 mod arena;
 mod attributes;
 mod doubts;
+mod enums;
 mod items;
 mod names;
 mod rpc;
@@ -100,6 +101,7 @@ impl Checker<'_, '_> {
 /// A broken rule, at the attribute that it names if that was written, and else at `otherwise`.
 fn violated(violation: Violation, attributes: &Attributes, otherwise: Span) -> Diagnostic {
     let written = violation.attribute.and_then(Key::parse).and_then(|key| attributes.get(key));
+    let written = written.or(attributes.vector_default().filter(|_| violation.blames(Key::Default.name())));
     let code = if violation.attribute.is_some() { Code::INVALID_ENCODING } else { Code::OVER_LIMIT };
     let span = written.map_or(otherwise, |attribute| attribute.span);
     Diagnostic { help: violation.help.map(str::to_owned), ..Diagnostic::new(code, span, violation.problem) }

@@ -29,8 +29,10 @@ impl<'a> Checker<'a, '_> {
         let mut scope = Scope::default();
         for item in self.graph.items {
             let name = &item.name;
-            let is_built_in =
-                |text: &str| TypeKind::simple(text).is_some() || ["option", "array", "list", "map"].contains(&text);
+            let is_built_in = |text: &str| {
+                (TypeKind::simple(text).is_some() || ["option", "array", "list", "map"].contains(&text))
+                    && !TypeKind::OVERRIDABLE.contains(&text)
+            };
             match item.kind {
                 ItemKind::Audience => {}
                 ItemKind::Const(_) => self.declare(&mut scope, name, Case::Shouty),

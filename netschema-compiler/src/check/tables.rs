@@ -32,10 +32,11 @@ impl<'m> Checker<'_, 'm> {
 
         let objects = self.table(&protocol.objects, |name, item| {
             let attributes = &items[item].attributes;
+            let states = items[item].fields().filter(|field| !field.attributes.has(Key::Skip));
             let id = |ty| if let Target::State(id) = target(ty)? { Some(id as u16) } else { None };
             Some(ObjectDescriptor {
                 name,
-                states: self.arena.all(items[item].fields().map(|field| id(&field.ty)))?,
+                states: self.arena.all(states.map(|field| id(&field.ty)))?,
                 priority: ruled(attributes, Key::Priority, rules::priority).unwrap_or(1.0),
                 rate: ruled(attributes, Key::Rate, rules::rate),
                 relevance: match attributes.word(Key::Relevance) {

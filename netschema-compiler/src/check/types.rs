@@ -25,19 +25,26 @@ impl Checker<'_, '_> {
     pub(super) fn value_type(&mut self, ty: &Type) {
         ty.walk(&mut |part| match &part.kind {
             TypeKind::Named(name) => {
-                let is_value =
-                    |kind: &ItemKind| matches!(kind, ItemKind::Struct(_) | ItemKind::Enum(_) | ItemKind::State(_));
+                let is_value = |kind: &ItemKind| {
+                    matches!(kind, ItemKind::Struct(_) | ItemKind::Enum(_) | ItemKind::Flags(_) | ItemKind::State(_))
+                };
                 self.resolve(name, is_value, "a value", "to refer to an object, use `ref`");
             }
-            TypeKind::Map(key, _) if !self.graph.traits(key).ord && !matches!(key.kind, TypeKind::Rust(_)) => {
-                let diagnostic = Diagnostic::new(Code::INVALID_MAP_KEY, key.span, "this type cannot be a map's key");
-                self.report(
-                    diagnostic
-                        .help("keys are compared exactly, so they cannot hold a float, a vector or an extern type"),
-                );
-            }
+            TypeKind::Map(key, _) => self.ordered(key, "a map's key", "keys"),
+            TypeKind::Set(element) => self.ordered(element, "a set's element", "elements"),
             _ => {}
         });
+    }
+
+    /// Checks a type whose values are sorted. The other arguments say what one and several of them are.
+    fn ordered(&mut self, ty: &Type, one: &str, several: &str) {
+        if !self.graph.traits(ty).ord && !matches!(ty.kind, TypeKind::Rust(_)) {
+            let help =
+                format!("{several} are compared exactly, so they cannot hold a float, a vector or an extern type");
+            self.report(
+                Diagnostic::new(Code::INVALID_MAP_KEY, ty.span, format!("this type cannot be {one}")).help(help),
+            );
+        }
     }
 
     /// Checks a type that must be an item of some kind, and gives that item if it is the schema's.

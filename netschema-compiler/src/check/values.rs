@@ -1,10 +1,13 @@
 //! A type and its encoding attributes, against the rules about values.
 
-use netschema_layout::{Bounds, Checked, Content, Float, Layout, Leaf, Literal, Number, Precision, Settings};
+use netschema_layout::{
+    Bounds, Checked, Content, FieldDescriptor, Float, Layout, Leaf, Literal, Number, Precision, Replication, Settings,
+    TypeDescriptor, Violation,
+};
 
 use super::{Arena, Checker, violated};
 use crate::diagnostic::{Code, Diagnostic, closest};
-use crate::model::{Attributes, Case, FloatType, IntType, ItemKind, MathType, Type, TypeKind, Value};
+use crate::model::{Attribute, Attributes, Case, FloatType, IntType, ItemKind, MathType, Name, Type, TypeKind, Value};
 use crate::vocabulary::Key;
 
 /// A layout, or a broken rule together with its report. An enclosing type may have no use for it, so it is not
@@ -44,6 +47,7 @@ impl<'m> Checker<'_, 'm> {
             TypeKind::Ref => Layout::reference(&settings),
             TypeKind::Client => Layout::id(Leaf::Client, &settings),
             TypeKind::Tick => Layout::id(Leaf::Tick, &settings),
+            TypeKind::Duration => Layout::duration(&settings),
             TypeKind::Math(math) => {
                 settings.quat |= *math == MathType::Quat;
                 let component = part(&implied(TypeKind::Float(FloatType::F32)), attributes.wrapped())?;
@@ -56,6 +60,13 @@ impl<'m> Checker<'_, 'm> {
             TypeKind::Option(inner) => Layout::option(part(inner, attributes.wrapped())?, &settings),
             TypeKind::Bytes => Layout::list(part(&implied(TypeKind::Int(IntType::U8)), each)?, &settings),
             TypeKind::List(element) => Layout::list(part(element, each)?, &settings),
+            TypeKind::Set(element) => Layout::set(part(element, each)?, &settings),
+            TypeKind::Tuple(elements) => {
+                let layouts =
+                    elements.iter().enumerate().map(|(index, element)| part(element, attributes.element(index)));
+                let descriptor = self.tuple(self.arena.all(layouts)?);
+                Layout::positional(self.arena.keep(descriptor), elements.len(), &settings)
+            }
             TypeKind::Map(key, value) => {
                 Layout::map(part(key, attributes.nested(Key::MapKey))?, part(value, each)?, &settings)
             }
@@ -80,11 +91,19 @@ impl<'m> Checker<'_, 'm> {
         Some(Outcome { checked: self.arena.keep(checked), diagnostics })
     }
 
-    /// Points `error` at a `default` that is nearly one of the variants of the enum `ty`, if there is one.
+    fn tuple(&self, elements: &[&Checked<'m>]) -> Result<TypeDescriptor<'m>, Violation> {
+        let field = |(index, layout): (usize, &&Checked<'m>)| {
+            FieldDescriptor::new(self.arena.text(index.to_string()), **layout, Replication::NONE)
+        };
+        let fields: Vec<_> = elements.iter().enumerate().map(field).collect::<Result<_, _>>()?;
+        TypeDescriptor::tuple(self.arena.slice(fields))
+    }
+
+    /// Points `error` at a `default` that is nearly one of the variants or the flags of `ty`, if there is one.
     fn with_likely_variant(&self, error: Diagnostic, ty: &Type, attributes: &Attributes) -> Diagnostic {
         let (TypeKind::Named(name), [written]) = (&ty.kind, attributes.words(Key::Default)) else { return error };
         let item = self.graph.find(name).map(|index| &self.graph.items[index].kind);
-        let Some(ItemKind::Enum(variants)) = item else { return error };
+        let Some(ItemKind::Enum(variants) | ItemKind::Flags(variants)) = item else { return error };
         match closest(&written.text, variants.iter().map(|variant| variant.name.text.as_str())) {
             Some(meant) if meant != written.text => {
                 Diagnostic { span: written.span, suggestion: Some(meant.to_owned()), ..error }
@@ -123,6 +142,25 @@ pub(super) fn number(value: &Value) -> Option<Number> {
     if let Value::Number(number) = value { Some(*number) } else { None }
 }
 
+/// The value of a `default`. `None` if only rustc can evaluate it.
+pub(super) fn literal<'m>(value: &Value, arena: &'m Arena) -> Option<Literal<'m>> {
+    let all = |values: &[Value]| arena.all(values.iter().map(|value| literal(value, arena)));
+    Some(match value {
+        Value::Bool(flag) => Literal::Bool(*flag),
+        Value::Text(text) => Literal::Text(arena.text(text)),
+        Value::Words(words) => Literal::Variant(arena.text(words.first()?.converted(Case::Pascal))),
+        Value::Union(parts) => Literal::any_of(all(parts)?),
+        Value::List(elements) => Literal::List(all(elements)?),
+        Value::Record { name, fields } => {
+            let field =
+                |(name, value): &(Name, _)| Some((arena.text(name.converted(Case::Snake)), literal(value, arena)?));
+            let name = name.as_ref().map_or("", |name| arena.text(name.converted(Case::Pascal)));
+            Literal::Record { name, fields: arena.all(fields.iter().map(field))? }
+        }
+        _ => Literal::Number(number(value)?),
+    })
+}
+
 /// `None` if a value is one that only rustc can evaluate.
 fn settings<'m>(attributes: &Attributes, arena: &'m Arena) -> Option<Settings<'m>> {
     fn bounds(value: &Value) -> Option<Bounds> {
@@ -130,6 +168,8 @@ fn settings<'m>(attributes: &Attributes, arena: &'m Arena) -> Option<Settings<'m
         Some(Bounds { min: number(min)?, max: number(max)? })
     }
     let optional = |key| attributes.value(key).map_or(Some(None), |value| number(value).map(Some));
+    let optional_literal =
+        |given: Option<&Attribute>| given.map_or(Some(None), |it| literal(&it.value, arena).map(Some));
     Some(Settings {
         range: match attributes.value(Key::Range) {
             None => &[],
@@ -139,14 +179,9 @@ fn settings<'m>(attributes: &Attributes, arena: &'m Arena) -> Option<Settings<'m
         step: optional(Key::Step)?,
         bits: optional(Key::Bits)?,
         max: optional(Key::Max)?,
-        default: match attributes.value(Key::Default) {
-            None => None,
-            Some(Value::Bool(flag)) => Some(Literal::Bool(*flag)),
-            Some(Value::Text(text)) => Some(Literal::Text(arena.text(text.as_str()))),
-            Some(Value::Words(words)) => Some(Literal::Variant(arena.text(words.first()?.converted(Case::Pascal)))),
-            Some(Value::List(components)) => Some(Literal::Vector(arena.all(components.iter().map(number))?)),
-            Some(value) => Some(Literal::Number(number(value)?)),
-        },
+        default: optional_literal(attributes.get(Key::Default))?,
+        vector_default: optional_literal(attributes.vector_default())?,
+        elements: attributes.element_count(),
         kind: attributes.words(Key::Kind).first().map(|kind| arena.text(kind.converted(Case::Pascal))),
         angle: attributes.has(Key::Angle),
         unit: attributes.has(Key::Unit),

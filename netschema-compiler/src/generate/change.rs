@@ -18,7 +18,7 @@ impl Generator<'_> {
         let variants = item.notifying_fields().into_iter().map(|(_, field)| {
             let (doc, variant, ty) =
                 (format!(" `{}` has changed.", wire_name(field)), variant(field), self.ty(&field.ty));
-            quote!(#[doc = #doc] #variant { old: #ty, new: #ty })
+            quote!(#[doc = #doc] #variant { #[doc = " The value before."] old: #ty, #[doc = " The value after."] new: #ty })
         });
         let variants = Some(variants).filter(|variants| variants.len() > 0)?;
         let Item { visibility, generics, .. } = item;

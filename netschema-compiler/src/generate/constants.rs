@@ -2,7 +2,7 @@
 
 use heck::ToUpperCamelCase;
 use proc_macro2::{Literal, TokenStream, TokenTree};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use crate::model::{Attributes, Case, Number, Span, Value};
 use crate::vocabulary::{BUILT_IN_AUDIENCES, Key};
@@ -18,6 +18,7 @@ pub(super) fn checked_field(attributes: &Attributes, otherwise: Span, result: &T
         return checked(otherwise, result);
     }
     let nested = [Key::Each, Key::MapKey].into_iter().flat_map(|key| &attributes.nested(key).0);
+    let nested = nested.chain((0..attributes.element_count()).flat_map(|index| &attributes.element(index).0));
     let arms = attributes.0.iter().chain(nested).map(|attribute| {
         let (name, failure) = (&attribute.name.text, checked(attribute.span, &quote!(*result)));
         quote!(result @ __ns::Err(violation) if violation.blames(#name) => #failure,)
@@ -60,19 +61,21 @@ pub(super) fn settings(attributes: &Attributes, is_quat: bool) -> Option<TokenSt
                 let kind = words[0].converted(Case::Pascal);
                 optional(Some(quote!(#kind)))
             }
+            (Key::Elements, _) => index(attributes.element_count()).into_token_stream(),
             (_, Some(Value::Flag | Value::Nested(_))) => quote!(true),
             (_, Some(value)) => optional(Some(number(value))),
         };
-        Some((key, value))
+        Some((key.name(), value))
     };
-    overriding("Settings", Key::ALL.iter().filter(|key| key.is_setting()).filter_map(member))
+    let vector = attributes.vector_default().map(|it| (Attributes::VECTOR_DEFAULT, optional(Some(literal(&it.value)))));
+    overriding("Settings", Key::ALL.iter().filter(|key| key.is_setting()).filter_map(member).chain(vector))
 }
 
 /// A `Replication`.
 pub(super) fn replication(attributes: &Attributes) -> TokenStream {
     let flags = [Key::Conditional, Key::Once, Key::Notify, Key::Position, Key::Interpolate, Key::Pulse];
     let flags = flags.into_iter().filter(|&key| attributes.has(key)).map(|key| (key, quote!(true)));
-    overriding("Replication", reach(attributes).chain(flags)).unwrap_or_else(|| quote!(__ns::Replication::NONE))
+    overriding("Replication", named(reach(attributes).chain(flags))).unwrap_or_else(|| quote!(__ns::Replication::NONE))
 }
 
 /// A `StateSettings`.
@@ -80,7 +83,7 @@ pub(super) fn state_settings(attributes: &Attributes) -> TokenStream {
     let authority =
         attributes.word(Key::Authority).map(|word| (Key::Authority, optional(Some(choice("Authority", word)))));
     let singleton = attributes.has(Key::Singleton).then(|| (Key::Singleton, quote!(true)));
-    overriding("StateSettings", reach(attributes).chain(authority).chain(singleton))
+    overriding("StateSettings", named(reach(attributes).chain(authority).chain(singleton)))
         .unwrap_or_else(|| quote!(__ns::StateSettings::NONE))
 }
 
@@ -95,9 +98,13 @@ fn reach(attributes: &Attributes) -> impl Iterator<Item = (Key, TokenStream)> {
     audience.into_iter().chain(level).chain(rate)
 }
 
+fn named(members: impl Iterator<Item = (Key, TokenStream)>) -> impl Iterator<Item = (&'static str, TokenStream)> {
+    members.map(|(key, value)| (key.name(), value))
+}
+
 /// The struct `name` with these members, and the rest from its `NONE`; `None` if there are no members.
-fn overriding(name: &str, members: impl Iterator<Item = (Key, TokenStream)>) -> Option<TokenStream> {
-    let (keys, values): (Vec<_>, Vec<_>) = members.map(|(key, value)| (format_ident!("{}", key.name()), value)).unzip();
+fn overriding(name: &str, members: impl Iterator<Item = (&'static str, TokenStream)>) -> Option<TokenStream> {
+    let (keys, values): (Vec<_>, Vec<_>) = members.map(|(key, value)| (format_ident!("{key}"), value)).unzip();
     let name = format_ident!("{name}");
     (!keys.is_empty()).then(|| quote!(__ns::#name { #(#keys: #values,)* ..__ns::#name::NONE }))
 }
@@ -139,7 +146,8 @@ fn operand(value: &Value) -> TokenStream {
     }
 }
 
-fn literal(value: &Value) -> TokenStream {
+/// A `Literal`. Each slice in it is a constant of its own, so that it lives for `'static` wherever it is written.
+pub(super) fn literal(value: &Value) -> TokenStream {
     match value {
         Value::Bool(flag) => quote!(__ns::Literal::Bool(#flag)),
         Value::Text(text) => quote!(__ns::Literal::Text(#text)),
@@ -148,8 +156,18 @@ fn literal(value: &Value) -> TokenStream {
             quote!(__ns::Literal::Variant(#variant))
         }
         Value::List(components) => {
-            let components = slice(components, number);
-            quote!(__ns::Literal::Vector(const { #components }))
+            let components = slice(components, literal);
+            quote!(__ns::Literal::List(const { #components }))
+        }
+        Value::Union(parts) => {
+            let parts = slice(parts, literal);
+            quote!(__ns::Literal::any_of(const { #parts }))
+        }
+        Value::Record { name, fields } => {
+            let name = name.as_ref().map(|name| name.converted(Case::Pascal)).unwrap_or_default();
+            let names = fields.iter().map(|(name, _)| name.converted(Case::Snake));
+            let values = fields.iter().map(|(_, value)| literal(value));
+            quote!(__ns::Literal::Record { name: #name, fields: const { &[#((#names, #values)),*] } })
         }
         Value::Rust(constant) => {
             let last_segment = last_ident(constant.clone()).unwrap_or_default();

@@ -3,8 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-pub(super) fn docs(lines: &[String]) -> TokenStream {
-    let lines = defuse(lines).into_iter().map(|line| if line.is_empty() { line } else { format!(" {line}") });
+/// The doc comment of something public. If the schema has none it is `otherwise`, because a game may forbid missing docs,
+/// and an attribute could then not allow them.
+pub(super) fn docs(lines: &[String], otherwise: &str) -> TokenStream {
+    let lines =
+        if lines.iter().all(|line| line.trim().is_empty()) { vec![otherwise.to_owned()] } else { defuse(lines) };
+    let lines = lines.into_iter().map(|line| if line.is_empty() { line } else { format!(" {line}") });
     quote!(#(#[doc = #lines])*)
 }
 

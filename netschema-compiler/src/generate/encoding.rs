@@ -95,14 +95,16 @@ impl<'a> Encodings<'a> {
         quote_spanned!(span=> __ns::At<#owner, #index>)
     }
 
-    /// The arguments of `Plain` for `each(…)` and `key(…)`, without those that would be the defaults.
+    /// The arguments of `Plain` for `each(…)` and for `key(…)` or `elements(…)`, without those that would be the defaults.
     fn parts(&mut self, ty: Option<&Type>, attributes: &Attributes, span: proc_macro2::Span) -> Vec<TokenStream> {
         let (element, key) = match ty.map(|ty| &ty.kind) {
             Some(TypeKind::Option(inner) | TypeKind::Array(inner, _)) if self.implies_attributes(inner) => {
                 let inner = self.encoding(Some(inner), attributes.wrapped(), span);
                 return vec![quote_spanned!(span=> __ns::OnlyEach<#inner>)];
             }
-            Some(TypeKind::List(element)) => (Some(&**element), None),
+            Some(TypeKind::Tuple(types)) => return self.elements(types, attributes, span),
+            _ if attributes.has(Key::Elements) => return self.elements(&[], attributes, span),
+            Some(TypeKind::List(element) | TypeKind::Set(element)) => (Some(&**element), None),
             Some(TypeKind::Map(key, value)) => (Some(&**value), Some(&**key)),
             _ => (None, None),
         };
@@ -118,6 +120,16 @@ impl<'a> Encodings<'a> {
             (each, None) => Vec::from_iter(each),
             (each, Some(key)) => vec![each.unwrap_or_else(|| quote!(__ns::NoEach)), key],
         }
+    }
+
+    /// The arguments of `Plain` for a tuple, whose elements are `types` if those are known.
+    fn elements(&mut self, types: &[Type], attributes: &Attributes, span: proc_macro2::Span) -> Vec<TokenStream> {
+        let count = attributes.element_count().max(types.len());
+        let encodings = Vec::from_iter((0..count).map(|at| self.encoding(types.get(at), attributes.element(at), span)));
+        let none = quote!(__ns::NoEach);
+        let list =
+            encodings.iter().rfold(none.clone(), |rest, first| quote_spanned!(span=> __ns::Elements<#first, #rest>));
+        vec![none, list]
     }
 
     /// Whether a derive would need `quat` or `via` somewhere to say what this type says.

@@ -2,6 +2,8 @@
 //!
 //! The declaration is generated where nothing else can name it, since it may hold types that only rustc can see.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -55,11 +57,14 @@ impl Generator<'_> {
             }
         };
         let (definition, change) = (self.bare_definition(item), self.change_enum(item));
+        // The operators of flags need it.
+        let copy = matches!(item.kind, ItemKind::Flags(_))
+            .then(|| quote!(#[derive(::core::clone::Clone, ::core::marker::Copy)]));
         // The alias is outside the block in which the declaration takes the type's name.
         let compared = quote! {
             type __Extern = #path;
             #[allow(long_running_const_eval)]
-            const _: () = { #definition #change #impls #checks };
+            const _: () = { #copy #definition #change #impls #checks };
         };
         scoped(self.options, &compared)
     }
@@ -71,6 +76,10 @@ fn parts(item: &Item) -> Vec<String> {
         ItemKind::Enum(variants) => {
             let names = Variant::on_wire(variants).0.into_iter().map(|variant| variant.name.converted(Case::Pascal));
             names.map(|name| format!("the variant `{name}`")).collect()
+        }
+        ItemKind::Flags(flags) => {
+            let names = BTreeSet::from_iter(flags.iter().map(|flag| flag.name.converted(Case::Shouty)));
+            names.iter().map(|name| format!("the flag `{name}`")).collect()
         }
         kind => {
             let fields = kind.fields().into_iter().flat_map(|fields| fields.on_wire());

@@ -36,7 +36,7 @@ pub(super) fn scoped(options: &Options, impls: &TokenStream) -> TokenStream {
 pub(super) fn allow_lints() -> TokenStream {
     quote! {
         #[allow(
-            dead_code, missing_docs, non_camel_case_types, private_interfaces, unreachable_pub, unused_qualifications,
+            dead_code, non_camel_case_types, private_interfaces, unreachable_pub, unused_qualifications,
             clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, rustdoc::all
         )]
     }

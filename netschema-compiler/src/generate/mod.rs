@@ -8,6 +8,7 @@ mod constants;
 mod docs;
 mod encoding;
 mod external;
+mod flags;
 mod generator;
 mod object;
 mod options;
@@ -26,7 +27,7 @@ use self::generator::{Generator, scoped};
 use crate::model::{Graph, Item, ItemKind, Schema};
 
 /// Changes whenever generated code needs something new of the runtime.
-const CODEGEN_VERSION: u32 = 2;
+const CODEGEN_VERSION: u32 = 3;
 
 /// The items for a schema in which [`check`](crate::check::check) found no error. They parse as a file, and the same
 /// input gives the same tokens.

@@ -11,6 +11,11 @@ use crate::vocabulary::Key;
 
 impl Generator<'_> {
     pub(super) fn object(&self, item: &Item, fields: &Fields) -> TokenStream {
+        let default = (!item.name.is_rust()).then(|| {
+            let (members, values) = (fields.list.iter().map(member), fields.list.iter().map(|it| self.initial(&it.ty)));
+            let header = Header::new(item).of(&quote!(__ns::Default for));
+            quote!(#header { fn default() -> Self { Self { #(#members: #values),* } } })
+        });
         let fields: Vec<_> = fields.list.iter().filter(|field| !field.attributes.has(Key::Skip)).collect();
         let (states, members) =
             (fields.iter().map(|field| self.ty(&field.ty)), fields.iter().map(|field| member(field)));
@@ -23,6 +28,7 @@ impl Generator<'_> {
         let rate = optional(ruled(&item.attributes, Key::Rate));
         let relevance = choice("Relevance", item.attributes.word(Key::Relevance).unwrap_or("interest"));
         quote! {
+            #default
             #header {
                 const STATES: &'static [__ns::u16] = &[#(<#states as __ns::State<__P>>::ID.0),*];
                 const PRIORITY: __ns::f32 = #priority;

@@ -17,6 +17,12 @@ struct Row {
 }
 
 impl Row {
+    /// The doc comment of its variant in one of the protocol's enums.
+    fn doc(&self) -> TokenStream {
+        let doc = format!(" `{}`.", self.name);
+        quote!(#[doc = #doc])
+    }
+
     /// `<ty as bound>`, at the member's span, where rustc then reports one in the wrong list.
     fn cast(&self, bound: &TokenStream) -> TokenStream {
         let ty = &self.ty;
@@ -82,7 +88,8 @@ impl Tables<'_> {
             let variant = |row: &Row| {
                 let (variant, ty) =
                     (&row.variant, row.cast(&quote_spanned!(row.span.rust()=> #runtime::__private::#bound)));
-                quote!(#variant(#ty::#associated))
+                let doc = row.doc();
+                quote!(#doc #variant(#ty::#associated))
             };
             rows.iter().map(variant).collect()
         };
@@ -92,7 +99,14 @@ impl Tables<'_> {
                 ::core::cmp::PartialOrd, ::core::cmp::Ord, ::core::hash::Hash
             )]
         };
-        let kinds = self.objects.iter().map(|Row { variant, .. }| quote!(#variant)).collect();
+        let kinds = self
+            .objects
+            .iter()
+            .map(|row @ Row { variant, .. }| {
+                let doc = row.doc();
+                quote!(#doc #variant)
+            })
+            .collect();
         let changes = holding(&self.states, quote!(Replicated), quote!(Change));
         TokenStream::from_iter([
             define(
@@ -124,7 +138,8 @@ impl Tables<'_> {
         let kinds = self.objects.iter().map(|Row { id, variant, .. }| quote!(#id => __ns::Some(#kind::#variant),));
         let decoder = |method: TokenStream, rpc: &Ident| {
             let arms = self.rpcs.iter().map(
-                |Row { id, variant, .. }| quote!(#id => __ns::CallPayload::decode(info, args).map(#rpc::#variant),),
+                // A `map` or a `?` would be compiled again for each RPC.
+                |Row { id, variant, .. }| quote!(#id => match __ns::CallPayload::decode(info, args) { __ns::Ok(call) => __ns::Ok(#rpc::#variant(call)), __ns::Err(error) => __ns::Err(error) },),
             );
             quote! {
                 fn #method(id: __ns::RpcId, info: __ns::CallInfo, args: &[__ns::u8]) -> __ns::Result<#rpc, __ns::DecodeError> {
@@ -135,7 +150,7 @@ impl Tables<'_> {
         let decoders = [decoder(quote!(server_rpc), &server_rpc), decoder(quote!(client_rpc), &client_rpc)];
         let changes = self.states.iter().map(|row| {
             let (Row { id, variant, .. }, state) = (row, row.cast(&quote!(__ns::Replicated)));
-            quote!(#id => #state::change(field, old, new).map(#notify::#variant),)
+            quote!(#id => if let __ns::Some(change) = #state::change(field, old, new) { return __ns::Some(#notify::#variant(change)); },)
         });
         quote! {
             impl __ns::Protocol for #protocol {
@@ -150,7 +165,8 @@ impl Tables<'_> {
                 }
                 #(#decoders)*
                 fn notify(state: __ns::StateId, field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>) -> __ns::Option<#notify> {
-                    match state.0 { #(#changes)* _ => __ns::None }
+                    match state.0 { #(#changes)* _ => {} }
+                    __ns::None
                 }
             }
         }

@@ -1,11 +1,11 @@
 //! A type's descriptor and its quantizing serializers.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 
-use super::constants::{checked, checked_field, index, replication, state_settings};
+use super::constants::{checked, checked_field, index, literal, optional, replication, state_settings};
 use super::encoding::{Encoded, Encodings};
-use super::generator::{Generator, self_type};
+use super::generator::{Generator, Header, self_type};
 use super::types::{member, wire_name};
 use crate::model::{Attributes, Case, Field, Fields, Item, ItemKind, TypeKind, Variant};
 use crate::vocabulary::Key;
@@ -19,21 +19,28 @@ struct Record<'a> {
     variant: String,
     /// In the order in which they are sent.
     sent: Vec<(&'a Field, Encoded)>,
-    skipped: Vec<&'a Field>,
+    /// The fields that are not sent, each with the value that it starts with.
+    skipped: Vec<(&'a Field, TokenStream)>,
 }
 
 impl Generator<'_> {
-    /// The impls of a struct, an enum, a state, an input or an RPC.
+    /// The impls of a struct, an enum, a set of flags, a state, an input or an RPC.
     pub(super) fn replicated(&self, item: &Item) -> TokenStream {
         // Reading in place is worth generating only where there are `skip` fields or allocations to keep.
-        let can_keep = item.fields().any(|field| !self.graph.traits(&field.ty).copy);
+        let can_keep = item.fields().any(|field| {
+            let traits = self.graph.traits(&field.ty);
+            !traits.copy || traits.has_skip || field.attributes.has(Key::Skip)
+        });
         let mut encodings = Encodings::new(self, item);
         let mut record = |variant, fields| self.record(variant, fields, &mut encodings);
         let (records, body, methods);
         if let ItemKind::Enum(variants) = &item.kind {
-            let (variants, default) = Variant::on_wire(variants);
+            let (has_values, (variants, default)) = (Variant::have_values(variants), Variant::on_wire(variants));
             records = Vec::from_iter(variants.into_iter().map(|variant| record(Some(variant), &variant.fields)));
-            (body, methods) = (enum_body(&records, default), enum_methods(&records, can_keep));
+            (body, methods) = (enum_body(&records, default, has_values), enum_methods(&records, can_keep));
+        } else if let ItemKind::Flags(_) = item.kind {
+            let [flags, quantize, dequantize] = super::flags::serializers(item);
+            (records, body, methods) = (Vec::new(), flags, self::methods(&quantize, &dequantize, None));
         } else {
             records = Vec::from_iter(item.kind.fields().map(|fields| record(None, fields)));
             let fields = records[0].descriptors();
@@ -45,10 +52,12 @@ impl Generator<'_> {
                 let header = encodings.header.of(&quote!(__ns::Input for));
                 quote!(#header {})
             }
+            ItemKind::Flags(ref flags) if !item.name.is_rust() => super::flags::impls(item, flags),
             _ => TokenStream::new(),
         };
         let Encodings { markers, aliases, header, .. } = encodings;
-        let (change_items, change_impls) = super::change::impls(item, &records[0].sent, &header);
+        let (change_items, change_impls) =
+            super::change::impls(item, records.first().map_or(&[], |it| &it.sent), &header);
 
         let name = item.name.converted(Case::Pascal);
         let settings =
@@ -62,12 +71,13 @@ impl Generator<'_> {
         let default = (!item.name.is_rust())
             .then(|| quote!(#default { fn default() -> Self { __ns::Replicated::wire_default() } }));
         // Otherwise rustc would apply the rules only once the type is used.
-        let evaluation = (item.generics.params.is_empty() && has_rust_types(item)).then(|| {
+        let evaluation = (item.generics.params.is_empty() && is_left_to_rustc(item)).then(|| {
             let ty = self_type(item);
             quote!(const _: &__ns::TypeDescriptor = <#ty as __ns::Replicated>::DESCRIPTOR;)
         });
+        let class = classified(item);
         quote! {
-            #(#markers)* #(#aliases)*
+            #(#markers)* #(#aliases)* #class
             #replicated {
                 const DESCRIPTOR: &'static __ns::TypeDescriptor = &#descriptor;
                 #methods
@@ -91,15 +101,22 @@ impl Generator<'_> {
             sent: fields
                 .on_wire()
                 .into_iter()
-                .map(|field| (field, encodings.encode(&field.ty, &field.attributes)))
+                .map(|field| (field, encodings.encode(&field.ty, &field.attributes.split_default().0)))
                 .collect(),
-            skipped,
+            skipped: skipped.into_iter().map(|field| (field, self.initial(&field.ty))).collect(),
         }
     }
 }
 
-fn has_rust_types(item: &Item) -> bool {
-    let mut found = false;
+/// The impl that `Replicated` requires beside its own.
+pub(super) fn classified(item: &Item) -> TokenStream {
+    let header = Header::new(item).of(&quote!(__ns::Classified for));
+    quote!(#header { type Class = __ns::Declared; })
+}
+
+/// Whether `item` has something that the checker could not see into.
+fn is_left_to_rustc(item: &Item) -> bool {
+    let mut found = item.name.is_rust() && matches!(item.kind, ItemKind::Flags(_));
     item.fields().for_each(|field| field.ty.walk(&mut |ty| found |= matches!(ty.kind, TypeKind::Rust(_))));
     found
 }
@@ -108,10 +125,17 @@ impl Record<'_> {
     fn descriptors(&self) -> TokenStream {
         let descriptors = self.sent.iter().map(|(field, Encoded { qualified, .. })| {
             let (name, replication) = (wire_name(field), replication(&field.attributes));
+            let default = field.attributes.split_default().1.map(literal).into_iter();
             if !field.name.is_rust() {
-                return quote!(__ns::field(#name, #qualified::LAYOUT, #replication));
+                let descriptor = quote!(__ns::field(#name, #qualified::LAYOUT, #replication));
+                return default
+                    .fold(descriptor, |field, default| quote!(__ns::with_default(#field, const { &#default })));
             }
             let descriptor = quote!(__ns::FieldDescriptor::new(#name, *#qualified::LAYOUT, #replication));
+            let descriptor = default.fold(
+                descriptor,
+                |field, default| quote!(__ns::FieldDescriptor::with_default(#field, const { &#default })),
+            );
             checked_field(&field.attributes, field.ty.span, &descriptor)
         });
         if self.sent.is_empty() { quote!(&[]) } else { quote!(const { &[#(#descriptors),*] }) }
@@ -138,10 +162,7 @@ impl Record<'_> {
             .sent
             .iter()
             .map(|(field, Encoded { qualified, .. })| (member(field), quote!(#qualified::dequantize(lanes))));
-        let skipped = self
-            .skipped
-            .iter()
-            .map(|field| (member(field), quote_spanned!(field.ty.span.rust()=> __ns::Default::default())));
+        let skipped = self.skipped.iter().map(|(field, initial)| (member(field), initial.clone()));
         let (members, values): (Vec<_>, Vec<_>) = sent.chain(skipped).unzip();
         quote!(#path { #(#members: #values),* })
     }
@@ -177,10 +198,12 @@ fn binding(index: usize, _: &Field) -> TokenStream {
     format_ident!("field_{index}").into_token_stream()
 }
 
-fn enum_body(records: &[Record<'_>], default: usize) -> TokenStream {
+fn enum_body(records: &[Record<'_>], default: usize, has_values: bool) -> TokenStream {
     let (names, fields) = (records.iter().map(|record| &record.variant), records.iter().map(Record::descriptors));
+    let discriminants =
+        records.iter().map(|Record { path, .. }| optional(has_values.then(|| quote!(#path as __ns::i128))));
     let default = index(default);
-    quote!(__ns::Body::Enum { variants: const { &[#(__ns::Variant { name: #names, fields: #fields }),*] }, default: #default })
+    quote!(__ns::Body::Enum { variants: const { &[#(__ns::Variant { name: #names, fields: #fields, discriminant: #discriminants }),*] }, default: #default })
 }
 
 fn enum_methods(records: &[Record<'_>], can_keep: bool) -> TokenStream {

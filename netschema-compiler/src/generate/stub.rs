@@ -13,7 +13,9 @@ use crate::vocabulary::Key;
 pub fn stub(item: &Item, options: &Options) -> TokenStream {
     let header = Header::new(item);
     let replicated = header.of(&quote!(__ns::Replicated for));
+    let class = super::serializer::classified(item);
     let replicated = quote! {
+        #class
         #replicated {
             const DESCRIPTOR: &'static __ns::TypeDescriptor =
                 &__ns::checked!(__ns::TypeDescriptor::new("", __ns::Body::Struct(&[]), __ns::StateSettings::NONE));

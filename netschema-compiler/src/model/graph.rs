@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Item, ItemKind, Name, Schema, Type, TypeKind};
+use netschema_layout::FloatType;
+
+use super::{Field, Fields, Item, ItemKind, Name, Schema, Type, TypeKind};
+use crate::vocabulary::Key;
 
 /// A schema's items by name and in order of dependency. An item is known by its index in the schema.
 pub(crate) struct Graph<'a> {
@@ -15,19 +18,42 @@ pub(crate) struct Graph<'a> {
     traits: Vec<Traits>,
 }
 
-/// What a generated type can derive besides `Clone`, `Debug` and `PartialEq`.
+/// An array of more bytes than this is kept on the heap. In a debug build an event takes about 35 times the size of
+/// its array on the way through `poll_event`, and a thread may have only 1 MiB of stack.
+const MAX_ARRAY_BYTES_ON_STACK: u64 = 8 << 10;
+
+/// What the generator must know about a Rust type.
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
     pub copy: bool,
     /// `Ord`, and with it `Eq` and `Hash`.
     pub ord: bool,
+    /// Whether it holds a `skip` field, at any depth.
+    pub has_skip: bool,
+    /// Its size, without padding.
+    bytes: u64,
 }
 
 impl Traits {
-    const ALL: Self = Self { copy: true, ord: true };
+    const EMPTY: Self = Self::plain(0);
 
+    const fn plain(bytes: u64) -> Self {
+        Self { copy: true, ord: true, has_skip: false, bytes }
+    }
+
+    /// Those of a struct that holds both.
     fn and(self, other: Self) -> Self {
-        Self { copy: self.copy && other.copy, ord: self.ord && other.ord }
+        Self {
+            copy: self.copy && other.copy,
+            ord: self.ord && other.ord,
+            has_skip: self.has_skip || other.has_skip,
+            bytes: self.bytes.saturating_add(other.bytes),
+        }
+    }
+
+    /// Those of a collection of such values.
+    fn on_heap(self) -> Self {
+        Self { copy: false, bytes: 24, ..self }
     }
 }
 
@@ -38,11 +64,10 @@ impl<'a> Graph<'a> {
         let named = items.iter().enumerate().rev().filter(|(_, item)| !matches!(item.kind, ItemKind::Audience));
         let by_name = named.map(|(index, item)| (item.name.text.as_str(), index)).collect();
         let mut graph =
-            Self { items, by_name, order: Vec::new(), cycles: Vec::new(), traits: vec![Traits::ALL; items.len()] };
+            Self { items, by_name, order: Vec::new(), cycles: Vec::new(), traits: vec![Traits::EMPTY; items.len()] };
         graph.sort();
         for &index in &graph.order {
-            graph.traits[index] =
-                items[index].fields().fold(Traits::ALL, |all, field| all.and(graph.traits(&field.ty)));
+            graph.traits[index] = graph.traits_of_item(&items[index]);
         }
         graph
     }
@@ -56,19 +81,56 @@ impl<'a> Graph<'a> {
     }
 
     pub(crate) fn traits(&self, ty: &Type) -> Traits {
-        let mut all = Traits::ALL;
-        ty.walk(&mut |part| {
-            all = all.and(match &part.kind {
-                TypeKind::Float(_) | TypeKind::Math(_) => Traits { copy: true, ord: false },
-                TypeKind::String | TypeKind::Bytes | TypeKind::Token | TypeKind::List(_) | TypeKind::Map(..) => {
-                    Traits { copy: false, ord: true }
-                }
-                TypeKind::Rust(_) => Traits { copy: false, ord: false },
-                TypeKind::Named(name) => self.find(name).map_or(Traits::ALL, |index| self.traits[index]),
-                _ => Traits::ALL,
-            });
-        });
-        all
+        let floats = |bytes| Traits { ord: false, ..Traits::plain(bytes) };
+        match &ty.kind {
+            TypeKind::Bool | TypeKind::Error => Traits::plain(1),
+            TypeKind::Int(int) => Traits::plain(u64::from(int.bits() / 8)),
+            TypeKind::Client => Traits::plain(4),
+            TypeKind::Ref | TypeKind::Tick => Traits::plain(8),
+            TypeKind::Duration => Traits::plain(16),
+            TypeKind::Float(FloatType::F32) => floats(4),
+            TypeKind::Float(FloatType::F64) => floats(8),
+            TypeKind::Math(math) => floats(4 * math.components() as u64),
+            TypeKind::String | TypeKind::Bytes | TypeKind::Token => Traits::EMPTY.on_heap(),
+            TypeKind::Option(inner) => self.traits(inner).and(Traits::plain(1)),
+            TypeKind::Array(element, len) => {
+                let element = self.traits(element);
+                let array = Traits { bytes: element.bytes.saturating_mul(*len), ..element };
+                if array.bytes > MAX_ARRAY_BYTES_ON_STACK { array.on_heap() } else { array }
+            }
+            TypeKind::List(element) | TypeKind::Set(element) => self.traits(element).on_heap(),
+            TypeKind::Map(key, value) => self.traits(key).and(self.traits(value)).on_heap(),
+            TypeKind::Tuple(elements) => elements.iter().fold(Traits::EMPTY, |all, it| all.and(self.traits(it))),
+            TypeKind::Named(name) => self.find(name).map_or(Traits::EMPTY, |index| self.traits[index]),
+            // Nothing is known of it, so its size is a guess.
+            TypeKind::Rust(_) => floats(0).on_heap(),
+        }
+    }
+
+    /// Whether an array is kept on the heap.
+    pub(crate) fn is_large_array(&self, element: &Type, len: u64) -> bool {
+        self.traits(element).bytes.saturating_mul(len) > MAX_ARRAY_BYTES_ON_STACK
+    }
+
+    fn traits_of_item(&self, item: &Item) -> Traits {
+        let of_fields = |fields: &Fields| {
+            let of_field = |field: &Field| {
+                self.traits(&field.ty).and(Traits { has_skip: field.attributes.has(Key::Skip), ..Traits::EMPTY })
+            };
+            fields.list.iter().map(of_field).fold(Traits::EMPTY, Traits::and)
+        };
+        match &item.kind {
+            ItemKind::Enum(variants) => {
+                let either = |a: Traits, b: Traits| Traits { bytes: a.bytes.max(b.bytes), ..a.and(b) };
+                variants
+                    .iter()
+                    .map(|variant| of_fields(&variant.fields))
+                    .fold(Traits::EMPTY, either)
+                    .and(Traits::plain(1))
+            }
+            ItemKind::Flags(flags) => Traits::plain(flags.len().div_ceil(8) as u64),
+            kind => kind.fields().map_or(Traits::EMPTY, of_fields),
+        }
     }
 
     /// A depth-first search with a stack of its own, since a chain of types can be as long as the schema.

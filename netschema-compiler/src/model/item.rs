@@ -1,5 +1,7 @@
 //! Declarations.
 
+use netschema_layout::Number;
+
 use super::{Attributes, Case, Name, Span, Type, TypeKind, Value};
 use crate::vocabulary::Key;
 
@@ -55,6 +57,8 @@ pub enum ItemKind {
     /// A state. A derived struct is one too, since only its use tells.
     State(Fields),
     Enum(Vec<Variant>),
+    /// Each flag is a variant without fields. A derive lists none, since `bitflags!` tells them only to rustc.
+    Flags(Vec<Variant>),
     Object(Fields),
     Input(Fields),
     Rpc(Fields),
@@ -70,7 +74,7 @@ impl ItemKind {
         match self {
             Self::Struct(fields) | Self::State(fields) | Self::Object(fields) => Some(fields),
             Self::Input(fields) | Self::Rpc(fields) => Some(fields),
-            Self::Enum(_) | Self::Const(_) | Self::Audience | Self::Protocol(_) => None,
+            Self::Enum(_) | Self::Flags(_) | Self::Const(_) | Self::Audience | Self::Protocol(_) => None,
         }
     }
 
@@ -80,6 +84,7 @@ impl ItemKind {
             Self::Struct(_) => "a struct",
             Self::State(_) => "a state",
             Self::Enum(_) => "an enum",
+            Self::Flags(_) => "a set of flags",
             Self::Object(_) => "an object",
             Self::Input(_) => "an input",
             Self::Rpc(_) => "an RPC",
@@ -131,9 +136,35 @@ pub struct Variant {
     pub docs: Vec<String>,
     pub attributes: Attributes,
     pub fields: Fields,
+    /// What follows its `=`, and where that is.
+    pub value: Option<(Value, Span)>,
 }
 
 impl Variant {
+    /// The discriminant of each variant, as Rust counts them: one without a value follows the one before it.
+    pub(crate) fn discriminants(variants: &[Self]) -> Vec<i128> {
+        Self::values(variants, 0, |previous| previous.saturating_add(1))
+    }
+
+    /// The value of each flag. One without a value has the bit above the one before it.
+    pub(crate) fn flag_values(flags: &[Self]) -> Vec<i128> {
+        Self::values(flags, 1, |previous| previous.saturating_mul(2))
+    }
+
+    fn values(variants: &[Self], first: i128, after: fn(i128) -> i128) -> Vec<i128> {
+        let values = variants.iter().scan(first, |next, variant| {
+            let value = if let Some((Value::Number(Number::Int(value)), _)) = variant.value { value } else { *next };
+            *next = after(value);
+            Some(value)
+        });
+        values.collect()
+    }
+
+    /// Whether the variants are known to cast to numbers that their author chose.
+    pub(crate) fn have_values(variants: &[Self]) -> bool {
+        variants.iter().any(|variant| variant.value.is_some())
+    }
+
     /// The variants in the order of their tags, and the tag of the default one.
     pub(crate) fn on_wire(variants: &[Self]) -> (Vec<&Self>, usize) {
         let mut sorted: Vec<_> = variants.iter().collect();

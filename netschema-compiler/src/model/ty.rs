@@ -23,10 +23,14 @@ pub enum TypeKind {
     Ref,
     Client,
     Tick,
+    Duration,
     Option(Box<Type>),
     Array(Box<Type>, u64),
     List(Box<Type>),
+    Set(Box<Type>),
     Map(Box<Type>, Box<Type>),
+    /// The attributes of its elements are in the field's `elements(…)`.
+    Tuple(Vec<Type>),
     /// An item of the schema, by the name that it was declared with.
     Named(Name),
     /// A type that only rustc can resolve: any type in a derive, or an extern type that the schema does not declare.
@@ -56,10 +60,13 @@ impl MathType {
 
 impl TypeKind {
     /// The names of the built-in types that take no arguments.
-    pub const SIMPLE: [&str; 21] = [
+    pub const SIMPLE: [&str; 22] = [
         "bool", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f64", "vec2", "vec3", "vec4", "quat",
-        "string", "bytes", "token", "ref", "client", "tick",
+        "string", "bytes", "token", "ref", "client", "tick", "duration",
     ];
+
+    /// The built-in types that give way to a schema's own declaration of their name.
+    pub const OVERRIDABLE: [&str; 2] = ["set", "duration"];
 
     /// The type that one of [`TypeKind::SIMPLE`] names.
     pub fn simple(name: &str) -> Option<Self> {
@@ -77,6 +84,7 @@ impl TypeKind {
             "ref" => Self::Ref,
             "client" => Self::Client,
             "tick" => Self::Tick,
+            "duration" => Self::Duration,
             _ => Self::Int(IntType::ALL.into_iter().find(|int| int.name() == name)?),
         })
     }
@@ -87,7 +95,10 @@ impl Type {
     pub(crate) fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Type)) {
         visit(self);
         match &self.kind {
-            TypeKind::Option(inner) | TypeKind::Array(inner, _) | TypeKind::List(inner) => inner.walk(visit),
+            TypeKind::Option(inner) | TypeKind::Array(inner, _) | TypeKind::List(inner) | TypeKind::Set(inner) => {
+                inner.walk(visit)
+            }
+            TypeKind::Tuple(elements) => elements.iter().for_each(|element| element.walk(visit)),
             TypeKind::Map(key, value) => {
                 key.walk(visit);
                 value.walk(visit);

@@ -19,6 +19,14 @@ fn generated_code_is_as_recorded() {
 }
 
 #[test]
+fn flags_tuples_and_defaults_generate_what_is_recorded() {
+    let schema = "flags Keys { Up, Fire = 1 << 8 } enum Side { Nobody = -1, Red } struct Health(u8);
+        state Unit { keys: Keys [default = Up | Fire], pair: (u8 [bits = 3], duration), tags: set<Side> [max = 2],
+                     health: Health [default = Health(5)], scratch: array<u16, 65536> [skip] }";
+    insta::assert_snapshot!("types", code(schema));
+}
+
+#[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     for saved in [
         format!("\u{FEFF}{ARENA}"),
@@ -42,6 +50,44 @@ fn keywords_are_contextual() {
 }
 
 #[test]
+fn a_schema_may_have_its_own_use_for_a_built_in_name() {
+    let schema =
+        "const PI = 3; type duration = u8; struct set { flags: duration [default = PI] } state flags { a: set }";
+    assert_has(code(schema), &["pub flags: u8", "Number::Int(3)", "pub a: Set", "pub struct Flags"]);
+}
+
+#[test]
+fn a_spread_is_the_fields_that_it_names() {
+    let schema = |fields| {
+        format!(
+            "struct A {{\n/// Doc.\nx: u8 [bits = 3] }} struct B {{ ..A, y: bool }} state S {{ {fields}, z: u8 }}
+             enum E {{ V {{ {fields} }} }} rpc R({fields}) [to = server, reliable];"
+        )
+    };
+    assert_same(&schema("..B"), &schema("\n/// Doc.\nx: u8 [bits = 3], y: bool"));
+}
+
+#[test]
+fn a_shift_is_told_from_the_end_of_two_lists() {
+    assert_same(
+        "const N = 8 >> 1; state S { a: list<array<u8, (N >> 1)>> [max = N >> 2], b: array<u8, (N)> }",
+        "state S { a: list<array<u8, 2> > [max = 1], b: array<u8, 4> }",
+    );
+}
+
+#[test]
+fn a_block_comment_documents_as_line_comments_do() {
+    let schema = |docs| format!("{docs}\nstate A {{ a: u8, /** Next. */ b: u8 }}");
+    let lines = schema("/// One.\n///\n/// Two.");
+    for block in ["/** One.\n\n    Two. */", "/**\n * One.\n *\n * Two.\n */", "/**\n  One.\n\n  Two.\n**/"] {
+        assert_same(&schema(block), &lines);
+    }
+    assert_has(code(lines), &["/// Next.\n    pub b"]);
+    assert_same(&schema("/**/ /*** Ruled. ***/"), &schema(""));
+    assert_eq!(generate("state A {} /** The end. */").unwrap().warnings, "");
+}
+
+#[test]
 fn constants_are_folded_exactly() {
     for (expression, value) in [
         ("1 + 2 * 3", "7"),
@@ -52,6 +98,11 @@ fn constants_are_folded_exactly() {
         ("17 % 5", "2"),
         ("1 / 64", "0.015625"),
         ("0x10 + 1e1", "26"),
+        ("1 | 6 & 3 << 1", "7"),
+        ("-9 >> 1", "-5"),
+        ("u8::MAX + i8::MIN", "127"),
+        ("u64::MAX >> 60", "15"),
+        ("2 * PI - TAU + PI", "3.141592653589793"),
     ] {
         let schema = |default| format!("state A {{ a: f64 [default = {default}] }} const LATER = 4;");
         assert_same(&schema(expression), &schema(value));

@@ -1,12 +1,12 @@
 //! Compares an extern type with its declaration in a schema, while rustc evaluates constants.
 //!
 //! The fingerprint's own hash cannot run there. These hashes cover all that it does, and also the attributes that only
-//! one side acts on. Structs are taken apart in full, so that a new member cannot be forgotten here.
+//! one side acts on, but not the numbers that Rust has for variants and flags. Structs are taken apart in full, so that a new member cannot be forgotten here.
 
 use crate::fingerprint::Hasher;
 use crate::{
-    Audience, Body, Content, Direction, FieldDescriptor, Float, Int, Layout, Leaf, OutOfView, Precision, Recipients,
-    Relevance, Replication, Rotation, Routing, Target, TypeDescriptor,
+    Audience, Body, Content, Direction, FieldDescriptor, Flags, Float, Int, Layout, Leaf, OutOfView, Precision,
+    Recipients, Relevance, Replication, Rotation, Routing, Target, TypeDescriptor,
 };
 
 /// Where two types differ, if they do. It is the index of the first field or variant of `declared` that `actual` lacks
@@ -110,6 +110,7 @@ const fn member(ty: &TypeDescriptor, index: usize) -> Option<u64> {
             });
             Some(hasher.0)
         }
+        Body::Flags(flags) if index < flags.len() => Some(Hasher::new().text("flag").text(flags[index].name).0),
         _ => None,
     }
 }
@@ -120,7 +121,7 @@ const fn field(hasher: Hasher, ty: &TypeDescriptor, field: &FieldDescriptor) -> 
     let hasher = hasher.text(field.name).word(audience(ty.audience_of(field))).word(ty.level_of(field) as u64);
     let hasher = hasher.word(optional_float(ty.rate_of(field)));
     let hasher = hasher.flag("conditional", conditional).flag("once", once).flag("notify", notify).flag("pulse", pulse);
-    layout(hasher.flag("position", position).flag("interpolate", interpolate), &field.layout)
+    layout(hasher.flag("position", position).flag("interpolate", interpolate), &field.layout).default_of(field)
 }
 
 /// A hash of the set of clients, in whatever order it was spelled.
@@ -163,8 +164,16 @@ const fn leaf(hasher: Hasher, leaf: &Leaf) -> Hasher {
     }
     match *leaf {
         Leaf::Bool { default } => hasher.text("bool").word(default as u64),
-        Leaf::Int(Int { min, max, default, varint, clamp }) => {
+        Leaf::Int(Int { min, max, step, kind, default, varint, clamp }) => {
+            let hasher = hasher.word(step).word(kind as u64);
             int(int(int(hasher.text("int"), min), max), default).word(varint as u64).word(clamp as u64)
+        }
+        Leaf::Flags(Flags { name: _, flags, default }) => {
+            let mut hasher = hasher.text("flags").word(default);
+            each!(flag in flags => {
+                hasher = hasher.text(flag.name);
+            });
+            hasher
         }
         Leaf::Float(ref value) => float(hasher, value),
         Leaf::Vector(ref vector) => {
@@ -186,8 +195,8 @@ const fn leaf(hasher: Hasher, leaf: &Leaf) -> Hasher {
     }
 }
 
-const fn float(hasher: Hasher, &Float { ty, precision, default, clamp, infinite }: &Float) -> Hasher {
-    let hasher = hasher.text(ty.name()).word(default).word(clamp as u64).word(infinite as u64);
+const fn float(hasher: Hasher, &Float { ty, precision, default, clamp, infinite, is_duration }: &Float) -> Hasher {
+    let hasher = hasher.text(ty.name()).word(default).word(clamp as u64).word(infinite as u64).word(is_duration as u64);
     match precision {
         Precision::Exact => hasher.text("exact"),
         Precision::Ranged(grid) => floats(hasher.text("range"), &[grid.min, grid.max, grid.scale]),

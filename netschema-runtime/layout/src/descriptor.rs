@@ -1,8 +1,9 @@
 //! Builds the descriptors of fields and types, and checks that their replication attributes suit their layouts.
 
 use crate::layout::{Body, Checked, FieldDescriptor, Layout, StateSettings, TypeDescriptor};
+use crate::limits::MAX_TUPLE_ELEMENTS;
 use crate::position::{check_position, marked_positions};
-use crate::{Audience, Authority, Leaf, Level, Replication, Violation};
+use crate::{Audience, Authority, IntKind, Leaf, Level, Replication, Violation};
 
 /// Clients blend each update with the one before. A value that is held back for many ticks and then changes in one
 /// would therefore stand still and jump.
@@ -16,7 +17,7 @@ impl<'a> FieldDescriptor<'a> {
     /// Checks a field.
     #[doc(hidden)]
     pub const fn new(name: &'a str, layout: Checked<'a>, replication: Replication<'a>) -> Result<Self, Violation> {
-        let field = Self { name, layout: tri!(layout), replication };
+        let field = Self { name, layout: tri!(layout), default: None, replication };
         if replication.position {
             tri!(check_position(&field));
         }
@@ -70,6 +71,15 @@ impl<'a> TypeDescriptor<'a> {
         Ok(descriptor)
     }
 
+    /// Checks a tuple, whose fields are named by their positions.
+    #[doc(hidden)]
+    pub const fn tuple(fields: &'a [FieldDescriptor<'a>]) -> Result<Self, Violation> {
+        if fields.len() > MAX_TUPLE_ELEMENTS {
+            return Err(violation!(None, "a tuple may have at most 12 elements", help = "declare a struct"));
+        }
+        Self::new("", Body::Struct(fields), StateSettings::NONE)
+    }
+
     /// Whether it is a state that has a `rate`, or that has a field with one.
     #[doc(hidden)]
     pub const fn has_rate(&self) -> bool {
@@ -101,6 +111,7 @@ impl Body<'_> {
     const fn interpolates(&self) -> bool {
         match *self {
             Self::Struct(fields) => any_interpolates(fields),
+            Self::Flags(_) => false,
             Self::Enum { variants, .. } => {
                 each!(variant in variants => {
                     if any_interpolates(variant.fields) {
@@ -115,6 +126,7 @@ impl Body<'_> {
     const fn has_typed_ref(&self) -> bool {
         match *self {
             Self::Struct(fields) => any_has_typed_ref(fields),
+            Self::Flags(_) => false,
             Self::Enum { variants, .. } => {
                 each!(variant in variants => {
                     if any_has_typed_ref(variant.fields) {
@@ -148,7 +160,10 @@ const fn any_has_typed_ref(fields: &[FieldDescriptor]) -> bool {
 /// Whether there are values between any two values of `layout`, so that it can be interpolated.
 const fn is_continuous(layout: &Layout) -> bool {
     match layout {
-        Layout::Leaf(leaf) => !matches!(leaf, Leaf::Bool { .. } | Leaf::Ref { .. } | Leaf::Client | Leaf::Tick),
+        Layout::Leaf(Leaf::Int(int)) => !matches!(int.kind, IntKind::Char),
+        Layout::Leaf(leaf) => {
+            !matches!(leaf, Leaf::Bool { .. } | Leaf::Flags(_) | Leaf::Ref { .. } | Leaf::Client | Leaf::Tick)
+        }
         Layout::Option { inner, .. } | Layout::Array { element: inner, .. } => is_continuous(inner),
         Layout::Struct(descriptor) => {
             each!(field in descriptor.fields() => {

@@ -1,16 +1,16 @@
 //! Hashes of all that affects the wire or the guarantees.
 //!
 //! The hashes leave out the attributes that only one side acts on (`notify`, `interpolate`, an object's `position`,
-//! `priority` and `rate`), the names of the protocol and of nested types, and the Rust width of an integer with a
-//! range.
+//! `priority` and `rate`), the names of the protocol and of nested types, the Rust width of an integer with a range,
+//! and the numbers that Rust has for variants and flags.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::manifest::{Entry, Section};
 use crate::{
-    Audience, Body, CodeRange, Content, FieldDescriptor, Float, Layout, Leaf, Manifest, OutOfView, Precision,
-    Recipients, Routing, TypeDescriptor,
+    Audience, Body, CodeRange, Content, FieldDescriptor, Float, Int, IntKind, Layout, Leaf, Manifest, OutOfView,
+    Precision, Recipients, Routing, TypeDescriptor,
 };
 
 /// A hash of a protocol. Two builds connect only if theirs are equal.
@@ -53,13 +53,14 @@ pub(crate) fn type_entry(section: Section, hasher: Hasher, ty: &TypeDescriptor) 
         Body::Struct(fields) => {
             let hash = |field: &FieldDescriptor| {
                 let flags = [field.replication.conditional, field.replication.once, field.replication.pulse];
-                let hasher = Hasher::new().layout(&field.layout).audience(ty.audience_of(field));
+                let hasher = Hasher::new().layout(&field.layout).default_of(field).audience(ty.audience_of(field));
                 let hasher = hasher.word(ty.level_of(field) as u64).words(flags.map(u64::from));
                 // The position of a call decides where it runs, as `to` does.
                 hasher.rate(ty.rate_of(field)).flag("position", section == Section::Rpc && field.replication.position).0
             };
             Entry::new(hasher.text("struct").0, fields.iter().map(|field| (field.name, hash(field))))
         }
+        Body::Flags(flags) => Entry::new(hasher.text("flags").0, flags.iter().map(|flag| (flag.name, 0))),
         Body::Enum { variants, default } => Entry::new(
             hasher.text("enum").text(variants[default as usize].name).0,
             variants.iter().map(|variant| (variant.name, Hasher::new().fields(variant.fields).0)),
@@ -115,7 +116,7 @@ impl Hasher {
 
     fn fields(self, fields: &[FieldDescriptor]) -> Self {
         let hasher = self.word(fields.len() as u64);
-        fields.iter().fold(hasher, |hasher, field| hasher.text(field.name).layout(&field.layout))
+        fields.iter().fold(hasher, |hasher, field| hasher.text(field.name).layout(&field.layout).default_of(field))
     }
 
     fn layout(self, layout: &Layout) -> Self {
@@ -146,7 +147,8 @@ impl Hasher {
     fn leaf(self, leaf: &Leaf) -> Self {
         let hasher = match leaf {
             Leaf::Bool { .. } => self.text("bool"),
-            Leaf::Int(int) => self.text("int").words([int.min as u64, (int.min < 0).into()]).flag("clamp", int.clamp),
+            Leaf::Int(int) => self.int(int),
+            Leaf::Flags(flags) => flags.flags.iter().fold(self.text("flags"), |hasher, flag| hasher.text(flag.name)),
             Leaf::Float(float) => self.float(float),
             Leaf::Vector(vector) => vector.axes().iter().fold(self.text("vector"), Self::float),
             Leaf::Direction(_) => self.text("unit"),
@@ -161,8 +163,15 @@ impl Hasher {
         leaf.code_ranges().zip(leaf.default_codes()).fold(hasher.word(leaf.width() as u64), range)
     }
 
+    fn int(self, int: &Int) -> Self {
+        let hasher = self.text("int").words([int.min as u64, (int.min < 0).into()]).flag("clamp", int.clamp);
+        let is_plain = int.step == 1 && int.kind == IntKind::Plain;
+        if is_plain { hasher } else { hasher.words([int.max as u64, int.step, int.kind as u64]) }
+    }
+
     fn float(self, float: &Float) -> Self {
         let hasher = self.text(float.ty.name()).flag("clamp", float.clamp).flag("infinite", float.infinite);
+        let hasher = hasher.flag("duration", float.is_duration);
         match float.precision {
             Precision::Exact => hasher.text("exact"),
             Precision::Ranged(grid) => hasher.text("range").words([grid.min, grid.max, grid.scale].map(f64::to_bits)),

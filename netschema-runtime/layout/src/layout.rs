@@ -6,8 +6,8 @@
 use crate::limits::{MAX_COUNT, MAX_INLINE_ARRAY_LANES};
 use crate::settings::same;
 use crate::{
-    Audience, Authority, CodeRange, Float, FloatType, Int, IntType, Leaf, Level, Literal, Replication, Settings, Size,
-    Vector, Violation,
+    Audience, Authority, CodeRange, Flag, Flags, Float, FloatType, Int, IntType, Leaf, Level, Literal, Replication,
+    Settings, Size, Vector, Violation,
 };
 
 /// A layout, or the rule that its attributes break.
@@ -52,7 +52,7 @@ pub enum Layout<'a> {
         /// The most elements that there may be.
         max: u32,
     },
-    /// Keys with their values, sorted by the quantized keys.
+    /// Keys with their values, sorted by the quantized keys. A [set](Self::set_element) is a map whose values are `()`.
     Map {
         /// Each key.
         key: &'a Layout<'a>,
@@ -61,7 +61,7 @@ pub enum Layout<'a> {
         /// The most entries that there may be.
         max: u32,
     },
-    /// A struct.
+    /// A struct, or a [tuple](TypeDescriptor::is_tuple).
     Struct(&'a TypeDescriptor<'a>),
     /// An enum.
     Enum {
@@ -108,6 +108,16 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// The layout of its elements, if it is a set.
+    pub const fn set_element(&self) -> Option<&'a Self> {
+        match *self {
+            Self::Map { key, value: Self::Struct(unit), .. } if unit.is_tuple() && unit.fields().is_empty() => {
+                Some(key)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it holds a reference that has a kind, at any depth.
     #[doc(hidden)]
     pub const fn has_typed_ref(&self) -> bool {
@@ -126,17 +136,36 @@ impl<'a> Layout<'a> {
     #[doc(hidden)]
     pub const fn bool(settings: &Settings<'a>) -> Checked<'a> {
         tri!(settings.only(&["default"], "a `bool` takes only `default`"));
-        match settings.default {
-            None => Ok(Self::Leaf(Leaf::Bool { default: false })),
-            Some(Literal::Bool(default)) => Ok(Self::Leaf(Leaf::Bool { default })),
-            Some(_) => Err(Violation::at("default", "the default of a `bool` is `true` or `false`")),
-        }
+        Self::leaf(Leaf::Bool { default: false }, settings)
+    }
+
+    const fn leaf(leaf: Leaf<'a>, settings: &Settings) -> Checked<'a> {
+        Ok(Self::Leaf(if let Some(default) = &settings.default { tri!(leaf.with_default(default)) } else { leaf }))
     }
 
     /// Checks an integer.
     #[doc(hidden)]
     pub const fn int(ty: IntType, settings: &Settings<'a>) -> Checked<'a> {
         Ok(Self::Leaf(Leaf::Int(tri!(Int::new(ty, settings)))))
+    }
+
+    /// Checks an integer that is never zero.
+    #[doc(hidden)]
+    pub const fn non_zero(ty: IntType, settings: &Settings<'a>) -> Checked<'a> {
+        Ok(Self::Leaf(Leaf::Int(tri!(Int::non_zero(ty, settings)))))
+    }
+
+    /// Checks an integer of 128 bits, which is sent as its low and its high half.
+    #[doc(hidden)]
+    pub const fn halves(settings: &Settings<'a>) -> Checked<'a> {
+        tri!(settings.only(&[], "an integer of 128 bits is always sent whole, and takes no encoding attribute"));
+        Self::array(const { &Layout::int(IntType::U64, &Settings::NONE) }, 2, None, settings)
+    }
+
+    /// Checks a character.
+    #[doc(hidden)]
+    pub const fn char(settings: &Settings<'a>) -> Checked<'a> {
+        Ok(Self::Leaf(Leaf::Int(tri!(Int::char(settings)))))
     }
 
     /// Checks a float.
@@ -191,7 +220,8 @@ impl<'a> Layout<'a> {
     /// Checks an option. A `default` of its own makes the default `Some`.
     #[doc(hidden)]
     pub const fn option(inner: &'a Checked<'a>, settings: &Settings<'a>) -> Checked<'a> {
-        Self::Option { inner: tri!(part(inner)), is_some: settings.default.is_some() }.checked()
+        let is_some = settings.default.is_some() || settings.vector_default.is_some();
+        Self::Option { inner: tri!(part(inner)), is_some }.checked()
     }
 
     /// Checks an array. `float` is the type of its elements, if they are floats.
@@ -207,7 +237,7 @@ impl<'a> Layout<'a> {
             return Ok(Self::Leaf(tri!(Leaf::floats(ty, len as usize, settings))));
         }
         let element = tri!(part(element));
-        if let (Self::Leaf(Leaf::Float(axis)), true) = (element, is_vector) {
+        if let (Self::Leaf(Leaf::Float(axis @ Float { is_duration: false, .. })), true) = (element, is_vector) {
             return Ok(Self::Leaf(Leaf::Vector(Vector::uniform(*axis, len as usize))));
         }
         if len > MAX_COUNT as u64 {
@@ -233,7 +263,34 @@ impl<'a> Layout<'a> {
         Self::Map { key: tri!(part(key)), value: tri!(part(value)), max }.checked()
     }
 
-    /// Checks a struct or an enum that is used inside another type.
+    /// Checks a set.
+    #[doc(hidden)]
+    pub const fn set(element: &'a Checked<'a>, settings: &Settings<'a>) -> Checked<'a> {
+        const UNIT: &TypeDescriptor = &match TypeDescriptor::tuple(&[]) {
+            Ok(unit) => unit,
+            Err(_) => unreachable!(),
+        };
+        tri!(settings.only(&["max", "each"], "a set takes only `max` and `each(…)`, which describes its elements"));
+        let max = tri!(max(settings, "a set needs `max`, its greatest number of elements"));
+        Self::Map { key: tri!(part(element)), value: &Layout::Struct(UNIT), max }.checked()
+    }
+
+    /// Checks a type of Rust's own whose `len` parts get their attributes by position: a tuple or a `Result`.
+    #[doc(hidden)]
+    pub const fn positional(
+        descriptor: &'a Result<TypeDescriptor<'a>, Violation>,
+        len: usize,
+        settings: &Settings<'a>,
+    ) -> Checked<'a> {
+        tri!(settings.only(&["elements"], "this type takes no encoding attribute of its own; give it to an element"));
+        match descriptor {
+            _ if settings.elements > len => Err(Violation::at("elements", "the type has no element at this position")),
+            Ok(descriptor) => Ok(descriptor.layout()),
+            Err(violation) => Err(*violation),
+        }
+    }
+
+    /// Checks a struct, an enum or a set of flags that is used inside another type.
     #[doc(hidden)]
     pub const fn nested(descriptor: &'a TypeDescriptor<'a>, settings: &Settings<'a>) -> Checked<'a> {
         if descriptor.is_only_a_state {
@@ -242,7 +299,14 @@ impl<'a> Layout<'a> {
                  `conditional`, `once`, `notify` or `pulse`, which belong to a whole state or input",
             ));
         }
+        if let Self::Leaf(flags) = descriptor.layout() {
+            tri!(settings.only(&["default"], "a set of flags takes only `default`"));
+            return Self::leaf(flags, settings);
+        }
         let Body::Enum { variants, .. } = descriptor.body else {
+            if settings.default.is_some() {
+                return Err(STRUCT_DEFAULT);
+            }
             tri!(settings.only(&[], "a struct is encoded as its own fields say, and takes no encoding attribute"));
             return Ok(descriptor.layout());
         };
@@ -269,6 +333,12 @@ impl<'a> Layout<'a> {
     }
 }
 
+pub(crate) const STRUCT_DEFAULT: Violation = violation!(
+    Some("default"),
+    "the default of a struct gives its fields, and belongs on a field of that type",
+    help = "write it like `{ x: 1, y: 2 }`, or like `Health(5)` if the fields have no names"
+);
+
 /// Borrows the layout of an element, or passes on the rule that it breaks.
 const fn part<'a>(checked: &'a Checked<'a>) -> Result<&'a Layout<'a>, Violation> {
     match checked {
@@ -285,11 +355,11 @@ const fn max(settings: &Settings, if_missing: &'static str) -> Result<u32, Viola
     }
 }
 
-/// A struct or an enum: a state, an input, the arguments of a call, or a value inside one of those.
+/// A struct, an enum or a set of flags: a state, an input, the arguments of a call, or a value inside one of those.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TypeDescriptor<'a> {
-    /// Its name in Rust, without any generic arguments.
+    /// Its name in Rust, without any generic arguments. It is empty for a tuple.
     pub name: &'a str,
     /// What it holds.
     pub body: Body<'a>,
@@ -326,6 +396,8 @@ pub enum Body<'a> {
         /// The index of the wire default.
         default: u32,
     },
+    /// Any set of these flags, which are in the order of their names. There is at least one.
+    Flags(&'a [Flag<'a>]),
 }
 
 /// A variant of an enum.
@@ -335,6 +407,8 @@ pub struct Variant<'a> {
     pub name: &'a str,
     /// Its fields, in the order of their names or of a tuple's positions.
     pub fields: &'a [FieldDescriptor<'a>],
+    /// What it casts to in Rust, if its enum gives any variant a value. This is not sent.
+    pub discriminant: Option<i128>,
 }
 
 /// A field that is sent.
@@ -345,6 +419,8 @@ pub struct FieldDescriptor<'a> {
     pub name: &'a str,
     /// How it is encoded.
     pub layout: Layout<'a>,
+    /// Its wire default, where that overrides the defaults within its layout. A leaf holds its own.
+    pub default: Option<&'a Literal<'a>>,
     /// Its other attributes.
     pub replication: Replication<'a>,
 }
@@ -370,11 +446,16 @@ impl StateSettings<'_> {
 }
 
 impl<'a> TypeDescriptor<'a> {
-    /// Its fields; none for an enum.
+    /// Whether it is a tuple such as `(u8, bool)` or `()`. A tuple struct is not.
+    pub const fn is_tuple(&self) -> bool {
+        self.name.is_empty()
+    }
+
+    /// Its fields; none unless it is a struct.
     pub const fn fields(&self) -> &'a [FieldDescriptor<'a>] {
         match self.body {
             Body::Struct(fields) => fields,
-            Body::Enum { .. } => &[],
+            Body::Enum { .. } | Body::Flags(_) => &[],
         }
     }
 
@@ -383,6 +464,7 @@ impl<'a> TypeDescriptor<'a> {
         match self.body {
             Body::Struct(_) => Layout::Struct(self),
             Body::Enum { variants, default } => Layout::Enum { descriptor: self, variants, default },
+            Body::Flags(flags) => Layout::Leaf(Leaf::Flags(Flags { name: self.name, flags, default: 0 })),
         }
     }
 
@@ -413,6 +495,7 @@ impl Body<'_> {
         }
         match *self {
             Self::Struct(fields) => of_fields(fields),
+            Self::Flags(flags) => Leaf::Flags(Flags { name: "", flags, default: 0 }).size(),
             Self::Enum { variants, .. } => {
                 let mut size = Size { parts: variants.len() as u64, ..Size::ZERO };
                 each!(variant in variants => {

@@ -2,20 +2,23 @@
 
 use crate::quantize::unit_default;
 use crate::{
-    Direction, Float, FloatType, Int, Literal, Number, Precision, Rotation, Settings, Size, Violation, bits_for,
+    Direction, Flags, Float, FloatType, Int, IntKind, Literal, Number, Precision, Rotation, Settings, Size, Violation,
+    bits_for,
 };
 
 /// A value with no parts that have a layout of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "layouts are constants, which cannot box")]
 pub enum Leaf<'a> {
-    /// A flag.
+    /// `true` or `false`.
     Bool {
         /// The wire default.
         default: bool,
     },
     /// An integer.
     Int(Int),
+    /// A set of flags.
+    Flags(Flags<'a>),
     /// A float.
     Float(Float),
     /// An array of one to four floats.
@@ -84,8 +87,22 @@ impl CodeRange {
     }
 
     pub(crate) const fn size(self) -> Size {
-        let bits = bits_for(self.max);
-        Size::number(if self.varint.is_some() { bits.div_ceil(7) * 8 } else { bits }, 1 + self.is_wide() as u64)
+        let bits = match self.varint {
+            None => bits_for(self.max),
+            Some(zero) => {
+                // Codes on both sides of zero are zigzagged, which doubles their distance from it.
+                let (below, above) = ((2 * zero as u128).saturating_sub(1), 2 * (self.max - zero) as u128);
+                let greatest = if zero == 0 {
+                    self.max as u128
+                } else if below > above {
+                    below
+                } else {
+                    above
+                };
+                (greatest | 1).ilog2() / 7 * 8 + 8
+            }
+        };
+        Size::number(bits, 1 + self.is_wide() as u64)
     }
 
     const fn of_float(float: &Float) -> Self {
@@ -104,7 +121,7 @@ impl<'a> Leaf<'a> {
     #[doc(hidden)]
     pub const fn width(&self) -> usize {
         match self {
-            Self::Bool { .. } | Self::Int(_) | Self::Float(_) | Self::Client | Self::Tick => 1,
+            Self::Bool { .. } | Self::Int(_) | Self::Flags(_) | Self::Float(_) | Self::Client | Self::Tick => 1,
             Self::Vector(vector) => vector.len,
             Self::Direction(Direction { len: 2, .. }) => 1,
             Self::Direction(Direction { len: 3, .. }) | Self::Ref { .. } => 2,
@@ -121,10 +138,10 @@ impl<'a> Leaf<'a> {
     const fn code_range(&self, index: usize) -> CodeRange {
         match self {
             Self::Bool { .. } => CodeRange::label(1),
-            Self::Int(int) => CodeRange {
-                varint: if int.varint { Some(-int.min as u64) } else { None },
-                ..CodeRange::linear(int.last())
-            },
+            Self::Int(int) => {
+                CodeRange { varint: if int.varint { Some(int.zero()) } else { None }, ..CodeRange::linear(int.last()) }
+            }
+            Self::Flags(flags) => CodeRange::label(flags.last()),
             Self::Float(float) => CodeRange::of_float(float),
             Self::Vector(vector) => CodeRange::of_float(&vector.axes[index]),
             Self::Direction(Direction { len: 2, bits, .. }) => {
@@ -155,6 +172,7 @@ impl<'a> Leaf<'a> {
         match self {
             Self::Bool { default } => [u64::from(*default); 4],
             Self::Int(int) => [int.quantize(int.default).code; 4],
+            Self::Flags(flags) => [flags.default; 4],
             Self::Float(float) => [float.default; 4],
             Self::Vector(vector) => vector.axes.map(|axis| axis.default),
             Self::Direction(direction) => direction.quantize(direction.default).code.map(u64::from),
@@ -164,14 +182,16 @@ impl<'a> Leaf<'a> {
     }
 
     /// The largest error of a value in range: of each component for a float or a vector, and as a distance for a
-    /// direction or a rotation. It is 0 for what is kept exactly.
+    /// direction or a rotation, and in seconds for a duration. It is 0 for what is kept exactly.
     pub fn max_error(&self) -> f64 {
         match self {
+            Self::Int(int) if int.kind == IntKind::Nanoseconds => (int.step / 2) as f64 / 1e9,
+            Self::Int(int) => (int.step / 2) as f64,
             Self::Float(float) => float.step() / 2.0,
             Self::Vector(vector) => vector.axes().iter().map(|axis| axis.step() / 2.0).fold(0.0, f64::max),
             Self::Direction(direction) => direction.max_error(),
             Self::Rotation(rotation) => rotation.max_error(),
-            Self::Bool { .. } | Self::Int(_) | Self::Ref { .. } | Self::Client | Self::Tick => 0.0,
+            Self::Bool { .. } | Self::Flags(_) | Self::Ref { .. } | Self::Client | Self::Tick => 0.0,
         }
     }
 
@@ -186,6 +206,8 @@ impl<'a> Leaf<'a> {
 
     /// Checks attributes that are given for a whole array of one to four floats.
     pub(crate) const fn floats(ty: FloatType, len: usize, settings: &Settings<'a>) -> Result<Self, Violation> {
+        let default = if settings.default.is_some() { settings.default } else { settings.vector_default };
+        let settings = &Settings { default, ..*settings };
         if settings.unit {
             return Ok(Self::Direction(tri!(Direction::new(ty, len, settings))));
         }
@@ -199,11 +221,34 @@ impl<'a> Leaf<'a> {
         if settings.bits.is_some() {
             return Ok(Self::Rotation(tri!(Rotation::new(ty, settings))));
         }
-        const IDENTITY: Literal = Literal::Vector(&[Number::Int(0), Number::Int(0), Number::Int(0), Number::Int(1)]);
-        tri!(unit_default(settings, ty, len, Rotation::IDENTITY));
-        let default = if settings.default.is_some() { settings.default } else { Some(IDENTITY) };
-        let vector = tri!(Vector::new(ty, len, &Settings { default, ..Settings::NONE }));
-        Ok(Self::Vector(Vector { is_quaternion: true, ..vector }))
+        const ZERO: Literal = Literal::Number(Number::Int(0));
+        const IDENTITY: Literal = Literal::List(&[ZERO, ZERO, ZERO, Literal::Number(Number::Int(1))]);
+        let vector = Vector { is_quaternion: true, ..tri!(Vector::new(ty, len, &Settings::NONE)) };
+        Self::Vector(vector).with_default(if let Some(default) = &default { default } else { &IDENTITY })
+    }
+
+    /// The same leaf with another wire default.
+    #[doc(hidden)]
+    pub const fn with_default(self, literal: &Literal) -> Result<Self, Violation> {
+        Ok(match self {
+            Self::Bool { .. } if let Literal::Bool(default) = *literal => Self::Bool { default },
+            Self::Bool { .. } => return Err(Violation::at("default", "the default of a `bool` is `true` or `false`")),
+            Self::Int(int) => Self::Int(tri!(int.with_default(literal))),
+            Self::Flags(flags) => Self::Flags(tri!(flags.with_default(literal))),
+            Self::Float(float) => Self::Float(tri!(float.with_default(literal))),
+            Self::Vector(vector) => Self::Vector(tri!(vector.with_default(literal))),
+            Self::Direction(unit) => {
+                let default = tri!(unit_default(Some(literal), unit.ty, unit.len, unit.default));
+                Self::Direction(Direction { default, ..unit })
+            }
+            Self::Rotation(rotation) => {
+                let default = tri!(unit_default(Some(literal), rotation.ty, 4, rotation.default));
+                Self::Rotation(Rotation { default, ..rotation })
+            }
+            Self::Ref { .. } | Self::Client | Self::Tick => {
+                return Err(Violation::at("default", "a reference, a client or a tick cannot be given a default"));
+            }
+        })
     }
 }
 
@@ -230,26 +275,39 @@ impl Vector {
         if settings.range.len() > 1 && settings.range.len() != len {
             return Err(Violation::at("range", "give one range for the whole vector, or one for each axis"));
         }
-        if matches!(settings.default, Some(Literal::Vector(components)) if components.len() != len) {
-            return Err(Violation::at("default", "the default needs a number for each component"));
-        }
         let mut vector = Self::uniform(tri!(Self::axis(ty, 0, settings)), len);
         let mut index = 1;
         while index < len {
             vector.axes[index] = tri!(Self::axis(ty, index, settings));
             index += 1;
         }
-        Ok(vector)
+        if let Some(default) = &settings.default { vector.with_default(default) } else { Ok(vector) }
     }
 
     const fn axis(ty: FloatType, index: usize, settings: &Settings) -> Result<Float, Violation> {
-        let mut settings = *settings;
-        if settings.range.len() > 1 {
-            settings.range = std::slice::from_ref(&settings.range[index]);
+        let range =
+            if settings.range.len() > 1 { std::slice::from_ref(&settings.range[index]) } else { settings.range };
+        Float::new(ty, &Settings { range, default: None, ..*settings })
+    }
+
+    /// One number is the default of every axis.
+    const fn with_default(mut self, literal: &Literal) -> Result<Self, Violation> {
+        if self.is_quaternion {
+            tri!(unit_default(Some(literal), self.axes[0].ty, self.len, Rotation::IDENTITY));
         }
-        if let Some(Literal::Vector(components)) = settings.default {
-            settings.default = Some(Literal::Number(components[index]));
+        if matches!(literal, Literal::List(components) if components.len() != self.len) {
+            return Err(Violation::at("default", "the default needs a number for each component"));
         }
-        Float::new(ty, &settings)
+        let mut index = 0;
+        while index < self.axes.len() {
+            self.axes[index] = match literal {
+                // The unused axes repeat the first, so that equal vectors compare equal however they were spelled.
+                _ if index >= self.len => self.axes[0],
+                Literal::List(components) => tri!(self.axes[index].with_default(&components[index])),
+                _ => tri!(self.axes[index].with_default(literal)),
+            };
+            index += 1;
+        }
+        Ok(self)
     }
 }

@@ -47,11 +47,16 @@ macro_rules! violation {
 }
 
 mod arithmetic;
+mod default;
 mod descriptor;
+mod duration;
 mod fingerprint;
+mod flags;
 mod layout;
 mod leaf;
+mod literal;
 mod manifest;
+mod number;
 mod position;
 mod quantize;
 mod replication;
@@ -66,12 +71,15 @@ pub mod rules;
 
 pub use arithmetic::Operator;
 pub use fingerprint::Fingerprint;
+pub use flags::{Flag, FlagList, Flags};
 pub use layout::{Body, Checked, Content, FieldDescriptor, Layout, StateSettings, TypeDescriptor, Variant};
 pub use leaf::{CodeRange, Leaf, Motion, Vector};
+pub use literal::Literal;
 pub use manifest::{Difference, Manifest};
-pub use quantize::{Direction, FaultKind, Float, Grid, Int, Precision, Quantized, Rotation};
+pub use number::Number;
+pub use quantize::{Direction, FaultKind, Float, Grid, Int, IntKind, Precision, Quantized, Rotation};
 pub use replication::{Audience, Authority, Callers, Level, OutOfView, Recipients, Relevance, Replication, Routing};
 pub use scalar::{FloatType, IntType};
-pub use settings::{Bounds, Literal, Number, Settings, Violation};
+pub use settings::{Bounds, Settings, Violation};
 pub use size::{Size, bits_for};
 pub use tables::{InputEntry, ObjectDescriptor, ProtocolTables, RpcDescriptor, StateEntry, Target};

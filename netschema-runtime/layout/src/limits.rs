@@ -34,3 +34,9 @@ pub const MAX_NAME_BYTES: usize = 255;
 
 /// An array of more lanes than this is stored like a list, so that only the elements that change are sent.
 pub const MAX_INLINE_ARRAY_LANES: u64 = 16;
+
+/// The most flags in one set of flags.
+pub const MAX_FLAGS: usize = 64;
+
+/// The most elements in a tuple. Rust's own traits stop there too.
+pub const MAX_TUPLE_ELEMENTS: usize = 12;

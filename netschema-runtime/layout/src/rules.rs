@@ -102,6 +102,7 @@ pub const fn kinds(descriptor: &TypeDescriptor, tables: &ProtocolTables) -> Resu
     match descriptor.body {
         _ if !descriptor.has_typed_ref => Ok(()),
         Body::Struct(fields) => of_fields(fields, tables),
+        Body::Flags(_) => Ok(()),
         Body::Enum { variants, .. } => {
             each!(variant in variants => {
                 tri!(of_fields(variant.fields, tables));

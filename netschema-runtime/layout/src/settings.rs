@@ -1,36 +1,6 @@
 //! The attributes that say how a value is encoded, as constants, before they are checked against its type.
 
-/// A number in an attribute.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
-    /// A whole number.
-    Int(i128),
-    /// Any other number.
-    Float(f64),
-}
-
-impl Number {
-    /// A constant of unknown type, from its casts to both `i128` and `f64`.
-    pub const fn from_casts(int: i128, float: f64) -> Self {
-        if int as f64 == float { Self::Int(int) } else { Self::Float(float) }
-    }
-
-    /// The nearest `f64`.
-    pub const fn to_f64(self) -> f64 {
-        match self {
-            Self::Int(int) => int as f64,
-            Self::Float(float) => float,
-        }
-    }
-
-    /// The number, if it is a whole one in `min..=max`.
-    pub const fn whole_in(self, min: i128, max: i128) -> Option<i128> {
-        match self {
-            Self::Int(int) if min <= int && int <= max => Some(int),
-            _ => None,
-        }
-    }
-}
+use crate::{Literal, Number};
 
 /// The ends of a `range`, both included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,21 +9,6 @@ pub struct Bounds {
     pub min: Number,
     /// The greatest value.
     pub max: Number,
-}
-
-/// The value of a `default` attribute.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Literal<'a> {
-    /// `true` or `false`.
-    Bool(bool),
-    /// A number.
-    Number(Number),
-    /// The components of a vector.
-    Vector(&'a [Number]),
-    /// A string.
-    Text(&'a str),
-    /// The name of an enum's variant.
-    Variant(&'a str),
 }
 
 /// A value's encoding attributes. Each member is the attribute of the same name.
@@ -75,6 +30,11 @@ pub struct Settings<'a> {
     pub infinite: bool,
     pub each: bool,
     pub key: bool,
+    /// How many of a tuple's elements it takes to reach the last one that has attributes.
+    pub elements: usize,
+    /// A field's `default`, if it is a short list of numbers. Only a vector takes it from here. For every other type it
+    /// is left to [`FieldDescriptor::with_default`](crate::FieldDescriptor::with_default).
+    pub vector_default: Option<Literal<'a>>,
 }
 
 impl Settings<'_> {
@@ -94,6 +54,8 @@ impl Settings<'_> {
         infinite: false,
         each: false,
         key: false,
+        elements: 0,
+        vector_default: None,
     };
 
     /// Fails with `message` at the first attribute that is not one of `allowed`.
@@ -113,6 +75,7 @@ impl Settings<'_> {
             ("infinite", self.infinite),
             ("each", self.each),
             ("key", self.key),
+            ("elements", self.elements > 0),
         ];
         each!(&(name, is_given) in given => {
             if is_given && position(allowed, name).is_none() {

@@ -2,6 +2,8 @@
 
 pub(crate) mod bits;
 pub(crate) mod ids;
+#[cfg(any(feature = "edges", feature = "serde"))]
+mod ids_serde;
 pub(crate) mod mask;
 pub(crate) mod prefetch;
 pub(crate) mod queue;

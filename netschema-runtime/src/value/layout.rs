@@ -8,8 +8,8 @@
 
 #[doc(inline)]
 pub use netschema_layout::{
-    Authority, Callers, Content, Direction, Fingerprint, Float, FloatType, Grid, Int, IntType, OutOfView, Precision,
-    Rotation, Size, Target, Vector, limits,
+    Authority, Callers, Content, Direction, Fingerprint, Float, FloatType, Grid, Int, IntKind, IntType, OutOfView,
+    Precision, Rotation, Size, Target, Vector, limits,
 };
 
 /// Names the form of each type that generated code has, in which all that it borrows is a constant.
@@ -27,6 +27,10 @@ constants! {
     Body;
     /// A field that is sent.
     FieldDescriptor;
+    /// One flag of a set.
+    Flag;
+    /// A value that is any set of some flags.
+    Flags;
     /// An input of a protocol.
     InputEntry;
     /// A type together with its encoding attributes.
@@ -49,7 +53,7 @@ constants! {
     RpcDescriptor;
     /// A state of a protocol.
     StateEntry;
-    /// A struct or an enum: a state, an input, the arguments of a call, or a value inside one of those.
+    /// A struct, an enum or a set of flags: a state, an input, the arguments of a call, or a value inside one of those.
     TypeDescriptor;
     /// A variant of an enum.
     Variant;

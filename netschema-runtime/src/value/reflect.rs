@@ -1,22 +1,29 @@
 //! Values without their Rust types, for inspectors, logs and editors.
 
 use std::fmt;
+use std::time::Duration;
 
-use crate::value::codec::encoding::{Encoding, TopLevel, layout_of};
+use crate::value::codec::encoding::{Encoding, TopLevel, layout};
 use crate::value::codec::{LaneReader, Replicated, ValueError, standalone};
-use crate::value::layout::{Content, Direction, FieldDescriptor, Layout, Leaf, ProtocolTables, Rotation};
+use crate::value::layout::{Content, Direction, FieldDescriptor, IntKind, Layout, Leaf, ProtocolTables, Rotation};
 use crate::{ClientId, NetId, Tick};
 
 /// A value of any replicated type, as it is after quantizing. It prints as Rust's `Debug` would.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
-    /// A flag.
+    /// `true` or `false`.
     Bool(bool),
-    /// An integer of any width.
+    /// An integer of up to 64 bits. One of 128 bits is a list of its low and its high half.
     Int(i128),
     /// A float of either width.
     Float(f64),
+    /// A character.
+    Char(char),
+    /// A duration.
+    Duration(Duration),
+    /// The names of the flags that are set, in alphabetical order.
+    Flags(Vec<&'static str>),
     /// A string or a token.
     Text(String),
     /// What a `with` or `serde` field was serialized to.
@@ -31,6 +38,10 @@ pub enum Value {
     Option(Option<Box<Value>>),
     /// A list, an array, a vector or a quaternion.
     List(Vec<Value>),
+    /// A set's elements.
+    Set(Vec<Value>),
+    /// A tuple's elements.
+    Tuple(Vec<Value>),
     /// A map's keys with their values.
     Map(Vec<(Value, Value)>),
     /// A struct.
@@ -60,7 +71,7 @@ impl Value {
     }
 
     pub(crate) fn encoded_by<E: Encoding<T>, T>(value: &T) -> Result<Self, ValueError> {
-        standalone::inspect(|buffer| E::quantize(value, buffer), |lanes| take(layout_of::<E, T>(), lanes))
+        standalone::inspect(|buffer| E::quantize(value, buffer), |lanes| take(layout(E::LAYOUT), lanes))
     }
 
     /// The field of this name, in a struct or a variant.
@@ -69,9 +80,9 @@ impl Value {
         record.fields.iter().find(|field| field.0 == name).map(|field| &field.1)
     }
 
-    /// The element at `index`, in a list, an array or a vector.
+    /// The element at `index`, in a list, an array, a vector or a tuple.
     pub fn element(&self, index: usize) -> Option<&Self> {
-        if let Self::List(elements) = self { elements.get(index) } else { None }
+        if let Self::List(elements) | Self::Tuple(elements) = self { elements.get(index) } else { None }
     }
 }
 
@@ -104,9 +115,15 @@ fn take(layout: &Layout, lanes: &mut LaneReader<'_>) -> Value {
         Layout::Array { element, .. } | Layout::List { element, .. } => {
             lanes.collection(|lanes, count| list(element, lanes, count))
         }
+        _ if let Some(element) = layout.set_element() => {
+            lanes.collection(|lanes, count| Value::Set((0..count).map(|_| take(element, lanes)).collect()))
+        }
         Layout::Map { key, value, .. } => lanes.collection(|lanes, count| {
             Value::Map((0..count).map(|_| (take(key, lanes), take(value, lanes))).collect())
         }),
+        Layout::Struct(tuple) if tuple.is_tuple() => {
+            Value::Tuple(tuple.fields().iter().map(|field| take(&field.layout, lanes)).collect())
+        }
         Layout::Struct(descriptor) => Value::Struct(take_record(descriptor.name, descriptor.fields(), lanes)),
         Layout::Enum { variants, .. } => {
             let tag = lanes.enter_variant(variants);
@@ -124,7 +141,16 @@ fn take_record(name: &'static str, fields: &[FieldDescriptor], lanes: &mut LaneR
 fn take_leaf(leaf: &Leaf, lanes: &mut LaneReader<'_>) -> Value {
     let (ty, len) = match *leaf {
         Leaf::Bool { .. } => return Value::Bool(lanes.lane() != 0),
-        Leaf::Int(int) => return Value::Int(int.dequantize(lanes.code(int.last()))),
+        Leaf::Int(int) => {
+            let value = int.dequantize(lanes.code(int.last()));
+            return match int.kind {
+                IntKind::Plain | IntKind::NonZero => Value::Int(value),
+                IntKind::Char => Value::Char(char::from_u32(value as u32).unwrap_or_default()),
+                IntKind::Nanoseconds => Value::Duration(Duration::from_nanos(value as u64)),
+            };
+        }
+        Leaf::Flags(flags) => return Value::Flags(flags.names(lanes.code(flags.last())).collect()),
+        Leaf::Float(float) if float.is_duration => return Value::Duration(lanes.duration(leaf)),
         Leaf::Float(float) => return Value::Float(float.dequantize(lanes.code(float.last()))),
         Leaf::Ref { .. } => return Value::Ref(NetId::from_bits(lanes.code(u64::MAX))),
         Leaf::Client => return Value::Client(ClientId::from_bits(lanes.lane())),
@@ -144,6 +170,10 @@ impl fmt::Debug for Value {
             // As an `f64`, the `f32` nearest 0.1 would print as 0.10000000149011612.
             Self::Float(float) if f64::from(*float as f32) == *float => (*float as f32).fmt(f),
             Self::Float(float) => float.fmt(f),
+            Self::Char(letter) => letter.fmt(f),
+            Self::Duration(duration) => duration.fmt(f),
+            Self::Flags(names) if names.is_empty() => f.write_str("(empty)"),
+            Self::Flags(names) => f.write_str(&names.join(" | ")),
             Self::Text(text) => text.fmt(f),
             Self::Opaque(bytes) => write!(f, "<{} bytes>", bytes.len()),
             Self::Ref(id) => id.fmt(f),
@@ -151,6 +181,9 @@ impl fmt::Debug for Value {
             Self::Tick(tick) => tick.fmt(f),
             Self::Option(option) => option.fmt(f),
             Self::List(elements) => elements.fmt(f),
+            Self::Set(elements) => f.debug_set().entries(elements).finish(),
+            Self::Tuple(elements) if elements.is_empty() => f.write_str("()"),
+            Self::Tuple(elements) => elements.iter().fold(&mut f.debug_tuple(""), |tuple, it| tuple.field(it)).finish(),
             Self::Map(entries) => f.debug_map().entries(entries.iter().map(|(key, value)| (key, value))).finish(),
             Self::Struct(record) | Self::Variant(record) => record.fmt(f),
         }

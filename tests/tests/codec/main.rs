@@ -12,6 +12,7 @@ mod quantizers;
 mod reflection;
 mod refusals;
 mod replication;
+mod rust_types;
 mod serde_fields;
 mod shapes;
 mod vectors;

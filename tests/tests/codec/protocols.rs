@@ -131,3 +131,17 @@ fn calls_arrive_in_enums_that_need_no_arm_for_the_impossible() {
         .unwrap();
     assert_eq!(call.args.0, 7);
 }
+
+#[test]
+fn a_member_with_cfg_is_in_only_some_builds() {
+    protocol! {
+        /// Documented.
+        Conditional {
+            states: [#[cfg(any())] Missing, #[cfg(test)] Wallet as Purse, #[cfg(test)] #[cfg(any())] Gone, Body],
+            rpcs: [#[cfg(not(test))] Missing],
+            audiences: [#[cfg(test)] team, #[cfg(any())] guild],
+        }
+    }
+    protocol! { Plain { states: [Body, Wallet as Purse], audiences: [team] } }
+    assert_eq!(Conditional::fingerprint(), Plain::fingerprint());
+}

@@ -103,3 +103,9 @@ fn compiling_retains_little_for_each_field() {
     let bytes = retained(|| compile(&[format!("protocol P; state A {{ {fields} }}")]).unwrap());
     assert!(bytes < 150 * 2048, "{bytes}");
 }
+
+#[test]
+fn flags_and_tuples_have_only_so_many_parts() {
+    assert_limit(64, "one of 64 bits", |count| [format!("flags F {{ {} }}", numbered(count, "F#,"))]);
+    assert_limit(12, "at most 12 elements", |count| [format!("struct S {{ a: ({}) }}", numbered(count, "u8,"))]);
+}

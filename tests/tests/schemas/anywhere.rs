@@ -4,9 +4,9 @@ use crate::project::{Project, ROOT};
 
 const LIBRARY: &str = r#"
 //! A crate that forbids all it can.
-#![deny(warnings, missing_docs, missing_debug_implementations, unreachable_pub, unused, rust_2018_idioms)]
+#![deny(warnings, missing_debug_implementations, unreachable_pub, unused, rust_2018_idioms)]
 #![deny(clippy::all, clippy::pedantic, rustdoc::all)]
-#![forbid(unsafe_code)]
+#![forbid(unsafe_code, missing_docs)]
 
 /// Exported, and deep in the crate.
 pub mod outer {
@@ -14,6 +14,12 @@ pub mod outer {
     #[no_implicit_prelude]
     pub mod awkward {
         ::renamed::include_schema!("awkward");
+    }
+
+    /// With code from a macro of another crate.
+    #[no_implicit_prelude]
+    pub mod types {
+        ::renamed::include_schema!("types");
     }
 
     /// Beside modules that are named like crates.
@@ -32,7 +38,7 @@ mod private_and_unused {
 
 fn strict_project(name: &str, edition: u32) -> Project {
     let project = Project::new(name, edition, "renamed");
-    let schemas = ["awkward", "everything"].map(|name| format!("{ROOT}/tests/schemas/{name}.netschema"));
+    let schemas = ["awkward", "everything", "types"].map(|name| format!("{ROOT}/tests/schemas/{name}.netschema"));
     let build = format!(r#"netschema_compiler::Builder::new().runtime_path("::renamed").compile({schemas:?})"#);
     project.write("build.rs", &format!("fn main() -> Result<(), netschema_compiler::Error> {{ {build} }}"));
     project.write("src/lib.rs", LIBRARY);

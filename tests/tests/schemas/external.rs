@@ -5,6 +5,8 @@ use crate::project::Project;
 const SHARED: &str = "
     audience team;
     enum Mood { Angry, Calm }
+    flags Marks { Seen, Used }
+    struct Spot { marks: Marks, at: array<u8, 2> [default = [1, 2]] }
     struct Slot { count: u8 [range = 0..=9], mood: Mood }
     state Purse { gold: u32 [notify, audience = owner | team], aim: vec3 [unit, bits = 8] }
     state Tag { slots: list<Slot> [max = 4] }
@@ -16,7 +18,7 @@ const SHARED: &str = "
 /// Checks a crate whose protocol has the `declared` items, and takes their types from a schema of `SHARED`.
 fn check(declared: &str) -> Result<String, String> {
     let project = Project::new("extern", 2024, "netschema-runtime");
-    let externs = ["Mood", "Slot", "Purse", "Tag", "Chest", "Keys", "Buy"]
+    let externs = ["Marks", "Spot", "Mood", "Slot", "Purse", "Tag", "Chest", "Keys", "Buy"]
         .map(|name| format!(r#".extern_type("{name}", "crate::shared::{name}")"#))
         .concat();
     let build = format!(
@@ -45,6 +47,8 @@ fn each_kind_of_item_must_be_as_it_is_declared() {
 
     let changes = [
         ("Angry, Calm", "Angry, Calm [default]", "`Mood` in its attributes, its default variant"),
+        ("Seen, Used", "Seen, Spent", "`Marks` in the flag `SPENT`"),
+        ("[1, 2]", "[1, 3]", "`Spot` in the field `at`"),
         ("0..=9", "0..=9, clamp", "`Slot` in the field `count`"),
         ("notify, ", "", "`Purse` in the field `gold`"),
         ("max = 4", "max = 5", "`Tag` in the field `slots`"),

@@ -29,7 +29,7 @@ fn tables_are_equal() {
 }
 
 /// Reads both types from the same random bits, which reaches values that nobody would think to write down.
-fn assert_same_bytes<S: Replicated + Debug, D: Replicated + Debug>() {
+pub fn assert_same_bytes<S: Replicated + Debug, D: Replicated + Debug>() {
     fn observe<T: Replicated + Debug>(value: T) -> (String, Vec<u8>) {
         (format!("{value:?}"), value.encode().unwrap())
     }

@@ -32,6 +32,11 @@ impl Project {
         project
     }
 
+    /// Adds a line to the manifest.
+    pub fn configure(&self, line: &str) {
+        self.write("Cargo.toml", &(fs::read_to_string(self.path("Cargo.toml")).unwrap() + line + "\n"));
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.directory.join(name)
     }

@@ -8,8 +8,8 @@ use netschema_runtime::{ClientEvent, ClientId, Input, Replicated, Rpc, protocol}
 use netschema_tests::seeds;
 use netschema_tests::world::{client_events, rough, server_events};
 
-use crate::lossy::mutated;
 use crate::parity::schema::{Collections, Floats, Ids, Integers, Nested, Texts, Vectors};
+use crate::trial::mutated;
 
 #[derive(Replicated, Clone, Debug, PartialEq)]
 struct Numbers(Integers, Floats, Vectors);

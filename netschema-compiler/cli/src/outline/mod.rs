@@ -45,7 +45,7 @@ impl Entry {
         let mut rows = Vec::new();
         for field in ty.fields() {
             let first = rows.len();
-            value::rows(field.name.to_owned(), &field.layout, &mut rows);
+            value::field_rows(field.name.to_owned(), field, &mut rows);
             rows[first..].iter_mut().for_each(|row| row.audience = reach(field).unwrap_or_default());
             let is = field.replication;
             for (_, flag) in [(is.once, ", once"), (is.pulse, ", pulse")].iter().filter(|(is_set, _)| *is_set) {

@@ -1,6 +1,6 @@
 //! How a value is encoded, in words.
 
-use netschema_layout::{Content, FieldDescriptor, Float, FloatType, Layout, Leaf, Precision, Size};
+use netschema_layout::{Content, FieldDescriptor, Float, FloatType, Int, IntKind, Layout, Leaf, Precision, Size};
 
 /// A field, or a part of one.
 pub(crate) struct Row {
@@ -13,7 +13,7 @@ pub(crate) struct Row {
     pub varies: bool,
     /// How far a client's value can be from the server's; `None` for a value that has parts.
     pub error: Option<f64>,
-    /// The names of an enum's variants.
+    /// The names of an enum's variants, or of flags.
     pub variants: Vec<String>,
     /// Which clients are sent it; empty outside a state.
     pub audience: String,
@@ -43,6 +43,18 @@ impl Row {
     }
 }
 
+/// Adds the rows of a field, whose own default may override those of its parts.
+pub(crate) fn field_rows(path: String, field: &FieldDescriptor, out: &mut Vec<Row>) {
+    let first = out.len();
+    rows(path, &field.layout, out);
+    if let Some(default) = field.default {
+        let encoding = &mut out[first].encoding;
+        // An option or an enum has named the default that this one replaces.
+        encoding.truncate(encoding.find(", default ").unwrap_or(encoding.len()));
+        *encoding += &format!(", default {default}");
+    }
+}
+
 /// Adds a row for the value at `path`, and one for each of its parts.
 pub(crate) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
     out.push(Row {
@@ -53,7 +65,7 @@ pub(crate) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
     });
 
     let mut fields = |prefix: &str, fields: &[FieldDescriptor]| {
-        fields.iter().for_each(|field| rows(format!("{prefix}.{}", field.name), &field.layout, out));
+        fields.iter().for_each(|field| field_rows(format!("{prefix}.{}", field.name), field, out));
     };
     match *layout {
         Layout::Leaf(_) | Layout::Bytes { .. } => {}
@@ -63,6 +75,7 @@ pub(crate) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
         }
         Layout::Option { inner, .. } => rows(format!("{path}?"), inner, out),
         Layout::Array { element, .. } | Layout::List { element, .. } => rows(format!("{path}[]"), element, out),
+        _ if let Some(element) = layout.set_element() => rows(format!("{path}[]"), element, out),
         Layout::Map { key, value, .. } => {
             rows(format!("{path}[key]"), key, out);
             rows(format!("{path}[value]"), value, out);
@@ -73,6 +86,7 @@ pub(crate) fn rows(path: String, layout: &Layout, out: &mut Vec<Row>) {
 fn variant_names(layout: &Layout) -> Vec<String> {
     match *layout {
         Layout::Enum { variants, .. } => variants.iter().map(|variant| variant.name.to_owned()).collect(),
+        Layout::Leaf(Leaf::Flags(flags)) => flags.flags.iter().map(|flag| flag.name.to_owned()).collect(),
         _ => Vec::new(),
     }
 }
@@ -102,7 +116,9 @@ fn encoding(layout: &Layout) -> String {
         Layout::Option { is_some, .. } => format!("option{}", unless_usual("Some", !is_some)),
         Layout::Array { len, .. } => format!("array of {len}"),
         Layout::List { max, .. } => format!("list, max {max}"),
+        Layout::Map { max, .. } if layout.set_element().is_some() => format!("set, max {max}"),
         Layout::Map { max, .. } => format!("map, max {max}"),
+        Layout::Struct(tuple) if tuple.is_tuple() => format!("tuple of {}", tuple.fields().len()),
         Layout::Struct(descriptor) => format!("struct {}", descriptor.name),
         Layout::Enum { descriptor, variants, default } => {
             format!("enum {} of {}, default {}", descriptor.name, variants.len(), variants[default as usize].name)
@@ -113,10 +129,10 @@ fn encoding(layout: &Layout) -> String {
 fn leaf_encoding(leaf: &Leaf) -> String {
     match leaf {
         Leaf::Bool { default } => format!("bool{}", unless_usual(default, !default)),
-        Leaf::Int(int) => {
-            let (varint, clamp) = (flag("varint", int.varint), flag("clamp", int.clamp));
-            let default = unless_usual(int.default, int.default == 0.clamp(int.min, int.max));
-            format!("{}..={}{varint}{clamp}{default}", int.min, int.max)
+        Leaf::Int(int) => int_encoding(int),
+        Leaf::Flags(flags) => {
+            let default = Vec::from_iter(flags.names(flags.default)).join(" | ");
+            format!("flags {} of {}{}", flags.name, flags.flags.len(), unless_usual(default, flags.default == 0))
         }
         Leaf::Float(float) => float_encoding(float),
         Leaf::Vector(vector) => {
@@ -140,6 +156,18 @@ fn leaf_encoding(leaf: &Leaf) -> String {
     }
 }
 
+fn int_encoding(int: &Int) -> String {
+    let is_usual = int.default == 0.clamp(int.min, int.max);
+    if int.kind == IntKind::Nanoseconds {
+        let seconds = |nanoseconds: i128| nanoseconds as f64 / 1e9;
+        let step = if int.step > 1 { format!(" by {} s", seconds(int.step.into())) } else { String::new() };
+        return format!("duration{step}{}", unless_usual(seconds(int.default), is_usual));
+    }
+    let step = if int.step > 1 { format!(" by {}", int.step) } else { String::new() };
+    let (varint, clamp) = (flag("varint", int.varint), flag("clamp", int.clamp));
+    format!("{}..={}{step}{varint}{clamp}{}", int.min, int.max, unless_usual(int.default, is_usual))
+}
+
 fn float_encoding(float: &Float) -> String {
     let number = |value: f64| match float.ty {
         FloatType::F32 => (value as f32).to_string(),
@@ -148,6 +176,7 @@ fn float_encoding(float: &Float) -> String {
     let (ty, step) = (float.ty.name(), short(float.step(), 6));
     let kept = match float.precision {
         Precision::Exact => ty.to_owned(),
+        Precision::Ranged(grid) if float.is_duration => format!("duration {}..={} by {step} s", grid.min, grid.max),
         Precision::Ranged(grid) => format!("{ty} {}..={} by {step}", number(grid.min), number(grid.max)),
         Precision::Unbounded { .. } => format!("{ty} by {step}"),
         Precision::Angle { .. } => format!("{ty} angle"),

@@ -201,3 +201,41 @@ fn an_infinite_default_implies_infinite() {
     let folder = folder(&[("a", "input A { far: f32 [default = 1e39] }")]);
     assert_has(netschema(&folder, &["describe", "a"]).stdout, &["f32, infinite, default inf"]);
 }
+
+const TYPES: &str = include_str!("../../../../tests/schemas/types.netschema");
+
+#[test]
+fn flags_sets_tuples_durations_and_defaults_are_described() {
+    let folder = folder(&[("types", TYPES)]);
+    insta::assert_snapshot!("describe_types", netschema(&folder, &["describe", "types"]).stdout);
+    assert_eq!(netschema(&folder, &["fmt", "--check", "types"]).status, 0);
+}
+
+#[test]
+fn diff_sees_what_a_peer_would_notice_and_nothing_else() {
+    let diff = |from: &str, to: &str| {
+        assert!(TYPES.contains(from), "{from}");
+        netschema(&folder(&[("old", TYPES), ("new", &TYPES.replace(from, to))]), &["diff", "old", "new"])
+    };
+    for (from, to) in [
+        ("Blue = 7", "Blue = 8"),
+        ("{ Up, Down, Fire }", "{ Fire, Down = 1 << 9, Up }"),
+        ("..Base,", "y: i16, x: i16,"),
+        ("scratch: u32 [skip]", "other: string [skip]"),
+        ("default = Base { x: 1, y: -2 }", "default = { y: -2, x: 1.0 }"),
+    ] {
+        assert_eq!(diff(from, to).status, 0, "{to}");
+    }
+    for (from, to, line) in [
+        ("{ Up, Down, Fire }", "{ Up, Duck, Fire }", "+ keys::DUCK"),
+        ("set<u16>", "list<u16>", "- tags: set, max 8"),
+        ("(u8 [bits = 3], bool)", "(u8 [bits = 4], bool)", "+ pair.0: 0..=15"),
+        ("duration [range = 0..=60, step = 0.05]", "f64 [range = 0..=60, step = 0.05]", "- cooldown: duration 0..=60"),
+        ("default = [1, 2, 3]", "default = [1, 2, 4]", "+ stats: array of 3, default [1, 2, 4]"),
+        ("range = 0..=1000, step = 10", "range = 0..=2000, step = 20", "+ gold: 0..=2000 by 20"),
+    ] {
+        let run = diff(from, to);
+        assert_eq!(run.status, 1, "{to}");
+        assert_has(run.stdout, &[line]);
+    }
+}

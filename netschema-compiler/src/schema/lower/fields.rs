@@ -5,6 +5,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Attributes, Field, Fields, Name};
 use crate::schema::limits;
 use crate::schema::syntax::{self, Item, ItemKind, Member};
+use crate::vocabulary::Key;
 
 impl<'a> Lowering<'a> {
     pub(super) fn fields(&mut self, written: &'a syntax::Fields) -> Fields {
@@ -21,6 +22,10 @@ impl<'a> Lowering<'a> {
                 Member::Field(field) => {
                     let mut attributes = Attributes::default();
                     let ty = self.field_type(&field.ty, &mut attributes);
+                    // A skipped field takes only the type from an alias, since the alias's attributes are for the wire.
+                    if field.ty.attributes.iter().any(|attribute| attribute.name.text == Key::Skip.name()) {
+                        attributes = self.attributes(&field.ty.attributes);
+                    }
                     // Each copy of a comment takes memory, as a copy of a string does.
                     let doc_bytes: usize = field.docs.iter().map(|line| line.len() + size_of::<String>()).sum();
                     self.grow(if enclosing.is_empty() { 0 } else { doc_bytes / size_of::<Field>() }, field.name.span);

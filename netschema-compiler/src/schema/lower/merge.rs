@@ -16,15 +16,16 @@ pub(super) fn inherit(nearer: &mut Attributes, inherited: Attributes) {
 }
 
 /// Calls `edit` on the contents of `key(…)`, which is added at `span` if it is needed.
-pub(super) fn within<T>(outer: &mut Attributes, key: Key, span: Span, edit: impl FnOnce(&mut Attributes) -> T) -> T {
-    let written = outer.0.iter_mut().find(|attribute| attribute.name.text == key.name());
+pub(super) fn within<T>(outer: &mut Attributes, key: &str, span: Span, edit: impl FnOnce(&mut Attributes) -> T) -> T {
+    let written = outer.0.iter_mut().find(|attribute| attribute.name.text == key);
+    let is_written = written.is_some();
     if let Some(Attribute { value: Value::Nested(nested), .. }) = written {
         return edit(nested);
     }
     let mut nested = Attributes::default();
     let result = edit(&mut nested);
-    if !nested.0.is_empty() && !outer.has(key) {
-        outer.0.push(Attribute { name: Name::new(key.name(), span), value: Value::Nested(nested), span });
+    if !nested.0.is_empty() && !is_written {
+        outer.0.push(Attribute { name: Name::new(key, span), value: Value::Nested(nested), span });
     }
     result
 }

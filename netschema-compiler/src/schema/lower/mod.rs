@@ -2,13 +2,14 @@
 
 mod arithmetic;
 mod attribute;
+mod default;
 mod evaluate;
 mod fields;
 mod merge;
 mod scope;
 mod ty;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proc_macro2::TokenStream;
 
@@ -30,7 +31,9 @@ pub(super) fn lower(
         scope: Scope::new(items, diagnostics),
         extern_types,
         constants: HashMap::new(),
+        variants: default::variant_names(items),
         expanding: Vec::new(),
+        tuples: 0,
         expansion: 0,
         diagnostics,
     };
@@ -56,8 +59,12 @@ struct Lowering<'a> {
     scope: Scope<'a>,
     extern_types: &'a BTreeMap<String, TokenStream>,
     constants: HashMap<&'a str, Value>,
+    /// The name of every variant and flag, as Rust spells a variant.
+    variants: HashSet<String>,
     /// The types that enclose the one being lowered, aliases included.
     expanding: Vec<&'a Name>,
+    /// How many tuples enclose it.
+    tuples: usize,
     /// How much of [`limits::EXPANSION`] is used.
     expansion: usize,
     diagnostics: &'a mut Diagnostics,
@@ -86,10 +93,7 @@ impl<'a> Lowering<'a> {
                 kind(self.fields(fields))
             }
             syntax::ItemKind::Enum(variants) => ItemKind::Enum(variants.iter().map(|v| self.variant(v)).collect()),
-            syntax::ItemKind::Flags(flags) => {
-                self.invalid(item.name.span, "flags cannot be generated");
-                ItemKind::Enum(flags.iter().map(|flag| self.variant(flag)).collect())
-            }
+            syntax::ItemKind::Flags(flags) => ItemKind::Flags(flags.iter().map(|flag| self.variant(flag)).collect()),
             syntax::ItemKind::Rpc { arguments, reply } => {
                 if let Some(reply) = reply {
                     self.reply(reply, &mut attributes);
@@ -109,14 +113,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn variant(&mut self, variant: &'a syntax::Variant) -> Variant {
-        if let Some(value) = &variant.value {
-            self.invalid(value.span, "a variant's value cannot be generated");
-        }
         Variant {
             name: variant.name.clone(),
             docs: variant.docs.clone(),
             attributes: self.attributes(&variant.attributes),
             fields: self.fields(&variant.fields),
+            value: variant.value.as_ref().map(|value| (arithmetic::canonical(self.evaluate(value)), value.span)),
         }
     }
 
@@ -125,7 +127,7 @@ impl<'a> Lowering<'a> {
         // A call has no encoding of its own, so such attributes in its list can only be meant for the reply.
         let is_encoding = |attribute: &mut Attribute| Key::parse(&attribute.name.text).is_some_and(Key::is_setting);
         let encoding: Vec<_> = call.0.extract_if(.., is_encoding).collect();
-        let ty = merge::within(call, Key::Reply, reply.span, |attributes| {
+        let ty = merge::within(call, Key::Reply.name(), reply.span, |attributes| {
             attributes.0.extend(encoding);
             self.field_type(reply, attributes)
         });

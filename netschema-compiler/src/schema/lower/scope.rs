@@ -11,8 +11,8 @@ use crate::schema::limits;
 use crate::schema::syntax::{Item, ItemKind};
 
 /// The built-in types that take arguments, and how each is written.
-pub(super) const GENERIC: [(&str, &str); 4] =
-    [("option", "option<T>"), ("array", "array<T, N>"), ("list", "list<T>"), ("map", "map<K, V>")];
+pub(super) const GENERIC: [(&str, &str); 5] =
+    [("option", "option<T>"), ("array", "array<T, N>"), ("list", "list<T>"), ("set", "set<T>"), ("map", "map<K, V>")];
 
 pub(super) struct Scope<'a>(HashMap<&'a str, &'a Item>);
 
@@ -23,7 +23,7 @@ impl<'a> Scope<'a> {
         for item in items.iter().filter(|item| !matches!(item.kind, ItemKind::Audience)) {
             let name = item.name.text.as_str();
             let is_built_in = match item.kind {
-                ItemKind::Alias(_) => built_in_types().any(|ty| ty == name),
+                ItemKind::Alias(_) => built_in_types().any(|ty| ty == name) && !TypeKind::OVERRIDABLE.contains(&name),
                 ItemKind::Const { .. } => matches!(name, "true" | "false"),
                 _ => false,
             };

@@ -1,5 +1,7 @@
 //! Resolves the names of types, and expands aliases.
 
+use netschema_layout::limits::MAX_TUPLE_ELEMENTS;
+
 use super::merge::{inherit, within};
 use super::scope::GENERIC;
 use super::{Lowering, arithmetic, circular};
@@ -10,7 +12,7 @@ use crate::schema::syntax::{self, Argument, Item, ItemKind, TypeForm};
 use crate::vocabulary::Key;
 
 /// What other languages call the built-in types.
-const FOREIGN_NAMES: [(&str, &str); 16] = [
+const FOREIGN_NAMES: [(&str, &str); 19] = [
     ("int", "i32"),
     ("uint", "u32"),
     ("usize", "u32"),
@@ -22,6 +24,9 @@ const FOREIGN_NAMES: [(&str, &str); 16] = [
     ("Vec", "list"),
     ("HashMap", "map"),
     ("BTreeMap", "map"),
+    ("HashSet", "set"),
+    ("BTreeSet", "set"),
+    ("Duration", "duration"),
     ("optional", "option"),
     ("NetId", "ref"),
     ("ClientId", "client"),
@@ -63,11 +68,13 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn ty(&mut self, written: &'a syntax::Type, attributes: &mut Attributes) -> Type {
         let mut kind = TypeKind::Error;
-        if self.expanding.len() > limits::DEPTH {
+        let is_too_deep = self.expanding.len() + self.tuples > limits::DEPTH;
+        if is_too_deep {
             let message = format!("types and aliases are nested deeper than the limit of {}", limits::DEPTH);
-            self.diagnostics.push(Diagnostic::new(Code::INPUT_OVER_LIMIT, self.expanding[0].span, message));
+            let span = self.expanding.first().map_or(written.span, |outermost| outermost.span);
+            self.diagnostics.push(Diagnostic::new(Code::INPUT_OVER_LIMIT, span, message));
         }
-        if self.grow(1, written.span) && self.expanding.len() <= limits::DEPTH {
+        if self.grow(1, written.span) && !is_too_deep {
             inherit(attributes, self.attributes(&written.attributes));
             match &written.form {
                 TypeForm::Named(name, arguments) => {
@@ -76,11 +83,28 @@ impl<'a> Lowering<'a> {
                     self.expanding.pop();
                 }
                 TypeForm::Tuple(elements) => {
-                    self.invalid(written.span, &format!("a tuple of {} cannot be generated", elements.len()));
+                    self.tuples += 1;
+                    kind = self.tuple(elements, written.span, attributes);
+                    self.tuples -= 1;
                 }
             }
         }
         Type { kind, span: written.span }
+    }
+
+    /// Spells `(T [a], U)` as a derive does: `(T, U) [elements(0(a))]`.
+    fn tuple(&mut self, elements: &'a [syntax::Type], span: Span, attributes: &mut Attributes) -> TypeKind {
+        if elements.len() > MAX_TUPLE_ELEMENTS {
+            let message = format!("a tuple may have at most {MAX_TUPLE_ELEMENTS} elements");
+            self.diagnostics.push(Diagnostic::new(Code::OVER_LIMIT, span, message).help("declare a struct"));
+            return TypeKind::Error;
+        }
+        within(attributes, Key::Elements.name(), span, |all| {
+            let element = |(index, ty): (usize, &'a syntax::Type)| {
+                within(all, &index.to_string(), ty.span, |own| self.ty(ty, own))
+            };
+            TypeKind::Tuple(elements.iter().enumerate().map(element).collect())
+        })
     }
 
     fn kind(&mut self, written: &Name, arguments: &'a [Argument], span: Span, attributes: &mut Attributes) -> TypeKind {
@@ -89,7 +113,7 @@ impl<'a> Lowering<'a> {
         let only_each = attributes.is_only_each();
         // An option or an array passes on its own attributes to what it holds, unless they are in `each(…)`.
         let mut held = |this: &mut Self, ty: &'a syntax::Type, key: Option<Key>| match key {
-            Some(key) => Box::new(within(attributes, key, ty.span, |nested| this.ty(ty, nested))),
+            Some(key) => Box::new(within(attributes, key.name(), ty.span, |nested| this.ty(ty, nested))),
             None => Box::new(this.ty(ty, attributes)),
         };
         match (name, arguments) {
@@ -99,6 +123,7 @@ impl<'a> Lowering<'a> {
                 self.length(length).map_or(TypeKind::Error, |length| TypeKind::Array(element, length))
             }
             ("list", [Argument::Type(element)]) => TypeKind::List(held(self, element, Some(Key::Each))),
+            ("set", [Argument::Type(element)]) => TypeKind::Set(held(self, element, Some(Key::Each))),
             ("map", [Argument::Type(key), Argument::Type(value)]) => {
                 TypeKind::Map(held(self, key, Some(Key::MapKey)), held(self, value, Some(Key::Each)))
             }
@@ -108,7 +133,7 @@ impl<'a> Lowering<'a> {
                 TypeKind::Ref
             }
             (_, arguments) => {
-                let message = match GENERIC.iter().find(|(generic, _)| *generic == name) {
+                let message = match GENERIC.iter().find(|(generic, _)| *generic == name && !self.overrides(name)) {
                     Some((_, form)) => format!("`{name}` is written `{form}`"),
                     None if name == "ref" && !arguments.is_empty() => {
                         "`ref` is written `ref` or `ref<Object>`".to_owned()
@@ -124,9 +149,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Whether the schema or the build has a type of its own in place of the built-in type `name`.
+    fn overrides(&self, name: &str) -> bool {
+        let is_type =
+            |item: &Item| !matches!(item.kind, ItemKind::Const { .. } | ItemKind::Protocol | ItemKind::Rpc { .. });
+        TypeKind::OVERRIDABLE.contains(&name)
+            && (self.scope.get(name).is_some_and(is_type) || self.extern_types.contains_key(name))
+    }
+
     /// The type that a name without arguments stands for.
     fn plain(&mut self, name: &Name, attributes: &mut Attributes) -> TypeKind {
-        if let Some(kind) = TypeKind::simple(&name.text) {
+        if let Some(kind) = TypeKind::simple(&name.text).filter(|_| !self.overrides(&name.text)) {
             return kind;
         }
         let Some(Item { kind: ItemKind::Alias(target), .. }) = self.scope.get(&name.text) else {

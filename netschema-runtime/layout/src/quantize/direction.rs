@@ -28,7 +28,12 @@ impl Direction {
             return Err(Violation::at("unit", "`unit` is for vectors of 2, 3 or 4 floats"));
         }
         let bits = tri!(settings.bits_in(2, 32, "a `unit` vector needs `bits`, from 2 to 32"));
-        Ok(Self { ty, len, bits, default: tri!(unit_default(settings, ty, len, [1.0, 0.0, 0.0, 0.0])) })
+        Ok(Self {
+            ty,
+            len,
+            bits,
+            default: tri!(unit_default(settings.default.as_ref(), ty, len, [1.0, 0.0, 0.0, 0.0])),
+        })
     }
 
     /// The steps on each side of zero.

@@ -21,6 +21,8 @@ pub struct Float {
     pub clamp: bool,
     /// Whether a client may send an infinity. Only an exact float can hold one.
     pub infinite: bool,
+    /// Whether it is a duration, in seconds.
+    pub is_duration: bool,
 }
 
 /// The values that a float keeps.
@@ -62,17 +64,23 @@ impl Float {
             let message = "only an exact float can be `infinite`, so it takes no `range`, `step`, `bits` or `angle`";
             return Err(Violation::at("infinite", message));
         }
-        let float = Self { ty, precision, default: 0, clamp, infinite };
-        let default = match settings.default {
-            None => return Ok(Self { default: float.quantize(0.0).code, ..float }),
-            Some(Literal::Number(number)) => parameter(ty, number),
-            Some(_) => return Err(Violation::at("default", "the default of a float must be a number")),
+        let float = Self { ty, precision, default: 0, clamp, infinite, is_duration: false };
+        match &settings.default {
+            None => Ok(Self { default: float.quantize(0.0).code, ..float }),
+            Some(default) => float.with_default(default),
+        }
+    }
+
+    pub(crate) const fn with_default(self, literal: &Literal) -> Result<Self, Violation> {
+        let Literal::Number(number) = *literal else {
+            return Err(Violation::at("default", "the default of a float must be a number"));
         };
-        let is_outside = matches!(precision, Precision::Ranged(grid) if default < grid.min || default > grid.max);
-        match float.quantize(default) {
+        let default = parameter(self.ty, number);
+        let is_outside = matches!(self.precision, Precision::Ranged(grid) if default < grid.min || default > grid.max);
+        match self.quantize(default) {
             // A client must be able to send the default back.
             Quantized { code, fault: None } if !is_outside => {
-                Ok(Self { default: code, infinite: infinite || default.is_infinite(), ..float })
+                Ok(Self { default: code, infinite: self.infinite || default.is_infinite(), ..self })
             }
             _ => Err(Violation::at("default", "the default is outside the range")),
         }

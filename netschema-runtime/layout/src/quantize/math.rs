@@ -1,7 +1,7 @@
 //! The arithmetic that several quantizers share.
 
 use super::quantized::{FaultKind, not_finite};
-use crate::{FloatType, Literal, Settings, Violation};
+use crate::{FloatType, Literal, Violation};
 
 /// [`round`] is right for numbers of smaller magnitude than this.
 pub(super) const ROUNDABLE: f64 = (1u64 << 51) as f64;
@@ -48,20 +48,21 @@ pub(super) fn normalize(vector: [f64; 4]) -> [f64; 4] {
 
 /// The `default` of a direction or a rotation with `len` components.
 pub(crate) const fn unit_default(
-    settings: &Settings,
+    literal: Option<&Literal>,
     ty: FloatType,
     len: usize,
     otherwise: [f64; 4],
 ) -> Result<[f64; 4], Violation> {
     let wrong = Violation::at("default", "the default needs a number for each component, and a length of 1");
-    let components = match settings.default {
+    let components = match literal {
         None => return Ok(otherwise),
-        Some(Literal::Vector(components)) if components.len() == len => components,
+        Some(Literal::List(components)) if components.len() == len => components,
         Some(_) => return Err(wrong),
     };
     let (mut default, mut squares, mut axis) = ([0.0; 4], 0.0, 0);
     while axis < len {
-        default[axis] = ty.round(components[axis].to_f64());
+        let Literal::Number(component) = components[axis] else { return Err(wrong) };
+        default[axis] = ty.round(component.to_f64());
         squares += default[axis] * default[axis];
         axis += 1;
     }

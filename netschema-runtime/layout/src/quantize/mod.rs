@@ -13,7 +13,7 @@ mod rotation;
 pub use direction::Direction;
 pub use float::{Float, Precision};
 pub use grid::Grid;
-pub use int::Int;
+pub use int::{Int, IntKind};
 pub(crate) use math::unit_default;
 pub use quantized::{FaultKind, Quantized};
 pub use rotation::Rotation;

@@ -25,7 +25,7 @@ impl Rotation {
 
     pub(crate) const fn new(ty: FloatType, settings: &Settings) -> Result<Self, Violation> {
         let bits = tri!(settings.bits_in(3, 32, "a quaternion's `bits` must be from 3 to 32"));
-        Ok(Self { ty, bits, default: tri!(unit_default(settings, ty, 4, Self::IDENTITY)) })
+        Ok(Self { ty, bits, default: tri!(unit_default(settings.default.as_ref(), ty, 4, Self::IDENTITY)) })
     }
 
     /// The steps on each side of zero.

@@ -1,6 +1,6 @@
 //! Serde's view of the types from lower layers that an origin and its edges exchange.
 //!
-//! The definitions are repeated here so that no other layer depends on serde. The compiler checks each copy against the
+//! The definitions are repeated here so that the other layers need not derive its traits. The compiler checks each copy against the
 //! original: a field or a variant that is added there is an error here.
 
 use serde::de::Error as _;
@@ -46,12 +46,9 @@ macro_rules! remote {
     };
 }
 
-remote! { struct Tick(u64); }
 remote! { struct Slot(u32); }
 remote! { struct Block(u32); }
 remote! { struct Mask(u64); }
-remote! { struct ClientId(u32); }
-remote! { struct NetId { slot: Slot, generation: u32 } }
 remote! { struct ViewTime { tick: Tick, part: u8 } }
 
 remote! { struct RpcId(u16); }

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::value::codec::encoding::{Encoding, layout_of};
+use crate::value::codec::encoding::{Encoding, layout};
 use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError, standalone};
-use crate::value::layout::{Body, FieldDescriptor, Replication, TypeDescriptor, Variant};
+use crate::value::layout::{Body, FieldDescriptor, Literal, Replication, TypeDescriptor, Variant};
 use crate::value::reflect::Value;
 use crate::value::rules::{Checked, StateSettings};
 
@@ -35,6 +35,11 @@ impl<E: Encoding<T>, T> Field<E, T> {
 /// Describes a field of a schema, whose rules the schema compiler has applied.
 pub const fn field(name: &'static str, layout: &Checked, replication: Replication) -> FieldDescriptor {
     super::checked!(FieldDescriptor::new(name, *layout, replication))
+}
+
+/// Gives a field of a schema a default that has parts.
+pub const fn with_default(field: FieldDescriptor, default: &'static Literal) -> FieldDescriptor {
+    super::checked!(FieldDescriptor::with_default(Ok(field), default))
 }
 
 /// Describes a type of a schema, whose rules the schema compiler has applied.
@@ -93,12 +98,12 @@ pub fn take_field<Owner: Replicated, E: Encoding<T>, T>(index: usize, lanes: &mu
 
 /// Appends `value` to `out`, padded to whole bytes.
 pub fn encode<E: Encoding<T>, T>(value: &T, out: &mut Vec<u8>) -> Result<(), ValueError> {
-    standalone::encode(layout_of::<E, T>(), |buffer| E::quantize(value, buffer), out)
+    standalone::encode(layout(E::LAYOUT), |buffer| E::quantize(value, buffer), out)
 }
 
 /// Reads a value that fills `bytes`.
 pub fn decode<E: Encoding<T>, T>(bytes: &[u8]) -> Result<T, DecodeError> {
-    standalone::decode(layout_of::<E, T>(), bytes, E::dequantize)
+    standalone::decode(layout(E::LAYOUT), bytes, E::dequantize)
 }
 
 /// Prints a value whose type may not implement `Debug`.

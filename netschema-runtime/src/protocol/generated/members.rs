@@ -56,7 +56,11 @@ pub trait Input: Replicated {
 
 impl<R: Replicated> CallPayload for Call<R> {
     fn decode(info: CallInfo, args: &[u8]) -> Result<Self, DecodeError> {
-        R::decode(args).map(|args| Call::new(info, args))
+        // `map` would be compiled again for each RPC, together with its closure.
+        match R::decode(args) {
+            Ok(args) => Ok(Call::new(info, args)),
+            Err(error) => Err(error),
+        }
     }
 
     fn show(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,33 +2,37 @@
 
 mod constant;
 mod fields;
+mod flags;
 mod members;
 
 pub use core::convert::Infallible as Never;
 pub use core::default::Default;
 pub use core::fmt;
 pub use core::option::Option::{self, None, Some};
-pub use core::primitive::{f32, f64, i128, u8, u16};
+pub use core::primitive::{f32, f64, i128, u8, u16, u128};
 pub use core::result::Result::{self, Err, Ok};
 pub use std::vec::Vec;
 
+pub use bitflags;
 pub use constant::Constant;
 pub use fields::*;
+pub use flags::*;
 pub use members::*;
 pub use netschema_layout::{
-    Bounds, FaultKind, Level, Manifest, Number, Operator, Relevance, bits_for, declared, rules,
+    Bounds, FaultKind, FlagList, Level, Manifest, Number, Operator, Relevance, bits_for, declared, rules,
 };
 
 pub use crate::protocol::rpc::{Call, CallInfo, request, send};
 pub use crate::protocol::traits::*;
+pub use crate::value::codec::class::{Classified, Declared};
 pub use crate::value::codec::encoding::*;
 pub use crate::value::codec::{DecodeError, LaneReader, QuantizeBuffer, Replicated, ValueError};
 pub use crate::value::layout::*;
 pub use crate::value::rules::*;
-pub use crate::{__checked as checked, __serde_encoding as serde_encoding, visit};
+pub use crate::{__checked as checked, __flags_body as flags_body, __serde_encoding as serde_encoding, visit};
 
 /// Generated code asserts that this is the number that it was generated for.
-pub const CODEGEN_VERSION: u32 = 2;
+pub const CODEGEN_VERSION: u32 = 3;
 
 /// Unwraps the result of a rule in a constant. As a macro, it fails at its caller's span.
 #[doc(hidden)]

@@ -51,7 +51,7 @@ impl<P: Protocol> Answer<P> {
             Ok(reply) => R::read_reply(reply).map_err(CallErrorKind::BadReply),
             Err(failure) => Err(failure.kind(self.target())),
         };
-        Some(result.map_err(CallError::of::<P, R>))
+        Some(result.map_err(|kind| CallError::of::<P>(R::ID, kind)))
     }
 
     /// Why no reply came, or `None` if one did. Unlike [`Answer::get`], this works for a request of any type.

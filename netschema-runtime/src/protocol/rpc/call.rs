@@ -44,8 +44,8 @@ impl<R: Request> Call<R> {
         R: RpcOf<C::Protocol>,
     {
         let mut args = Vec::new();
-        R::write_reply(reply, &mut args).map_err(CallError::of::<C::Protocol, R>)?;
+        R::write_reply(reply, &mut args).map_err(|error| CallError::of::<C::Protocol>(R::ID, error))?;
         let reply = Outgoing { rpc: R::ID, target: self.target, to: ClientId::NONE, args };
-        peer.answer(reply, self.back).map_err(CallError::of::<C::Protocol, R>)
+        peer.answer(reply, self.back).map_err(|error| CallError::of::<C::Protocol>(R::ID, error))
     }
 }

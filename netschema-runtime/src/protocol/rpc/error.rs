@@ -1,7 +1,7 @@
 //! Why a call was not accepted, or could not run.
 
 use crate::NetId;
-use crate::protocol::{Protocol, RpcOf};
+use crate::protocol::{Protocol, RpcId};
 use crate::value::codec::{DecodeError, ValueError};
 use crate::value::layout::RpcDescriptor;
 
@@ -17,8 +17,8 @@ pub struct CallError {
 }
 
 impl CallError {
-    pub(super) fn of<P: Protocol, R: RpcOf<P>>(kind: impl Into<CallErrorKind>) -> Self {
-        Self { rpc: P::TABLES.rpcs[usize::from(R::ID.0)].name, kind: kind.into() }
+    pub(super) fn of<P: Protocol>(rpc: RpcId, kind: impl Into<CallErrorKind>) -> Self {
+        Self { rpc: P::TABLES.rpcs[usize::from(rpc.0)].name, kind: kind.into() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{CallError, CallErrorKind, RequestId, ReturnPath};
 use crate::protocol::{Protocol, RpcId, RpcOf};
-use crate::{ClientId, NetId};
+use crate::{ClientId, NetId, ValueError};
 
 /// What became of a call that was accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,9 @@ pub fn send<C: Peer, R: RpcOf<C::Protocol>>(
     target: NetId,
     to: Option<ClientId>,
 ) -> Result<Sent, CallError> {
-    dispatch(peer, rpc, target, to).map(|(sent, _)| sent)
+    let mut args = Vec::new();
+    let written = rpc.write_args(&mut args);
+    Ok(dispatch(peer, R::ID, written, args, target, to)?.0)
 }
 
 /// The body of the generated `send` of an RPC with a reply.
@@ -57,17 +59,21 @@ pub fn request<C: Peer, R: RpcOf<C::Protocol>>(
     target: NetId,
     to: Option<ClientId>,
 ) -> Result<RequestId, CallError> {
-    dispatch(peer, rpc, target, to).map(|(_, request)| request)
+    let mut args = Vec::new();
+    let written = rpc.write_args(&mut args);
+    Ok(dispatch(peer, R::ID, written, args, target, to)?.1)
 }
 
-fn dispatch<C: Peer, R: RpcOf<C::Protocol>>(
+/// What is the same for every RPC, and so is compiled only once. `written` is the result of writing `args`.
+fn dispatch<C: Peer>(
     peer: &mut C,
-    rpc: &R,
+    rpc: RpcId,
+    written: Result<(), ValueError>,
+    args: Vec<u8>,
     target: NetId,
     to: Option<ClientId>,
 ) -> Result<(Sent, RequestId), CallError> {
-    let mut args = Vec::new();
-    rpc.write_args(&mut args).map_err(CallError::of::<C::Protocol, R>)?;
-    let call = Outgoing { rpc: R::ID, target, to: to.unwrap_or_default(), args };
-    peer.dispatch(call).map_err(CallError::of::<C::Protocol, R>)
+    written.map_err(|error| CallError::of::<C::Protocol>(rpc, error))?;
+    let call = Outgoing { rpc, target, to: to.unwrap_or_default(), args };
+    peer.dispatch(call).map_err(|kind| CallError::of::<C::Protocol>(rpc, kind))
 }

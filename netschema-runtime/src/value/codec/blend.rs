@@ -12,7 +12,7 @@ use super::replicated::{layout, quantize_all};
 use super::standalone::with_buffer;
 use super::{LaneReader, Replicated};
 use crate::value::format::SequenceLayout;
-use crate::value::layout::{FieldDescriptor, Float, Layout, Leaf, Precision};
+use crate::value::layout::{FieldDescriptor, Float, IntKind, Layout, Leaf, Precision};
 
 /// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
 pub(crate) fn blend<T: Replicated, U>(
@@ -93,14 +93,21 @@ impl<const N: usize> Blender<N> {
     }
 
     fn leaf(&mut self, leaf: &Leaf, readers: &mut [LaneReader<'_>; N]) {
-        let mut substitute = Substitute { at: readers[0].position(), code: 0, floats: [0.0; 4] };
+        let mut substitute = Substitute { at: readers[0].position(), offset: 0, floats: [0.0; 4] };
         let mut floats = || operands(readers.each_mut().map(|reader| reader.floats(leaf)));
         match leaf {
             Leaf::Int(int) => {
-                let [code, a, b] = operands(readers.each_mut().map(|reader| reader.code(int.last())));
+                let offset = |value: i128| (value - int.min) as u64;
+                let [start, a, b] =
+                    operands(readers.each_mut().map(|reader| offset(int.dequantize(reader.code(int.last())))));
                 let distance = ((a.abs_diff(b) as f64 * self.fraction).round() as u64).min(a.abs_diff(b));
-                substitute.code =
-                    if a < b { code.saturating_add(distance).min(int.last()) } else { code.saturating_sub(distance) };
+                substitute.offset = if a < b {
+                    start.saturating_add(distance).min(offset(int.max))
+                } else {
+                    start.saturating_sub(distance)
+                };
+                // A non-zero integer jumps over zero.
+                substitute.offset += u64::from(int.kind == IntKind::NonZero && substitute.offset == offset(0));
             }
             Leaf::Float(float) => {
                 substitute.floats[0] =
@@ -122,7 +129,7 @@ impl<const N: usize> Blender<N> {
                 let between = slerp_rotation(a, b, self.fraction);
                 substitute.floats = if value == a { between } else { shift_rotation(value, a, between) };
             }
-            Leaf::Bool { .. } | Leaf::Ref { .. } | Leaf::Client | Leaf::Tick => {
+            Leaf::Bool { .. } | Leaf::Flags(_) | Leaf::Ref { .. } | Leaf::Client | Leaf::Tick => {
                 return skip(&Layout::Leaf(*leaf), readers);
             }
         }

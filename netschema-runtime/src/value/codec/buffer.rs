@@ -1,9 +1,13 @@
 //! Collects a value's lanes while it is quantized.
+//!
+//! The methods for leaves are inlined only in an optimized build, where a field's attributes then become constants. In a
+//! debug build a copy for each field would only make the game slower to compile.
 
 use std::convert::Infallible;
 use std::f64::consts::TAU;
 use std::mem;
 use std::ops::Range;
+use std::time::Duration;
 
 use netschema_layout::{FaultKind, Quantized};
 
@@ -34,6 +38,15 @@ pub struct QuantizeBuffer {
     unrounded: Option<Vec<Substitute>>,
     /// The entries of the maps that are being appended, with those of the innermost map last.
     entries: Vec<MapEntry>,
+}
+
+/// A sequence that is being appended. [`QuantizeBuffer::close`] ends it.
+#[must_use]
+pub(super) struct OpenSequence {
+    /// Where it starts in `words`.
+    start: usize,
+    /// Whether it is inside a standalone value or another sequence.
+    is_inline: bool,
 }
 
 /// Where one entry of a map is in `words`.
@@ -127,13 +140,13 @@ impl QuantizeBuffer {
         self.is_client_written = is_client_written;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn push(&mut self, lane: u32) {
         self.words.push(lane);
     }
 
     /// Appends one of the codes `0..=last`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn code(&mut self, code: u64, last: u64) {
         debug_assert!(code <= last, "{code} is over {last}");
         self.push(code as u32);
@@ -142,18 +155,40 @@ impl QuantizeBuffer {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn int(&mut self, int: &Int, value: i128) -> Result<(), ValueError> {
         let Quantized { code, fault } = int.quantize(value);
         if fault.is_some() {
             return Err(ValueErrorKind::OutOfRange { value, min: int.min, max: int.max }.into());
         }
+        if int.step > 1 && self.unrounded.is_some() {
+            self.keep(Substitute {
+                offset: (value.clamp(int.min, int.max) - int.min) as u64,
+                ..self.next_substitute()
+            });
+        }
         self.code(code, int.last());
         Ok(())
     }
 
-    #[inline(always)]
-    pub(crate) fn float(&mut self, float: &Float, value: f64) -> Result<(), ValueError> {
+    /// Appends a duration, whose leaf is a float of seconds or an integer of nanoseconds.
+    #[inline]
+    pub(super) fn duration(&mut self, leaf: &Leaf, value: Duration) -> Result<(), ValueError> {
+        let (appended, min, max) = match leaf {
+            Leaf::Float(Float { precision: Precision::Ranged(grid), .. }) => {
+                (self.floats(leaf, [value.as_secs_f64(), 0.0, 0.0, 0.0]), grid.min, grid.max)
+            }
+            Leaf::Int(int) => (self.int(int, value.as_nanos() as i128), 0.0, int.max as f64 / 1e9),
+            _ => unreachable!("the leaf is not a duration"),
+        };
+        appended.map_err(|_| {
+            let [min, max] = [min, max].map(Duration::from_secs_f64);
+            ValueErrorKind::DurationOutOfRange { value, min, max }.into()
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn float(&mut self, float: &Float, value: f64) -> Result<(), ValueError> {
         let Quantized { code, fault } = float.quantize(value);
         if let Some(fault) = fault {
             return Err(float_error(fault, float, value));
@@ -165,11 +200,12 @@ impl QuantizeBuffer {
         Ok(())
     }
 
-    /// Appends a vector, a direction or a rotation.
-    #[inline(always)]
+    /// Appends a float, a vector, a direction or a rotation.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn floats(&mut self, leaf: &Leaf, floats: [f64; 4]) -> Result<(), ValueError> {
         self.note_unrounded(leaf, floats);
         match leaf {
+            Leaf::Float(float) => self.float(float, floats[0]),
             // The axes are written out so that their parameters become constants, which a loop would not ensure.
             Leaf::Vector(vector) => {
                 self.axis(vector, 0, floats)?;
@@ -179,11 +215,11 @@ impl QuantizeBuffer {
             }
             Leaf::Direction(direction) => self.codes(direction.quantize(floats), leaf.width()),
             Leaf::Rotation(rotation) => self.codes(rotation.quantize(floats), leaf.width()),
-            _ => unreachable!("the leaf is not an array of floats"),
+            _ => unreachable!("the leaf is not made of floats"),
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn axis(&mut self, vector: &Vector, axis: usize, floats: [f64; 4]) -> Result<(), ValueError> {
         let Some(float) = vector.axes().get(axis) else { return Ok(()) };
         self.float(float, floats[axis])
@@ -196,26 +232,50 @@ impl QuantizeBuffer {
         quantized.fault.map_or(Ok(()), |fault| Err(unranged_error(fault)))
     }
 
-    /// Appends a sequence. `elements` must append its `count` elements.
+    /// Starts a sequence, whose `count` elements must follow.
     #[inline]
-    pub(super) fn blob<E>(&mut self, count: u32, elements: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<(), E> {
-        if self.is_inline {
-            let start = self.words.len();
-            // The first word is the length, which is known only afterwards.
-            self.words.extend([0, count]);
-            elements(self)?;
+    fn open(&mut self, count: u32) -> OpenSequence {
+        let is_inline = mem::replace(&mut self.is_inline, true);
+        if !is_inline {
+            mem::swap(&mut self.words, &mut self.other_words);
+        }
+        let start = self.words.len();
+        // An inline sequence starts with its length, which is known only afterwards.
+        if is_inline {
+            self.words.extend([0, count])
+        } else {
+            self.push(count)
+        }
+        OpenSequence { start, is_inline }
+    }
+
+    /// Starts a collection of `len` elements, unless that is over `max`.
+    ///
+    /// Code that is compiled for each field calls this and [`Self::close`], because a closure would have
+    /// [`Self::collection`] compiled for each field too.
+    #[inline]
+    pub(super) fn open_collection(&mut self, len: usize, max: u32) -> Result<OpenSequence, ValueError> {
+        if len > max as usize { Err(ValueErrorKind::TooLong { len, max }.into()) } else { Ok(self.open(len as u32)) }
+    }
+
+    #[inline]
+    pub(super) fn close(&mut self, OpenSequence { start, is_inline }: OpenSequence) {
+        if is_inline {
             self.words[start] = (self.words.len() - start - 1) as u32;
         } else {
-            mem::swap(&mut self.words, &mut self.other_words);
-            let start = self.words.len();
-            self.is_inline = true;
-            self.push(count);
-            elements(self)?;
             self.is_inline = false;
             self.blobs.push(start..self.words.len());
             mem::swap(&mut self.words, &mut self.other_words);
             self.push(0);
         }
+    }
+
+    /// Appends a sequence. `elements` must append its `count` elements.
+    #[inline]
+    pub(super) fn blob<E>(&mut self, count: u32, elements: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<(), E> {
+        let sequence = self.open(count);
+        elements(self)?;
+        self.close(sequence);
         Ok(())
     }
 
@@ -227,10 +287,18 @@ impl QuantizeBuffer {
         max: u32,
         elements: impl FnOnce(&mut Self) -> Result<(), ValueError>,
     ) -> Result<(), ValueError> {
-        if len > max as usize {
-            return Err(ValueErrorKind::TooLong { len, max }.into());
-        }
-        self.blob(len as u32, elements)
+        let sequence = self.open_collection(len, max)?;
+        elements(self)?;
+        self.close(sequence);
+        Ok(())
+    }
+
+    /// Appends `count` lanes of zero, and returns them to be filled.
+    #[inline]
+    pub(super) fn grow(&mut self, count: usize) -> &mut [u32] {
+        let start = self.words.len();
+        self.words.resize(start + count, 0);
+        &mut self.words[start..]
     }
 
     pub(crate) fn bytes(&mut self, bytes: &[u8], max: u32) -> Result<(), ValueError> {
@@ -324,7 +392,7 @@ impl QuantizeBuffer {
         Ok(words)
     }
 
-    /// Appends the wire default of `layout`.
+    /// Appends the lanes of a value that is not in use, such as what an option of `None` would hold.
     pub(crate) fn default_of(&mut self, layout: &Layout) {
         each_part(layout, &mut |part| match part {
             Part::Leaf(leaf) => {
@@ -364,8 +432,8 @@ impl QuantizeBuffer {
     }
 
     /// Keeps the floats of the leaf that is about to be appended, if [`Self::keeping_floats`] is running.
-    #[inline(always)]
-    pub(super) fn note_unrounded(&mut self, leaf: &Leaf, floats: [f64; 4]) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn note_unrounded(&mut self, leaf: &Leaf, floats: [f64; 4]) {
         if self.unrounded.is_some() {
             self.keep_unrounded(leaf, floats);
         }
@@ -374,6 +442,17 @@ impl QuantizeBuffer {
     /// This is not inlined, so that it does not weigh on every generated serializer.
     #[inline(never)]
     fn keep_unrounded(&mut self, leaf: &Leaf, floats: [f64; 4]) {
+        if let Some(floats) = without_rounding(leaf, floats) {
+            self.keep(Substitute { floats, ..self.next_substitute() });
+        }
+    }
+
+    fn keep(&mut self, substitute: Substitute) {
+        self.unrounded.iter_mut().for_each(|unrounded| unrounded.push(substitute));
+    }
+
+    /// A substitute for the leaf that is about to be appended, without a value.
+    fn next_substitute(&self) -> Substitute {
         let at = if self.is_inline {
             // The buffers are swapped, so the row's lanes so far are in `other_words`.
             let blob_start = self.blobs.last().map_or(0, |blob| blob.end);
@@ -381,9 +460,7 @@ impl QuantizeBuffer {
         } else {
             Position { sequence: None, word: self.words.len() as u32 }
         };
-        if let (Some(unrounded), Some(floats)) = (&mut self.unrounded, without_rounding(leaf, floats)) {
-            unrounded.push(Substitute { at, code: 0, floats });
-        }
+        Substitute { at, offset: 0, floats: [0.0; 4] }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Why a value could not be written or read, and where in it.
 
+use std::time::Duration;
 use std::{fmt, io};
 
 use crate::NetId;
@@ -117,6 +118,19 @@ pub enum ValueErrorKind {
         /// The greatest allowed.
         max: f64,
     },
+    /// A duration is more than half a step outside its range, and its field has no `clamp`.
+    #[error("{value:?} is outside its range of {min:?}..={max:?}")]
+    DurationOutOfRange {
+        /// The duration.
+        value: Duration,
+        /// The least allowed.
+        min: Duration,
+        /// The greatest allowed.
+        max: Duration,
+    },
+    /// A set of flags has these bits, which are none of its type's flags.
+    #[error("its bits {0:#x} are not flags of its type")]
+    UnknownFlags(u128),
     /// A float is a NaN.
     #[error("it is not a number")]
     NotANumber,
@@ -134,7 +148,7 @@ pub enum ValueErrorKind {
         /// The kind that the field asks for.
         kind: &'static str,
     },
-    /// Two keys of a map are equal once they are clamped or converted.
+    /// Two keys of a map, or two elements of a set, are equal once they are clamped or converted.
     #[error("two of its keys are equal once they are quantized")]
     DuplicateKey,
     /// A `serde` value does not read back as it was set, or a `with` codec cannot read what it wrote.
@@ -172,7 +186,7 @@ pub enum DecodeErrorKind {
     /// The keys of a map are repeated or out of order.
     #[error("the keys are repeated or out of order")]
     UnsortedKeys,
-    /// A `with` or `serde` serializer refused its bytes.
+    /// A `with` or `serde` serializer refused its bytes, or a number does not fit its Rust type on this platform.
     #[error("a field's own serializer refused its data")]
     Refused,
     /// The protocol has no such call, or it does not run on this side.

@@ -6,10 +6,12 @@
 
 mod blend;
 mod buffer;
+pub(crate) mod class;
 pub(crate) mod encoding;
 mod error;
 pub(crate) mod finite;
 pub(crate) mod kinds;
+mod large_array;
 mod packing;
 mod program;
 mod reader;
@@ -26,6 +28,7 @@ pub(crate) use blend::{blend, shift};
 pub use buffer::QuantizeBuffer;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};
 pub(crate) use finite::{check_finite, check_finite_arguments};
+pub use large_array::LargeArray;
 pub use reader::LaneReader;
 pub use replicated::{Codec, Replicated};
 pub(crate) use replicated::{agree, quantize_into};

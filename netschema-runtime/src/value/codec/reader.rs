@@ -1,7 +1,10 @@
 //! Reads a value's lanes in order, to dequantize it.
+//!
+//! The methods for leaves are inlined only in an optimized build, as those of the [buffer](super::buffer) are.
 
 use std::mem;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::value::format::{GroupKind, Part, RowFormat, each_part, inline_len};
 use crate::value::heap::{Handle, Heap, Row};
@@ -28,8 +31,8 @@ impl Position {
 pub(super) struct Substitute {
     /// The leaf's first lane.
     pub at: Position,
-    /// The code, if the leaf is an integer.
-    pub code: u64,
+    /// The distance from the least value, if the leaf is an integer.
+    pub offset: u64,
     /// The components, if the leaf is made of floats.
     pub floats: [f64; 4],
 }
@@ -76,14 +79,21 @@ impl<'a> LaneReader<'a> {
         self.is_refused
     }
 
+    /// Notes that what was just read does not fit its Rust type, and gives `instead`.
+    #[cold]
+    pub(super) fn refuse<T>(&mut self, instead: T) -> T {
+        self.is_refused = true;
+        instead
+    }
+
     /// Takes the substitute for the next leaf, if there is one. The caller must still take the leaf's lanes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn substitute(&mut self) -> Option<&'a Substitute> {
         self.substitutes.first().filter(|next| next.at == self.position())?;
         self.substitutes.split_off_first()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lane(&mut self) -> u32 {
         self.rest.split_off_first().copied().unwrap_or(0)
     }
@@ -94,16 +104,26 @@ impl<'a> LaneReader<'a> {
     }
 
     /// Takes one of the codes `0..=last`, from one lane or two.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn code(&mut self, last: u64) -> u64 {
         let low = u64::from(self.lane());
         if last > u32::MAX.into() { low | u64::from(self.lane()) << 32 } else { low }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn int(&mut self, int: &Int) -> i128 {
         let (substitute, code) = (self.substitute(), self.code(int.last()));
-        int.dequantize(substitute.map_or(code, |substitute| substitute.code))
+        substitute.map_or_else(|| int.dequantize(code), |substitute| int.min + i128::from(substitute.offset))
+    }
+
+    /// Takes a duration, whose leaf is a float of seconds or an integer of nanoseconds.
+    #[inline]
+    pub(crate) fn duration(&mut self, leaf: &Leaf) -> Duration {
+        match leaf {
+            Leaf::Float(float) => Duration::try_from_secs_f64(self.float(float)).unwrap_or_default(),
+            Leaf::Int(int) => Duration::from_nanos(self.int(int) as u64),
+            _ => unreachable!("the leaf is not a duration"),
+        }
     }
 
     /// Takes the lanes of `count` integers of one lane each, unless one of them may have a substitute.
@@ -112,14 +132,14 @@ impl<'a> LaneReader<'a> {
         if self.substitutes.is_empty() { self.rest.split_off(..count) } else { None }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn float(&mut self, float: &Float) -> f64 {
         let (substitute, code) = (self.substitute(), self.code(float.last()));
         substitute.map_or_else(|| float.dequantize(code), |substitute| substitute.floats[0])
     }
 
     /// Takes a vector, a direction or a rotation. Unused components are 0.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn floats(&mut self, leaf: &Leaf) -> [f64; 4] {
         let substitute = self.substitute();
         let floats = match leaf {
@@ -134,7 +154,7 @@ impl<'a> LaneReader<'a> {
         substitute.map_or(floats, |substitute| substitute.floats)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn axis(&mut self, vector: &Vector, axis: usize) -> f64 {
         let Some(float) = vector.axes().get(axis) else { return 0.0 };
         float.dequantize(self.code(float.last()))
@@ -172,12 +192,24 @@ impl<'a> LaneReader<'a> {
     /// Takes a sequence. `elements` is given its number of elements, and reads them.
     #[inline]
     pub(crate) fn collection<T>(&mut self, elements: impl FnOnce(&mut Self, usize) -> T) -> T {
+        let (mut blob, count) = self.open_collection();
+        let value = elements(&mut blob, count);
+        self.close(blob);
+        value
+    }
+
+    /// Takes a sequence, and returns a reader of its elements and their number. [`Self::close`] takes the reader back.
+    #[inline]
+    pub(super) fn open_collection(&mut self) -> (Self, usize) {
         let mut blob = self.blob().with_substitutes(self.substitutes);
         let count = blob.lane() as usize;
-        let value = elements(&mut blob, count);
-        self.is_refused |= blob.is_refused;
-        self.substitutes = blob.substitutes;
-        value
+        (blob, count)
+    }
+
+    #[inline]
+    pub(super) fn close(&mut self, elements: Self) {
+        self.is_refused |= elements.is_refused;
+        self.substitutes = elements.substitutes;
     }
 
     pub(crate) fn bytes(&mut self) -> Vec<u8> {

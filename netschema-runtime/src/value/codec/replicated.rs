@@ -5,18 +5,19 @@ use std::io;
 
 use bitstream_io::{BitRead, BitWrite};
 
-use super::standalone::{self, with_buffer};
+use super::class::{Classified, Declared};
+use super::standalone::{self, Loan, with_buffer};
 use super::{DecodeError, LaneReader, QuantizeBuffer, ValueError};
 use crate::value::format::RowFormat;
 use crate::value::layout::{Authority, Layout, TypeDescriptor};
 
-/// A struct or an enum that can be sent. A schema or `#[derive(Replicated)]` implements it.
+/// A struct, an enum or a set of flags that can be sent. A schema or `#[derive(Replicated)]` implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be replicated",
     note = "derive `Replicated` for it, or give the field `via = Type`, `with = Codec`, `serde` or `skip`",
     note = "inside an option or a collection, write those as `each(via = Type)`"
 )]
-pub trait Replicated: Sized {
+pub trait Replicated: Sized + Classified<Class = Declared> {
     /// Its fields, their layouts and who is sent them.
     const DESCRIPTOR: &'static TypeDescriptor;
 
@@ -45,7 +46,7 @@ pub trait Replicated: Sized {
 
     /// The value that a client reads in the fields that it has not been sent.
     fn wire_default() -> Self {
-        standalone::default(layout::<Self>(), Self::dequantize)
+        Self::dequantize(&mut Loan::new().default_of(layout::<Self>()))
     }
 
     /// Changes the value to what a client would receive: numbers are rounded, and clamped where their field has

@@ -2,7 +2,8 @@
 //!
 //! The functions take a layout and a closure in place of a type, so that they serve both a
 //! [`Replicated`](super::Replicated) type and a reply, whose encoding comes from its RPC's attributes. The generic
-//! ones are compiled for each of a game's types, so they leave all that they can to functions that are not generic.
+//! ones are compiled for each of a game's types, so they leave all that they can to functions that are not generic, and
+//! avoid closures and combinators, each of which would be compiled for each type too.
 
 use std::cell::Cell;
 
@@ -11,6 +12,7 @@ use bitstream_io::{BitRead, BitWrite};
 use super::packing::{ByteSink, ByteSource, StreamSink, StreamSource};
 use super::program::Program;
 use super::{DecodeError, DecodeErrorKind, LaneReader, QuantizeBuffer, ValueError, serialize};
+use crate::value::format::push_default;
 use crate::value::layout::{Layout, TypeDescriptor};
 
 /// A buffer that one large value has grown past this many words is freed, and not kept for the next use.
@@ -22,22 +24,34 @@ const MAX_KEPT_WORDS: usize = 1 << 14;
 /// inside `job`, and then gets a new buffer.
 #[inline]
 pub(super) fn with_buffer<T>(job: impl FnOnce(&mut QuantizeBuffer) -> T) -> T {
-    // A guard gives the buffer back, so that `job` can build its result in place. Copying a struct whose fields have
-    // just been stored one by one stalls the processor.
-    let mut loan = Loan(None);
-    job(loan.start())
+    job(Loan::new().start())
 }
 
 thread_local!(static SPARE: Cell<Option<Box<QuantizeBuffer>>> = const { Cell::new(None) });
 
 /// This thread's buffer while it is in use.
-struct Loan(Option<Box<QuantizeBuffer>>);
+///
+/// Dropping the loan gives the buffer back, so that a result can be built in place. Copying a struct whose fields have
+/// just been stored one by one stalls the processor.
+pub(super) struct Loan(Option<Box<QuantizeBuffer>>);
 
 impl Loan {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self(None)
+    }
+
     fn start(&mut self) -> &mut QuantizeBuffer {
         let buffer = self.0.insert(SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default());
         buffer.start_inline();
         buffer
+    }
+
+    /// The lanes of the wire default of `layout`.
+    pub(super) fn default_of(&mut self, layout: &Layout) -> LaneReader<'_> {
+        let words = self.start().lanes_mut();
+        push_default(words, layout, None);
+        LaneReader::inline(words)
     }
 }
 
@@ -46,14 +60,6 @@ impl Drop for Loan {
         let buffer = self.0.take().filter(|buffer| buffer.capacity() <= MAX_KEPT_WORDS);
         _ = SPARE.try_with(|spare| spare.set(buffer));
     }
-}
-
-/// The wire default of `layout`.
-pub(super) fn default<T>(layout: &Layout, dequantize: impl FnOnce(&mut LaneReader<'_>) -> T) -> T {
-    with_buffer(|buffer| {
-        buffer.default_of(layout);
-        dequantize(&mut LaneReader::inline(buffer.lanes()))
-    })
 }
 
 /// Calls `look` with the lanes that `quantize` appends.
@@ -108,11 +114,7 @@ fn accept<T>(
 ) -> Result<T, DecodeError> {
     let mut lanes = LaneReader::inline(buffer.lanes());
     let value = dequantize(&mut lanes);
-    match (lanes.is_refused(), is_finished) {
-        (false, true) => Ok(value),
-        (false, false) => Err(error_in(layout, DecodeErrorKind::Trailing)),
-        (true, _) => Err(error_in(layout, DecodeErrorKind::Refused)),
-    }
+    if is_finished && !lanes.is_refused() { Ok(value) } else { Err(rejection(layout, &lanes)) }
 }
 
 /// Appends to `out` the value that `quantize` appends, padded with zeros to whole bytes.
@@ -121,7 +123,10 @@ pub(crate) fn encode(
     quantize: impl FnOnce(&mut QuantizeBuffer) -> Result<(), ValueError>,
     out: &mut Vec<u8>,
 ) -> Result<(), ValueError> {
-    with_buffer(|buffer| quantize(buffer).and_then(|()| write_bytes(layout, buffer.lanes(), out)))
+    let mut loan = Loan::new();
+    let buffer = loan.start();
+    quantize(buffer)?;
+    write_bytes(layout, buffer.lanes(), out)
 }
 
 fn write_bytes(layout: &'static Layout, mut words: &[u32], out: &mut Vec<u8>) -> Result<(), ValueError> {
@@ -135,10 +140,12 @@ pub(crate) fn decode<T>(
     bytes: &[u8],
     dequantize: impl FnOnce(&mut LaneReader<'_>) -> T,
 ) -> Result<T, DecodeError> {
-    with_buffer(|buffer| {
-        let is_finished = read_bytes(layout, bytes, buffer)?;
-        accept(layout, buffer, is_finished, dequantize)
-    })
+    let mut loan = Loan::new();
+    let buffer = loan.start();
+    match read_bytes(layout, bytes, buffer) {
+        Ok(is_finished) => accept(layout, buffer, is_finished, dequantize),
+        Err(error) => Err(error),
+    }
 }
 
 /// Returns whether only padding follows the value.
@@ -165,8 +172,10 @@ pub(crate) fn check(layout: &'static Layout, bytes: &[u8]) -> Result<(), DecodeE
     decode(layout, bytes, |_| ())
 }
 
-/// An error about a value as a whole, which names its type if it has one.
-fn error_in(layout: &Layout, kind: DecodeErrorKind) -> DecodeError {
+/// Why a value that has been read from `lanes` is not accepted. The error names the value's type if it has one.
+#[cold]
+fn rejection(layout: &Layout, lanes: &LaneReader<'_>) -> DecodeError {
+    let kind = if lanes.is_refused() { DecodeErrorKind::Refused } else { DecodeErrorKind::Trailing };
     match layout {
         Layout::Struct(descriptor) | Layout::Enum { descriptor, .. } => {
             DecodeError::from(kind).in_type(descriptor.name)

@@ -1,4 +1,5 @@
-//! Keeps a state's floats as the game gave them, so that changes smaller than a quantization step can add up.
+//! Keeps a state's floats, and its integers that have a step, as the game gave them,
+//! so that changes smaller than a quantization step can add up.
 
 use super::reader::Substitute;
 use super::{LaneReader, QuantizeBuffer, Replicated, ValueError, quantize_into};

@@ -5,12 +5,14 @@
 //! `RowFormat` too, which the store puts together from those of its states.
 //!
 //! An option or an enum is a tag lane followed by the lanes of every variant side by side, and the lanes of a variant
-//! that is not in use hold their defaults. Any lanes within their bounds therefore dequantize to some value. A receiver
+//! that is not in use hold the defaults of their leaves. Any lanes within their bounds therefore dequantize to some value. A receiver
 //! needs to check only those bounds, and the infinities that a client may not send.
 
+mod default;
 mod part;
 mod row_format;
 
+pub(crate) use default::push_default;
 pub(crate) use netschema_layout::Motion;
 pub(crate) use part::{Part, SequenceLayout, each_part, inline_len, needs_finite_check};
 pub(crate) use row_format::{Group, GroupKind, Numbers, RowFormat, Sequence};

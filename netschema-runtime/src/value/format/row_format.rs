@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use netschema_layout::{CodeRange, Motion};
 
+use super::default::push_default;
 use super::part::{Part, SequenceLayout, each_part, needs_finite_check};
-use crate::value::layout::{Authority, Content, Layout, Leaf, ProtocolTables, TypeDescriptor};
+use crate::value::layout::{Authority, Content, Layout, Leaf, Literal, ProtocolTables, TypeDescriptor};
 use crate::value::view::Reach;
 
 /// The lanes of one type.
@@ -82,11 +83,11 @@ impl RowFormat {
         let mut format = Self { finite: needs_finite_check(&layout).then_some(descriptor), ..Self::default() };
         if let Layout::Struct(_) = layout {
             for (index, field) in (0..).zip(descriptor.fields()) {
-                format.push_layout(&field.layout, index, Reach::of_field(tables, descriptor, index));
+                format.push_layout(&field.layout, field.default, index, Reach::of_field(tables, descriptor, index));
             }
         } else {
-            // An enum counts as one field.
-            format.push_layout(&layout, 0, Reach::of_type(tables, descriptor));
+            // An enum or a set of flags counts as one field.
+            format.push_layout(&layout, None, 0, Reach::of_type(tables, descriptor));
         }
         debug_assert_eq!(format.defaults.len() as u64, descriptor.size.lanes, "the lanes of {}", descriptor.name);
         format
@@ -111,42 +112,57 @@ impl RowFormat {
         start..self.defaults.len()
     }
 
-    fn push_layout(&mut self, layout: &Layout, field: u16, reach: Reach) {
-        each_part(layout, &mut |part| match part {
-            Part::Leaf(leaf @ Leaf::Rotation(_)) => self.push_rotation(leaf, field, reach),
-            Part::Leaf(leaf) => self.push_codes(leaf.code_ranges().zip(leaf.default_codes()), field, reach),
-            Part::Tag { max, default } => {
-                self.push_codes([(CodeRange::label(max.into()), default.into())], field, reach)
-            }
-            Part::Sequence(layout) => {
-                self.push(GroupKind::Sequence(Arc::new(Sequence::of(&layout, field, reach))), &[0], field, reach);
+    /// Appends the lanes of `layout`. `given` is the `default` of the field that has it.
+    fn push_layout(&mut self, layout: &Layout, given: Option<&Literal>, field: u16, reach: Reach) {
+        let mut default = Vec::new();
+        push_default(&mut default, layout, given);
+        let mut rest = default.as_slice();
+        each_part(layout, &mut |part| {
+            let words;
+            (words, rest) = rest.split_at(part.inline_len(rest));
+            match part {
+                Part::Leaf(leaf @ Leaf::Rotation(_)) => self.push_rotation(leaf, words, field, reach),
+                Part::Leaf(leaf) => self.push_codes(leaf.code_ranges(), words, field, reach),
+                Part::Tag { max, .. } => self.push_codes([CodeRange::label(max.into())], words, field, reach),
+                Part::Sequence(layout) => {
+                    let sequence = Sequence::of(&layout, &words[1..], field, reach);
+                    self.push(GroupKind::Sequence(Arc::new(sequence)), &[0], field, reach);
+                }
             }
         });
     }
 
     /// Appends a rotation. Its index shares a group with its components, because it decides what they mean.
-    fn push_rotation(&mut self, leaf: &Leaf, field: u16, reach: Reach) {
+    fn push_rotation(&mut self, leaf: &Leaf, defaults: &[u32], field: u16, reach: Reach) {
         let mut numbers = Numbers { count: 4, max: [0; 4], motion: Motion::Linear, is_rotation: true };
         numbers.max.iter_mut().zip(leaf.code_ranges()).for_each(|(max, range)| *max = range.max as u32);
-        self.push(GroupKind::Numbers(numbers), &leaf.default_codes().map(|code| code as u32), field, reach);
+        self.push(GroupKind::Numbers(numbers), defaults, field, reach);
     }
 
-    /// Appends the codes of one leaf or tag, each with its default. Neighbours that change in the same way share a
-    /// group.
-    fn push_codes(&mut self, codes: impl IntoIterator<Item = (CodeRange, u64)>, field: u16, reach: Reach) {
+    /// Appends the codes of one leaf or tag, whose lanes have these `defaults`. Neighbours that change in the same way
+    /// share a group.
+    fn push_codes(
+        &mut self,
+        codes: impl IntoIterator<Item = CodeRange>,
+        mut defaults: &[u32],
+        field: u16,
+        reach: Reach,
+    ) {
         let first_group = self.groups.len();
-        for (range @ CodeRange { max, motion, .. }, default) in codes {
+        for range @ CodeRange { max, motion, .. } in codes {
+            let default;
+            (default, defaults) = defaults.split_at(1 + usize::from(range.is_wide()));
             if range.is_wide() {
-                self.push(GroupKind::Wide { max, motion }, &[default as u32, (default >> 32) as u32], field, reach);
+                self.push(GroupKind::Wide { max, motion }, default, field, reach);
             } else if let Some(Group { kind: GroupKind::Numbers(numbers), .. }) = self.groups[first_group..].last_mut()
                 && numbers.motion == motion
             {
                 numbers.max[usize::from(numbers.count)] = max as u32;
                 numbers.count += 1;
-                self.defaults.push(default as u32);
+                self.defaults.extend(default);
             } else {
                 let numbers = Numbers { count: 1, max: [max as u32, 0, 0, 0], motion, is_rotation: false };
-                self.push(GroupKind::Numbers(numbers), &[default as u32], field, reach);
+                self.push(GroupKind::Numbers(numbers), default, field, reach);
             }
         }
     }
@@ -204,14 +220,9 @@ impl GroupKind {
 }
 
 impl Sequence {
-    fn of(layout: &SequenceLayout, field: u16, reach: Reach) -> Self {
+    fn of(layout: &SequenceLayout, default: &[u32], field: u16, reach: Reach) -> Self {
         let mut element = RowFormat::default();
-        layout.element_layouts().for_each(|layout| element.push_layout(layout, field, reach));
-        let mut default = vec![layout.min + layout.default_text.len() as u32];
-        default.extend(layout.default_text.bytes().map(u32::from));
-        if layout.min > 0 {
-            default.extend(element.inline_default().repeat(layout.min as usize));
-        }
+        layout.element_layouts().for_each(|layout| element.push_layout(layout, None, field, reach));
         Self {
             element,
             count: layout.min..=layout.max,

@@ -1,4 +1,4 @@
-//! A schema gets a located error, or generates code that compiles.
+//! A schema gets a located error, or generates code that compiles and whose states cross a lossy link.
 //!
 //! `NETSCHEMA_SEEDS=1000..3000` tries other schemas than the usual ones.
 
@@ -9,7 +9,10 @@ use std::ops::Range;
 
 use netschema_compiler::Builder;
 
-use crate::project::Project;
+use crate::project::{Project, ROOT};
+
+/// How many of the accepted schemas are also run. Each takes about a second to build, where checking it takes a tenth.
+const RUN: usize = 24;
 
 fn seeds() -> Range<u64> {
     let Ok(seeds) = std::env::var("NETSCHEMA_SEEDS") else { return 0..120 };
@@ -18,17 +21,23 @@ fn seeds() -> Range<u64> {
 }
 
 #[test]
-fn a_random_schema_is_refused_with_a_place_or_compiles() {
+fn a_random_schema_is_refused_with_a_place_or_compiles_and_replicates() {
     let project = Project::new("random", 2024, "netschema-runtime");
     let mut library = "#![deny(warnings, clippy::all, clippy::pedantic)]\n".to_owned();
-    let mut accepted = 0;
+    let (mut accepted, mut trials) = (0, Vec::new());
     for seed in seeds() {
         let name = format!("seed_{seed}.netschema");
-        project.write(&name, &author::schema(seed));
+        let schema = author::schema(seed);
+        project.write(&name, &schema);
         match Builder::new().generate(project.path(&name)) {
             Ok(generated) => {
                 accepted += 1;
                 project.write(&format!("src/seed_{seed}.rs"), &generated.code);
+                if schema.contains("\nstate ") && trials.len() < RUN {
+                    trials.push(format!(
+                        "#[test] fn seed_{seed}() {{ trial::run::<random::seed_{seed}::Game>({seed}); }}"
+                    ));
+                }
                 // Using the tables makes rustc evaluate every constant behind them.
                 let tables = format!("<seed_{seed}::Game as netschema_runtime::Protocol>::TABLES");
                 writeln!(library, "pub mod seed_{seed};\nconst _: () = assert!({tables}.name.len() == 4);").unwrap();
@@ -44,4 +53,10 @@ fn a_random_schema_is_refused_with_a_place_or_compiles() {
     assert!((tried / 5..=tried * 4 / 5).contains(&accepted), "{accepted} of {tried} is too one-sided to test both");
     project.write("src/lib.rs", &library);
     project.cargo("clippy");
+
+    project.configure(r#"dev-dependencies.fastrand = { version = "2", default-features = false }"#);
+    let trial = format!("{ROOT}/tests/tests/schemas/trial.rs");
+    project.write("tests/lossy.rs", &format!("#[path = {trial:?}] mod trial;\n{}", trials.join("\n")));
+    let printed = project.cargo("test --test lossy");
+    assert!(!trials.is_empty() && printed.contains(&format!("{} passed", trials.len())), "{printed}");
 }

@@ -1,10 +1,12 @@
-//! Options, lists and maps.
+//! Options, lists, sets and maps.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::mem;
+use std::sync::Arc;
 
-use super::traits::unchecked;
-use super::{Each, Encoding, Marker, Plain, layout_of};
+use super::traits::quantize_each;
+use super::{Each, Encoding, Marker, Plain, checked};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
 use crate::value::layout::Layout;
 use crate::value::rules::Checked;
@@ -20,7 +22,7 @@ where
         buffer.push(value.is_some().into());
         match value {
             Some(value) => E::Wrapped::<Self>::quantize(value, buffer)?,
-            None => buffer.default_of(layout_of::<E::Wrapped<Self>, T>()),
+            None => buffer.default_of(checked::layout(E::Wrapped::<Self>::LAYOUT)),
         }
         Ok(())
     }
@@ -36,7 +38,7 @@ where
     fn dequantize_into(value: &mut Option<T>, lanes: &mut LaneReader<'_>) {
         match (lanes.lane(), &mut *value) {
             (0, _) => {
-                lanes.skip(layout_of::<E::Wrapped<Self>, T>());
+                lanes.skip(checked::layout(E::Wrapped::<Self>::LAYOUT));
                 *value = None;
             }
             (_, Some(inner)) => E::Wrapped::<Self>::dequantize_into(inner, lanes),
@@ -45,46 +47,81 @@ where
     }
 }
 
-#[inline]
-pub(super) fn quantize_all<E: Encoding<T>, T>(elements: &[T], buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
-    let mut elements = elements.iter().enumerate();
-    elements.try_for_each(|(index, element)| E::quantize(element, buffer).map_err(|error| error.in_element(index)))
-}
-
 impl<M: Marker, E: Each<Element: Encoding<T>>, K, T> Encoding<Vec<T>> for Plain<M, E, K> {
     const LAYOUT: &'static Checked = &Layout::list(E::Element::LAYOUT, &M::SETTINGS);
 
     fn quantize(value: &Vec<T>, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
-        let &Layout::List { max, .. } = layout_of::<Self, Vec<T>>() else { unchecked() };
-        buffer.collection(value.len(), max, |buffer| {
-            if E::Element::quantize_in_bulk(value, buffer) {
-                Ok(())
-            } else {
-                quantize_all::<E::Element, T>(value, buffer)
-            }
-        })
+        let sequence = buffer.open_collection(value.len(), checked::max(<Self as Encoding<Vec<T>>>::LAYOUT))?;
+        E::Element::quantize_all(value, buffer)?;
+        buffer.close(sequence);
+        Ok(())
     }
 
     fn dequantize(lanes: &mut LaneReader<'_>) -> Vec<T> {
-        lanes.collection(|lanes, count| {
-            let mut value = Vec::with_capacity(count);
-            if !E::Element::dequantize_in_bulk(&mut value, count, lanes) {
-                value.extend((0..count).map(|_| E::Element::dequantize(lanes)));
-            }
-            value
-        })
+        let (mut elements, count) = lanes.open_collection();
+        let mut value = Vec::with_capacity(count);
+        E::Element::dequantize_all(&mut value, count, &mut elements);
+        lanes.close(elements);
+        value
     }
 
     fn dequantize_into(value: &mut Vec<T>, lanes: &mut LaneReader<'_>) {
-        lanes.collection(|lanes, count| {
-            if E::Element::dequantize_in_bulk(value, count, lanes) {
-                return;
-            }
-            value.truncate(count);
-            value.iter_mut().for_each(|element| E::Element::dequantize_into(element, lanes));
-            value.resize_with(count, || E::Element::dequantize(lanes));
-        });
+        let (mut elements, count) = lanes.open_collection();
+        E::Element::dequantize_all(value, count, &mut elements);
+        lanes.close(elements);
     }
+}
+
+/// Lists that are read as a `Vec`. Those that convert to one for free are also updated in place.
+macro_rules! lists {
+    ($($list:ty $(, $in_place:ident)?;)*) => {$(
+        impl<M: Marker, E: Each<Element: Encoding<T>>, K, T> Encoding<$list> for Plain<M, E, K> {
+            const LAYOUT: &'static Checked = <Self as Encoding<Vec<T>>>::LAYOUT;
+
+            fn quantize(value: &$list, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
+                let max = checked::max(<Self as Encoding<$list>>::LAYOUT);
+                buffer.collection(value.len(), max, |buffer| quantize_each::<E::Element, T>(value.iter(), buffer))
+            }
+
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $list {
+                <Self as Encoding<Vec<T>>>::dequantize(lanes).into()
+            }
+
+            $(fn $in_place(value: &mut $list, lanes: &mut LaneReader<'_>) {
+                let mut elements = Vec::from(mem::take(value));
+                <Self as Encoding<Vec<T>>>::dequantize_into(&mut elements, lanes);
+                *value = elements.into();
+            })?
+        }
+    )*};
+}
+
+lists! {
+    VecDeque<T>, dequantize_into;
+    Box<[T]>, dequantize_into;
+    Arc<[T]>;
+}
+
+macro_rules! sets {
+    ($($set:ty where [$($generics:tt)*];)*) => {$(
+        impl<M: Marker, E: Each<Element: Encoding<T>>, K, $($generics)*> Encoding<$set> for Plain<M, E, K> {
+            const LAYOUT: &'static Checked = &Layout::set(E::Element::LAYOUT, &M::SETTINGS);
+
+            fn quantize(value: &$set, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
+                let max = checked::max(<Self as Encoding<$set>>::LAYOUT);
+                buffer.map(value.iter().map(|element| (element, ())), max, E::Element::quantize, |(), _| Ok(()))
+            }
+
+            fn dequantize(lanes: &mut LaneReader<'_>) -> $set {
+                lanes.collection(|lanes, count| (0..count).map(|_| E::Element::dequantize(lanes)).collect())
+            }
+        }
+    )*};
+}
+
+sets! {
+    BTreeSet<T> where [T: Ord];
+    HashSet<T, S> where [T: Eq + Hash, S: BuildHasher + Default];
 }
 
 macro_rules! maps {
@@ -98,7 +135,7 @@ macro_rules! maps {
             const LAYOUT: &'static Checked = &Layout::map(K::Element::LAYOUT, E::Element::LAYOUT, &M::SETTINGS);
 
             fn quantize(value: &$map, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
-                let &Layout::Map { max, .. } = layout_of::<Self, $map>() else { unchecked() };
+                let max = checked::max(<Self as Encoding<$map>>::LAYOUT);
                 buffer.map(value.iter(), max, K::Element::quantize, E::Element::quantize)
             }
 
@@ -109,7 +146,7 @@ macro_rules! maps {
             }
 
             fn dequantize_into(map: &mut $map, lanes: &mut LaneReader<'_>) {
-                let mut old = std::mem::take(map);
+                let mut old = mem::take(map);
                 lanes.collection(|lanes, count| {
                     map.extend((0..count).map(|_| {
                         let key = K::Element::dequantize(lanes);

@@ -5,7 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Encoding, layout_of};
+use super::{Encoding, layout};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 use crate::value::rules::Checked;
 
@@ -42,7 +42,7 @@ impl<T, E: Encoding<T>, Owner: Equality<T, N>, const N: usize> Encoding<T> for C
 
     fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
         let Some(is_equal) = Owner::EQ else { return E::quantize(value, buffer) };
-        let words = buffer.append_and_copy(layout_of::<E, T>(), |buffer| E::quantize(value, buffer))?;
+        let words = buffer.append_and_copy(layout(E::LAYOUT), |buffer| E::quantize(value, buffer))?;
         let arrived = E::dequantize(&mut LaneReader::inline(&words));
         if is_equal(value, &arrived) { Ok(()) } else { Err(ValueErrorKind::Altered.into()) }
     }

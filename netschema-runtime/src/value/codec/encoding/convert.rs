@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use bitstream_io::{BitReader, BitWrite, BitWriter, LittleEndian};
 use smallvec::SmallVec;
 
-use super::traits::unchecked;
-use super::{Component, Encoding, Marker, layout_of};
+use super::checked::{self, unchecked};
+use super::{Component, Encoding, Marker};
 use crate::value::codec::{Codec, LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 use crate::value::layout::Layout;
 use crate::value::rules::Checked;
@@ -43,7 +43,7 @@ impl<T, C: Codec<T>, M: Marker> Encoding<T> for With<C, M> {
     const LAYOUT: &'static Checked = &Layout::custom(C::MAX_BITS, C::VERSION, &M::SETTINGS);
 
     fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
-        let &Layout::Bytes { max, .. } = layout_of::<Self, T>() else { unchecked() };
+        let max = checked::max(<Self as Encoding<T>>::LAYOUT);
         let mut bytes = SmallVec::<[u8; 256]>::new();
         let mut writer = BitWriter::endian(&mut bytes, LittleEndian);
         C::write(value, &mut writer)?;

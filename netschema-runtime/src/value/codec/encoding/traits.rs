@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use crate::value::codec::class::{Classified, Declared};
 use crate::value::codec::{LaneReader, QuantizeBuffer, Replicated, ValueError};
 use crate::value::layout::{FloatType, Layout};
 use crate::value::rules::{Checked, Settings};
@@ -31,19 +32,44 @@ pub trait Encoding<T> {
         *value = Self::dequantize(lanes);
     }
 
-    /// Appends the lanes of all `elements` in one loop, if this encoding has one and they all fit. Otherwise it appends
-    /// nothing and returns `false`.
+    /// Takes a value into a box. An array does this without passing through the stack.
     #[inline]
-    fn quantize_in_bulk(_elements: &[T], _buffer: &mut QuantizeBuffer) -> bool {
-        false
+    fn dequantize_boxed(lanes: &mut LaneReader<'_>) -> Box<T> {
+        Box::new(Self::dequantize(lanes))
     }
 
-    /// Takes the lanes of `count` elements in one loop and puts them in the place of `elements`, if this encoding can.
-    /// Otherwise it takes nothing and returns `false`.
+    /// Appends the lanes of each of `elements`.
     #[inline]
-    fn dequantize_in_bulk(_elements: &mut Vec<T>, _count: usize, _lanes: &mut LaneReader<'_>) -> bool {
-        false
+    fn quantize_all(elements: &[T], buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
+        quantize_each::<Self, T>(elements.iter(), buffer)
     }
+
+    /// Takes `count` values into the place of `elements`, reusing those that are there.
+    #[inline]
+    fn dequantize_all(elements: &mut Vec<T>, count: usize, lanes: &mut LaneReader<'_>) {
+        elements.truncate(count);
+        for element in elements.iter_mut() {
+            Self::dequantize_into(element, lanes);
+        }
+        elements.reserve(count - elements.len());
+        while elements.len() < count {
+            elements.push(Self::dequantize(lanes));
+        }
+    }
+}
+
+/// Appends the lanes of each of `elements`, and gives an error the index of its element.
+#[inline]
+pub(super) fn quantize_each<'a, E: Encoding<T> + ?Sized, T: 'a>(
+    elements: impl Iterator<Item = &'a T>,
+    buffer: &mut QuantizeBuffer,
+) -> Result<(), ValueError> {
+    for (index, element) in elements.enumerate() {
+        if let Err(error) = E::quantize(element, buffer) {
+            return Err(error.in_element(index));
+        }
+    }
+    Ok(())
 }
 
 /// Converts a component of a vector to and from `f64`.
@@ -51,18 +77,6 @@ pub struct Component<T> {
     pub(super) ty: FloatType,
     pub(super) get: fn(&T) -> f64,
     pub(super) make: fn(f64) -> T,
-}
-
-#[inline(always)]
-pub(crate) fn layout_of<E: Encoding<T>, T>() -> &'static Layout {
-    let Ok(layout) = E::LAYOUT else { unchecked() };
-    layout
-}
-
-/// Stands in a branch that only an invalid layout could reach.
-#[cold]
-pub(super) fn unchecked() -> ! {
-    unreachable!("a layout is checked when the descriptor that holds it is built")
 }
 
 /// The `N`th set of encoding attributes in the definition of `Self`, where they can use its generic parameters.
@@ -88,7 +102,8 @@ impl Marker for () {
     const SETTINGS: Settings = Settings::NONE;
 }
 
-/// The encoding that the type decides, given the attributes `M` and those of `each(…)` and `key(…)`.
+/// The encoding that the type decides, given the attributes `M`, those of `each(…)`, and those of `key(…)` or
+/// `elements(…)`.
 pub struct Plain<M, E = NoEach, K = NoEach>(PhantomData<(M, E, K)>);
 
 /// The encoding of a value with no attributes.
@@ -155,7 +170,32 @@ impl<T: Replicated> Encoding<T> for TopLevel {
     forward_to_replicated!();
 }
 
-impl<M: Marker, E, K, T: Replicated> Encoding<T> for Plain<M, E, K> {
+/// The encoding `P` of a type whose class is `C`.
+pub struct ByClass<C, P>(PhantomData<(C, P)>);
+
+impl<M: Marker, E, K, T: Replicated> Encoding<T> for ByClass<Declared, Plain<M, E, K>> {
     const LAYOUT: &'static Checked = &Layout::nested(T::DESCRIPTOR, &M::SETTINGS);
     forward_to_replicated!();
+}
+
+impl<M, E, K, T: Classified> Encoding<T> for Plain<M, E, K>
+where
+    ByClass<T::Class, Self>: Encoding<T>,
+{
+    const LAYOUT: &'static Checked = ByClass::<T::Class, Self>::LAYOUT;
+
+    #[inline(always)]
+    fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
+        ByClass::<T::Class, Self>::quantize(value, buffer)
+    }
+
+    #[inline(always)]
+    fn dequantize(lanes: &mut LaneReader<'_>) -> T {
+        ByClass::<T::Class, Self>::dequantize(lanes)
+    }
+
+    #[inline(always)]
+    fn dequantize_into(value: &mut T, lanes: &mut LaneReader<'_>) {
+        ByClass::<T::Class, Self>::dequantize_into(value, lanes);
+    }
 }

@@ -15,8 +15,8 @@ use serde::de::DeserializeOwned;
 use self::floats::MAX_DEPTH;
 pub(crate) use self::floats::SpecialFloats;
 use self::record::record;
-use super::traits::unchecked;
-use super::{Encoding, Marker, layout_of};
+use super::checked::unchecked;
+use super::{Encoding, Marker};
 use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError, ValueErrorKind};
 use crate::value::layout::{Content, Layout};
 use crate::value::rules::Checked;
@@ -29,7 +29,8 @@ impl<T: Serialize + DeserializeOwned + Default, M: Marker> Encoding<T> for Serde
     const LAYOUT: &'static Checked = &Layout::serde(&M::SETTINGS);
 
     fn quantize(value: &T, buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {
-        let &Layout::Bytes { content: Content::MessagePack { infinite }, max, .. } = layout_of::<Self, T>() else {
+        let &Ok(Layout::Bytes { content: Content::MessagePack { infinite }, max, .. }) = <Self as Encoding<T>>::LAYOUT
+        else {
             unchecked()
         };
         let mut tree = record(value)?;
