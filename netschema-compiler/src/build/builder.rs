@@ -120,8 +120,8 @@ impl Builder {
 
     /// Also derives `traits`, a list with commas, for the type named `selector`, or for every type if that is `*`.
     ///
-    /// `state *` selects every state, and so do `object *`, `rpc *`, `input *`, `struct *`, `enum *` and `flags *`
-    /// for theirs.
+    /// `state *` selects every state except the singletons, which `singleton *` selects. `object *`, `rpc *`,
+    /// `input *`, `struct *`, `enum *` and `flags *` select every item of their kind.
     pub fn derive(mut self, selector: impl Into<String>, traits: impl Into<String>) -> Self {
         self.derives.push(Selection { selector: selector.into(), code: traits.into() });
         self

@@ -7,6 +7,7 @@ use syn::parse::Parser;
 use super::Error;
 use crate::diagnostic::closest;
 use crate::model::{Item, ItemKind, Schema, TypeKind, Value};
+use crate::vocabulary::Key;
 
 /// One call of [`Builder::derive`](crate::Builder::derive) or its like.
 #[derive(Clone, Debug)]
@@ -22,7 +23,9 @@ impl Selection {
     pub(super) fn types<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = &'a str> {
         let selects = |item: &&Item| match self.selector.as_str() {
             "*" => true,
-            "state *" => matches!(item.kind, ItemKind::State(_)),
+            // An engine stores singletons apart from the states of objects, and so needs other derives on them.
+            "state *" => matches!(item.kind, ItemKind::State(_)) && !item.attributes.has(Key::Singleton),
+            "singleton *" => item.attributes.has(Key::Singleton),
             "object *" => matches!(item.kind, ItemKind::Object(_)),
             "rpc *" => matches!(item.kind, ItemKind::Rpc(_)),
             "input *" => matches!(item.kind, ItemKind::Input(_)),

@@ -115,6 +115,17 @@ fn an_option_that_selects_nothing_or_is_not_rust_is_an_error() {
 }
 
 #[test]
+fn singletons_are_selected_apart_from_other_states() {
+    let folder = Folder::new();
+    let root = folder.write("p.netschema", "state Body { on: bool } state Clock [singleton] { on: bool }");
+    let builder = Builder::new().attribute("state *", "#[for_state]").attribute("singleton *", "#[for_singleton]");
+    let code = builder.generate(&root).unwrap().code;
+    let attributes =
+        code.split("pub struct ").map(|before| ["for_state", "for_singleton"].map(|it| before.contains(it)));
+    assert_eq!(Vec::from_iter(attributes), [[true, false], [false, true], [false, false]]);
+}
+
+#[test]
 fn a_selector_need_match_only_one_of_the_roots() {
     let folder = Folder::new();
     let roots = [folder.write("a.netschema", "protocol A;"), folder.write("b.netschema", SCHEMA)];

@@ -41,8 +41,8 @@ pub enum Error {
         /// The name that was given.
         field: String,
     },
-    /// No object can have a singleton.
-    #[error("`{state}` is a singleton, which no object can have; write it with `set_singleton`")]
+    /// A singleton was given to an object, or in an ECS to several entities.
+    #[error("`{state}` is a singleton, so there is only one and no object can have it; write it with `set_singleton`")]
     Singleton {
         /// The state.
         state: &'static str,

@@ -2,7 +2,7 @@
 //!
 //! A protocol's states are components. Mark an entity with [`Replicate`] on the server, and clients get an entity that
 //! follows it: its states' inserts, changes and removals, its [`Owner`], its `ChildOf` and its despawn. Calls arrive as
-//! [`ServerCall`] and [`ClientCall`] messages.
+//! [`ServerCall`] and [`ClientCall`] messages. A singleton is a resource.
 //!
 //! ```
 //! use bevy_app::{App, PostUpdate, PreUpdate};
@@ -53,6 +53,7 @@ mod relation;
 mod role;
 mod schedule;
 mod server;
+mod singletons;
 mod synced;
 mod unfiltered;
 

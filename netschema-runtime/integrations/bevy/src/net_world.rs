@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::transport::memory;
 use netschema_runtime::{Client, ClientConfig, Error, Server};
 
-use crate::{BevyProtocol, Role, client, server};
+use crate::{BevyProtocol, Role, client, server, singletons};
 
 /// Gives a world with a [`NetPlugin`](crate::NetPlugin) its [`Role`]. Each method first ends the previous role.
 ///
@@ -65,5 +65,6 @@ impl NetWorld for World {
             Role::Server | Role::Host => server::stop(self),
             Role::Client => client::stop(self),
         }
+        singletons::stop(self, role);
     }
 }

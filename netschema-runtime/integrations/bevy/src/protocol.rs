@@ -9,7 +9,7 @@ use netschema_runtime::visit::{Rpcs, States, TypeVisitor};
 use netschema_runtime::{Protocol, State};
 
 use crate::synced::SyncedProtocol;
-use crate::{ClientCall, client, readers, server};
+use crate::{ClientCall, client, readers, server, singletons};
 
 /// A protocol whose states are all mutable components. Every such protocol has this trait.
 pub trait BevyProtocol: SyncedProtocol + for<'a> States<StateSetup<'a, Self>> + for<'a> Rpcs<RpcSetup<'a>> {}
@@ -31,6 +31,9 @@ impl<P: Protocol, S: State<P> + Component<Mutability = Mutable>> TypeVisitor<S> 
     fn visit(&mut self) {
         server::add_state::<P, S>(self.app);
         client::add_state::<P, S>(self.app);
+        if const { S::DESCRIPTOR.singleton } {
+            singletons::add::<P, S>(self.app);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use netschema_runtime::{ClientId, Error, Handling, NetId, NextCall, OnLeave, Ser
 
 use crate::components::{assign, copied, matching};
 use crate::hierarchy::{self, ExportedOwner, attach, wanted_parent, with_ancestors, with_descendants};
+use crate::singletons::Singletons;
 use crate::states::StateTable;
 use crate::{HecsProtocol, Kind, MapKey, NetEntities, Owner, Refusals, Replicate, TornOff};
 
@@ -18,6 +19,7 @@ use crate::{HecsProtocol, Kind, MapKey, NetEntities, Owner, Refusals, Replicate,
 #[derive(Debug)]
 pub struct Exporter<P> {
     states: StateTable<P>,
+    singletons: Singletons<P>,
     entities: NetEntities,
     /// The objects whose owners have left in this tick.
     orphans: Vec<NetId>,
@@ -38,6 +40,7 @@ impl<P: HecsProtocol> Exporter<P> {
     pub fn new() -> Self {
         Self {
             states: StateTable::new(),
+            singletons: Singletons::new(),
             entities: NetEntities::default(),
             orphans: Vec::new(),
             lost: Vec::new(),
@@ -210,8 +213,9 @@ impl<P: HecsProtocol> Exporter<P> {
     /// Exports in the middle of a tick. What is tried again may be valid by the end of the tick, so it is not reported.
     fn export_early(&mut self, world: &mut World, server: &mut Server<P>) {
         self.refusals = self.export_all(world, server);
-        let is_tried_again =
-            |error: &Error| matches!(error, Error::Value(_) | Error::Once { .. } | Error::BadLink { .. });
+        let is_tried_again = |error: &Error| {
+            matches!(error, Error::Value(_) | Error::Once { .. } | Error::BadLink { .. } | Error::Singleton { .. })
+        };
         self.refusals.0.retain(|refusal| !is_tried_again(&refusal.error));
     }
 
@@ -234,6 +238,7 @@ impl<P: HecsProtocol> Exporter<P> {
             self.export_states(world, server, &mut refusals);
         }
         attach(world, server, &mut refusals);
+        self.singletons.export(world, server, &mut refusals);
         refusals
     }
 

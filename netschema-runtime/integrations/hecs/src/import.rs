@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::components::{assign, copied, matching};
 use crate::sample::{is_playing, sample};
+use crate::singletons::{self, Singletons};
 use crate::states::StateTable;
 use crate::{Cached, Ending, HecsProtocol, Kind, MapKey, NetEntities, Owner, Parent, Refusals, TornOff};
 
@@ -18,6 +19,7 @@ use crate::{Cached, Ending, HecsProtocol, Kind, MapKey, NetEntities, Owner, Pare
 #[derive(Debug)]
 pub struct Importer<P> {
     states: StateTable<P>,
+    singletons: Singletons<P>,
     entities: NetEntities,
 }
 
@@ -34,7 +36,7 @@ type MapIndex = Option<FxHashMap<u64, Entity>>;
 impl<P: HecsProtocol> Importer<P> {
     /// An importer that has imported nothing.
     pub fn new() -> Self {
-        Self { states: StateTable::new(), entities: NetEntities::default() }
+        Self { states: StateTable::new(), singletons: Singletons::new(), entities: NetEntities::default() }
     }
 
     /// The entity of each object.
@@ -49,6 +51,7 @@ impl<P: HecsProtocol> Importer<P> {
         ending.retain(|&entity| !is_playing(world, client, entity));
         ending.iter().for_each(|&entity| self.end(world, entity));
         self.states.0.iter().for_each(|state| (state.import_changes)(world, client, &self.entities));
+        self.singletons.import(world, client);
         let (mut events, mut map) = (Vec::new(), None);
         while let Some(event) = client.poll_event() {
             self.apply(world, client, &event, &mut map);
@@ -63,7 +66,7 @@ impl<P: HecsProtocol> Importer<P> {
     /// Gives each entity in view that has the state `S` its [`Interpolated<S>`](crate::Interpolated), and takes that
     /// from the others. Call it in each frame, after [`import`](Self::import).
     pub fn sample<S: State<P> + Component>(&self, world: &mut World, client: &Client<P>) {
-        sample::<P, S>(world, client);
+        if S::DESCRIPTOR.singleton { singletons::sample::<P, S>(world, client) } else { sample::<P, S>(world, client) }
     }
 
     /// Writes the states with `authority = owner` of the entities that the client owns.
@@ -86,6 +89,7 @@ impl<P: HecsProtocol> Importer<P> {
             }
             self.end(world, entity);
         }
+        self.singletons.clear(world);
         self.entities = NetEntities::default();
     }
 

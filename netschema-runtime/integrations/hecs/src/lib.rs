@@ -2,7 +2,7 @@
 //!
 //! A protocol's states are components. On the server an [`Exporter`] writes the entities that have [`Replicate`] to
 //! their objects, and on a client an [`Importer`] keeps an entity for each object in view. The game keeps its own loop,
-//! and its own server or client for everything else.
+//! and its own server or client for everything else. A singleton is a component of one entity without `Replicate`.
 //!
 //! ```
 //! use netschema_hecs::{Exporter, Importer, Replicate};
@@ -40,6 +40,7 @@ mod export;
 mod hierarchy;
 mod import;
 mod sample;
+mod singletons;
 mod states;
 
 pub use components::{Cached, Ending, Kind, MapKey, Owner, Parent, Replicate, TornOff};

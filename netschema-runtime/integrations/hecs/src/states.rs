@@ -9,12 +9,13 @@ use netschema_runtime::visit::{States, TypeVisitor};
 use netschema_runtime::{Client, ClientId, NetId, Protocol, Server, State};
 
 use crate::components::assign;
+use crate::singletons::Singletons;
 use crate::{NetEntities, Owner, Refusals};
 
 /// A protocol whose states are `Send` and `Sync`, and so are components. Every such protocol has this trait.
-pub trait HecsProtocol: Protocol<Kind: Sync> + States<StateTable<Self>> {}
+pub trait HecsProtocol: Protocol<Kind: Sync> + States<StateTable<Self>> + States<Singletons<Self>> {}
 
-impl<P: Protocol<Kind: Sync> + States<StateTable<P>>> HecsProtocol for P {}
+impl<P: Protocol<Kind: Sync> + States<StateTable<P>> + States<Singletons<P>>> HecsProtocol for P {}
 
 /// What can be done with each state of a protocol, by its id.
 #[derive(Debug)]

@@ -12,6 +12,7 @@ mod owners;
 mod random;
 mod relations;
 mod session;
+mod singletons;
 mod states;
 mod time;
 mod validators;

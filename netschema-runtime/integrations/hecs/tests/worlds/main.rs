@@ -5,4 +5,5 @@ mod behaviour;
 mod ghosts;
 mod random;
 mod session;
+mod singletons;
 mod validators;

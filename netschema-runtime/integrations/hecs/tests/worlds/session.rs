@@ -34,6 +34,15 @@ pub(crate) struct Chest {
     pub secret: u8,
 }
 
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+#[net(singleton)]
+pub(crate) struct Clock {
+    #[net(interpolate)]
+    pub seconds: u16,
+    #[net(skip)]
+    pub is_flashing: bool,
+}
+
 #[derive(Object)]
 pub(crate) struct Team {
     pub score: Score,
@@ -63,7 +72,7 @@ pub(crate) struct Grab {
 
 protocol! {
     pub(crate) Game {
-        objects: [Team], states: [Score, Friends, Asleep, Cursor, Chest], rpcs: [Cheer, Welcome, Sparkle, Buy, Grab],
+        objects: [Team], states: [Clock, Score, Friends, Asleep, Cursor, Chest], rpcs: [Cheer, Welcome, Sparkle, Buy, Grab],
     }
 }
 
