@@ -6,6 +6,25 @@ use crate::{Client, NetId};
 
 /// A state of the protocol `P` that is `Clone`, an `Option` of one for objects that may lack it, or a tuple of two to four
 /// of these. Tuples can be nested. `M` only tells those cases apart, and is always inferred.
+///
+/// A state with a `rate` cannot be predicted, and fails the build:
+///
+/// ```compile_fail,E0080
+/// # use netschema_runtime::{Client, Input, Predicted, Replicated, protocol};
+/// #[derive(Replicated, Clone)]
+/// struct Body {
+///     x: i32,
+///     #[net(rate = 1)]
+///     ping: u16,
+/// }
+/// # #[derive(Input)] struct Controls;
+/// # protocol!(Game { states: [Body], inputs: [Controls] });
+///
+/// fn predict(client: &mut Client<Game>, body: &mut Predicted<Body>) {
+///     body.update(client, |body, _: &Controls, _| body.x += 1);
+/// }
+/// # fn main() { std::hint::black_box(predict as fn(_, _)); }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be predicted",
     note = "it must be a state of the protocol `{P}` that is `Clone`, an `Option` of one, or a tuple of two to four of those"
