@@ -57,6 +57,12 @@ pub(crate) enum Command {
         #[arg(long)]
         check: bool,
     },
+    /// Serve an editor with the Language Server Protocol, on standard input and output
+    Lsp {
+        /// Accepted because many editors pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
 }
 
 fn extern_type(argument: &str) -> Result<(String, String), String> {

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-/// The `.netschema` files in `folder` and below, by name. Links to folders are not followed.
-pub(crate) fn schemas_in(folder: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> + use<> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    let paths = entries.filter_entry(|entry| !is_skipped(entry)).map(|entry| entry.map(DirEntry::into_path));
+/// The `.netschema` files among the first `most_entries` entries of `walk`, by name.
+pub(crate) fn schemas(walk: WalkDir, most_entries: usize) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> {
+    let entries = walk.sort_by_file_name().into_iter().filter_entry(|entry| !is_skipped(entry)).take(most_entries);
+    let paths = entries.map(|entry| entry.map(DirEntry::into_path));
     paths.filter(|path| path.as_ref().map_or(true, |path| is_schema(path) && !path.is_dir()))
 }
 
-fn is_schema(path: &Path) -> bool {
+pub(crate) fn is_schema(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "netschema")
 }
 
@@ -35,4 +35,20 @@ pub(crate) fn replace(path: &Path, contents: &str) -> io::Result<()> {
     draft.as_file().set_permissions(permissions)?;
     draft.persist(target)?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_ends_after_so_many_entries() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["a.netschema", "b.txt", "c.netschema"] {
+            fs::write(folder.path().join(name), "").unwrap();
+        }
+        // The folder itself is the first entry.
+        let found = |most_entries| schemas(WalkDir::new(folder.path()), most_entries).count();
+        assert_eq!((found(3), found(4)), (1, 2));
+    }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use netschema_compiler::schema::{Environment, File, source};
+use walkdir::WalkDir;
 
 use crate::files;
 use crate::graph::ImportGraph;
@@ -25,7 +26,7 @@ impl Input {
         let path = argument.to_owned();
         match fs::metadata(argument) {
             _ if argument.as_os_str() == STANDARD_STREAM => Ok(vec![Self::Stdin]),
-            Ok(metadata) if metadata.is_dir() => match files::schemas_in(argument).collect::<Result<Vec<_>, _>>() {
+            Ok(metadata) if metadata.is_dir() => match schemas_in(argument) {
                 Ok(paths) if paths.is_empty() => Err(format!("there is no .netschema file in `{}`", path.display())),
                 Ok(paths) => Ok(paths.into_iter().map(Self::File).collect()),
                 Err(error) => Err(format!("cannot list `{}`: {error}", path.display())),
@@ -67,4 +68,8 @@ impl Input {
         };
         Ok(File { path: self.path().to_owned(), directory: PathBuf::new(), bytes })
     }
+}
+
+fn schemas_in(folder: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
+    files::schemas(WalkDir::new(folder), usize::MAX).collect()
 }

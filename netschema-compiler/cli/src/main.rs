@@ -8,6 +8,7 @@ mod files;
 mod graph;
 mod input;
 mod json;
+mod lsp;
 mod outline;
 mod program;
 

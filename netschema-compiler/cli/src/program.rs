@@ -1,6 +1,7 @@
 //! What each command does.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{self, Path, PathBuf};
 
 use netschema_compiler::check::Arena;
@@ -12,7 +13,7 @@ use netschema_layout::ProtocolTables;
 use crate::arguments::{Arguments, Command};
 use crate::console::{Console, Format, Status};
 use crate::input::{Input, STANDARD_STREAM};
-use crate::{describe, diff, files};
+use crate::{describe, diff, files, lsp};
 
 pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) -> Status {
     let extern_types = extern_types.into_iter().filter_map(|(name, ty)| Some((name, ty.parse().ok()?))).collect();
@@ -34,6 +35,7 @@ pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) 
         Command::Diff { old, new } if old.is_dir() && new.is_dir() => program.diff_folders(&old, &new),
         Command::Diff { old, new } => program.diff_paths(&old, &new),
         Command::Fmt { paths, check } => paths.iter().for_each(|path| program.format(path, check)),
+        Command::Lsp { .. } => program.serve(),
     }
     program.console.status()
 }
@@ -162,6 +164,15 @@ impl<'m> Program<'m> {
                 }
                 None => {}
             }
+        }
+    }
+
+    fn serve(&mut self) {
+        match lsp::serve(io::stdin().lock(), io::stdout().lock(), self.environment.clone()) {
+            Ok(lsp::Exit::AfterShutdown) => {}
+            // The protocol asks for the status 1.
+            Ok(lsp::Exit::Abrupt) => self.console.raise(Status::Finding),
+            Err(error) => self.console.fail(format!("cannot talk to the editor: {error}")),
         }
     }
 

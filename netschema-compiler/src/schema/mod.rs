@@ -21,6 +21,7 @@ use netschema_layout::ProtocolTables;
 pub use self::diagnostics::Diagnostics;
 pub use self::environment::{Environment, File, identity};
 pub use self::imports::{Loaded, imports_of};
+pub use self::lower::{BUILT_IN_CONSTANTS, built_in_types};
 pub use self::parse::{KEYWORDS, Token, TokenKind, first_item_len, tokenize};
 use self::source::Sources;
 use crate::check::{Arena, check};

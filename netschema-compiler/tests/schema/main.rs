@@ -4,6 +4,7 @@
 mod bad_input;
 mod builder;
 mod diagnostics;
+mod format;
 mod language;
 
 use std::fs;

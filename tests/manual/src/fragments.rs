@@ -51,6 +51,11 @@ mod compiler {
         statements!("compiler-4");
         Ok(())
     }
+
+    #[expect(unnameable_test_items, reason = "the example's test is compiled, and not run")]
+    fn snapshot() {
+        statements!("compiler-5");
+    }
 }
 
 fn state(mut server: Server<Arena>, now: Instant, id: NetId, transform: Transform) -> Outcome {

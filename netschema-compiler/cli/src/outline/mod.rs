@@ -9,7 +9,7 @@ use netschema_layout::{
 };
 
 pub(crate) use self::attribute::Attribute;
-pub(crate) use self::value::Row;
+pub(crate) use self::value::{Row, field_rows};
 
 /// A state, an input, an object, an RPC or an audience.
 pub(crate) struct Entry {
@@ -56,7 +56,7 @@ impl Entry {
     }
 }
 
-fn state(name: &str, ty: &TypeDescriptor) -> Entry {
+pub(crate) fn state(name: &str, ty: &TypeDescriptor) -> Entry {
     let reach = |field: &FieldDescriptor| {
         let level = (ty.level_of(field) != Level::Background).then(|| word(ty.level_of(field)));
         let conditional = field.replication.conditional.then(|| "conditional".to_owned());

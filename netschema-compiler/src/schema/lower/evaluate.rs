@@ -9,7 +9,7 @@ use crate::model::{FloatType, IntType, Name, Number, Operator, Span, Value};
 use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind, Type};
 
 /// The numbers that have a name unless the schema declares that name itself.
-const BUILT_IN: [(&str, f64); 2] = [("PI", PI), ("TAU", TAU)];
+pub const BUILT_IN_CONSTANTS: [(&str, f64); 2] = [("PI", PI), ("TAU", TAU)];
 
 /// A constant that waits for those that it uses.
 struct Pending<'a> {
@@ -106,12 +106,12 @@ impl<'a> Lowering<'a> {
                 let error = error(format!("`{}` is not a constant", name.text));
                 self.diagnostics.push(error.label(item.name.span, "it is declared here"));
             }
-            None if let Some(&(_, value)) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name.text) => {
+            None if let Some(&(_, value)) = BUILT_IN_CONSTANTS.iter().find(|(built_in, _)| *built_in == name.text) => {
                 return Value::Number(Number::Float(value));
             }
             None => {
                 let error = error(format!("cannot find the constant `{}`", name.text));
-                let built_in = BUILT_IN.map(|(name, _)| name).into_iter().chain(["true", "false"]);
+                let built_in = BUILT_IN_CONSTANTS.map(|(name, _)| name).into_iter().chain(["true", "false"]);
                 self.diagnostics.push_unknown(error, &name.text, self.scope.constants().chain(built_in));
             }
         }

@@ -13,7 +13,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proc_macro2::TokenStream;
 
+pub use self::evaluate::BUILT_IN_CONSTANTS;
 use self::scope::Scope;
+pub use self::scope::built_in_types;
 use super::diagnostics::Diagnostics;
 use super::limits;
 use super::syntax::{self, Role};

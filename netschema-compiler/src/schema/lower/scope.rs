@@ -77,7 +77,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn built_in_types<'a>() -> impl Iterator<Item = &'a str> {
+pub fn built_in_types<'a>() -> impl Iterator<Item = &'a str> {
     TypeKind::SIMPLE.into_iter().chain(GENERIC.map(|(name, _)| name))
 }
 

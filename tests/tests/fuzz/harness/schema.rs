@@ -30,14 +30,20 @@ pub fn compile(folder: &Path, text: &[u8]) -> bool {
 }
 
 /// Whether an import could name a file elsewhere, which is not the harness's to read.
-fn could_leave_folder(text: &[u8]) -> bool {
+pub fn could_leave_folder(text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
     text.contains("import") && ["\"/", "../", "..\"", "\\"].iter().any(|part| text.contains(part))
 }
 
 /// The repository's schemas, valid and not, without their imports.
 pub fn samples(repository: &Path) -> Vec<Vec<u8>> {
-    let folders = ["schemas", "schemas/common", "tests/schemas", "netschema-compiler/tests/schema/invalid"];
+    let folders = [
+        "schemas",
+        "schemas/common",
+        "tests/schemas",
+        "netschema-compiler/tests/schema/format",
+        "netschema-compiler/tests/schema/invalid",
+    ];
     let files = folders.iter().flat_map(|folder| fs::read_dir(repository.join(folder)).unwrap());
     let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "netschema"));
