@@ -5,7 +5,7 @@
 
 use crate::fingerprint::Hasher;
 use crate::layout::STRUCT_DEFAULT;
-use crate::settings::same;
+use crate::text::same;
 use crate::{Content, FieldDescriptor, Layout, Leaf, Literal, Variant, Violation};
 
 impl<'a> FieldDescriptor<'a> {

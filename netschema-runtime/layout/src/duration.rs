@@ -3,10 +3,8 @@
 //! With a range, a duration is a float of seconds, so that a step such as 1/60 adds up to whole seconds. Without one it
 //! is an integer of nanoseconds, which keeps a `Duration` exactly.
 
-use crate::{Checked, Float, FloatType, Int, IntKind, IntType, Layout, Leaf, Number, Precision, Settings, Violation};
-
-/// The greatest end of a range. It is within the 584 years that 64 bits of nanoseconds hold.
-const MAX_SECONDS: f64 = 1e10;
+use crate::number::{MAX_SECONDS, nanoseconds};
+use crate::{Checked, Float, FloatType, Int, IntKind, IntType, Layout, Leaf, Precision, Settings, Violation};
 
 impl<'a> Layout<'a> {
     /// Checks a duration.
@@ -53,11 +51,4 @@ const fn unbounded(settings: &Settings) -> Result<Int, Violation> {
     let int = tri!(Int::new(IntType::U64, &Settings { varint: true, ..Settings::NONE }));
     let int = Int { step, kind: IntKind::Nanoseconds, ..int };
     if let Some(default) = &settings.default { int.with_default(default) } else { Ok(int) }
-}
-
-/// The nanoseconds in `seconds`, if they are a whole number apart from the rounding of a float.
-pub(crate) const fn nanoseconds(seconds: Number) -> Option<u64> {
-    let exact = seconds.to_f64() * 1e9;
-    let is_whole = (exact - exact.round()).abs() <= exact * 4.0 * f64::EPSILON;
-    if is_whole && exact >= 0.0 && exact <= MAX_SECONDS * 1e9 { Some(exact.round() as u64) } else { None }
 }

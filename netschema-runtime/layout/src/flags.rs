@@ -4,7 +4,7 @@
 //! no part of the wire, just as an enum's discriminants are not.
 
 use crate::limits::MAX_FLAGS;
-use crate::settings::same;
+use crate::text::same;
 use crate::{Literal, Violation};
 
 /// One flag of a set.

@@ -4,7 +4,7 @@
 //! A [`Layout`] can hold a [`TypeDescriptor`], whose fields have layouts in turn, so the two are defined together.
 
 use crate::limits::{MAX_COUNT, MAX_INLINE_ARRAY_LANES};
-use crate::settings::same;
+use crate::text::same;
 use crate::{
     Audience, Authority, CodeRange, Flag, Flags, Float, FloatType, Int, IntType, Leaf, Level, Literal, Replication,
     Settings, Size, Vector, Violation,

@@ -64,6 +64,7 @@ mod scalar;
 mod settings;
 mod size;
 mod tables;
+mod text;
 
 pub mod declared;
 pub mod limits;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Number;
-use crate::settings::same;
+use crate::text::same;
 
 /// The value of a `default` attribute, or a part of it. The type that it is for decides what it means.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -31,3 +31,13 @@ impl Number {
         }
     }
 }
+
+/// The greatest end of a duration's range. It is within the 584 years that 64 bits of nanoseconds hold.
+pub(crate) const MAX_SECONDS: f64 = 1e10;
+
+/// The nanoseconds in `seconds`, if they are a whole number apart from the rounding of a float.
+pub(crate) const fn nanoseconds(seconds: Number) -> Option<u64> {
+    let exact = seconds.to_f64() * 1e9;
+    let is_whole = (exact - exact.round()).abs() <= exact * 4.0 * f64::EPSILON;
+    if is_whole && exact >= 0.0 && exact <= MAX_SECONDS * 1e9 { Some(exact.round() as u64) } else { None }
+}

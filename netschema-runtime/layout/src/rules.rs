@@ -1,7 +1,8 @@
 //! The rules about the numbers on objects and RPCs, and about a protocol as a whole.
 
 use crate::position::marked_positions;
-use crate::settings::{position, same};
+use crate::settings::position;
+use crate::text::same;
 use crate::{
     Audience, Body, FieldDescriptor, Layout, Leaf, Number, ProtocolTables, Recipients, RpcDescriptor, StateEntry,
     Target, TypeDescriptor, Violation,

@@ -1,5 +1,6 @@
 //! The attributes that say how a value is encoded, as constants, before they are checked against its type.
 
+use crate::text::same;
 use crate::{Literal, Number};
 
 /// The ends of a `range`, both included.
@@ -121,21 +122,6 @@ impl Violation {
     pub(crate) const fn of_type(message: &'static str) -> Self {
         Self { attribute: None, problem: message, help: None, message }
     }
-}
-
-/// `==` for constants.
-pub(crate) const fn same(a: &str, b: &str) -> bool {
-    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
-    if a.len() != b.len() {
-        return false;
-    }
-    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) {
-        if *x != *y {
-            return false;
-        }
-        (a, b) = (a_rest, b_rest);
-    }
-    true
 }
 
 pub(crate) const fn position(names: &[&str], name: &str) -> Option<usize> {

@@ -13,7 +13,7 @@ const FILES: [(&str, &str); 3] = [
 audience team; const Idle = 1;
 state Unit { ..Base, /* 🦀 */ stance: Pose [default = Idle, audience = owner | team], level: u8 [default = Idle] }
 state More { all: array<Stance, LEN> [each(default = Stance::Idle)], boss: ref<Player>, keys: Keys [default = Keys::Up] }
-state Homes { home: Wide [default = Wide { x: LEN }], pair: (u8, Stance) [default = (1, Idle)] }
+state Homes { home: Wide [default = Wide { x: LEN }], pair: (Stance, Stance) [default = (Walking, Stance::Idle)] }
 object Player { unit: Unit }
 rpc Wave() [on = Player, to = team, unreliable, channel = team];",
     ),
@@ -53,7 +53,7 @@ fn every_kind_of_name_leads_to_its_definition() {
         ("Keys::$Up", "base.netschema:6 Up"),
         ("= $Wide {", "base.netschema:5 Wide"),
         ("{ $x: LEN", "base.netschema:4 x"),
-        ("(1, $Idle)", "base.netschema:2 Idle"),
+        ("($Walking, ", "base.netschema:2 Walking"),
         ("on = $Player", "game.netschema:6 Player"),
         ("to = $team", "game.netschema:2 team"),
     ] {
@@ -63,6 +63,14 @@ fn every_kind_of_name_leads_to_its_definition() {
     for marked in ["channel = $team", "level: $u8", "/* $🦀"] {
         assert!(editor.ask("textDocument/definition", editor.at(GAME, marked)).is_null(), "{marked}");
     }
+}
+
+#[test]
+fn a_constant_hides_a_variant_inside_a_default_that_has_parts() {
+    let mut editor =
+        Editor::with(&[(GAME, "enum E { A }\nconst A = 1;\nstate S { pair: (E, E) [default = (A, E::A)] }")]);
+    let location = editor.ask("textDocument/definition", editor.at(GAME, "($A, "));
+    assert_eq!(editor.place(&location), "game.netschema:2 A");
 }
 
 #[test]

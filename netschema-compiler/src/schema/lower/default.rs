@@ -1,20 +1,10 @@
 //! Lowers the values of `default`, in which a name may be a constant, a variant or a flag.
 
-use std::collections::HashSet;
-
 use super::{Lowering, arithmetic};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Attribute, Attributes, Case, Name, Type, TypeKind, Value};
 use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind};
 use crate::vocabulary::Key;
-
-pub(super) fn variant_names(items: &[Item]) -> HashSet<String> {
-    let variants = items.iter().flat_map(|item| match &item.kind {
-        ItemKind::Enum(variants) | ItemKind::Flags(variants) => variants.as_slice(),
-        _ => &[],
-    });
-    variants.map(|variant| variant.name.converted(Case::Pascal)).collect()
-}
 
 impl Lowering<'_> {
     /// A default that has parts, or one of those parts. No type is at hand, so a name is a constant if there is one by

@@ -1,15 +1,12 @@
 //! Folds constant expressions.
 
 use std::collections::HashMap;
-use std::f64::consts::{PI, TAU};
 
+use super::scope::BUILT_IN_CONSTANTS;
 use super::{Lowering, circular};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{FloatType, IntType, Name, Number, Operator, Span, Value};
 use crate::schema::syntax::{Expr, ExprKind, Item, ItemKind, Type};
-
-/// The numbers that have a name unless the schema declares that name itself.
-pub const BUILT_IN_CONSTANTS: [(&str, f64); 2] = [("PI", PI), ("TAU", TAU)];
 
 /// A constant that waits for those that it uses.
 struct Pending<'a> {

@@ -13,9 +13,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proc_macro2::TokenStream;
 
-pub use self::evaluate::BUILT_IN_CONSTANTS;
 use self::scope::Scope;
-pub use self::scope::built_in_types;
+pub use self::scope::{BUILT_IN_CONSTANTS, built_in_types};
 use super::diagnostics::Diagnostics;
 use super::limits;
 use super::syntax::{self, Role};
@@ -33,7 +32,7 @@ pub(super) fn lower(
         scope: Scope::new(items, diagnostics),
         extern_types,
         constants: HashMap::new(),
-        variants: default::variant_names(items),
+        variants: scope::variant_names(items),
         expanding: Vec::new(),
         tuples: 0,
         expansion: 0,

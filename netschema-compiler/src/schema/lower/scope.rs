@@ -1,11 +1,12 @@
 //! The one namespace that all the files of a schema share.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::f64::consts::{PI, TAU};
 use std::iter;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::TypeKind;
+use crate::model::{Case, TypeKind};
 use crate::schema::diagnostics::Diagnostics;
 use crate::schema::limits;
 use crate::schema::syntax::{Item, ItemKind};
@@ -13,6 +14,9 @@ use crate::schema::syntax::{Item, ItemKind};
 /// The built-in types that take arguments, and how each is written.
 pub(super) const GENERIC: [(&str, &str); 5] =
     [("option", "option<T>"), ("array", "array<T, N>"), ("list", "list<T>"), ("set", "set<T>"), ("map", "map<K, V>")];
+
+/// The numbers that have a name unless the schema declares that name itself.
+pub const BUILT_IN_CONSTANTS: [(&str, f64); 2] = [("PI", PI), ("TAU", TAU)];
 
 pub(super) struct Scope<'a>(HashMap<&'a str, &'a Item>);
 
@@ -87,4 +91,13 @@ fn is_type(item: &Item) -> bool {
 
 fn is_folded(item: &Item) -> bool {
     matches!(item.kind, ItemKind::Alias(_) | ItemKind::Const { ty: None, .. })
+}
+
+/// The name of every variant and flag, as Rust spells a variant.
+pub(super) fn variant_names(items: &[Item]) -> HashSet<String> {
+    let variants = items.iter().flat_map(|item| match &item.kind {
+        ItemKind::Enum(variants) | ItemKind::Flags(variants) => variants.as_slice(),
+        _ => &[],
+    });
+    variants.map(|variant| variant.name.converted(Case::Pascal)).collect()
 }

@@ -8,7 +8,7 @@ use netschema_compiler::schema::{Environment, File, Report, Token, TokenKind, to
 /// # Panics
 ///
 /// If formatting changes the code or the fingerprint, moves a comment to another element, or is not idempotent.
-pub fn check(text: &str) -> bool {
+pub(crate) fn check(text: &str) -> bool {
     let mut report = Report::default();
     let Some(formatted) = report.format(&file(text)) else { return false };
     let mut again = Report::default();
@@ -23,7 +23,7 @@ pub fn check(text: &str) -> bool {
 }
 
 /// `None` if the schema has an error.
-pub fn fingerprint(text: &str) -> Option<u64> {
+pub(crate) fn fingerprint(text: &str) -> Option<u64> {
     let arena = Arena::default();
     let valid = Report::default().analyze(&file(text), &Environment::default(), &arena)?;
     Some(valid.tables?.fingerprint().to_bits())

@@ -1,7 +1,7 @@
 //! Integers.
 
 use super::Quantized;
-use crate::duration::nanoseconds;
+use crate::number::nanoseconds;
 use crate::{IntType, Literal, Settings, Violation};
 
 /// An integer in a range. Its codes number the values that it keeps, from the least.

@@ -23,7 +23,10 @@ macro_rules! __flags_body {
             }
             list
         };
-        $crate::__private::Body::Flags($crate::__private::checked!(LIST.finish()))
+        match LIST.finish() {
+            ::core::result::Result::Ok(flags) => $crate::__private::Body::Flags(flags),
+            ::core::result::Result::Err(violation) => ::core::panic!("{}", violation.message),
+        }
     }};
 }
 

@@ -136,12 +136,19 @@ impl<'a> Walker<'a> {
                         Shape::Tuple(types) => types.get(index).map_or(Shape::Other, |ty| self.scope.shape(ty)),
                         _ => self.scope.element(shape),
                     };
-                    self.value(element, shape);
+                    self.part(element, shape);
                 }
             }
             ExprKind::Record { path, fields } => self.record(path, fields, shape),
             ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Error => {}
         }
+    }
+
+    /// A part of a default. As in the compiler, a name there is a constant if there is one by that name.
+    fn part(&mut self, value: &'a Expr, shape: Shape<'a>) {
+        let is_constant = matches!(&value.kind, ExprKind::Name(name)
+            if matches!(self.scope.item(&name.text), Some(Item { kind: ItemKind::Const { .. }, .. })));
+        self.value(value, if is_constant { Shape::Other } else { shape });
     }
 
     /// Adds the names of `Name` or `Owner::Name`, and returns what the last refers to.
@@ -171,7 +178,7 @@ impl<'a> Walker<'a> {
             self.add(name, symbol.filter(|_| !name.text.starts_with(|first: char| first.is_ascii_digit())));
             let shape =
                 if let Some(Symbol::Field(.., field)) = symbol { self.scope.shape(&field.ty) } else { Shape::Other };
-            self.value(value, shape);
+            self.part(value, shape);
         }
     }
 }
