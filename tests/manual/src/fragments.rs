@@ -148,8 +148,8 @@ fn edges(config: ServerConfig, identity: Identity) -> Outcome {
 mod bevy {
     use bevy_app::App;
     use bevy_ecs::prelude::*;
-    use netschema_bevy::{NetPlugin, NetWorld, ServerCall};
-    use netschema_runtime::{Replicated, Rpc, Server, protocol};
+    use netschema_bevy::*;
+    use netschema_runtime::{Input, Replicated, Rpc, Server, protocol};
 
     use super::Hit;
 
@@ -160,7 +160,17 @@ mod bevy {
     #[net(to = server, reliable)]
     struct Fire;
 
-    protocol! { Arena { states: [Health], rpcs: [Fire, Hit] } }
+    #[derive(Component, Replicated, Clone)]
+    struct Body;
+
+    impl Body {
+        fn run(&mut self, _: &Controls) {}
+    }
+
+    #[derive(Input, Clone)]
+    struct Controls;
+
+    protocol! { Arena { states: [Health, Body], rpcs: [Fire, Hit], inputs: [Controls] } }
 
     fn build_script() -> super::Outcome {
         statements!("integrations-1");
@@ -169,6 +179,7 @@ mod bevy {
 
     fn plugin(mut app: App, server: Server<Arena>) {
         statements!("integrations-2");
+        statements!("integrations-3");
     }
 }
 
@@ -177,6 +188,6 @@ fn hecs(mut server: Server<Arena>, mut client: Client<Arena>, mut world: hecs::W
     fn frame(_: &mut hecs::World, _: Vec<ClientEvent<Arena>>) {}
 
     let (mut exporter, mut importer) = (netschema_hecs::Exporter::new(), netschema_hecs::Importer::new());
-    statements!("integrations-3");
+    statements!("integrations-4");
     Ok(())
 }

@@ -56,6 +56,11 @@ pub struct Ending(pub EndReason);
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct TornOff;
 
+/// This entity takes part in the [`PredictedStep`](crate::PredictedStep). Insert it on the server, and on each client
+/// that is to predict the entity, whether or not that client owns it.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Predict;
+
 /// Inserts `wanted`, or removes the component if `wanted` is `None`. An equal component is not marked as changed.
 pub(crate) fn assign<C: Component + PartialEq>(world: &mut World, entity: Entity, wanted: Option<C>) {
     let Ok(mut entity) = world.get_entity_mut(entity) else { return };

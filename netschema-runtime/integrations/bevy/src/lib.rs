@@ -47,6 +47,7 @@ mod error;
 mod messages;
 mod net_world;
 mod plugin;
+mod prediction;
 mod protocol;
 mod readers;
 mod relation;
@@ -55,16 +56,23 @@ mod schedule;
 mod server;
 mod singletons;
 mod synced;
+#[cfg(feature = "transform")]
+mod transform;
 mod unfiltered;
 
 pub use client::Interpolated;
-pub use components::{Ending, InView, Kind, MapKey, Mine, Owner, Replicate, TornOff};
+pub use components::{Ending, InView, Kind, MapKey, Mine, Owner, Predict, Replicate, TornOff};
 pub use entities::{NetEntities, NetEntity};
 pub use error::{NetError, NetErrorKind};
 pub use messages::{ClientCall, NetClientEvent, NetServerEvent, ServerCall};
 pub use net_world::NetWorld;
 pub use plugin::NetPlugin;
+pub use prediction::{
+    CurrentStep, PlayerInput, PredictedSpawn, PredictedStates, PredictedStep, PredictionPlugin, RolledBack,
+};
 pub use protocol::BevyProtocol;
 pub use relation::{RefField, RelationPlugin};
 pub use role::{Role, is_client, is_server};
 pub use schedule::{NetClock, NetSystems};
+#[cfg(feature = "transform")]
+pub use transform::{NetTransform, TransformReplicationPlugin, TransformState};

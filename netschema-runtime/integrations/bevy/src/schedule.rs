@@ -34,12 +34,23 @@ pub(crate) enum ServerSchedule {
     ReadWrites,
 }
 
+/// Runs before and after each predicted step, to copy between states and the components that stand for them.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AroundStep;
+
+/// The systems that sample states. They end [`NetSystems::ClientReceive`], but for those that use the samples.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Sample;
+
 /// The plugin's systems, to order the game's against.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NetSystems {
     /// At the start of a tick, the server receives and writes its messages.
     ServerReceive,
+    /// The [`PredictedStep`](crate::PredictedStep) runs. On a server that is right after `ServerReceive`, and on a
+    /// remote client in `PostUpdate`, before `ClientSend`.
+    Predict,
     /// At the end of a tick, the server takes the entities' changes and sends them.
     ServerSend,
     /// In `PreUpdate`, the client receives, updates its entities and writes its messages.

@@ -1,16 +1,15 @@
 //! The client's half: from objects to entities.
 
-use std::iter;
-
-use hecs::{Component, Entity, Without, World};
+use hecs::{Component, Entity, Or, Without, World};
 use netschema_runtime::{Client, ClientEvent, EndReason, NetId, State};
 use rustc_hash::FxHashMap;
 
 use crate::components::{assign, copied, matching};
-use crate::sample::{is_playing, sample};
+use crate::parents::{self, Related};
+use crate::sample::{Sampled, sample};
 use crate::singletons::{self, Singletons};
 use crate::states::StateTable;
-use crate::{Cached, Ending, HecsProtocol, Kind, MapKey, NetEntities, Owner, Parent, Refusals, TornOff};
+use crate::{Cached, Ending, HecsProtocol, Kind, MapKey, NetEntities, Owner, Refusals, TornOff};
 
 /// Keeps an entity in one world for each object that one client has in view.
 ///
@@ -25,10 +24,6 @@ pub struct Importer<P> {
 
 /// The game loaded this entity, so it outlives its object's stay in view.
 struct FromMap;
-
-/// The parent of this entity's object.
-#[derive(Clone, Copy)]
-struct NetParent(NetId);
 
 /// The entities that the game has loaded, by key. They are listed at most once in an import.
 type MapIndex = Option<FxHashMap<u64, Entity>>;
@@ -48,7 +43,8 @@ impl<P: HecsProtocol> Importer<P> {
     pub fn import(&mut self, world: &mut World, client: &mut Client<P>) -> Vec<ClientEvent<P>> {
         let lost = self.entities.reconcile(world);
         let mut ending = matching::<&Ending>(world);
-        ending.retain(|&entity| !is_playing(world, client, entity));
+        let has_samples = world.query_mut::<&Sampled>().into_iter().next().is_some();
+        ending.retain(|&entity| !(has_samples && is_playing(world, client, entity)));
         ending.iter().for_each(|&entity| self.end(world, entity));
         self.states.0.iter().for_each(|state| (state.import_changes)(world, client, &self.entities));
         self.singletons.import(world, client);
@@ -57,16 +53,24 @@ impl<P: HecsProtocol> Importer<P> {
             self.apply(world, client, &event, &mut map);
             events.push(event);
         }
-        if !events.is_empty() || !ending.is_empty() || !lost.is_empty() {
-            self.attach_children(world);
+        if parents::follow_samples(world, client) || !events.is_empty() || !ending.is_empty() || !lost.is_empty() {
+            parents::attach_children(world, &self.entities);
         }
         events
     }
 
-    /// Gives each entity in view that has the state `S` its [`Interpolated<S>`](crate::Interpolated), and takes that
-    /// from the others. Call it in each frame, after [`import`](Self::import).
+    /// Gives each entity that is shown with the state `S` its [`Interpolated<S>`](crate::Interpolated), and takes that
+    /// from the others. Call it in each frame, after [`import`](Self::import). Once an entity has been sampled, its
+    /// [`Parent`](crate::Parent) changes at the render time too.
     pub fn sample<S: State<P> + Component>(&self, world: &mut World, client: &Client<P>) {
-        if S::DESCRIPTOR.singleton { singletons::sample::<P, S>(world, client) } else { sample::<P, S>(world, client) }
+        if S::DESCRIPTOR.singleton {
+            return singletons::sample::<P, S>(world, client);
+        }
+        sample::<P, S>(world, client);
+        // An entity that is sampled for the first time has had its newest parent until now.
+        if parents::follow_samples(world, client) {
+            parents::attach_children(world, &self.entities);
+        }
     }
 
     /// Writes the states with `authority = owner` of the entities that the client owns.
@@ -114,11 +118,11 @@ impl<P: HecsProtocol> Importer<P> {
         let import_all =
             |world: &mut World| self.states.0.iter().for_each(|state| (state.import_one)(world, client, id, entity));
         match *event {
-            Spawned { kind, owner, parent, .. } => {
+            Spawned { kind, owner, parent, tick, .. } => {
                 import_all(world);
                 assign(world, entity, kind.map(Kind));
                 assign(world, entity, owner.map(Owner));
-                set_parent(world, entity, parent);
+                parents::on_parent(world, &self.entities, entity, parent, tick);
                 assign::<Ending>(world, entity, None);
                 assign::<Cached>(world, entity, None);
             }
@@ -130,7 +134,7 @@ impl<P: HecsProtocol> Importer<P> {
                 import_all(world);
                 assign(world, entity, owner.map(Owner));
             }
-            ParentChanged { parent, .. } => set_parent(world, entity, parent),
+            ParentChanged { parent, tick, .. } => parents::on_parent(world, &self.entities, entity, parent, tick),
             Despawned { reason, .. } => {
                 // An object that has ended is not listed as changed.
                 import_all(world);
@@ -161,31 +165,13 @@ impl<P: HecsProtocol> Importer<P> {
         let is_from_map = world.satisfies::<&FromMap>(entity);
         match reason {
             EndReason::TornOff => assign(world, entity, Some(TornOff)),
-            EndReason::OutOfView | EndReason::Cached if is_from_map => set_parent(world, entity, None),
+            EndReason::OutOfView | EndReason::Cached if is_from_map => parents::set_parent(world, entity, None),
             EndReason::Cached => return assign(world, entity, Some(Cached)),
             _ => _ = world.despawn(entity),
         }
         self.entities.unbind(world, id);
         assign::<Owner>(world, entity, None);
-        assign::<NetParent>(world, entity, None);
-    }
-
-    /// Objects are updated one by one, so a parent may be gone, not here yet, or still below its child. The child
-    /// waits.
-    fn attach_children(&self, world: &mut World) {
-        let mut stale = Vec::new();
-        for (entity, wanted, parent) in world.query_mut::<(Entity, &NetParent, Option<&Parent>)>() {
-            let wanted = self.entities.entity(wanted.0);
-            stale.extend((wanted != parent.map(|parent| parent.0)).then_some((entity, wanted)));
-        }
-        stale.iter().for_each(|&(entity, _)| assign::<Parent>(world, entity, None));
-        for (entity, wanted) in stale {
-            if !iter::successors(wanted, |&above| copied(world, above).map(|Parent(parent)| parent))
-                .any(|above| above == entity)
-            {
-                assign(world, entity, wanted.map(Parent));
-            }
-        }
+        parents::release(world, entity);
     }
 }
 
@@ -195,11 +181,10 @@ impl<P: HecsProtocol> Default for Importer<P> {
     }
 }
 
-fn set_parent(world: &mut World, entity: Entity, parent: Option<NetId>) {
-    if world.satisfies::<&NetParent>(entity) {
-        assign::<Parent>(world, entity, None);
-    }
-    assign(world, entity, parent.map(NetParent));
+/// Whether an entity ends at the render time, and that time has not yet reached its object's end.
+fn is_playing<P: HecsProtocol>(world: &World, client: &Client<P>, entity: Entity) -> bool {
+    world.satisfies::<Or<&Sampled, &Related>>(entity)
+        && copied(world, entity).is_some_and(|id| client.render_time_of(id).is_some())
 }
 
 /// The entity that the game has loaded under `key`, unless it stands for another object.

@@ -39,6 +39,7 @@ mod error;
 mod export;
 mod hierarchy;
 mod import;
+mod parents;
 mod sample;
 mod singletons;
 mod states;

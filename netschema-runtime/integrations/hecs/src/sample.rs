@@ -1,13 +1,16 @@
 //! Samples states between the server's updates.
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use hecs::{Component, Entity, World};
 use netschema_runtime::{Client, NetId, Protocol, State};
 
-use crate::components::{assign, copied};
+use crate::components::assign;
 
 /// A state as it is to be drawn, from the last [`Importer::sample`](crate::Importer::sample). `S` itself is the newest.
+///
+/// An entity has this for as long as its object [is shown](Client::is_shown) with that state.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interpolated<S>(pub S);
 
@@ -19,23 +22,28 @@ impl<S> Deref for Interpolated<S> {
     }
 }
 
-/// This entity has been drawn from samples.
-struct Sampled;
+/// This entity is drawn from samples.
+pub(crate) struct Sampled;
 
-/// Whether an entity is drawn from samples, and the render time has not yet reached its object's end.
-pub(crate) fn is_playing<P: Protocol>(world: &World, client: &Client<P>, entity: Entity) -> bool {
-    world.satisfies::<&Sampled>(entity) && copied(world, entity).is_some_and(|id| client.render_time_of(id).is_some())
-}
+/// This entity has had the state `S`, so the render time may find it there even after its removal.
+struct Sampling<S>(PhantomData<S>);
 
 /// The body of `Importer::sample`.
 pub(crate) fn sample<P: Protocol, S: State<P> + Component>(world: &mut World, client: &Client<P>) {
-    let (mut gained, mut lost) = (Vec::new(), Vec::new());
-    for (entity, &id) in world.query_mut::<(Entity, &NetId)>().with::<&S>().without::<&Interpolated<S>>() {
-        gained.extend(client.sample::<S>(id).map(|state| (entity, state)));
+    // The client keeps a history only once it has been asked for one, and the first entity needs that too.
+    client.is_shown(NetId::NONE);
+    let new = world.query_mut::<Entity>().with::<(&NetId, &S)>().without::<&Sampling<S>>();
+    Vec::from_iter(new).into_iter().for_each(|entity| _ = world.insert(entity, (Sampling::<S>(PhantomData), Sampled)));
+    let mut changed = Vec::new();
+    let candidates = world.query_mut::<(Entity, Option<&NetId>, Option<&mut Interpolated<S>>)>().with::<&Sampling<S>>();
+    for (entity, id, sampled) in candidates {
+        let shown = id.copied().filter(|&id| client.is_shown(id));
+        if let Some(sampled) = sampled {
+            changed.extend((!shown.is_some_and(|id| client.sample_into(id, &mut sampled.0))).then_some((entity, None)));
+        } else {
+            changed
+                .extend(shown.and_then(|id| client.sample::<S>(id)).map(|state| (entity, Some(Interpolated(state)))));
+        }
     }
-    for (entity, id, sampled) in world.query_mut::<(Entity, Option<&NetId>, &mut Interpolated<S>)>() {
-        lost.extend((!id.is_some_and(|&id| client.sample_into(id, &mut sampled.0))).then_some(entity));
-    }
-    gained.into_iter().for_each(|(entity, state)| _ = world.insert(entity, (Interpolated(state), Sampled)));
-    lost.into_iter().for_each(|entity| assign::<Interpolated<S>>(world, entity, None));
+    changed.into_iter().for_each(|(entity, sample)| assign(world, entity, sample));
 }

@@ -4,12 +4,12 @@ use bevy_ecs::entity::EntityIndexSet;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::relationship::Relationship;
-use netschema_runtime::{EndReason, Protocol};
+use netschema_runtime::{Client, EndReason, NetId, Protocol};
 
-use super::hierarchy::NetParent;
-use super::sample::{Sampled, is_playing};
+use super::hierarchy::{NetParent, Related, Reparenting, is_drawn_from_samples};
+use super::sample::HasSamples;
 use crate::components::{insert, remove, with_descendants};
-use crate::entities::{Matching, matching};
+use crate::entities::{Matching, id_of, matching};
 use crate::messages::{LastCall, has_unread_call};
 use crate::{Ending, InView, Mine, NetEntity, Owner, TornOff};
 
@@ -17,13 +17,18 @@ use crate::{Ending, InView, Mine, NetEntity, Owner, TornOff};
 #[derive(Component)]
 pub(super) struct FromMap;
 
+/// This entity is a predicted spawn with this provisional id, and the server's object has yet to arrive.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Provisional(pub NetId);
+
 /// The plugin disabled this entity, because its object or an ancestor's is cached. An entity that the game disabled
 /// stays so.
 #[derive(Component)]
 struct DisabledByCache;
 
 /// The components that bind an entity to an object.
-type Binding = (NetEntity, NetParent, FromMap, Owner, Mine, InView, Sampled, LastCall, Ending);
+type Binding = (NetEntity, NetParent, Reparenting, Related, FromMap, Owner, Mine, InView, LastCall, Ending);
 
 /// For each relationship that the plugin makes, how to keep a despawn from spreading along it. Each function cuts
 /// loose the sources that have their own end, and returns those that are despawned with their target.
@@ -43,7 +48,7 @@ impl Releases {
 }
 
 /// Despawns an entity with the game's own entities below it. A replica that the game has hung on one of those stays.
-fn despawn(world: &mut World, root: Entity) {
+pub(crate) fn despawn(world: &mut World, root: Entity) {
     let releases = world.resource::<Releases>().0.clone();
     // A set, because Bevy allows a cycle.
     let (mut doomed, mut next) = (EntityIndexSet::from_iter([root]), 0);
@@ -71,7 +76,15 @@ pub(super) fn finish<P: Protocol>(world: &mut World, ending: &mut Matching<With<
     }
 }
 
+/// Whether an entity ends at the render time, and that time has not yet reached its object's end.
+fn is_playing<P: Protocol>(world: &World, entity: Entity) -> bool {
+    let is_related = world.contains_resource::<HasSamples>() && world.get::<Related>(entity).is_some();
+    let object = id_of(world, entity).filter(|_| is_related || is_drawn_from_samples(world, entity));
+    object.zip(world.get_non_send::<Client<P>>()).is_some_and(|(id, client)| client.render_time_of(id).is_some())
+}
+
 pub(crate) fn stop(world: &mut World) {
+    matching::<With<Provisional>>(world).into_iter().for_each(|entity| despawn(world, entity));
     for entity in matching::<With<NetEntity>>(world) {
         let reason = world.get(entity).map(|&Ending(reason)| reason).filter(|&reason| reason != EndReason::Cached);
         end(world, entity, reason.unwrap_or(EndReason::OutOfView));

@@ -2,6 +2,7 @@
 
 mod end;
 mod hierarchy;
+mod host;
 mod owner;
 mod sample;
 mod spawn;
@@ -12,15 +13,16 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::visit::Calls;
 use netschema_runtime::{Client, ClientEvent, Correction, EndReason, Protocol};
 
-pub(crate) use end::{Releases, stop};
+pub(crate) use end::{Provisional, Releases, despawn, stop};
 use owner::{is_mine, read_owner};
 pub use sample::Interpolated;
 use spawn::{MapIndex, Spawn};
+pub(crate) use states::{Predicting, read_state};
 
 use crate::components::{assign, insert};
 use crate::entities::entity_of;
 use crate::messages::ClientDelivery;
-use crate::schedule::Step;
+use crate::schedule::{Sample, Step};
 use crate::synced::Synced;
 use crate::synced::SyncedProtocol;
 use crate::unfiltered::unfiltered;
@@ -32,20 +34,25 @@ pub(crate) fn add<P: SyncedProtocol>(app: &mut App) {
     app.world_mut().resource_mut::<Releases>().add::<ChildOf>();
     Step::configure(app, PreUpdate, ClientReceive, is_client);
     app.add_systems(PreUpdate, receive::<P>.in_set(Step::Before(ClientReceive)));
-    let (attach_waiting, finish) = (unfiltered(app, hierarchy::attach_waiting), unfiltered(app, end::finish::<P>));
-    app.add_systems(PreUpdate, (poll::<P>, attach_waiting).chain().in_set(Step::After(ClientReceive)));
+    app.add_systems(PreUpdate, poll::<P>.in_set(Step::After(ClientReceive)));
+    app.configure_sets(PreUpdate, Sample.in_set(ClientReceive).after(Step::After(ClientReceive)));
+    let attach = (unfiltered(app, hierarchy::follow_samples::<P>), unfiltered(app, hierarchy::attach_waiting));
+    app.add_systems(PreUpdate, attach.chain().in_set(ClientReceive).after(Sample).after(Step::After(ClientReceive)));
+    host::add::<P>(app);
     Step::configure(app, PostUpdate, ClientSend, is_client);
     app.add_systems(PostUpdate, send::<P>.in_set(Step::After(ClientSend)));
+    let finish = unfiltered(app, end::finish::<P>);
     app.add_systems(Last, finish.in_set(ClientEnd));
 
     // If ticks are frames, a host's server and client run in the same schedules, and the server must go first.
     app.configure_sets(PreUpdate, ClientReceive.after(NetSystems::ServerReceive));
-    app.configure_sets(PostUpdate, ClientSend.after(NetSystems::ServerSend));
+    app.configure_sets(PostUpdate, ClientSend.after(NetSystems::ServerSend).after(NetSystems::Predict));
 }
 
 pub(crate) fn add_state<P: Protocol, S: Synced<P>>(app: &mut App) {
     states::add::<P, S>(app);
     sample::add::<P, S>(app);
+    host::add_state::<P, S>(app);
 }
 
 fn receive<P: Protocol>(client: If<NonSendMut<Client<P>>>, clock: Res<NetClock>) {
@@ -93,7 +100,9 @@ fn apply<P: SyncedProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut
         }
     };
     match *event {
-        ClientEvent::Spawned { id, kind, parent, key, .. } => Spawn::<P> { id, kind, parent, key }.apply(world, map),
+        ClientEvent::Spawned { id, kind, parent, key, predicted, tick, .. } => {
+            Spawn::<P> { id, kind, parent, key, predicted, tick }.apply(world, map);
+        }
         ClientEvent::StateAdded { id, state, .. } | ClientEvent::StateRemoved { id, state, .. } => {
             on(id, &|world, entity| states::read(world, entity, id, state));
         }
@@ -104,8 +113,8 @@ fn apply<P: SyncedProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut
             }
             read_owner::<P>(world, entity, id);
         }),
-        ClientEvent::ParentChanged { id, parent, .. } => {
-            on(id, &|world, entity| hierarchy::set_parent(world, entity, parent));
+        ClientEvent::ParentChanged { id, parent, tick, .. } => {
+            on(id, &|world, entity| hierarchy::on_parent(world, entity, parent, tick));
         }
         ClientEvent::Despawned { id, reason, .. } => on(id, &|world, entity| {
             // An object that has ended is not listed as changed.

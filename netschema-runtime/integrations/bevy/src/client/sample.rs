@@ -1,23 +1,24 @@
 //! Samples the states that have `interpolate` fields.
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use bevy_app::{App, PreUpdate};
 use bevy_ecs::prelude::*;
-use netschema_runtime::{Client, Protocol, reflect};
+use netschema_runtime::{Client, NetId, Protocol, Tick, reflect};
 
-use crate::entities::id_of;
-use crate::schedule::Step;
+use super::states::Predicting;
+use crate::schedule::Sample;
 use crate::synced::{Synced, is_owned};
-use crate::{InView, Mine, NetEntity, NetSystems};
+use crate::{InView, Mine, NetEntity};
 
 /// A state as it is to be drawn in this frame: between two of the server's updates. `S` itself is the newest.
 ///
-/// Every entity that is [`InView`] has this for each of its states with an `interpolate` field, on a host too, except
-/// for a state that the local client writes.
+/// An entity that is [`InView`] has this for each of its states with an `interpolate` field, on a host too, for as long
+/// as the object [is shown](Client::is_shown) with that state. A state that the local client writes has none. For a
+/// [predicted](crate::Predict) state, it is the prediction with its corrections smoothed.
 #[derive(Component, Clone, Debug, PartialEq)]
 #[component(clone_behavior = Ignore)]
-#[require(Sampled)]
 pub struct Interpolated<S: Component>(pub S);
 
 impl<S: Component> Deref for Interpolated<S> {
@@ -28,44 +29,61 @@ impl<S: Component> Deref for Interpolated<S> {
     }
 }
 
-/// This entity has been drawn from samples.
+/// This entity is drawn from samples.
 #[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
 pub(super) struct Sampled;
 
+/// This entity has had the state `S`, so the render time may find it there even after its removal.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+#[require(Sampled)]
+struct Sampling<S: Component>(PhantomData<S>);
+
+/// The protocol has a state that is sampled.
+#[derive(Resource)]
+pub(super) struct HasSamples;
+
+/// On a host, this entity has changed its parent, and its samples are still relative to the former one.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(super) struct AheadOfSamples(pub Tick);
+
 pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
-    use NetSystems::ClientReceive;
     if reflect::interpolates::<S>() {
-        app.add_systems(PreUpdate, sample::<P, S>.in_set(ClientReceive).after(Step::After(ClientReceive)));
-        app.add_observer(|removed: On<Remove<(S, InView)>>, mut commands: Commands| {
-            commands.entity(removed.entity).try_remove::<Interpolated<S>>();
+        app.insert_resource(HasSamples).add_systems(PreUpdate, sample::<P, S>.in_set(Sample));
+        app.add_observer(|removed: On<Remove<InView>>, mut commands: Commands| {
+            commands.entity(removed.entity).try_remove::<(Interpolated<S>, Sampling<S>, Sampled, AheadOfSamples)>();
         });
     }
 }
 
-type Shown<'w, 's, S> = Query<
+type Candidates<'w, 's, S> = Query<
     'w,
     's,
-    (Entity, &'static NetEntity, Has<Mine>, Option<&'static mut Interpolated<S>>),
-    (With<S>, With<InView>),
+    (Entity, &'static NetEntity, Option<&'static mut Interpolated<S>>, Has<Mine>, Has<Sampling<S>>),
+    (Or<(With<S>, With<Sampling<S>>)>, With<InView>, Without<Predicting<S>>, Without<AheadOfSamples>),
 >;
 
-fn sample<P: Protocol, S: Synced<P>>(client: If<NonSend<Client<P>>>, mut shown: Shown<S>, mut commands: Commands) {
-    for (entity, &NetEntity(id), is_mine, sampled) in &mut shown {
-        match (sampled, is_mine && is_owned::<S>()) {
-            (Some(mut sampled), false) => _ = client.sample_into(id, &mut sampled.0),
-            (None, false) => {
-                if let Some(state) = client.sample::<S>(id) {
-                    commands.entity(entity).try_insert(Interpolated(state));
-                }
+fn sample<P: Protocol, S: Synced<P>>(
+    client: If<NonSend<Client<P>>>,
+    mut candidates: Candidates<S>,
+    mut commands: Commands,
+) {
+    // The client keeps a history only once it has been asked for one, and the first entity needs that too.
+    client.is_shown(NetId::NONE);
+    for (entity, &NetEntity(id), sampled, is_mine, is_sampling) in &mut candidates {
+        let is_written = is_mine && is_owned::<S>();
+        if !is_sampling && !is_written {
+            commands.entity(entity).try_insert(Sampling::<S>(PhantomData));
+        }
+        let is_shown = !is_written && client.is_shown(id);
+        if let Some(mut sampled) = sampled {
+            if !(is_shown && client.sample_into(id, &mut sampled.0)) {
+                commands.entity(entity).try_remove::<Interpolated<S>>();
             }
-            (Some(_), true) => _ = commands.entity(entity).try_remove::<Interpolated<S>>(),
-            (None, true) => {}
+        } else if is_shown && let Some(state) = client.sample::<S>(id) {
+            commands.entity(entity).try_insert(Interpolated(state));
         }
     }
-}
-
-/// Whether an entity is drawn from samples, and the render time has not yet reached its object's end.
-pub(super) fn is_playing<P: Protocol>(world: &World, entity: Entity) -> bool {
-    let object = id_of(world, entity).filter(|_| world.get::<Sampled>(entity).is_some());
-    object.zip(world.get_non_send::<Client<P>>()).is_some_and(|(id, client)| client.render_time_of(id).is_some())
 }

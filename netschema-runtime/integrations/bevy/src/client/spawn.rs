@@ -1,10 +1,10 @@
 //! Finds or makes the entity for an object that has arrived.
 
 use bevy_ecs::prelude::*;
-use netschema_runtime::{EndReason, NetId};
+use netschema_runtime::{EndReason, NetId, Tick};
 use rustc_hash::FxHashMap;
 
-use super::end::{self, FromMap};
+use super::end::{self, FromMap, Provisional};
 use super::owner::read_owner;
 use super::{hierarchy, states};
 use crate::components::{assign, insert, remove};
@@ -34,6 +34,8 @@ pub(super) struct Spawn<P: SyncedProtocol> {
     pub kind: Option<P::Kind>,
     pub parent: Option<NetId>,
     pub key: Option<u64>,
+    pub predicted: Option<NetId>,
+    pub tick: Tick,
 }
 
 impl<P: SyncedProtocol> Spawn<P> {
@@ -46,15 +48,25 @@ impl<P: SyncedProtocol> Spawn<P> {
         }
         states::read_all::<P>(world, entity, self.id);
         read_owner::<P>(world, entity, self.id);
-        hierarchy::set_parent(world, entity, self.parent);
+        hierarchy::on_parent(world, entity, self.parent, self.tick);
         assign(world, entity, Some(InView));
     }
 
     fn new_entity(&self, world: &mut World, map: &mut MapIndex) -> Entity {
         let object = NetEntity(self.id);
+        if let Some(predicted) = self.predicted.and_then(|id| predicted_entity(world, id)) {
+            remove::<Provisional>(world, predicted);
+            insert(world, predicted, object);
+            return predicted;
+        }
         let Some(key) = self.key else { return world.spawn(object).id() };
         let Some(loaded) = map.vacant(world, key) else { return world.spawn((object, MapKey(key))).id() };
         insert(world, loaded, (object, FromMap));
         loaded
     }
+}
+
+fn predicted_entity(world: &mut World, id: NetId) -> Option<Entity> {
+    let is_it = |world: &World, entity| world.get::<Provisional>(entity).is_some_and(|provisional| provisional.0 == id);
+    matching::<With<Provisional>>(world).into_iter().find(|&entity| is_it(world, entity))
 }

@@ -1,5 +1,7 @@
 //! Reads the client's states into components, and writes back those that it has authority over.
 
+use std::marker::PhantomData;
+
 use bevy_app::{App, PostUpdate, PreUpdate};
 use bevy_ecs::prelude::*;
 use netschema_runtime::layout::Authority;
@@ -15,6 +17,11 @@ use crate::{Mine, NetEntities, NetEntity, NetError, NetSystems, Role};
 #[derive(Resource, Default)]
 pub(super) struct Readers(Vec<fn(&mut World, Entity, NetId)>);
 
+/// This entity's `S` holds a prediction, which the server's updates must not overwrite.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Predicting<S: Component>(pub PhantomData<S>);
+
 pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
     app.world_mut().resource_mut::<Readers>().0.push(read_state::<P, S>);
     let read_changes = unfiltered(app, read_changes::<P, S>).run_if(resource_equals(Role::Client));
@@ -29,7 +36,7 @@ pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
 fn read_changes<P: Protocol, S: Synced<P>>(
     client: If<NonSend<Client<P>>>,
     entities: Res<NetEntities>,
-    mut states: Query<&mut S>,
+    mut states: Query<&mut S, Without<Predicting<S>>>,
 ) {
     for id in client.changed_objects::<S>() {
         if let Some(mut state) = entities.entity(id).and_then(|entity| states.get_mut(entity).ok()) {
@@ -67,7 +74,11 @@ pub(super) fn read_owned<P: Protocol>(world: &mut World, entity: Entity, id: Net
     owned.for_each(|(index, _)| read(world, entity, id, StateId(index)));
 }
 
-fn read_state<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id: NetId) {
+pub(crate) fn read_state<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id: NetId) {
+    let is_in_view = |client: &Client<P>| client.contains(id) && client.get::<S>(id).is_some();
+    if world.get::<Predicting<S>>(entity).is_some() && world.get_non_send().is_some_and(is_in_view) {
+        return;
+    }
     if world.get::<S>(entity).is_none() {
         if let Some(state) = world.get_non_send::<Client<P>>().and_then(|client| client.get::<S>(id)) {
             insert(world, entity, state);

@@ -19,6 +19,8 @@ pub(crate) struct Session {
     now: Instant,
     /// If Bevy's own clocks run the ticks, this chooses the length of each frame.
     frames: Option<fastrand::Rng>,
+    /// What a test adds to each app.
+    setup: fn(&mut App),
 }
 
 #[derive(Resource, Default)]
@@ -26,6 +28,10 @@ struct Errors(Vec<NetError>);
 
 pub(crate) fn lossy() -> Link {
     Link::new().latency(Duration::from_millis(75)).jitter(Duration::from_millis(30)).loss(0.2)
+}
+
+pub(crate) fn rough() -> Link {
+    lossy().loss(0.05)
 }
 
 pub(crate) fn host(world: &mut World, server: Server<Game>) {
@@ -55,7 +61,7 @@ impl Session {
         let (network, mut server, mut app) = (Network::new(seed, now), Server::new(config), app(now));
         server.listen(network.server_transport()).unwrap();
         start(app.world_mut(), server);
-        Self { server: app, clients: Vec::new(), network, now, frames: None }
+        Self { server: app, clients: Vec::new(), network, now, frames: None, setup: |_| {} }
     }
 
     /// Apps with Bevy's clocks at their defaults, and frames in which anything from no tick to three is due.
@@ -64,6 +70,12 @@ impl Session {
         session.server.add_plugins(TimePlugin);
         session.frames = Some(fastrand::Rng::with_seed(seed));
         session
+    }
+
+    pub(crate) fn with(mut self, setup: fn(&mut App)) -> Self {
+        setup(&mut self.server);
+        self.setup = setup;
+        self
     }
 
     pub(crate) fn new_client(&self, link: Link) -> Client<Game> {
@@ -75,6 +87,7 @@ impl Session {
         if self.frames.is_some() {
             app.add_plugins(TimePlugin);
         }
+        (self.setup)(&mut app);
         app.world_mut().join(self.new_client(link));
         self.clients.push(app);
         self.settle();

@@ -6,4 +6,5 @@ mod ghosts;
 mod random;
 mod session;
 mod singletons;
+mod timeline;
 mod validators;

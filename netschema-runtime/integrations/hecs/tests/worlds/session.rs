@@ -43,6 +43,17 @@ pub(crate) struct Clock {
     pub is_flashing: bool,
 }
 
+/// The tick in which it was written, and a place that is relative to the parent.
+#[derive(Replicated, Clone, Debug, Default, PartialEq)]
+pub(crate) struct Track {
+    #[net(step = 0.01, interpolate)]
+    pub tick: f32,
+    #[net(step = 0.01, interpolate)]
+    pub x: f32,
+    #[net(step = 0.01, interpolate, audience = owner)]
+    pub secret_tick: f32,
+}
+
 #[derive(Object)]
 pub(crate) struct Team {
     pub score: Score,
@@ -72,7 +83,7 @@ pub(crate) struct Grab {
 
 protocol! {
     pub(crate) Game {
-        objects: [Team], states: [Clock, Score, Friends, Asleep, Cursor, Chest], rpcs: [Cheer, Welcome, Sparkle, Buy, Grab],
+        objects: [Team], states: [Clock, Score, Friends, Asleep, Cursor, Chest, Track], rpcs: [Cheer, Welcome, Sparkle, Buy, Grab],
     }
 }
 
