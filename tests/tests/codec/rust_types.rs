@@ -21,7 +21,7 @@ struct Note {
 struct Mixed {
     boxed: Box<Note>,
     #[net(bits = 3)]
-    shared: Option<Arc<Box<u8>>>,
+    shared: Option<Arc<u8>>,
     #[net(max = 4)]
     text: Arc<str>,
     #[net(max = 4, each(max = 2))]
@@ -63,7 +63,7 @@ fn each_type_arrives_as_it_was_set() {
     queue.push_front(-1);
     let full = Mixed {
         boxed: Box::new(Note { level: 3, local: 0 }),
-        shared: Some(Arc::new(Box::new(7))),
+        shared: Some(Arc::new(7)),
         text: "é".into(),
         texts: ["a".into(), "bc".into()].into(),
         queue,
