@@ -46,7 +46,7 @@ pub(crate) fn run(workload: Workload, options: &Options) -> Result<Report> {
 }
 
 /// Connects the clients and gives them the world at rest. Returns the objects' ids and the bytes that this took.
-fn join(world: &World, options: &Options) -> Result<(Session, Vec<NetId>, usize)> {
+pub(crate) fn join(world: &World, options: &Options) -> Result<(Session, Vec<NetId>, usize)> {
     let Workload { clients, view, .. } = world.workload;
     let mut config = without_budget();
     if view == View::Tiered {

@@ -132,6 +132,9 @@ vocabulary! {
     Interpolate "interpolate" Flag, &[StateField, Field];
     Pulse "pulse" Flag, &[InputField];
 
+    Was "was" Words, &[State, Type, Object, Rpc, StateField, Field, VariantField, InputField, Argument, Variant, Flag];
+    Required "required" Flag, &[State, Type, Rpc, StateField, Field, VariantField, InputField, Argument];
+    Unknown "unknown" Flag, &[Variant];
     Priority "priority" Number, &[Object];
     Rate "rate" Number, &[State, StateField, Object, Rpc];
     Relevance "relevance" Choice(&["always", "owner"]), &[Object];

@@ -90,6 +90,8 @@
 //! | Play over a network | [`transport`] |
 //! | Test on a bad link, with a virtual clock | [`sim`] |
 //! | Send each client only what is near it | [`interest`], [`Priorities`], [`Levels`] |
+//! | Patch the server, and keep the world | [`ServerConfig::compatible_clients`], [`Server::save`] |
+//! | Connect a tool to any game | [`untyped`] |
 //! | Hide latency | [`Predicted`], [`Rewind`] |
 //!
 //! The manual, with a tutorial, is in `docs/` of the source repository.
@@ -99,6 +101,7 @@
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `derive` | yes | The derives and `protocol!` |
+//! | `fs` | yes | `save::replace_file` |
 //! | `quic` | yes | The encrypted UDP transport |
 //! | `edges` | no | `mirror` and `Server::origin`: one world on several machines. `netschema-nats` turns it on |
 //! | `parallel` | no | A server's per-client work on rayon |
@@ -123,6 +126,7 @@ pub use base::ids::{ClientId, NetId, Tick};
 pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
 pub use bitstream_io;
+pub use client::untyped;
 pub use client::{
     Client, ClientConfig, ClientEvent, EndReason, Predictable, Predicted, PredictedObjects, PredictedSet, Rollback,
     Step,
@@ -145,6 +149,7 @@ pub use protocol::rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, Call
 pub use protocol::visit;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use replicate::input::{InputError, InputStats, TickInput};
+pub use server::save;
 pub use server::{
     Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent,
     WriteRefusal, WriteVerdict,

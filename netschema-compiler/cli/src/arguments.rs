@@ -48,7 +48,21 @@ pub(crate) enum Command {
         json: bool,
     },
     /// Name what changes the wire between two schemas, and exit with 1 if anything does
-    Diff { old: PathBuf, new: PathBuf },
+    Diff {
+        old: PathBuf,
+        new: PathBuf,
+        /// Exit with 1 only if the two cannot play together, and say what each end would lose. Either may be a
+        /// description or a save
+        #[arg(long)]
+        compatible: bool,
+    },
+    /// Write the description of a schema's protocol, to check later builds against
+    Export {
+        path: PathBuf,
+        /// The file to write
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+    },
     /// Lay out files in the standard style, keeping their comments
     Fmt {
         #[arg(required = true, value_name = "PATH")]

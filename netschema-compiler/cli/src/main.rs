@@ -1,6 +1,7 @@
 //! The `netschema` program.
 
 mod arguments;
+mod compatible;
 mod console;
 mod describe;
 mod diff;

@@ -1,7 +1,8 @@
 //! What each command does.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::fs;
+use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 
 use netschema_compiler::check::Arena;
@@ -9,11 +10,16 @@ use netschema_compiler::generate::Options;
 use netschema_compiler::output::{rust_source, write_if_changed};
 use netschema_compiler::schema::{Environment, File, Report, Valid, identity};
 use netschema_layout::ProtocolTables;
+use netschema_layout::file::{self, ChunkReader, FileKind};
+use netschema_layout::limits::MAX_DESCRIPTION_BYTES;
 
 use crate::arguments::{Arguments, Command};
 use crate::console::{Console, Format, Status};
 use crate::input::{Input, STANDARD_STREAM};
-use crate::{describe, diff, files, lsp};
+use crate::{compatible, describe, diff, files, lsp};
+
+/// The start of a file that is sure to hold its description.
+const MAX_HEAD_BYTES: u64 = MAX_DESCRIPTION_BYTES as u64 + 64;
 
 pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) -> Status {
     let extern_types = extern_types.into_iter().filter_map(|(name, ty)| Some((name, ty.parse().ok()?))).collect();
@@ -32,8 +38,11 @@ pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) 
         Command::Check { paths, .. } => paths.iter().for_each(|path| program.check(path)),
         Command::Generate { path, output } => program.generate(&path, output.as_deref()),
         Command::Describe { path, json } => program.describe(&path, json),
-        Command::Diff { old, new } if old.is_dir() && new.is_dir() => program.diff_folders(&old, &new),
-        Command::Diff { old, new } => program.diff_paths(&old, &new),
+        Command::Diff { old, new, compatible } if old.is_dir() && new.is_dir() => {
+            program.diff_folders(&old, &new, compatible)
+        }
+        Command::Diff { old, new, compatible } => program.diff_paths(&old, &new, compatible),
+        Command::Export { path, output } => program.export(&path, &output),
         Command::Fmt { paths, check } => paths.iter().for_each(|path| program.format(path, check)),
         Command::Lsp { .. } => program.serve(),
     }
@@ -99,14 +108,14 @@ impl<'m> Program<'m> {
         }
     }
 
-    fn diff_paths(&mut self, old: &Path, new: &Path) {
+    fn diff_paths(&mut self, old: &Path, new: &Path, compatible: bool) {
         if let Some((old, new)) = self.only_root(old).zip(self.only_root(new)) {
-            self.diff(&old, &new);
+            self.diff(&old, &new, compatible);
         }
     }
 
     /// Compares the root files that have the same path within each folder.
-    fn diff_folders(&mut self, old: &Path, new: &Path) {
+    fn diff_folders(&mut self, old: &Path, new: &Path, compatible: bool) {
         let mut pairs: BTreeMap<PathBuf, [Option<Input>; 2]> = BTreeMap::new();
         for (side, folder) in [old, new].into_iter().enumerate() {
             for root in self.roots(folder) {
@@ -117,31 +126,69 @@ impl<'m> Program<'m> {
         for (index, (path, pair)) in pairs.into_iter().enumerate() {
             self.heading(index, &path);
             if let [Some(old), Some(new)] = &pair {
-                self.diff(old, new);
-            } else {
-                self.console.raise(Status::Finding);
+                self.diff(old, new, compatible);
+            } else if let Some((valid, _)) = pair.iter().flatten().find_map(|root| self.analyze(root)) {
+                // A file of shared types that nothing imports is on no wire.
+                if valid.tables.is_none_or(|tables| !tables.name.is_empty()) {
+                    self.console.raise(Status::Finding);
+                }
                 self.console.print(if pair[0].is_some() { "the schema is removed\n" } else { "the schema is added\n" });
             }
         }
     }
 
-    fn diff(&mut self, old: &Input, new: &Input) {
-        let [before, after] = [old, new].map(|root| {
-            let (valid, report) = self.analyze(root)?;
-            if let Some(import) = report.sources.iter().nth(1).filter(|_| root.is_stream()) {
-                let (root, import) = (root.path().display(), import.path.display());
-                self.console.warn(format!(
-                    "`{root}` imports `{import}` as it is on disk; to see changes to imports too, compare two folders"
-                ));
-            }
-            Some(valid)
-        });
-        let Some((before, after)) = before.zip(after) else { return };
-        let Some((before, after)) = self.tables(old, &before).zip(self.tables(new, &after)) else { return };
-        if before.fingerprint() != after.fingerprint() {
-            self.console.raise(Status::Finding);
+    fn diff(&mut self, old: &Input, new: &Input, compatible: bool) {
+        let [Some(before), Some(after)] = [old, new].map(|root| self.protocol(root)) else { return };
+        let (passes, text) = if compatible {
+            compatible::compare(&before, &after)
+        } else {
+            (before.fingerprint() == after.fingerprint(), diff::diff(&before, &after))
+        };
+        self.console.raise(if passes { Status::Success } else { Status::Finding });
+        self.console.print(&text);
+    }
+
+    fn export(&mut self, path: &Path, output: &Path) {
+        let Some(root) = self.only_root(path) else { return };
+        let Some(tables) = self.protocol(&root) else { return };
+        if let Err(error) = file::read_description(&file::describe(&tables), self.arena) {
+            self.console.fail(format!("`{}` cannot be described: {error}", root.path().display()));
+        } else if output.extension().is_some_and(|it| it == "netschema") || identity(output) == identity(root.path()) {
+            self.console.fail(format!("`{}` would be overwritten: choose another output", output.display()));
+        } else if let Err(error) = fs::write(output, file::description_file(&tables)) {
+            self.console.fail(format!("cannot write `{}`: {error}", output.display()));
         }
-        self.console.print(&diff::diff(before, after));
+    }
+
+    /// The tables of a schema, a description or a save.
+    fn protocol(&mut self, root: &Input) -> Option<ProtocolTables<'m>> {
+        let mut head = Vec::new();
+        // A save can be far larger than a schema may be, and only its start is needed.
+        if let Input::File(path) = root {
+            _ = fs::File::open(path).and_then(|file| file.take(MAX_HEAD_BYTES).read_to_end(&mut head));
+        }
+        if head.starts_with(&file::SIGNATURE[..4]) {
+            return self.description(root, &head);
+        }
+        let file = self.read(root)?;
+        if file.bytes.starts_with(&file::SIGNATURE[..4]) {
+            return self.description(root, &file.bytes);
+        }
+        let (valid, report) = self.analyze_file(&file)?;
+        if let Some(import) = report.sources.iter().nth(1).filter(|_| root.is_stream()) {
+            let (root, import) = (root.path().display(), import.path.display());
+            self.console.warn(format!(
+                "`{root}` imports `{import}` as it is on disk; to see changes to imports too, compare two folders"
+            ));
+        }
+        self.tables(root, &valid).copied()
+    }
+
+    fn description(&mut self, root: &Input, bytes: &[u8]) -> Option<ProtocolTables<'m>> {
+        ChunkReader::new(bytes, &[FileKind::Description, FileKind::Save], "a description or a save")
+            .and_then(|mut file| file::read_description_chunk(&mut file, self.arena))
+            .map_err(|error| self.console.fail(format!("cannot open `{}`: {error}", root.path().display())))
+            .ok()
     }
 
     fn format(&mut self, path: &Path, only_check: bool) {
@@ -212,8 +259,13 @@ impl<'m> Program<'m> {
     }
 
     fn analyze(&mut self, root: &Input) -> Option<(Valid<'m>, Report)> {
+        let file = self.read(root)?;
+        self.analyze_file(&file)
+    }
+
+    fn analyze_file(&mut self, file: &File) -> Option<(Valid<'m>, Report)> {
         let mut report = Report::default();
-        let valid = report.analyze(&self.read(root)?, &self.environment, self.arena);
+        let valid = report.analyze(file, &self.environment, self.arena);
         self.console.show(&mut report, self.on_error);
         Some((valid?, report))
     }

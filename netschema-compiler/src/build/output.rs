@@ -17,7 +17,8 @@ pub fn rust_source(schema: &Schema, options: &Options, root: &Path) -> String {
 
 /// Leaves an unchanged file alone, so that nothing which depends on it is rebuilt.
 pub fn write_if_changed(path: &Path, contents: &str) -> Result<(), Error> {
-    if fs::read(path).is_ok_and(|old| old == contents.as_bytes()) {
+    // Reading a pipe would wait for what is about to be written to it.
+    if path.is_file() && fs::read(path).is_ok_and(|old| old == contents.as_bytes()) {
         return Ok(());
     }
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));

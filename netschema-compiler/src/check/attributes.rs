@@ -80,7 +80,7 @@ impl Checker<'_, '_> {
     }
 
     fn value(&mut self, key: Key, attribute: &Attribute, place: Place) {
-        let takes = if place == Place::Variant { Takes::Flag } else { key.takes() };
+        let takes = if (place, key) == (Place::Variant, Key::Default) { Takes::Flag } else { key.takes() };
         let value = &attribute.value;
         let (fits, example) = match takes {
             Takes::Flag => (matches!(value, Value::Flag), String::new()),
@@ -89,7 +89,10 @@ impl Checker<'_, '_> {
             Takes::Literal => (is_literal(value), " = VALUE".into()),
             Takes::Choice(choices) => (is_word(value), format!(" = {}", choices[0])),
             Takes::Word => (is_word(value), " = NAME".into()),
-            Takes::Words => (matches!(value, Value::Words(words) if !words.is_empty()), " = owner | NAME".into()),
+            Takes::Words => {
+                let example = if key == Key::Was { " = OLD_NAME" } else { " = owner | NAME" };
+                (matches!(value, Value::Words(words) if !words.is_empty()), example.into())
+            }
             Takes::Type => (matches!(value, Value::Type(_)), " = TYPE".into()),
             Takes::Nested => (matches!(value, Value::Nested(_)), "(…)".into()),
         };

@@ -7,6 +7,7 @@ use netschema_layout::{Body, FlagList};
 
 use super::attributes::has_error;
 use super::names::Scope;
+use super::renames::was;
 use super::{Checker, violated};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Case, Item, Number, Value, Variant};
@@ -38,7 +39,14 @@ impl<'a, 'm> Checker<'a, 'm> {
         let describe = |variant: &'a Variant| {
             let fields = self.fields(item, &variant.fields, Place::VariantField)?;
             let discriminant = discriminants.get(variant.name.text.as_str()).copied();
-            Some(layout::Variant { name: arena.text(variant.name.converted(Case::Pascal)), fields, discriminant })
+            let (was, unknown) = (was(&variant.attributes, Case::Pascal, arena), variant.attributes.has(Key::Unknown));
+            Some(layout::Variant {
+                name: arena.text(variant.name.converted(Case::Pascal)),
+                fields,
+                discriminant,
+                was,
+                unknown,
+            })
         };
         Some(Body::Enum { variants: arena.all(sorted.into_iter().map(describe))?, default: default as u32 })
     }
@@ -79,7 +87,9 @@ impl<'a, 'm> Checker<'a, 'm> {
         }
         let mut list = FlagList::EMPTY;
         for (flag, value) in flags.iter().zip(values) {
-            list.add(self.arena.text(flag.name.converted(Case::Shouty)), value as u128);
+            let name = self.arena.text(flag.name.converted(Case::Shouty));
+            list.add(name, value as u128);
+            list.rename(name, was(&flag.attributes, Case::Shouty, self.arena));
         }
         match list.finish() {
             Ok(flags) => Some(Body::Flags(self.arena.slice(flags.iter().copied()))),

@@ -7,6 +7,7 @@ use netschema_layout::{Authority, Body, FieldDescriptor, Replication, StateSetti
 
 use super::attributes::has_error;
 use super::names::Scope;
+use super::renames::was;
 use super::tables::{audience, level, ruled};
 use super::values::{literal, number};
 use super::{Checker, violated};
@@ -51,6 +52,7 @@ impl<'a, 'm> Checker<'a, 'm> {
 
     fn descriptor(&mut self, item: &Item, body: Body<'m>, place: Place) -> Option<&'m TypeDescriptor<'m>> {
         let authority = |word| if word == "owner" { Authority::Owner } else { Authority::Server };
+        let (was, required) = (was(&item.attributes, Case::Pascal, self.arena), item.attributes.has(Key::Required));
         let settings = match place {
             Place::State => StateSettings {
                 audience: audience(&item.attributes, self.arena),
@@ -58,8 +60,10 @@ impl<'a, 'm> Checker<'a, 'm> {
                 authority: item.attributes.word(Key::Authority).map(authority),
                 rate: ruled(&item.attributes, Key::Rate, rules::rate),
                 singleton: item.attributes.has(Key::Singleton),
+                was,
+                required,
             },
-            _ => StateSettings::NONE,
+            _ => StateSettings { was, required, ..StateSettings::NONE },
         };
         let checked = match TypeDescriptor::new(self.arena.text(item.name.converted(Case::Pascal)), body, settings) {
             Ok(descriptor) if place == Place::Rpc => rules::arguments(&descriptor).map(|()| descriptor),
@@ -112,6 +116,11 @@ impl<'a, 'm> Checker<'a, 'm> {
         let is_sound = self.passes(|checker| {
             checker.attributes(attributes, place);
             checker.value_type(&field.ty);
+            if let Some(parts @ (Value::List(_) | Value::Record { .. } | Value::Union(_))) =
+                attributes.value(Key::Default)
+            {
+                checker.default_names(&field.ty, parts);
+            }
         });
         if place == Place::StateField {
             self.idle_attributes(attributes);
@@ -128,6 +137,8 @@ impl<'a, 'm> Checker<'a, 'm> {
             position: attributes.has(Key::Position),
             interpolate: attributes.has(Key::Interpolate),
             pulse: attributes.has(Key::Pulse),
+            was: was(attributes, Case::Snake, self.arena),
+            required: attributes.has(Key::Required),
         };
         let descriptor =
             FieldDescriptor::new(self.arena.text(field.name.converted(Case::Snake)), Ok(*layout), replication);

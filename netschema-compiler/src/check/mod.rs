@@ -3,12 +3,13 @@
 //! The rules about values are `netschema-layout`'s, and checking them builds the descriptors that the generated code
 //! will hold. Where a type or a value is Rust's, there is nothing to build, and rustc applies the same rules later.
 
-mod arena;
 mod attributes;
+mod defaults;
 mod doubts;
 mod enums;
 mod items;
 mod names;
+mod renames;
 mod rpc;
 mod state;
 mod tables;
@@ -17,9 +18,9 @@ mod values;
 
 use std::collections::BTreeSet;
 
+pub use netschema_layout::Arena;
 use netschema_layout::{Layout, ProtocolTables, TypeDescriptor, Violation};
 
-pub use self::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Attributes, Graph, ItemKind, Schema, Span};
 use crate::vocabulary::Key;
@@ -58,6 +59,7 @@ pub fn check<'m>(schema: &Schema, arena: &'m Arena) -> Checked<'m> {
         errors: 0,
     };
     checker.item_names();
+    checker.renames();
     checker.cycles();
     for &index in &graph.order {
         checker.item(index);

@@ -82,7 +82,7 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn is_valid(&mut self, name: &Name, converted: &str) -> bool {
+    pub(super) fn is_valid(&mut self, name: &Name, converted: &str) -> bool {
         let is_identifier = converted.starts_with(|first: char| first.is_ascii_alphabetic())
             && converted.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         let message = if converted.len() > MAX_NAME_BYTES {

@@ -7,6 +7,7 @@ use netschema_layout::{
     Routing, RpcDescriptor, StateEntry, Target, Violation, rules,
 };
 
+use super::renames::was;
 use super::values::number;
 use super::{Arena, Checker};
 use crate::model::{Attributes, Case, ItemKind, Member, Protocol, Route, Type, TypeKind};
@@ -39,6 +40,7 @@ impl<'m> Checker<'_, 'm> {
                 states: self.arena.all(states.map(|field| id(&field.ty)))?,
                 priority: ruled(attributes, Key::Priority, rules::priority).unwrap_or(1.0),
                 rate: ruled(attributes, Key::Rate, rules::rate),
+                was: was(attributes, Case::Pascal, self.arena),
                 relevance: match attributes.word(Key::Relevance) {
                     None => Relevance::Interest,
                     Some("always") => Relevance::Always,

@@ -148,7 +148,7 @@ pub(super) fn literal<'m>(value: &Value, arena: &'m Arena) -> Option<Literal<'m>
     Some(match value {
         Value::Bool(flag) => Literal::Bool(*flag),
         Value::Text(text) => Literal::Text(arena.text(text)),
-        Value::Words(words) => Literal::Variant(arena.text(words.first()?.converted(Case::Pascal))),
+        Value::Words(words) => Literal::Variant(arena.text(words.last()?.converted(Case::Pascal))),
         Value::Union(parts) => Literal::any_of(all(parts)?),
         Value::List(elements) => Literal::List(all(elements)?),
         Value::Record { name, fields } => {

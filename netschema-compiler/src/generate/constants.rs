@@ -75,16 +75,30 @@ pub(super) fn settings(attributes: &Attributes, is_quat: bool) -> Option<TokenSt
 pub(super) fn replication(attributes: &Attributes) -> TokenStream {
     let flags = [Key::Conditional, Key::Once, Key::Notify, Key::Position, Key::Interpolate, Key::Pulse];
     let flags = flags.into_iter().filter(|&key| attributes.has(key)).map(|key| (key, quote!(true)));
-    overriding("Replication", named(reach(attributes).chain(flags))).unwrap_or_else(|| quote!(__ns::Replication::NONE))
+    overriding("Replication", named(reach(attributes).chain(flags).chain(matching(attributes, Case::Snake))))
+        .unwrap_or_else(|| quote!(__ns::Replication::NONE))
 }
 
-/// A `StateSettings`.
-pub(super) fn state_settings(attributes: &Attributes) -> TokenStream {
+/// A `StateSettings`. An RPC's `level` and `rate` belong to its routing instead.
+pub(super) fn state_settings(attributes: &Attributes, is_rpc: bool) -> TokenStream {
     let authority =
         attributes.word(Key::Authority).map(|word| (Key::Authority, optional(Some(choice("Authority", word)))));
     let singleton = attributes.has(Key::Singleton).then(|| (Key::Singleton, quote!(true)));
-    overriding("StateSettings", named(reach(attributes).chain(authority).chain(singleton)))
+    let members = reach(attributes).filter(|_| !is_rpc).chain(authority).chain(singleton);
+    overriding("StateSettings", named(members.chain(matching(attributes, Case::Pascal))))
         .unwrap_or_else(|| quote!(__ns::StateSettings::NONE))
+}
+
+/// The members that match one build with another.
+pub(super) fn matching(attributes: &Attributes, case: Case) -> impl Iterator<Item = (Key, TokenStream)> {
+    let flags = [Key::Required, Key::Unknown].into_iter().filter(|&key| attributes.has(key));
+    let was = attributes.has(Key::Was).then(|| (Key::Was, former_names(attributes, case)));
+    was.into_iter().chain(flags.map(|key| (key, quote!(true))))
+}
+
+pub(super) fn former_names(attributes: &Attributes, case: Case) -> TokenStream {
+    let names = attributes.former_names(case);
+    quote!(&[#(#names),*])
 }
 
 fn reach(attributes: &Attributes) -> impl Iterator<Item = (Key, TokenStream)> {
@@ -152,7 +166,7 @@ pub(super) fn literal(value: &Value) -> TokenStream {
         Value::Bool(flag) => quote!(__ns::Literal::Bool(#flag)),
         Value::Text(text) => quote!(__ns::Literal::Text(#text)),
         Value::Words(words) => {
-            let variant = words[0].converted(Case::Pascal);
+            let variant = words[words.len() - 1].converted(Case::Pascal);
             quote!(__ns::Literal::Variant(#variant))
         }
         Value::List(components) => {

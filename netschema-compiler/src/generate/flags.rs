@@ -3,9 +3,11 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
+use super::constants::former_names;
 use super::docs::docs;
 use super::generator::self_type;
 use crate::model::{Case, Item, Variant};
+use crate::vocabulary::Key;
 
 /// The struct that holds the bits of a schema's flags.
 pub(super) fn definition(item: &Item, flags: &[Variant]) -> TokenStream {
@@ -30,10 +32,12 @@ pub(super) fn impls(item: &Item, flags: &[Variant]) -> TokenStream {
 }
 
 /// The body of the descriptor, and what `quantize` and `dequantize` do.
-pub(super) fn serializers(item: &Item) -> [TokenStream; 3] {
-    let ty = self_type(item);
+pub(super) fn serializers(item: &Item, flags: &[Variant]) -> [TokenStream; 3] {
+    let (ty, renamed) = (self_type(item), flags.iter().filter(|flag| flag.attributes.has(Key::Was)));
+    let names = renamed.clone().map(|flag| flag.name.converted(Case::Shouty));
+    let former = renamed.map(|flag| former_names(&flag.attributes, Case::Shouty));
     [
-        quote!(__ns::flags_body!(#ty)),
+        quote!(__ns::flags_body!(#ty #(, #names => #former)*)),
         quote!(__ns::put_flags::<Self>(self.bits() as __ns::u128, buffer)),
         quote!(Self::from_bits_retain(__ns::take_flags::<Self>(lanes) as _)),
     ]

@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
-use super::constants::{choice, optional, ruled};
+use super::constants::{choice, former_names, optional, ruled};
 use super::generator::{Generator, Header};
 use super::types::member;
-use crate::model::{Fields, Item};
+use crate::model::{Case, Fields, Item};
 use crate::vocabulary::Key;
 
 impl Generator<'_> {
@@ -27,6 +27,7 @@ impl Generator<'_> {
         let priority = ruled(&item.attributes, Key::Priority).unwrap_or_else(|| quote!(1.0));
         let rate = optional(ruled(&item.attributes, Key::Rate));
         let relevance = choice("Relevance", item.attributes.word(Key::Relevance).unwrap_or("interest"));
+        let was = item.attributes.has(Key::Was).then(|| former_names(&item.attributes, Case::Pascal)).into_iter();
         quote! {
             #default
             #header {
@@ -34,6 +35,7 @@ impl Generator<'_> {
                 const PRIORITY: __ns::f32 = #priority;
                 const RATE: __ns::Option<__ns::f32> = #rate;
                 const RELEVANCE: __ns::Relevance = #relevance;
+                #(const WAS: &'static [&'static __ns::str] = #was;)*
 
                 #[inline]
                 fn visit<__V: __ns::StateVisitor<__P>>(&self, visitor: &mut __V) -> __ns::Result<(), __V::Error> {

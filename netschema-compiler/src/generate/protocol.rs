@@ -135,6 +135,7 @@ impl Tables<'_> {
         let [server_rpc, client_rpc, kind, notify] =
             ["ServerRpc", "ClientRpc", "Kind", "Notify"].map(|suffix| companion(self.item, suffix));
         let (protocol, tables) = (&self.protocol, self.tables());
+        let states = self.states.iter().map(|row| &row.ty);
         let kinds = self.objects.iter().map(|Row { id, variant, .. }| quote!(#id => __ns::Some(#kind::#variant),));
         let decoder = |method: TokenStream, rpc: &Ident| {
             let arms = self.rpcs.iter().map(
@@ -159,6 +160,7 @@ impl Tables<'_> {
                 type Kind = #kind;
                 type Notify = #notify;
                 const TABLES: &'static __ns::ProtocolTables = &#tables;
+                const STATE_READERS: &'static [fn(&mut __ns::LaneReader<'_>)] = &[#(__ns::read_state::<#states>),*];
 
                 fn kind(id: __ns::KindId) -> __ns::Option<#kind> {
                     match id.0 { #(#kinds)* _ => __ns::None }
@@ -184,7 +186,7 @@ impl Tables<'_> {
             quote! {
                 __ns::ObjectDescriptor {
                     name: #name, states: #object::STATES, priority: #object::PRIORITY, rate: #object::RATE,
-                    relevance: #object::RELEVANCE,
+                    relevance: #object::RELEVANCE, was: #object::WAS,
                 }
             }
         });

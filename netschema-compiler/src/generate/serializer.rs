@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
-use super::constants::{checked, checked_field, index, literal, optional, replication, state_settings};
+use super::constants::{checked, checked_field, index, literal, matching, optional, replication, state_settings};
 use super::encoding::{Encoded, Encodings};
 use super::generator::{Generator, Header, self_type};
 use super::types::{member, wire_name};
-use crate::model::{Attributes, Case, Field, Fields, Item, ItemKind, TypeKind, Variant};
+use crate::model::{Case, Field, Fields, Item, ItemKind, TypeKind, Variant};
 use crate::vocabulary::Key;
 
 /// A struct's fields, or a variant's.
@@ -36,10 +36,10 @@ impl Generator<'_> {
         let (records, body, methods);
         if let ItemKind::Enum(variants) = &item.kind {
             let (has_values, (variants, default)) = (Variant::have_values(variants), Variant::on_wire(variants));
-            records = Vec::from_iter(variants.into_iter().map(|variant| record(Some(variant), &variant.fields)));
-            (body, methods) = (enum_body(&records, default, has_values), enum_methods(&records, can_keep));
-        } else if let ItemKind::Flags(_) = item.kind {
-            let [flags, quantize, dequantize] = super::flags::serializers(item);
+            records = Vec::from_iter(variants.iter().map(|&variant| record(Some(variant), &variant.fields)));
+            (body, methods) = (enum_body(&variants, &records, default, has_values), enum_methods(&records, can_keep));
+        } else if let ItemKind::Flags(flags) = &item.kind {
+            let [flags, quantize, dequantize] = super::flags::serializers(item, flags);
             (records, body, methods) = (Vec::new(), flags, self::methods(&quantize, &dequantize, None));
         } else {
             records = Vec::from_iter(item.kind.fields().map(|fields| record(None, fields)));
@@ -60,8 +60,7 @@ impl Generator<'_> {
             super::change::impls(item, records.first().map_or(&[], |it| &it.sent), &header);
 
         let name = item.name.converted(Case::Pascal);
-        let settings =
-            state_settings(if matches!(item.kind, ItemKind::Rpc(_)) { Attributes::NONE } else { &item.attributes });
+        let settings = state_settings(&item.attributes, matches!(item.kind, ItemKind::Rpc(_)));
         let descriptor = if item.name.is_rust() {
             checked(item.name.span, &quote!(__ns::TypeDescriptor::new(#name, #body, #settings)))
         } else {
@@ -198,12 +197,17 @@ fn binding(index: usize, _: &Field) -> TokenStream {
     format_ident!("field_{index}").into_token_stream()
 }
 
-fn enum_body(records: &[Record<'_>], default: usize, has_values: bool) -> TokenStream {
-    let (names, fields) = (records.iter().map(|record| &record.variant), records.iter().map(Record::descriptors));
-    let discriminants =
-        records.iter().map(|Record { path, .. }| optional(has_values.then(|| quote!(#path as __ns::i128))));
+fn enum_body(variants: &[&Variant], records: &[Record<'_>], default: usize, has_values: bool) -> TokenStream {
+    let variants = variants.iter().zip(records).map(|(variant, record @ Record { path, variant: name, .. })| {
+        let (fields, discriminant) = (record.descriptors(), optional(has_values.then(|| quote!(#path as __ns::i128))));
+        let plain = quote!(__ns::Variant::new(#name, #fields, #discriminant));
+        let members =
+            matching(&variant.attributes, Case::Pascal).map(|(key, value)| (format_ident!("{}", key.name()), value));
+        let (keys, values): (Vec<_>, Vec<_>) = members.unzip();
+        if keys.is_empty() { plain } else { quote!(__ns::Variant { #(#keys: #values,)* ..#plain }) }
+    });
     let default = index(default);
-    quote!(__ns::Body::Enum { variants: const { &[#(__ns::Variant { name: #names, fields: #fields, discriminant: #discriminants }),*] }, default: #default })
+    quote!(__ns::Body::Enum { variants: const { &[#(#variants),*] }, default: #default })
 }
 
 fn enum_methods(records: &[Record<'_>], can_keep: bool) -> TokenStream {

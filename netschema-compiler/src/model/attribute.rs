@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use netschema_layout::{Number, Operator};
 use proc_macro2::TokenStream;
 
-use super::{Name, Span, Type};
+use super::{Case, Name, Span, Type};
 use crate::vocabulary::Key;
 
 /// The attributes of one item, field or variant, or those inside an `each(…)` or `key(…)`.
@@ -44,7 +44,8 @@ pub enum Value {
     },
     /// A default of several flags. In a derive, the parts may also be integers.
     Union(Vec<Value>),
-    /// Bare names joined by `|`, or one alone. `default = Variant` is one word.
+    /// Bare names joined by `|`, or one alone. `default = Variant` is one word. In a part of a default, the
+    /// variant's type may come before it.
     Words(Vec<Name>),
     Type(Type),
     /// The contents of `each(…)` or `key(…)`. Those of `elements(…)` are named by position, and are nested in turn.
@@ -93,6 +94,11 @@ impl Attributes {
             Some(Value::Words(words)) => words,
             _ => &[],
         }
+    }
+
+    /// The names in `was`, as descriptors spell them.
+    pub(crate) fn former_names(&self, case: Case) -> impl Iterator<Item = String> {
+        self.words(Key::Was).iter().map(move |name| name.converted(case))
     }
 
     pub(crate) fn word(&self, key: Key) -> Option<&str> {

@@ -16,11 +16,19 @@ pub(crate) struct Graph<'a> {
     /// Each use of a type that closes a cycle, and the item that it is in.
     pub cycles: Vec<(&'a Name, &'a Item)>,
     traits: Vec<Traits>,
+    /// An array of more bytes than this is kept on the heap.
+    max_array_bytes: u64,
 }
 
 /// An array of more bytes than this is kept on the heap. In a debug build an event takes about 35 times the size of
 /// its array on the way through `poll_event`, and a thread may have only 1 MiB of stack.
 const MAX_ARRAY_BYTES_ON_STACK: u64 = 8 << 10;
+
+/// While a type has more bytes than this, the limit for the schema's arrays is halved.
+const MAX_TYPE_BYTES_ON_STACK: u64 = 20 << 10;
+
+/// That limit goes no lower than this, since a shorter array saves next to nothing on the heap.
+const MIN_ARRAY_BYTES_ON_HEAP: u64 = 64;
 
 /// What the generator must know about a Rust type.
 #[derive(Clone, Copy)]
@@ -63,13 +71,22 @@ impl<'a> Graph<'a> {
         // In reverse, so that a repeated name stands for its first item. Audiences have names of their own.
         let named = items.iter().enumerate().rev().filter(|(_, item)| !matches!(item.kind, ItemKind::Audience));
         let by_name = named.map(|(index, item)| (item.name.text.as_str(), index)).collect();
-        let mut graph =
-            Self { items, by_name, order: Vec::new(), cycles: Vec::new(), traits: vec![Traits::EMPTY; items.len()] };
+        let (traits, max_array_bytes) = (vec![Traits::EMPTY; items.len()], MAX_ARRAY_BYTES_ON_STACK);
+        let mut graph = Self { items, by_name, order: Vec::new(), cycles: Vec::new(), traits, max_array_bytes };
         graph.sort();
-        for &index in &graph.order {
-            graph.traits[index] = graph.traits_of_item(&items[index]);
+        while graph.find_traits() > MAX_TYPE_BYTES_ON_STACK && graph.max_array_bytes > MIN_ARRAY_BYTES_ON_HEAP {
+            graph.max_array_bytes /= 2;
         }
         graph
+    }
+
+    /// Returns the size of the largest type. An object's states are sent one by one, so its own size does not count.
+    fn find_traits(&mut self) -> u64 {
+        for &index in &self.order {
+            self.traits[index] = self.traits_of_item(&self.items[index]);
+        }
+        let types = self.items.iter().zip(&self.traits).filter(|(item, _)| !matches!(item.kind, ItemKind::Object(_)));
+        types.map(|(_, traits)| traits.bytes).max().unwrap_or(0)
     }
 
     pub(crate) fn find(&self, name: &Name) -> Option<usize> {
@@ -96,7 +113,7 @@ impl<'a> Graph<'a> {
             TypeKind::Array(element, len) => {
                 let element = self.traits(element);
                 let array = Traits { bytes: element.bytes.saturating_mul(*len), ..element };
-                if array.bytes > MAX_ARRAY_BYTES_ON_STACK { array.on_heap() } else { array }
+                if array.bytes > self.max_array_bytes { array.on_heap() } else { array }
             }
             TypeKind::List(element) | TypeKind::Set(element) => self.traits(element).on_heap(),
             TypeKind::Map(key, value) => self.traits(key).and(self.traits(value)).on_heap(),
@@ -109,7 +126,7 @@ impl<'a> Graph<'a> {
 
     /// Whether an array is kept on the heap.
     pub(crate) fn is_large_array(&self, element: &Type, len: u64) -> bool {
-        self.traits(element).bytes.saturating_mul(len) > MAX_ARRAY_BYTES_ON_STACK
+        self.traits(element).bytes.saturating_mul(len) > self.max_array_bytes
     }
 
     fn traits_of_item(&self, item: &Item) -> Traits {

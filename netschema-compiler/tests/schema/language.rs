@@ -27,6 +27,22 @@ fn flags_tuples_and_defaults_generate_what_is_recorded() {
 }
 
 #[test]
+fn replication_attributes_generate_what_is_recorded() {
+    let schema = "protocol P; object Hero [was = Player] {} enum Class { Knight [was = Fighter], Other [unknown] }
+        state Clock [singleton, rate = 2, required] { host: ref<Hero> [rate = 1, was = owner], class: Class }";
+    insta::assert_snapshot!("attributes", code(schema));
+}
+
+#[test]
+fn arrays_that_are_large_only_together_go_to_the_heap() {
+    let wide = "state Chunk { a: array<u16, 4096>, b: array<u16, 4096>, c: array<u16, 4096>, d: array<u8, 99> }";
+    assert_has(code(wide), &["LargeArray<u16, 4096>", "pub d: [u8; 99]"]);
+    let deep = "struct A { a: array<u8, 1000> } struct B { a: A, b: A, c: A, d: A, e: A } \
+        state C { a: B, b: B, c: B, d: B, e: B }";
+    assert_has(code(deep), &["LargeArray<u8, 1000>"]);
+}
+
+#[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     for saved in [
         format!("\u{FEFF}{ARENA}"),

@@ -116,8 +116,19 @@ const fn member(ty: &TypeDescriptor, index: usize) -> Option<u64> {
 }
 
 const fn field(hasher: Hasher, ty: &TypeDescriptor, field: &FieldDescriptor) -> Hasher {
-    let Replication { audience: _, level: _, rate: _, conditional, once, notify, position, interpolate, pulse } =
-        field.replication;
+    let Replication {
+        audience: _,
+        level: _,
+        rate: _,
+        conditional,
+        once,
+        notify,
+        position,
+        interpolate,
+        pulse,
+        was: _,
+        required: _,
+    } = field.replication;
     let hasher = hasher.text(field.name).word(audience(ty.audience_of(field))).word(ty.level_of(field) as u64);
     let hasher = hasher.word(optional_float(ty.rate_of(field)));
     let hasher = hasher.flag("conditional", conditional).flag("once", once).flag("notify", notify).flag("pulse", pulse);

@@ -37,7 +37,7 @@ impl<'a> TypeDescriptor<'a> {
     /// Checks a type.
     #[doc(hidden)]
     pub const fn new(name: &'a str, body: Body<'a>, settings: StateSettings<'a>) -> Result<Self, Violation> {
-        let StateSettings { audience, level, authority, rate, singleton } = settings;
+        let StateSettings { audience, level, authority, rate, singleton, was, required } = settings;
         let has_reach = !audience.is_empty() || level.is_some();
         let mut descriptor = Self {
             name,
@@ -47,6 +47,8 @@ impl<'a> TypeDescriptor<'a> {
             authority: if let Some(authority) = authority { authority } else { Authority::Server },
             rate,
             singleton,
+            was,
+            required,
             size: tri!(body.size().checked()),
             positions: 0,
             is_only_a_state: has_reach || authority.is_some() || rate.is_some() || singleton,

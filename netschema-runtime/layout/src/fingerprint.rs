@@ -1,7 +1,8 @@
 //! Hashes of all that affects the wire or the guarantees.
 //!
 //! The hashes leave out the attributes that only one side acts on (`notify`, `interpolate`, an object's `position`,
-//! `priority` and `rate`), the names of the protocol and of nested types, the Rust width of an integer with a range,
+//! `priority` and `rate`), the attributes that only matter between different builds (`was`, `unknown` and
+//! `required`), the names of the protocol and of nested types, the Rust width of an integer with a range,
 //! and the numbers that Rust has for variants and flags.
 
 use std::collections::BTreeSet;
@@ -13,7 +14,7 @@ use crate::{
     Precision, Recipients, Routing, TypeDescriptor,
 };
 
-/// A hash of a protocol. Two builds connect only if theirs are equal.
+/// A hash of a protocol. Two builds with equal fingerprints have the same wire.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Fingerprint(u64);
 

@@ -15,6 +15,8 @@ pub struct Flag<'a> {
     pub name: &'a str,
     /// Which bit of the Rust value it is, counting from the lowest.
     pub bit: u32,
+    /// The names that it had in earlier builds.
+    pub was: &'a [&'a str],
 }
 
 /// A value that is any set of some flags.
@@ -113,7 +115,7 @@ pub struct FlagList<'a> {
 
 impl<'a> FlagList<'a> {
     /// No flags.
-    pub const EMPTY: Self = Self { flags: [Flag { name: "", bit: 0 }; 128], len: 0, single: 0, declared: 0 };
+    pub const EMPTY: Self = Self { flags: [Flag { name: "", bit: 0, was: &[] }; 128], len: 0, single: 0, declared: 0 };
 
     /// Adds a constant. One that combines flags, repeats a flag or has no name is not a flag of its own.
     pub const fn add(&mut self, name: &'a str, bits: u128) {
@@ -129,8 +131,19 @@ impl<'a> FlagList<'a> {
             self.flags[at] = self.flags[at - 1];
             at -= 1;
         }
-        self.flags[at] = Flag { name, bit: bits.trailing_zeros() };
+        self.flags[at] = Flag { name, bit: bits.trailing_zeros(), was: &[] };
         (self.len, self.single) = (self.len + 1, self.single | bits);
+    }
+
+    /// Gives a flag its former names.
+    pub const fn rename(&mut self, name: &str, was: &'a [&'a str]) {
+        let mut index = 0;
+        while index < self.len {
+            if same(self.flags[index].name, name) {
+                self.flags[index].was = was;
+            }
+            index += 1;
+        }
     }
 
     /// Checks the flags.

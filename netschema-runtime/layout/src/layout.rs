@@ -240,6 +240,11 @@ impl<'a> Layout<'a> {
         if let (Self::Leaf(Leaf::Float(axis @ Float { is_duration: false, .. })), true) = (element, is_vector) {
             return Ok(Self::Leaf(Leaf::Vector(Vector::uniform(*axis, len as usize))));
         }
+        Self::plain_array(element, len)
+    }
+
+    /// Checks an array that is not a vector.
+    pub(crate) const fn plain_array(element: &'a Self, len: u64) -> Checked<'a> {
         if len > MAX_COUNT as u64 {
             return Err(Violation::of_type("an array may have at most 4,194,304 elements"));
         }
@@ -327,7 +332,7 @@ impl<'a> Layout<'a> {
         Err(Violation::at("default", "the default must name one of the enum's variants"))
     }
 
-    const fn checked(self) -> Checked<'a> {
+    pub(crate) const fn checked(self) -> Checked<'a> {
         tri!(self.size().checked());
         Ok(self)
     }
@@ -373,6 +378,10 @@ pub struct TypeDescriptor<'a> {
     pub rate: Option<f32>,
     /// Whether it is a state of the world as a whole, and not of an object.
     pub singleton: bool,
+    /// The names that it had in earlier builds.
+    pub was: &'a [&'a str],
+    /// Whether a build that lacks it is incompatible.
+    pub required: bool,
     /// How large a value can be.
     pub size: Size,
     /// How many positions it has, counting those of the structs that it holds. Separate axes count as one together.
@@ -409,6 +418,18 @@ pub struct Variant<'a> {
     pub fields: &'a [FieldDescriptor<'a>],
     /// What it casts to in Rust, if its enum gives any variant a value. This is not sent.
     pub discriminant: Option<i128>,
+    /// The names that it had in earlier builds.
+    pub was: &'a [&'a str],
+    /// Whether it is read in place of the variants that only other builds have.
+    pub unknown: bool,
+}
+
+impl<'a> Variant<'a> {
+    /// A variant without attributes.
+    #[doc(hidden)]
+    pub const fn new(name: &'a str, fields: &'a [FieldDescriptor<'a>], discriminant: Option<i128>) -> Self {
+        Self { name, fields, discriminant, was: &[], unknown: false }
+    }
 }
 
 /// A field that is sent.
@@ -425,7 +446,7 @@ pub struct FieldDescriptor<'a> {
     pub replication: Replication<'a>,
 }
 
-/// The attributes that only a whole state takes.
+/// The attributes of a whole state. An input or an RPC takes only `was` and `required`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StateSettings<'a> {
     /// Its `audience`; empty if not given.
@@ -438,11 +459,16 @@ pub struct StateSettings<'a> {
     pub rate: Option<f32>,
     /// Whether it is a `singleton`.
     pub singleton: bool,
+    /// Its `was`.
+    pub was: &'a [&'a str],
+    /// Whether it is `required`.
+    pub required: bool,
 }
 
 impl StateSettings<'_> {
     /// No attributes.
-    pub const NONE: Self = Self { audience: &[], level: None, authority: None, rate: None, singleton: false };
+    pub const NONE: Self =
+        Self { audience: &[], level: None, authority: None, rate: None, singleton: false, was: &[], required: false };
 }
 
 impl<'a> TypeDescriptor<'a> {

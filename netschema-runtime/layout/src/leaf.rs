@@ -265,6 +265,14 @@ impl Vector {
         self.is_quaternion
     }
 
+    /// A vector of these axes, unless there are none or more than four.
+    #[cfg(feature = "compat")]
+    pub(crate) fn of_axes(axes: &[Float], is_quaternion: bool) -> Option<Self> {
+        let mut vector = Self { is_quaternion, ..Self::uniform(*axes.first()?, axes.len()) };
+        vector.axes.get_mut(..axes.len())?.copy_from_slice(axes);
+        Some(vector)
+    }
+
     pub(crate) const fn uniform(axis: Float, len: usize) -> Self {
         Self { axes: [axis; 4], len, is_quaternion: false }
     }

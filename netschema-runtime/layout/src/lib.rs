@@ -6,7 +6,7 @@
 //! Each rule about values is a `const fn`, which the schema compiler calls and a derive leaves for rustc to evaluate.
 //!
 //! A descriptor borrows its names and its parts. Generated code has them as constants, which live for `'static`, and
-//! the schema compiler keeps them in an arena.
+//! the schema compiler and the loader of descriptions keep them in an arena.
 //!
 //! Quantizing turns a number into a *code*, which is an unsigned integer. The runtime stores codes in *lanes*: one
 //! `u32` for each code, or two for a code of more than 32 bits.
@@ -46,6 +46,7 @@ macro_rules! violation {
     };
 }
 
+mod arena;
 mod arithmetic;
 mod default;
 mod descriptor;
@@ -66,10 +67,16 @@ mod size;
 mod tables;
 mod text;
 
+#[cfg(feature = "compat")]
+pub mod compat;
 pub mod declared;
+#[cfg(feature = "compat")]
+pub mod file;
+pub mod lanes;
 pub mod limits;
 pub mod rules;
 
+pub use arena::Arena;
 pub use arithmetic::Operator;
 pub use fingerprint::Fingerprint;
 pub use flags::{Flag, FlagList, Flags};

@@ -40,3 +40,9 @@ pub const MAX_FLAGS: usize = 64;
 
 /// The most elements in a tuple. Rust's own traits stop there too.
 pub const MAX_TUPLE_ELEMENTS: usize = 12;
+
+/// The most former names in one `was`.
+pub const MAX_FORMER_NAMES: usize = 16;
+
+/// The most bytes in the description of a protocol.
+pub const MAX_DESCRIPTION_BYTES: usize = 1 << 20;

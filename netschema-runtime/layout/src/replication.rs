@@ -136,6 +136,10 @@ pub struct Replication<'a> {
     pub interpolate: bool,
     /// Whether it is reset when an input is repeated for a lost one.
     pub pulse: bool,
+    /// The names that it had in earlier builds.
+    pub was: &'a [&'a str],
+    /// Whether a build that lacks it is incompatible.
+    pub required: bool,
 }
 
 impl Replication<'_> {
@@ -150,6 +154,8 @@ impl Replication<'_> {
         position: false,
         interpolate: false,
         pulse: false,
+        was: &[],
+        required: false,
     };
 
     /// Whether it would mean nothing in a nested type.

@@ -60,6 +60,8 @@ pub struct ObjectDescriptor<'a> {
     pub rate: Option<f32>,
     /// Which clients have it in view.
     pub relevance: Relevance,
+    /// The names that it had in earlier builds.
+    pub was: &'a [&'a str],
 }
 
 /// An RPC.

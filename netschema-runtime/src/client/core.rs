@@ -10,6 +10,7 @@ use super::event::{Event, Events};
 use super::playback::Playback;
 use super::session::{Membership, Session};
 use super::time::Timing;
+use super::translate::{Build, Translated, Translator};
 use crate::net::connection::handshake::MAX_CREDENTIALS_BYTES;
 use crate::net::connection::{CloseHandshake, ControlDatagram};
 use crate::net::transport::{PeerId, Transport, TransportEvent};
@@ -18,9 +19,10 @@ use crate::protocol::tables::Tables;
 use crate::replicate::rpc::{MessageType, RpcMessage};
 use crate::replicate::state::{Change, PlaybackSettings, Replica};
 use crate::value::codec::QuantizeBuffer;
+use crate::value::codec::kinds::Kinds;
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
-use crate::{ClientId, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
+use crate::{ClientId, DecodeError, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
 
 /// The life of a connection. The stages come in this order, except that a transport which connects only after the game
 /// has left goes through `Closing` once more.
@@ -37,6 +39,7 @@ enum Stage {
 
 pub(super) struct Core {
     config: ClientConfig,
+    build: Build,
     stage: Stage,
     /// The newest tick heard from the server.
     tick: Tick,
@@ -49,16 +52,17 @@ pub(super) struct Core {
 }
 
 impl Core {
-    pub(super) fn new(tables: Tables, config: ClientConfig) -> Self {
+    pub(super) fn new(build: Build, config: ClientConfig) -> Self {
         let mut core = Self {
             stage: Stage::Connecting { since: None },
             tick: Tick(0),
-            replica: Replica::new(Arc::new(tables), config.max_objects, config.max_state_bytes),
+            replica: Replica::new(Arc::clone(&build.own), config.max_objects, config.max_state_bytes),
             playback: Playback::default(),
             events: Events::new(config.max_events),
             polled_despawn: None,
             end_reason: None,
             config,
+            build,
         };
         if core.config.credentials.len() > MAX_CREDENTIALS_BYTES {
             let reason = format!("credentials of more than {MAX_CREDENTIALS_BYTES} bytes");
@@ -77,6 +81,17 @@ impl Core {
         &mut self.replica
     }
 
+    pub(super) fn build(&self) -> &Build {
+        &self.build
+    }
+
+    /// How to reach the game's types, if the server has another build.
+    #[inline]
+    pub(super) fn translator(&self) -> Option<&Arc<Translator>> {
+        self.build.translator.as_ref()
+    }
+
+    /// The tables that the connection runs on, which from the welcome on are the server's.
     #[inline]
     pub(super) fn tables(&self) -> &Tables {
         &self.replica.tables
@@ -120,7 +135,48 @@ impl Core {
         self.timing().map_or(self.tick.into(), |timing| ViewTime::at(timing.render_time()))
     }
 
+    /// The next event, with the ids and the layouts of the client's own build.
+    #[inline]
     pub(super) fn poll_event(&mut self) -> Option<Event> {
+        if self.build.translator.is_some() { self.poll_translated() } else { self.pop_event() }
+    }
+
+    fn poll_translated(&mut self) -> Option<Event> {
+        loop {
+            let (event, is_open) = (self.pop_event()?, self.end_reason.is_none());
+            // `Disconnected` must stay the last event.
+            let raise = &mut |event| _ = is_open.then(|| self.events.push(event));
+            match self.build.translate(event, &self.replica, raise) {
+                Translated::Event(event) => return Some(event),
+                Translated::Nothing => {}
+                Translated::Skipped(call) => self.skip(&call),
+            }
+        }
+    }
+
+    /// Handles a call whose arguments the game's types have refused.
+    pub(super) fn on_unreadable(&mut self, call: &RpcMessage, error: &DecodeError) {
+        // In another build, a field with its own serializer may hold what this build's cannot read.
+        match self.translator().and_then(|translator| translator.server_rpc(call.rpc)) {
+            Some(rpc) => self.skip(&RpcMessage { rpc, ..call.clone() }),
+            None => self.disconnect(DisconnectReason::Violation(error.to_string())),
+        }
+    }
+
+    fn skip(&mut self, call: &RpcMessage) {
+        self.build.skipped_calls += 1;
+        self.decline(call);
+    }
+
+    /// If a call is a request, tells its caller that no reply will come. If the queue is full, the request times out instead.
+    pub(super) fn decline(&mut self, call: &RpcMessage) {
+        if self.tables().rpc(call.rpc).reply.is_some() {
+            let failure = RpcMessage::failure(call.rpc, call.info.target, Failure::UnknownCall, call.info.back);
+            _ = calling_session(&mut self.stage).and_then(|(session, _)| session.calls_mut().reply(failure));
+        }
+    }
+
+    fn pop_event(&mut self) -> Option<Event> {
         if let Some((id, tick)) = self.polled_despawn.take() {
             self.replica.release(id, tick);
         }
@@ -144,6 +200,7 @@ impl Core {
             let settings = PlaybackSettings { server: membership.parameters, render_margin: self.config.render_margin };
             self.playback.advance(&mut self.replica, render, settings, self.tick);
             session.expire_spawns(&mut self.events);
+            self.build.check_changes(&self.replica, &mut |event| self.events.push(event));
         }
     }
 
@@ -159,9 +216,9 @@ impl Core {
             (TransportEvent::Datagram { bytes, .. }, Stage::Open(session)) => match ControlDatagram::parse(bytes) {
                 Some(ControlDatagram::Close(reason)) => self.end(reason, Some(CloseHandshake::reply())),
                 Some(_) => {}
-                None => match session.on_packet(bytes, &mut self.replica, &mut self.events, now) {
+                None => match session.on_packet(bytes, &mut self.replica, &mut self.build, &mut self.events, now) {
                     Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
-                    Err(malformed) => self.disconnect(malformed.into()),
+                    Err(reason) => self.disconnect(reason),
                 },
             },
             (TransportEvent::Datagram { bytes, .. }, Stage::Closing(_, close)) => close.receive(bytes),
@@ -231,7 +288,7 @@ impl Core {
         &mut self,
         id: NetId,
         state: StateId,
-        quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat) -> Result<(), Error>,
+        quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>, &dyn Kinds) -> Result<(), Error>,
         requantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>) -> bool,
     ) -> Result<(), Error> {
         let table = self.replica.tables.state(state);

@@ -147,6 +147,15 @@ pub enum ClientEvent<P: Protocol> {
         /// The RPC, and why.
         error: CallError,
     },
+    /// The server has [another build](crate::ServerConfig::compatible_clients), and has sent a value that this build's
+    /// field cannot hold. The game reads the nearest number, or the first elements. A field raises this event only once.
+    #[non_exhaustive]
+    Clamped {
+        /// The object or the call's target, or [`NetId::NONE`] if there is none.
+        id: NetId,
+        /// The state or the RPC, and the place within it, such as `Vitals.health`.
+        field: String,
+    },
     /// The connection has ended, or could not be made. This is the last event. Objects can still be read as they were.
     #[non_exhaustive]
     Disconnected {
@@ -182,6 +191,7 @@ pub(crate) enum Event {
     Call(RpcMessage),
     Answered(Outcome),
     CallFailed { target: NetId, error: CallError },
+    Clamped { id: NetId, field: String },
     Disconnected(DisconnectReason),
 }
 

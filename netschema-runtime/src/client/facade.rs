@@ -8,9 +8,11 @@ use super::config::ClientConfig;
 use super::core::Core;
 use super::event::{ClientEvent, Event};
 use super::session::InitialSync;
+use super::translate::Build;
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::protocol::tables::Tables;
+use crate::value::layout::ProtocolTables;
 use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, Tick};
 
 /// One connection to a server, and the part of the server's world that is in view.
@@ -28,11 +30,11 @@ impl<P: Protocol> Client<P> {
     /// Starts to join the server at the other end of `transport`. A [`Connected`](ClientEvent::Connected) or
     /// [`Disconnected`](ClientEvent::Disconnected) event reports the result.
     pub fn connect(transport: impl Transport, config: ClientConfig) -> Self {
-        Self::with_tables(Tables::new(P::TABLES), transport, config)
+        Self::with_build(Build::new(Tables::new(P::TABLES), false), transport, config)
     }
 
-    pub(super) fn with_tables(tables: Tables, transport: impl Transport, config: ClientConfig) -> Self {
-        Self { core: Core::new(tables, config), transport: Box::new(transport), protocol: PhantomData }
+    pub(super) fn with_build(build: Build, transport: impl Transport, config: ClientConfig) -> Self {
+        Self { core: Core::new(build, config), transport: Box::new(transport), protocol: PhantomData }
     }
 
     /// Reads every packet that has arrived, and advances the clocks to `now`.
@@ -46,31 +48,36 @@ impl<P: Protocol> Client<P> {
     /// its [timeout](ClientConfig::timeout) ends with [`DisconnectReason::ClientNotPolling`].
     pub fn poll_event(&mut self) -> Option<ClientEvent<P>> {
         loop {
-            let event = match self.core.poll_event()? {
-                Event::Connected(client) => Some(ClientEvent::Connected { client }),
-                Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
-                // To the game, a singleton has no object.
-                Event::Object { id, .. } if self.core.tables().is_holder(id.slot) => None,
-                Event::Object { id, tick, change, predicted } => {
-                    Some(ClientEvent::of_change(id, tick, change, predicted))
-                }
-                Event::SpawnWithdrawn(id) => Some(ClientEvent::SpawnWithdrawn { id }),
-                Event::Notify { id, change, tick } => {
-                    let id = if self.core.tables().is_holder(id.slot) { NetId::NONE } else { id };
-                    change.typed::<P>(self.core.tables()).map(|change| ClientEvent::Notify { id, change, tick })
-                }
-                Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),
-                Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
-                Event::Answered(outcome) => Some(ClientEvent::Answered(outcome.typed())),
-                Event::CallFailed { target, error } => Some(ClientEvent::CallFailed { target, error }),
-                Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
-                    .inspect_err(|error| self.core.disconnect(DisconnectReason::Violation(error.to_string())))
-                    .map(ClientEvent::Rpc)
-                    .ok(),
-            };
-            if event.is_some() {
-                return event;
+            let event = self.core.poll_event()?;
+            if let Some(event) = self.add_types(event) {
+                return Some(event);
             }
+        }
+    }
+
+    /// Returns `None` if the game is not to see the event.
+    #[inline]
+    pub(super) fn add_types(&mut self, event: Event) -> Option<ClientEvent<P>> {
+        match event {
+            Event::Connected(client) => Some(ClientEvent::Connected { client }),
+            Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
+            // To the game, a singleton has no object.
+            Event::Object { id, .. } if self.core.tables().is_holder(id.slot) => None,
+            Event::Object { id, tick, change, predicted } => Some(ClientEvent::of_change(id, tick, change, predicted)),
+            Event::SpawnWithdrawn(id) => Some(ClientEvent::SpawnWithdrawn { id }),
+            Event::Notify { id, change, tick } => {
+                let id = if self.core.tables().is_holder(id.slot) { NetId::NONE } else { id };
+                change.typed::<P>(&self.core.build().own).map(|change| ClientEvent::Notify { id, change, tick })
+            }
+            Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),
+            Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
+            Event::Answered(outcome) => Some(ClientEvent::Answered(outcome.typed())),
+            Event::CallFailed { target, error } => Some(ClientEvent::CallFailed { target, error }),
+            Event::Clamped { id, field } => Some(ClientEvent::Clamped { id, field }),
+            Event::Call(call) => P::client_rpc(call.rpc, call.info, &call.args)
+                .inspect_err(|error| self.core.on_unreadable(&call, error))
+                .map(ClientEvent::Rpc)
+                .ok(),
         }
     }
 
@@ -119,6 +126,17 @@ impl<P: Protocol> Client<P> {
     /// The server's ticks a second, while connected.
     pub fn tick_rate(&self) -> Option<u32> {
         Some(self.core.membership()?.parameters.tick_rate)
+    }
+
+    /// The server's protocol, from [`Connected`](ClientEvent::Connected) on. It differs from this client's own if the
+    /// server has [another build](crate::ServerConfig::compatible_clients).
+    pub fn server_tables(&self) -> &'static ProtocolTables {
+        self.core.tables().protocol
+    }
+
+    /// How many calls have been skipped because the server's build has them and this one does not.
+    pub fn skipped_calls(&self) -> u64 {
+        self.core.build().skipped_calls
     }
 
     /// The connection's statistics, while it is open.

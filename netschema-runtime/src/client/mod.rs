@@ -3,6 +3,7 @@
 //! - [`facade`] defines [`Client`], and [`api`] has the rest of its methods by topic. [`prediction`] is built on those.
 //! - [`core`](self::core) runs the connection's life, and holds what outlasts it: the objects and the events.
 //! - [`session`] reads and writes packets while the connection is open.
+//! - [`translate`] converts between the game's types and the tables of a server that has another build.
 //! - [`time`] has the clocks, and [`playback`] shows objects at the render time.
 
 mod api;
@@ -18,6 +19,8 @@ mod testing;
 #[cfg(all(test, feature = "derive"))]
 mod tests;
 mod time;
+mod translate;
+pub mod untyped;
 
 pub use config::ClientConfig;
 pub use event::{ClientEvent, EndReason};

@@ -1,5 +1,6 @@
 //! Test hooks that make a client lie about its protocol, or set its counters to where years of running would have them.
 
+use super::translate::Build;
 use super::{Client, ClientConfig, session};
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
@@ -11,7 +12,7 @@ impl<P: Protocol> Client<P> {
     pub fn __connect_as<Other: Protocol>(transport: impl Transport) -> Self {
         let mut tables = Tables::new(P::TABLES);
         tables.fingerprint = Other::fingerprint();
-        Self::with_tables(tables, transport, ClientConfig::new())
+        Self::with_build(Build::new(tables, false), transport, ClientConfig::new())
     }
 }
 

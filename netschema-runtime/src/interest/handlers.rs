@@ -52,7 +52,7 @@ pub(crate) enum SettingTarget {
 }
 
 struct Handler {
-    /// Never locked. The mutex lets threads share the results of a handler that is not `Sync`.
+    /// The mutex lets threads share the results of a handler that is not `Sync`. Only a save locks it.
     logic: Mutex<Box<dyn InterestHandler>>,
     name: &'static str,
     type_id: TypeId,
@@ -239,6 +239,28 @@ impl Handlers {
             settings.extend(lacking.map(|&member| (member, HandlerSetting::Mask(Some(mask)))));
         }
         settings
+    }
+
+    /// The rooms and the mask of the first of these objects that has any.
+    pub(super) fn settings_of(&self, objects: &[NetId]) -> impl Iterator<Item = HandlerSetting> + use<> {
+        let rooms = self.read(|rooms: &Rooms| objects.iter().find_map(|&id| rooms.of_object(id)).map(Vec::from));
+        let mask = self.read(|masks: &Bitmasks| objects.iter().find_map(|&id| masks.of_object(id)));
+        let rooms = rooms.map(|rooms| HandlerSetting::Rooms(Some(rooms)));
+        rooms.into_iter().chain(mask.map(|mask| HandlerSetting::Mask(Some(mask))))
+    }
+
+    fn read<H: InterestHandler, T>(&self, read: impl FnOnce(&H) -> Option<T>) -> Option<T> {
+        let logic =
+            self.list.iter().find(|handler| handler.is::<H>())?.logic.lock().unwrap_or_else(PoisonError::into_inner);
+        (&**logic as &dyn Any).downcast_ref().and_then(read)
+    }
+
+    /// The name of the handler that a setting is for, if there is no such handler.
+    pub(super) fn missing_for(&self, setting: &HandlerSetting) -> Option<&'static str> {
+        match setting {
+            HandlerSetting::Rooms(_) => (!self.list.iter().any(Handler::is::<Rooms>)).then_some("Rooms"),
+            HandlerSetting::Mask(_) => (!self.list.iter().any(Handler::is::<Bitmasks>)).then_some("Bitmasks"),
+        }
     }
 
     pub(super) fn apply_setting(&mut self, target: SettingTarget, setting: &HandlerSetting) {

@@ -7,6 +7,8 @@
 
 use netschema_layout::Relevance;
 
+use smallvec::SmallVec;
+
 use super::audience::Audiences;
 use super::explain::{Visibility, explain};
 use super::handler::{InterestHandler, Scene};
@@ -27,6 +29,16 @@ use crate::value::view::Roles;
 use crate::world::links::{LinkChanges, Links, Relation};
 use crate::world::store::Store;
 use crate::{ClientId, Error, NetId};
+
+/// The rules of one object that are the same for every client.
+pub(crate) struct OwnRules {
+    pub relevance: Relevance,
+    /// The position that was set in place of a `position` field.
+    pub position: Option<[f32; 3]>,
+    pub extent: Region,
+    pub was_placed: bool,
+    pub handlers: Vec<HandlerSetting>,
+}
 
 #[derive(Default)]
 pub(crate) struct Interest {
@@ -222,6 +234,35 @@ impl Interest {
     /// The clients that were given other rooms or another mask in this tick.
     pub(crate) fn clients_with_new_rules(&mut self) -> Vec<ClientId> {
         self.handlers.changed_clients()
+    }
+
+    /// What the game has set for an object. If the object `is_orphan`, it is about to lose its batch leader, and has the
+    /// rules that it would inherit.
+    pub(crate) fn rules_of(&self, id: NetId, is_orphan: bool, store: &Store) -> OwnRules {
+        let mut objects = SmallVec::<[NetId; 4]>::from_slice(&[id]);
+        if is_orphan {
+            objects =
+                with_leaders(id.slot, &store.links).into_iter().filter_map(|slot| Some(store.at(slot)?.id)).collect();
+        }
+        let above = if store.links.up(id.slot, Relation::Parent).is_none() { &objects[1..] } else { &[] };
+        let has_position =
+            |id: &NetId| store.at(id.slot).is_some_and(|object| object.newest().shape.positioned.is_some());
+        OwnRules {
+            relevance: match self.objects.always().contains(id.slot) {
+                true => Relevance::Always,
+                false if objects.iter().any(|id| self.objects.is_owner_only(id.slot)) => Relevance::Owner,
+                false => Relevance::Interest,
+            },
+            position: self.space.position(id.slot).filter(|_| self.space.is_placed_by_hand(id.slot)),
+            extent: self.space.extent(id.slot),
+            was_placed: above.iter().chain([&id]).any(|id| self.space.was_placed(id.slot) || has_position(id)),
+            handlers: self.handlers.settings_of(&objects).collect(),
+        }
+    }
+
+    /// The name of the handler that a setting is for, if the game has not added one.
+    pub(crate) fn missing_handler(&self, setting: &HandlerSetting) -> Option<&'static str> {
+        self.handlers.missing_for(setting)
     }
 
     /// Passes on the rules of the batch leaders that were destroyed in this tick. Returns those that the server must

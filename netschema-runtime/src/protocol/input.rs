@@ -20,7 +20,7 @@ const MAX_BYTES: usize = 4096;
 #[derive(Debug)]
 pub(crate) struct InputTable {
     pub(crate) name: &'static str,
-    format: RowFormat,
+    pub(crate) format: RowFormat,
     default: Snapshot,
     /// The indices of its `pulse` fields.
     pulses: Vec<u16>,

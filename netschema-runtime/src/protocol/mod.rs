@@ -4,6 +4,7 @@ mod call_info;
 pub mod generated;
 pub(crate) mod include;
 pub(crate) mod input;
+pub(crate) mod loaded;
 pub(crate) mod locator;
 pub(crate) mod notify;
 pub(crate) mod rate;

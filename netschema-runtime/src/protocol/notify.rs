@@ -9,10 +9,10 @@ use crate::value::snapshot::Snapshot;
 /// One field's old and new value. It holds its own copies, since the object may change or end before it is polled.
 #[derive(Debug)]
 pub(crate) struct FieldChange {
-    state: StateId,
-    field: u16,
-    old: Snapshot,
-    new: Snapshot,
+    pub state: StateId,
+    pub field: u16,
+    pub old: Snapshot,
+    pub new: Snapshot,
 }
 
 impl FieldChange {

@@ -1,5 +1,7 @@
 //! Look-up tables that the runtime derives from a protocol once, when a server or a client is created.
 
+use std::sync::{Arc, OnceLock};
+
 use crate::NetId;
 use crate::base::ids::Slot;
 use crate::protocol::input::InputTable;
@@ -44,8 +46,9 @@ pub(crate) struct StateTable {
     /// The indices of the fields that an owner may change although it may not have been sent them. The owner's copy of
     /// such a field may be just the default, so a write changes the field only if the owner has edited it.
     pub switchable: Vec<u16>,
-    /// The distinct reaches of the interpolated fields, or else the reach of the first field. If owners write the state, each
-    /// has a lane with the time of the last write to those fields, so that no client learns when a hidden field changed.
+    /// The distinct reaches of its fields. If owners write the state, each has a lane with the time of the last write to
+    /// those fields, so that no client learns when a hidden field changed. These lanes must not depend on `interpolate`,
+    /// in which two builds with one fingerprint may differ.
     pub timed_reaches: Vec<Reach>,
 }
 
@@ -86,12 +89,8 @@ impl StateTable {
         };
         let mut switchable: Vec<_> = format.groups.iter().filter(is_switchable).map(|group| group.field).collect();
         switchable.dedup();
-        let is_interpolated = |group: &&Group| {
-            let field = entry.descriptor.fields().get(usize::from(group.field));
-            field.is_some_and(|field| field.replication.interpolate || field.layout.interpolates())
-        };
         let mut timed_reaches = Vec::new();
-        for group in format.groups.iter().filter(is_interpolated) {
+        for group in &format.groups {
             if !timed_reaches.contains(&group.reach) {
                 timed_reaches.push(group.reach);
             }
@@ -134,6 +133,8 @@ pub(crate) struct Tables {
     /// Whether any state or field has a `rate`.
     pub has_rates: bool,
     pub inputs: Vec<InputTable>,
+    /// The protocol as bytes, once a client of another build or a save has needed it.
+    description: OnceLock<Arc<[u8]>>,
     /// For each RPC, where its arguments have their `position`.
     call_locators: Vec<Option<Locator>>,
     states: Vec<StateTable>,
@@ -161,6 +162,7 @@ impl Tables {
             max_write_bytes: usize::try_from(write_bytes.sum::<u64>()).unwrap_or(usize::MAX),
             owned: owned().map(|(index, _)| StateId(index)).collect(),
             max_call_bytes,
+            description: OnceLock::new(),
             fingerprint: protocol.fingerprint(),
             inputs: protocol.inputs.iter().map(|entry| InputTable::new(protocol, entry)).collect(),
             states: (0..protocol.states.len()).map(|index| StateTable::new(protocol, index)).collect(),
@@ -171,6 +173,15 @@ impl Tables {
     #[inline]
     pub(crate) fn state(&self, id: StateId) -> &StateTable {
         &self.states[usize::from(id.0)]
+    }
+
+    pub(crate) fn description(&self) -> &Arc<[u8]> {
+        self.description.get_or_init(|| netschema_layout::file::describe(self.protocol).into())
+    }
+
+    /// Replaces the `notify` fields of each state. They are the client's choice, whichever build's tables it uses.
+    pub(crate) fn set_notify(&mut self, mut fields_of: impl FnMut(usize) -> Vec<u16>) {
+        self.states.iter_mut().enumerate().for_each(|(index, state)| state.notify = fields_of(index));
     }
 
     /// The object that holds a singleton. Holders are a world's first objects and never end, so every peer knows their

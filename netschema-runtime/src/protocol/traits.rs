@@ -39,7 +39,18 @@ pub trait Protocol: Debug + Sized + 'static {
     /// The descriptors of every state, object, RPC and input.
     const TABLES: &'static ProtocolTables;
 
-    /// A hash of all that affects the wire. Two builds connect only if theirs are equal.
+    /// For each state, a function that reads it and drops it. Only the programs that load saves compile these.
+    #[doc(hidden)]
+    const STATE_READERS: &'static [fn(&mut LaneReader<'_>)];
+
+    /// The contents of a file that describes the protocol. Keep that of each build that you ship, and check later builds
+    /// against it with `netschema diff --compatible`.
+    fn description() -> Vec<u8> {
+        netschema_layout::file::description_file(Self::TABLES)
+    }
+
+    /// A hash of all that affects the wire. Two builds connect only if theirs are equal, unless the server admits
+    /// [compatible clients](crate::ServerConfig::compatible_clients).
     fn fingerprint() -> Fingerprint {
         Self::TABLES.fingerprint()
     }

@@ -10,6 +10,7 @@ use super::transports::TransportPeer;
 use crate::ClientId;
 use crate::base::ids::ClientIndex;
 use crate::replicate::input::InputBuffer;
+use crate::value::layout::Fingerprint;
 
 /// Ids start again from 1 when they reach this. The ids from here on are left to the game, for its bots.
 pub(crate) const ID_LIMIT: u32 = 1 << 31;
@@ -18,6 +19,7 @@ pub(crate) const ID_LIMIT: u32 = 1 << 31;
 #[derive(Debug)]
 struct EdgeClient {
     stage: Stage,
+    fingerprint: Fingerprint,
     inputs: InputBuffer,
 }
 
@@ -47,9 +49,18 @@ impl ClientTable {
     }
 
     /// Makes [`next_id`](Self::next_id) go on after `last_id`.
-    #[cfg(feature = "edges")]
     pub(crate) fn skip_ids(&mut self, last_id: u32) {
         self.last_id = last_id;
+    }
+
+    pub(super) fn last_id(&self) -> u32 {
+        self.last_id
+    }
+
+    pub(super) fn fingerprint(&self, client: ClientId) -> Option<Fingerprint> {
+        self.get(client)
+            .and_then(|connected| connected.fingerprint)
+            .or_else(|| Some(self.on_edges.get(&client)?.fingerprint))
     }
 
     /// Whether a client has this id, or the game may still think so.
@@ -165,8 +176,9 @@ impl ClientTable {
     }
 
     #[cfg(feature = "edges")]
-    pub(crate) fn insert_on_edge(&mut self, client: ClientId) {
-        self.on_edges.insert(client, EdgeClient { stage: Stage::AwaitingHello, inputs: InputBuffer::default() });
+    pub(crate) fn insert_on_edge(&mut self, client: ClientId, fingerprint: Fingerprint) {
+        self.on_edges
+            .insert(client, EdgeClient { stage: Stage::AwaitingHello, fingerprint, inputs: InputBuffer::default() });
     }
 
     #[cfg(feature = "edges")]

@@ -24,6 +24,7 @@ pub struct ServerConfig {
     pub(crate) tick_rate: u32,
     pub(crate) max_clients: usize,
     pub(crate) screen_joins: bool,
+    pub(crate) compatible_clients: bool,
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
     pub(crate) inputs_only: bool,
@@ -45,6 +46,7 @@ impl Default for ServerConfig {
             tick_rate: 30,
             max_clients: 1024,
             screen_joins: false,
+            compatible_clients: false,
             bandwidth: Bandwidth::UpTo(2_000_000),
             timeout: Duration::from_secs(10),
             inputs_only: false,
@@ -83,6 +85,13 @@ impl ServerConfig {
     /// Default: everyone is accepted.
     pub fn screen_joins(self, screen_joins: bool) -> Self {
         Self { screen_joins, ..self }
+    }
+
+    /// Whether to admit the clients of older and newer builds whose protocols are compatible, and
+    /// [untyped clients](crate::untyped). Each is sent the server's tables once it has been accepted. Default: only clients
+    /// with the server's fingerprint.
+    pub fn compatible_clients(self, compatible_clients: bool) -> Self {
+        Self { compatible_clients, ..self }
     }
 
     /// How much each client may be sent. Default: up to 2 MB a second.

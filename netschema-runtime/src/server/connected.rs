@@ -1,6 +1,7 @@
 //! The server's end of one client's connection, with the streams that run over it.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
@@ -17,6 +18,7 @@ use crate::protocol::tables::Tables;
 use crate::replicate::input::{InputBuffer, InputFrame, StampedInput};
 use crate::replicate::rpc::{CallReceiver, CallSender};
 use crate::replicate::state::{Delivery, PriorityAccumulator, Source, StateSender, UpdateRates};
+use crate::value::layout::Fingerprint;
 use crate::world::store::Store;
 use crate::{ClientId, Tick, ViewTime};
 
@@ -53,6 +55,8 @@ pub(crate) struct ConnectedClient {
     /// Whether the game is holding back this client's state.
     pub is_held: bool,
     pub render_margin: u8,
+    /// That of the client's build, from its hello on.
+    pub fingerprint: Option<Fingerprint>,
     pub connection: Connection,
     pub state: StateSender,
     pub priorities: PriorityAccumulator,
@@ -87,6 +91,7 @@ impl ConnectedClient {
             stage: Stage::AwaitingVersion,
             is_held: false,
             render_margin: 0,
+            fingerprint: None,
             connection: Connection::new(config.bandwidth, now),
             state: StateSender::new(config.client_cache, rates),
             priorities: PriorityAccumulator::default(),
@@ -112,10 +117,15 @@ impl ConnectedClient {
         SendTick(tick.since(self.epoch))
     }
 
-    pub(super) fn send_welcome(&mut self, parameters: ServerParameters) {
+    pub(super) fn send_welcome(&mut self, parameters: ServerParameters, tables: &Tables) {
         debug_assert!(self.welcome.is_none(), "a client is welcomed once");
-        let welcome = Message::Welcome { client: self.id, epoch: self.epoch, parameters };
-        self.welcome = Some(welcome.post(self.connection.outbox_mut()));
+        let welcome = Message::Welcome { client: self.id, epoch: self.epoch, parameters, description: &[] };
+        let description = self.has_another_build(tables).then(|| Arc::clone(tables.description()));
+        self.welcome = Some(welcome.post_with(description.unwrap_or_default(), self.connection.outbox_mut()));
+    }
+
+    pub(super) fn has_another_build(&self, tables: &Tables) -> bool {
+        self.fingerprint != Some(tables.fingerprint)
     }
 
     /// Whether the client has acknowledged its welcome, and has yet to join.

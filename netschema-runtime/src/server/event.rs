@@ -7,6 +7,7 @@ use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
 use crate::replicate::rpc::RpcMessage;
+use crate::value::layout::Fingerprint;
 use crate::{ClientId, DisconnectReason, NetId};
 
 /// What a server tells the game.
@@ -23,6 +24,8 @@ pub enum ServerEvent<P: Protocol> {
         credentials: Vec<u8>,
         /// The client's address, if it is on a network.
         address: Option<SocketAddr>,
+        /// The [fingerprint](crate::Server::fingerprint_of) of the client's build.
+        fingerprint: Fingerprint,
     },
     /// A client has joined. It is sent state from this tick on.
     #[non_exhaustive]
@@ -96,6 +99,7 @@ pub(crate) enum Event {
         client: ClientId,
         credentials: Vec<u8>,
         address: Option<SocketAddr>,
+        fingerprint: Fingerprint,
     },
     Joined {
         client: ClientId,

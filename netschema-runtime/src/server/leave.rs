@@ -41,6 +41,11 @@ impl LeaveRules {
         };
     }
 
+    /// What the game has set for one object.
+    pub(super) fn own(&self, id: NetId) -> Option<OnLeave> {
+        self.overrides.get(&id).copied()
+    }
+
     /// The `default` does not apply to a child, which ends with its parent or stays with it.
     pub(super) fn get(&self, id: NetId, store: &Store, default: OnLeave) -> OnLeave {
         let is_root = store.get(id).is_ok_and(|object| object.newest().header.parent.is_none());

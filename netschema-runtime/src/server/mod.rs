@@ -25,6 +25,7 @@ mod pool;
 mod receive;
 mod role;
 mod routed_call;
+pub mod save;
 mod schedule;
 mod sessions;
 mod settings;

@@ -13,6 +13,17 @@ pub(crate) struct Schedule {
     rates: UpdateRates,
     dirty: DirtySets,
     tick_rate: u32,
+    /// By slot. It is empty until the game sets a priority or a rate.
+    overrides: Vec<Overrides>,
+}
+
+/// What the game has set in place of the values of an object's kind. A save keeps only these, so that a later build can
+/// change its kinds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Overrides {
+    pub priority: Option<f32>,
+    /// The inner `None` is an update in every tick.
+    pub rate: Option<Option<f32>>,
 }
 
 impl Schedule {
@@ -23,6 +34,7 @@ impl Schedule {
             rates: UpdateRates::new(periods),
             dirty: DirtySets::default(),
             tick_rate: config.tick_rate,
+            overrides: Vec::new(),
         }
     }
 
@@ -32,18 +44,30 @@ impl Schedule {
             .at(id.slot)
             .and_then(|object| object.newest().shape.archetype.kind)
             .map(|kind| store.tables.kind(kind));
+        self.overrides.get_mut(id.slot.index()).map(std::mem::take);
         self.ranking.add_object(id.slot, kind.map_or(1.0, |kind| kind.priority));
         self.rates.set(id.slot, self.period_at(kind.and_then(|kind| kind.rate)));
     }
 
     pub(crate) fn set_priority(&mut self, slot: Slot, priority: f32) {
+        self.overrides_mut(slot).priority = Some(priority);
         self.ranking.set_priority(slot, priority);
     }
 
     pub(crate) fn set_rate(&mut self, slot: Slot, rate: Option<f32>) {
+        self.overrides_mut(slot).rate = Some(rate);
         if self.rates.set(slot, self.period_at(rate)) {
             self.dirty.reschedule(slot);
         }
+    }
+
+    pub(super) fn overrides(&self, slot: Slot) -> Overrides {
+        self.overrides.get(slot.index()).copied().unwrap_or_default()
+    }
+
+    fn overrides_mut(&mut self, slot: Slot) -> &mut Overrides {
+        self.overrides.resize(self.overrides.len().max(slot.index() + 1), Overrides::default());
+        &mut self.overrides[slot.index()]
     }
 
     /// The ticks from one update to the next, at so many updates a second.

@@ -82,6 +82,7 @@ impl Sessions {
                     reason,
                     DisconnectReason::TimedOut | DisconnectReason::ClientNotPolling | DisconnectReason::Violation(_)
                 );
+                let is_credible = is_credible || is_checking_tables(core, client, &reason);
                 let reason = if is_credible { reason } else { DisconnectReason::Left };
                 self.end(core, router, client, reason, Some(CloseHandshake::reply()));
             }
@@ -99,13 +100,15 @@ impl Sessions {
     ) -> Result<(), DisconnectReason> {
         let (Some(connected), tables) = (core.clients.get_mut(client), &core.store.tables) else { return Ok(()) };
         match (Message::parse(bytes)?, connected.stage) {
-            (Message::Hello { fingerprint, .. }, Stage::AwaitingHello) if fingerprint != tables.fingerprint => {
+            (Message::Hello { fingerprint, .. }, Stage::AwaitingHello)
+                if fingerprint != tables.fingerprint && !core.config.compatible_clients =>
+            {
                 Message::ManifestWanted.post(connected.connection.outbox_mut());
                 connected.stage = Stage::AwaitingManifest;
                 Ok(())
             }
-            (Message::Hello { credentials, render_margin, .. }, Stage::AwaitingHello) => {
-                connected.render_margin = render_margin;
+            (Message::Hello { fingerprint, credentials, render_margin }, Stage::AwaitingHello) => {
+                (connected.fingerprint, connected.render_margin) = (Some(fingerprint), render_margin);
                 let address = connected.address;
                 self.on_hello(core, router, client, credentials, address)
             }
@@ -119,7 +122,7 @@ impl Sessions {
         }
     }
 
-    /// Decides on a client that has the right protocol, or asks the game to.
+    /// Decides on a client whose fingerprint is admitted, or asks the game to.
     pub(super) fn on_hello(
         &mut self,
         core: &mut Core,
@@ -133,7 +136,8 @@ impl Sessions {
         if !core.config.screen_joins || self.admitted >= core.config.max_clients {
             return self.welcome(core, router, client);
         }
-        let event = Event::JoinRequested { client, credentials: credentials.into(), address };
+        let fingerprint = core.clients.fingerprint(client).unwrap_or(core.store.tables.fingerprint);
+        let event = Event::JoinRequested { client, credentials: credentials.into(), address, fingerprint };
         core.events.push_sized(event, credentials.len());
         Ok(())
     }
@@ -157,7 +161,7 @@ impl Sessions {
         core.clients.set_stage(client, Stage::Welcomed);
         let parameters = core.parameters();
         match core.clients.get_mut(client) {
-            Some(connected) => connected.send_welcome(parameters),
+            Some(connected) => connected.send_welcome(parameters, &core.store.tables),
             None => core.role.command(client, ClientCommand::Welcome),
         }
         Ok(())
@@ -262,4 +266,13 @@ impl Sessions {
     pub(super) fn is_settled(&self) -> bool {
         self.closing.is_empty()
     }
+}
+
+/// Whether a client may just have found that it cannot play with the server's tables. The names end up in logs.
+fn is_checking_tables(core: &Core, client: ClientId, reason: &DisconnectReason) -> bool {
+    let DisconnectReason::Mismatch { type_name, field } = reason else { return false };
+    let is_checking =
+        |client: &ConnectedClient| client.stage == Stage::Welcomed && client.has_another_build(&core.store.tables);
+    core.clients.get(client).is_some_and(is_checking)
+        && !field.iter().chain([type_name]).any(|name| name.contains(char::is_control))
 }

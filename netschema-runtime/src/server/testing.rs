@@ -10,7 +10,7 @@ use crate::world::store;
 impl<P> Server<P> {
     /// Makes a new server count ticks, calls and requests from `count`.
     pub fn __start_at(&mut self, count: u64) {
-        store::import::start_at(&mut self.core.store, Tick(count));
+        self.core.store.start_at(Tick(count));
         self.parts.router.last_serial = count;
         rpc::testing::start_requests_at(&mut self.parts.router.outcomes.requests, count);
     }

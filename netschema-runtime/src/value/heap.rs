@@ -3,11 +3,12 @@
 //! A row holds only a handle for each sequence. The versions of an object in which a sequence did not change therefore
 //! share one blob, and copying a row costs the same however long its sequences are.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::value::format::{Group, GroupKind};
+use crate::value::format::{Group, GroupKind, RowFormat};
 
 /// A quantized list, map, string or long array: its element count, then each element's lanes in the order of the
 /// element's [`RowFormat`](crate::value::format::RowFormat).
@@ -90,6 +91,20 @@ impl<'a> Row<'a> {
     pub(crate) fn blob(&self, group: &Group) -> Option<&'a Blob> {
         debug_assert!(group.is_sequence());
         self.heap.get(Handle(self.lanes[group.offset as usize]))
+    }
+
+    /// Its words with the sequences inline. Only those of a row that has sequences are copied.
+    pub(crate) fn inline(&self, format: &'a RowFormat) -> Cow<'a, [u32]> {
+        if format.is_fixed_size() {
+            return self.lanes.into();
+        }
+        let mut inline = Vec::new();
+        for group in &format.groups {
+            let words = self.words(group);
+            inline.extend(group.is_sequence().then_some(words.len() as u32));
+            inline.extend_from_slice(words);
+        }
+        inline.into()
     }
 
     /// Whether two rows of one format hold the same value in `group`.

@@ -19,6 +19,7 @@ pub(crate) mod format;
 pub(crate) mod heap;
 pub mod layout;
 pub mod reflect;
+pub(crate) mod refs;
 pub(crate) mod rules;
 pub(crate) mod snapshot;
 pub(crate) mod view;

@@ -80,6 +80,11 @@ impl Value {
         record.fields.iter().find(|field| field.0 == name).map(|field| &field.1)
     }
 
+    /// The same value with the name that its protocol has for it, if it is a struct.
+    pub(crate) fn named(self, name: &'static str) -> Self {
+        if let Self::Struct(record) = self { Self::Struct(Record { name, ..record }) } else { self }
+    }
+
     /// The element at `index`, in a list, an array, a vector or a tuple.
     pub fn element(&self, index: usize) -> Option<&Self> {
         if let Self::List(elements) | Self::Tuple(elements) = self { elements.get(index) } else { None }
@@ -94,13 +99,11 @@ pub fn interpolates<T: Replicated>() -> bool {
 /// The value of the state at `state_index` that `lanes` holds.
 pub(crate) fn read(tables: &ProtocolTables, state_index: usize, lanes: &mut LaneReader<'_>) -> Value {
     let state = &tables.states[state_index];
-    match take(&state.descriptor.layout(), lanes) {
-        Value::Struct(record) => Value::Struct(Record { name: state.name, ..record }),
-        variant => variant,
-    }
+    take(&state.descriptor.layout(), lanes).named(state.name)
 }
 
-fn take(layout: &Layout, lanes: &mut LaneReader<'_>) -> Value {
+/// Takes a value of `layout`.
+pub(crate) fn take(layout: &Layout, lanes: &mut LaneReader<'_>) -> Value {
     let list =
         |element, lanes: &mut LaneReader<'_>, count| Value::List((0..count).map(|_| take(element, lanes)).collect());
     match *layout {

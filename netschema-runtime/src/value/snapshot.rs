@@ -45,6 +45,13 @@ impl Snapshot {
         })
     }
 
+    /// A value that is given with its sequences inline.
+    pub(crate) fn of_inline(words: &[u32], format: &RowFormat) -> Self {
+        let mut buffer = QuantizeBuffer::default();
+        buffer.load_inline(words, format);
+        Self::of_buffer(&buffer, Row { lanes: &format.defaults, heap: Heap::EMPTY }, format)
+    }
+
     /// A copy of `lanes`. `blob_of` is called for each sequence in order, and gives its blob, or `None` for its
     /// default.
     pub(crate) fn new(lanes: &[u32], format: &RowFormat, mut blob_of: impl FnMut(&Group) -> Option<Blob>) -> Self {

@@ -2,9 +2,10 @@
 
 use crate::protocol::StateId;
 use crate::protocol::tables::Tables;
-use crate::value::codec::{LaneReader, Replicated, blend};
+use crate::value::codec::{LaneReader, blend};
 use crate::value::format::Group;
 use crate::value::heap::Row;
+use crate::value::layout::Layout;
 use crate::value::snapshot::Snapshot;
 use crate::world::store::Version;
 
@@ -29,24 +30,40 @@ impl<'a> Interpolation<'a> {
         Self::new(version, version, 0.0)
     }
 
-    /// Calls `read` with the lanes of a state of the type `S` at this moment, made from those that `row_of` picks.
+    /// Calls `read` with the lanes of a state at this moment, made from those that `row_of` picks. `layout` says which
+    /// fields are interpolated.
     #[inline]
-    pub(crate) fn read<S: Replicated, T>(
+    pub(crate) fn read<T>(
         &self,
-        state: StateId,
+        (state, layout): (StateId, &Layout),
         tables: &'a Tables,
         row_of: fn(&Version<'a>, StateId) -> Option<Row<'a>>,
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
-        let (table, from) = (tables.state(state), row_of(&self.from, state)?);
-        let format = &table.format;
-        let Some(to) = Some(&self.to).filter(|_| self.fraction > 0.0).and_then(|to| row_of(to, state)) else {
-            return Some(read(&mut LaneReader::new(from, format)));
-        };
-        let may_differ = self.from.view != self.to.view || !table.conditions.is_empty();
-        let held = if may_differ { self.hold_jumping_fields([from, to], state, tables) } else { None };
-        let to = held.as_ref().map_or(to, Snapshot::row);
-        Some(blend::<S, T>(LaneReader::new(from, format), LaneReader::new(to, format), self.fraction, read))
+        let format = &tables.state(state).format;
+        self.with_rows(state, tables, row_of, |from, to| match to {
+            None => read(&mut LaneReader::new(from, format)),
+            Some((to, fraction)) => {
+                blend(layout, LaneReader::new(from, format), LaneReader::new(to, format), fraction, read)
+            }
+        })
+    }
+
+    /// Calls `read` with a state's earlier row and, unless the moment is at that row, the later row and the fraction of the
+    /// way to it.
+    #[inline]
+    pub(crate) fn with_rows<T>(
+        &self,
+        state: StateId,
+        tables: &'a Tables,
+        row_of: fn(&Version<'a>, StateId) -> Option<Row<'a>>,
+        read: impl FnOnce(Row<'_>, Option<(Row<'_>, f64)>) -> T,
+    ) -> Option<T> {
+        let from = row_of(&self.from, state)?;
+        let to = Some(&self.to).filter(|_| self.fraction > 0.0).and_then(|to| row_of(to, state));
+        let may_differ = |_: &Row| self.from.view != self.to.view || !tables.state(state).conditions.is_empty();
+        let held = to.filter(may_differ).and_then(|to| self.hold_jumping_fields([from, to], state, tables));
+        Some(read(from, held.as_ref().map(Snapshot::row).or(to).map(|to| (to, self.fraction))))
     }
 
     /// The later row, with the earlier value of each field that starts or stops being sent. One of the two values of such a

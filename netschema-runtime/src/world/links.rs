@@ -179,6 +179,12 @@ impl Links {
         Ok(())
     }
 
+    /// Checks that all these links can exist together.
+    pub(crate) fn check_all(mut links: impl Iterator<Item = Link>) -> Result<(), &'static str> {
+        let mut trial = Self::default();
+        links.try_for_each(|link| trial.link(link))
+    }
+
     /// Cuts the link up from `lower`, if it has one of that relation.
     pub(super) fn cut(&mut self, lower: Slot, relation: Relation) {
         let Some(upper) = self.up(lower, relation) else { return };

@@ -9,7 +9,8 @@ use std::path::Path;
 
 use fastrand::Rng;
 use harness::mutate::mutate;
-use harness::{Side, Tape, schema};
+use harness::{Side, Tape, files, schema};
+use netschema_layout::file::FileKind;
 use netschema_tests::seeds;
 
 /// Runs a case for each seed, and names all that fail.
@@ -83,4 +84,17 @@ fn the_compiler_survives_any_schema() {
         verdicts.insert(schema::compile(folder.path(), &text));
     });
     assert!(verdicts.len() == 2 || seeds(0..0).count() > 0, "the changed schemas were all valid, or none was");
+}
+
+#[test]
+fn the_loaders_survive_any_description_and_any_save() {
+    let (saves, mut verdicts) = (Vec::from_iter(files::saves()), BTreeSet::new());
+    assert!(saves.iter().all(|save| files::load(save)));
+    for_seeds(3000, |rng| {
+        let mut chunks = files::chunks(&saves[rng.usize(..saves.len())]);
+        let changed = rng.usize(..3);
+        (0..rng.u8(1..3)).for_each(|_| files::mutate(&mut chunks[changed].1, rng));
+        verdicts.insert((files::describe_again(&chunks[0].1), files::load(&files::sealed(FileKind::Save, &chunks))));
+    });
+    assert!(verdicts.len() == 3 || seeds(0..0).count() > 0, "{verdicts:?}");
 }

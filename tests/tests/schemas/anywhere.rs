@@ -1,6 +1,7 @@
 //! Generated code builds in any crate, and Cargo reruns the build exactly when it should.
 
-use crate::project::{Project, ROOT};
+use crate::ROOT;
+use crate::project::Project;
 
 const LIBRARY: &str = r#"
 //! A crate that forbids all it can.

@@ -32,6 +32,14 @@ fn every_type_and_attribute() {
 }
 
 #[test]
+fn rates_singletons_positions_and_kinds() {
+    mod schema {
+        netschema_runtime::include_schema!("attributes");
+    }
+    assert_every_state_arrives::<schema::Game>();
+}
+
+#[test]
 fn the_shooter() {
     assert_every_state_arrives::<Shooter>();
 }

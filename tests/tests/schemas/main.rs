@@ -16,3 +16,6 @@ mod real;
 mod trial;
 mod types;
 mod upstream;
+
+/// The root of this repository.
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");

@@ -40,15 +40,35 @@ pub fn mutated<S: Replicated>(value: &S, rng: &mut fastrand::Rng) -> S {
 }
 
 /// Checks each field of a client's copy against `truth`, or against its default if it is hidden. Returns those it sees.
-fn check_copy<P: Protocol, S: State<P>>(client: &Client<P>, id: NetId, truth: &Value) -> Vec<&'static str> {
-    let Some(copy) = client.get::<S>(id) else { return Vec::new() };
+/// A field with a `rate` may instead be as in one of the `earlier` values.
+fn check_copy<P: Protocol, S: State<P>>(
+    client: &Client<P>,
+    id: NetId,
+    truth: &Value,
+    earlier: &[&Value],
+) -> Vec<&'static str> {
+    let is_singleton = S::DESCRIPTOR.singleton;
+    let Some(copy) = (if is_singleton { client.singleton::<S>() } else { client.get(id) }) else { return Vec::new() };
     let (copy, default) = (Value::of(&copy).unwrap(), Value::of(&S::wire_default()).unwrap());
-    let names = S::DESCRIPTOR.fields().iter().map(|field| field.name);
-    for name in names.clone() {
-        let expected = if client.sees::<S>(id, name) { truth } else { &default };
-        assert_eq!(copy.field(name), expected.field(name), "{}.{name}", S::DESCRIPTOR.name);
+    let sees = |name| is_singleton || client.sees::<S>(id, name);
+    for field in S::DESCRIPTOR.fields() {
+        let (name, has_rate) = (field.name, S::DESCRIPTOR.rate_of(field).is_some());
+        let expected = if sees(name) { truth } else { &default };
+        if !(has_rate && sees(name) && earlier.iter().any(|value| value.field(name) == copy.field(name))) {
+            assert_eq!(copy.field(name), expected.field(name), "{}.{name}", S::DESCRIPTOR.name);
+        }
     }
-    names.filter(|name| client.sees::<S>(id, name)).collect()
+    S::DESCRIPTOR.fields().iter().map(|field| field.name).filter(|name| sees(name)).collect()
+}
+
+/// Writes a state or a singleton, and says whether the server took the value.
+fn write<P: Protocol, S: State<P>>(server: &mut Server<P>, id: NetId, value: &S) -> bool {
+    match if S::DESCRIPTOR.singleton { server.set_singleton(value) } else { server.set(id, value) } {
+        Ok(()) => true,
+        Err(Error::Once { .. }) => false,
+        Err(Error::Value(error)) if matches!(error.kind(), ValueErrorKind::WrongKind { .. }) => false,
+        Err(error) => panic!("{error}"),
+    }
 }
 
 /// Lets every call through, so that the server takes clients.
@@ -71,18 +91,23 @@ impl<P: Protocol, S: State<P>> TypeVisitor<S> for Trial<P> {
     fn visit(&mut self) {
         let Self { sim, rng, unchanged } = self;
         let clients = Vec::from_iter(sim.server().clients());
-        let mut value = (0..20).fold(S::wire_default(), |value, _| mutated(&value, rng));
-        let id = sim.server().spawn_blank(None, None).unwrap();
-        sim.server().set(id, &value).unwrap();
+        let (id, mut value) = (sim.server().spawn_blank(None, None).unwrap(), S::wire_default());
+        // Within the tick in which a state is added, its `once` fields can still change.
+        assert!(write(sim.server(), id, &value));
+        for _ in 0..20 {
+            let next = mutated(&value, rng);
+            if write(sim.server(), id, &next) {
+                value = next;
+            }
+        }
         sim.server().set_owner(id, Some(clients[0])).unwrap();
         P::TABLES.audiences.iter().for_each(|audience| sim.server().set_audience(id, audience, Some(1)).unwrap());
 
         let (mut history, mut changes) = (BTreeMap::new(), 0);
         for _ in 0..TICKS {
             let next = mutated(&value, rng);
-            match sim.server().set(id, &next) {
-                Ok(()) => (value, changes) = (next, changes + 1),
-                Err(error) => assert!(matches!(error, Error::Once { .. }), "{error}"),
+            if write(sim.server(), id, &next) {
+                (value, changes) = (next, changes + 1);
             }
             history.insert(sim.server().tick(), Value::of(&value).unwrap());
             sim.step();
@@ -90,8 +115,13 @@ impl<P: Protocol, S: State<P>> TypeVisitor<S> for Trial<P> {
             for &client in &clients {
                 let client = sim.client(client);
                 while client.poll_event().is_some() {}
-                if let Some(tick) = client.updated_at(id) {
-                    check_copy::<P, S>(client, id, &history[&tick]);
+                if let Some(tick) = client.updated_at(id).filter(|_| !S::DESCRIPTOR.singleton) {
+                    check_copy::<P, S>(
+                        client,
+                        id,
+                        &history[&tick],
+                        &Vec::from_iter(history.range(..tick).map(|it| it.1)),
+                    );
                     assert!(client.sample::<S>(id).is_none_or(|mut sample| sample.snap().is_ok()));
                 }
             }
@@ -101,9 +131,9 @@ impl<P: Protocol, S: State<P>> TypeVisitor<S> for Trial<P> {
         sim.settle().unwrap();
         let truth = Value::of(&value).unwrap();
         let seen =
-            Vec::from_iter(clients.iter().flat_map(|&client| check_copy::<P, S>(sim.client(client), id, &truth)));
+            Vec::from_iter(clients.iter().flat_map(|&client| check_copy::<P, S>(sim.client(client), id, &truth, &[])));
         assert!(S::DESCRIPTOR.fields().iter().all(|field| seen.contains(&field.name)), "{seen:?}");
-        assert!(sim.client(clients[0]).get::<S>(id).is_some());
+        assert!(S::DESCRIPTOR.singleton || sim.client(clients[0]).get::<S>(id).is_some());
         sim.server().despawn(id).unwrap();
     }
 }

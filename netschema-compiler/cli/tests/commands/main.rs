@@ -1,5 +1,6 @@
 //! The commands of the `netschema` program.
 
+mod compatible;
 mod paths;
 #[path = "../support/mod.rs"]
 mod support;

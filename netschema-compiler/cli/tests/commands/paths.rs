@@ -93,6 +93,22 @@ fn fmt_formats_every_file_of_a_folder() {
 }
 
 #[test]
+fn a_file_that_only_one_folder_has_counts_if_it_has_a_protocol_or_an_error() {
+    for (added, status) in [("struct Shared { a: u8 }", 0), ("protocol Lobby;", 1), ("state {", 2)] {
+        let game = "protocol P;";
+        let folder = folder(&[("old/a.netschema", game), ("new/a.netschema", game), ("new/b.netschema", added)]);
+        assert_eq!(netschema(&folder, &["diff", "old", "new"]).status, status, "{added}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn generate_writes_to_a_pipe() {
+    let run = netschema(&folder(&[("a", "struct A {}")]), &["generate", "a", "-o", "/dev/stdout"]);
+    assert_has(run.stdout, &["pub struct A"]);
+}
+
+#[test]
 fn diff_pairs_the_root_files_of_two_folders() {
     let root = "protocol P; import \"part.netschema\";";
     let folder = folder(&[

@@ -119,6 +119,14 @@ fn renaming_changes_every_use_and_nothing_else() {
 }
 
 #[test]
+fn a_flag_is_renamed_where_it_has_its_rust_name() {
+    let mut editor = Editor::with(&[(GAME, "flags K { NextUp } state S { k: K [default = K::NEXT_UP] }")]);
+    let response = rename(&mut editor, GAME, "{ $NextUp", "Jump");
+    editor.apply(&response["result"]);
+    assert_eq!(editor.text(GAME), "flags K { Jump } state S { k: K [default = K::Jump] }");
+}
+
+#[test]
 fn a_renaming_that_would_do_harm_is_refused() {
     let mut editor = Editor::with(&FILES);
     for (marked, name, reason) in [

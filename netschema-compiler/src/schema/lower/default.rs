@@ -12,9 +12,19 @@ impl Lowering<'_> {
     pub(super) fn default_part(&mut self, expr: &Expr) -> Value {
         match &expr.kind {
             _ if !self.grow(1, expr.span) => Value::Error,
+            ExprKind::Path(owner, variant) if self.is_type(owner) => {
+                Value::Words(vec![Name::new(self.scope.unaliased(&owner.text), owner.span), variant.clone()])
+            }
             _ if let Some(variant) = self.variant_in(expr) => Value::Words(vec![variant.clone()]),
             ExprKind::Union(parts) if parts.iter().any(|part| self.variant_in(part).is_some()) => {
-                Value::Union(parts.iter().map(|part| self.default_part(part)).collect())
+                // Beside a flag, a name that is no constant is a flag too, and the checker can say which was meant.
+                let flag = |part: &Expr| match &part.kind {
+                    ExprKind::Name(name) if !self.constants.contains_key(name.text.as_str()) => {
+                        Value::Words(vec![name.clone()])
+                    }
+                    _ => self.default_part(part),
+                };
+                Value::Union(parts.iter().map(flag).collect())
             }
             ExprKind::List(elements) => {
                 Value::List(elements.iter().map(|element| self.default_part(element)).collect())

@@ -62,6 +62,10 @@ impl<'a> Lowering<'a> {
                 let message = format!("`..` is nested deeper than the limit of {}", limits::DEPTH);
                 Diagnostic::new(Code::INPUT_OVER_LIMIT, enclosing[0].span, message)
             }
+            // The copies would be sent to every client.
+            Some(item) if item.attributes.iter().any(|attribute| attribute.name.text == Key::Audience.name()) => {
+                wrong_kind("has an `audience`, which `..` does not copy", item).help("give the audience to its fields")
+            }
             Some(Item { kind: ItemKind::Record(_, fields), .. }) if !fields.positional => return Some(fields),
             Some(Item { kind: ItemKind::Broken, .. }) => return None,
             Some(item @ Item { kind: ItemKind::Alias(_), .. }) => wrong_kind("is an alias", item),

@@ -53,14 +53,26 @@ impl<'a> Scope<'a> {
         self.0.get(name).copied()
     }
 
-    /// Whether the type called `name` is `target`, or leads to it through aliases.
-    pub(super) fn stands_for(&self, name: &str, target: &str) -> bool {
-        let aliased = |name: &&str| match &self.get(name)?.kind {
+    /// `name`, and then each name that it leads to through aliases.
+    fn aliases<'n>(&self, name: &'n str) -> impl Iterator<Item = &'n str>
+    where
+        'a: 'n,
+    {
+        let aliased = |name: &&'n str| match &self.get(name)?.kind {
             ItemKind::Alias(ty) => Some(ty.bare_name()?.text.as_str()),
             _ => None,
         };
         // The limit also ends a cycle.
-        iter::successors(Some(name), aliased).take(limits::DEPTH + 1).any(|name| name == target)
+        iter::successors(Some(name), aliased).take(limits::DEPTH + 1)
+    }
+
+    /// Whether the type called `name` is `target`, or leads to it through aliases.
+    pub(super) fn stands_for(&self, name: &str, target: &str) -> bool {
+        self.aliases(name).any(|name| name == target)
+    }
+
+    pub(super) fn unaliased(&self, name: &str) -> String {
+        self.aliases(name).last().unwrap_or(name).to_owned()
     }
 
     pub(super) fn constants(&self) -> impl Iterator<Item = &'a str> {

@@ -56,6 +56,10 @@ pub struct Ending(pub EndReason);
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct TornOff;
 
+/// This entity and its descendants are left out of [saves](crate::NetWorld::save).
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Unsaved;
+
 /// This entity takes part in the [`PredictedStep`](crate::PredictedStep). Insert it on the server, and on each client
 /// that is to predict the entity, whether or not that client owns it.
 #[derive(Component, Clone, Copy, Debug, Default)]

@@ -61,7 +61,7 @@ mod transform;
 mod unfiltered;
 
 pub use client::Interpolated;
-pub use components::{Ending, InView, Kind, MapKey, Mine, Owner, Predict, Replicate, TornOff};
+pub use components::{Ending, InView, Kind, MapKey, Mine, Owner, Predict, Replicate, TornOff, Unsaved};
 pub use entities::{NetEntities, NetEntity};
 pub use error::{NetError, NetErrorKind};
 pub use messages::{ClientCall, NetClientEvent, NetServerEvent, ServerCall};

@@ -1,14 +1,16 @@
 //! Starts and stops the server and the client of a world.
 
+use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+use netschema_runtime::save::{LoadError, Loaded};
 use netschema_runtime::transport::memory;
 use netschema_runtime::{Client, ClientConfig, Error, Server};
 
 use crate::{BevyProtocol, Role, client, server, singletons};
 
-/// Gives a world with a [`NetPlugin`](crate::NetPlugin) its [`Role`]. Each method first ends the previous role.
+/// Gives a world with a [`NetPlugin`](crate::NetPlugin) its [`Role`]. Each method that sets a role first ends the previous one.
 ///
 /// From a system, use `commands.queue(|world: &mut World| world.join(client))`.
 pub trait NetWorld: sealed::Sealed {
@@ -25,6 +27,21 @@ pub trait NetWorld: sealed::Sealed {
     /// Drops the server and the client without a word to their peers; to say goodbye, kick or disconnect some frames
     /// before. The entities that a client was sent are despawned, and a server's stay.
     fn go_offline<P: BevyProtocol>(&mut self);
+
+    /// [Saves](Server::save) the replicated entities as they are now, except those that have [`Unsaved`](crate::Unsaved).
+    ///
+    /// # Panics
+    ///
+    /// The world has no server.
+    fn save<P: BevyProtocol>(&mut self, writer: &mut impl Write) -> io::Result<()>;
+
+    /// [Loads](Server::load) a save, and replaces the replicated entities with its objects. An entity whose
+    /// [`MapKey`](crate::MapKey) is in the save stays, and is given the saved states. After an error, nothing has changed.
+    ///
+    /// # Panics
+    ///
+    /// The world has no server.
+    fn load<P: BevyProtocol>(&mut self, reader: impl Read) -> Result<Loaded, LoadError>;
 }
 
 mod sealed {
@@ -66,5 +83,13 @@ impl NetWorld for World {
             Role::Client => client::stop(self),
         }
         singletons::stop(self, role);
+    }
+
+    fn save<P: BevyProtocol>(&mut self, writer: &mut impl Write) -> io::Result<()> {
+        server::save::<P>(self, writer)
+    }
+
+    fn load<P: BevyProtocol>(&mut self, reader: impl Read) -> Result<Loaded, LoadError> {
+        server::load::<P>(self, reader).inspect(|_| singletons::load(self))
     }
 }

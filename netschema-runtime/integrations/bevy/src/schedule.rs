@@ -38,6 +38,10 @@ pub(crate) enum ServerSchedule {
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct AroundStep;
 
+/// The part of [`NetSystems::Predict`] in which a client runs its steps.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PredictOnClient;
+
 /// The systems that sample states. They end [`NetSystems::ClientReceive`], but for those that use the samples.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Sample;

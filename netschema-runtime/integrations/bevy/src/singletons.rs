@@ -18,6 +18,10 @@ use crate::{Interpolated, NetError, NetSystems, Role};
 #[derive(Resource, Default)]
 struct Stops(Vec<fn(&mut World, Role)>);
 
+/// For each singleton, the function that copies it from a loaded world.
+#[derive(Resource, Default)]
+struct Loads(Vec<fn(&mut World)>);
+
 /// The plugin has inserted the resource on this entity, and so removes it again.
 #[derive(Component)]
 struct Inserted;
@@ -35,6 +39,7 @@ pub(crate) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
         type_name::<S>()
     );
     world.get_resource_or_init::<Stops>().0.push(stop_one::<P, S>);
+    world.get_resource_or_init::<Loads>().0.push(load_one::<P, S>);
     app.add_systems(ServerSchedule::WriteStates, write::<P, S>.ambiguous_with_all());
     let receive = NetSystems::ClientReceive;
     app.add_systems(PreUpdate, read::<P, S>.run_if(resource_equals(Role::Client)).in_set(Step::States(receive)));
@@ -50,6 +55,24 @@ pub(crate) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
 pub(crate) fn stop(world: &mut World, role: Role) {
     for stop in world.get_resource::<Stops>().map(|stops| stops.0.clone()).unwrap_or_default() {
         stop(world, role);
+    }
+}
+
+/// Gives the resources the values of a world that the server has loaded. One that the save lacks stays as it is.
+pub(crate) fn load(world: &mut World) {
+    world.get_resource::<Loads>().map(|loads| loads.0.clone()).into_iter().flatten().for_each(|load| load(world));
+}
+
+fn load_one<P: Protocol, S: Synced<P>>(world: &mut World) {
+    let Some(server) = world.remove_non_send::<Server<P>>() else { return };
+    let resource = entity_of::<S>(world).and_then(|entity| world.get_mut::<S>(entity));
+    // A resource that the save lacks is marked as changed too, so that it is exported again.
+    let is_there = resource.map(|resource| server.read_singleton_into(resource.into_inner())).is_some();
+    let new = server.singleton::<S>().filter(|_| !is_there);
+    world.insert_non_send(server);
+    if let Some(state) = new {
+        let entity = entity_of::<S>(world).unwrap_or_else(|| world.spawn_empty().id());
+        world.entity_mut(entity).insert(state);
     }
 }
 

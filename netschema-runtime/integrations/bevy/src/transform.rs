@@ -13,10 +13,10 @@ use bevy_transform::components::Transform;
 use glam::{Quat, Vec3};
 use netschema_runtime::{Replicated, reflect};
 
-use crate::schedule::{AroundStep, Sample, ServerSchedule};
+use crate::schedule::{AroundStep, PredictOnClient, Sample, ServerSchedule};
 use crate::synced::is_owned;
 use crate::unfiltered::unfiltered;
-use crate::{Interpolated, Mine, NetSystems, Predict, Replicate, Role};
+use crate::{InView, Interpolated, Mine, NetSystems, Predict, Replicate, Role};
 
 /// A state that stands for some or all of a `Transform`. Implement it to choose your own ranges and precision.
 pub trait TransformState: Replicated + Component<Mutability = Mutable> + Clone + PartialEq {
@@ -82,13 +82,19 @@ impl<S: TransformState> Plugin for TransformReplicationPlugin<S> {
         app.add_observer(|added: On<Add<(Replicate, Transform, S)>>, mut commands: Commands| {
             commands.entity(added.entity).queue_silenced(pair::<S>);
         });
-        app.add_observer(on_transform_removed::<S>).add_observer(on_unmarked::<S>).add_observer(on_unsampled::<S>);
+        app.add_observer(on_transform_removed::<S>).add_observer(on_unmarked::<S>);
+        app.add_observer(|it: On<Remove<Interpolated<S>>>, mut commands: Commands| {
+            commands.queue(show_newest::<S>(it.entity))
+        });
+        app.add_observer(|it: On<Add<InView>>, mut commands: Commands| commands.queue(show_newest::<S>(it.entity)));
         let on_server = unfiltered(app, reconcile::<S, Or<(Changed<Transform>, Changed<S>)>>);
         app.add_systems(ServerSchedule::Relate, on_server).add_systems(AroundStep, reconcile::<S, With<Predict>>);
         let on_client = || (draw::<S>, follow_unsampled::<S>).chain().run_if(resource_equals(Role::Client));
         app.add_systems(PreUpdate, on_client().in_set(NetSystems::ClientReceive).after(Sample));
-        let before_sending = on_client().after(NetSystems::Predict).before(NetSystems::ClientSend);
-        app.add_systems(PostUpdate, before_sending.before(TransformSystems::Propagate));
+        // What the game has done to a drawn transform must not be taken for a change of the prediction.
+        let before_steps = draw::<S>.run_if(resource_equals(Role::Client)).before(PredictOnClient);
+        let after_steps = on_client().after(PredictOnClient).before(TransformSystems::Propagate);
+        app.add_systems(PostUpdate, (before_steps, after_steps).chain().in_set(NetSystems::Predict));
     }
 }
 
@@ -103,7 +109,8 @@ struct Agreed<S: Component> {
 impl<S: TransformState> Agreed<S> {
     /// Makes whichever has not changed follow the other. If both have changed, the transform leads.
     fn reconcile(&mut self, transform: &mut Mut<Transform>, state: &mut Mut<S>) {
-        if **transform != self.transform {
+        // A change to a part that the state lacks is no change of the state.
+        if **transform != self.transform && S::from_transform(transform) != S::from_transform(&self.transform) {
             *self = Self { transform: **transform, state: S::from_transform(transform) };
             state.set_if_neq(self.state.clone());
         } else if **state != self.state {
@@ -163,16 +170,17 @@ fn draw<S: TransformState>(mut drawn: Query<(&Interpolated<S>, &mut Transform, &
     }
 }
 
-/// An entity that is no longer sampled, as when it is torn off, must not stay where the last frame happened to draw it.
-fn on_unsampled<S: TransformState>(
-    removed: On<Remove<Interpolated<S>>>,
-    mut pairs: Query<(&mut Transform, &S, &mut Agreed<S>)>,
-    role: Res<Role>,
-) {
-    if let Ok((mut transform, state, mut agreed)) = pairs.get_mut(removed.entity)
-        && !role.is_server()
-    {
-        agreed.show(state, &mut transform);
+/// An entity without samples must not stay where it was last drawn, as when it is torn off or returns from the cache.
+fn show_newest<S: TransformState>(entity: Entity) -> impl Command<Out = ()> {
+    move |world: &mut World| {
+        if !Role::of(world).is_server()
+            && let Ok(mut entity) = world.get_entity_mut(entity)
+            && !entity.contains::<Interpolated<S>>()
+            && let Ok((mut transform, state, mut agreed)) =
+                entity.get_components_mut::<(&mut Transform, &S, &mut Agreed<S>)>()
+        {
+            agreed.show(state, &mut transform);
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! The server's half: from entities to objects.
 
 use std::cmp::Reverse;
+use std::io::Read;
 use std::{iter, mem};
 
 use hecs::{Entity, Without, World};
+use netschema_runtime::save::{LoadError, Loaded};
 use netschema_runtime::{ClientId, Error, Handling, NetId, NextCall, OnLeave, Server, ServerEvent, Tick};
 
 use crate::components::{assign, copied, matching};
 use crate::hierarchy::{self, ExportedOwner, attach, wanted_parent, with_ancestors, with_descendants};
+use crate::saves;
 use crate::singletons::Singletons;
 use crate::states::StateTable;
 use crate::{HecsProtocol, Kind, MapKey, NetEntities, Owner, Refusals, Replicate, TornOff};
@@ -109,6 +112,21 @@ impl<P: HecsProtocol> Exporter<P> {
         self.host = Some(host);
         self.reconcile(world);
         self.states.0.iter().for_each(|state| (state.export_as_owner)(world, server, host));
+    }
+
+    /// [Loads](Server::load) a save, and replaces the entities that have [`Replicate`] with its objects. An entity whose
+    /// [`MapKey`] is in the save stays, and is given the saved states. To save, export and then call [`Server::save`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`Server::load`]. Nothing has changed then.
+    pub fn load(&mut self, world: &mut World, server: &mut Server<P>, reader: impl Read) -> Result<Loaded, LoadError> {
+        let loaded = server.load(reader)?;
+        self.entities = saves::replace_entities(world, server, &self.states);
+        self.singletons.load(world, server);
+        self.orphans.clear();
+        self.lost.clear();
+        Ok(loaded)
     }
 
     fn next_event(&mut self, world: &mut World, server: &mut Server<P>, handling: Handling) -> Option<ServerEvent<P>> {

@@ -41,6 +41,7 @@ mod hierarchy;
 mod import;
 mod parents;
 mod sample;
+mod saves;
 mod singletons;
 mod states;
 

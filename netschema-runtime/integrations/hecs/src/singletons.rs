@@ -22,13 +22,15 @@ struct Singleton<P> {
     export: fn(&mut World, &mut Server<P>, bool, &mut Refusals) -> bool,
     import: fn(&mut World, &Client<P>),
     remove: fn(&mut World),
+    /// Returns whether the loaded world has the singleton.
+    load: fn(&mut World, &Server<P>) -> bool,
 }
 
 impl<P: Protocol, S: State<P> + Component> TypeVisitor<S> for Singletons<P> {
     fn visit(&mut self) {
         if const { S::DESCRIPTOR.singleton } {
             let (export, import, remove) = (export::<P, S>, import::<P, S>, remove::<S>);
-            self.0.push(Singleton { was_exported: false, export, import, remove });
+            self.0.push(Singleton { was_exported: false, export, import, remove, load: load::<P, S> });
         }
     }
 }
@@ -44,6 +46,10 @@ impl<P: Protocol + States<Self>> Singletons<P> {
         for singleton in &mut self.0 {
             singleton.was_exported = (singleton.export)(world, server, singleton.was_exported, refusals);
         }
+    }
+
+    pub(crate) fn load(&mut self, world: &mut World, server: &Server<P>) {
+        self.0.iter_mut().for_each(|singleton| singleton.was_exported = (singleton.load)(world, server));
     }
 
     pub(crate) fn import(&self, world: &mut World, client: &Client<P>) {
@@ -83,6 +89,14 @@ fn import<P: Protocol, S: State<P> + Component>(world: &mut World, client: &Clie
     };
     if is_removed {
         remove::<S>(world);
+    }
+}
+
+/// A component that the save lacks stays as it is, and is exported again.
+fn load<P: Protocol, S: State<P> + Component>(world: &mut World, server: &Server<P>) -> bool {
+    match world.query_mut::<&mut S>().without::<&Replicate>().into_iter().next() {
+        Some(state) => server.read_singleton_into(state),
+        None => server.singleton::<S>().map(|state| world.spawn((state,))).is_some(),
     }
 }
 

@@ -30,6 +30,8 @@ pub(crate) struct StateOps<P> {
     pub import_one: fn(&mut World, &Client<P>, NetId, Entity),
     pub import_changes: fn(&mut World, &Client<P>, &NetEntities),
     pub export_writes: fn(&mut World, &mut Client<P>, &mut Refusals),
+    /// Copies the state from a loaded object to an entity.
+    pub load: fn(&mut World, &Server<P>, NetId, Entity),
 }
 
 impl<P: HecsProtocol> StateTable<P> {
@@ -50,6 +52,7 @@ impl<P: Protocol, S: State<P> + Component> TypeVisitor<S> for StateTable<P> {
             import_one: import_one::<P, S>,
             import_changes: import_changes::<P, S>,
             export_writes: export_writes::<P, S>,
+            load: load::<P, S>,
         });
     }
 }
@@ -143,4 +146,12 @@ fn export_writes<P: Protocol, S: State<P> + Component>(
             }
         }
     }
+}
+
+fn load<P: Protocol, S: State<P> + Component>(world: &mut World, server: &Server<P>, id: NetId, entity: Entity) {
+    // A component that is there already keeps its `skip` fields.
+    if !world.get::<&mut S>(entity).is_ok_and(|mut state| server.read_into(id, &mut *state)) {
+        assign(world, entity, server.get::<S>(id));
+    }
+    assign(world, entity, world.satisfies::<&S>(entity).then_some(Exported::<S>(PhantomData)));
 }

@@ -27,7 +27,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub(super) const fn with_scale(ty: FloatType, min: f64, max: f64, scale: f64) -> Result<Self, Violation> {
+    pub(crate) const fn with_scale(ty: FloatType, min: f64, max: f64, scale: f64) -> Result<Self, Violation> {
         let origin = if min <= 0.0 && max >= 0.0 { 0.0 } else { min };
         let (below, above) = (steps(ty, origin, min, scale), steps(ty, origin, max, scale));
         let most = match ty {

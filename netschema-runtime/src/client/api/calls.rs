@@ -13,6 +13,15 @@ impl<P: Protocol> Client<P> {
     }
 }
 
+impl<P> Client<P> {
+    fn in_servers_layout(&self, call: Outgoing, is_reply: bool) -> Result<Outgoing, CallErrorKind> {
+        match self.core.translator() {
+            Some(translator) => translator.outgoing(call, is_reply),
+            None => Ok(call),
+        }
+    }
+}
+
 impl<P: Protocol> Peer for Client<P> {
     type Protocol = P;
 }
@@ -20,6 +29,7 @@ impl<P: Protocol> Peer for Client<P> {
 // The server disconnects a client that sends a number that is not finite, so the game is told here instead.
 impl<P> Dispatch for Client<P> {
     fn dispatch(&mut self, call: Outgoing) -> Result<(Sent, RequestId), CallErrorKind> {
+        let call = self.in_servers_layout(call, false)?;
         let arguments = self.core.tables().rpc(call.rpc).arguments;
         check_finite_arguments(arguments, &call.args)?;
         kinds::check_arguments(arguments, &call.args, self.core.replica())?;
@@ -28,6 +38,7 @@ impl<P> Dispatch for Client<P> {
     }
 
     fn answer(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), CallErrorKind> {
+        let reply = self.in_servers_layout(reply, true)?;
         if let Some(layout) = self.core.tables().rpc(reply.rpc).reply {
             check_finite(layout, &reply.args)?;
             kinds::check_reply(Some(layout), &reply.args, self.core.replica())?;

@@ -1,10 +1,16 @@
 //! The part of a client's API that reads objects as they are to be shown.
 
 use crate::client::playback::PlayedObject;
+use crate::client::translate::Translator;
 use crate::protocol::{Protocol, State, is_owned};
-use crate::value::codec::LaneReader;
+use crate::value::codec::{LaneReader, blend, layout};
+use crate::value::heap::Row;
+use crate::value::reflect::{self, Value};
 use crate::world::store::Version;
-use crate::{Client, NetId, ViewTime};
+use crate::{Client, NetId, StateId, ViewTime};
+
+/// The words of a state, and unless the moment is at those, the later words and the fraction of the way to them.
+type Between = (Vec<u32>, Option<(Vec<u32>, f64)>);
 
 /// Interpolation. The client starts to keep the history for it when any of these methods is first used.
 impl<P: Protocol> Client<P> {
@@ -23,15 +29,58 @@ impl<P: Protocol> Client<P> {
         played: &PlayedObject<'_>,
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
-        // An owner is sent no echo, so its older versions are not the path that the object took.
-        let newest = || self.written_object(played.id())?.read(S::ID, self.core.tables());
-        match self.own_write::<S>(played.id()).or_else(|| const { is_owned::<S>() }.then(newest).flatten()) {
-            Some(mut lanes) => Some(read(&mut lanes)),
+        if let Some(translator) = self.core.translator() {
+            let (from, to) = self.translated_sample(translator, played, S::ID)?;
+            let (to, fraction) = to.unwrap_or_default();
+            return Some(blend(layout::<S>(), LaneReader::inline(&from), LaneReader::inline(&to), fraction, read));
+        }
+        let tables = self.core.tables();
+        match const { is_owned::<S>() }.then(|| self.written_row(played.id(), S::ID)).flatten() {
+            Some(row) => Some(read(&mut LaneReader::new(row, &tables.state(S::ID).format))),
             None => {
                 let interpolation = played.interpolation(S::ID, const { is_owned::<S>() });
-                interpolation.read::<S, T>(S::ID, self.core.tables(), Version::row_of, read)
+                interpolation.read((S::ID, layout::<S>()), tables, Version::row_of, read)
             }
         }
+    }
+
+    /// The newest value of a state with `authority = owner`, if this client owns the object. An owner is sent no echo, so its
+    /// older versions are not the path that the object took.
+    fn written_row(&self, id: NetId, state: StateId) -> Option<Row<'_>> {
+        self.own_write(id, state).or_else(|| self.written_object(id)?.row_of(state))
+    }
+
+    /// The two values that a sample lies between, in the client's layout, so that its own `interpolate` applies.
+    #[inline(never)]
+    fn translated_sample(&self, translator: &Translator, played: &PlayedObject<'_>, state: StateId) -> Option<Between> {
+        let tables = self.core.tables();
+        let sent = translator.state(state).and_then(|shared| {
+            let table = tables.state(shared.id);
+            let convert = |row: Row<'_>| shared.read(row, &table.format);
+            match table.is_owned.then(|| self.written_row(played.id(), shared.id)).flatten() {
+                Some(row) => Some((convert(row), None)),
+                None => played.interpolation(shared.id, table.is_owned).with_rows(
+                    shared.id,
+                    tables,
+                    Version::row_of,
+                    |from, to| (convert(from), to.map(|(to, fraction)| (convert(to), fraction))),
+                ),
+            }
+        });
+        sent.or_else(|| Some((self.default_in(translator, played.newest(), state)?, None)))
+    }
+
+    /// A sample of one of the server's states, as the server's tables describe it.
+    pub(in crate::client) fn sample_value(&self, id: NetId, state: StateId) -> Option<Value> {
+        let tables = self.core.tables();
+        let layout = tables.protocol.states[usize::from(state.0)].descriptor.layout();
+        let read = |lanes: &mut LaneReader<'_>| reflect::read(tables.protocol, state.0.into(), lanes);
+        self.played(id)?.interpolation(state, tables.state(state).is_owned).read(
+            (state, &layout),
+            tables,
+            Version::row_of,
+            read,
+        )
     }
 
     /// An object's state at [its render time](Self::render_time_of). Its `interpolate` fields are between two updates,

@@ -4,5 +4,6 @@ mod calls;
 mod interpolation;
 mod objects;
 mod singletons;
+mod states;
 mod time;
 mod writes;

@@ -2,10 +2,9 @@
 
 use crate::protocol::{Protocol, State, is_owned};
 use crate::replicate::state::ReplicaObject;
-use crate::value::codec::LaneReader;
 use crate::value::reflect::Value;
 use crate::world::store::Version;
-use crate::{Client, ClientId, Level, NetId, Tick};
+use crate::{Client, ClientId, Level, NetId, StateId, Tick};
 
 /// Objects. An object that has ended leaves the iterators at once, but can be read by its id until the game polls the
 /// event after its [`Despawned`](crate::ClientEvent::Despawned).
@@ -14,32 +13,40 @@ impl<P: Protocol> Client<P> {
         Some(self.core.replica().get(id)?.object.newest())
     }
 
-    /// A reader of an object's state as the game sees it: this client's own write, or else what the server sent.
-    #[inline]
-    fn read<'a, S: State<P>>(&'a self, copy: &'a ReplicaObject) -> Option<LaneReader<'a>> {
-        self.own_write::<S>(copy.object.id).or_else(|| copy.object.newest().read(S::ID, self.core.tables()))
-    }
-
     /// The objects in which the game reads a new value of `S`. Either the server changed it and this client does not
     /// write it, or the server replaced this client's write.
     #[inline]
     fn changed_as_read<S: State<P>>(&self) -> impl Iterator<Item = &ReplicaObject> {
-        let replica = self.core.replica();
+        let (replica, state) = (self.core.replica(), self.server_state(S::ID).filter(|_| !S::DESCRIPTOR.singleton));
         let session = self.core.session().filter(|_| const { is_owned::<S>() });
         let reverted = session.map(|session| session.writes().reverted());
-        let changed = replica.changed(S::ID).filter(move |copy| {
-            let id = copy.object.id;
-            !S::DESCRIPTOR.singleton
-                && reverted.is_none_or(|set| !set.contains(&(id, S::ID)))
-                && self.own_write::<S>(id).is_none()
+        let changed = state.into_iter().flat_map(move |state| {
+            replica.changed(state).filter(move |copy| {
+                let id = copy.object.id;
+                reverted.is_none_or(|set| !set.contains(&(id, state)) && self.own_write(id, state).is_none())
+            })
         });
-        let reverted = reverted.into_iter().flatten().filter(|(_, state)| *state == S::ID);
-        changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id)))
+        let reverted = reverted.into_iter().flatten().filter(move |&&(_, of)| Some(of) == state);
+        changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id))).chain(self.changed_to_default(S::ID))
+    }
+
+    /// The objects that have come to read the default of a state, which their kind has only in the client's build.
+    fn changed_to_default(&self, own: StateId) -> impl Iterator<Item = &ReplicaObject> {
+        let (replica, state) = (self.core.replica(), self.server_state(own));
+        self.core.translator().into_iter().flat_map(move |translator| {
+            let has = move |version: Version<'_>| state.is_some_and(|state| version.row_of(state).is_some());
+            replica.touched().iter().filter_map(move |touched| {
+                let copy = replica.in_view(touched.id)?;
+                let defaults =
+                    translator.defaults(copy.object.newest().shape.archetype.kind, own) && !has(copy.object.newest());
+                let had_none = touched.before.and_then(|tick| copy.object.as_of(tick)).is_some_and(|old| !has(old));
+                (defaults && !had_none).then_some(copy)
+            })
+        })
     }
 
     fn entry<S: State<P>>(&self, copy: &ReplicaObject) -> Option<(NetId, S)> {
-        let mut lanes = self.read::<S>(copy)?;
-        Some((copy.object.id, S::dequantize(&mut lanes)))
+        Some((copy.object.id, S::dequantize(&mut self.read::<S>(copy, &mut Vec::new())?)))
     }
 
     /// The newest value of an object's state. Fields whose audience excludes this client have their defaults.
@@ -52,7 +59,8 @@ impl<P: Protocol> Client<P> {
 
     /// Updates the game's own copy of a state, keeping its `skip` fields. Returns whether the object has the state.
     pub fn read_into<S: State<P>>(&self, id: NetId, state: &mut S) -> bool {
-        let lanes = self.core.replica().get(id).and_then(|copy| self.read::<S>(copy));
+        let mut scratch = Vec::new();
+        let lanes = self.core.replica().get(id).and_then(|copy| self.read::<S>(copy, &mut scratch));
         lanes.map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
     }
 
@@ -88,9 +96,10 @@ impl<P: Protocol> Client<P> {
         self.core.replica().in_view(id).is_some() && !self.core.tables().is_holder(id.slot)
     }
 
-    /// An object's kind, unless it was spawned from a tuple.
+    /// An object's kind, unless it was spawned from a tuple or only the server's build has the kind.
     pub fn kind(&self, id: NetId) -> Option<P::Kind> {
-        P::kind(self.newest(id)?.shape.archetype.kind?)
+        let kind = self.newest(id)?.shape.archetype.kind?;
+        P::kind(self.core.translator().map_or(Some(kind), |translator| translator.own_kind(kind))?)
     }
 
     /// The client that owns an object.
@@ -111,9 +120,15 @@ impl<P: Protocol> Client<P> {
     /// Whether this client is in the audience of a field of an object's state. If it is not, it reads the field's
     /// default.
     pub fn sees<S: State<P>>(&self, id: NetId, field: &str) -> bool {
-        let tables = self.core.tables();
-        let Some((copy, field)) = self.core.replica().get(id).zip(tables.field(S::ID, field)) else { return false };
-        copy.object.newest().shows(S::ID, field, copy.view.roles, tables)
+        let field = self.core.build().own.field(S::ID, field);
+        let field = match self.core.translator() {
+            Some(translator) => {
+                translator.state(S::ID).and_then(|shared| Some((shared.id, shared.server_field(field?)?)))
+            }
+            None => field.map(|field| (S::ID, field)),
+        };
+        let Some((copy, (state, field))) = self.core.replica().get(id).zip(field) else { return false };
+        copy.object.newest().shows(state, field, copy.view.roles, self.core.tables())
     }
 
     /// The tick of an object's last update. The client's copy is what the server had in that tick, except that a

@@ -8,7 +8,7 @@ use crate::{Client, NetId};
 /// singletons that the server had set when this client joined have arrived by [`Synced`](crate::ClientEvent::Synced).
 impl<P: Protocol> Client<P> {
     fn holder<S: State<P>>(&self) -> Option<NetId> {
-        self.core.tables().holder_of(S::ID)
+        self.core.tables().holder_of(self.server_state(S::ID)?)
     }
 
     /// The newest value of a singleton. It is `None` unless `S` is a singleton that is set and has arrived.
@@ -23,7 +23,8 @@ impl<P: Protocol> Client<P> {
 
     /// Whether a singleton arrived, changed or was removed in the last [`receive`](Self::receive).
     pub fn singleton_changed<S: State<P>>(&self) -> bool {
-        self.holder::<S>().is_some_and(|holder| self.core.replica().has_changed(holder, S::ID))
+        let found = self.holder::<S>().zip(self.server_state(S::ID));
+        found.is_some_and(|(holder, state)| self.core.replica().has_changed(holder, state))
     }
 
     /// A singleton at the [render time](Self::render_time), as [`sample`](Self::sample) gives the state of an object.

@@ -2,7 +2,7 @@
 
 use crate::protocol::{InputOf, Protocol};
 use crate::replicate::input::Timeline;
-use crate::value::codec::kinds;
+use crate::value::codec::{LaneReader, kinds, words_of};
 use crate::{Client, InputError, InputStats, Tick, TickInput, ViewTime};
 
 /// Clocks. Each is as of the last [`receive`](Self::receive), never goes back, and is `None` unless the client is
@@ -34,10 +34,19 @@ impl<P: Protocol> Client<P> {
     /// ticks is returned. A `pulse` field that is set goes to exactly one tick, and waits if no tick is free. Controls
     /// that do not fit their fields are an error, and are not sent.
     pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
-        kinds::check_value(input, self.core.replica())?;
+        let (id, translated) = match self.core.translator().map(|translator| translator.input(I::ID)) {
+            None => kinds::check_value(input, self.core.replica()).map(|()| (I::ID, None))?,
+            // The server's build lacks the input, and so ignores it.
+            Some(None) => return Ok(0),
+            Some(Some(shared)) => {
+                let format = &self.core.tables().input(shared.id).format;
+                (shared.id, Some(shared.write(&words_of(input)?, None, format, Some(self.core.replica()))?))
+            }
+        };
         let view_time = self.core.view_time();
         let (session, tables) = self.core.session_mut().ok_or(InputError::NotConnected)?;
-        session.timing_mut().ok_or(InputError::NotConnected)?.give_input(input, I::ID, view_time, tables)
+        let quantize = |buffer: &mut _| translated.map_or_else(|| tables.input(id).quantize(input, buffer), Ok);
+        session.timing_mut().ok_or(InputError::NotConnected)?.give_input(quantize, id, view_time, tables)
     }
 
     /// How early or late this client's inputs reach the server, according to the server's reports so far.
@@ -47,7 +56,13 @@ impl<P: Protocol> Client<P> {
 
     /// What the server will read in `tick` if nothing is lost. The last 512 ticks are kept.
     pub fn input_at<I: InputOf<P>>(&self, tick: Tick) -> Option<TickInput<I>> {
-        self.timeline::<I>()?.get(tick, self.core.tables().input(I::ID))
+        let (timeline, tables) = (self.timeline::<I>()?, self.core.tables());
+        let Some(translator) = self.core.translator() else { return timeline.get(tick, tables.input(I::ID)) };
+        let shared = translator.input(I::ID)?;
+        let table = tables.input(shared.id);
+        timeline.get_with(tick, table, |value| {
+            I::dequantize(&mut LaneReader::inline(&shared.read(value.row(), &table.format)))
+        })
     }
 
     /// The last tick that has been given an input of the type `I`.
@@ -56,6 +71,7 @@ impl<P: Protocol> Client<P> {
     }
 
     fn timeline<I: InputOf<P>>(&self) -> Option<&Timeline> {
-        self.core.timing()?.inputs()?.timeline(I::ID)
+        let id = self.core.translator().map_or(Some(I::ID), |translator| Some(translator.input(I::ID)?.id))?;
+        self.core.timing()?.inputs()?.timeline(id)
     }
 }

@@ -1,10 +1,12 @@
 //! The part of a client's API that writes the states of its own objects.
 
-use crate::protocol::{Protocol, State, is_owned};
-use crate::value::codec::{LaneReader, QuantizeBuffer, kinds, quantize_into};
+use crate::client::translate::Translator;
+use crate::protocol::{Protocol, State};
+use crate::value::codec::kinds::{self, Kinds};
+use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into, words_of};
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
-use crate::{Client, Error, NetId};
+use crate::{Client, Error, NetId, StateId, ValueError};
 
 /// Owner authority.
 impl<P: Protocol> Client<P> {
@@ -17,11 +19,40 @@ impl<P: Protocol> Client<P> {
     /// sent is an error, unless the whole state is hidden from its owner. For such a state, the write has the fields
     /// that this client has changed.
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
+        if let Some(translator) = self.core.translator().cloned() {
+            let as_read = |words: &[u32]| words_of(&S::dequantize(&mut LaneReader::inline(words)));
+            return self.set_translated(&translator, id, S::ID, &words_of(state)?, as_read);
+        }
         kinds::check_value(state, self.core.replica())?;
         let requantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, row: Row<'_>| {
             quantize_into(buffer, &S::dequantize(&mut LaneReader::new(row, format)), format).is_ok()
         };
-        self.core.set(id, S::ID, |buffer, format| Ok(quantize_into(buffer, state, format)?), requantize)
+        self.core.set(id, S::ID, |buffer, format, _, _| Ok(quantize_into(buffer, state, format)?), requantize)
+    }
+
+    /// `as_read` returns the words that the game would write back, if it read some words and changed nothing.
+    fn set_translated(
+        &mut self,
+        translator: &Translator,
+        id: NetId,
+        state: StateId,
+        words: &[u32],
+        as_read: fn(&[u32]) -> Result<Vec<u32>, ValueError>,
+    ) -> Result<(), Error> {
+        let own = self.core.build().own.state(state);
+        let Some(shared) = translator.state(state) else {
+            return if own.is_owned { Ok(()) } else { Err(Error::ServerAuthority { state: own.name }) };
+        };
+        let quantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, old: Row<'_>, kinds: &dyn Kinds| {
+            buffer.load(shared.write(words, Some(old), format, Some(kinds))?.row(), format);
+            Ok(())
+        };
+        let requantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, old: Row<'_>| {
+            let written =
+                as_read(&shared.read(old, format)).and_then(|words| shared.write(&words, Some(old), format, None));
+            written.map(|value| buffer.load(value.row(), format)).is_ok()
+        };
+        self.core.set(id, shared.id, quantize, requantize)
     }
 
     /// Marks this frame's [writes](Self::set) to an object as a jump, so that no other client shows the object between
@@ -32,20 +63,8 @@ impl<P: Protocol> Client<P> {
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
     pub fn can_set<S: State<P>>(&self, id: NetId) -> bool {
-        self.core.membership().is_some_and(|membership| {
-            !membership.parameters.inputs_only && membership.write_epoch(self.core.replica(), id, S::ID).is_some()
+        self.core.membership().zip(self.server_state(S::ID)).is_some_and(|(membership, state)| {
+            !membership.parameters.inputs_only && membership.write_epoch(self.core.replica(), id, state).is_some()
         })
-    }
-
-    /// A reader of what this client has written to an object's state, unless that write is void.
-    #[inline]
-    pub(super) fn own_write<S: State<P>>(&self, id: NetId) -> Option<LaneReader<'_>> {
-        // Every read of a state comes through here, so states that no owner writes are ruled out at compile time.
-        if const { !is_owned::<S>() } {
-            return None;
-        }
-        let write_epoch = self.core.membership()?.write_epoch(self.core.replica(), id, S::ID)?;
-        let row = self.core.session()?.writes().get(id, S::ID, write_epoch)?;
-        Some(LaneReader::new(row, &self.core.tables().state(S::ID).format))
     }
 }

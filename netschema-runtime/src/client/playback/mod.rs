@@ -68,6 +68,10 @@ impl<'a> PlayedObject<'a> {
         self.track.time(self.render)
     }
 
+    pub(super) fn newest(&self) -> Version<'a> {
+        self.object.newest()
+    }
+
     /// The oldest version stands in for those that were forgotten before the game first sampled.
     fn oldest(&self) -> Version<'a> {
         self.object.first_after(Tick(0)).unwrap_or(self.object.newest())

@@ -38,6 +38,8 @@ struct Correction<S> {
 pub(super) struct Member<S> {
     id: NetId,
     history: History<S>,
+    /// Has the `skip` fields of the first prediction.
+    like: Option<S>,
     update: Option<Update>,
     /// The last tick whose step changed anything.
     last_change: Tick,
@@ -55,6 +57,7 @@ impl<S> Member<S> {
         Self {
             id,
             history: History::new(),
+            like: None,
             update: None,
             last_change: Tick(0),
             has_jumped: false,
@@ -62,6 +65,10 @@ impl<S> Member<S> {
             has_ended: false,
             absent_since: None,
         }
+    }
+
+    pub(super) fn like(self, like: Option<S>) -> Self {
+        Self { like, ..self }
     }
 
     /// A predicted spawn, with its state after `tick`.
@@ -83,7 +90,12 @@ impl<S> Member<S> {
     /// Forgets the predictions of an object that is not in view.
     pub(super) fn on_absent(&mut self, now: Tick) {
         let has_ended = self.has_ended || self.update.is_some() || self.history.newest().is_some();
-        *self = Self { has_ended, absent_since: self.absent_since.or(Some(now)), ..Self::new(self.id) };
+        *self = Self {
+            has_ended,
+            like: self.like.take(),
+            absent_since: self.absent_since.or(Some(now)),
+            ..Self::new(self.id)
+        };
     }
 
     /// Whether an absent object is not expected. One that was never seen may have come and gone between two updates.
@@ -132,7 +144,7 @@ impl<S> Member<S> {
     where
         S: Predictable<P, M>,
     {
-        let like = self.history.get(tick).or(self.history.newest());
+        let like = self.history.get(tick).or(self.history.newest()).or(self.like.as_ref());
         match S::read(client, self.id, like) {
             Some(state) => self.history.set(tick, state),
             None => self.history.clear(),

@@ -82,8 +82,14 @@ impl<S> PredictedSet<S> {
     /// view. Once it has ended and is no longer [shown](Client::is_shown), it leaves the set. So does an object
     /// that does not arrive within 512 ticks.
     pub fn insert(&mut self, id: NetId) {
+        self.insert_like(id, || None);
+    }
+
+    /// Like [`insert`](Self::insert). If the object is new to the set, its predictions start with the `skip` fields of
+    /// the value that `like` returns.
+    pub fn insert_like(&mut self, id: NetId, like: impl FnOnce() -> Option<S>) {
         if let Err(index) = self.find(id) {
-            self.members.insert(index, Member::new(id));
+            self.members.insert(index, Member::new(id).like(like()));
         }
     }
 

@@ -17,6 +17,7 @@ use writes::OwnerWrites;
 use super::ClientConfig;
 use super::event::{Event, Events};
 use super::time::Timing;
+use super::translate::Build;
 use crate::base::bits::{BitReader, Malformed};
 use crate::net::connection::handshake::{self, Message};
 use crate::net::connection::{
@@ -26,7 +27,7 @@ use crate::net::transport::{PeerId, Transport};
 use crate::protocol::tables::Tables;
 use crate::replicate::input::InputReport;
 use crate::replicate::state::{Change, Replica};
-use crate::{NetId, Tick};
+use crate::{DisconnectReason, NetId, Tick};
 
 const UNEXPECTED: Malformed = Malformed("something that a server may not send at this stage");
 
@@ -178,9 +179,10 @@ impl Session {
         &mut self,
         bytes: &[u8],
         replica: &mut Replica,
+        build: &mut Build,
         events: &mut Events,
         now: Instant,
-    ) -> Result<(), Malformed> {
+    ) -> Result<(), DisconnectReason> {
         let Some(mut packet) = self.connection.begin_read(bytes, now)? else { return Ok(()) };
         self.has_heard_server = true;
         // This is checked once, so that a packet is not refused halfway for the events that it has raised itself.
@@ -196,10 +198,10 @@ impl Session {
                 (Frame::Fragment, membership) => {
                     let quota = match membership {
                         Some(_) => Quota::streams(replica.tables.max_call_bytes).and(replica.max_bytes),
-                        None => handshake::HELLO,
+                        None => handshake::WELCOME,
                     };
                     if let Some((stream, bytes)) = self.connection.read_fragment(input, quota)? {
-                        self.on_message(stream, &bytes, replica, events, now)?;
+                        self.on_message(stream, &bytes, replica, build, events, now)?;
                     }
                 }
                 (Frame::Input, Some(membership)) => {
@@ -210,7 +212,7 @@ impl Session {
                     }
                 }
                 (Frame::Ping, _) => {}
-                (_, None) => return Err(UNEXPECTED),
+                (_, None) => return Err(UNEXPECTED.into()),
             }
         }
         self.connection.finish_read(&packet);
@@ -233,24 +235,38 @@ impl Session {
         stream: StreamId,
         bytes: &[u8],
         replica: &mut Replica,
+        build: &mut Build,
         events: &mut Events,
         now: Instant,
-    ) -> Result<(), Malformed> {
+    ) -> Result<(), DisconnectReason> {
         match (stream, self.membership) {
-            (StreamId::Handshake, _) => self.on_handshake(Message::parse(bytes)?, &replica.tables, events),
-            (StreamId::State, Some(_)) => replica.read_message(bytes, &mut self.watch_changes(events)),
-            (StreamId::Call, Some(_)) => self.calls.read(&mut BitReader::new(bytes), &replica.tables, now),
-            (_, None) => Err(UNEXPECTED),
+            (StreamId::Handshake, _) => self.on_handshake(Message::parse(bytes)?, replica, build, events),
+            (StreamId::State, Some(_)) => Ok(replica.read_message(bytes, &mut self.watch_changes(events))?),
+            (StreamId::Call, Some(_)) => Ok(self.calls.read(&mut BitReader::new(bytes), &replica.tables, now)?),
+            (_, None) => Err(UNEXPECTED.into()),
         }
     }
 
-    fn on_handshake(&mut self, message: Message<'_>, tables: &Tables, events: &mut Events) -> Result<(), Malformed> {
+    fn on_handshake(
+        &mut self,
+        message: Message<'_>,
+        replica: &mut Replica,
+        build: &mut Build,
+        events: &mut Events,
+    ) -> Result<(), DisconnectReason> {
         match (message, self.membership) {
+            (Message::ManifestWanted, None) if build.is_untyped => {
+                return Err(DisconnectReason::Refused("an untyped client needs `compatible_clients(true)`".to_owned()));
+            }
             // A server that kept asking could otherwise fill the outbox with manifests.
             (Message::ManifestWanted, None) if self.connection.outbox().len() <= 1 => {
-                Message::Manifest(&tables.protocol.manifest().to_bytes()).post(self.connection.outbox_mut());
+                Message::Manifest(&build.own.protocol.manifest().to_bytes()).post(self.connection.outbox_mut());
             }
-            (Message::Welcome { client, epoch, parameters }, None) if parameters.tick_rate > 0 => {
+            (Message::Welcome { client, epoch, parameters, description }, None) if parameters.tick_rate > 0 => {
+                if !description.is_empty() {
+                    *replica = Replica::new(build.adopt(description)?, replica.max_objects, replica.max_bytes);
+                    replica.begin_frame();
+                }
                 self.membership = Some(Membership { id: client, epoch, parameters });
                 events.push(Event::Connected(client));
             }
@@ -264,7 +280,7 @@ impl Session {
                 self.sync = InitialSync::Done;
                 events.push(Event::Synced(tick));
             }
-            _ => return Err(UNEXPECTED),
+            _ => return Err(UNEXPECTED.into()),
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use crate::protocol::tables::StateTable;
 use crate::replicate::owner_write::{Write, WriteSender};
 use crate::replicate::state::{Replica, ReplicaObject, Revision};
 use crate::value::codec::QuantizeBuffer;
+use crate::value::codec::kinds::Kinds;
 use crate::value::format::{Group, RowFormat};
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
@@ -51,7 +52,7 @@ impl OwnerWrites {
 
     /// Writes a state that has `authority = owner`.
     ///
-    /// `quantize` fills a buffer with the new value. `requantize` fills it with what the game would read from a row,
+    /// `quantize` fills a buffer with the new value, given the row that it replaces. `requantize` fills it with what the game would read from a row,
     /// and says whether it could.
     pub(crate) fn set(
         &mut self,
@@ -59,7 +60,7 @@ impl OwnerWrites {
         membership: Option<Membership>,
         server_time: f64,
         replica: &mut Replica,
-        quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat) -> Result<(), Error>,
+        quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>, &dyn Kinds) -> Result<(), Error>,
         requantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>) -> bool,
     ) -> Result<(), Error> {
         let (tables, buffer) = (&replica.tables, &mut self.buffer);
@@ -73,7 +74,7 @@ impl OwnerWrites {
         let previous = self.sender.get(id, state, write_epoch);
         let old = previous.map_or(received, |previous| previous.value.row());
 
-        quantize(buffer, &table.format)?;
+        quantize(buffer, &table.format, old, replica)?;
         let mut new = Snapshot::of_buffer(buffer, old, &table.format);
         // Reading a field and writing it back can change its quantized form, as with the default of a `serde` field.
         // That must not count as an edit of a field that the owner may not always write.

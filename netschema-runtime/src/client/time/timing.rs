@@ -8,7 +8,9 @@ use crate::net::connection::{Connection, PacketBuilder};
 use crate::protocol::InputId;
 use crate::protocol::tables::Tables;
 use crate::replicate::input::{InputReport, InputSender};
-use crate::{InputError, NetId, Replicated, Tick, ViewTime};
+use crate::value::codec::QuantizeBuffer;
+use crate::value::snapshot::Snapshot;
+use crate::{InputError, NetId, Tick, ValueError, ViewTime};
 
 /// A client's clocks, and the inputs that are stamped by them.
 #[derive(Debug)]
@@ -56,10 +58,10 @@ impl Timing {
         }
     }
 
-    /// Assigns `input` to the ticks that are due, and returns their number. The first call starts the input clock.
-    pub(crate) fn give_input<I: Replicated>(
+    /// Assigns an input to the ticks that are due, and returns their number. The first call starts the input clock.
+    pub(crate) fn give_input(
         &mut self,
-        input: &I,
+        quantize: impl FnOnce(&mut QuantizeBuffer) -> Result<Snapshot, ValueError>,
         id: InputId,
         view_time: ViewTime,
         tables: &Tables,
@@ -69,7 +71,8 @@ impl Timing {
             inputs.clock.advance(&self.clocks, self.loss);
             inputs
         });
-        let ticks = inputs.sender.give(input, (id, tables.input(id)), inputs.clock.timing(&self.clocks), view_time)?;
+        let ticks =
+            inputs.sender.give(quantize, (id, tables.input(id)), inputs.clock.timing(&self.clocks), view_time)?;
         inputs.clock.on_input(&self.clocks);
         self.clocks.on_input();
         Ok(ticks)

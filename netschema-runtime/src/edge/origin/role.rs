@@ -25,6 +25,7 @@ use crate::server::seam::{
     ClientCommand, ClientSetting, ClientTable, ClusterRole, Event, Forwarded, ID_LIMIT, ObjectSetting, RoutedCall,
     RulesAtCall, Stage,
 };
+use crate::value::layout::Fingerprint;
 use crate::world::store::Store;
 use crate::{ClientId, DisconnectReason, Level, NetId, ServerConfig, Tick};
 
@@ -164,11 +165,11 @@ impl Origin {
         // kicked the client while the report was on its way.
         let stage = |id| self.clients.get(&id).filter(|client| client.edge == edge).and_then(|_| clients.stage(id));
         match report {
-            EdgeReport::Hello { client, credentials, address } => {
+            EdgeReport::Hello { client, fingerprint, credentials, address } => {
                 if client == ClientId::NONE || clients.stage(client).is_some() {
                     return Err(Malformed("a client with an id that is in use"));
                 }
-                clients.insert_on_edge(client);
+                clients.insert_on_edge(client, Fingerprint::from_bits(fingerprint));
                 self.clients.insert(client, ServedClient { edge, levels: ClientLevels::default() });
                 return Ok(Some(Forwarded::Hello { client, credentials, address }));
             }
@@ -346,7 +347,7 @@ impl ClusterRole for Origin {
     }
 
     fn publish(&mut self, store: &Store, interest: &Interest, config: &ServerConfig, now: Instant) {
-        let (tick, &ServerConfig { tick_rate, inputs_only, .. }) = (store.tick(), config);
+        let (tick, &ServerConfig { tick_rate, inputs_only, compatible_clients, .. }) = (store.tick(), config);
         // A frame is made even without edges, because that keeps the baselines current from which snapshots are taken.
         let (frame, has_changes) = self.publisher.next_frame(store, interest);
         if !self.edges.is_empty() {
@@ -358,8 +359,15 @@ impl ClusterRole for Origin {
         let budget = SnapshotBudget::new(self.config.snapshot_rate, tick_rate, &*self.bus);
         self.snapshots.advance(self.edges.values_mut(), &self.publisher, budget);
         let (run, publisher) = (self.run, &self.publisher);
-        let first_tick =
-            |commands| FirstTick { run, tick, tick_rate, inputs_only, frame: publisher.first_frame(), commands };
+        let first_tick = |commands| FirstTick {
+            run,
+            tick,
+            tick_rate,
+            inputs_only,
+            compatible_clients,
+            frame: publisher.first_frame(),
+            commands,
+        };
         self.edges.values_mut().for_each(|edge| edge.finish_tick(tick, has_changes, first_tick));
 
         // The rotation keeps an edge whose parts are lost again and again from using up the others' share.

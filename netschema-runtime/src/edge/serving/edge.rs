@@ -16,7 +16,6 @@ use crate::interest::{InterestHandler, Merge};
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
 use crate::server::seam::Core;
-use crate::world::store::import;
 use crate::{DisconnectReason, Handling, Server, ServerConfig, Tick};
 
 /// Only this many unpolled events are kept. The oldest is dropped first.
@@ -209,8 +208,9 @@ impl<P: Protocol> Edge<P> {
     }
 
     fn start(&mut self, first: FirstTick) -> Result<(), EdgeError> {
-        self.replace_server(self.config.clone().tick_rate(first.tick_rate).inputs_only(first.inputs_only));
-        import::start_at(&mut self.server.core.store, first.tick);
+        let config = self.config.clone().tick_rate(first.tick_rate).inputs_only(first.inputs_only);
+        self.replace_server(config.compatible_clients(first.compatible_clients));
+        self.server.core.store.start_at(first.tick);
         self.replayer = Replayer::new(self.setups.iter().map(|(merge, _)| *merge).collect());
         self.settled = Tick(0);
         self.stats.snapshots += 1;

@@ -69,8 +69,8 @@ impl Forwarder {
     /// Reports an event of the edge's server, which has no game to poll it.
     pub(super) fn on_event(&mut self, event: Event) {
         match event {
-            Event::JoinRequested { client, credentials, address } => {
-                self.report(EdgeReport::Hello { client, credentials, address });
+            Event::JoinRequested { client, credentials, address, fingerprint } => {
+                self.report(EdgeReport::Hello { client, credentials, address, fingerprint: fingerprint.to_bits() });
             }
             Event::Left { client, reason, .. } | Event::JoinFailed { client, reason } => {
                 self.report(EdgeReport::Disconnected(client, reason));
@@ -190,7 +190,7 @@ mod tests {
     #[test]
     fn a_granted_id_that_is_in_use_is_not_given_out() {
         let (mut forwarder, mut clients) = (Forwarder::default(), ClientTable::default());
-        clients.insert_on_edge(ClientId(2));
+        clients.insert_on_edge(ClientId(2), crate::value::layout::Fingerprint::from_bits(0));
         forwarder.grant_ids(0..4);
         let ids: Vec<_> = std::iter::from_fn(|| forwarder.next_client_id(&mut clients)).collect();
         assert_eq!(ids, [ClientId(1), ClientId(3)]);

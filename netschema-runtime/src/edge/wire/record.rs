@@ -62,6 +62,7 @@ pub(in crate::edge) struct FirstTick {
     pub tick: Tick,
     pub tick_rate: u32,
     pub inputs_only: bool,
+    pub compatible_clients: bool,
     /// A frame with every handler so far, and nothing else.
     #[serde(with = "bytes")]
     pub frame: Bytes,
@@ -111,6 +112,7 @@ pub(in crate::edge) enum EdgeReport {
     /// A client asks to join.
     Hello {
         client: ClientId,
+        fingerprint: u64,
         credentials: Vec<u8>,
         address: Option<SocketAddr>,
     },

@@ -72,7 +72,7 @@ remote! {
 remote! {
     enum Failure {
         QueueFull, NoSuchObject, WrongTarget, NoRecipient, NotAllowed, NotConnected, Refused, OverRate, OutOfView, Expired,
-        TimedOut, WrongKind,
+        TimedOut, WrongKind, UnknownCall,
     }
 }
 remote! { struct RoutedCall { call: RpcMessage, serial: u64, is_relayed: bool } }

@@ -3,14 +3,21 @@
 //! The client sends `Hello`. If the fingerprints agree and the game accepts the client, the server answers `Welcome`.
 //! It sends state only once that is acknowledged, because the client needs the welcome to read a packet's tick. If the
 //! fingerprints differ, the server asks for the client's `Manifest`, so that it can name the difference.
+//!
+//! A server that admits compatible clients instead adds its description to the welcome of a client of another build. That
+//! client decides whether it can play, and from then on uses the server's tables. The server therefore never parses a
+//! stranger's tables, and shows its own only to a client that it has accepted.
 
 use std::io;
+use std::sync::Arc;
 
 use bitstream_io::{ByteRead, ByteReader, LittleEndian};
 
+use super::reliable::Payload;
 use super::{MessageId, Outbox, Quota, StreamId};
-use crate::base::bits::Malformed;
+use crate::base::bits::{BitWriter, Malformed};
 use crate::value::layout::Fingerprint;
+use crate::value::layout::limits::MAX_DESCRIPTION_BYTES;
 use crate::{ClientId, Tick};
 
 /// The largest credentials that a client may present.
@@ -22,6 +29,9 @@ const MAX_MANIFEST_BYTES: usize = 1 << 20;
 /// A peer that has not joined may send one message at a time. A hello is the largest, unless a manifest was requested.
 pub(crate) const HELLO: Quota = Quota::single(2 + size_of::<u64>() + MAX_CREDENTIALS_BYTES);
 pub(crate) const MANIFEST: Quota = Quota::single(1 + MAX_MANIFEST_BYTES);
+
+/// What a server may send before its client is welcomed.
+pub(crate) const WELCOME: Quota = Quota::single(64 + MAX_DESCRIPTION_BYTES);
 
 /// The latest tick at which a client may be welcomed. No server runs for so long, and counting on from here cannot
 /// overflow.
@@ -55,6 +65,8 @@ pub(crate) enum Message<'a> {
         client: ClientId,
         epoch: Tick,
         parameters: ServerParameters,
+        /// The server's tables, or nothing if the client has the same fingerprint.
+        description: &'a [u8],
     },
     /// The number of objects that were in view on joining, for the client's progress bar.
     Syncing {
@@ -69,7 +81,18 @@ pub(crate) enum Message<'a> {
 impl<'a> Message<'a> {
     /// Queues the message for sending.
     pub(crate) fn post(&self, outbox: &mut Outbox) -> MessageId {
-        let bytes = match *self {
+        outbox.push(StreamId::Handshake, self.to_bytes())
+    }
+
+    /// Queues the message followed by bytes that many connections share, such as the description in a welcome.
+    pub(crate) fn post_with(&self, shared: Arc<[u8]>, outbox: &mut Outbox) -> MessageId {
+        let mut own = BitWriter::default();
+        own.put_bytes(&self.to_bytes());
+        outbox.push(StreamId::Handshake, Payload::new(&own, shared))
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        match *self {
             Self::Hello { fingerprint, render_margin, credentials } => {
                 [&[0], &fingerprint.to_bits().to_le_bytes()[..], &[render_margin], credentials].concat()
             }
@@ -79,14 +102,14 @@ impl<'a> Message<'a> {
                 client,
                 epoch,
                 parameters: ServerParameters { tick_rate, periods: [near, mid, far], inputs_only },
+                description,
             } => {
                 let numbers = [client.0, tick_rate, near, mid, far].map(u32::to_le_bytes);
-                [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()]].concat()
+                [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()], description].concat()
             }
             Self::Syncing { objects } => [&[5][..], &objects.to_le_bytes()].concat(),
             Self::Synced { tick } => [&[4][..], &tick.0.to_le_bytes()].concat(),
-        };
-        outbox.push(StreamId::Handshake, bytes)
+        }
     }
 
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
@@ -111,6 +134,7 @@ impl<'a> Message<'a> {
                     client,
                     epoch,
                     parameters: ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
+                    description: input.into_reader(),
                 }
             }
             4 => Self::Synced { tick: Tick(input.read()?) },

@@ -27,7 +27,7 @@ pub enum DisconnectReason {
     /// The server's game left no room for this client's events for the whole of the server's timeout.
     #[error("the server's event queue stayed full; call `Server::poll_event` in every tick until it gives `None`")]
     ServerNotPolling,
-    /// The two builds have different protocols. This is the first difference.
+    /// The two builds have different protocols, or incompatible ones. This is the first difference that counts.
     #[error("the builds' protocols differ in `{type_name}{}`", field.as_ref().map(|f| format!(".{f}")).unwrap_or_default())]
     Mismatch {
         /// The state, object, RPC or value type.

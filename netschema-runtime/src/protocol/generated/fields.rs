@@ -113,3 +113,8 @@ pub fn shown<E: Encoding<T>, T>(value: &T) -> impl fmt::Debug {
         Err(error) => write!(f, "<{error}>"),
     })
 }
+
+/// Reads a state and drops it, so that `lanes` learns whether its fields' own serializers accept their bytes.
+pub fn read_state<T: Replicated>(lanes: &mut LaneReader<'_>) {
+    T::dequantize(lanes);
+}

@@ -13,7 +13,7 @@ use crate::value::layout::{Flags, Layout, Leaf};
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __flags_body {
-    ($ty:ty) => {{
+    ($ty:ty $(, $name:literal => $was:expr)*) => {{
         const LIST: &$crate::__private::FlagList<'static> = &{
             let (mut list, mut rest) =
                 ($crate::__private::FlagList::EMPTY, <$ty as $crate::__private::bitflags::Flags>::FLAGS);
@@ -21,6 +21,7 @@ macro_rules! __flags_body {
                 list.add(flag.name(), $crate::__private::widen_flags::<$ty>(flag.value().bits() as u128));
                 rest = others;
             }
+            $(list.rename($name, $was);)*
             list
         };
         match LIST.finish() {

@@ -25,6 +25,8 @@ pub trait ObjectIn<P: Protocol> {
     const RATE: Option<f32>;
     /// Its `relevance`.
     const RELEVANCE: Relevance;
+    /// Its `was`.
+    const WAS: &'static [&'static str] = &[];
 
     /// Shows `visitor` each of its states.
     fn visit<V: StateVisitor<P>>(&self, visitor: &mut V) -> Result<(), V::Error>;

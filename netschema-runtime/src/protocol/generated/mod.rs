@@ -9,7 +9,7 @@ pub use core::convert::Infallible as Never;
 pub use core::default::Default;
 pub use core::fmt;
 pub use core::option::Option::{self, None, Some};
-pub use core::primitive::{f32, f64, i128, u8, u16, u128};
+pub use core::primitive::{f32, f64, i128, str, u8, u16, u128};
 pub use core::result::Result::{self, Err, Ok};
 pub use std::vec::Vec;
 

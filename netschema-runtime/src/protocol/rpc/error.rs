@@ -62,6 +62,9 @@ pub enum CallErrorKind {
     /// A `ref<Kind>` that a client sent, in the arguments or in the reply, does not name an object of that kind.
     #[error("one of its references does not name an object of the declared kind")]
     WrongKind,
+    /// The other end has [another build](crate::ServerConfig::compatible_clients), which lacks the RPC.
+    #[error("the other end's build does not have it")]
+    UnknownCall,
     /// An argument or a reply does not fit its field, such as a number outside its range.
     #[error(transparent)]
     Value(#[from] ValueError),
@@ -85,10 +88,11 @@ pub(crate) enum Failure {
     Expired,
     TimedOut,
     WrongKind,
+    UnknownCall,
 }
 
 impl Failure {
-    pub(crate) const ALL: [Self; 12] = [
+    pub(crate) const ALL: [Self; 13] = [
         Self::QueueFull,
         Self::NoSuchObject,
         Self::WrongTarget,
@@ -101,6 +105,7 @@ impl Failure {
         Self::Expired,
         Self::TimedOut,
         Self::WrongKind,
+        Self::UnknownCall,
     ];
 
     pub(crate) fn kind(self, target: NetId) -> CallErrorKind {
@@ -117,6 +122,7 @@ impl Failure {
             Self::Expired => CallErrorKind::Expired,
             Self::TimedOut => CallErrorKind::TimedOut,
             Self::WrongKind => CallErrorKind::WrongKind,
+            Self::UnknownCall => CallErrorKind::UnknownCall,
         }
     }
 

@@ -14,7 +14,8 @@ use crate::base::ids::Slot;
 use crate::net::connection::{Frame, PacketBuilder};
 use crate::protocol::InputId;
 use crate::protocol::input::InputTable;
-use crate::value::codec::{QuantizeBuffer, Replicated, ValueError};
+use crate::value::codec::{QuantizeBuffer, ValueError};
+use crate::value::snapshot::Snapshot;
 use crate::{Tick, ViewTime};
 
 /// For how many ticks inputs are kept, so that a prediction can replay them.
@@ -83,15 +84,15 @@ pub(crate) struct InputSender {
 }
 
 impl InputSender {
-    /// Assigns `input` to each tick that is due and has no input, and returns the number of those ticks.
-    pub(crate) fn give<I: Replicated>(
+    /// Assigns the input that `quantize` returns to each tick that is due and has no input, and returns the number of those ticks.
+    pub(crate) fn give(
         &mut self,
-        input: &I,
+        quantize: impl FnOnce(&mut QuantizeBuffer) -> Result<Snapshot, ValueError>,
         (id, table): (InputId, &InputTable),
         timing: InputTiming,
         view_time: ViewTime,
     ) -> Result<u32, InputError> {
-        let value = table.quantize(input, &mut self.buffer)?;
+        let value = quantize(&mut self.buffer)?;
         if !table.fits(&value) {
             return Err(InputError::TooLarge(table.name));
         }

@@ -4,6 +4,7 @@ use super::server::Server;
 use crate::protocol::Protocol;
 use crate::server::connected::Stage;
 use crate::server::settings::ClientSetting;
+use crate::value::layout::Fingerprint;
 use crate::{Bandwidth, ClientId, ConnectionStats, DisconnectReason, Error, Profile};
 
 /// Clients.
@@ -11,6 +12,12 @@ impl<P: Protocol> Server<P> {
     /// The clients that have joined.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
         self.core.clients.joined_inputs().map(|(client, _)| client)
+    }
+
+    /// The [fingerprint](Protocol::fingerprint) that a client gave for its build. It differs from the server's only with
+    /// [`compatible_clients`](crate::ServerConfig::compatible_clients).
+    pub fn fingerprint_of(&self, client: ClientId) -> Option<Fingerprint> {
+        self.core.clients.fingerprint(client)
     }
 
     /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), if there is still room.

@@ -9,6 +9,7 @@ mod modify;
 mod objects;
 mod owners;
 mod rewind;
+mod saves;
 mod server;
 mod singletons;
 

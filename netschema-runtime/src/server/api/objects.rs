@@ -157,6 +157,11 @@ impl<P: Protocol> Server<P> {
         P::kind(self.core.store.get(id).ok()?.newest().shape.archetype.kind?)
     }
 
+    /// An object's key, if it was [placed in a map](Self::spawn_placed).
+    pub fn key(&self, id: NetId) -> Option<u64> {
+        self.core.store.get(id).ok()?.key
+    }
+
     /// The client that owns an object.
     pub fn owner(&self, id: NetId) -> Option<ClientId> {
         self.core.store.get(id).ok()?.newest().header.owner.some()

@@ -6,6 +6,7 @@ use super::server::Server;
 use crate::protocol::{Protocol, State, is_owned};
 use crate::replicate::state::Delivery;
 use crate::server::client_view::{ClientView, ShownObject, Unseen};
+use crate::value::codec::layout;
 use crate::world::store::Version;
 use crate::{ClientId, Error, NetId, Tick, ViewTime};
 
@@ -133,7 +134,7 @@ impl<'a, P: Protocol> Rewind<'a, P> {
         // The lanes that are sent have what the client saw of fields with a `rate`. But they lack the `conditional`
         // fields that are switched off, which the game may need.
         let row_of = if tables.state(S::ID).conditions.is_empty() { Version::row_of } else { Version::written_row };
-        versions.read::<S, _>(S::ID, tables, row_of, S::dequantize).ok_or(RewindError::NoSuchState(id))
+        versions.read((S::ID, layout::<S>()), tables, row_of, S::dequantize).ok_or(RewindError::NoSuchState(id))
     }
 }
 

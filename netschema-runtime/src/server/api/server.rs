@@ -130,8 +130,8 @@ impl<P: Protocol> Server<P> {
     /// Returns `None` if the game is not to see the event, as with a call that is refused or only relayed.
     fn add_types(&mut self, event: Event, handling: Handling) -> Option<ServerEvent<P>> {
         Some(match event {
-            Event::JoinRequested { client, credentials, address } => {
-                ServerEvent::JoinRequested { client, credentials, address }
+            Event::JoinRequested { client, credentials, address, fingerprint } => {
+                ServerEvent::JoinRequested { client, credentials, address, fingerprint }
             }
             Event::Joined { client } => ServerEvent::Joined { client },
             Event::JoinFailed { client, reason } => ServerEvent::JoinFailed { client, reason },

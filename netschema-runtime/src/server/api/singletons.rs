@@ -15,6 +15,12 @@ impl<P: Protocol> Server<P> {
         tables.holder_of(S::ID).ok_or(Error::NotSingleton { state: tables.state(S::ID).name })
     }
 
+    fn singleton_lanes<S: State<P>>(&self) -> Option<LaneReader<'_>> {
+        let store = &self.core.store;
+        let row = store.get_any(store.tables.holder_of(S::ID)?).ok()?.newest().written_row(S::ID)?;
+        Some(LaneReader::new(row, &store.tables.state(S::ID).format))
+    }
+
     /// Quantizes and stores a singleton, as [`set`](Self::set) does with the state of an object.
     pub fn set_singleton<S: State<P>>(&mut self, state: &S) -> Result<(), Error> {
         self.write_state(self.holder::<S>()?, state)
@@ -35,9 +41,12 @@ impl<P: Protocol> Server<P> {
 
     /// A singleton as the game wrote it, after quantizing. It is `None` unless `S` is a singleton that has been set.
     pub fn singleton<S: State<P>>(&self) -> Option<S> {
-        let store = &self.core.store;
-        let row = store.get_any(store.tables.holder_of(S::ID)?).ok()?.newest().written_row(S::ID)?;
-        Some(S::dequantize(&mut LaneReader::new(row, &store.tables.state(S::ID).format)))
+        self.singleton_lanes::<S>().map(|mut lanes| S::dequantize(&mut lanes))
+    }
+
+    /// Updates the game's own copy of a singleton, keeping its `skip` fields. Returns whether the singleton is set.
+    pub fn read_singleton_into<S: State<P>>(&self, state: &mut S) -> bool {
+        self.singleton_lanes::<S>().map(|mut lanes| state.dequantize_into(&mut lanes)).is_some()
     }
 
     /// The singletons that are set, by name, for tools that do not know their types.

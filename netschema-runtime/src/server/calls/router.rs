@@ -214,8 +214,9 @@ impl Router {
                 }
                 Ok(())
             }
-            MessageType::Reply if core.role.intercept_call(client, &call) => Ok(()),
-            MessageType::Reply => self.on_client_reply(core, client, call),
+            MessageType::Reply | MessageType::Failure(Failure::UnknownCall) => {
+                if core.role.intercept_call(client, &call) { Ok(()) } else { self.on_client_reply(core, client, call) }
+            }
             _ => Err(Malformed("a call that a client may not make").into()),
         }
     }
@@ -235,14 +236,18 @@ impl Router {
     ) -> Result<(), DisconnectReason> {
         let (id, requests) = (reply.info.back.request, &mut self.outcomes.requests);
         let layout = core.store.tables.rpc(reply.rpc).reply.ok_or(Malformed("a reply to a call that has none"))?;
-        check(layout, &reply.args).map_err(violation)?;
-        check_finite(layout, &reply.args).map_err(violation)?;
+        if reply.message_type == MessageType::Reply {
+            check(layout, &reply.args).map_err(violation)?;
+            check_finite(layout, &reply.args).map_err(violation)?;
+        }
         // A reply that comes after the timeout, or a second one, is no violation.
         let Some(&request) = requests.get(id).filter(|request| (request.answerer, request.rpc) == (client, reply.rpc))
         else {
             return Ok(());
         };
-        if kinds::check_reply(Some(layout), &reply.args, &core.store).is_err() {
+        if let MessageType::Failure(failure) = reply.message_type {
+            self.reporter(core).end_request(id, Err(failure));
+        } else if kinds::check_reply(Some(layout), &reply.args, &core.store).is_err() {
             self.reporter(core).end_request(id, Err(Failure::WrongKind));
         } else if request.back.origin == ClientId::NONE {
             self.reporter(core).end_request(id, Ok(reply.args));

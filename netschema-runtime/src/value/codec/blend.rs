@@ -14,8 +14,9 @@ use super::{LaneReader, Replicated};
 use crate::value::format::SequenceLayout;
 use crate::value::layout::{FieldDescriptor, Float, IntKind, Layout, Leaf, Precision};
 
-/// Calls `read` with lanes that dequantize to the `T` at `fraction` of the way from `from` to `to`.
-pub(crate) fn blend<T: Replicated, U>(
+/// Calls `read` with lanes that dequantize to the value of `layout` at `fraction` of the way from `from` to `to`.
+pub(crate) fn blend<U>(
+    layout: &Layout,
     from: LaneReader<'_>,
     to: LaneReader<'_>,
     fraction: f64,
@@ -23,7 +24,7 @@ pub(crate) fn blend<T: Replicated, U>(
 ) -> U {
     let mut blender = Blender::<2> { fraction, leaves: SmallVec::new() };
     if fraction > 0.0 {
-        blender.value(layout::<T>(), false, &mut [from.clone(), to]);
+        blender.value(layout, false, &mut [from.clone(), to]);
     }
     read(&mut from.with_substitutes(&blender.leaves))
 }

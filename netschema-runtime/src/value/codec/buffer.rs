@@ -97,6 +97,22 @@ impl QuantizeBuffer {
         }
     }
 
+    /// Replaces the contents with a row that is given with its sequences inline.
+    pub(crate) fn load_inline(&mut self, mut words: &[u32], format: &RowFormat) {
+        self.start_row(format);
+        for group in &format.groups {
+            let lanes = words.split_off(..group.lanes().len()).unwrap_or(&format.defaults[group.lanes()]);
+            if group.is_sequence() {
+                let blob = words.split_off(..lanes[0] as usize).unwrap_or_default();
+                self.blobs.push(self.other_words.len()..self.other_words.len() + blob.len());
+                self.other_words.extend(blob);
+                self.push(0);
+            } else {
+                self.words.extend(lanes);
+            }
+        }
+    }
+
     /// A row's lanes, with 0 for each sequence, or all the words of a standalone value.
     #[inline]
     pub(crate) fn lanes(&self) -> &[u32] {

@@ -148,6 +148,9 @@ pub enum ValueErrorKind {
         /// The kind that the field asks for.
         kind: &'static str,
     },
+    /// The server has [another build](crate::ServerConfig::compatible_clients), whose field cannot hold the value.
+    #[error("it does not fit this field in the server's build")]
+    ServerBuild,
     /// Two keys of a map, or two elements of a set, are equal once they are clamped or converted.
     #[error("two of its keys are equal once they are quantized")]
     DuplicateKey,

@@ -76,7 +76,8 @@ pub(crate) fn check_groups<'a>(
     check(layout, &mut LaneReader::inline(&inline), kinds)
 }
 
-fn check(layout: &Layout, lanes: &mut LaneReader<'_>, kinds: &dyn Kinds) -> Result<(), ValueError> {
+/// Takes a value of `layout`, and checks it.
+pub(crate) fn check(layout: &Layout, lanes: &mut LaneReader<'_>, kinds: &dyn Kinds) -> Result<(), ValueError> {
     rule::apply(&RightKind(kinds), layout, lanes)
 }
 

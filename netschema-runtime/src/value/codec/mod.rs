@@ -31,7 +31,7 @@ pub(crate) use finite::{check_finite, check_finite_arguments};
 pub use large_array::LargeArray;
 pub use reader::LaneReader;
 pub use replicated::{Codec, Replicated};
-pub(crate) use replicated::{agree, quantize_into};
+pub(crate) use replicated::{agree, layout, quantize_into, words_of};
 pub(crate) use standalone::check;
 pub use token::Token;
 pub(crate) use unrounded::UnroundedFloats;

@@ -46,6 +46,8 @@ pub struct LaneReader<'a> {
     /// Where the row's blobs and their defaults are. It is `None` if sequences are inline, as they are inside a blob.
     blobs: Option<(&'a Heap, &'a RowFormat)>,
     is_refused: bool,
+    /// Whether some of the refused bytes were a value, and not the empty default of a field with its own serializer.
+    has_lost_value: bool,
     /// The substitutes for leaves that have not been read yet, in the order of the leaves.
     substitutes: &'a [Substitute],
 }
@@ -61,7 +63,7 @@ impl<'a> LaneReader<'a> {
     #[inline]
     pub(crate) fn inline(words: &'a [u32]) -> Self {
         let end = Position { sequence: None, word: words.len() as u32 };
-        Self { rest: words, end, blobs: None, is_refused: false, substitutes: &[] }
+        Self { rest: words, end, blobs: None, is_refused: false, has_lost_value: false, substitutes: &[] }
     }
 
     pub(super) fn with_substitutes(self, substitutes: &'a [Substitute]) -> Self {
@@ -79,10 +81,15 @@ impl<'a> LaneReader<'a> {
         self.is_refused
     }
 
+    /// Whether something that had been stored was read as its default.
+    pub(crate) fn has_lost_value(&self) -> bool {
+        self.has_lost_value
+    }
+
     /// Notes that what was just read does not fit its Rust type, and gives `instead`.
     #[cold]
     pub(super) fn refuse<T>(&mut self, instead: T) -> T {
-        self.is_refused = true;
+        (self.is_refused, self.has_lost_value) = (true, true);
         instead
     }
 
@@ -209,6 +216,7 @@ impl<'a> LaneReader<'a> {
     #[inline]
     pub(super) fn close(&mut self, elements: Self) {
         self.is_refused |= elements.is_refused;
+        self.has_lost_value |= elements.has_lost_value;
         self.substitutes = elements.substitutes;
     }
 
@@ -223,6 +231,7 @@ impl<'a> LaneReader<'a> {
         let mut rest = bytes.as_slice();
         let value = read(&mut rest).filter(|_| rest.is_empty());
         self.is_refused |= value.is_none();
+        self.has_lost_value |= value.is_none() && !bytes.is_empty();
         value
     }
 

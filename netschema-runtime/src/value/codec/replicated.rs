@@ -128,7 +128,7 @@ pub trait Codec<T> {
 }
 
 /// The layout of a whole `T`, as a constant.
-pub(super) fn layout<T: Replicated>() -> &'static Layout {
+pub(crate) fn layout<T: Replicated>() -> &'static Layout {
     const { &T::DESCRIPTOR.layout() }
 }
 
@@ -143,6 +143,11 @@ pub(crate) fn quantize_into<T: Replicated>(
     value.quantize(buffer)?;
     debug_assert_eq!(buffer.lanes().len(), format.defaults.len(), "the format is not that of {}", T::DESCRIPTOR.name);
     Ok(())
+}
+
+/// The words of a value, with its sequences inline.
+pub(crate) fn words_of<T: Replicated>(value: &T) -> Result<Vec<u32>, ValueError> {
+    with_buffer(|buffer| value.quantize(buffer).map(|()| buffer.lanes().to_vec()))
 }
 
 /// Whether two values are the same when quantized. A value that cannot be quantized agrees with nothing.

@@ -6,6 +6,7 @@
 //! avoid closures and combinators, each of which would be compiled for each type too.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use bitstream_io::{BitRead, BitWrite};
 
@@ -181,5 +182,38 @@ fn rejection(layout: &Layout, lanes: &LaneReader<'_>) -> DecodeError {
             DecodeError::from(kind).in_type(descriptor.name)
         }
         _ => kind.into(),
+    }
+}
+
+/// What a call's bytes hold.
+#[derive(Clone, Copy)]
+pub(crate) enum Payload {
+    Arguments(&'static TypeDescriptor),
+    Reply(&'static Layout),
+}
+
+impl Payload {
+    fn program(self) -> Rc<Program> {
+        match self {
+            Self::Arguments(descriptor) => Program::of_type(descriptor),
+            Self::Reply(layout) => Program::of(layout),
+        }
+    }
+
+    /// The words of the value that fills `bytes`, with its sequences inline.
+    pub(crate) fn to_words(self, bytes: &[u8]) -> Result<Vec<u32>, DecodeError> {
+        with_buffer(|buffer| {
+            let mut input = ByteSource::new(bytes);
+            serialize::read(&self.program().ops, &mut input, buffer)?;
+            if input.is_finished() { Ok(buffer.lanes().to_vec()) } else { Err(DecodeErrorKind::Trailing.into()) }
+        })
+    }
+
+    /// The inverse of [`to_words`](Self::to_words).
+    pub(crate) fn to_bytes(self, mut words: &[u32]) -> Result<Vec<u8>, ValueError> {
+        let mut bytes = Vec::new();
+        let mut out = ByteSink::new(&mut bytes);
+        serialize::write(&self.program().ops, &mut words, &mut out).map(|()| out.finish())?;
+        Ok(bytes)
     }
 }

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use netschema_layout::lanes::{each_part, push_default};
 use netschema_layout::{CodeRange, Motion};
 
-use super::default::push_default;
-use super::part::{Part, SequenceLayout, each_part, needs_finite_check};
+use super::part::{Part, SequenceLayout, needs_finite_check};
 use crate::value::layout::{Authority, Content, Layout, Leaf, Literal, ProtocolTables, TypeDescriptor};
 use crate::value::view::Reach;
 

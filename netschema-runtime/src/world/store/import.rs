@@ -7,17 +7,12 @@ use std::sync::Arc;
 
 use super::slots::Slots;
 use super::{Archetype, Object, Shape, Store, Version};
+use crate::NetId;
 use crate::base::bits::Malformed;
 use crate::base::ids::Slot;
 use crate::value::format::GroupKind;
 use crate::value::heap::Handle;
 use crate::value::view::Roles;
-use crate::{NetId, Tick};
-
-/// Moves an empty store to the tick of the store that it is to copy.
-pub(crate) fn start_at(store: &mut Store, tick: Tick) {
-    store.tick = tick;
-}
 
 pub(crate) fn shape_of(store: &mut Store, archetype: &Archetype) -> Arc<Shape> {
     store.shapes.of(archetype, &store.tables)

@@ -13,6 +13,7 @@ mod destroyed;
 #[cfg(feature = "edges")]
 pub(crate) mod import;
 mod object;
+pub(crate) mod restore;
 mod retention;
 mod ring;
 mod shape;
@@ -136,6 +137,11 @@ impl Store {
         self.tick
     }
 
+    /// Moves a store that has sent nothing to the tick of the world that it is to continue.
+    pub(crate) fn start_at(&mut self, tick: Tick) {
+        self.tick = tick;
+    }
+
     /// How many objects are alive.
     pub(crate) fn len(&self) -> usize {
         self.alive
@@ -223,13 +229,18 @@ impl Store {
             return Err(Error::KeyInUse { key, holder });
         }
         let id = self.slots.allocate().ok_or(Error::TooManyObjects)?;
+        self.spawn_as(id, archetype, key);
+        Ok(id)
+    }
+
+    /// Like [`spawn`](Self::spawn), with an id that has been set aside and a key that is free.
+    pub(crate) fn spawn_as(&mut self, id: NetId, archetype: &Archetype, key: Option<u64>) {
         let shape = self.shapes.of(archetype, &self.tables);
         self.insert(id, key, &shape);
         self.keys.extend(key.map(|key| (key, id)));
         self.blocks[id.slot.block().index()].spawned |= id.slot.mask();
         let with_once = shape.members.iter().filter(|member| !self.tables.state(member.state).once.is_empty());
         self.new_states.extend(with_once.map(|member| (id.slot, member.state)));
-        Ok(id)
     }
 
     fn insert(&mut self, id: NetId, key: Option<u64>, shape: &Arc<Shape>) {

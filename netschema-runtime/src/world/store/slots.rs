@@ -38,6 +38,27 @@ impl Slots {
         Some(NetId { slot, generation: *generation })
     }
 
+    pub(super) fn generations(&self) -> &[u32] {
+        &self.generations
+    }
+
+    /// How many more objects there is room for.
+    pub(super) fn room(&self) -> usize {
+        self.free.len() + Slot::LIMIT as usize - self.generations.len()
+    }
+
+    /// Takes over another store's generations for the slots that have never been used here. Those that are `taken` stay
+    /// out of the free list.
+    pub(super) fn continue_from(&mut self, generations: &[u32], taken: impl Fn(Slot) -> bool) {
+        for (index, &generation) in generations.iter().enumerate().skip(self.generations.len()) {
+            let slot = Slot(index as u32);
+            self.generations.push(generation);
+            if !taken(slot) {
+                self.release(NetId { slot, generation });
+            }
+        }
+    }
+
     /// Whether an object has, or once had, this id.
     pub(super) fn has_issued(&self, id: NetId) -> bool {
         self.generations.get(id.slot.index()).is_some_and(|&generation| id.generation <= generation)

@@ -1,5 +1,6 @@
 //! The four parties that decode what a peer sends them.
 
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use netschema_runtime::mirror::{Edge, EdgeId, MirrorConfig, testing};
@@ -10,8 +11,8 @@ use super::Outcome;
 use super::host::Host;
 use super::player::Player;
 use super::port::Port;
-use super::protocol::Rich;
 use super::protocol::other::Other;
+use super::protocol::{Body, Rich, Sheet};
 
 /// Who is given a tape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +72,9 @@ impl End {
                 testing::set_run(&mut origin, 1);
                 Game::Host(Host::new(origin, None, seed).into())
             }
-            Side::Client if seed == 0 => Game::Stranger(Client::connect(port.clone(), ClientConfig::new()).into()),
+            Side::Client if seed.is_multiple_of(8) => {
+                Game::Stranger(Client::connect(port.clone(), ClientConfig::new()).into())
+            }
             Side::Client => Game::Player(Player::new(port.clone(), seed).into()),
             Side::Edge => {
                 Game::Edge(Edge::new(EdgeId(1), config(seed), port.clone(), MirrorConfig::new()).into(), None)
@@ -88,6 +91,7 @@ impl End {
             Game::Stranger(client) => {
                 client.receive(now);
                 std::iter::from_fn(|| client.poll_event()).for_each(|event| self.outcome.note(&event));
+                black_box((client.samples::<Body>().count(), client.iter::<Sheet>().count()));
                 client.send(now);
             }
             Game::Edge(edge, player) => {
@@ -109,6 +113,6 @@ impl End {
 
 fn config(seed: u8) -> ServerConfig {
     let config = ServerConfig::new().client_cache(2).rewind_window(Duration::from_millis(200));
-    let config = config.on_leave(OnLeave::Despawn).screen_joins(seed.is_multiple_of(3));
+    let config = config.on_leave(OnLeave::Despawn).screen_joins(seed.is_multiple_of(3)).compatible_clients(seed > 0);
     if seed.is_multiple_of(5) { config.levels(Levels::new(2, 2)) } else { config }
 }

@@ -75,6 +75,12 @@ impl Host {
         self.bystander.send(now);
     }
 
+    pub fn save(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.server.save(&mut bytes).unwrap();
+        bytes
+    }
+
     fn handle(&mut self, event: ServerEvent<Rich>) {
         let Self { server, rng, objects, .. } = self;
         match event {

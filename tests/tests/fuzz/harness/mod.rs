@@ -1,6 +1,7 @@
 //! What is fuzzed, and what must hold. The seeded tests and the coverage-guided targets in `fuzz/` both run this.
 
 mod ends;
+pub mod files;
 mod host;
 pub mod mutate;
 mod player;

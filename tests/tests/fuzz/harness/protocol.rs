@@ -125,7 +125,7 @@ netschema_runtime::protocol! {
     }
 }
 
-/// The protocol of another build, whose handshake brings a manifest.
+/// The protocol of another build, whose handshake brings a manifest or the server's tables.
 pub mod other {
     use super::{Body, Sheet};
 

@@ -19,6 +19,7 @@ const INTEGER: &str =
     ";varint;bits=7;range=3..=100;default=9;step=3;range=0..=i8::MAX,step=10,varint;range=5..=99,varint";
 const DEFAULTS: &str = "array<u8,3> [default=[1,2,3]];array<vec2,2> [default=[[1,2],[3,4]]];array<i8,18> [default=-1];\
     (u8,string[max=2]) [default=(1,\"a\")];list<bool> [max=3,default=[true]];option<array<u8,2>> [default=[1,2]]";
+const POSITIONS: &str = ";;;;;at_x: i16 [position], at_y: f32 [position];place: (i8, i8) [position]";
 const DOCS: [&str; 8] =
     ["Plain.", "    indented();", "```", "<T> and [x]", "\"\\", "- item\n/// lazy", "http://localhost", "# A\tb_c::d"];
 
@@ -29,7 +30,7 @@ pub fn schema(seed: u64) -> String {
     let mut author =
         Author { rng, type_names, values: Vec::new(), states: Vec::new(), bases: Vec::new(), defaults: Vec::new() };
     let items: Vec<_> = (0..author.rng.usize(2..9)).map(|_| author.docs() + &author.item()).collect();
-    format!("protocol Game;\naudience team;\n{}\n", items.join("\n"))
+    format!("protocol Game;\naudience team;\nobject Anchor {{}}\n{}\n", items.join("\n"))
 }
 
 struct Author {
@@ -132,7 +133,7 @@ impl Author {
             3 => {
                 let value = self.pick(
                     "u8=255;i64=-9223372036854775808;u64=1<<63;f32=1;f32=0.1;f32=1e38;f64=2.718281828;bool=true;\
-                     string=\"\\\"\";vec2=[1,0.5];quat=[0,0,0,1];u8=1.5;f32=1e39;tick=1",
+                     string=\"\\\"\";vec2=[1,0.5];quat=[0,0,0,1];u8=1.5;f32=1e39;tick=1;f32=PI/2;u8=0xF0>>2&15",
                 );
                 (format!("const {name}: {value};"), None)
             }
@@ -145,8 +146,11 @@ impl Author {
             }
             6 | 7 => (self.rpc(name), None),
             _ => {
-                let attributes = self.pick(";;audience=owner;level=midground;authority=owner");
-                let fields = self.fields(";;notify;notify;once;conditional;audience=owner|team;level=foreground");
+                let attributes =
+                    self.pick(";;audience=owner;level=midground;authority=owner;rate=20;singleton;required");
+                let fields =
+                    self.fields(";;notify;notify;once;conditional;audience=owner|team;level=foreground;rate=10");
+                let fields = list(&[self.pick(POSITIONS), &fields]);
                 (format!("state {name} {} {{ {fields} }}", self.brackets(&[attributes])), Some(&mut self.states))
             }
         };
@@ -170,7 +174,12 @@ impl Author {
         );
         let target = self.states.last().filter(|_| !route.contains("global")).map(|state| format!("on={state}"));
         let reply = if self.one_in(4) { format!("-> {}", self.typed("")) } else { String::new() };
-        format!("rpc {name}({}) {reply} {};", self.fields(""), self.brackets(&[route, &target.unwrap_or_default()]))
+        let position = if route.starts_with("to=all") { self.pick(POSITIONS) } else { "" };
+        format!(
+            "rpc {name}({}) {reply} {};",
+            list(&[position, &self.fields("")]),
+            self.brackets(&[route, &target.unwrap_or_default()])
+        )
     }
 
     /// A type and attributes that suit it.
@@ -202,7 +211,7 @@ impl Author {
             6 => ("quat", self.pick(";bits=9")),
             7 => (self.pick("string;bytes;token"), self.pick("max=1;max=300")),
             8 => ("duration", self.pick(";step=0.01;range=0..=60,step=1/60;range=1..=2,bits=5,clamp;default=0.25")),
-            _ => (self.pick("bool;ref;client;tick;()"), ""),
+            _ => (self.pick("bool;ref;ref<Anchor>;client;tick;()"), ""),
         };
         (ty.to_owned(), attributes.to_owned())
     }

@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use netschema_compiler::Builder;
 
-use crate::project::{Project, ROOT};
+use crate::ROOT;
+use crate::project::Project;
 
 /// How many of the accepted schemas are also run. Each takes about a second to build, where checking it takes a tenth.
 const RUN: usize = 24;

@@ -15,12 +15,13 @@ use crate::lsp::workspace::{Cursor, Workspace};
 pub(super) struct FileOffset {
     /// The file's identity.
     pub file: PathBuf,
-    pub offset: usize,
+    pub start: usize,
+    pub end: usize,
 }
 
 impl FileOffset {
     pub(super) fn of(analysis: &Analysis, place: Place) -> Self {
-        Self { file: analysis.identity(place.file).to_owned(), offset: place.start }
+        Self { file: analysis.identity(place.file).to_owned(), start: place.start, end: place.end }
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gen_lsp_types as lsp;
 use netschema_compiler::diagnostic::Diagnostic;
+use netschema_compiler::model::{Case, Name};
 use netschema_compiler::schema::syntax::ItemKind;
 use netschema_compiler::schema::{TokenKind, tokenize};
 
@@ -42,10 +43,11 @@ pub(in crate::lsp) fn rename(
             let mut text = before.text(file).to_owned();
             for at in found.keys().rev().filter(|at| at.file == identity) {
                 // The file may have changed on disk between the analyses of two schemas.
-                if text.get(at.offset..at.offset + old.len()) != Some(old) {
+                let spelled = |text: &str| Name::new(text, symbol.name().span).converted(Case::Pascal);
+                if text.get(at.start..at.end).map(spelled) != Some(spelled(old)) {
                     return Err(format!("`{}` has changed on disk: open it, and try again", identity.display()));
                 }
-                text.replace_range(at.offset..at.offset + old.len(), new);
+                text.replace_range(at.start..at.end, new);
             }
             environment.buffers.insert(identity.to_owned(), text);
         }

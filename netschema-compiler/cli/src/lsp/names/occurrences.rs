@@ -1,6 +1,6 @@
 //! Walks a schema and lists every declaration and use of a symbol.
 
-use netschema_compiler::model::Name;
+use netschema_compiler::model::{Case, Name};
 use netschema_compiler::schema::syntax::{
     Argument, Attribute, AttributeValue, Expr, ExprKind, Item, ItemKind, Member, Type, TypeForm,
 };
@@ -104,7 +104,7 @@ impl<'a> Walker<'a> {
                 (Some(Key::Audience | Key::To), AttributeValue::Expr(value)) => self.audiences(value),
                 (Some(Key::Kind), AttributeValue::Expr(value)) => self.value(value, Shape::Other),
                 // Such a word means itself, even if an item has that name.
-                (Some(key), _) if matches!(key.takes(), Takes::Choice(_) | Takes::Word) => {}
+                (Some(key), _) if key == Key::Was || matches!(key.takes(), Takes::Choice(_) | Takes::Word) => {}
                 (_, AttributeValue::Expr(value)) => self.value(value, Shape::Other),
                 (_, AttributeValue::Flag) => {}
             }
@@ -158,7 +158,8 @@ impl<'a> Walker<'a> {
             self.add_item(owner);
             shape = self.scope.shape_named(&owner.text);
         }
-        let variant = self.scope.variants(shape).find(|variant| variant.name().text == name.text);
+        let variant =
+            self.scope.variants(shape).find(|it| it.name().converted(Case::Pascal) == name.converted(Case::Pascal));
         let symbol = variant.or_else(|| self.scope.item(&name.text).filter(|_| owner.is_empty()).map(Symbol::Item));
         self.add(name, symbol);
         symbol

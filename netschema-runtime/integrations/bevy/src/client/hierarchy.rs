@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::{Client, NetId, Protocol, Tick};
 
 use super::sample::Sampled;
-use crate::Predict;
+use super::states::HasPrediction;
 use crate::components::{insert, remove};
 use crate::entities::{Matching, entity_of, id_of};
 
@@ -24,7 +24,7 @@ pub(super) struct Related;
 
 /// Whether an entity is drawn at the render time. Otherwise it is drawn as its newest update has it, or later.
 pub(super) fn is_drawn_from_samples(world: &World, entity: Entity) -> bool {
-    world.get::<Sampled>(entity).is_some() && world.get::<Predict>(entity).is_none()
+    world.get::<Sampled>(entity).is_some() && world.get::<HasPrediction>(entity).is_none()
 }
 
 /// Notes that an object has had this parent since `tick`.

@@ -17,7 +17,7 @@ pub(crate) use end::{Provisional, Releases, despawn, stop};
 use owner::{is_mine, read_owner};
 pub use sample::Interpolated;
 use spawn::{MapIndex, Spawn};
-pub(crate) use states::{Predicting, read_state};
+pub(crate) use states::{HasPrediction, Predicting, read_state};
 
 use crate::components::{assign, insert};
 use crate::entities::entity_of;
@@ -121,6 +121,9 @@ fn apply<P: SyncedProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut
             states::read_all::<P>(world, entity, id);
             insert(world, entity, Ending(reason));
         }),
+        ClientEvent::SpawnWithdrawn { id, .. } => {
+            spawn::predicted_entity(world, id).into_iter().for_each(|entity| despawn(world, entity));
+        }
         ClientEvent::Evicted { id, .. } => on(id, &|world, entity| insert(world, entity, Ending(EndReason::OutOfView))),
         _ => {}
     }

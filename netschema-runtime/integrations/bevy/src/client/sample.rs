@@ -62,7 +62,12 @@ type Candidates<'w, 's, S> = Query<
     'w,
     's,
     (Entity, &'static NetEntity, Option<&'static mut Interpolated<S>>, Has<Mine>, Has<Sampling<S>>),
-    (Or<(With<S>, With<Sampling<S>>)>, With<InView>, Without<Predicting<S>>, Without<AheadOfSamples>),
+    (
+        Or<(With<S>, With<Sampling<S>>, With<Interpolated<S>>)>,
+        With<InView>,
+        Without<Predicting<S>>,
+        Without<AheadOfSamples>,
+    ),
 >;
 
 fn sample<P: Protocol, S: Synced<P>>(

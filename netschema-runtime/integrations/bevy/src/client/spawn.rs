@@ -66,7 +66,7 @@ impl<P: SyncedProtocol> Spawn<P> {
     }
 }
 
-fn predicted_entity(world: &mut World, id: NetId) -> Option<Entity> {
+pub(super) fn predicted_entity(world: &mut World, id: NetId) -> Option<Entity> {
     let is_it = |world: &World, entity| world.get::<Provisional>(entity).is_some_and(|provisional| provisional.0 == id);
     matching::<With<Provisional>>(world).into_iter().find(|&entity| is_it(world, entity))
 }

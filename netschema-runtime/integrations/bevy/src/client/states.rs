@@ -20,7 +20,13 @@ pub(super) struct Readers(Vec<fn(&mut World, Entity, NetId)>);
 /// This entity's `S` holds a prediction, which the server's updates must not overwrite.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]
+#[require(HasPrediction)]
 pub(crate) struct Predicting<S: Component>(pub PhantomData<S>);
+
+/// This entity is drawn from a prediction. One that is only marked may lack the predicted states.
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct HasPrediction;
 
 pub(super) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
     app.world_mut().resource_mut::<Readers>().0.push(read_state::<P, S>);

@@ -14,6 +14,7 @@ use super::step::{self, CurrentStep, PlayerInput};
 use crate::client::{Provisional, despawn};
 use crate::components::{assign, insert, remove};
 use crate::entities::{Matching, id_of};
+use crate::schedule::PredictOnClient;
 use crate::{Ending, InView, Mine, NetSystems, Owner, Predict, Role};
 
 /// The server's state differed from the prediction, so the steps since then were replayed.
@@ -45,7 +46,7 @@ pub(super) fn add<P: Protocol, S: PredictedStates<P, M>, I: InputOf<P> + Clone +
     app.add_message::<RolledBack>();
     app.insert_resource(Predictions { set: empty.clone(), ids: EntityHashMap::default(), empty });
     let predict = predict::<P, S, I, M>.run_if(resource_equals(Role::Client));
-    app.add_systems(PostUpdate, predict.in_set(NetSystems::Predict));
+    app.add_systems(PostUpdate, predict.in_set(NetSystems::Predict).in_set(PredictOnClient));
     app.add_observer(|removed: On<Remove<InView>>, mut commands: Commands| {
         let entity = removed.entity;
         commands.queue(move |world: &mut World| S::release(world, entity));
@@ -85,7 +86,7 @@ impl<S: Send + Sync> Predictions<S> {
         }
         for (&entity, &id) in &self.ids {
             if world.get::<Provisional>(entity).is_none() && world.get::<Ending>(entity).is_none() {
-                self.set.insert(id);
+                self.set.insert_like(id, || world.get_entity(entity).ok().and_then(S::copy_from));
             }
         }
     }

@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
-use netschema_runtime::{Predictable, Protocol, State, ValueError, reflect};
+use netschema_runtime::{Client, NetId, Predictable, Protocol, State, ValueError, reflect};
 
 use crate::Interpolated;
-use crate::client::{Predicting, read_state};
+use crate::client::{HasPrediction, Predicting, read_state};
 use crate::components::remove;
 use crate::entities::id_of;
 
@@ -53,8 +53,10 @@ impl<P: Protocol, S: State<P> + Component<Mutability = Mutable> + Clone> Compone
 
     fn release(world: &mut World, entity: Entity) {
         if world.get::<Predicting<S>>(entity).is_some() {
-            remove::<Predicting<S>>(world, entity);
-            id_of(world, entity).inspect(|&id| read_state::<P, S>(world, entity, id));
+            remove::<(Predicting<S>, HasPrediction)>(world, entity);
+            // An object that has ended cannot be read any more, and its entity keeps what it has.
+            let is_in_view = |&id: &NetId| world.get_non_send::<Client<P>>().is_some_and(|client| client.contains(id));
+            id_of(world, entity).filter(is_in_view).inspect(|&id| read_state::<P, S>(world, entity, id));
         }
     }
 

@@ -3,6 +3,7 @@
 mod events;
 mod hierarchy;
 mod objects;
+mod saves;
 mod states;
 mod tick;
 mod time;
@@ -12,6 +13,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 
 pub(crate) use events::add_rpc;
+pub(crate) use saves::{load, save};
 pub(crate) use states::add as add_state;
 
 use crate::components::remove;
@@ -27,7 +29,9 @@ pub(crate) fn add<P: SyncedProtocol>(app: &mut App, tick: TickSchedules) {
     for schedule in [Reshape, Relate, WriteStates, ReadWrites] {
         app.edit_schedule(schedule, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
     }
-    app.init_resource::<events::RpcHandlers>().init_resource::<states::StateWriters>();
+    app.init_resource::<events::RpcHandlers>()
+        .init_resource::<states::StateWriters>()
+        .init_resource::<states::StateLoaders>();
     reset(app.world_mut());
     objects::add::<P>(app);
     hierarchy::add::<P>(app);

@@ -5,6 +5,7 @@ use bevy_ecs::prelude::*;
 use netschema_runtime::{Client, ClientId, NetId, Protocol, Server, StateId};
 use rustc_hash::FxHashSet;
 
+use crate::components::{insert, remove};
 use crate::entities::id_of;
 use crate::schedule::ServerSchedule;
 use crate::synced::{Synced, is_owned};
@@ -37,8 +38,13 @@ impl HostWrites {
 #[derive(Resource, Default)]
 pub(super) struct StateWriters(Vec<fn(&mut World, Entity, NetId)>);
 
+/// For each state, the function that copies it from a loaded object to an entity.
+#[derive(Resource, Default)]
+pub(super) struct StateLoaders(pub Vec<fn(&mut World, Entity, NetId)>);
+
 pub(crate) fn add<P: Protocol, S: Synced<P>>(app: &mut App) {
     app.world_mut().resource_mut::<StateWriters>().0.push(write_first::<P, S>);
+    app.world_mut().resource_mut::<StateLoaders>().0.push(load::<P, S>);
     let write_changes = unfiltered(app, write_changes::<P, S>);
     app.add_systems(ServerSchedule::WriteStates, write_changes.ambiguous_with_all());
     without_filters(app.world_mut(), |world| {
@@ -77,6 +83,19 @@ fn write_first<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id:
     {
         _ = world.get::<S>(entity).map(|state| server.set(id, state));
         world.insert_non_send(server);
+    }
+}
+
+fn load<P: Protocol, S: Synced<P>>(world: &mut World, entity: Entity, id: NetId) {
+    let Some(server) = world.remove_non_send::<Server<P>>() else { return };
+    // A component that is there already keeps its `skip` fields.
+    let is_updated = world.get_mut::<S>(entity).is_some_and(|mut state| server.read_into(id, &mut *state));
+    let new = (!is_updated).then(|| server.get::<S>(id));
+    world.insert_non_send(server);
+    match new {
+        Some(Some(state)) => insert(world, entity, state),
+        Some(None) => remove::<S>(world, entity),
+        None => {}
     }
 }
 

@@ -12,6 +12,7 @@ mod owners;
 mod prediction;
 mod random;
 mod relations;
+mod saves;
 mod session;
 mod singletons;
 mod states;

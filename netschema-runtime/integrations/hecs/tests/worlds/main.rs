@@ -4,6 +4,7 @@ mod at_once;
 mod behaviour;
 mod ghosts;
 mod random;
+mod saves;
 mod session;
 mod singletons;
 mod timeline;

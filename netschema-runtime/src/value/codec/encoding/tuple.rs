@@ -114,10 +114,7 @@ const fn variants(
     err: &'static Result<[FieldDescriptor; 1], Violation>,
 ) -> Result<[Variant; 2], Violation> {
     match (ok, err) {
-        (Ok(ok), Ok(err)) => Ok([
-            Variant { name: "Err", fields: err, discriminant: None },
-            Variant { name: "Ok", fields: ok, discriminant: None },
-        ]),
+        (Ok(ok), Ok(err)) => Ok([Variant::new("Err", err, None), Variant::new("Ok", ok, None)]),
         (Err(violation), _) | (_, Err(violation)) => Err(*violation),
     }
 }

@@ -4,11 +4,11 @@
 //! use. The lanes of an unused variant always hold the defaults of their leaves, as they do in a quantized value.
 
 use super::part::{Part, SequenceLayout, each_part};
-use crate::value::layout::{FieldDescriptor, Layout, Leaf, Literal};
+use crate::{FieldDescriptor, Layout, Leaf, Literal};
 
 /// Appends the words of `layout`'s default, with its sequences inline. `given` is the default of the field that has the
 /// layout, or the part of that default which describes it.
-pub(crate) fn push_default(words: &mut Vec<u32>, layout: &Layout, given: Option<&Literal>) {
+pub fn push_default(words: &mut Vec<u32>, layout: &Layout, given: Option<&Literal>) {
     match *layout {
         Layout::Leaf(leaf) => push_leaf(words, &given.and_then(|given| leaf.with_default(given).ok()).unwrap_or(leaf)),
         Layout::Option { inner, is_some } => {
@@ -40,7 +40,8 @@ pub(crate) fn push_default(words: &mut Vec<u32>, layout: &Layout, given: Option<
     }
 }
 
-fn push_fields(words: &mut Vec<u32>, fields: &[FieldDescriptor], given: Option<&Literal>) {
+/// Appends the defaults of a struct's or a variant's fields.
+pub(crate) fn push_fields(words: &mut Vec<u32>, fields: &[FieldDescriptor], given: Option<&Literal>) {
     for (index, field) in fields.iter().enumerate() {
         push_default(words, &field.layout, given.and_then(|given| given.field(index, field.name)).or(field.default));
     }
@@ -54,7 +55,7 @@ fn push_elements(words: &mut Vec<u32>, element: &Layout, len: u32, given: Option
 }
 
 /// Appends the words of a value that is not in use.
-fn push_unused(words: &mut Vec<u32>, layout: &Layout) {
+pub fn push_unused(words: &mut Vec<u32>, layout: &Layout) {
     each_part(layout, &mut |part| match part {
         Part::Leaf(leaf) => push_leaf(words, leaf),
         Part::Tag { default, .. } => words.push(default),
@@ -66,7 +67,12 @@ fn push_unused(words: &mut Vec<u32>, layout: &Layout) {
 }
 
 fn push_leaf(words: &mut Vec<u32>, leaf: &Leaf) {
-    for (range, code) in leaf.code_ranges().zip(leaf.default_codes()) {
+    push_codes(words, leaf, leaf.default_codes());
+}
+
+/// Appends the lanes of a leaf, given its codes.
+pub(crate) fn push_codes(words: &mut Vec<u32>, leaf: &Leaf, codes: [u64; 4]) {
+    for (range, code) in leaf.code_ranges().zip(codes) {
         words.push(code as u32);
         words.extend(range.is_wide().then_some((code >> 32) as u32));
     }
@@ -76,11 +82,13 @@ fn push_text(words: &mut Vec<u32>, text: &str) {
     push_blob(words, text.len() as u32, |words| words.extend(text.bytes().map(u32::from)));
 }
 
-fn push_blob(words: &mut Vec<u32>, count: u32, elements: impl FnOnce(&mut Vec<u32>)) {
+/// Appends an inline sequence. `elements` must append its `count` elements.
+pub(crate) fn push_blob<T>(words: &mut Vec<u32>, count: u32, elements: impl FnOnce(&mut Vec<u32>) -> T) -> T {
     let start = words.len();
     words.extend([0, count]);
-    elements(words);
+    let result = elements(words);
     words[start] = (words.len() - start - 1) as u32;
+    result
 }
 
 /// Appends `count` copies of what `element` appends.

@@ -1,0 +1,174 @@
+//! A quantized value in a file: each code that is in use, as a number.
+
+use super::bytes::{Input, Output};
+use super::error::FileError;
+use crate::lanes::{self, SequenceLayout, push_blob, push_codes, push_unused};
+use crate::{Content, FieldDescriptor, Layout, Variant};
+
+/// Bounds the time and the memory that the values of one file take. A few bytes can stand for a value with a great many
+/// lanes that are not in use, so the size of the file does not bound them.
+#[derive(Debug)]
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(1 << 28)
+    }
+}
+
+impl Budget {
+    /// Accounts for so many words or parts.
+    #[inline]
+    pub fn spend(&mut self, amount: usize) -> Result<(), FileError> {
+        self.0 = self.0.checked_sub(amount).ok_or(FileError::TooLarge("its world would take more than 1 GiB"))?;
+        Ok(())
+    }
+}
+
+/// Takes a value of `layout` from `words`, which have their sequences inline, and writes it. It spends what
+/// [`read_value`] will.
+pub fn write_value(
+    layout: &Layout,
+    words: &mut &[u32],
+    out: &mut Output,
+    budget: &mut Budget,
+) -> Result<(), FileError> {
+    budget.spend(1)?;
+    let tag = |words: &mut &[u32], out: &mut Output| {
+        let tag = words.split_off_first().copied().unwrap_or(0);
+        out.number(tag);
+        tag as usize
+    };
+    match *layout {
+        Layout::Leaf(ref leaf) => {
+            for range in leaf.code_ranges() {
+                let lanes = words.split_off(..1 + usize::from(range.is_wide())).unwrap_or_default();
+                out.number(lanes.iter().rfold(0, |code, &lane| code << 32 | u64::from(lane)));
+            }
+        }
+        Layout::Option { inner, .. } => match tag(words, out) {
+            0 => budget.spend(unused_cost(inner, lanes::take(inner, words).len()))?,
+            _ => write_value(inner, words, out, budget)?,
+        },
+        Layout::Array { element, len, is_inline: true } => {
+            (0..len).try_for_each(|_| write_value(element, words, out, budget))?;
+        }
+        Layout::Struct(descriptor) => {
+            descriptor.fields().iter().try_for_each(|field| write_value(&field.layout, words, out, budget))?;
+        }
+        Layout::Enum { variants, .. } => {
+            let in_use = tag(words, out);
+            budget.spend(variants.len() / VARIANTS_PER_WORD)?;
+            for (tag, FieldDescriptor { layout, .. }) in fields_by_tag(variants) {
+                if tag == in_use {
+                    write_value(layout, words, out, budget)?;
+                } else {
+                    budget.spend(unused_cost(layout, lanes::take(layout, words).len()))?;
+                }
+            }
+        }
+        _ => {
+            let Some(sequence) = SequenceLayout::of(layout) else { return Ok(()) };
+            let (count, mut elements) = lanes::elements(lanes::take(layout, words));
+            out.count(count);
+            if sequence.content.is_some() {
+                out.0.extend(elements.iter().map(|&byte| byte as u8));
+                return budget.spend(count);
+            }
+            for _ in 0..count {
+                sequence.element_layouts().try_for_each(|layout| write_value(layout, &mut elements, out, budget))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Reads what [`write_value`] wrote, and appends its words. It accepts only what quantizing could have made.
+pub fn read_value(
+    layout: &Layout,
+    input: &mut Input,
+    words: &mut Vec<u32>,
+    budget: &mut Budget,
+) -> Result<(), FileError> {
+    budget.spend(1)?;
+    let unused = |layout: &Layout, words: &mut Vec<u32>, budget: &mut Budget| {
+        let start = words.len();
+        push_unused(words, layout);
+        budget.spend(unused_cost(layout, words.len() - start))
+    };
+    match *layout {
+        Layout::Leaf(ref leaf) => {
+            let mut codes = [0; 4];
+            for (code, range) in codes.iter_mut().zip(leaf.code_ranges()) {
+                *code = input.up_to(range.max)?;
+            }
+            push_codes(words, leaf, codes);
+            Ok(())
+        }
+        Layout::Option { inner, .. } => {
+            let is_some = input.flag()?;
+            words.push(is_some.into());
+            if is_some { read_value(inner, input, words, budget) } else { unused(inner, words, budget) }
+        }
+        Layout::Array { element, len, is_inline: true } => {
+            (0..len).try_for_each(|_| read_value(element, input, words, budget))
+        }
+        Layout::Struct(descriptor) => {
+            descriptor.fields().iter().try_for_each(|field| read_value(&field.layout, input, words, budget))
+        }
+        Layout::Enum { variants, .. } => {
+            let in_use = input.index(variants.len())?;
+            words.push(in_use as u32);
+            budget.spend(variants.len() / VARIANTS_PER_WORD)?;
+            fields_by_tag(variants).try_for_each(|(tag, FieldDescriptor { layout, .. })| {
+                if tag == in_use { read_value(layout, input, words, budget) } else { unused(layout, words, budget) }
+            })
+        }
+        _ => SequenceLayout::of(layout).map_or(Ok(()), |sequence| read_sequence(&sequence, input, words, budget)),
+    }
+}
+
+fn read_sequence(
+    sequence: &SequenceLayout,
+    input: &mut Input,
+    words: &mut Vec<u32>,
+    budget: &mut Budget,
+) -> Result<(), FileError> {
+    let count = input.up_to(sequence.max)?;
+    if count < sequence.min {
+        return Err(FileError::Corrupted("an array is too short"));
+    }
+    push_blob(words, count, |words| {
+        if let Some(content) = sequence.content {
+            let bytes = input.0.split_off(..count as usize).ok_or(FileError::Corrupted("a string ends early"))?;
+            if matches!(content, Content::String | Content::Token) && str::from_utf8(bytes).is_err() {
+                return Err(FileError::Corrupted("a string is not UTF-8"));
+            }
+            words.extend(bytes.iter().copied().map(u32::from));
+            return budget.spend(bytes.len());
+        }
+        let mut last_key = None;
+        for _ in 0..count {
+            if let Some(key) = sequence.key {
+                let start = words.len();
+                read_value(key, input, words, budget)?;
+                if last_key.replace(start..words.len()).is_some_and(|last| words[last] >= words[start..]) {
+                    return Err(FileError::Corrupted("the keys of a map are repeated or out of order"));
+                }
+            }
+            read_value(sequence.element, input, words, budget)?;
+        }
+        Ok(())
+    })
+}
+
+/// Passing over a variant without fields is cheap, but an enum can have tens of thousands.
+const VARIANTS_PER_WORD: usize = 16;
+
+fn unused_cost(layout: &Layout, words: usize) -> usize {
+    words.max(layout.size().parts as usize / VARIANTS_PER_WORD)
+}
+
+fn fields_by_tag<'m>(variants: &'m [Variant<'m>]) -> impl Iterator<Item = (usize, &'m FieldDescriptor<'m>)> {
+    variants.iter().enumerate().flat_map(|(tag, variant)| variant.fields.iter().map(move |field| (tag, field)))
+}

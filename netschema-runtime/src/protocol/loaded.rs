@@ -1,0 +1,39 @@
+//! Keeps the tables that servers of other builds have sent.
+//!
+//! The runtime and the values that it gives out borrow descriptors for `'static`. Loaded tables are therefore never
+//! freed. Equal descriptions share one copy, and the total has a limit.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use netschema_layout::Arena;
+use netschema_layout::file::{FileError, read_description};
+
+use crate::value::layout::ProtocolTables;
+
+const MAX_BYTES: usize = 128 << 20;
+
+struct Loaded {
+    /// A fingerprint is only a server's claim, so the key is the description itself.
+    tables: BTreeMap<Box<[u8]>, &'static ProtocolTables>,
+    bytes: usize,
+}
+
+static LOADED: Mutex<Loaded> = Mutex::new(Loaded { tables: BTreeMap::new(), bytes: 0 });
+
+/// The tables of a description that has been read into `checked` without an error.
+pub(crate) fn intern(description: &[u8], checked: &Arena) -> Result<&'static ProtocolTables, FileError> {
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(tables) = loaded.tables.get(description) {
+        return Ok(tables);
+    }
+    let bytes = loaded.bytes + checked.bytes() + description.len();
+    if bytes > MAX_BYTES {
+        return Err(FileError::TooLarge("this process holds 128 MiB of other builds' tables already"));
+    }
+    let arena = &*Box::leak(Box::<Arena>::default());
+    let tables = arena.keep(read_description(description, arena)?);
+    loaded.tables.insert(description.into(), tables);
+    loaded.bytes = bytes;
+    Ok(tables)
+}
