@@ -43,7 +43,7 @@ fn section(heading: &str, verdict: &str, mut lines: Vec<String>) -> String {
 fn on_client(Note { path, effect }: &Note) -> String {
     match effect {
         Effect::Loses(Loss::Clamped | Loss::DoesNotFit) => {
-            format!("the client clamps or cuts a `{path}` that does not fit")
+            format!("the client clamps or cuts `{path}` if it does not fit")
         }
         _ => reads("client", path, *effect),
     }

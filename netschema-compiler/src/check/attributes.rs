@@ -201,7 +201,7 @@ fn is_literal(value: &Value) -> bool {
         Value::Bool(_) | Value::Text(_) => true,
         Value::List(parts) | Value::Union(parts) => parts.iter().all(is_literal),
         Value::Record { fields, .. } => fields.iter().all(|(_, value)| is_literal(value)),
-        _ => is_word(value) || value.is_number(),
+        _ => matches!(value, Value::Words(path) if matches!(path.len(), 1 | 2)) || value.is_number(),
     }
 }
 

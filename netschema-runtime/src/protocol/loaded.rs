@@ -23,17 +23,37 @@ static LOADED: Mutex<Loaded> = Mutex::new(Loaded { tables: BTreeMap::new(), byte
 
 /// The tables of a description that has been read into `checked` without an error.
 pub(crate) fn intern(description: &[u8], checked: &Arena) -> Result<&'static ProtocolTables, FileError> {
-    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(tables) = loaded.tables.get(description) {
-        return Ok(tables);
+    LOADED.lock().unwrap_or_else(PoisonError::into_inner).intern(description, checked)
+}
+
+impl Loaded {
+    fn intern(&mut self, description: &[u8], checked: &Arena) -> Result<&'static ProtocolTables, FileError> {
+        if let Some(tables) = self.tables.get(description) {
+            return Ok(tables);
+        }
+        let bytes = self.bytes + checked.bytes() + description.len();
+        if bytes > MAX_BYTES {
+            return Err(FileError::TooLarge("this process holds 128 MiB of other builds' tables already"));
+        }
+        let arena = &*Box::leak(Box::<Arena>::default());
+        let tables = arena.keep(read_description(description, arena)?);
+        self.tables.insert(description.into(), tables);
+        self.bytes = bytes;
+        Ok(tables)
     }
-    let bytes = loaded.bytes + checked.bytes() + description.len();
-    if bytes > MAX_BYTES {
-        return Err(FileError::TooLarge("this process holds 128 MiB of other builds' tables already"));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_tables_are_kept_once_and_the_total_is_bounded() {
+        let [first, second] = [b'A', b'B'].map(|name| [1, name, 0, 0, 0, 0, 0, 0]);
+        let (mut loaded, arena) = (Loaded { tables: BTreeMap::new(), bytes: 0 }, Arena::default());
+        let kept = loaded.intern(&first, &arena).unwrap();
+        loaded.bytes = MAX_BYTES;
+        assert!(std::ptr::eq(loaded.intern(&first, &arena).unwrap(), kept));
+        assert!(matches!(loaded.intern(&second, &arena), Err(FileError::TooLarge(_))));
     }
-    let arena = &*Box::leak(Box::<Arena>::default());
-    let tables = arena.keep(read_description(description, arena)?);
-    loaded.tables.insert(description.into(), tables);
-    loaded.bytes = bytes;
-    Ok(tables)
 }

@@ -64,6 +64,16 @@ fn state(mut server: Server<Arena>, now: Instant, id: NetId, transform: Transfor
     Ok(())
 }
 
+fn patching(event: ServerEvent<Arena>, retired: Vec<layout::Fingerprint>, transport: impl Transport) -> Outcome {
+    statements!("patching-1");
+    statements!("patching-2");
+    let mut server: Server<Arena> = given();
+    statements!("patching-3");
+    statements!("patching-4");
+    statements!("saves-1");
+    Ok(())
+}
+
 fn calls(mut server: Server<Arena>, mut client: Client<Arena>, player: NetId, transport: impl Transport) -> Outcome {
     fn shoot(_: NetId, _: [f32; 3], _: ViewTime) {}
     fn gold(_: &Server<Arena>, _: NetId) -> u32 {

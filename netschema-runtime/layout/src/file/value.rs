@@ -5,6 +5,8 @@ use super::error::FileError;
 use crate::lanes::{self, SequenceLayout, push_blob, push_codes, push_unused};
 use crate::{Content, FieldDescriptor, Layout, Variant};
 
+const MAX_WORLD_BYTES: usize = 1 << 30;
+
 /// Bounds the time and the memory that the values of one file take. A few bytes can stand for a value with a great many
 /// lanes that are not in use, so the size of the file does not bound them.
 #[derive(Debug)]
@@ -12,7 +14,7 @@ pub struct Budget(usize);
 
 impl Default for Budget {
     fn default() -> Self {
-        Self(1 << 28)
+        Self(MAX_WORLD_BYTES / size_of::<u32>())
     }
 }
 
@@ -171,4 +173,18 @@ fn unused_cost(layout: &Layout, words: usize) -> usize {
 
 fn fields_by_tag<'m>(variants: &'m [Variant<'m>]) -> impl Iterator<Item = (usize, &'m FieldDescriptor<'m>)> {
     variants.iter().enumerate().flat_map(|(tag, variant)| variant.fields.iter().map(move |field| (tag, field)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Leaf;
+
+    #[test]
+    fn unused_lanes_count_towards_a_worlds_budget() {
+        let array = Layout::plain_array(&Layout::Leaf(Leaf::Tick), 8).unwrap();
+        let option = Layout::Option { inner: &array, is_some: false };
+        let read = |words| read_value(&option, &mut Input(&[0]), &mut Vec::new(), &mut Budget(words));
+        assert!(read(17).is_ok() && matches!(read(16), Err(FileError::TooLarge(_))));
+    }
 }
