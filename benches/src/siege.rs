@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result, ensure};
 use netschema_runtime::interest::{Axes, Proximity, Region, Viewpoint};
 use netschema_runtime::{Client, ClientId, NetId, Server, ServerConfig};
-use netschema_workload::Report;
 use netschema_workload::siege::{self as script, Kind, MARGIN_M, Op, Thing, VIEW_M, WARMUP_TICKS};
+use netschema_workload::{Report, Sample};
 
 use crate::check::DOUBT_M;
 use crate::options::Options;
@@ -18,8 +18,9 @@ mod schema {
     netschema_runtime::include_schema!("siege");
 }
 
+pub(crate) use schema::Siege;
+use schema::SiegeClientRpc;
 use schema::{Controls, Creature, Fired, Gear, Health, Hit, Loot, Model, Player, Pose, Rocket, Stack, UseItem, Weapon};
-use schema::{Siege, SiegeClientRpc};
 
 const DEFAULT_PLAYERS: usize = 100;
 const DEFAULT_TICKS: usize = 300;
@@ -46,6 +47,16 @@ struct Calls {
 }
 
 pub(crate) fn run(options: &Options, seed: u64) -> Result<Report> {
+    let (players, join_bytes, samples) = play(options, seed, |_| Ok(()))?;
+    Ok(Report::new(players, join_bytes, &samples))
+}
+
+/// Returns the number of players, the bytes of their joining, and each measured tick. `before_tick` is not measured.
+pub(crate) fn play(
+    options: &Options,
+    seed: u64,
+    mut before_tick: impl FnMut(&mut Server<Siege>) -> Result<()>,
+) -> Result<(usize, usize, Vec<Sample>)> {
     ensure!(
         options.objects.is_none(),
         "the siege has 20 objects for each client, so give `--clients` instead of `--objects`"
@@ -78,6 +89,7 @@ pub(crate) fn run(options: &Options, seed: u64) -> Result<Report> {
             }
             Ok(())
         };
+        before_tick(&mut session.server)?;
         samples.push(session.tick_with(|server| game.write(server), play)?);
     }
 
@@ -92,7 +104,7 @@ pub(crate) fn run(options: &Options, seed: u64) -> Result<Report> {
     for (player, client) in session.clients.iter().enumerate() {
         game.check(client, player).with_context(|| format!("client {player} differs from the simulation"))?;
     }
-    Ok(Report::new(players, join_bytes, &samples[WARMUP_TICKS..]))
+    Ok((players, join_bytes, samples.split_off(WARMUP_TICKS)))
 }
 
 /// Reads what a frame draws: every pose between its two updates, and the other states that have changed.

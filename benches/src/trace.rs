@@ -10,8 +10,8 @@ use anyhow::{Context, Result, ensure};
 use netschema_runtime::{Client, NetId, Server};
 use netschema_workload::Report;
 
+use crate::movement::{self, Frame};
 use crate::options::Options;
-use crate::recording::{self, Frame};
 use crate::schema::{Bench, Transform};
 use crate::session::{Session, without_budget};
 
@@ -19,7 +19,7 @@ use crate::session::{Session, without_budget};
 type Alive = BTreeMap<u64, NetId>;
 
 pub(crate) fn run(path: &Path, options: &Options) -> Result<Report> {
-    let frames = File::open(path).map_err(Into::into).and_then(recording::read);
+    let frames = File::open(path).map_err(Into::into).and_then(movement::read);
     let mut frames = frames.with_context(|| format!("cannot read {}", path.display()))?;
     frames.truncate(options.ticks.map_or(usize::MAX, NonZeroUsize::get));
 

@@ -105,6 +105,7 @@
 //! | `quic` | yes | The encrypted UDP transport |
 //! | `edges` | no | `mirror` and `Server::origin`: one world on several machines. `netschema-nats` turns it on |
 //! | `parallel` | no | A server's per-client work on rayon |
+//! | `record` | no | `recording`, `Server::record`, `Client::record` and `Client::play`: recordings and replays |
 //! | `serde` | no | Fields of any serde type, and serde's traits for [`NetId`], [`ClientId`], [`Tick`], [`Token`] and [`LargeArray`] |
 //! | `glam`, `mint` | no | Fields of those crates' vectors and quaternions |
 
@@ -120,16 +121,19 @@ mod value;
 mod world;
 
 pub mod interest;
+#[cfg(feature = "record")]
+pub mod recording;
 pub mod sim;
 
 pub use base::ids::{ClientId, NetId, Tick};
 pub use base::view_time::ViewTime;
 /// The bit reader and writer of [`Codec`] and [`Replicated`].
 pub use bitstream_io;
+#[cfg(feature = "record")]
+pub use client::Replay;
 pub use client::untyped;
 pub use client::{
-    Client, ClientConfig, ClientEvent, EndReason, Predictable, Predicted, PredictedObjects, PredictedSet, Rollback,
-    Step,
+    Client, ClientConfig, ClientEvent, Predictable, Predicted, PredictedObjects, PredictedSet, Rollback, Step,
 };
 #[cfg(feature = "edges")]
 pub use edge::mirror;
@@ -158,5 +162,6 @@ pub use value::codec::{
     Codec, DecodeError, DecodeErrorKind, LargeArray, Replicated, Token, ValueError, ValueErrorKind,
 };
 pub use value::{layout, reflect};
+pub use world::end::EndReason;
 pub use world::error::Error;
 pub use world::store::Correction;

@@ -1,10 +1,13 @@
 //! The server's loop: receive, handle events, step the game, send.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use netschema_runtime::interest::{Axes, Proximity, Region, Viewpoint};
+use netschema_runtime::recording::Recording;
 use netschema_runtime::transport::Transport;
 use netschema_runtime::{ClientId, NetId, Server, ServerConfig, ServerEvent};
 
@@ -12,8 +15,8 @@ use crate::clock::{Clock, TICK_RATE};
 use crate::game::Game;
 use crate::geometry::{VIEW_MARGIN, VIEW_RADIUS};
 use crate::meter::Meter;
-use crate::referee;
 use crate::schema::{Arena, MAX_NAME};
+use crate::{referee, replay};
 
 pub(crate) const MAX_PLAYERS: usize = 200;
 const WAIT_FOR_PLAYERS: Duration = Duration::from_secs(60);
@@ -26,6 +29,7 @@ pub(crate) struct Host {
     /// The names of clients that were accepted and have yet to join.
     arriving: BTreeMap<ClientId, String>,
     players: BTreeMap<ClientId, NetId>,
+    recording: Option<Recording<File>>,
 }
 
 impl Host {
@@ -46,7 +50,13 @@ impl Host {
     pub(crate) fn on(mut server: Server<Arena>) -> Self {
         server.add_interest(Proximity::new(Axes::Xy, VIEW_RADIUS / 3.0).margin(VIEW_MARGIN));
 
-        Self { server, game: Game::new(), arriving: BTreeMap::new(), players: BTreeMap::new() }
+        Self { server, game: Game::new(), arriving: BTreeMap::new(), players: BTreeMap::new(), recording: None }
+    }
+
+    /// Records the match, if there is a file to record it to.
+    pub(crate) fn recorded(mut self, path: Option<&Path>) -> Result<Self> {
+        self.recording = path.map(replay::create).transpose()?.map(|file| self.server.record(file)).transpose()?;
+        Ok(self)
     }
 
     /// Waits for a player, plays for `seconds`, and then checks every client.
@@ -67,6 +77,7 @@ impl Host {
             }
             meter.print_row(&self.server, self.game.leader());
         }
+        self.recording.map(Recording::finish).transpose()?;
         referee::check(&mut self.server, self.players)
     }
 

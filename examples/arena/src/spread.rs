@@ -8,9 +8,9 @@ use anyhow::{Result, bail, ensure};
 use netschema_nats::Nats;
 use netschema_runtime::mirror::{EdgeError, EdgeEvent};
 
-use crate::Broker;
 use crate::host::Host;
 use crate::schema::Arena;
+use crate::{Broker, Match};
 
 const WAIT_FOR_ORIGIN: Duration = Duration::from_secs(60);
 /// An edge runs a tick when it arrives, so this much is added to the players' latency.
@@ -32,10 +32,10 @@ impl Broker {
 }
 
 /// Hosts one match. Only these lines differ from a single server's.
-pub(crate) fn origin(broker: Broker, seconds: u16) -> Result<()> {
+pub(crate) fn origin(broker: Broker, game: &Match) -> Result<()> {
     let server = broker.nats().origin(Host::config())?;
     println!("Waiting for players, who join through an `arena edge`.");
-    Host::on(server).run(seconds)
+    Host::on(server).recorded(game.record.as_deref())?.run(game.seconds)
 }
 
 /// Serves players until the origin has ended its match.

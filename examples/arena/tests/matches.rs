@@ -15,9 +15,13 @@ fn stdout_of_success(output: Output) -> String {
 }
 
 #[test]
-fn in_one_process() {
-    let printed = stdout_of_success(arena(&["--seconds", "2", "--bots", "4"]).output().unwrap());
+fn in_one_process_and_played_back() {
+    let file = format!("{}/arena.netrec", env!("CARGO_TARGET_TMPDIR"));
+    let printed = stdout_of_success(arena(&["--seconds", "2", "--bots", "4", "--record", &file]).output().unwrap());
     assert!(printed.contains("bytes/s") && printed.ends_with("All 4 bots match the server.\n"), "{printed}");
+
+    let printed = stdout_of_success(arena(&["replay", &file]).output().unwrap());
+    assert!(printed.contains("with 4 players.\n"), "{printed}");
 }
 
 #[test]

@@ -205,7 +205,8 @@ impl<'a> Leaf<'a> {
     }
 
     /// Checks attributes that are given for a whole array of one to four floats.
-    pub(crate) const fn floats(ty: FloatType, len: usize, settings: &Settings<'a>) -> Result<Self, Violation> {
+    #[doc(hidden)]
+    pub const fn floats(ty: FloatType, len: usize, settings: &Settings<'a>) -> Result<Self, Violation> {
         let default = if settings.default.is_some() { settings.default } else { settings.vector_default };
         let settings = &Settings { default, ..*settings };
         if settings.unit {

@@ -73,6 +73,12 @@ impl<E> EventQueue<E> {
         self.events.push_front((event, weight(bytes)));
     }
 
+    /// The events from the index `first` on.
+    #[cfg(feature = "record")]
+    pub(crate) fn iter_from(&self, first: usize) -> impl Iterator<Item = &E> + Clone {
+        self.events.range(first..).map(|(event, _)| event)
+    }
+
     pub(crate) fn front(&self) -> Option<&E> {
         self.events.front().map(|(event, _)| event)
     }

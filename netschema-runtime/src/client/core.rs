@@ -8,6 +8,10 @@ use std::time::Instant;
 use super::ClientConfig;
 use super::event::{Event, Events};
 use super::playback::Playback;
+#[cfg(feature = "record")]
+use super::recorders::{Mark, Recorders};
+#[cfg(feature = "record")]
+use super::replay::{Output, Replay};
 use super::session::{Membership, Session};
 use super::time::Timing;
 use super::translate::{Build, Translated, Translator};
@@ -33,6 +37,9 @@ enum Stage {
         since: Option<Instant>,
     },
     Open(Box<Session>),
+    /// A recording stands in for the server. No other stage comes before this one.
+    #[cfg(feature = "record")]
+    Replaying(Box<Replay>),
     Closing(PeerId, CloseHandshake),
     Closed,
 }
@@ -49,6 +56,8 @@ pub(super) struct Core {
     /// The despawn that was polled last. The game may read that object until its next poll.
     polled_despawn: Option<(NetId, Tick)>,
     end_reason: Option<DisconnectReason>,
+    #[cfg(feature = "record")]
+    recorders: Recorders,
 }
 
 impl Core {
@@ -61,6 +70,8 @@ impl Core {
             events: Events::new(config.max_events),
             polled_despawn: None,
             end_reason: None,
+            #[cfg(feature = "record")]
+            recorders: Recorders::default(),
             config,
             build,
         };
@@ -126,13 +137,39 @@ impl Core {
         self.session()?.timing()
     }
 
+    #[inline]
+    pub(super) fn is_replaying(&self) -> bool {
+        #[cfg(feature = "record")]
+        return self.replay().is_some();
+        #[cfg(not(feature = "record"))]
+        false
+    }
+
+    /// This client's id and the server's tick rate, from the `Connected` event to the `Disconnected` event.
+    pub(super) fn id_and_tick_rate(&self) -> Option<(ClientId, u32)> {
+        #[cfg(feature = "record")]
+        if let Some(replay) = self.replay() {
+            return replay.has_started().then(|| (replay.client(), replay.tick_rate()));
+        }
+        self.membership().map(|membership| (membership.id, membership.parameters.tick_rate))
+    }
+
+    /// The server's time and the render time.
+    pub(super) fn clocks(&self) -> Option<[f64; 2]> {
+        #[cfg(feature = "record")]
+        if let Some(replay) = self.replay() {
+            return replay.has_started().then(|| replay.clocks());
+        }
+        self.timing().map(|timing| [timing.server_time(), timing.render_time()])
+    }
+
     pub(super) fn is_settled(&self) -> bool {
-        matches!(self.stage, Stage::Closed) || self.session().is_some_and(Session::is_settled)
+        matches!(self.stage, Stage::Closed) || self.is_replaying() || self.session().is_some_and(Session::is_settled)
     }
 
     /// The moment that the game is showing. Calls and inputs carry it, so that the server can rewind to it.
     pub(super) fn view_time(&self) -> ViewTime {
-        self.timing().map_or(self.tick.into(), |timing| ViewTime::at(timing.render_time()))
+        self.clocks().map_or(self.tick.into(), |[_, render]| ViewTime::at(render))
     }
 
     /// The next event, with the ids and the layouts of the client's own build.
@@ -189,6 +226,8 @@ impl Core {
 
     pub(super) fn receive(&mut self, transport: &mut dyn Transport, now: Instant) {
         self.replica.begin_frame();
+        #[cfg(feature = "record")]
+        self.advance_replay(now);
         if let Stage::Open(session) = &mut self.stage {
             session.writes_mut().begin_receive();
         }
@@ -216,10 +255,16 @@ impl Core {
             (TransportEvent::Datagram { bytes, .. }, Stage::Open(session)) => match ControlDatagram::parse(bytes) {
                 Some(ControlDatagram::Close(reason)) => self.end(reason, Some(CloseHandshake::reply())),
                 Some(_) => {}
-                None => match session.on_packet(bytes, &mut self.replica, &mut self.build, &mut self.events, now) {
-                    Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
-                    Err(reason) => self.disconnect(reason),
-                },
+                None => {
+                    #[cfg(feature = "record")]
+                    let mark = Mark::new(&self.replica, &self.events);
+                    match session.on_packet(bytes, &mut self.replica, &mut self.build, &mut self.events, now) {
+                        Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
+                        Err(reason) => self.disconnect(reason),
+                    }
+                    #[cfg(feature = "record")]
+                    self.record_since(mark, bytes.len());
+                }
             },
             (TransportEvent::Datagram { bytes, .. }, Stage::Closing(_, close)) => close.receive(bytes),
             (TransportEvent::Closed { .. }, Stage::Closing(..)) => self.stage = Stage::Closed,
@@ -229,6 +274,8 @@ impl Core {
     }
 
     pub(super) fn send(&mut self, transport: &mut dyn Transport, now: Instant) {
+        #[cfg(feature = "record")]
+        self.record_since(Mark::new(&self.replica, &self.events), 0);
         self.check_timeouts(now);
         match &mut self.stage {
             Stage::Open(session) => {
@@ -240,6 +287,8 @@ impl Core {
                     self.stage = Stage::Closed;
                 }
             }
+            #[cfg(feature = "record")]
+            Stage::Replaying(_) => {}
             Stage::Connecting { .. } | Stage::Closed => {}
         }
         transport.flush(now);
@@ -250,11 +299,12 @@ impl Core {
         let has_timed_out = match &mut self.stage {
             Stage::Connecting { since } => now.saturating_duration_since(*since.get_or_insert(now)) > timeout,
             Stage::Open(session) => session.has_timed_out(now, timeout),
-            Stage::Closing(..) | Stage::Closed => false,
+            _ => false,
         };
+        let is_active = self.session().is_some() || self.is_replaying();
         if has_timed_out {
             self.disconnect(DisconnectReason::TimedOut);
-        } else if self.session().is_some() && self.events.is_full() && self.events.note_held_back(now) > timeout {
+        } else if is_active && self.events.is_full() && self.events.note_held_back(now) > timeout {
             // A game that polls nothing will not see the event either, so the reason is logged too.
             tracing::error!("{}", DisconnectReason::ClientNotPolling);
             self.disconnect(DisconnectReason::ClientNotPolling);
@@ -272,6 +322,8 @@ impl Core {
         self.stage = match &mut self.stage {
             Stage::Closing(..) | Stage::Closed => return,
             Stage::Connecting { .. } => Stage::Closed,
+            #[cfg(feature = "record")]
+            Stage::Replaying(_) => Stage::Closed,
             Stage::Open(session) => {
                 session.calls_mut().abandon_requests(&mut self.events);
                 session.spawns_mut().withdraw_if(|_| true, &mut self.events);
@@ -298,6 +350,8 @@ impl Core {
         let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
         let (membership, now) =
             (session.membership(), session.timing().map_or(self.tick.0 as f64, Timing::server_time));
+        #[cfg(feature = "record")]
+        self.recorders.note_write(id);
         session.writes_mut().set((id, state), membership, now, &mut self.replica, quantize, requantize)
     }
 
@@ -309,12 +363,23 @@ impl Core {
     }
 
     pub(super) fn call(&mut self, call: Outgoing) -> Result<(Sent, RequestId), Failure> {
+        if self.is_replaying() {
+            return Err(Failure::NotAllowed);
+        }
+        #[cfg(feature = "record")]
+        let mark = Mark::new(&self.replica, &self.events);
         let call = self.timestamp(call);
         let (session, id) = calling_session(&mut self.stage)?;
-        session.calls_mut().call(call, id, &self.replica, &mut self.events)
+        let result = session.calls_mut().call(call, id, &self.replica, &mut self.events);
+        #[cfg(feature = "record")]
+        self.record_since(mark, 0);
+        result
     }
 
     pub(super) fn reply(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), Failure> {
+        if self.is_replaying() {
+            return Ok(());
+        }
         let reply = self.timestamp(reply).in_return(MessageType::Reply, back);
         let (session, _) = calling_session(&mut self.stage)?;
         session.calls_mut().reply(reply)
@@ -327,6 +392,50 @@ impl Core {
         let mut call = RpcMessage::new(call, self.tick.max(Tick(view_time.as_ticks().ceil() as u64)));
         call.info.view_time = view_time;
         call
+    }
+}
+
+/// Recordings and replays.
+#[cfg(feature = "record")]
+impl Core {
+    pub(super) fn start_replay(&mut self, reader: crate::recording::Reader) {
+        match self.build.adopt_recorded(reader.runtime_tables()) {
+            Ok(tables) if self.end_reason.is_none() => {
+                self.replica = Replica::new(tables, self.config.max_objects, self.config.max_state_bytes);
+                self.playback = Playback::wanted();
+                self.stage = Stage::Replaying(Box::new(Replay::new(reader, self.config.render_margin)));
+            }
+            Ok(_) => {}
+            Err(reason) => self.end(reason, None),
+        }
+    }
+
+    pub(super) fn replay(&self) -> Option<&Replay> {
+        if let Stage::Replaying(replay) = &self.stage { Some(replay) } else { None }
+    }
+
+    pub(super) fn replay_mut(&mut self) -> Option<&mut Replay> {
+        if let Stage::Replaying(replay) = &mut self.stage { Some(replay) } else { None }
+    }
+
+    fn advance_replay(&mut self, now: Instant) {
+        let Self { stage: Stage::Replaying(replay), replica, playback, events, .. } = self else { return };
+        let result = replay.advance(now, Output { replica, playback, events });
+        self.tick = replay.tick();
+        self.build.check_changes(&self.replica, &mut |event| self.events.push(event));
+        if let Err(reason) = result {
+            self.end(reason, None);
+        }
+    }
+
+    pub(super) fn recorders_mut(&mut self) -> (&mut Recorders, &Arc<Tables>) {
+        (&mut self.recorders, &self.replica.tables)
+    }
+
+    fn record_since(&mut self, mark: Mark, packet_bytes: usize) {
+        if let Some(membership) = self.membership() {
+            self.recorders.record((membership, self.tick), (&self.replica, &self.events), mark, packet_bytes);
+        }
     }
 }
 

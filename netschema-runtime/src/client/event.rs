@@ -5,8 +5,8 @@ use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
 use crate::replicate::rpc::RpcMessage;
-use crate::replicate::state::{Change, End};
-use crate::{ClientId, Correction, DisconnectReason, NetId, Tick};
+use crate::replicate::state::Change;
+use crate::{ClientId, Correction, DisconnectReason, EndReason, NetId, Tick};
 
 /// What a client tells the game, in the order that it happened.
 #[derive(Debug)]
@@ -164,21 +164,6 @@ pub enum ClientEvent<P: Protocol> {
     },
 }
 
-/// Why an object ended on a client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum EndReason {
-    /// The server destroyed it.
-    Destroyed,
-    /// It left this client's view, and may come back under the same id.
-    OutOfView,
-    /// It left this client's view and is in its [cache](crate::ServerConfig::client_cache). It will either return or be
-    /// [evicted](ClientEvent::Evicted), so the game can keep its entity, switched off, until then.
-    Cached,
-    /// The server has stopped replicating it, and the game may keep it as a local object.
-    TornOff,
-}
-
 /// A [`ClientEvent`] without the game's types. It is given them when it is polled.
 #[derive(Debug)]
 pub(crate) enum Event {
@@ -199,7 +184,6 @@ pub(crate) type Events = EventQueue<Event>;
 
 impl<P: Protocol> ClientEvent<P> {
     pub(super) fn of_change(id: NetId, tick: Tick, change: Change, predicted: Option<NetId>) -> Self {
-        let ended = |reason| Self::Despawned { id, reason, tick };
         match change {
             Change::Spawned { kind, key, header, returned } => {
                 let (owner, parent) = (header.owner.some(), header.parent.some());
@@ -209,10 +193,7 @@ impl<P: Protocol> ClientEvent<P> {
             Change::StateRemoved(state) => Self::StateRemoved { id, state, tick },
             Change::Owner(owner) => Self::OwnerChanged { id, owner: owner.some(), tick },
             Change::Parent(parent) => Self::ParentChanged { id, parent: parent.some(), tick },
-            Change::Ended(End::Destroyed) => ended(EndReason::Destroyed),
-            Change::Ended(End::Dropped) => ended(EndReason::OutOfView),
-            Change::Ended(End::Cached) => ended(EndReason::Cached),
-            Change::Ended(End::TornOff) => ended(EndReason::TornOff),
+            Change::Ended(end) => Self::Despawned { id, reason: end.reason(), tick },
             Change::Evicted => Self::Evicted { id, tick },
         }
     }

@@ -93,7 +93,7 @@ impl<P: Protocol> Client<P> {
 
     /// This client's id, from when it is accepted until it is disconnected.
     pub fn id(&self) -> Option<ClientId> {
-        Some(self.core.membership()?.id)
+        Some(self.core.id_and_tick_rate()?.0)
     }
 
     /// Whether the connection has ended, or could not be made.
@@ -110,6 +110,7 @@ impl<P: Protocol> Client<P> {
     /// How much of what was in view on joining has arrived, from 0 to 1. It is 1 from [`ClientEvent::Synced`] on.
     pub fn sync_progress(&self) -> f32 {
         match self.core.session().map(|session| session.sync()) {
+            None if self.core.is_replaying() && self.id().is_some() => 1.0,
             None | Some(InitialSync::NotStarted) => 0.0,
             Some(InitialSync::Expecting { objects }) => {
                 (self.core.replica().len() as f32 / objects.max(1) as f32).min(0.99)
@@ -125,7 +126,7 @@ impl<P: Protocol> Client<P> {
 
     /// The server's ticks a second, while connected.
     pub fn tick_rate(&self) -> Option<u32> {
-        Some(self.core.membership()?.parameters.tick_rate)
+        Some(self.core.id_and_tick_rate()?.1)
     }
 
     /// The server's protocol, from [`Connected`](ClientEvent::Connected) on. It differs from this client's own if the

@@ -3,6 +3,7 @@
 //! - [`facade`] defines [`Client`], and [`api`] has the rest of its methods by topic. [`prediction`] is built on those.
 //! - [`core`](self::core) runs the connection's life, and holds what outlasts it: the objects and the events.
 //! - [`session`] reads and writes packets while the connection is open.
+//! - `replay` takes the place of the session when a recording is played, and `recorders` makes recordings.
 //! - [`translate`] converts between the game's types and the tables of a server that has another build.
 //! - [`time`] has the clocks, and [`playback`] shows objects at the render time.
 
@@ -11,8 +12,13 @@ mod config;
 mod core;
 mod event;
 mod facade;
+mod notify;
 mod playback;
 mod prediction;
+#[cfg(feature = "record")]
+mod recorders;
+#[cfg(feature = "record")]
+mod replay;
 mod session;
 #[cfg(feature = "__testing")]
 mod testing;
@@ -23,6 +29,8 @@ mod translate;
 pub mod untyped;
 
 pub use config::ClientConfig;
-pub use event::{ClientEvent, EndReason};
+pub use event::ClientEvent;
 pub use facade::Client;
 pub use prediction::{Predictable, Predicted, PredictedObjects, PredictedSet, Rollback, Step};
+#[cfg(feature = "record")]
+pub use replay::Replay;

@@ -27,7 +27,9 @@ struct EdgeClient {
 pub(crate) struct ClientTable {
     /// A slab reuses the index that was freed last, and iterates by index. The order in which clients are served thus
     /// depends only on the order of joins and leaves, which keeps a simulated run repeatable.
-    connected: Slab<ConnectedClient>,
+    ///
+    /// An entry is `None` if its index is reserved for a viewer that has no connection.
+    connected: Slab<Option<ConnectedClient>>,
     by_id: FxHashMap<ClientId, ClientIndex>,
     by_peer: FxHashMap<TransportPeer, ClientIndex>,
     on_edges: BTreeMap<ClientId, EdgeClient>,
@@ -42,7 +44,7 @@ impl ClientTable {
     pub(crate) fn next_id(&mut self) -> ClientId {
         loop {
             self.last_id = if self.last_id + 1 < ID_LIMIT { self.last_id + 1 } else { 1 };
-            if !self.is_id_in_use(ClientId(self.last_id)) {
+            if !self.is_id_in_use(ClientId(self.last_id)) && self.index_of(ClientId(self.last_id)).is_none() {
                 return ClientId(self.last_id);
             }
         }
@@ -97,8 +99,8 @@ impl ClientTable {
 
     /// Takes a client out of the table. It counts as having [just left](Self::has_just_left) from here on.
     pub(super) fn remove(&mut self, client: ClientId) {
-        if let Some(index) = self.by_id.remove(&client) {
-            self.by_peer.remove(&self.connected.remove(index.0).peer);
+        if let Some(connected) = self.by_id.remove(&client).and_then(|index| self.connected.remove(index.0)) {
+            self.by_peer.remove(&connected.peer);
         }
         self.on_edges.remove(&client);
         self.just_left.insert(client);
@@ -118,7 +120,7 @@ impl ClientTable {
 /// The clients that are connected to this server.
 impl ClientTable {
     pub(super) fn connection_count(&self) -> usize {
-        self.connected.len()
+        self.by_peer.len()
     }
 
     pub(super) fn insert(&mut self, client: ConnectedClient) {
@@ -126,7 +128,20 @@ impl ClientTable {
         let index = ClientIndex(self.connected.vacant_key());
         self.by_id.insert(client.id, index);
         self.by_peer.insert(client.peer, index);
-        self.connected.insert(client);
+        self.connected.insert(Some(client));
+    }
+
+    /// Sets an index aside for a viewer that has no connection, until it is [released](Self::release).
+    #[cfg(feature = "record")]
+    pub(super) fn reserve(&mut self, viewer: ClientId) -> ClientIndex {
+        let index = ClientIndex(self.connected.insert(None));
+        self.by_id.insert(viewer, index);
+        index
+    }
+
+    #[cfg(feature = "record")]
+    pub(super) fn release(&mut self, viewer: ClientId) {
+        self.by_id.remove(&viewer).map(|index| self.connected.remove(index.0));
     }
 
     pub(super) fn index_of(&self, client: ClientId) -> Option<ClientIndex> {
@@ -139,11 +154,11 @@ impl ClientTable {
 
     #[inline]
     pub(super) fn at_mut(&mut self, index: ClientIndex) -> Option<&mut ConnectedClient> {
-        self.connected.get_mut(index.0)
+        self.connected.get_mut(index.0)?.as_mut()
     }
 
     pub(crate) fn get(&self, client: ClientId) -> Option<&ConnectedClient> {
-        self.connected.get(self.index_of(client)?.0)
+        self.connected.get(self.index_of(client)?.0)?.as_ref()
     }
 
     pub(crate) fn get_mut(&mut self, client: ClientId) -> Option<&mut ConnectedClient> {
@@ -151,12 +166,12 @@ impl ClientTable {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &ConnectedClient> {
-        self.connected.iter().map(|(_, client)| client)
+        self.connected.iter().filter_map(|(_, client)| client.as_ref())
     }
 
     /// By ascending index.
     pub(super) fn iter_mut(&mut self) -> impl DoubleEndedIterator<Item = (ClientIndex, &mut ConnectedClient)> {
-        self.connected.iter_mut().map(|(index, client)| (ClientIndex(index), client))
+        self.connected.iter_mut().filter_map(|(index, client)| Some((ClientIndex(index), client.as_mut()?)))
     }
 
     pub(super) fn joined(&self) -> impl Iterator<Item = &ConnectedClient> {

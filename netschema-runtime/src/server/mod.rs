@@ -23,12 +23,16 @@ mod owner_writes;
 mod parts;
 mod pool;
 mod receive;
+#[cfg(feature = "record")]
+mod recorders;
 mod role;
 mod routed_call;
 pub mod save;
 mod schedule;
 mod sessions;
 mod settings;
+#[cfg(feature = "record")]
+mod spectator;
 #[cfg(feature = "__testing")]
 mod testing;
 mod tick;

@@ -22,6 +22,8 @@ pub(crate) struct Parts {
     pub owner_writes: OwnerWrites,
     pub leave_rules: LeaveRules,
     pub pool: WorkerPool,
+    #[cfg(feature = "record")]
+    pub(super) recorders: super::recorders::Recorders,
 }
 
 impl Parts {
@@ -33,6 +35,8 @@ impl Parts {
             owner_writes: OwnerWrites::default(),
             leave_rules: LeaveRules::default(),
             pool: WorkerPool::new(&core.config),
+            #[cfg(feature = "record")]
+            recorders: Default::default(),
         }
     }
 

@@ -17,6 +17,8 @@ use crate::net::transport::in_fair_order;
 pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     // First come the last changes to the world and to the rules. The views are still those of the previous tick.
     check_timeouts(core, parts, now);
+    #[cfg(feature = "record")]
+    parts.recorders.remove_stopped(core, &mut parts.router.delivery);
     parts.leave_rules.apply(&mut core.store, core.config.on_leave);
     parts.router.exclude_later_viewers(core);
     core.inherit_from_leaders();
@@ -25,15 +27,20 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     core.store.release_due(|rate| core.schedule.period_at(Some(rate)).get());
 
     core.interest.run_handlers(&mut core.store);
-    update_views(core, &mut parts.pool);
+    update_views(core, parts);
 
     // Corrections and calls depend on who sees their objects, so they follow the views.
     parts.owner_writes.finish_tick(core);
+    parts.router.delivery.find_position_viewers(&mut core.interest, &core.store);
+    #[cfg(feature = "record")]
+    parts.recorders.before_delivery(core, &mut parts.router.delivery);
     parts.router.deliver(core, now);
     core.role.publish(&core.store, &core.interest, &core.config, now);
 
     write_packets(core, parts, now);
     flush(parts, now);
+    #[cfg(feature = "record")]
+    parts.recorders.record_tick(core);
     free_unneeded(core, &mut parts.pool);
 }
 
@@ -64,16 +71,22 @@ fn check_timeouts(core: &mut Core, parts: &mut Parts, now: Instant) {
 }
 
 /// Tells each client's state sender what has changed in the client's view.
-fn update_views(core: &mut Core, pool: &mut WorkerPool) {
+fn update_views(core: &mut Core, parts: &mut Parts) {
     let (store, ranking) = (&core.store, &core.schedule.ranking);
     core.interest.with_viewers(|interest, viewers| {
+        #[cfg(feature = "record")]
+        for spectator in parts.recorders.spectators() {
+            let Some(Some(viewer)) = viewers.get_mut(spectator.index.0) else { continue };
+            let scratch = &mut parts.pool.workers_mut()[0].views;
+            interest.update_view(spectator.index, viewer, store, ranking, scratch, spectator);
+        }
         // Both tables are in the order of the client index, so one pass pairs them up.
         let mut viewers = viewers.iter_mut().enumerate();
         let clients = core.clients.iter_mut().filter_map(move |(index, client)| {
             let (_, viewer) = viewers.find(|&(at, _)| at == index.0)?;
             Some((index, client, viewer.as_mut()?))
         });
-        pool.for_each(
+        parts.pool.for_each(
             clients,
             |(_, client, viewer), depth| match depth {
                 _ if !viewer.has_changes() => {}

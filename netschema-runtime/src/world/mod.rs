@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows about connections or about who sees what. The layers above read what has changed.
 
+pub(crate) mod end;
 pub(crate) mod error;
 pub(crate) mod hierarchy;
 pub(crate) mod interpolation;

@@ -20,7 +20,7 @@ const LAYERS: &[&[&str]] = &[
     &["protocol"],
     &["world", "net"],
     &["replicate"],
-    &["interest"],
+    &["interest", "recording"],
     &["server", "client"],
     &["edge", "sim"],
 ];
@@ -60,6 +60,7 @@ fn the_other_libraries_have_no_import_circle() {
         "netschema-compiler",
         "netschema-compiler/cli",
         "netschema-derive",
+        "netschema-inspect",
         "netschema-runtime/layout",
         "netschema-runtime/integrations/bevy",
         "netschema-runtime/integrations/hecs",

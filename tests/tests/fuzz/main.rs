@@ -98,3 +98,21 @@ fn the_loaders_survive_any_description_and_any_save() {
     });
     assert!(verdicts.len() == 3 || seeds(0..0).count() > 0, "{verdicts:?}");
 }
+
+#[test]
+fn the_reader_and_a_replay_survive_any_recording() {
+    let (files, mut verdicts) = (Vec::from_iter(harness::recordings::files()), BTreeSet::new());
+    assert!(files.iter().all(|file| harness::recordings::play(file)));
+    for_seeds(1500, |rng| {
+        let mut chunks = files::chunks(&files[rng.usize(..files.len())]);
+        // The loaders' test covers the description, and each valid one would stay in memory.
+        let [a, b] = [(); 2].map(|()| rng.usize(1..chunks.len()));
+        match rng.u8(..10) {
+            0 => chunks.swap(a, b),
+            1 => _ = chunks.remove(a),
+            _ => (0..rng.u8(1..3)).for_each(|_| files::mutate(&mut chunks[a].1, rng)),
+        }
+        verdicts.insert(harness::recordings::play(&files::sealed(FileKind::Recording, &chunks)));
+    });
+    assert!(verdicts.len() == 2 || seeds(0..0).count() > 0, "{verdicts:?}");
+}

@@ -5,35 +5,61 @@ mod line;
 mod palette;
 mod player;
 mod scene;
+mod watch;
 
+use std::path::Path;
 use std::sync::mpsc::{self, TryRecvError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Result, anyhow, ensure};
 use macroquad::prelude::*;
+use netschema_runtime::recording::Recording;
 use netschema_runtime::sim::{Link, Network};
+use netschema_runtime::{Client, ClientConfig};
 
 use crate::bot::Bot;
 use crate::clock::Clock;
 use crate::host::{Host, MAX_PLAYERS};
-use crate::schema::Controls;
+use crate::replay;
+use crate::schema::{Arena, Controls};
 use line::Line;
 use player::Player;
 use scene::Camera;
 
-pub(crate) fn run(bots: u16, seconds: Option<u16>) -> Result<()> {
+pub(crate) fn run(bots: u16, seconds: Option<u16>, record: Option<&Path>) -> Result<()> {
     ensure!(usize::from(bots) < MAX_PLAYERS, "with {bots} bots there is no room for you");
-    ensure!(
-        !cfg!(target_os = "linux") || env::var_os("DISPLAY").is_some(),
-        "`arena play` needs a display; without one, try `xvfb-run`"
-    );
     let network = Network::new(1, Instant::now());
     let (line, transport) = Line::connect(&network);
-    // The server runs until `playing` is dropped.
-    let ((playing, window_open), (report, outcome)) = (mpsc::channel::<()>(), mpsc::channel());
-    let host = thread::spawn(move || host(&network, bots, || window_open.try_recv() == Err(TryRecvError::Empty)));
+    let mut client = Client::connect(transport, ClientConfig::new().credentials("you"));
+    let recording = record.map(replay::create).transpose()?.map(|file| client.record(file)).transpose()?;
 
+    // The server runs until `playing` is dropped.
+    let (playing, window_open) = mpsc::channel::<()>();
+    let host = thread::spawn(move || host(&network, bots, || window_open.try_recv() == Err(TryRecvError::Empty)));
+    let outcome = in_window(play(Player::new(client), line, seconds));
+    drop(playing);
+    host.join().map_err(|_| anyhow!("the server panicked"))??;
+    recording.map(Recording::finish).transpose()?;
+    outcome
+}
+
+pub(crate) fn watch(replay: Client<Arena>, seconds: Option<u16>) -> Result<()> {
+    in_window(async move {
+        let (mut player, is_open) = (Player::new(replay), stays_open(seconds));
+        while is_open() {
+            watch::frame(&mut player)?;
+            next_frame().await;
+        }
+        Ok(())
+    })
+}
+
+fn in_window(frames: impl Future<Output = Result<()>> + 'static) -> Result<()> {
+    ensure!(
+        !cfg!(target_os = "linux") || env::var_os("DISPLAY").is_some(),
+        "the window needs a display; without one, try `xvfb-run`"
+    );
     let window = Conf {
         window_title: "Arena".to_owned(),
         window_width: 1280,
@@ -41,11 +67,15 @@ pub(crate) fn run(bots: u16, seconds: Option<u16>) -> Result<()> {
         sample_count: 4,
         ..Conf::default()
     };
-    let (player, limit) = (Player::connect(transport), seconds.map(|seconds| Duration::from_secs(seconds.into())));
-    macroquad::Window::from_config(window, async move { _ = report.send(play(player, line, limit).await) });
-    drop(playing);
-    host.join().map_err(|_| anyhow!("the server panicked"))??;
+    let (report, outcome) = mpsc::channel();
+    macroquad::Window::from_config(window, async move { _ = report.send(frames.await) });
     outcome.try_recv().unwrap_or(Ok(()))
+}
+
+/// Returns a function that says whether to draw another frame.
+fn stays_open(seconds: Option<u16>) -> impl Fn() -> bool {
+    let end = seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
+    move || !is_key_pressed(KeyCode::Escape) && end.is_none_or(|end| Instant::now() < end)
 }
 
 /// Runs the server and the bots.
@@ -61,9 +91,9 @@ fn host(network: &Network, bots: u16, is_wanted: impl Fn() -> bool) -> Result<()
     Ok(())
 }
 
-async fn play(mut player: Player, mut line: Line, limit: Option<Duration>) -> Result<()> {
-    let start = Instant::now();
-    while !is_key_pressed(KeyCode::Escape) && limit.is_none_or(|limit| start.elapsed() < limit) {
+async fn play(mut player: Player, mut line: Line, seconds: Option<u16>) -> Result<()> {
+    let is_open = stays_open(seconds);
+    while is_open() {
         let now = Instant::now();
         line.update(now);
         player.frame(now, &controls())?;

@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use macroquad::math::Vec2;
-use netschema_runtime::transport::Transport;
-use netschema_runtime::{Client, ClientConfig, ClientEvent, NetId, Predicted, Tick};
+use netschema_runtime::{Client, ClientEvent, NetId, Predicted, Tick};
 
 use crate::clock::TICK_SECONDS;
 use crate::game::TRACER_TICKS;
@@ -34,9 +33,9 @@ pub(super) struct Player {
 }
 
 impl Player {
-    pub(super) fn connect(transport: impl Transport) -> Self {
+    pub(super) fn new(client: Client<Arena>) -> Self {
         Self {
-            client: Client::connect(transport, ClientConfig::new().credentials("you")),
+            client,
             predicted: Predicted::new(NetId::NONE),
             offset: Vec2::ZERO,
             rollbacks: 0,
@@ -136,7 +135,9 @@ impl Player {
     /// The shots to draw, each with its age from 0 to 1.
     pub(super) fn tracers(&self) -> impl Iterator<Item = (Tracer, f32)> {
         let own = self.shots.iter().map(|&(tracer, fired)| (tracer, (self.now - fired).as_secs_f32() / TICK_SECONDS));
-        let others = self.client.samples::<Shot>().filter(|(_, shot)| shot.shooter != self.id());
+        // A replay predicts nothing, so there the player's own shots are drawn like the others.
+        let is_predicted = |shot: &Shot| shot.shooter == self.id() && self.client.replay().is_none();
+        let others = self.client.samples::<Shot>().filter(move |(_, shot)| !is_predicted(shot));
         let others = others.filter_map(|(id, shot)| {
             let ticks = self.client.render_time_of(id)?.as_ticks() - self.tracers.get(&id)?.0 as f64;
             Some((Tracer { body: self.client.sample(id)?, shot }, ticks as f32))

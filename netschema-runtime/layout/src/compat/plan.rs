@@ -57,6 +57,11 @@ pub(super) enum NamedBy {
 }
 
 impl<'m> Conversion<'m> {
+    /// Plans the conversion of a value that belongs to no protocol.
+    pub fn between(from: Layout<'m>, to: Layout<'m>) -> Self {
+        Self::new(from, to, "", NamedBy::Reader)
+    }
+
     pub(super) fn new(from: Layout<'m>, to: Layout<'m>, path: &str, named_by: NamedBy) -> Self {
         let mut planner = Planner { findings: Findings::default(), named_by };
         Self { root: planner.node(&from, &to, path.to_owned()), from, to, findings: planner.findings }

@@ -2,7 +2,7 @@
 
 use super::error::FileError;
 
-const OUT_OF_RANGE: FileError = FileError::Corrupted("a number is outside its range");
+pub(super) const OUT_OF_RANGE: FileError = FileError::Corrupted("a number is outside its range");
 
 /// The bytes of a chunk that is being written.
 #[derive(Debug, Default)]
@@ -35,6 +35,27 @@ impl Output {
     pub fn signed(&mut self, number: i128) {
         self.number(number < 0);
         self.number(number.unsigned_abs() as u64);
+    }
+
+    /// Appends the way from one number to another, which wraps around and is zigzagged.
+    #[inline]
+    pub fn difference(&mut self, from: u64, to: u64) {
+        let difference = to.wrapping_sub(from).cast_signed();
+        self.number((difference << 1 ^ difference >> 63).cast_unsigned());
+    }
+
+    /// Appends a mask of `len` bits that are not set, and returns its place for [`set_bit`](Self::set_bit).
+    #[inline]
+    pub fn mask(&mut self, len: usize) -> usize {
+        let place = self.0.len();
+        self.0.resize(place + len.div_ceil(8), 0);
+        place
+    }
+
+    /// Sets a bit of the mask at `place`.
+    #[inline]
+    pub fn set_bit(&mut self, place: usize, index: usize) {
+        self.0[place + index / 8] |= 1 << (index % 8);
     }
 
     /// Appends a float exactly.
@@ -112,6 +133,19 @@ impl<'b> Input<'b> {
     pub fn signed(&mut self) -> Result<i128, FileError> {
         let sign = if self.flag()? { -1 } else { 1 };
         Ok(sign * i128::from(self.number::<u64>()?))
+    }
+
+    #[inline]
+    pub fn difference(&mut self, from: u64) -> Result<u64, FileError> {
+        let zigzag: u64 = self.number()?;
+        Ok(from.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg()))
+    }
+
+    /// A function that says whether a bit of the mask is set.
+    #[inline]
+    pub fn mask(&mut self, len: usize) -> Result<impl Fn(usize) -> bool + use<'b>, FileError> {
+        let bytes = self.bytes(len.div_ceil(8))?;
+        Ok(move |index: usize| bytes[index / 8] >> (index % 8) & 1 == 1)
     }
 
     pub fn float(&mut self) -> Result<f64, FileError> {

@@ -12,6 +12,9 @@ const VERSION: u16 = 1;
 /// The most bytes in one chunk.
 pub const MAX_CHUNK_BYTES: usize = 1 << 30;
 
+/// The bytes of a chunk's tag, length and checksum.
+pub const CHUNK_OVERHEAD: usize = 9;
+
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -19,17 +22,28 @@ pub enum FileKind {
     Description = 1,
     /// A description, and then a world.
     Save = 2,
+    /// A description, and then a world tick by tick.
+    Recording = 3,
 }
 
 /// Writes a file.
 #[derive(Debug)]
-pub struct ChunkWriter<W>(W);
+pub struct ChunkWriter<W> {
+    writer: W,
+    position: u64,
+}
 
 impl<W: Write> ChunkWriter<W> {
     /// Writes the start of a file.
     pub fn new(mut writer: W, kind: FileKind) -> io::Result<Self> {
-        writer.write_all(&[&SIGNATURE[..], &VERSION.to_le_bytes(), &[kind as u8]].concat())?;
-        Ok(Self(writer))
+        let start = [&SIGNATURE[..], &VERSION.to_le_bytes(), &[kind as u8]].concat();
+        writer.write_all(&start)?;
+        Ok(Self { writer, position: start.len() as u64 })
+    }
+
+    /// How many bytes have been written.
+    pub fn position(&self) -> u64 {
+        self.position
     }
 
     /// Writes a chunk of at most [`MAX_CHUNK_BYTES`].
@@ -37,12 +51,13 @@ impl<W: Write> ChunkWriter<W> {
         debug_assert!(bytes.len() <= MAX_CHUNK_BYTES);
         let [a, b, c, d] = (bytes.len() as u32).to_le_bytes();
         let head = [tag, a, b, c, d];
-        [&head[..], bytes, &checksum(head, bytes)].into_iter().try_for_each(|part| self.0.write_all(part))
+        self.position += (CHUNK_OVERHEAD + bytes.len()) as u64;
+        [&head[..], bytes, &checksum(head, bytes)].into_iter().try_for_each(|part| self.writer.write_all(part))
     }
 
     /// Flushes the writer, so that a buffered one does not hide an error.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.writer.flush()
     }
 }
 
@@ -68,6 +83,11 @@ impl<R: Read> ChunkReader<R> {
             VERSION => Err(FileError::WrongKind(expected)),
             later => Err(FileError::Version(later)),
         }
+    }
+
+    /// The reader, so that it can be moved to another chunk.
+    pub fn get_mut(&mut self) -> &mut R {
+        &mut self.reader
     }
 
     /// The tag and the bytes of the next chunk, which may have at most `max_bytes`.

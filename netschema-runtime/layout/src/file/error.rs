@@ -2,7 +2,7 @@
 
 use std::io;
 
-/// Why a save or a description could not be read.
+/// Why a save, a recording or a description could not be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {

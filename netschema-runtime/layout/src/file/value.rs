@@ -5,7 +5,13 @@ use super::error::FileError;
 use crate::lanes::{self, SequenceLayout, push_blob, push_codes, push_unused};
 use crate::{Content, FieldDescriptor, Layout, Variant};
 
-const MAX_WORLD_BYTES: usize = 1 << 30;
+/// The most words of memory that the world of a file may take.
+pub const MAX_WORLD_WORDS: usize = (1 << 30) / size_of::<u32>();
+
+/// The error for a world of more than [`MAX_WORLD_WORDS`].
+pub const WORLD_TOO_LARGE: FileError = FileError::TooLarge("its world would take more than 1 GiB");
+
+pub(super) const KEYS_OUT_OF_ORDER: FileError = FileError::Corrupted("the keys of a map are repeated or out of order");
 
 /// Bounds the time and the memory that the values of one file take. A few bytes can stand for a value with a great many
 /// lanes that are not in use, so the size of the file does not bound them.
@@ -14,7 +20,7 @@ pub struct Budget(usize);
 
 impl Default for Budget {
     fn default() -> Self {
-        Self(MAX_WORLD_BYTES / size_of::<u32>())
+        Self(MAX_WORLD_WORDS)
     }
 }
 
@@ -22,7 +28,7 @@ impl Budget {
     /// Accounts for so many words or parts.
     #[inline]
     pub fn spend(&mut self, amount: usize) -> Result<(), FileError> {
-        self.0 = self.0.checked_sub(amount).ok_or(FileError::TooLarge("its world would take more than 1 GiB"))?;
+        self.0 = self.0.checked_sub(amount).ok_or(WORLD_TOO_LARGE)?;
         Ok(())
     }
 }
@@ -49,7 +55,7 @@ pub fn write_value(
             }
         }
         Layout::Option { inner, .. } => match tag(words, out) {
-            0 => budget.spend(unused_cost(inner, lanes::take(inner, words).len()))?,
+            0 => budget.spend(cost_of_skipping(inner, lanes::take(inner, words).len()))?,
             _ => write_value(inner, words, out, budget)?,
         },
         Layout::Array { element, len, is_inline: true } => {
@@ -65,7 +71,7 @@ pub fn write_value(
                 if tag == in_use {
                     write_value(layout, words, out, budget)?;
                 } else {
-                    budget.spend(unused_cost(layout, lanes::take(layout, words).len()))?;
+                    budget.spend(cost_of_skipping(layout, lanes::take(layout, words).len()))?;
                 }
             }
         }
@@ -96,7 +102,7 @@ pub fn read_value(
     let unused = |layout: &Layout, words: &mut Vec<u32>, budget: &mut Budget| {
         let start = words.len();
         push_unused(words, layout);
-        budget.spend(unused_cost(layout, words.len() - start))
+        budget.spend(cost_of_skipping(layout, words.len() - start))
     };
     match *layout {
         Layout::Leaf(ref leaf) => {
@@ -136,10 +142,7 @@ fn read_sequence(
     words: &mut Vec<u32>,
     budget: &mut Budget,
 ) -> Result<(), FileError> {
-    let count = input.up_to(sequence.max)?;
-    if count < sequence.min {
-        return Err(FileError::Corrupted("an array is too short"));
-    }
+    let count = read_count(sequence, input)?;
     push_blob(words, count, |words| {
         if let Some(content) = sequence.content {
             let bytes = input.0.split_off(..count as usize).ok_or(FileError::Corrupted("a string ends early"))?;
@@ -155,7 +158,7 @@ fn read_sequence(
                 let start = words.len();
                 read_value(key, input, words, budget)?;
                 if last_key.replace(start..words.len()).is_some_and(|last| words[last] >= words[start..]) {
-                    return Err(FileError::Corrupted("the keys of a map are repeated or out of order"));
+                    return Err(KEYS_OUT_OF_ORDER);
                 }
             }
             read_value(sequence.element, input, words, budget)?;
@@ -164,10 +167,16 @@ fn read_sequence(
     })
 }
 
+pub(super) fn read_count(sequence: &SequenceLayout, input: &mut Input) -> Result<u32, FileError> {
+    let count = input.up_to(sequence.max)?;
+    if count < sequence.min { Err(FileError::Corrupted("an array is too short")) } else { Ok(count) }
+}
+
 /// Passing over a variant without fields is cheap, but an enum can have tens of thousands.
 const VARIANTS_PER_WORD: usize = 16;
 
-fn unused_cost(layout: &Layout, words: usize) -> usize {
+/// What it costs to pass over a value of so many words.
+pub(super) fn cost_of_skipping(layout: &Layout, words: usize) -> usize {
     words.max(layout.size().parts as usize / VARIANTS_PER_WORD)
 }
 

@@ -21,7 +21,7 @@ impl<P: Protocol> Client<P> {
     /// The newest version of an object, if this client owns it and it has a state that its owner writes.
     fn written_object(&self, id: NetId) -> Option<Version<'_>> {
         let newest = self.core.replica().in_view(id)?.object.newest();
-        (newest.shape.has_owned_state && newest.header.owner == self.id()?).then_some(newest)
+        (newest.shape.has_owned_state && newest.header.owner == self.core.membership()?.id).then_some(newest)
     }
 
     fn read_sample<S: State<P>, T>(

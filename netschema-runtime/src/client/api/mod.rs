@@ -3,6 +3,8 @@
 mod calls;
 mod interpolation;
 mod objects;
+#[cfg(feature = "record")]
+mod recording;
 mod singletons;
 mod states;
 mod time;

@@ -10,13 +10,13 @@ use crate::{Client, InputError, InputStats, Tick, TickInput, ViewTime};
 impl<P: Protocol> Client<P> {
     /// An estimate of the server's time.
     pub fn server_time(&self) -> Option<ViewTime> {
-        Some(ViewTime::at(self.core.timing()?.server_time()))
+        Some(ViewTime::at(self.core.clocks()?[0]))
     }
 
     /// The moment to show. It is far enough behind the server's time that the updates for it have arrived, despite
     /// jitter.
     pub fn render_time(&self) -> Option<ViewTime> {
-        Some(ViewTime::at(self.core.timing()?.render_time()))
+        Some(ViewTime::at(self.core.clocks()?[1]))
     }
 
     /// The moment that inputs are given for. It is far enough ahead of the server's time that they arrive in time. This
@@ -34,6 +34,9 @@ impl<P: Protocol> Client<P> {
     /// ticks is returned. A `pulse` field that is set goes to exactly one tick, and waits if no tick is free. Controls
     /// that do not fit their fields are an error, and are not sent.
     pub fn input<I: InputOf<P>>(&mut self, input: &I) -> Result<u32, InputError> {
+        if self.core.is_replaying() {
+            return Ok(0);
+        }
         let (id, translated) = match self.core.translator().map(|translator| translator.input(I::ID)) {
             None => kinds::check_value(input, self.core.replica()).map(|()| (I::ID, None))?,
             // The server's build lacks the input, and so ignores it.

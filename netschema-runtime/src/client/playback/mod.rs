@@ -90,6 +90,12 @@ impl<'a> PlayedObject<'a> {
 }
 
 impl Playback {
+    /// A playback that keeps its history from the start.
+    #[cfg(feature = "record")]
+    pub(super) fn wanted() -> Self {
+        Self { is_wanted: true.into(), ..Self::default() }
+    }
+
     /// Advances to a frame at the time `render`. `replica` has just read that frame's updates, up to the tick `heard`.
     pub(super) fn advance(&mut self, replica: &mut Replica, render: f64, settings: PlaybackSettings, heard: Tick) {
         let drawn = self.frame.replace((render, settings)).map_or(render, |(drawn, _)| drawn);

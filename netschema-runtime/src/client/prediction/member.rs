@@ -151,6 +151,18 @@ impl<S> Member<S> {
         }
     }
 
+    /// Takes the newest state of a replay, in which nothing is predicted.
+    pub(super) fn follow<P: Protocol, M>(&mut self, client: &Client<P>)
+    where
+        S: Predictable<P, M>,
+    {
+        if client.contains(self.id) {
+            let like = self.history.newest().cloned().or(self.like.take());
+            *self = Self::new(self.id).like(like);
+            self.reset(client, client.tick());
+        }
+    }
+
     /// Stores the result of the step of `tick`.
     pub(super) fn push<P: Protocol, M>(&mut self, tick: Tick, mut state: S) -> Result<(), ValueError>
     where

@@ -154,13 +154,18 @@ impl<S> PredictedSet<S> {
         S: Predictable<P, M>,
     {
         // The set has outlived its connection, and this server's ticks are lower.
-        if client.tick() < self.oldest {
+        if client.tick() < self.oldest && !client.core.is_replaying() {
             (self.oldest, self.tick) = (Tick(0), Tick(0));
             self.members.iter_mut().for_each(|member| *member = Member::new(member.id()));
         }
         self.error = None;
         self.fade_corrections(client);
         self.follow_spawns_and_ends(client);
+        if client.core.is_replaying() {
+            (self.oldest, self.tick) = (client.tick(), client.tick());
+            self.members.iter_mut().for_each(|member| member.follow(client));
+            return None;
+        }
         let rollback = self.reconcile(client, &mut step);
         let last = client.newest_input::<I>().unwrap_or_default();
         if self.tick == Tick(0) && self.iter().next().is_none() {
@@ -323,6 +328,9 @@ impl<S> PredictedSet<S> {
     where
         S: Predictable<P, M>,
     {
+        if client.core.is_replaying() {
+            return self.get(id).map(|newest| newest.interpolated(client, id));
+        }
         let fraction = client.input_time().map_or(1.0, |time| time.as_ticks() - self.tick.0 as f64);
         self.members[self.find(id).ok()?].sample(fraction)
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::membership::Membership;
 use crate::client::event::{Event, Events};
-use crate::protocol::notify::FieldChange;
+use crate::client::notify::raise_notifications;
 use crate::protocol::tables::StateTable;
 use crate::replicate::owner_write::{Write, WriteSender};
 use crate::replicate::state::{Replica, ReplicaObject, Revision};
@@ -13,8 +13,7 @@ use crate::value::codec::kinds::Kinds;
 use crate::value::format::{Group, RowFormat};
 use crate::value::heap::Row;
 use crate::value::snapshot::Snapshot;
-use crate::value::view::View;
-use crate::world::store::{Version, WriteEpoch};
+use crate::world::store::WriteEpoch;
 use crate::{ClientId, Error, NetId, StateId, ViewTime};
 
 /// The values that the game has written, which it reads in place of the server's until they are overruled.
@@ -153,15 +152,7 @@ impl OwnerWrites {
                     self.reverted.insert((id, state));
                 }
             }
-            // A field that starts or stops being sent only seems to change, so both versions must carry it.
-            let carries = |version: &Version<'_>, view: View, field| {
-                version.shows(state, field, view.roles, tables) && view.includes(tables.reach(state, field))
-            };
-            let is_carried = |field| carries(&old, views[0], field) && carries(&new, views[1], field);
-            for change in FieldChange::between(state, [before, after], tables, is_carried) {
-                let bytes = change.bytes(tables);
-                events.push_sized(Event::Notify { id, change, tick: new.tick }, bytes);
-            }
+            raise_notifications(revision, state, [old, new], [before, after], tables, events);
         }
     }
 

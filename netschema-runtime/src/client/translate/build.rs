@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use netschema_layout::Arena;
-use netschema_layout::compat::{Loss, Translation};
+use netschema_layout::compat::{Conflict, Loss, Translation};
 use netschema_layout::file::{FileError, read_description};
 use rustc_hash::FxHashSet;
 
@@ -11,6 +11,7 @@ use super::translator::Translator;
 use crate::client::event::Event;
 use crate::protocol::loaded;
 use crate::protocol::tables::Tables;
+use crate::value::layout::ProtocolTables;
 use crate::{DisconnectReason, NetId};
 
 /// A client's own protocol, and how it relates to its server's.
@@ -41,18 +42,31 @@ impl Build {
         if !self.is_untyped
             && let Some(conflict) = Translation::new(self.own.protocol, &checked).conflicts().next()
         {
-            tracing::error!("the server's build is incompatible in `{}`: {}", conflict.path, conflict.cause);
-            let (type_name, field) = conflict.path.split_once('.').unzip();
-            let type_name = type_name.unwrap_or(&conflict.path).to_owned();
-            return Err(DisconnectReason::Mismatch { type_name, field: field.map(str::to_owned) });
+            return Err(mismatch(conflict));
         }
-        let mut server = Tables::new(loaded::intern(description, &arena).map_err(unusable)?);
+        Ok(self.run_on(loaded::intern(description, &arena).map_err(unusable)?))
+    }
+
+    /// Returns the tables on which to play a recording. A replay sends nothing, so only what it receives must be compatible.
+    #[cfg(feature = "record")]
+    pub(in crate::client) fn adopt_recorded(&mut self, recorded: &Tables) -> Result<Arc<Tables>, DisconnectReason> {
+        if recorded.description() == self.own.description() {
+            return Ok(Arc::clone(&self.own));
+        }
+        match Translation::new(self.own.protocol, recorded.protocol).on_client.conflicts.first() {
+            Some(conflict) => Err(mismatch(conflict)),
+            None => Ok(self.run_on(recorded.protocol)),
+        }
+    }
+
+    fn run_on(&mut self, server: &'static ProtocolTables) -> Arc<Tables> {
+        let mut server = Tables::new(server);
         if !self.is_untyped {
             let translator = Translator::new(Arc::clone(&self.own), server.protocol);
             server.set_notify(|state| translator.notifying_fields(state));
             self.translator = Some(Arc::new(translator));
         }
-        Ok(Arc::new(server))
+        Arc::new(server)
     }
 
     /// The event for a loss in a value that the client has received, if it needs one.
@@ -63,4 +77,11 @@ impl Build {
             Event::Clamped { id, field: field.to_owned() }
         })
     }
+}
+
+fn mismatch(conflict: &Conflict) -> DisconnectReason {
+    tracing::error!("the server's build is incompatible in `{}`: {}", conflict.path, conflict.cause);
+    let (type_name, field) = conflict.path.split_once('.').unzip();
+    let type_name = type_name.unwrap_or(&conflict.path).to_owned();
+    DisconnectReason::Mismatch { type_name, field: field.map(str::to_owned) }
 }

@@ -101,6 +101,11 @@ impl Connection {
         self.loss.long_term()
     }
 
+    #[cfg(feature = "record")]
+    pub(crate) fn bytes_sent(&self) -> u64 {
+        self.sent.bytes()
+    }
+
     pub(crate) fn stats(&self) -> ConnectionStats {
         ConnectionStats {
             round_trip: self.round_trip(),

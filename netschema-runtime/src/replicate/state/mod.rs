@@ -11,6 +11,8 @@ mod track;
 
 pub(crate) use format::{End, read_id, write_id};
 pub(crate) use rates::{Period, UpdateRates, last_turn, next_turn, period_of};
+#[cfg(feature = "record")]
+pub(crate) use receive::WholeVersion;
 pub(crate) use receive::{Change, Replica, ReplicaObject, Revision};
 pub(crate) use send::{Delivery, DirtySets, Encoder, PriorityAccumulator, Recipient, Source, StateSender, TargetCopy};
 pub(crate) use track::{PlaybackSettings, Received, Track, TrackUpdate};

@@ -8,6 +8,8 @@ mod interest;
 mod modify;
 mod objects;
 mod owners;
+#[cfg(feature = "record")]
+mod recording;
 mod rewind;
 mod saves;
 mod server;

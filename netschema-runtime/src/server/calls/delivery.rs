@@ -13,7 +13,7 @@ use super::viewers::TargetViewers;
 use crate::ClientId;
 use crate::interest::Interest;
 use crate::protocol::rpc::{CallLoad, Failure};
-use crate::replicate::rpc::{Load, deadline};
+use crate::replicate::rpc::{Load, RpcMessage, deadline};
 use crate::server::client_table::ClientTable;
 use crate::server::connected::ConnectedClient;
 use crate::server::core::Core;
@@ -52,6 +52,8 @@ pub(crate) struct Delivery {
     /// Has no empty queue between ticks. It is ordered so that failures are reported in a repeatable order.
     queues: BTreeMap<ClientId, CallQueue>,
     viewers: TargetViewers,
+    /// While the server is recorded, this tick's calls that are not for its own clients.
+    pub(in crate::server) log: Option<Vec<RpcMessage>>,
 }
 
 impl Delivery {
@@ -113,12 +115,20 @@ impl Delivery {
         // An edge is given the call right away, so that it comes in order with the changes to its clients' groups.
         match routed.call.sole_recipient(routing) {
             Some(client) if core.clients.has_joined_on_edge(client) => {
+                self.log(&routed.call);
                 return core.role.forward_call(Some(client), &routed, &rules);
             }
             Some(_) => {}
             None => core.role.forward_call(None, &routed, &rules),
         }
         self.add(core, routed, rules);
+    }
+
+    /// Notes a call that is for the server itself or for the client of an edge.
+    pub(super) fn log(&mut self, call: &RpcMessage) {
+        if let Some(log) = &mut self.log {
+            log.push(call.clone());
+        }
     }
 
     /// Keeps a call for the clients that are connected to this server.
@@ -155,7 +165,7 @@ impl Delivery {
     }
 
     /// Asks the interest handlers, which must be up to date, who sees the place of each call that has a `position`.
-    pub(super) fn find_position_viewers(&mut self, interest: &mut Interest, store: &Store) {
+    pub(in crate::server) fn find_position_viewers(&mut self, interest: &mut Interest, store: &Store) {
         for PendingCall { routed: RoutedCall { call, .. }, position_viewers, .. } in &mut self.pending {
             let Some(locator) = store.tables.call_locator(call.rpc) else { continue };
             *position_viewers = match locator.read_call(store.tables.rpc(call.rpc).arguments, &call.args) {
@@ -245,6 +255,38 @@ impl Delivery {
                 recipients.for_each(|(_, client)| offer(client, reporter));
             }
         }
+    }
+}
+
+/// What recordings need, just before the calls are delivered.
+#[cfg(feature = "record")]
+impl Delivery {
+    /// Every call of this tick.
+    pub(in crate::server) fn all_calls(&self) -> impl Iterator<Item = &RpcMessage> {
+        self.log.iter().flatten().chain(self.pending.iter().map(|pending| &pending.routed.call))
+    }
+
+    /// The calls that would be sent to a spectator now, if it were a client.
+    pub(in crate::server) fn calls_for<'a>(
+        &'a self,
+        spectator: &'a crate::server::spectator::Spectator,
+        store: &'a Store,
+    ) -> impl Iterator<Item = &'a RpcMessage> {
+        let is_among = |clients: &Option<Vec<ClientId>>| clients.as_ref().is_none_or(|it| it.contains(&spectator.id));
+        let is_sent = move |PendingCall {
+                                routed: RoutedCall { call, .. }, rules, members, position_viewers, ..
+                            }: &&PendingCall| {
+            let (routing, target) = (call.routing(&store.tables), call.info.target);
+            // The rule that has just shown the target may have been changed after the call.
+            let sees_target =
+                spectator.sees(target, store) && !(rules.target_was_unchanged && spectator.has_just_seen(target.slot));
+            call.sole_recipient(&routing).is_none()
+                && call.to != spectator.id
+                && is_among(members)
+                && is_among(position_viewers)
+                && matches!(recipient::decide(call, &routing, sees_target, store), Decision::Send { .. })
+        };
+        self.pending.iter().filter(is_sent).map(|pending| &pending.routed.call)
     }
 }
 

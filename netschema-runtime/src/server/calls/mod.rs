@@ -20,6 +20,8 @@ mod unhandled;
 mod viewers;
 
 pub(super) use checks::{recheck, start_grace_tracking};
+#[cfg(feature = "record")]
+pub(super) use delivery::Delivery;
 pub use incoming::NextCall;
 pub(crate) use router::Router;
 pub use unhandled::Handling;

@@ -99,10 +99,10 @@ impl Router {
         self.delivery.exclude_later_viewers(core);
     }
 
-    /// Hands this tick's calls and failures to their recipients' connections. The views must be up to date.
+    /// Hands this tick's calls and failures to their recipients' connections. The views, and the viewers of the calls'
+    /// positions, must be up to date.
     pub(in crate::server) fn deliver(&mut self, core: &mut Core, now: Instant) {
-        let Core { events, store, interest, role, clients, config, .. } = core;
-        self.delivery.find_position_viewers(interest, store);
+        let Core { events, store, role, clients, config, .. } = core;
         let reporter = &mut self.outcomes.reporter(events, &store.tables, &mut **role);
         self.delivery.deliver(clients, store, reporter, config.call_expiry, now);
         reporter.finish_tick(clients, config.request_timeout, now);
@@ -150,7 +150,9 @@ impl Router {
             if runs_here {
                 core.events.push_sized(Event::OwnCall(call.clone()), call.args.len());
             }
-            if routing.to != Recipients::Server {
+            if routing.to == Recipients::Server {
+                self.delivery.log(&call);
+            } else {
                 self.route(core, call, false);
             }
         }
@@ -264,6 +266,7 @@ impl Router {
         let descriptor = core.store.tables.rpc(call.rpc);
         let to = (call.message_type == MessageType::Call).then_some(descriptor.routing.to);
         if to == Some(Recipients::Server) {
+            self.delivery.log(call);
             return true;
         }
         let (mut call, origin) = (call.clone(), call.info.back.origin);

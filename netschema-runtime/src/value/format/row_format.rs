@@ -93,6 +93,14 @@ impl RowFormat {
         format
     }
 
+    /// The format of one field, whose `default` is `given`.
+    #[cfg(feature = "record")]
+    pub(crate) fn of_layout(layout: &Layout, given: Option<&Literal>) -> Self {
+        let mut format = Self::default();
+        format.push_layout(layout, given, 0, Reach::EVERYONE);
+        format
+    }
+
     /// Appends a group whose lanes have these defaults, and returns the index of its first lane.
     pub(crate) fn push(&mut self, kind: GroupKind, defaults: &[u32], field: u16, reach: Reach) -> usize {
         let offset = self.defaults.len();

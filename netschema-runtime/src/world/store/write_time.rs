@@ -34,7 +34,7 @@ impl WriteTime {
         (lane != 0).then_some(Self(lane))
     }
 
-    pub(super) fn to_lane(time: Option<Self>) -> u32 {
+    pub(crate) fn to_lane(time: Option<Self>) -> u32 {
         time.map_or(0, |time| time.0)
     }
 

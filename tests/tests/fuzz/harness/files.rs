@@ -97,7 +97,7 @@ pub fn load(file: &[u8]) -> bool {
     })
 }
 
-fn bounded(run: impl FnOnce() -> bool) -> bool {
+pub(super) fn bounded(run: impl FnOnce() -> bool) -> bool {
     let mut is_valid = false;
     let memory = allocation_counter::measure(|| is_valid = run());
     assert!(memory.bytes_max <= MAX_BYTES, "it took {} bytes", memory.bytes_max);

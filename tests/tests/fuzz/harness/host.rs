@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use fastrand::Rng;
 use netschema_runtime::interest::{Axes, Bitmasks, Proximity, Region, Rooms, Viewpoint};
+use netschema_runtime::recording::Recording;
 use netschema_runtime::transport::memory;
 use netschema_runtime::{Caller, Client, ClientConfig, ClientId, NetId, Relevance, Server, ServerEvent, WriteVerdict};
 
@@ -73,6 +74,11 @@ impl Host {
             assert!(tick.since(heard) < 8, "the bystander has {heard} in {tick}");
         }
         self.bystander.send(now);
+    }
+
+    /// Starts the recordings of the server and of the bystander.
+    pub fn record(&mut self) -> [Recording<Vec<u8>>; 2] {
+        [self.server.record(Vec::new()).unwrap(), self.bystander.record(Vec::new()).unwrap()]
     }
 
     pub fn save(&self) -> Vec<u8> {

@@ -7,6 +7,7 @@ pub mod mutate;
 mod player;
 mod port;
 mod protocol;
+pub mod recordings;
 pub mod schema;
 mod tape;
 

@@ -12,6 +12,7 @@ mod owners;
 mod prediction;
 mod random;
 mod relations;
+mod replays;
 mod saves;
 mod session;
 mod singletons;

@@ -39,8 +39,13 @@ pub fn read_description_chunk<'m>(
     file: &mut ChunkReader<impl Read>,
     arena: &'m Arena,
 ) -> Result<ProtocolTables<'m>, FileError> {
+    read_description(read_description_bytes(file)?, arena)
+}
+
+/// Reads a file's first chunk, and leaves it to [`read_description`].
+pub fn read_description_bytes(file: &mut ChunkReader<impl Read>) -> Result<&[u8], FileError> {
     match file.chunk(MAX_DESCRIPTION_BYTES)? {
-        (TAG, bytes) => read_description(bytes, arena),
+        (TAG, bytes) => Ok(bytes),
         _ => Err(FileError::Corrupted("it does not start with a description")),
     }
 }

@@ -324,6 +324,11 @@ impl DeltaReader {
         self.shapes.of(&Archetype { kind, ..Archetype::default() }, tables)
     }
 
+    #[cfg(feature = "record")]
+    pub(crate) fn shape(&mut self, archetype: &Archetype, tables: &Tables) -> Arc<Shape> {
+        self.shapes.of(archetype, tables)
+    }
+
     /// The memory that the shapes take. A sender chooses how many there are.
     pub(crate) fn bytes(&self) -> usize {
         self.shapes.bytes()

@@ -2,6 +2,7 @@
 
 use netschema_layout::Level;
 
+use crate::EndReason;
 use crate::Tick;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::view::{Roles, View};
@@ -66,6 +67,16 @@ pub(crate) enum End {
 
 impl End {
     const ALL: [Self; 4] = [Self::Destroyed, Self::Dropped, Self::Cached, Self::TornOff];
+
+    /// What the game is told.
+    pub(crate) fn reason(self) -> EndReason {
+        match self {
+            Self::Destroyed => EndReason::Destroyed,
+            Self::Dropped => EndReason::OutOfView,
+            Self::Cached => EndReason::Cached,
+            Self::TornOff => EndReason::TornOff,
+        }
+    }
 
     /// Whether the object has ended on the server too, and so can never return.
     pub(crate) fn is_final(self) -> bool {

@@ -5,4 +5,6 @@ mod replica;
 mod slot_lists;
 
 pub(crate) use object::ReplicaObject;
+#[cfg(feature = "record")]
+pub(crate) use replica::whole::WholeVersion;
 pub(crate) use replica::{Change, Replica, Revision};

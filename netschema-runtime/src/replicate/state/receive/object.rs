@@ -16,7 +16,7 @@ use crate::world::store::{Member, Object, Shape, Version, WriteEpoch};
 const MAX_VERSIONS: usize = 4096;
 
 /// Four times what a sender keeps of an object's variable-size values.
-const MAX_HEAP_BYTES: usize = 256 << 20;
+pub(super) const MAX_HEAP_BYTES: usize = 256 << 20;
 
 /// An object that has arrived.
 #[derive(Clone, Debug)]

@@ -1,5 +1,8 @@
 //! The quantized copy of a world, as a client keeps it.
 
+#[cfg(feature = "record")]
+pub(super) mod whole;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;

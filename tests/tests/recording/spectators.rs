@@ -1,0 +1,104 @@
+//! A spectator's recording has what a client with its rules would have, and nothing else.
+
+use netschema_runtime::interest::{Axes, Proximity, Rooms};
+use netschema_runtime::sim::{Link, Simulation};
+use netschema_runtime::{ClientEvent, Relevance, Server, ServerConfig};
+use netschema_tests::world::{client_events, run};
+
+use crate::old;
+use crate::random::Game;
+use crate::rich::{Fire, Rich};
+use crate::rig::{Viewer, dump};
+
+fn calls(events: &[ClientEvent<Rich>]) -> Vec<String> {
+    let text = |event: &ClientEvent<Rich>| format!("{event:?}").split(", by_owner").next().map(str::to_owned);
+    events.iter().filter(|event| matches!(event, ClientEvent::Rpc(_))).filter_map(text).collect()
+}
+
+#[test]
+fn a_spectator_has_what_a_client_with_the_same_rules_has() {
+    for seed in 0..6 {
+        let mut server = Server::<Rich>::new(ServerConfig::new());
+        server.validate_calls::<Fire>(|_, _| true);
+        let mut sim = Simulation::with_server(seed, server);
+        let client = sim.connect(Link::new()).unwrap();
+        let (recording, spectator) = sim.server().record_spectator(Vec::new()).unwrap();
+        let (mut game, mut expected) = (Game::new(seed, sim.server(), &[client, spectator]), Vec::new());
+        for _ in 0..20 {
+            for _ in 0..10 {
+                game.step(sim.server());
+                sim.step();
+            }
+            // A rate and a large value reach a live client a little later.
+            run(&mut sim, 8);
+            expected.push((sim.client(client).tick(), dump(sim.client(client))));
+        }
+
+        let mut viewer = Viewer::<Rich>::new(&recording.finish().unwrap());
+        let (recorded, live) = (calls(&viewer.play_to_end()), calls(&client_events(&mut sim, client)));
+        assert_eq!(recorded.iter().find(|call| !live.contains(call)), None, "seed {seed}");
+        assert!(10 * recorded.len() >= 9 * live.len() && live.len() > 30, "{} of {}", recorded.len(), live.len());
+        for (tick, dump_of_client) in expected {
+            viewer.seek(tick);
+            assert_eq!(dump(&viewer.client), dump_of_client, "seed {seed}, {tick}");
+        }
+    }
+}
+
+/// A match in which everything that depends on `secret` is hidden from the spectator, and the server's own recording of it.
+fn secretive(secret: u8) -> [Vec<u8>; 2] {
+    let mut sim = Simulation::<old::Game>::new(1);
+    let server = sim.server();
+    server.add_interest(Proximity::new(Axes::Xy, 10.0));
+    server.add_interest_filter(Rooms::new());
+    let ((recording, spectator), everything) =
+        (server.record_spectator(Vec::new()).unwrap(), server.record(Vec::new()).unwrap());
+    let hero = server.spawn(&old::Hero::default()).unwrap();
+    let [hidden, roomed, private] = [(); 3].map(|()| server.spawn(&old::Crate::default()).unwrap());
+    server.set_audience(hero, "team", Some(2)).unwrap();
+    server.set_client_audience(spectator, "team", &[1]).unwrap();
+    server.set_condition::<old::Vitals>(hero, "aura", false).unwrap();
+    server.set_visible(spectator, hidden, Some(false)).unwrap();
+    server.interest::<Rooms>().unwrap().set_object(roomed, &[7]);
+    server.set_relevance(private, Relevance::Owner).unwrap();
+
+    for tick in 0..60u8 {
+        let (server, value) = (sim.server(), tick / (1 + secret));
+        server.set(hero, &old::Vitals { mana: tick / 10, orders: value, aura: value, ..Default::default() }).unwrap();
+        server.set(hero, &old::Place { at: [90.0, f32::from(tick / 7)] }).unwrap();
+        for id in [hidden, roomed, private] {
+            server.set(id, &old::Place { at: [value.into(), 0.0] }).unwrap();
+        }
+        if value % 3 == 0 {
+            old::Wave {}.send(server).unwrap();
+        }
+        sim.step();
+    }
+    [recording, everything].map(|recording| recording.finish().unwrap())
+}
+
+#[test]
+fn nothing_hidden_changes_a_single_byte_of_a_spectators_file() {
+    let ([for_players, whole], [other_for_players, other_whole]) = (secretive(1), secretive(4));
+    assert!(for_players == other_for_players && whole != other_whole);
+
+    let mut viewer = Viewer::<old::Game>::new(&for_players);
+    viewer.play_to_end();
+    let heroes = Vec::from_iter(viewer.client.iter::<old::Vitals>().map(|(_, it)| (it.mana, it.orders, it.aura)));
+    assert_eq!((viewer.client.objects().count(), heroes), (1, vec![(5, 0, 0)]));
+}
+
+#[test]
+fn a_spectator_takes_no_players_place_and_leaves_with_its_recording() {
+    let mut sim = Simulation::<old::Game>::with_server(1, Server::new(ServerConfig::new().max_clients(1)));
+    let id = sim.server().spawn(&old::Crate::default()).unwrap();
+    let (recording, spectator) = sim.server().record_spectator(Vec::new()).unwrap();
+    let client = sim.connect(Link::new()).unwrap();
+    sim.settle().unwrap();
+    assert!(sim.server().clients().eq([client]) && sim.server().explain(spectator, id).is_ok());
+
+    drop(recording);
+    sim.settle().unwrap();
+    sim.step();
+    assert!(sim.server().set_visible(spectator, id, Some(true)).is_err() && sim.client(client).contains(id));
+}
