@@ -48,7 +48,9 @@ impl Counts {
             [(spawns, "spawn"), (updates, "update"), (calls, "call")].map(|(count, noun)| counted(count, noun));
         let (bytes, rate) = (HumanCount(packet_bytes), HumanCount((packet_bytes as f64 / walk.seconds()) as u64));
         let (source, packets) = match reader.source() {
-            Source::Server => ("the server".to_owned(), Some(format!("sent to at most {clients}"))),
+            Source::Server => {
+                ("the server".to_owned(), (packet_bytes > 0).then(|| format!("sent to at most {clients}")))
+            }
             Source::Client(client) => (client.to_string(), Some("received".to_owned())),
             _ => ("a spectator".to_owned(), None),
         };
@@ -84,7 +86,7 @@ impl Observer for Totals {
 }
 
 impl Totals {
-    /// The costs by kind, state, field and call, each table with its dearest row first.
+    /// The costs by kind, state, field and call, each table with its costliest row first.
     fn tables<'a>(&self, meter: &'a Meter) -> [(&'static str, Vec<(&'a str, Cost)>); 4] {
         let mut tables = ["kinds", "states", "fields", "calls"].map(|title| (title, BTreeMap::<&str, Cost>::new()));
         for (&expense, &cost) in &self.0 {

@@ -40,7 +40,7 @@ test("the bytes can be grouped by kind, state, field and call", async () => {
 test("a spike leads to its field, its object and that object's value", async () => {
   await page.click("#spike");
   assert.equal((await causes())[0], "Status.pack");
-  await page.locator("#dearest button").first().click();
+  await page.locator("#costliest button").first().click();
   assert.equal(await page.textContent("#chosen"), "3v1 Scout");
   assert.match(await field("Status.pack"), /^\[0, 7919, /);
   await page.focus("#time");

@@ -24,7 +24,9 @@ struct Bucket {
     objects: FxHashMap<NetId, u64>,
     /// The bytes of the packets, for each client.
     packet_bytes: f64,
-    /// The tick in hand with its bits so far, and the dearest tick with its bits.
+    /// By how much the number of clients rose. A client that joins is sent the whole world, which no update explains.
+    joins: u32,
+    /// The tick in hand with its bits so far, and the costliest tick with its bits.
     current: (Tick, u64),
     peak: Option<(Tick, u64)>,
 }
@@ -34,6 +36,7 @@ pub(super) struct Timeline {
     last: Tick,
     width: u64,
     bucket: Bucket,
+    clients: Option<u32>,
     closed: Vec<Json>,
     /// The number by which the buckets know each expense. The expenses that are not named are 0.
     numbers: FxHashMap<Expense, usize>,
@@ -42,7 +45,15 @@ pub(super) struct Timeline {
 impl Timeline {
     pub(super) fn new(walk: &Walk) -> Self {
         let (width, bucket) = (walk.ticks().div_ceil(MAX_BUCKETS), Bucket::default());
-        Self { first: walk.first, last: walk.last, width, bucket, closed: Vec::new(), numbers: FxHashMap::default() }
+        Self {
+            first: walk.first,
+            last: walk.last,
+            width,
+            bucket,
+            clients: None,
+            closed: Vec::new(),
+            numbers: FxHashMap::default(),
+        }
     }
 
     pub(super) fn begin_frame(&mut self, frame: &Frame) {
@@ -50,13 +61,17 @@ impl Timeline {
             self.close_bucket();
         }
         self.bucket.packet_bytes += frame.packet_bytes as f64 / f64::from(frame.clients.max(1));
+        if frame.packet_bytes > 0 {
+            let before = self.clients.replace(frame.clients).unwrap_or(frame.clients);
+            self.bucket.joins = self.bucket.joins.saturating_add(frame.clients.saturating_sub(before));
+        }
         if self.bucket.current.0 != frame.tick {
             self.bucket.current = (frame.tick, 0);
         }
     }
 
     fn close_bucket(&mut self) {
-        let Bucket { costs, objects, packet_bytes, peak, .. } = std::mem::take(&mut self.bucket);
+        let Bucket { costs, objects, packet_bytes, joins, peak, .. } = std::mem::take(&mut self.bucket);
         let mut costs = Vec::from_iter(costs);
         costs.sort_unstable_by_key(|&(expense, cost)| (Reverse((cost.bits, cost.count)), expense));
         let (mut rows, mut rest) = (Vec::new(), Cost::default());
@@ -72,12 +87,13 @@ impl Timeline {
         rows.extend((rest.count > 0).then(|| json!([0, rest.bits, rest.count])));
 
         let first = self.first.0 + self.closed.len() as u64 * self.width;
-        let objects = dearest(objects, NAMED_OBJECTS).map(|(id, bits)| json!([names::id(id), bits]));
+        let objects = costliest(objects, NAMED_OBJECTS).map(|(id, bits)| json!([names::id(id), bits]));
         self.closed.push(json!({
             "first": first,
             "last": (first + self.width - 1).min(self.last.0),
             "peak": peak.map_or(first, |(tick, _)| tick.0),
             "packetBytes": packet_bytes.round() as u64,
+            "joins": joins,
             "costs": rows,
             "objects": Json::from_iter(objects),
         }));
@@ -107,7 +123,7 @@ impl Observer for Timeline {
         costs.entry(expense).or_default().add(cost);
         object.into_iter().for_each(|id| *objects.entry(id).or_default() += cost.bits);
         if objects.len() == MAX_OBJECTS {
-            *objects = dearest(std::mem::take(objects), MAX_OBJECTS / 2).collect();
+            *objects = costliest(std::mem::take(objects), MAX_OBJECTS / 2).collect();
         }
         current.1 += cost.bits;
         if peak.is_none_or(|(_, bits)| current.1 > bits) {
@@ -116,7 +132,7 @@ impl Observer for Timeline {
     }
 }
 
-fn dearest(objects: FxHashMap<NetId, u64>, count: usize) -> impl Iterator<Item = (NetId, u64)> {
+fn costliest(objects: FxHashMap<NetId, u64>, count: usize) -> impl Iterator<Item = (NetId, u64)> {
     let mut objects = Vec::from_iter(objects);
     objects.sort_unstable_by_key(|&(id, bits)| (Reverse(bits), id));
     objects.into_iter().take(count)

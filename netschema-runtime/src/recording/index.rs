@@ -71,3 +71,22 @@ impl Index {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_index_is_thinned_and_still_leads_to_every_tick() {
+        let keyframe = |number| Keyframe { tick: Tick(10 * number), offset: number };
+        let (mut index, count) = (Index::new(keyframe(0)), 3 * MAX_KEYFRAMES as u64);
+        (1..=count).for_each(|number| index.push(keyframe(number)));
+        index.last_tick = index.last().tick;
+
+        let mut out = Output::default();
+        index.write(&mut out);
+        let index = Index::read(Input(&out.0), u64::MAX).unwrap();
+        assert_eq!((index.first().offset, index.last().offset), (0, count));
+        assert!((0..10 * count).step_by(997).all(|tick| (0..640).contains(&(tick - index.before(Tick(tick)).tick.0))));
+    }
+}

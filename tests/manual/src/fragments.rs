@@ -74,6 +74,15 @@ fn patching(event: ServerEvent<Arena>, retired: Vec<layout::Fingerprint>, transp
     Ok(())
 }
 
+fn recordings(mut server: Server<Arena>) -> Outcome {
+    use std::fs::File;
+
+    statements!("recordings-1");
+    statements!("recordings-2");
+    statements!("recordings-3");
+    Ok(())
+}
+
 fn calls(mut server: Server<Arena>, mut client: Client<Arena>, player: NetId, transport: impl Transport) -> Outcome {
     fn shoot(_: NetId, _: [f32; 3], _: ViewTime) {}
     fn gold(_: &Server<Arena>, _: NetId) -> u32 {

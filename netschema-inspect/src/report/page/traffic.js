@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{kind?: string, state?: string, field?: string, call?: string}} Expense
- * @typedef {{first: number, last: number, peak: number, packetBytes: number,
+ * @typedef {{first: number, last: number, peak: number, packetBytes: number, joins: number,
  *   costs: [expense: number, bits: number, count: number][], objects: [id: string, bits: number][]}} Bucket
  * @typedef {{protocol: string, facts: [string, string][], method: string, tickRate: number, expenses: Expense[],
  *   buckets: Bucket[]}} Traffic
@@ -33,7 +33,7 @@
   }
 
   /**
-   * The bytes of each name in each bucket, and how often it was sent there. The dearest name is first.
+   * The bytes of each name in each bucket, and how often it was sent there. The costliest name is first.
    * @returns {{name: string, bytes: number[], counts: number[], total: number}[]}
    */
   function group() {
@@ -77,6 +77,11 @@
     const shown = rows.filter(({ count }) => count > 0).sort((a, b) => b.excess - a.excess || b.spent - a.spent);
     const span = first === last ? `Tick ${first}` : `Ticks ${first} to ${last}`;
     byId("selection", HTMLElement).textContent = `${span}: ${readable(total)} bytes`;
+    const [packets, joins] = [sum(part.map((it) => it.packetBytes)), sum(part.map((it) => it.joins))];
+    byId("packets", HTMLElement).textContent = [
+      packets > 0 ? `The packets had ${readable(packets)} bytes for each client.` : "",
+      joins > 0 ? `Clients that joined, and were sent all that they see: ${readable(joins)}.` : "",
+    ].join(" ");
     byId("causes", HTMLElement).replaceChildren(
       ...shown.slice(0, MAX_ROWS).map(({ name, spent, count, excess }) => {
         const share = `${((100 * spent) / (total || 1)).toFixed(1)}%`;
@@ -99,15 +104,15 @@
         objects.set(id, { ...known, ...(bits > known.most && { most: bits, tick: peak }), total: known.total + bits });
       }
     }
-    const dearest = [...objects].sort((a, b) => b[1].total - a[1].total).slice(0, MAX_OBJECTS);
-    const buttons = dearest.map(([id, { total, tick }]) =>
-      // A bucket names only its dearest objects, so the sum over several is a lower bound.
+    const costliest = [...objects].sort((a, b) => b[1].total - a[1].total).slice(0, MAX_OBJECTS);
+    const buttons = costliest.map(([id, { total, tick }]) =>
+      // A bucket names only its costliest objects, so the sum over several is a lower bound.
       button(`${id}: ${part.length > 1 ? "at least " : ""}${readable(total / 8)} bytes`, () => {
         worldView.goTo(tick);
         worldView.choose(id);
       }),
     );
-    byId("dearest", HTMLElement).replaceChildren(...buttons);
+    byId("costliest", HTMLElement).replaceChildren(...buttons);
   }
 
   /** @param {number} index */
@@ -182,8 +187,8 @@
     explain();
   }
 
-  /** The buckets that are dearer than their neighbours, with the dearest first. */
-  const levels = perSecond(buckets.map(bitsOf));
+  /** The buckets that are costlier than their neighbours, with the costliest first. */
+  const levels = perSecond(buckets.map((bucket) => Math.max(bitsOf(bucket) / 8, bucket.packetBytes)));
   const spikes = [...levels.keys()]
     .filter((index) => levels[index] > (levels[index - 1] ?? -1) && levels[index] >= (levels[index + 1] ?? -1))
     .sort((a, b) => levels[b] - levels[a])

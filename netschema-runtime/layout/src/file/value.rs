@@ -5,8 +5,10 @@ use super::error::FileError;
 use crate::lanes::{self, SequenceLayout, push_blob, push_codes, push_unused};
 use crate::{Content, FieldDescriptor, Layout, Variant};
 
+const MAX_WORLD_BYTES: usize = 1 << 30;
+
 /// The most words of memory that the world of a file may take.
-pub const MAX_WORLD_WORDS: usize = (1 << 30) / size_of::<u32>();
+pub const MAX_WORLD_WORDS: usize = MAX_WORLD_BYTES / size_of::<u32>();
 
 /// The error for a world of more than [`MAX_WORLD_WORDS`].
 pub const WORLD_TOO_LARGE: FileError = FileError::TooLarge("its world would take more than 1 GiB");
