@@ -32,8 +32,12 @@ fn fields(record: &Record) -> Json {
     record.fields.iter().map(|(name, value)| (*name, of(value))).collect()
 }
 
-/// A float with no more digits than it was written with. JSON has no infinity, so that is a string.
+/// A float as a number. JSON has no infinity, so that is a string.
+///
+/// A value does not say whether it was an `f32`. One that would need all the digits of an `f64` is given those of an `f32`, if
+/// it is one. Any other keeps its exact digits.
 pub(crate) fn number(float: f64) -> Json {
-    let text = Value::Float(float).to_string();
+    let is_short = format!("{float:.14e}").parse() == Ok(float);
+    let text = if is_short { format!("{float:?}") } else { Value::Float(float).to_string() };
     text.parse().unwrap_or(Json::String(text))
 }

@@ -6,7 +6,8 @@ mod game;
 use std::fs;
 use std::process::{Command, Output};
 
-use netschema_runtime::Profile;
+use netschema_runtime::sim::{Link, Simulation};
+use netschema_runtime::{Object, Profile, Replicated, Rpc, protocol};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -166,4 +167,90 @@ fn a_file_that_was_cut_short_is_read_up_to_the_cut() {
     assert!(summary["is_finished"] == false && (20..100).contains(&summary["ticks"].as_u64().unwrap()), "{summary}");
     assert!(text(&folder, "diff server cut").starts_with("The recordings agree"));
     text(&folder, "report cut -o page.html");
+}
+
+#[derive(Replicated, Clone, Default)]
+struct Pair {
+    a: u8,
+}
+
+#[derive(Replicated, Clone, Default)]
+struct Odd {
+    clock: f64,
+    #[net(step = 0.001)]
+    far: f64,
+    full: u8,
+    huge: u64,
+    pair: Pair,
+    #[net(step = 0.01, interpolate)]
+    slow: f32,
+}
+
+#[derive(Replicated, Clone, Default)]
+#[net(authority = owner)]
+struct Aim {
+    angle: u16,
+}
+
+#[derive(Object, Default)]
+#[net(rate = 2)]
+struct Barge {
+    odd: Odd,
+    aim: Aim,
+}
+
+#[derive(Rpc)]
+#[net(to = server, reliable, global)]
+struct Upload(u64);
+
+protocol! { Oddities { states: [Aim, Odd], objects: [Barge], rpcs: [Upload] } }
+
+#[test]
+fn wide_numbers_slow_objects_and_what_goes_up_are_counted_rightly() {
+    let (folder, mut sim) = (TempDir::new().unwrap(), Simulation::<Oddities>::new(1));
+    let (client, create) =
+        (sim.connect(Link::new()).unwrap(), |name| fs::File::create(folder.path().join(name)).unwrap());
+    let recordings =
+        [sim.server().record(create("server")).unwrap(), sim.client(client).record(create("client")).unwrap()];
+    let id = sim.server().spawn(&Barge::default()).unwrap();
+    sim.server().set_owner(id, Some(client)).unwrap();
+    for tick in 0..120u8 {
+        let (clock, far) = (1.7e9 + f64::from(tick).sqrt(), 1_234_568.75 - f64::from(119 - tick) / 1000.0);
+        let odd = Odd {
+            clock,
+            far,
+            full: 255,
+            huge: u64::MAX - u64::from(tick),
+            pair: Pair { a: tick },
+            slow: f32::from(tick).sqrt(),
+        };
+        sim.server().set(id, &odd).unwrap();
+        sim.step_frames(|_, client| {
+            _ = client.set(id, &Aim { angle: u16::from(tick) * 500 });
+            Upload(u64::MAX).send(client).unwrap();
+        });
+    }
+    drop(recordings);
+
+    assert_eq!(lines(&folder, "world server")[0]["states"]["Odd"]["far"], 1_234_568.75);
+    let advice = lines(&folder, "advice server");
+    let savings = |field| named(&advice, "field", field)["savings"].as_array().unwrap();
+    assert_eq!(named(&advice, "field", "Odd.huge")["range"], json!([u64::MAX - 119, u64::MAX]));
+    assert!(savings("Odd.clock").iter().all(|saving| saving["max_error"] != 0.0) && !savings("Odd.clock").is_empty());
+    assert_eq!(
+        named(savings("Odd.far"), "attributes", "range = 1234568.628..=1234568.752, step = 0.004")["max_error"],
+        0.002
+    );
+    for (field, wrong) in
+        [("Odd.full", "256"), ("Odd.pair.a", "rate"), ("Odd.pair.a", "audience"), ("Odd.slow", "rate")]
+    {
+        assert!(savings(field).iter().all(|saving| !saving["attributes"].as_str().unwrap().contains(wrong)), "{field}");
+    }
+
+    let [on_server, on_client] = ["server", "client"].map(|file| lines(&folder, &format!("summary {file}")).remove(0));
+    let bytes = |summary: &Value| {
+        named(summary["costs"]["states"].as_array().unwrap(), "name", "Odd")["bytes"].as_f64().unwrap()
+    };
+    assert!((bytes(&on_server) / bytes(&on_client) - 1.0).abs() < 0.3, "{on_server} and {on_client}");
+    assert_eq!((&on_server["costs"]["calls"], on_client["costs"]["states"].as_array().unwrap().len()), (&json!([]), 1));
 }

@@ -3,7 +3,7 @@
 //! The handshake's own code decides. This module only puts its findings into words.
 
 use netschema_layout::ProtocolTables;
-use netschema_layout::compat::{Effect, Import, Loss, Note, Translation};
+use netschema_layout::compat::{Effect, Findings, Import, Loss, Note, Translation};
 
 /// Returns whether each build can be the other's server, and the report.
 pub(crate) fn compare<'m>(old: &ProtocolTables<'m>, new: &ProtocolTables<'m>) -> (bool, String) {
@@ -23,13 +23,15 @@ pub(crate) fn compare<'m>(old: &ProtocolTables<'m>, new: &ProtocolTables<'m>) ->
         is_compatible &= works;
         text += &section(heading, if works { "can play" } else { "cannot play" }, lines);
     }
-    let conflicts = Import::new(old, new).findings.conflicts;
-    let lines = Vec::from_iter(conflicts.iter().map(|it| format!("`{}`: {}", it.path, it.cause)));
-    text += &section(
-        "a new server with an old save",
-        if lines.is_empty() { "can load it" } else { "cannot load it" },
-        lines,
-    );
+    let Findings { notes, conflicts } = Import::new(old, new).findings;
+    let may_fail =
+        |note: &Note| matches!(note.effect, Effect::Loses(Loss::Clamped | Loss::DoesNotFit) | Effect::Refusable(_));
+    let (verdict, lines) = match &conflicts[..] {
+        [] if notes.iter().any(may_fail) => ("can load it if its values fit", notes.iter().map(on_load).collect()),
+        [] => ("can load it", notes.iter().map(on_load).collect()),
+        _ => ("cannot load it", conflicts.iter().map(|it| format!("`{}`: {}", it.path, it.cause)).collect()),
+    };
+    text += &section("a new server with an old save", verdict, lines);
     (is_compatible, format!("{}\n{text}", if is_compatible { "compatible" } else { "incompatible" }))
 }
 
@@ -45,6 +47,7 @@ fn on_client(Note { path, effect }: &Note) -> String {
         Effect::Loses(Loss::Clamped | Loss::DoesNotFit) => {
             format!("the client clamps or cuts `{path}` if it does not fit")
         }
+        Effect::Refusable(cause) => format!("the client may not expect what it reads in `{path}`, because {cause}"),
         _ => reads("client", path, *effect),
     }
 }
@@ -61,10 +64,20 @@ fn on_server(Note { path, effect }: &Note, client: &ProtocolTables) -> String {
     }
 }
 
+fn on_load(Note { path, effect }: &Note) -> String {
+    match effect {
+        Effect::Loses(Loss::Clamped | Loss::DoesNotFit) => format!("loading fails if a saved `{path}` does not fit"),
+        Effect::Defaulted => format!("the save lacks `{path}`, which gets its default"),
+        Effect::NeverSent => format!("the save lacks `{path}`"),
+        _ => reads("server", path, *effect),
+    }
+}
+
 fn reads(end: &str, path: &str, effect: Effect) -> String {
     match effect {
         Effect::Defaulted => format!("the {end} is not sent `{path}`, and keeps its default or its own value"),
         Effect::NeverSent => format!("the {end} is never sent `{path}`"),
+        Effect::Refusable(cause) => format!("the {end} may refuse `{path}`, because {cause}"),
         Effect::Loses(Loss::Unknown) => format!("the {end} reads `{path}` as its `unknown` variant"),
         Effect::Loses(Loss::Rounded) => format!("the {end} rounds `{path}`"),
         Effect::Loses(Loss::Clamped) => format!("the {end} clamps `{path}`"),

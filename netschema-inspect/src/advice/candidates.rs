@@ -27,7 +27,7 @@ pub(super) fn for_field(field: &Field, usage: &Usage, tick_rate: u32) -> Vec<Can
     let declared_rate = field.declared.and_then(|declared| state.rate_of(declared)).unwrap_or(f32::INFINITY);
     for rate in RATES.into_iter().take(if is_motion { 1 } else { RATES.len() }) {
         let period = u64::from(tick_rate.div_ceil(rate));
-        if usage.changes > 0 && period > 1 && (rate as f32) < declared_rate {
+        if usage.changes > 0 && period > 1 && (is_motion || !field.is_nested) && (rate as f32) < declared_rate {
             candidates.push(match is_motion {
                 true => {
                     Candidate { attributes: format!("rate = {rate} on the object"), change: Change::ObjectRate(period) }
@@ -39,7 +39,7 @@ pub(super) fn for_field(field: &Field, usage: &Usage, tick_rate: u32) -> Vec<Can
     // Others need an object's motion to draw it, and a field of an object without an owner would be sent to no one.
     let is_public = field.declared.map_or(state.audience, |declared| state.audience_of(declared)) == [Audience::All];
     let is_position = field.declared.is_some_and(|declared| declared.replication.position);
-    if is_public && !is_motion && !is_position && 10 * usage.owned_updates >= 9 * usage.updates {
+    if is_public && !field.is_nested && !is_motion && !is_position && 10 * usage.owned_updates >= 9 * usage.updates {
         candidates.push(Candidate { attributes: "audience = owner".to_owned(), change: Change::OnlyOwner });
     }
     candidates
@@ -47,7 +47,7 @@ pub(super) fn for_field(field: &Field, usage: &Usage, tick_rate: u32) -> Vec<Can
 
 fn quantizers(leaf: &Leaf, usage: &Usage) -> Vec<Candidate> {
     let candidates = match (*leaf, leaf.axes().first()) {
-        (Leaf::Int(int), _) if int.kind == IntKind::Plain => vec![fitted_int(usage.range, usage.step(leaf))],
+        (Leaf::Int(int), _) if int.kind == IntKind::Plain => vec![fitted_int(usage.range(leaf), usage.step(leaf))],
         (Leaf::Direction(direction), _) => {
             vec![fewer_bits(direction.bits, Settings { unit: true, ..Settings::NONE }, |it| {
                 floats(direction.ty, direction.len, it)
@@ -72,15 +72,17 @@ fn candidate(attributes: String, leaf: Option<Leaf>) -> Option<Candidate> {
     Some(Candidate { attributes, change: Change::Quantizer(Box::new(leaf?)) })
 }
 
-fn fitted_int(range: Option<[f64; 2]>, step: Option<f64>) -> Option<Candidate> {
-    // Beyond this, the float that holds an end of the range is not exact.
-    const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    let [min, max] = range.filter(|ends| ends.iter().all(|end| end.abs() < MAX_EXACT))?.map(|end| end as i128);
+fn fitted_int(range: Option<[Number; 2]>, step: Option<f64>) -> Option<Candidate> {
+    let [Number::Int(min), Number::Int(max)] = range? else { return None };
     // The steps of a range that holds zero are counted from there.
     let step = step.map(|step| step as i128).filter(|&step| step > 1 && (min > 0 || max < 0 || min % step == 0));
-    let max = max.max(min + 1);
+    // A range has two values at least. It grows toward zero, since the type may have no room on the other side.
+    let (min, max) = if max > 0 { (min.min(max - 1), max) } else { (min, max.max(min + 1)) };
     let range = [Bounds { min: Number::Int(min), max: Number::Int(max) }];
-    let int = Int::new(IntType::I64, &Settings { range: &range, step: step.map(Number::Int), ..Settings::NONE });
+    let int = Int::new(
+        if min < 0 { IntType::I64 } else { IntType::U64 },
+        &Settings { range: &range, step: step.map(Number::Int), ..Settings::NONE },
+    );
     candidate(
         format!("range = {min}..={max}{}", step.map_or(String::new(), |step| format!(", step = {step}"))),
         int.ok().map(Leaf::Int),
@@ -89,14 +91,21 @@ fn fitted_int(range: Option<[f64; 2]>, step: Option<f64>) -> Option<Candidate> {
 
 /// The range that was used, first with the step that was used and then with a coarser one.
 fn fitted_floats(leaf: &Leaf, usage: &Usage) -> Vec<Option<Candidate>> {
-    let Some([min, max]) = usage.range.filter(|[min, max]| min < max && (max - min).is_finite()) else {
+    let Some([min, max]) = usage
+        .range(leaf)
+        .map(|ends| ends.map(Number::to_f64))
+        .filter(|[min, max]| min < max && (max - min).is_finite())
+    else {
         return Vec::new();
     };
     let round_step = || is_exact(leaf).then(|| 10f64.powf(((max - min) / STEPS_FOR_EXACT).log10().round()));
     let Some(step) = usage.step(leaf).or_else(round_step) else { return Vec::new() };
     let with_step = |step: f64| {
-        let [step, min, max] =
-            [step, (min / step + 1e-3).floor() * step, (max / step - 1e-3).ceil() * step].map(shortened);
+        // An end that only rounding has put past a step still counts as that step.
+        let step = shortened(step);
+        let ends = [(min / step + 1e-3).floor() * step, (max / step - 1e-3).ceil() * step];
+        let decimals = (6.0 - step.log10()).max(0.0) as usize;
+        let [min, max] = ends.map(|end| format!("{end:.decimals$}").parse().unwrap_or(end));
         let range = &[Bounds { min: Number::Float(min), max: Number::Float(max) }];
         let fitted = like(leaf, &Settings { range, step: Some(Number::Float(step)), ..Settings::NONE });
         candidate(format!("range = {min}..={max}, step = {step}"), fitted)
@@ -131,7 +140,7 @@ fn floats(ty: FloatType, len: usize, settings: &Settings<'_>) -> Option<Leaf> {
     }
 }
 
-/// A number without the digits that only rounding has given it.
+/// A step without the digits that only rounding has given it.
 pub(super) fn shortened(number: f64) -> f64 {
     if number.fract() == 0.0 { number } else { format!("{number:.6e}").parse().unwrap_or(number) }
 }

@@ -9,9 +9,10 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::Result;
-use netschema_runtime::layout::{IntKind, Layout, Leaf};
+use netschema_layout::Number;
+use netschema_runtime::layout::Layout;
 use netschema_runtime::recording::RecordedObject;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use self::candidates::{Candidate, shortened};
 use self::usage::Usage;
@@ -81,7 +82,7 @@ struct Advice<'a> {
     path: &'a str,
     usage: &'a Usage,
     bytes: u64,
-    range: Option<[f64; 2]>,
+    range: Option<[Json; 2]>,
     step: Option<f64>,
     savings: Vec<Saving<'a>>,
 }
@@ -98,17 +99,20 @@ impl<'a> Advice<'a> {
         let savings = candidates.iter().zip(&trials[1..]).map(|(candidate, trial)| Saving {
             attributes: &candidate.attributes,
             bytes: trials[0].bits.saturating_sub(trial.bits) / 8,
-            error: matches!(candidate.change, Change::Quantizer(_)).then(|| rounded_error(trial.error, usage)),
+            error: matches!(candidate.change, Change::Quantizer(_))
+                .then(|| format!("{:.2e}", trial.error).parse().unwrap_or(trial.error)),
         });
         let leaf = if let Layout::Leaf(leaf) = &field.layout { Some(leaf) } else { None };
-        // A schema gives durations in seconds.
-        let unit = if matches!(leaf, Some(Leaf::Int(int)) if int.kind == IntKind::Nanoseconds) { 1e9 } else { 1.0 };
+        let to_json = |end| match end {
+            Number::Int(int) => json!(int),
+            Number::Float(float) => json::number(float),
+        };
         Self {
             path: &field.path,
             usage,
             bytes: trials[0].bits.div_ceil(8),
-            range: usage.range.map(|ends| ends.map(|end| end / unit)),
-            step: leaf.and_then(|leaf| usage.step(leaf)).map(|step| shortened(step / unit)),
+            range: leaf.and_then(|leaf| usage.range(leaf)).map(|ends| ends.map(to_json)),
+            step: leaf.and_then(|leaf| usage.step(leaf)).map(shortened),
             savings: savings.filter(|saving| saving.bytes > 0).collect(),
         }
     }
@@ -119,7 +123,7 @@ impl<'a> Advice<'a> {
         let text = || {
             let (count, objects) = (counted(changes, "change"), counted(objects, "object"));
             let mut used = format!("  {count} in {objects}, or {:.1} a second", changes as f64 / seconds);
-            used.extend(range.map(|ends| ends.map(shortened)).map(|[min, max]| format!("; from {min} to {max}")));
+            used.extend(range.as_ref().map(|[min, max]| format!("; from {min} to {max}")));
             used.extend(step.map(|step| format!(" in steps of {step}")));
             used.extend(longest.map(|longest| format!("; a length of at most {longest}")));
             let savings = savings.iter().map(|Saving { attributes, bytes: saved, error }| {
@@ -141,17 +145,11 @@ impl<'a> Advice<'a> {
                 "objects": objects,
                 "changes": changes,
                 "changes_per_second": changes as f64 / seconds,
-                "range": range.map(|ends| ends.map(json::number)),
+                "range": range,
                 "step": step,
                 "longest": longest,
                 "savings": Vec::from_iter(savings.iter().map(saving)),
             })
         })
     }
-}
-
-/// An error to three digits, or 0 if it is only the rounding of an `f32` of the field's size.
-fn rounded_error(error: f64, usage: &Usage) -> f64 {
-    let size = usage.range.map_or(0.0, |[min, max]| min.abs().max(max.abs()));
-    if error <= size * f64::from(f32::EPSILON) { 0.0 } else { format!("{error:.2e}").parse().unwrap_or(error) }
 }

@@ -1,12 +1,13 @@
 //! How much of its declared range and precision a field used in a match.
 
+use netschema_layout::Number;
 use netschema_layout::lanes::{self, SequenceLayout, codes_of};
 use netschema_runtime::layout::{IntKind, Layout, Leaf, Precision};
 
 use crate::cost::numbers;
 
-/// The steps that an exact float is tried against, coarsest first.
-const ROUND_STEPS: [f64; 10] = [1.0, 0.5, 0.25, 0.125, 0.1, 0.05, 0.025, 0.01, 0.005, 0.001];
+/// The steps that an exact float is tried against, as their numbers in one unit.
+const ROUND_SCALES: [f64; 10] = [1.0, 2.0, 4.0, 8.0, 10.0, 20.0, 40.0, 100.0, 200.0, 1000.0];
 
 #[derive(Debug, Default)]
 pub(super) struct Usage {
@@ -16,8 +17,8 @@ pub(super) struct Usage {
     /// How many updates those objects had, and in how many of them they had an owner.
     pub(super) updates: u64,
     pub(super) owned_updates: u64,
-    /// The least and the greatest number on any axis.
-    pub(super) range: Option<[f64; 2]>,
+    /// The least and the greatest code on each axis.
+    extremes: Option<[[u64; 4]; 2]>,
     /// The most elements or bytes, if it is a collection or a string.
     pub(super) longest: Option<usize>,
     /// The first codes, and on each axis the greatest common divisor of the differences from those.
@@ -36,14 +37,30 @@ impl Usage {
         let Layout::Leaf(leaf) = layout else { return };
         let codes = codes_of(leaf, value);
         let first_codes = *self.first_codes.get_or_insert(codes);
+        let [least, greatest] = self.extremes.get_or_insert([codes; 2]);
         for (axis, number) in numbers(leaf, value).into_iter().enumerate() {
-            self.range = Some(self.range.map_or([number; 2], |[min, max]| [min.min(number), max.max(number)]));
+            (least[axis], greatest[axis]) = (least[axis].min(codes[axis]), greatest[axis].max(codes[axis]));
             self.divisors[axis] = gcd(self.divisors[axis], codes[axis].abs_diff(first_codes[axis]));
             if is_exact(leaf) {
-                let misses = |step: f64| ((number / step).round() * step - number).abs() > number.abs() * 2e-7;
-                (0..).zip(ROUND_STEPS).for_each(|(bit, step)| self.missed_steps |= u16::from(misses(step)) << bit);
+                let misses = |scale: f64| leaf.axes()[axis].ty.round((number * scale).round() / scale) != number;
+                (0..).zip(ROUND_SCALES).for_each(|(bit, scale)| self.missed_steps |= u16::from(misses(scale)) << bit);
             }
         }
+    }
+
+    /// The least and the greatest number on any axis. A duration is in seconds.
+    pub(super) fn range(&self, leaf: &Leaf) -> Option<[Number; 2]> {
+        let [least, greatest] = self.extremes?;
+        if let Leaf::Int(int) = leaf {
+            let ends = [least[0], greatest[0]].map(|code| int.dequantize(code));
+            let seconds = |nanoseconds: i128| Number::Float(nanoseconds as f64 / 1e9);
+            return Some(if int.kind == IntKind::Nanoseconds { ends.map(seconds) } else { ends.map(Number::Int) });
+        }
+        let end = |codes: [u64; 4], outer: fn(f64, f64) -> f64| {
+            let ends = leaf.axes().iter().zip(codes).map(|(axis, code)| axis.ty.round(axis.dequantize(code)));
+            ends.reduce(outer).map(Number::Float)
+        };
+        Some([end(least, f64::min)?, end(greatest, f64::max)?])
     }
 
     /// The coarsest step that tells all its numbers apart as they were. It is `None` if they never differed, and for
@@ -52,8 +69,11 @@ impl Usage {
         match leaf {
             _ if self.divisors == [0; 4] => None,
             Leaf::Int(int) if int.kind == IntKind::Char => None,
+            Leaf::Int(int) if int.kind == IntKind::Nanoseconds => Some(self.divisors[0] as f64 * int.step as f64 / 1e9),
             Leaf::Int(int) => Some(self.divisors[0] as f64 * int.step as f64),
-            _ if is_exact(leaf) => ROUND_STEPS.get(self.missed_steps.trailing_ones() as usize).copied(),
+            _ if is_exact(leaf) => {
+                ROUND_SCALES.get(self.missed_steps.trailing_ones() as usize).map(|scale| scale.recip())
+            }
             _ => {
                 let varied = leaf.axes().iter().zip(self.divisors).filter(|&(_, divisor)| divisor > 0);
                 varied.map(|(axis, divisor)| axis.step() * divisor as f64).reduce(f64::min)

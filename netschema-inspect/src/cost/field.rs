@@ -15,6 +15,8 @@ pub(crate) struct Field {
     pub(super) default: Option<&'static Literal>,
     /// The state's own field that it is, or is a part of. A state that is an enum has none.
     pub(crate) declared: Option<&'static FieldDescriptor>,
+    /// Whether it is only a part of that field, and so can have no `rate` or `audience` of its own.
+    pub(crate) is_nested: bool,
     /// How many words each value takes, unless that varies.
     fixed_len: Option<usize>,
 }
@@ -34,7 +36,7 @@ impl Field {
 
     fn new(state: &'static StateEntry, path: String, layout: Layout) -> Self {
         let fixed_len = matches!(layout, Layout::Leaf(_)).then(|| layout.size().lanes as usize);
-        Self { state, path, layout, default: None, declared: None, fixed_len }
+        Self { state, path, layout, default: None, declared: None, is_nested: false, fixed_len }
     }
 
     fn push(
@@ -50,9 +52,12 @@ impl Field {
             Layout::Struct(inner) if size.parts <= MAX_PARTS_TO_SPLIT => {
                 inner.fields().iter().for_each(|field| Self::push(state, &path, field, declared, fields));
             }
-            layout => {
-                fields.push(Self { default: field.default, declared: Some(declared), ..Self::new(state, path, layout) })
-            }
+            layout => fields.push(Self {
+                default: field.default,
+                declared: Some(declared),
+                is_nested: !std::ptr::eq(field, declared),
+                ..Self::new(state, path, layout)
+            }),
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use netschema_runtime::recording::{Frame, Reader, RecordedObject, RecordedState};
+use netschema_runtime::layout::Recipients;
+use netschema_runtime::recording::{Frame, Reader, RecordedCall, RecordedObject, RecordedState, Source};
 use netschema_runtime::{NetId, StateId, Tick};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::field::Field;
 use super::stream::Stream;
@@ -56,15 +56,21 @@ pub(crate) trait Observer {
     fn on_cost(&mut self, expense: Expense, object: Option<NetId>, cost: Cost) {}
 }
 
-/// The streams of one object. For each of its states, it has those of each field's trials in turn.
-type Streams = SmallVec<[(StateId, Vec<Stream>); 4]>;
+/// One state of one object.
+struct StateStreams {
+    id: StateId,
+    /// Its last value in the recording.
+    words: Vec<u32>,
+    /// Those of each field's trials in turn.
+    streams: Vec<Stream>,
+}
 
 #[derive(Default)]
 pub(crate) struct Meter {
     /// The fields in the order in which they were met, each with its trials. The first trial is the field as declared.
     fields: Vec<(Field, Vec<Trial>)>,
     states: FxHashMap<StateId, Range<usize>>,
-    objects: FxHashMap<NetId, Streams>,
+    objects: FxHashMap<NetId, Vec<StateStreams>>,
 }
 
 impl Meter {
@@ -72,7 +78,8 @@ impl Meter {
     pub(crate) fn new(reader: &Reader, observer: &mut impl Observer) -> Self {
         let mut meter = Self::default();
         for object in reader.objects() {
-            let occasion = Occasion { tick: object.updated_at(), is_new: false, has_rested: false, is_own: false };
+            let occasion =
+                Occasion { tick: object.updated_at(), is_new: false, has_rested: false, is_own: false, period: 1 };
             meter.update(reader, object, occasion, observer);
         }
         meter
@@ -84,21 +91,30 @@ impl Meter {
 
     /// Counts the frame that `reader` has just read.
     pub(crate) fn count(&mut self, reader: &Reader, frame: &Frame, observer: &mut impl Observer) {
-        for (update, object) in frame.updates.iter().filter_map(|update| Some((update, reader.object(update.id)?))) {
+        // A client also records its own writes and calls, which came in no packet.
+        let is_client = matches!(reader.source(), Source::Client(_));
+        let (updates, calls) =
+            if is_client && frame.packet_bytes == 0 { (&[][..], &[][..]) } else { (&*frame.updates, &*frame.calls) };
+        for (update, object) in updates.iter().filter_map(|update| Some((update, reader.object(update.id)?))) {
             let is_own = object.owner().is_some() && object.owner() == reader.source().client();
-            let occasion = Occasion { tick: object.updated_at(), is_new: true, has_rested: update.has_rested, is_own };
+            // A server records every change, whatever the rate of the object's kind.
+            let rate =
+                object.kind().filter(|_| !is_client).and_then(|kind| reader.tables().objects[usize::from(kind.0)].rate);
+            let period = rate.map_or(1, |rate| (reader.tick_rate() as f32 / rate).ceil() as u64);
+            let occasion =
+                Occasion { tick: object.updated_at(), is_new: true, has_rested: update.has_rested, is_own, period };
             self.update(reader, object, occasion, observer);
         }
-        for call in &frame.calls {
+        for call in calls.iter().filter(|call| is_client || is_for_clients(call)) {
             let cost = Cost { bits: 8 * call.wire_bytes() as u64, count: 1 };
             observer.on_cost(Expense::Call(call.rpc().name), call.target(), cost);
         }
-        frame.ends.iter().filter_map(|&(id, _)| reader.object(id)).for_each(|it| self.finish_object(it, frame.tick));
+        frame.ends.iter().for_each(|&(id, _)| self.finish_object(id, frame.tick));
     }
 
     /// Counts what rates are still holding back in the last tick.
     pub(crate) fn finish(&mut self, reader: &Reader, tick: Tick) {
-        reader.objects().into_iter().for_each(|object| self.finish_object(object, tick));
+        reader.objects().into_iter().for_each(|object| self.finish_object(object.id(), tick));
     }
 
     fn fields_of(&mut self, reader: &Reader, state: &RecordedState, observer: &mut impl Observer) -> Range<usize> {
@@ -117,18 +133,20 @@ impl Meter {
     fn update(&mut self, reader: &Reader, object: &RecordedObject, occasion: Occasion, observer: &mut impl Observer) {
         let (mut states, kind) =
             (std::mem::take(self.objects.entry(object.id()).or_default()), names::label(reader, object));
-        states.retain(|(id, _)| object.states().binary_search_by_key(id, RecordedState::id).is_ok());
+        states.retain(|known| object.states().binary_search_by_key(&known.id, RecordedState::id).is_ok());
         for (place, state) in object.states().iter().enumerate() {
-            let is_first = states.get(place).is_none_or(|&(id, _)| id != state.id());
+            let is_first = states.get(place).is_none_or(|known| known.id != state.id());
             if is_first {
-                states.insert(place, (state.id(), Vec::new()));
+                states
+                    .insert(place, StateStreams { id: state.id(), words: state.words().to_vec(), streams: Vec::new() });
             }
-            let (streams, mut words, mut next) = (&mut states[place].1, state.words(), 0);
+            let StateStreams { words: last, streams, .. } = &mut states[place];
+            let (mut words, mut last_words, mut next) = (state.words(), &last[..], 0);
             for index in self.fields_of(reader, state, observer) {
                 let (field, trials) = &mut self.fields[index];
                 let value = field.take(&mut words);
                 observer.on_update(index, object);
-                if is_first || streams[next].newest() != value {
+                if field.take(&mut last_words) != value || is_first {
                     observer.on_value(index, field, value, is_first);
                 }
                 for (number, trial) in trials.iter_mut().enumerate() {
@@ -145,17 +163,23 @@ impl Meter {
                     next += 1;
                 }
             }
+            state.words().clone_into(last);
         }
         self.objects.insert(object.id(), states);
     }
 
-    fn finish_object(&mut self, object: &RecordedObject, tick: Tick) {
-        for ((id, mut streams), state) in self.objects.remove(&object.id()).into_iter().flatten().zip(object.states()) {
-            let (mut streams, mut words) = (streams.iter_mut(), state.words());
+    fn finish_object(&mut self, id: NetId, tick: Tick) {
+        for StateStreams { id, words, mut streams } in self.objects.remove(&id).into_iter().flatten() {
+            let (mut streams, mut words) = (streams.iter_mut(), &words[..]);
             for (field, trials) in &mut self.fields[self.states[&id].clone()] {
                 let value = field.take(&mut words);
                 trials.iter_mut().zip(&mut streams).for_each(|(trial, stream)| trial.finish(stream, value, tick));
             }
         }
     }
+}
+
+/// Whether a server sent a call or a reply on to clients.
+fn is_for_clients(call: &RecordedCall) -> bool {
+    if call.is_reply() { call.recipient().is_some() } else { call.rpc().routing.to != Recipients::Server }
 }

@@ -17,13 +17,16 @@ const PACKET_BITS: u64 = 8 * 1100;
 pub(super) struct Stream {
     /// Oldest first, and never empty. The oldest also stands for the ticks before it.
     sent: VecDeque<(Tick, SmallVec<[u32; 4]>)>,
-    /// The tick in which a `rate` last let a change through.
+    /// The ticks in which the object's rate last let an update through, and the field's rate a change.
+    pub(super) updated_at: Option<Tick>,
     pub(super) released_at: Option<Tick>,
+    /// Whether an update has been left out since the last that was sent.
+    pub(super) has_skipped: bool,
 }
 
 impl Stream {
     pub(super) fn new(tick: Tick, value: &[u32]) -> Self {
-        Self { sent: [(tick, value.into())].into(), released_at: None }
+        Self { sent: [(tick, value.into())].into(), updated_at: None, released_at: None, has_skipped: false }
     }
 
     pub(super) fn newest(&self) -> &[u32] {

@@ -3,7 +3,7 @@
 use netschema_layout::compat::Conversion;
 use netschema_layout::lanes::codes_of;
 use netschema_runtime::Tick;
-use netschema_runtime::layout::{Layout, Leaf};
+use netschema_runtime::layout::{Authority, Layout, Leaf, Precision};
 use netschema_runtime::recording::wire_cost::FieldCoder;
 use smallvec::SmallVec;
 
@@ -31,6 +31,8 @@ pub(super) struct Occasion {
     pub(super) has_rested: bool,
     /// Whether the recording's client owns the object.
     pub(super) is_own: bool,
+    /// The ticks between the updates that a client would be sent, if the recording has more.
+    pub(super) period: u64,
 }
 
 #[derive(Debug)]
@@ -56,23 +58,25 @@ impl Trial {
     pub(super) fn start(&mut self, field: &Field, value: &[u32], occasion: Occasion) -> (Stream, u64) {
         let converted = self.convert(field, value);
         let value = converted.as_deref().unwrap_or(value);
-        let bits = if occasion.is_new && self.is_sent(occasion) { self.coder.bits(value, None) } else { 0 };
+        let bits = if occasion.is_new && self.is_sent(field, occasion) { self.coder.bits(value, None) } else { 0 };
         self.bits += bits;
         (Stream::new(occasion.tick, value), bits)
     }
 
     /// Returns the bits of an update.
     pub(super) fn send(&mut self, field: &Field, stream: &mut Stream, value: &[u32], occasion: Occasion) -> u64 {
-        let Occasion { tick, mut has_rested, .. } = occasion;
-        let is_due = |period: u64| stream.released_at.is_none_or(|released| tick.since(released) >= period);
+        let Occasion { tick, has_rested, period, .. } = occasion;
+        let period = if let Change::ObjectRate(ticks) = self.change { ticks.max(period) } else { period };
+        let is_due =
+            |last: Option<Tick>, period: u64| period <= 1 || last.is_none_or(|last| tick.since(last) >= period);
+        if !self.is_sent(field, occasion) || !is_due(stream.updated_at, period) {
+            stream.has_skipped = true;
+            return 0;
+        }
+        stream.updated_at = Some(tick);
+        let has_rested = !std::mem::take(&mut stream.has_skipped) && has_rested;
         let replaced = match self.change {
-            _ if !self.is_sent(occasion) => return 0,
-            Change::ObjectRate(period) if !is_due(period) => return 0,
-            Change::FieldRate(period) if !is_due(period) => Some(stream.newest().to_vec()),
-            Change::ObjectRate(_) => {
-                (stream.released_at, has_rested) = (Some(tick), false);
-                None
-            }
+            Change::FieldRate(period) if !is_due(stream.released_at, period) => Some(stream.newest().to_vec()),
             Change::FieldRate(_) if stream.newest() != value => {
                 stream.released_at = Some(tick);
                 None
@@ -91,16 +95,23 @@ impl Trial {
         }
     }
 
-    fn is_sent(&self, occasion: Occasion) -> bool {
-        occasion.is_own || !matches!(self.change, Change::OnlyOwner)
+    fn is_sent(&self, field: &Field, occasion: Occasion) -> bool {
+        // An owner is sent no echo of what it writes.
+        if occasion.is_own {
+            field.state.descriptor.authority != Authority::Owner
+        } else {
+            !matches!(self.change, Change::OnlyOwner)
+        }
     }
 
     fn convert(&mut self, field: &Field, value: &[u32]) -> Option<Vec<u32>> {
         let converted = self.conversion.as_ref()?.convert(value, None, &mut |_, _| {});
         if let (Layout::Leaf(from), Change::Quantizer(to)) = (&field.layout, &self.change) {
             let errors = numbers(from, value).into_iter().zip(numbers(to, &converted)).map(|(a, b)| (a - b).abs());
-            // An angle that wraps around, or a rotation, is no further off than its quantizer allows.
-            self.error = errors.reduce(f64::max).unwrap_or(f64::INFINITY).min(to.max_error()).max(self.error);
+            // The numbers of an angle wrap around, and a rotation has none. Neither can be outside its range.
+            let is_angle = to.axes().first().is_some_and(|axis| matches!(axis.precision, Precision::Angle { .. }));
+            let error = errors.reduce(f64::max).filter(|_| !is_angle);
+            self.error = error.unwrap_or_else(|| to.max_error()).max(self.error);
         }
         Some(converted)
     }
@@ -111,6 +122,6 @@ pub(crate) fn numbers(leaf: &Leaf, value: &[u32]) -> SmallVec<[f64; 4]> {
     let codes = codes_of(leaf, value);
     match leaf {
         Leaf::Int(int) => SmallVec::from_slice(&[int.dequantize(codes[0]) as f64]),
-        _ => leaf.axes().iter().zip(codes).map(|(axis, code)| axis.dequantize(code)).collect(),
+        _ => leaf.axes().iter().zip(codes).map(|(axis, code)| axis.ty.round(axis.dequantize(code))).collect(),
     }
 }

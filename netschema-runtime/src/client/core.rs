@@ -12,7 +12,7 @@ use super::playback::Playback;
 use super::recorders::{Mark, Recorders};
 #[cfg(feature = "record")]
 use super::replay::{Output, Replay};
-use super::session::{Membership, Session};
+use super::session::{InitialSync, Membership, Session};
 use super::time::Timing;
 use super::translate::{Build, Translated, Translator};
 use crate::net::connection::handshake::MAX_CREDENTIALS_BYTES;
@@ -26,7 +26,7 @@ use crate::value::codec::QuantizeBuffer;
 use crate::value::codec::kinds::Kinds;
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
-use crate::{ClientId, DecodeError, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
+use crate::{ClientId, DecodeError, DecodeErrorKind, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
 
 /// The life of a connection. The stages come in this order, except that a transport which connects only after the game
 /// has left goes through `Closing` once more.
@@ -145,6 +145,14 @@ impl Core {
         false
     }
 
+    pub(super) fn sync(&self) -> InitialSync {
+        #[cfg(feature = "record")]
+        if self.replay().is_some_and(Replay::is_synced) {
+            return InitialSync::Done;
+        }
+        self.session().map_or(InitialSync::NotStarted, Session::sync)
+    }
+
     /// This client's id and the server's tick rate, from the `Connected` event to the `Disconnected` event.
     pub(super) fn id_and_tick_rate(&self) -> Option<(ClientId, u32)> {
         #[cfg(feature = "record")]
@@ -193,8 +201,10 @@ impl Core {
 
     /// Handles a call whose arguments the game's types have refused.
     pub(super) fn on_unreadable(&mut self, call: &RpcMessage, error: &DecodeError) {
-        // In another build, a field with its own serializer may hold what this build's cannot read.
-        match self.translator().and_then(|translator| translator.server_rpc(call.rpc)) {
+        // In another build, a field with its own serializer may hold what this build's cannot read. The fingerprint does not
+        // cover such a field's type, so the two builds may even look the same.
+        let own = (*error.kind() == DecodeErrorKind::Refused).then_some(call.rpc);
+        match self.translator().map_or(own, |translator| translator.server_rpc(call.rpc)) {
             Some(rpc) => self.skip(&RpcMessage { rpc, ..call.clone() }),
             None => self.disconnect(DisconnectReason::Violation(error.to_string())),
         }
@@ -433,8 +443,8 @@ impl Core {
     }
 
     fn record_since(&mut self, mark: Mark, packet_bytes: usize) {
-        if let Some(membership) = self.membership() {
-            self.recorders.record((membership, self.tick), (&self.replica, &self.events), mark, packet_bytes);
+        if let Stage::Open(session) = &self.stage {
+            self.recorders.record((session, self.tick), (&self.replica, &self.events), mark, packet_bytes);
         }
     }
 }

@@ -109,13 +109,10 @@ impl<P: Protocol> Client<P> {
 
     /// How much of what was in view on joining has arrived, from 0 to 1. It is 1 from [`ClientEvent::Synced`] on.
     pub fn sync_progress(&self) -> f32 {
-        match self.core.session().map(|session| session.sync()) {
-            None if self.core.is_replaying() && self.id().is_some() => 1.0,
-            None | Some(InitialSync::NotStarted) => 0.0,
-            Some(InitialSync::Expecting { objects }) => {
-                (self.core.replica().len() as f32 / objects.max(1) as f32).min(0.99)
-            }
-            Some(InitialSync::Done) => 1.0,
+        match self.core.sync() {
+            InitialSync::NotStarted => 0.0,
+            InitialSync::Expecting { objects } => (self.core.replica().len() as f32 / objects.max(1) as f32).min(0.99),
+            InitialSync::Done => 1.0,
         }
     }
 
@@ -135,7 +132,7 @@ impl<P: Protocol> Client<P> {
         self.core.tables().protocol
     }
 
-    /// How many calls have been skipped because the server's build has them and this one does not.
+    /// How many calls have been skipped because this build lacks them, or cannot read one of their `serde` or `with` fields.
     pub fn skipped_calls(&self) -> u64 {
         self.core.build().skipped_calls
     }

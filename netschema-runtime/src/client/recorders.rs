@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::event::{Event, Events};
-use super::session::Membership;
+use super::session::{InitialSync, Membership, Session};
 use crate::protocol::rpc::{CallInfo, Outcome};
 use crate::protocol::tables::Tables;
 use crate::recording::{Capture, Header, Recorder, Recording, Sighting, Source};
@@ -54,12 +54,13 @@ impl Recorders {
     /// Records what has happened since `mark`. If that came in a packet, `packet_bytes` is the packet's size.
     pub(super) fn record(
         &mut self,
-        (Membership { id, parameters, .. }, tick): (Membership, Tick),
+        (session, tick): (&Session, Tick),
         (replica, events): (&Replica, &Events),
         mark: Mark,
         packet_bytes: usize,
     ) {
         self.all.retain(|recorder| !recorder.has_stopped());
+        let Some(Membership { id, parameters, .. }) = session.membership() else { return };
         if packet_bytes == 0 && self.written.is_empty() && events.len() == mark.events {
             return;
         }
@@ -69,6 +70,7 @@ impl Recorders {
             recorder.describe(&replica.tables, header);
             recorder.record(tick, |capture| {
                 (capture.packet_bytes, capture.clients) = (packet_bytes as u64, 1);
+                capture.is_synced = matches!(session.sync(), InitialSync::Done);
                 capture_objects(capture, replica, mark, &self.written);
                 events.iter_from(mark.events).for_each(|event| capture_event(capture, event));
             });

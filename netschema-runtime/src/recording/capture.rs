@@ -42,6 +42,7 @@ pub(crate) struct Capture {
     /// Whether it must have every object, because it is the first or follows a gap.
     pub is_whole: bool,
     pub follows_gap: bool,
+    pub is_synced: bool,
     pub packet_bytes: u64,
     pub clients: u32,
     pub calls: Vec<RpcMessage>,
@@ -72,10 +73,12 @@ impl Capture {
         }
     }
 
-    /// About how much memory it keeps in use.
-    pub(super) fn bytes(&self) -> usize {
+    /// About how much memory it keeps in use. The objects of a whole capture do not count, or a large world would fill the
+    /// backlog by itself, and each gap would cause the next.
+    pub(super) fn backlog_bytes(&self) -> usize {
         let calls: usize = self.calls.iter().map(|call| size_of_val(call) + call.args.len()).sum();
-        size_of::<Self>() + size_of_val(&*self.objects) + size_of_val(&*self.lanes) + self.blob_bytes + calls
+        let objects = size_of_val(&*self.objects) + size_of_val(&*self.lanes) + self.blob_bytes;
+        size_of::<Self>() + calls + if self.is_whole { 0 } else { objects }
     }
 
     /// Empties it, and keeps its memory for another frame.

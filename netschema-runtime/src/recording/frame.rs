@@ -50,6 +50,8 @@ pub struct Frame {
     pub tick: Tick,
     /// Whether frames before this one were [skipped](super::Recording::skipped_ticks).
     pub follows_gap: bool,
+    /// Whether the client had received all that was in view when it joined. It is always true on a server.
+    pub is_synced: bool,
     /// The bytes of the packets that the server sent to all its clients, or that the client received. It is 0 for a
     /// spectator.
     pub packet_bytes: u64,

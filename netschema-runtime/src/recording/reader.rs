@@ -29,6 +29,8 @@ pub struct Reader {
     scene: Scene,
     /// The tick of the last frame or keyframe that has been applied to the scene.
     tick: Tick,
+    /// Whether the last frame that was read is [synced](Frame::is_synced).
+    is_synced: bool,
     /// The objects that ended in the last frame.
     ended: FxHashMap<NetId, RecordedObject>,
     /// The offset of the next chunk to read.
@@ -51,6 +53,7 @@ impl Reader {
             tables: Arc::new(Tables::new(chunks.tables)),
             scene: Scene::default(),
             tick: BROKEN,
+            is_synced: false,
             ended: FxHashMap::default(),
             offset: 0,
             next_tick: None,
@@ -67,6 +70,10 @@ impl Reader {
 
     pub(crate) fn runtime_tables(&self) -> &Arc<Tables> {
         &self.tables
+    }
+
+    pub(crate) fn is_synced(&self) -> bool {
+        self.is_synced
     }
 
     pub(crate) fn header(&self) -> Header {
@@ -134,7 +141,7 @@ impl Reader {
         }
         self.next_tick = None;
         let frame = self.apply_frame(tick)?;
-        self.tick = tick;
+        (self.tick, self.is_synced) = (tick, frame.is_synced);
         Ok(Some(frame))
     }
 
@@ -180,6 +187,7 @@ impl Reader {
         let frame = Frame {
             tick,
             follows_gap: input.flag()?,
+            is_synced: input.flag()?,
             packet_bytes: input.up_to(u32::MAX.into())?,
             clients: input.number()?,
             updates: input.list(Slot::LIMIT as usize, |input| coder.read(input, &mut self.scene, tables))?,

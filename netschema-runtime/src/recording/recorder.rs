@@ -117,7 +117,9 @@ impl Recorder {
 
     /// Records the frame that `fill` captures, or skips it if the writer is too far behind.
     pub(crate) fn record(&mut self, tick: Tick, fill: impl FnOnce(&mut Capture)) {
-        if self.shared.backlog_bytes.load(Ordering::Relaxed) > MAX_BACKLOG_BYTES {
+        // The frame after a gap has the whole world, so it waits until no other does.
+        let limit = if self.skipped.is_some() { 0 } else { MAX_BACKLOG_BYTES };
+        if self.shared.backlog_bytes.load(Ordering::Relaxed) > limit {
             if self.skipped.is_none() {
                 tracing::warn!("a recording skips ticks, because its writer is too slow");
             }
@@ -128,7 +130,7 @@ impl Recorder {
         (capture.tick, capture.follows_gap) = (tick, self.skipped.take().is_some());
         capture.is_whole = !std::mem::replace(&mut self.has_begun, true) || capture.follows_gap;
         fill(&mut capture);
-        self.shared.backlog_bytes.fetch_add(capture.bytes(), Ordering::Relaxed);
+        self.shared.backlog_bytes.fetch_add(capture.backlog_bytes(), Ordering::Relaxed);
         _ = self.sender.send(Message::Frame(capture));
     }
 }
@@ -148,7 +150,7 @@ impl Inbox {
         let first_tick = if let Some(Message::Frame(capture)) = &next { capture.tick } else { Tick(0) };
         let mut writer = Writer::new(BufWriter::new(file), tables, header, first_tick)?;
         while let Some(Message::Frame(mut capture)) = next {
-            let bytes = capture.bytes();
+            let bytes = capture.backlog_bytes();
             writer.write(&mut capture)?;
             capture.clear();
             self.shared.backlog_bytes.fetch_sub(bytes, Ordering::Relaxed);

@@ -64,7 +64,7 @@ impl<W: Write> Writer<W> {
         let ends = self.missed_ends(capture);
         if !ends.is_empty() {
             let mut missed = Capture::default();
-            missed.ends = ends;
+            (missed.ends, missed.is_synced) = (ends, capture.is_synced);
             self.encode_frame(tick, &mut missed).map_err(unreadable)?;
             self.put_chunk(Tag::FRAME)?;
         }
@@ -124,6 +124,7 @@ impl<W: Write> Writer<W> {
         let out = &mut self.out;
         out.number(tick.0);
         out.number(capture.follows_gap);
+        out.number(capture.is_synced);
         out.number(capture.packet_bytes);
         out.number(capture.clients);
         out.count(count);

@@ -85,6 +85,7 @@ impl Recorders {
     pub(super) fn record_tick(&mut self, core: &Core) {
         for ServerRecorder { recorder, spectator, calls } in &mut self.all {
             recorder.record(core.store.tick(), |capture| {
+                capture.is_synced = true;
                 capture.calls.append(calls);
                 capture_objects(capture, &core.store, spectator.as_ref());
                 // The server's traffic would tell a spectator about what it cannot see.

@@ -33,11 +33,6 @@ impl Spectator {
         self.roles(id.slot).is_some() && store.at(id.slot).is_some_and(|object| object.id == id)
     }
 
-    /// Whether its view of an object is new in this tick.
-    pub(super) fn has_just_seen(&self, slot: Slot) -> bool {
-        self.shown.contains(slot)
-    }
-
     pub(super) fn finish_tick(&mut self, store: &Store) {
         store.despawned().iter().for_each(|id| _ = self.forget(id.slot));
         self.shown.clear();

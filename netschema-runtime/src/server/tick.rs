@@ -21,6 +21,8 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     parts.recorders.remove_stopped(core, &mut parts.router.delivery);
     parts.leave_rules.apply(&mut core.store, core.config.on_leave);
     parts.router.exclude_later_viewers(core);
+    #[cfg(feature = "record")]
+    parts.recorders.spectators().for_each(|spectator| parts.router.delivery.exclude_later_spectator(spectator, core));
     core.inherit_from_leaders();
     core.role.before_interest(&core.store, &mut core.interest, now);
     parts.take_forwarded(core, false, now);

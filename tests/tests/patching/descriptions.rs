@@ -96,3 +96,21 @@ fn a_description_over_a_limit_is_refused_in_bounded_memory() {
         assert!(memory.bytes_max < 128 << 20, "{}", memory.bytes_max);
     }
 }
+
+#[test]
+fn a_description_with_countless_empty_fields_is_refused() {
+    use netschema_runtime::{Replicated, protocol};
+
+    #[derive(Replicated)]
+    struct Empty;
+    #[derive(Replicated)]
+    struct Few(Empty, Empty, Empty, Empty, Empty, Empty, Empty, Empty);
+    #[derive(Replicated)]
+    struct Many(bool, Few, Few, Few, Few, Few, Few, Few, Few);
+    #[derive(Replicated)]
+    struct Bag(#[net(max = 4_000_000)] Vec<Many>);
+    protocol! { Bags { states: [Bag] } }
+
+    let error = read_description(&netschema_layout::file::describe(Bags::TABLES), &Arena::default()).unwrap_err();
+    assert!(error.to_string().contains("67,108,864 fields"), "{error}");
+}

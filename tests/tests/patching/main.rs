@@ -2,7 +2,9 @@
 
 mod calls;
 mod descriptions;
+mod edits;
 mod handshake;
+mod later_saves;
 mod rig;
 mod saves;
 mod states;

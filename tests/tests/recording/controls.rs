@@ -108,3 +108,21 @@ fn a_later_build_plays_it_and_an_incompatible_one_says_why_not() {
     let [ClientEvent::Disconnected { reason, .. }] = &events[..] else { panic!("{events:?}") };
     assert_eq!(reason.to_string(), "the builds' protocols differ in `Place.at`");
 }
+
+#[test]
+fn a_replay_is_synced_when_its_client_was() {
+    let mut sim = Simulation::<old::Game>::new(1);
+    let id = sim.server().spawn(&old::Crate::default()).unwrap();
+    let mut client = Client::<old::Game>::connect(sim.transport(Link::new().latency(4 * TICK)), ClientConfig::new());
+    let recording = client.record(Vec::new()).unwrap();
+    for _ in 0..90 {
+        sim.step();
+        client.receive(sim.now());
+        client.send(sim.now());
+    }
+    let mut viewer = Viewer::<old::Game>::new(&recording.finish().unwrap());
+    let events = viewer.frame(TICK);
+    assert!(matches!(events[..], [ClientEvent::Connected { .. }]) && viewer.client.sync_progress() == 0.0);
+    let events = viewer.play_to_end();
+    assert!(matches!(events[..], [ClientEvent::Spawned { id: first, .. }, ClientEvent::Synced { .. }] if first == id));
+}

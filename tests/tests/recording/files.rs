@@ -220,3 +220,29 @@ fn an_origin_records_and_so_does_a_client_that_never_connects() {
     let recording = Client::<old::Game>::connect(transport, ClientConfig::new()).record(Vec::new()).unwrap();
     assert_eq!(frames(&recording.finish().unwrap()).unwrap(), [""; 0]);
 }
+
+#[test]
+fn a_world_that_is_larger_than_the_backlog_skips_no_tick_while_it_rests() {
+    let (mut server, (stall, stalled)) = (Server::<Rich>::new(ServerConfig::new()), mpsc::channel());
+    let sheet = Sheet { goods: Goods { blob: vec![7; 2000], ..Goods::default() }, ..Sheet::default() };
+    (0..9000).for_each(|_| _ = server.spawn(&(sheet.clone(),)).unwrap());
+    let recording = server.record(Stalled(stalled, Vec::new())).unwrap();
+    (0..30).for_each(|_| server.send(Instant::now()));
+    drop(stall);
+    assert_eq!(recording.skipped_ticks(), 0);
+}
+
+#[test]
+fn a_server_records_a_clients_reply_to_its_own_request() {
+    let mut sim = Simulation::<new::Game>::new(1);
+    let (client, recording) = (sim.connect(Link::new()).unwrap(), sim.server().record(Vec::new()).unwrap());
+    new::Quiz {}.send(sim.server(), client).unwrap();
+    for _ in 0..10 {
+        sim.step_frames(|_, client| {
+            if let Some(ClientEvent::Rpc(new::GameClientRpc::Quiz(call))) = client.poll_event() {
+                call.reply(client, &42).unwrap();
+            }
+        });
+    }
+    assert!(frames(&recording.finish().unwrap()).unwrap().iter().any(|frame| frame.contains("value: 42")));
+}

@@ -1,5 +1,7 @@
 //! A spectator's recording has what a client with its rules would have, and nothing else.
 
+use std::time::Instant;
+
 use netschema_runtime::interest::{Axes, Proximity, Rooms};
 use netschema_runtime::sim::{Link, Simulation};
 use netschema_runtime::{ClientEvent, Relevance, Server, ServerConfig};
@@ -7,7 +9,7 @@ use netschema_tests::world::{client_events, run};
 
 use crate::old;
 use crate::random::Game;
-use crate::rich::{Fire, Rich};
+use crate::rich::{Effect, Fire, Hero, Rich, RichClientRpc, Wave};
 use crate::rig::{Viewer, dump};
 
 fn calls(events: &[ClientEvent<Rich>]) -> Vec<String> {
@@ -37,7 +39,9 @@ fn a_spectator_has_what_a_client_with_the_same_rules_has() {
         let mut viewer = Viewer::<Rich>::new(&recording.finish().unwrap());
         let (recorded, live) = (calls(&viewer.play_to_end()), calls(&client_events(&mut sim, client)));
         assert_eq!(recorded.iter().find(|call| !live.contains(call)), None, "seed {seed}");
-        assert!(10 * recorded.len() >= 9 * live.len() && live.len() > 30, "{} of {}", recorded.len(), live.len());
+        // A call that waits for its target is never recorded.
+        let missed = live.iter().find(|call| !recorded.contains(call) && !call.contains("Rally"));
+        assert!(missed.is_none() && live.len() > 30, "seed {seed}: {missed:?}");
         for (tick, dump_of_client) in expected {
             viewer.seek(tick);
             assert_eq!(dump(&viewer.client), dump_of_client, "seed {seed}, {tick}");
@@ -101,4 +105,26 @@ fn a_spectator_takes_no_players_place_and_leaves_with_its_recording() {
     sim.settle().unwrap();
     sim.step();
     assert!(sim.server().set_visible(spectator, id, Some(true)).is_err() && sim.client(client).contains(id));
+}
+
+#[test]
+fn a_spectator_gets_a_call_whose_target_it_sees_unless_a_later_rule_showed_it() {
+    let mut server = Server::<Rich>::new(ServerConfig::new());
+    let (recording, spectator) = server.record_spectator(Vec::new()).unwrap();
+    let [regrouped, shown_first, shown_later] = [(); 3].map(|()| server.spawn(&Hero::default()).unwrap());
+    [shown_first, shown_later].into_iter().for_each(|id| server.set_visible(spectator, id, Some(false)).unwrap());
+    server.set_client_audience(spectator, "team", &[1]).unwrap();
+    server.send(Instant::now());
+
+    server.set_visible(spectator, shown_first, None).unwrap();
+    [regrouped, shown_first, shown_later]
+        .into_iter()
+        .for_each(|id| _ = Wave(Effect::None).send(&mut server, id).unwrap());
+    server.set_audience(regrouped, "team", Some(1)).unwrap();
+    server.set_visible(spectator, shown_later, None).unwrap();
+    server.send(Instant::now());
+
+    let events = Viewer::<Rich>::new(&recording.finish().unwrap()).play_to_end();
+    let target = |event| if let ClientEvent::Rpc(RichClientRpc::Wave(call)) = event { Some(call.target) } else { None };
+    assert_eq!(Vec::from_iter(events.into_iter().filter_map(target)), [regrouped, shown_first]);
 }

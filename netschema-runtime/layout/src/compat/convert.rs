@@ -3,7 +3,8 @@
 //! A conversion always gives a value of the reader's layout, and reports what it lost. The caller decides which losses
 //! are errors.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use super::findings::Loss;
 use super::names::Pairing;
@@ -161,7 +162,7 @@ impl Converter<'_> {
                 self.fields(
                     plan,
                     [from[source].fields, variant.fields],
-                    Part { words, base, given: None, ..part },
+                    Part { words, base, given: part.given.filter(|given| given.tag(to) == Some(target)), ..part },
                     out,
                 );
             } else {
@@ -178,20 +179,29 @@ impl Converter<'_> {
         if let &Layout::List { max, .. } = part.to {
             self.cut(node, &mut values, max);
         }
+        let mut unseen = Vec::new();
         let bases = part.base.map(|base| {
-            let (seen, stored) = (elements_of(part.from, base.seen).1, elements_of(part.to, base.stored).1);
+            let (seen, mut stored) = (elements_of(part.from, base.seen).1, elements_of(part.to, base.stored).1);
+            // The end of a list that was cut for the writer stays.
+            unseen = stored.split_off(seen.len().min(stored.len()));
             let bases = Vec::from_iter(stored.into_iter().zip(seen).map(|(stored, seen)| Base { stored, seen }));
             if is_list { follow_moves(&values, &bases) } else { bases.into_iter().map(Some).collect() }
         });
+        if let &Layout::List { max, .. } = part.to {
+            self.cut(node, &mut unseen, max - values.len() as u32);
+        }
+        let given = part.given.filter(|_| !is_list);
+        let given_at = |index| given.and_then(|given| given.elements(to).map_or(Some(given), |each| each.get(index)));
         let mut push = |out: &mut Vec<u32>| {
             for (index, &words) in values.iter().enumerate() {
                 let base = bases.as_ref().and_then(|bases| *bases.get(index)?);
-                self.value(element, Part { from, to, words, base, given: None }, out);
+                self.value(element, Part { from, to, words, base, given: given_at(index) }, out);
             }
+            out.extend(unseen.iter().copied().flatten());
         };
         match part.to {
             Layout::Array { is_inline: true, .. } => push(out),
-            _ => push_blob(out, values.len() as u32, push),
+            _ => push_blob(out, (values.len() + unseen.len()) as u32, push),
         }
     }
 
@@ -201,28 +211,40 @@ impl Converter<'_> {
         else {
             return self.fail(node, part.to, out);
         };
-        let by_key = |key, value, words| HashMap::<_, _>::from_iter(entries_of(key, value, words));
+        let by_key = |key, value, words| BTreeMap::<_, _>::from_iter(entries_of(key, value, words));
         let bases = part.base.map(|base| (by_key(key, value, base.seen), by_key(to_key, to_value, base.stored)));
-        let mut entries = Vec::new();
+        let (mut seen, stored) = bases.unwrap_or_default();
+        let new_key = |this: &mut Self, words| {
+            let mut new_key = Vec::new();
+            this.value(key_node, Part { from: key, to: to_key, words, base: None, given: None }, &mut new_key);
+            new_key
+        };
+
+        // Only the entries that the writer has added or changed are converted.
+        let (mut changed, mut untouched) = (BTreeMap::new(), BTreeSet::new());
         for (written_key, words) in entries_of(key, value, part.words) {
-            let (mut new_key, mut new_value) = (Vec::new(), Vec::new());
-            self.value(
-                key_node,
-                Part { from: key, to: to_key, words: written_key, base: None, given: None },
-                &mut new_key,
-            );
-            let base = bases.as_ref().and_then(|(seen, stored)| {
-                Some(Base { stored: stored.get(&new_key[..])?, seen: seen.get(written_key)? })
-            });
+            let (new_key, seen) = (new_key(self, written_key), seen.remove(written_key));
+            if seen == Some(words) {
+                untouched.insert(new_key);
+                continue;
+            }
+            let (base, mut new_value) = (stored.get(&new_key[..]).zip(seen), Vec::new());
+            let base = base.map(|(&stored, seen)| Base { stored, seen });
             self.value(value_node, Part { from: value, to: to_value, words, base, given: None }, &mut new_value);
-            entries.push((new_key, new_value));
+            match changed.entry(new_key) {
+                Entry::Vacant(vacant) => _ = vacant.insert(new_value),
+                Entry::Occupied(_) => (self.report)(&node.path, Loss::DoesNotFit),
+            }
         }
-        let count = entries.len();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|a, b| a.0 == b.0);
-        if entries.len() < count {
-            (self.report)(&node.path, Loss::DoesNotFit);
+        // A key such as an `unknown` variant stands for stored keys that the writer cannot name, and removes them all.
+        let removed = BTreeSet::from_iter(seen.into_keys().map(|key| new_key(self, key)));
+        let removes_unnamed = removed.iter().any(|key| !stored.contains_key(&key[..]));
+        for (key, value) in stored.into_iter().filter(|(key, _)| !removed.contains(*key)) {
+            if !removes_unnamed || untouched.contains(key) {
+                changed.entry(key.to_vec()).or_insert_with(|| value.to_vec());
+            }
         }
+        let mut entries = Vec::from_iter(changed);
         self.cut(node, &mut entries, max);
         push_blob(out, entries.len() as u32, |out| {
             entries.iter().for_each(|(key, value)| out.extend(key.iter().chain(value)));
@@ -277,18 +299,21 @@ fn entries_of<'a>(
 }
 
 /// The base of each element of an edited list. An unchanged element has its own, wherever it has moved to. A changed
-/// element has that of its index, unless that one has moved elsewhere.
+/// element has that of its index, unless some element has moved or gone, since nothing then says which one it was.
 fn follow_moves<'w>(values: &[&[u32]], bases: &[Base<'w>]) -> Vec<Option<Base<'w>>> {
     let mut unclaimed = Vec::from_iter(bases.iter().copied().map(Some));
     let in_place = |(index, &words): (usize, &&[u32])| unclaimed.get_mut(index)?.take_if(|base| base.seen == words);
     let mut found = Vec::from_iter(values.iter().enumerate().map(in_place));
-    let mut by_value = HashMap::<&[u32], VecDeque<usize>>::new();
+    let (mut has_moves, mut by_value) = (values.len() < bases.len(), HashMap::<&[u32], VecDeque<usize>>::new());
     for (index, base) in unclaimed.iter().enumerate() {
         base.inspect(|base| by_value.entry(base.seen).or_default().push_back(index));
     }
     for (base, words) in found.iter_mut().zip(values).filter(|(base, _)| base.is_none()) {
         *base = by_value.get_mut(words).and_then(VecDeque::pop_front).and_then(|index| unclaimed[index].take());
+        has_moves |= base.is_some();
     }
-    found.iter_mut().zip(unclaimed).for_each(|(base, at_index)| *base = base.or(at_index));
+    if !has_moves {
+        found.iter_mut().zip(unclaimed).for_each(|(base, at_index)| *base = base.or(at_index));
+    }
     found
 }

@@ -39,6 +39,8 @@ pub enum Effect {
     Defaulted,
     /// The writer lacks it, so it never arrives.
     NeverSent,
+    /// The reader has a rule that the writer lacks, and may refuse it. The text says which.
+    Refusable(&'static str),
 }
 
 /// A difference that two builds can live with.

@@ -3,7 +3,7 @@
 use super::findings::{Effect, Findings, Loss};
 use super::names::Pairing;
 use super::number;
-use crate::{Content, FieldDescriptor, Flags, Layout, Leaf, Variant};
+use crate::{Audience, Content, FieldDescriptor, Flags, Layout, Leaf, Variant};
 
 /// How to convert the values of one layout to another.
 #[derive(Debug)]
@@ -104,6 +104,12 @@ impl Planner {
             (Layout::Leaf(Leaf::Flags(from)), Layout::Leaf(Leaf::Flags(to))) => {
                 Step::Flags(self.flags(&from, &to, path))
             }
+            (Layout::Leaf(Leaf::Ref { kind }), Layout::Leaf(Leaf::Ref { kind: Some(wanted) }))
+                if kind != Some(wanted) =>
+            {
+                self.findings.note(path, Effect::Refusable("the kind of its `ref` has another name"));
+                Step::Copy
+            }
             (Layout::Leaf(from), Layout::Leaf(to)) if number::are_of_one_kind(&from, &to) => {
                 number::possible_losses(&from, &to).for_each(|loss| self.findings.note(path, Effect::Loses(loss)));
                 Step::Value
@@ -172,6 +178,9 @@ impl Planner {
             if source.is_none() {
                 self.findings.lacking(&path, field.replication.required, Effect::Defaulted);
             }
+            if self.named_by == NamedBy::Writer && source.is_some_and(|source| is_more_guarded(field, source)) {
+                self.findings.note(&path, Effect::Refusable("its `once` or its `audience` differs"));
+            }
             nodes.push(source.map(|source| self.node(&source.layout, &field.layout, path)));
         }
         for (_, field) in from.iter().enumerate().filter(|&(source, _)| pairing.target(source).is_none()) {
@@ -213,4 +222,10 @@ impl Planner {
         }
         pairing
     }
+}
+
+/// Whether the server's field may refuse a write that the owner's own build allows.
+fn is_more_guarded(server: &FieldDescriptor, client: &FieldDescriptor) -> bool {
+    let excludes_owner = |field: &FieldDescriptor| field.replication.audience == [Audience::Others];
+    (server.replication.once && !client.replication.once) || (excludes_owner(server) && !excludes_owner(client))
 }

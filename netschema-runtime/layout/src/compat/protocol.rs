@@ -3,7 +3,7 @@
 use super::findings::{Conflict, Effect, Findings, Loss};
 use super::names::{Names, Pairing};
 use super::plan::{Conversion, NamedBy};
-use crate::{Authority, Callers, Layout, ProtocolTables, Recipients, RpcDescriptor, TypeDescriptor};
+use crate::{Authority, Callers, Layout, ProtocolTables, Recipients, RpcDescriptor, Target, TypeDescriptor};
 
 const IGNORED: Effect = Effect::Loses(Loss::Ignored);
 
@@ -107,6 +107,16 @@ impl<'m> Translation<'m> {
         for (index, ours) in client.rpcs.iter().enumerate() {
             let reply = it.rpcs.source(index).and_then(|source| it.route(ours, &server.rpcs[source]));
             it.replies.push(reply);
+            let Some(theirs) = it.rpcs.source(index).map(|source| &server.rpcs[source]) else { continue };
+            let has_same_target = match (ours.on, theirs.on) {
+                (Some(Target::Object(ours)), Some(Target::Object(theirs))) => it.kinds.target(theirs) == Some(ours),
+                (Some(Target::State(ours)), Some(Target::State(theirs))) => it.states.target(theirs) == Some(ours),
+                (_, theirs) => theirs.is_none(),
+            };
+            let has_same_callers = theirs.routing.from == Callers::Any || theirs.routing.from == ours.routing.from;
+            if Senders::of_call(ours).client && !(has_same_target && has_same_callers) {
+                it.on_server.note(ours.name, Effect::Refusable("its `from` or its `on` differs"));
+            }
         }
         it
     }

@@ -1,12 +1,12 @@
 //! The part of a client's API that writes the states of its own objects.
 
-use crate::client::translate::Translator;
+use crate::client::translate::{AsRead, Translator};
 use crate::protocol::{Protocol, State};
 use crate::value::codec::kinds::{self, Kinds};
 use crate::value::codec::{LaneReader, QuantizeBuffer, quantize_into, words_of};
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
-use crate::{Client, Error, NetId, StateId, ValueError};
+use crate::{Client, Error, NetId, StateId};
 
 /// Owner authority.
 impl<P: Protocol> Client<P> {
@@ -30,26 +30,25 @@ impl<P: Protocol> Client<P> {
         self.core.set(id, S::ID, |buffer, format, _, _| Ok(quantize_into(buffer, state, format)?), requantize)
     }
 
-    /// `as_read` returns the words that the game would write back, if it read some words and changed nothing.
     fn set_translated(
         &mut self,
         translator: &Translator,
         id: NetId,
         state: StateId,
         words: &[u32],
-        as_read: fn(&[u32]) -> Result<Vec<u32>, ValueError>,
+        as_read: AsRead,
     ) -> Result<(), Error> {
         let own = self.core.build().own.state(state);
         let Some(shared) = translator.state(state) else {
             return if own.is_owned { Ok(()) } else { Err(Error::ServerAuthority { state: own.name }) };
         };
         let quantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, old: Row<'_>, kinds: &dyn Kinds| {
-            buffer.load(shared.write(words, Some(old), format, Some(kinds))?.row(), format);
+            buffer.load(shared.write(words, Some((old, as_read)), format, Some(kinds))?.row(), format);
             Ok(())
         };
         let requantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, old: Row<'_>| {
-            let written =
-                as_read(&shared.read(old, format)).and_then(|words| shared.write(&words, Some(old), format, None));
+            let written = as_read(&shared.read(old, format))
+                .and_then(|words| shared.write(&words, Some((old, as_read)), format, None));
             written.map(|value| buffer.load(value.row(), format)).is_ok()
         };
         self.core.set(id, shared.id, quantize, requantize)

@@ -30,6 +30,7 @@ pub struct Replay {
     sought: Option<Tick>,
     last_frame: Option<Instant>,
     has_started: bool,
+    is_synced: bool,
 }
 
 impl Replay {
@@ -46,6 +47,7 @@ impl Replay {
             sought: None,
             last_frame: None,
             has_started: false,
+            is_synced: false,
             reader,
         }
     }
@@ -111,6 +113,10 @@ impl Replay {
         self.has_started
     }
 
+    pub(super) fn is_synced(&self) -> bool {
+        self.is_synced
+    }
+
     pub(super) fn client(&self) -> ClientId {
         self.source().client().unwrap_or_default()
     }
@@ -150,18 +156,20 @@ impl Replay {
         if output.events.is_full() {
             return Ok(());
         }
-        let is_first = !std::mem::replace(&mut self.has_started, true);
-        if is_first {
+        if !std::mem::replace(&mut self.has_started, true) {
             output.events.push(Event::Connected(self.client()));
         }
         match self.sought.take() {
-            Some(tick) => self.jump(tick, &mut output)?,
-            None => self.play(if self.is_paused { 0.0 } else { elapsed.as_secs_f64() * self.speed }, &mut output)?,
+            Some(tick) => self.jump(tick, &mut output),
+            None => self.play(if self.is_paused { 0.0 } else { elapsed.as_secs_f64() * self.speed }, &mut output),
         }
-        if is_first {
-            output.events.push(Event::Synced(self.tick()));
+    }
+
+    /// Raises `Synced` the first time that the replay is at a moment in which its client was synced.
+    fn note_sync(&mut self, is_synced: bool, tick: Tick, events: &mut Events) {
+        if is_synced && !std::mem::replace(&mut self.is_synced, true) {
+            events.push(Event::Synced(tick));
         }
-        Ok(())
     }
 
     fn play(
@@ -174,6 +182,7 @@ impl Replay {
             (self.clock, (self.clock + seconds.min(1.0) * f64::from(self.tick_rate())).min(end as f64));
         while let Some(frame) = self.reader.next_frame(Tick(clock as u64)).map_err(unreadable)? {
             apply_frame(&frame, &self.reader, replica, Some(events))?;
+            self.note_sync(frame.is_synced, frame.tick, events);
             if events.is_full() {
                 clock = start.max(frame.tick.0 as f64);
                 break;
@@ -205,6 +214,7 @@ impl Replay {
         let (old, ids) = (std::mem::replace(output.replica, replica), parents_first(self.reader.objects()));
         output.replica.take_over_from(old, ids.iter().map(|it| it.id()), tick, &mut raise_into(Some(output.events)));
         *output.playback = playback;
+        self.note_sync(self.reader.is_synced(), tick, output.events);
         Ok(())
     }
 }

@@ -9,4 +9,4 @@ mod translator;
 
 pub(super) use build::Build;
 pub(super) use events::Translated;
-pub(super) use translator::Translator;
+pub(super) use translator::{AsRead, Translator};

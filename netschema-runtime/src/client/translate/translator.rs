@@ -16,6 +16,10 @@ use crate::value::layout::{ProtocolTables, RpcDescriptor, TypeDescriptor};
 use crate::value::snapshot::Snapshot;
 use crate::{InputId, KindId, RpcId, StateId, ValueError, ValueErrorKind};
 
+/// Returns the words that the game would write back, if it read some words and changed nothing. Those differ where a field's
+/// own serializer does not keep all that it reads.
+pub(in crate::client) type AsRead = fn(&[u32]) -> Result<Vec<u32>, ValueError>;
+
 #[derive(Debug)]
 pub(in crate::client) struct Translator {
     pub(super) own: Arc<Tables>,
@@ -119,15 +123,18 @@ impl<Id> Shared<'_, Id> {
         self.plan.incoming.convert(&row.inline(format), None, &mut |_, _| {})
     }
 
-    /// The game's `words` in the server's `format`. What the game cannot see or has not changed is taken from `old`.
+    /// The game's `words` in the server's `format`. What the game cannot see or has not changed is taken from the `old` row.
     pub(in crate::client) fn write(
         &self,
         words: &[u32],
-        old: Option<Row<'_>>,
+        old: Option<(Row<'_>, AsRead)>,
         format: &RowFormat,
         kinds: Option<&dyn Kinds>,
     ) -> Result<Snapshot, ValueError> {
-        let old = old.map(|row| (row.inline(format), self.read(row, format)));
+        let old = old.map(|(row, as_read)| {
+            let read = self.read(row, format);
+            (row.inline(format), as_read(&read).unwrap_or(read))
+        });
         let base = old.as_ref().map(|(stored, seen)| Base { stored, seen });
         let words = convert_exactly(&self.plan.outgoing, self.own_name, words, base)?;
         // The server would disconnect or correct a client that broke the rules of its build.

@@ -9,7 +9,7 @@ use crate::recording::Recording;
 
 /// Recordings. A server can make several at once, and a slow writer never holds up a tick.
 impl<P: Protocol> Server<P> {
-    /// Records every object, field and call from this tick on, whoever may see it. Give players only
+    /// Records every object, field and call from this tick on, whichever clients may see it. Give players only
     /// [a spectator's recording](Self::record_spectator).
     ///
     /// # Errors
@@ -28,9 +28,13 @@ impl<P: Protocol> Server<P> {
     ///
     /// # Errors
     ///
-    /// The recording's thread could not be started, or this is an edge that has yet to reach its origin.
+    /// The recording's thread could not be started.
     pub fn record_spectator<W: Write + Send + 'static>(&mut self, writer: W) -> io::Result<(Recording<W>, ClientId)> {
-        let id = self.core.role.next_client_id(&mut self.core.clients).ok_or(io::ErrorKind::NotConnected)?;
+        let id = self
+            .core
+            .role
+            .next_client_id(&mut self.core.clients)
+            .expect("only an edge can lack ids, and it lends no server");
         Ok((self.parts.recorders.start(&mut self.core, &mut self.parts.router.delivery, Some(id), writer)?, id))
     }
 }

@@ -31,8 +31,8 @@ impl<P: Protocol> Server<P> {
     /// Replaces the world with a saved one, which an earlier build may have written. Every object that the server had is
     /// despawned. Add the interest handlers first.
     ///
-    /// On a server that has never spawned an object, objects keep their ids. Otherwise they get new ones, because no id is
-    /// used twice, and each `ref` is updated.
+    /// On a server that has never spawned an object, objects keep their ids, except that each singleton which the saving build
+    /// lacked can take the id of one object. Otherwise they get new ones, because no id is used twice. Each `ref` is updated.
     ///
     /// # Errors
     ///

@@ -18,6 +18,8 @@ use crate::server::client_table::ClientTable;
 use crate::server::connected::ConnectedClient;
 use crate::server::core::Core;
 use crate::server::routed_call::{RoutedCall, RulesAtCall};
+#[cfg(feature = "record")]
+use crate::server::spectator::Spectator;
 use crate::value::layout::{OutOfView, Recipients, Routing};
 use crate::world::store::Store;
 
@@ -124,7 +126,7 @@ impl Delivery {
         self.add(core, routed, rules);
     }
 
-    /// Notes a call that is for the server itself or for the client of an edge.
+    /// Notes a call or a reply that is for the server itself or for the client of an edge.
     pub(super) fn log(&mut self, call: &RpcMessage) {
         if let Some(log) = &mut self.log {
             log.push(call.clone());
@@ -258,7 +260,7 @@ impl Delivery {
     }
 }
 
-/// What recordings need, just before the calls are delivered.
+/// What recordings need before the calls are delivered.
 #[cfg(feature = "record")]
 impl Delivery {
     /// Every call of this tick.
@@ -266,22 +268,33 @@ impl Delivery {
         self.log.iter().flatten().chain(self.pending.iter().map(|pending| &pending.routed.call))
     }
 
+    /// Does for a spectator what [`exclude_later_viewers`](Self::exclude_later_viewers) has just done for the clients.
+    pub(in crate::server) fn exclude_later_spectator(&mut self, spectator: &Spectator, core: &mut Core) {
+        let has_new_rules = core.interest.clients_with_new_rules().contains(&spectator.id);
+        for PendingCall { routed, rules, later_viewers, .. } in &mut self.pending {
+            let target = routed.call.info.target;
+            if rules.target_was_unchanged
+                && !spectator.sees(target, &core.store)
+                && !rules.changed_clients.contains(&spectator.id)
+                && (has_new_rules || core.interest.has_new_rules(target, &core.store))
+            {
+                later_viewers.insert(later_viewers.partition_point(|&id| id < spectator.id), spectator.id);
+            }
+        }
+    }
+
     /// The calls that would be sent to a spectator now, if it were a client.
     pub(in crate::server) fn calls_for<'a>(
         &'a self,
-        spectator: &'a crate::server::spectator::Spectator,
+        spectator: &'a Spectator,
         store: &'a Store,
     ) -> impl Iterator<Item = &'a RpcMessage> {
         let is_among = |clients: &Option<Vec<ClientId>>| clients.as_ref().is_none_or(|it| it.contains(&spectator.id));
-        let is_sent = move |PendingCall {
-                                routed: RoutedCall { call, .. }, rules, members, position_viewers, ..
-                            }: &&PendingCall| {
-            let (routing, target) = (call.routing(&store.tables), call.info.target);
-            // The rule that has just shown the target may have been changed after the call.
-            let sees_target =
-                spectator.sees(target, store) && !(rules.target_was_unchanged && spectator.has_just_seen(target.slot));
+        let is_sent = move |pending: &&PendingCall| {
+            let PendingCall { routed: RoutedCall { call, .. }, members, later_viewers, position_viewers, .. } = pending;
+            let routing = call.routing(&store.tables);
+            let sees_target = spectator.sees(call.info.target, store) && !later_viewers.contains(&spectator.id);
             call.sole_recipient(&routing).is_none()
-                && call.to != spectator.id
                 && is_among(members)
                 && is_among(position_viewers)
                 && matches!(recipient::decide(call, &routing, sees_target, store), Decision::Send { .. })

@@ -168,6 +168,7 @@ impl Router {
     ) -> Result<(), CallErrorKind> {
         let reply = RpcMessage::new(reply, core.store.tick()).in_return(MessageType::Reply, back);
         if back.origin == ClientId::NONE {
+            self.delivery.log(&reply);
             self.reporter(core).end_request(back.request, Ok(reply.args));
         } else if core.clients.has_joined(back.origin) {
             let reserved = self.delivery.reserve(&core.clients, back.origin, reply.args.len());
@@ -252,6 +253,8 @@ impl Router {
         } else if kinds::check_reply(Some(layout), &reply.args, &core.store).is_err() {
             self.reporter(core).end_request(id, Err(Failure::WrongKind));
         } else if request.back.origin == ClientId::NONE {
+            (reply.info.target, reply.info.caller, reply.to) = (request.target, Caller::Client(client), ClientId::NONE);
+            self.delivery.log(&reply);
             self.reporter(core).end_request(id, Ok(reply.args));
         } else {
             requests.close(id);

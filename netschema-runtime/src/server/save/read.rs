@@ -130,7 +130,7 @@ impl Loader<'_> {
         self.world.last_client = input.up_to(ID_LIMIT - 1)?;
         self.world.generations = input.list(Slot::LIMIT as usize, Input::number)?;
         self.budget.spend(WORDS_PER_SLOT * self.world.generations.len())?;
-        self.world.singletons = self.states(input, NetId::NONE)?;
+        (self.world.singletons, _) = self.states(input, NetId::NONE)?;
         Ok(input.finish()?)
     }
 
@@ -153,13 +153,20 @@ impl Loader<'_> {
         if let (Some(lost), None) = (saved_kind, kind) {
             self.world.lose(self.saved.objects[lost].name, Loss::Ignored);
         }
-        let (key, states) = (input.option(Input::number)?, self.states(input, id)?);
+        let (key, (states, had_position)) = (input.option(Input::number)?, self.states(input, id)?);
         let mut archetype = Archetype { kind, ..Archetype::default() };
         states.iter().for_each(|&(state, _)| archetype.add(state, self.tables));
+        let of_kind = self.tables.states_of(kind);
+        for &added in of_kind.iter().filter(|&&added| states.iter().all(|&(state, _)| state != added)) {
+            self.budget.spend(WORDS_PER_SETTING + self.tables.state(added).format.defaults.len())?;
+        }
         let conditions_off = input.list(usize::MAX, |input| self.condition(input))?.into_iter().flatten().collect();
         let mut settings =
             Vec::from_iter(input.list(usize::from(u8::MAX), |input| self.setting(input))?.into_iter().flatten());
-        // An object must not be shown more widely because this build lacks its kind.
+        // An object must not be shown more widely because this build lacks its kind, or the state that had its position.
+        if had_position && of_kind.iter().chain(&archetype.extras).all(|&it| self.tables.state(it).locator.is_none()) {
+            settings.push(ObjectSetting::WasPlaced);
+        }
         if let (Some(lost), None) = (saved_kind, kind) {
             settings.insert(0, ObjectSetting::Relevance(self.saved.objects[lost].relevance));
         }
@@ -168,21 +175,22 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Reads the states of an object, or with [`NetId::NONE`], the singletons.
-    fn states(&mut self, input: &mut Input, id: NetId) -> Result<Vec<State>, LoadError> {
-        let (mut states, mut last) = (Vec::new(), None);
+    /// Reads the states of an object, or with [`NetId::NONE`], the singletons. Also says whether one had a position.
+    fn states(&mut self, input: &mut Input, id: NetId) -> Result<(Vec<State>, bool), LoadError> {
+        let (mut states, mut last, mut had_position) = (Vec::new(), None, false);
         for _ in 0..input.up_to(self.saved.states.len())? {
             let index = input.index(self.saved.states.len())?;
             let descriptor = self.saved.states[index].descriptor;
             if last.replace(index) >= Some(index) || descriptor.singleton != id.is_none() {
                 return Err(corrupted("a state is repeated or out of place"));
             }
+            had_position |= descriptor.positions > 0;
             let mut words = Vec::new();
             self.budget.spend(WORDS_PER_SETTING)?;
             read_value(&descriptor.layout(), input, &mut words, &mut self.budget)?;
             states.extend(self.convert(id, index, &words)?);
         }
-        Ok(states)
+        Ok((states, had_position))
     }
 
     fn convert(&mut self, id: NetId, saved: usize, words: &[u32]) -> Result<Option<State>, LoadError> {

@@ -57,6 +57,9 @@ pub(in crate::server) fn restore(core: &mut Core, parts: &mut Parts, mut world: 
     core.clients.skip_ids(core.clients.last_id().max(world.last_client));
     clear(core);
     let ids = assign_ids(&mut core.store, &world, keeps_ids);
+    for (old, new) in ids.iter().filter(|&(old, new)| keeps_ids && old != new) {
+        tracing::warn!("the saved {old} is now {new}, because a new singleton has taken its slot");
+    }
     if !keeps_ids || !core.store.tables.singletons.is_empty() {
         follow_ids(&mut core.store, &mut world, &ids, keeps_ids);
     }

@@ -14,6 +14,9 @@ use crate::{
 /// The most fields, variants and element types in all members together, with each type written out wherever it is used.
 const MAX_TOTAL_PARTS: u64 = 1 << 17;
 
+/// The most parts in one value whose collections are full.
+const MAX_PARTS_WHEN_FULL: u64 = 1 << 26;
+
 /// The most words in the defaults of all members together.
 const MAX_DEFAULT_WORDS: u64 = 1 << 24;
 
@@ -181,10 +184,32 @@ fn check_size(tables: &ProtocolTables) -> Result<(), FileError> {
     if layouts.clone().map(|layout| layout.size().parts).sum::<u64>() > MAX_TOTAL_PARTS {
         return Err(FileError::TooLarge("a protocol has over 131,072 fields, counting those of nested types"));
     }
+    if layouts.clone().any(|layout| parts_when_full(&layout) > MAX_PARTS_WHEN_FULL) {
+        return Err(FileError::TooLarge("a value could have over 67,108,864 fields"));
+    }
     if layouts.map(|layout| default_words(&layout)).fold(0, u64::saturating_add) > MAX_DEFAULT_WORDS {
         return Err(FileError::TooLarge("the defaults of a protocol take over 64 MiB"));
     }
     Ok(())
+}
+
+/// How many parts a value has when its collections are full. An empty struct takes no memory, so no other limit counts it.
+fn parts_when_full(layout: &Layout) -> u64 {
+    let of_fields =
+        |fields: &[FieldDescriptor]| fields.iter().map(|it| parts_when_full(&it.layout)).fold(0, u64::saturating_add);
+    let inner = match *layout {
+        Layout::Leaf(_) | Layout::Bytes { .. } => 0,
+        Layout::Option { inner, .. } => parts_when_full(inner),
+        Layout::Array { element, len: max, .. } | Layout::List { element, max } => {
+            parts_when_full(element).saturating_mul(max.into())
+        }
+        Layout::Map { key, value, max } => {
+            parts_when_full(key).saturating_add(parts_when_full(value)).saturating_mul(max.into())
+        }
+        Layout::Struct(descriptor) => of_fields(descriptor.fields()),
+        Layout::Enum { variants, .. } => variants.iter().map(|it| of_fields(it.fields)).fold(0, u64::saturating_add),
+    };
+    inner.saturating_add(1)
 }
 
 /// An upper bound on the words and parts in the default of a layout, and in the defaults of the elements within it.
