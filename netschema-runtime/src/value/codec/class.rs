@@ -10,7 +10,7 @@
     note = "inside an option or a collection, write those as `each(via = Type)`"
 )]
 pub trait Classified {
-    /// [`Declared`] or [`Boxed`].
+    /// `Declared` or `Boxed`.
     type Class;
 }
 

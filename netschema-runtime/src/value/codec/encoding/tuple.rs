@@ -9,7 +9,7 @@ use crate::value::codec::{LaneReader, QuantizeBuffer, ValueError};
 use crate::value::layout::{Body, FieldDescriptor, Layout, Replication, TypeDescriptor, Variant};
 use crate::value::rules::{Checked, Settings, StateSettings};
 
-/// The encodings in a field's `elements(…)`: that of the first element, and the [`Positions`] of the others.
+/// The encodings in a field's `elements(…)`: that of the first element, and the `Positions` of the others.
 pub struct Elements<First, Rest = NoEach>(PhantomData<(First, Rest)>);
 
 /// A list of encodings that never ends. Past those that were given, each has no attributes.
