@@ -128,6 +128,7 @@ vocabulary! {
     Conditional "conditional" Flag, &[StateField];
     Once "once" Flag, &[StateField];
     Notify "notify" Flag, &[StateField];
+    NotifyElements "notify_elements" Flag, &[StateField];
     Position "position" Flag, &[StateField, Field, Argument];
     Interpolate "interpolate" Flag, &[StateField, Field];
     Pulse "pulse" Flag, &[InputField];

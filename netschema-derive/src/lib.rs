@@ -21,7 +21,7 @@ use syn::parse_macro_input;
 ///
 /// Each field takes the attributes of the schema language as `#[net(…)]`: for its encoding `range`, `step`, `bits`,
 /// `varint`, `angle`, `unit`, `clamp`, `infinite`, `max` and `default`; and in a state `audience`, `level`, `rate`,
-/// `conditional`, `once`, `notify`, `position` and `interpolate`. A field with `skip` is
+/// `conditional`, `once`, `notify`, `notify_elements`, `position` and `interpolate`. A field with `skip` is
 /// not sent, and needs `Default`. A state itself takes `audience`, `level`, `rate`,
 /// `authority` and `singleton`. The runtime's `include_schema!` shows them in use. These are only for derives:
 ///

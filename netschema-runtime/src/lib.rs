@@ -104,6 +104,8 @@
 //! | `fs` | yes | `save::replace_file` |
 //! | `quic` | yes | The encrypted UDP transport |
 //! | `edges` | no | `mirror` and `Server::origin`: one world on several machines. `netschema-nats` turns it on |
+//! | `metrics` | no | A server's figures, reported to the `metrics` crate |
+//! | `tokio` | no | A [`Ticker`] that waits on tokio's timer |
 //! | `parallel` | no | A server's per-client work on rayon |
 //! | `record` | no | `recording`, `Server::record`, `Client::record` and `Client::play`: recordings and replays |
 //! | `serde` | no | Fields of any serde type, and serde's traits for [`NetId`], [`ClientId`], [`Tick`], [`Token`] and [`LargeArray`] |
@@ -138,7 +140,7 @@ pub use client::{
 #[cfg(feature = "edges")]
 pub use edge::mirror;
 pub use interest::{Levels, Priorities, Prioritizer};
-pub use net::connection::{Bandwidth, DisconnectReason};
+pub use net::connection::{Bandwidth, DisconnectReason, SeatToken};
 pub use net::stats::{ConnectionStats, Expense, Profile};
 pub use net::transport;
 #[cfg(feature = "derive")]
@@ -147,6 +149,7 @@ pub use netschema_derive::{Input, Object, Replicated, Rpc, protocol};
 pub use netschema_layout::{Level, Relevance};
 #[doc(inline)]
 pub use protocol::Request;
+pub use protocol::elements::ElementChange;
 #[doc(hidden)]
 pub use protocol::generated as __private;
 pub use protocol::rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, CallLoad, Caller, Peer, RequestId, Sent};
@@ -155,7 +158,7 @@ pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, Sta
 pub use replicate::input::{InputError, InputStats, TickInput};
 pub use server::save;
 pub use server::{
-    Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent,
+    Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent, Ticker,
     WriteRefusal, WriteVerdict,
 };
 pub use value::codec::{
@@ -163,5 +166,5 @@ pub use value::codec::{
 };
 pub use value::{layout, reflect};
 pub use world::end::EndReason;
-pub use world::error::Error;
+pub use world::error::{Error, JoinStage};
 pub use world::store::Correction;

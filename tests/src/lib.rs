@@ -1,5 +1,6 @@
 //! Fixtures for the tests that cross crates.
 pub mod cluster;
+pub mod live;
 pub mod nats_server;
 pub mod world;
 

@@ -9,9 +9,9 @@ use anyhow::{Result, ensure};
 use netschema_runtime::interest::{Axes, Proximity, Region, Viewpoint};
 use netschema_runtime::recording::Recording;
 use netschema_runtime::transport::Transport;
-use netschema_runtime::{ClientId, NetId, Server, ServerConfig, ServerEvent};
+use netschema_runtime::{ClientId, NetId, Server, ServerConfig, ServerEvent, Ticker};
 
-use crate::clock::{Clock, TICK_RATE};
+use crate::clock::TICK_RATE;
 use crate::game::Game;
 use crate::geometry::{VIEW_MARGIN, VIEW_RADIUS};
 use crate::meter::Meter;
@@ -61,17 +61,17 @@ impl Host {
 
     /// Waits for a player, plays for `seconds`, and then checks every client.
     pub(crate) fn run(mut self, seconds: u16) -> Result<()> {
-        let mut clock = Clock::start();
+        let mut ticker = Ticker::new(TICK_RATE);
         let opened = Instant::now();
         while self.players.is_empty() {
             ensure!(opened.elapsed() < WAIT_FOR_PLAYERS, "nobody joined within {} s", WAIT_FOR_PLAYERS.as_secs());
-            self.tick(clock.wait())?;
+            self.tick(ticker.wait())?;
         }
 
         let mut meter = Meter::start(&self.server);
         for _ in 0..seconds {
             for _ in 0..TICK_RATE {
-                let now = clock.wait();
+                let now = ticker.wait();
                 self.tick(now)?;
                 meter.count_tick(now.elapsed());
             }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use netschema_runtime::{ClientId, NetId, Server, ServerEvent};
+use netschema_runtime::{ClientId, NetId, Server, ServerEvent, Ticker};
 
-use crate::clock::Clock;
+use crate::clock::TICK_RATE;
 use crate::digest;
 use crate::schema::{Arena, ArenaServerRpc, TimeUp, Verdict, Whistle};
 
@@ -18,7 +18,7 @@ const TOO_LATE: &str = "the match is over";
 pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, NetId>) -> Result<()> {
     let finalists = present.len();
     ensure!(finalists > 0, "every player left before the end");
-    let (mut clock, deadline) = (Clock::start(), Instant::now() + PATIENCE);
+    let (mut ticker, deadline) = (Ticker::new(TICK_RATE), Instant::now() + PATIENCE);
     let (mut whistled, mut verdicts) = (false, BTreeMap::new());
     for &player in present.values() {
         TimeUp {}.send(server, player)?;
@@ -26,7 +26,7 @@ pub(crate) fn check(server: &mut Server<Arena>, mut present: BTreeMap<ClientId, 
 
     // A client leaves once it has its verdict.
     while !present.is_empty() && Instant::now() < deadline {
-        let now = clock.wait();
+        let now = ticker.wait();
         server.receive(now);
         while let Some(event) = server.poll_event() {
             match event {

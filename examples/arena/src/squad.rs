@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use netschema_runtime::transport::quic::CertificateHash;
 
+use netschema_runtime::Ticker;
+
 use crate::bot::{Bot, Phase};
-use crate::clock::Clock;
+use crate::clock::TICK_RATE;
 use crate::pin::PinFile;
 
 /// The server may be starting at the same moment, and have yet to write or replace its pin file.
@@ -26,9 +28,9 @@ pub(crate) fn play(server: SocketAddr, pin: Option<CertificateHash>, count: u16)
         bots.push(Bot::connect(server, pin, number)?);
     }
 
-    let mut clock = Clock::start();
+    let mut ticker = Ticker::new(TICK_RATE);
     while bots.iter().any(|bot| bot.phase != Phase::Done) {
-        let now = clock.wait();
+        let now = ticker.wait();
         for (bot, number) in bots.iter_mut().zip(1..) {
             bot.tick(now).with_context(|| format!("bot-{number} failed"))?;
         }
@@ -49,9 +51,9 @@ fn join_by_pin_file(server: SocketAddr) -> Result<(CertificateHash, Bot)> {
 /// Connects the first bot, and waits until it has a player.
 fn join(server: SocketAddr, pin: CertificateHash) -> Result<Bot> {
     let mut bot = Bot::connect(server, pin, 1)?;
-    let mut clock = Clock::start();
+    let mut ticker = Ticker::new(TICK_RATE);
     while bot.phase == Phase::Joining {
-        bot.tick(clock.wait()).with_context(|| format!("cannot join {server}"))?;
+        bot.tick(ticker.wait()).with_context(|| format!("cannot join {server}"))?;
     }
     Ok(bot)
 }

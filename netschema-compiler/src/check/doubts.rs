@@ -20,6 +20,7 @@ impl Checker<'_, '_> {
         let is_owners = matches!(attributes.words(Key::Audience), [only] if only.text == "owner");
         for (applies, key, message) in [
             (is_once, Key::Notify, "a `once` field never changes, so it never notifies"),
+            (is_once, Key::NotifyElements, "a `once` field never changes, so it never notifies"),
             (is_once, Key::Interpolate, "a `once` field never changes, so there is nothing to interpolate"),
             (is_owners, Key::Level, "an owner always has its objects in the foreground, so `level` is not needed"),
         ] {

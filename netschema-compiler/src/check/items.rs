@@ -124,6 +124,7 @@ impl<'a, 'm> Checker<'a, 'm> {
         });
         if place == Place::StateField {
             self.idle_attributes(attributes);
+            self.notify_elements(field);
         }
         let (encoding, default) = attributes.split_default();
         let layout = if is_sound { self.layout(&field.ty, &encoding)? } else { return None };
@@ -133,7 +134,7 @@ impl<'a, 'm> Checker<'a, 'm> {
             rate: ruled(attributes, Key::Rate, rules::rate),
             conditional: attributes.has(Key::Conditional),
             once: attributes.has(Key::Once),
-            notify: attributes.has(Key::Notify),
+            notify: attributes.notifies(),
             position: attributes.has(Key::Position),
             interpolate: attributes.has(Key::Interpolate),
             pulse: attributes.has(Key::Pulse),
@@ -147,6 +148,20 @@ impl<'a, 'm> Checker<'a, 'm> {
             None => descriptor,
         };
         descriptor.map_err(|violation| self.report(violated(violation, attributes, field.name.span))).ok()
+    }
+
+    fn notify_elements(&mut self, Field { attributes, ty, .. }: &Field) {
+        use crate::model::TypeKind::{Array, Bytes, Error, List, Map, Rust, Set};
+        let Some(attribute) = attributes.get(Key::NotifyElements) else { return };
+        if attributes.has(Key::Notify) {
+            let message = "a field notifies either as a whole or for each element";
+            self.report(
+                Diagnostic::new(Code::CONFLICTING_ATTRIBUTES, attribute.span, message).help("remove one of the two"),
+            );
+        } else if !matches!(ty.kind, Array(..) | Bytes | List(_) | Set(_) | Map(..) | Rust(_) | Error) {
+            let message = "`notify_elements` needs a list, an array, a set or a map";
+            self.report(Diagnostic::new(Code::MISPLACED_ATTRIBUTE, attribute.span, message).help("use `notify`"));
+        }
     }
 
     fn object(&mut self, fields: &'a Fields) {

@@ -94,12 +94,6 @@ impl Checker<'_, '_> {
         let no_owner = "a global call has no target, and so no owner";
         reject(route.global && route.to == "owner", Key::To, no_owner, "use `to = client`, or remove `global`");
         reject(route.global && route.from == "owner", Key::From, no_owner, "use `from = any`, or remove `global`");
-        reject(
-            route.global && route.is_multicast() && !matches!(route.to, "all" | "others"),
-            Key::To,
-            "a global call has no target, and so no audience",
-            "an audience is the clients that share it with an object; make the call on one of those objects",
-        );
         for key in [Key::OutOfView, Key::Level] {
             let message = format!("`{}` has no effect on a call to the server", key.name());
             reject(route.to == "server" && !route.global, key, &message, "the server has every object; remove it");

@@ -8,6 +8,7 @@ use super::encoding::Encoded;
 use super::generator::{Generator, Header, allow_lints, companion, self_type};
 use super::types::wire_name;
 use crate::model::{Case, Field, Item};
+use crate::vocabulary::Key;
 
 fn variant(field: &Field) -> Ident {
     Ident::new(&field.change_name(), field.name.span.rust())
@@ -18,6 +19,10 @@ impl Generator<'_> {
         let variants = item.notifying_fields().into_iter().map(|(_, field)| {
             let (doc, variant, ty) =
                 (format!(" `{}` has changed.", wire_name(field)), variant(field), self.ty(&field.ty));
+            if field.attributes.has(Key::NotifyElements) {
+                let (doc, runtime) = (format!(" An element of `{}` was added, changed or removed.", wire_name(field)), &self.options.runtime);
+                return quote!(#[doc = #doc] #variant(#runtime::__private::ChangeIn<#ty>));
+            }
             quote!(#[doc = #doc] #variant { #[doc = " The value before."] old: #ty, #[doc = " The value after."] new: #ty })
         });
         let variants = Some(variants).filter(|variants| variants.len() > 0)?;
@@ -50,8 +55,14 @@ pub(super) fn impls(item: &Item, sent: &[(&Field, Encoded)], header: &Header<'_>
         let Encoded { ty, encoding, .. } = &sent[position].1;
         let (position, variant, label) = (index(position), variant(field), field.change_name());
         let (take, shown) = (quote!(__ns::take_field::<Self, #encoding, #ty>), quote!(__ns::shown::<#encoding, #ty>));
+        if field.attributes.has(Key::NotifyElements) {
+            return (
+                quote!(#position => __ns::Comparable::compare(#take(#position, old), #take(#position, new), |change| report(#name::#variant(change))),),
+                quote!(Self::#variant(change) => f.debug_tuple(#label).field(change).finish(),),
+            );
+        }
         (
-            quote!(#position => __ns::Some(#name::#variant { old: #take(#position, old), new: #take(#position, new) }),),
+            quote!(#position => report(#name::#variant { old: #take(#position, old), new: #take(#position, new) }),),
             quote! {
                 Self::#variant { old, new } => f.debug_struct(#label).field("old", &#shown(old)).field("new", &#shown(new)).finish(),
             },
@@ -63,8 +74,8 @@ pub(super) fn impls(item: &Item, sent: &[(&Field, Encoded)], header: &Header<'_>
     (
         quote! {
             type Change = #name #arguments;
-            fn change(field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>) -> __ns::Option<#name #arguments> {
-                match field { #changes _ => __ns::None }
+            fn change(field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>, report: &mut dyn __ns::FnMut(#name #arguments)) {
+                match field { #changes _ => {} }
             }
         },
         quote! {

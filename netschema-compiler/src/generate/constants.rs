@@ -74,7 +74,10 @@ pub(super) fn settings(attributes: &Attributes, is_quat: bool) -> Option<TokenSt
 /// A `Replication`.
 pub(super) fn replication(attributes: &Attributes) -> TokenStream {
     let flags = [Key::Conditional, Key::Once, Key::Notify, Key::Position, Key::Interpolate, Key::Pulse];
-    let flags = flags.into_iter().filter(|&key| attributes.has(key)).map(|key| (key, quote!(true)));
+    let flags = flags
+        .into_iter()
+        .filter(|&key| if key == Key::Notify { attributes.notifies() } else { attributes.has(key) })
+        .map(|key| (key, quote!(true)));
     overriding("Replication", named(reach(attributes).chain(flags).chain(matching(attributes, Case::Snake))))
         .unwrap_or_else(|| quote!(__ns::Replication::NONE))
 }

@@ -151,7 +151,7 @@ impl Tables<'_> {
         let decoders = [decoder(quote!(server_rpc), &server_rpc), decoder(quote!(client_rpc), &client_rpc)];
         let changes = self.states.iter().map(|row| {
             let (Row { id, variant, .. }, state) = (row, row.cast(&quote!(__ns::Replicated)));
-            quote!(#id => if let __ns::Some(change) = #state::change(field, old, new) { return __ns::Some(#notify::#variant(change)); },)
+            quote!(#id => #state::change(field, old, new, &mut |change| report(#notify::#variant(change))),)
         });
         quote! {
             impl __ns::Protocol for #protocol {
@@ -166,9 +166,8 @@ impl Tables<'_> {
                     match id.0 { #(#kinds)* _ => __ns::None }
                 }
                 #(#decoders)*
-                fn notify(state: __ns::StateId, field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>) -> __ns::Option<#notify> {
+                fn notify(state: __ns::StateId, field: __ns::u16, old: &mut __ns::LaneReader<'_>, new: &mut __ns::LaneReader<'_>, report: &mut dyn __ns::FnMut(#notify)) {
                     match state.0 { #(#changes)* _ => {} }
-                    __ns::None
                 }
             }
         }

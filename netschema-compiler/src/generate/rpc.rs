@@ -69,12 +69,15 @@ impl Generator<'_> {
         };
         let target_parameter = (!route.global).then(|| quote!(, target: #runtime::NetId));
         let target = if route.global { quote!(#runtime::NetId::NONE) } else { quote!(target) };
-        let to_parameter = (route.to == "client").then(|| quote!(, to: #runtime::ClientId));
-        let to = optional(to_parameter.as_ref().map(|_| quote!(to)));
-        let (accepted, body) = if attributes.has(Key::Returns) {
-            (quote!(RequestId), quote!(request))
-        } else {
-            (quote!(Sent), quote!(send))
+        let (to_parameter, arguments) = match route.to {
+            _ if route.is_for_group() => (quote!(, group: __ns::u32), quote!(group)),
+            "client" => (quote!(, to: #runtime::ClientId), quote!(#target, __ns::Some(to))),
+            _ => (quote!(), quote!(#target, __ns::None)),
+        };
+        let (accepted, body) = match attributes.has(Key::Returns) {
+            true => (quote!(RequestId), quote!(request)),
+            false if route.is_for_group() => (quote!(Sent), quote!(send_to_group)),
+            false => (quote!(Sent), quote!(send)),
         };
         let docs =
             self.send_docs(item, route).into_iter().map(|line| if line.is_empty() { line } else { format!(" {line}") });
@@ -85,7 +88,7 @@ impl Generator<'_> {
             where
                 Self: #runtime::RpcOf<#protocol>,
             {
-                __ns::#body(peer, self, #target, #to)
+                __ns::#body(peer, self, #arguments)
             }
         }
     }
@@ -99,11 +102,13 @@ impl Generator<'_> {
             "all" => "the server and every client".to_owned(),
             "others" if route.global => "every client but the caller".to_owned(),
             "others" => "every client but the owner of `target`".to_owned(),
+            name if route.global => format!("the clients in `group` of the audience `{name}`"),
             name => format!("the clients that share the audience `{name}` with `target`"),
         };
         let callers = match route.from {
             "server" => "Only the server may call it.",
             "owner" => "The server and the owner of `target` may call it.",
+            _ if route.is_for_group() => "The server and any client in that group may call it.",
             _ => "The server and any client may call it.",
         };
         let delivery =

@@ -125,6 +125,11 @@ impl Attributes {
         if let Some(Attribute { value: Value::Nested(nested), .. }) = attribute { nested } else { Self::NONE }
     }
 
+    /// Whether a field raises events, as a whole or for its elements.
+    pub(crate) fn notifies(&self) -> bool {
+        self.has(Key::Notify) || self.has(Key::NotifyElements)
+    }
+
     /// How many of a tuple's elements it takes to reach the last one that has attributes.
     pub(crate) fn element_count(&self) -> usize {
         let positions = self.nested(Key::Elements).0.iter().filter_map(|it| it.name.text.parse::<u8>().ok());

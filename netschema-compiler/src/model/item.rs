@@ -41,7 +41,7 @@ impl Item {
     /// The fields that raise an event when they change, each with its index in the descriptor.
     pub(crate) fn notifying_fields(&self) -> Vec<(usize, &Field)> {
         let fields = self.kind.fields().map(Fields::on_wire).unwrap_or_default();
-        fields.into_iter().enumerate().filter(|(_, field)| field.attributes.has(Key::Notify)).collect()
+        fields.into_iter().enumerate().filter(|(_, field)| field.attributes.notifies()).collect()
     }
 
     /// The name of a type that is generated beside it, such as `ArenaKind`.

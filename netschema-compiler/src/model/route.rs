@@ -51,6 +51,11 @@ impl<'a> Route<'a> {
         !matches!(self.to, "server" | "owner" | "client")
     }
 
+    /// Whether it is a global call to a named audience, whose caller picks the group.
+    pub(crate) fn is_for_group(&self) -> bool {
+        self.global && self.is_multicast() && !matches!(self.to, "all" | "others")
+    }
+
     /// Whether it could be for a client that does not have its target.
     pub(crate) fn can_miss_its_target(self) -> bool {
         !self.global && !matches!(self.to, "server" | "owner")

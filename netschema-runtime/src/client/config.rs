@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::Bandwidth;
+use crate::{Bandwidth, SeatToken};
 
 /// Bounds the delay that the margin adds, and with it the versions that each moving object keeps.
 const MAX_RENDER_MARGIN: u32 = 30;
@@ -13,6 +13,8 @@ const MAX_RENDER_MARGIN: u32 = 30;
 #[must_use]
 pub struct ClientConfig {
     pub(super) credentials: Vec<u8>,
+    pub(super) seat_token: Option<SeatToken>,
+    pub(super) linger: Duration,
     pub(super) bandwidth: Bandwidth,
     pub(super) timeout: Duration,
     pub(super) request_timeout: Duration,
@@ -26,6 +28,8 @@ impl Default for ClientConfig {
     fn default() -> Self {
         Self {
             credentials: Vec::new(),
+            seat_token: None,
+            linger: Duration::from_secs(3),
             bandwidth: Bandwidth::UpTo(500_000),
             timeout: Duration::from_secs(10),
             request_timeout: Duration::from_secs(10),
@@ -47,6 +51,18 @@ impl ClientConfig {
     /// 16 KiB.
     pub fn credentials(self, credentials: impl Into<Vec<u8>>) -> Self {
         Self { credentials: credentials.into(), ..self }
+    }
+
+    /// Returns to the seat of an earlier client's [token](crate::Client::seat_token), as a game does that was restarted. The
+    /// server ignores the credentials then, and answers [`NoSeat`](crate::DisconnectReason::NoSeat) if the seat is gone.
+    pub fn seat_token(self, token: SeatToken) -> Self {
+        Self { seat_token: Some(token), ..self }
+    }
+
+    /// How long [`disconnect`](crate::Client::disconnect) waits for the reliable calls that were made before it to arrive.
+    /// Default: 3 seconds.
+    pub fn linger(self, linger: Duration) -> Self {
+        Self { linger, ..self }
     }
 
     /// How much may be sent to the server. Default: up to 500 kB a second.

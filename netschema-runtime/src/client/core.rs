@@ -8,11 +8,12 @@ use std::time::Instant;
 use super::ClientConfig;
 use super::event::{Event, Events};
 use super::playback::Playback;
+use super::reconnect::{Outage, Retry, Seat};
 #[cfg(feature = "record")]
 use super::recorders::{Mark, Recorders};
 #[cfg(feature = "record")]
 use super::replay::{Output, Replay};
-use super::session::{InitialSync, Membership, Session};
+use super::session::{Carryover, Membership, Session, SyncState};
 use super::time::Timing;
 use super::translate::{Build, Translated, Translator};
 use crate::net::connection::handshake::MAX_CREDENTIALS_BYTES;
@@ -26,12 +27,16 @@ use crate::value::codec::QuantizeBuffer;
 use crate::value::codec::kinds::Kinds;
 use crate::value::format::RowFormat;
 use crate::value::heap::Row;
-use crate::{ClientId, DecodeError, DecodeErrorKind, DisconnectReason, Error, NetId, StateId, Tick, ViewTime};
+use crate::{
+    ClientId, DecodeError, DecodeErrorKind, DisconnectReason, Error, NetId, SeatToken, StateId, Tick, ViewTime,
+};
 
-/// The life of a connection. The stages come in this order, except that a transport which connects only after the game
-/// has left goes through `Closing` once more.
+/// The life of a connection. The stages come in this order, except that a client which reconnects goes back to `Waiting`,
+/// and a transport which connects only after the game has left goes through `Closing` once more.
 #[derive(Debug)]
 enum Stage {
+    /// Between two attempts to reconnect.
+    Waiting,
     /// Waiting for the transport. The timeout runs from the first `send`.
     Connecting {
         since: Option<Instant>,
@@ -40,6 +45,11 @@ enum Stage {
     /// A recording stands in for the server. No other stage comes before this one.
     #[cfg(feature = "record")]
     Replaying(Box<Replay>),
+    /// The game has left, and its last reliable calls are on their way. The time to linger runs from the next `send`.
+    Lingering {
+        session: Box<Session>,
+        since: Option<Instant>,
+    },
     Closing(PeerId, CloseHandshake),
     Closed,
 }
@@ -56,6 +66,11 @@ pub(super) struct Core {
     /// The despawn that was polled last. The game may read that object until its next poll.
     polled_despawn: Option<(NetId, Tick)>,
     end_reason: Option<DisconnectReason>,
+    /// Whether the game has given a way to make new transports.
+    can_reconnect: bool,
+    seat: Option<Seat>,
+    outage: Option<Outage>,
+    carryover: Option<Carryover>,
     #[cfg(feature = "record")]
     recorders: Recorders,
 }
@@ -70,6 +85,10 @@ impl Core {
             events: Events::new(config.max_events),
             polled_despawn: None,
             end_reason: None,
+            can_reconnect: false,
+            seat: None,
+            outage: None,
+            carryover: None,
             #[cfg(feature = "record")]
             recorders: Recorders::default(),
             config,
@@ -145,12 +164,47 @@ impl Core {
         false
     }
 
-    pub(super) fn sync(&self) -> InitialSync {
+    pub(super) fn sync(&self) -> SyncState {
+        self.session().map(Session::sync).unwrap_or_default()
+    }
+
+    pub(super) fn sync_progress(&self) -> f32 {
         #[cfg(feature = "record")]
         if self.replay().is_some_and(Replay::is_synced) {
-            return InitialSync::Done;
+            return 1.0;
         }
-        self.session().map_or(InitialSync::NotStarted, Session::sync)
+        self.sync().progress()
+    }
+
+    pub(super) fn seat_token(&self) -> Option<SeatToken> {
+        Some(self.seat?.grant.token)
+    }
+
+    pub(super) fn allow_reconnecting(&mut self) {
+        self.can_reconnect = true;
+    }
+
+    pub(super) fn is_reconnecting(&self) -> bool {
+        self.outage.is_some()
+    }
+
+    /// Returns whether it is time for an attempt to reconnect. The caller must then make a new transport, and
+    /// [report](Self::on_new_transport) that if it could.
+    pub(super) fn is_attempt_due(&mut self, now: Instant) -> bool {
+        let (Stage::Waiting, Some(outage)) = (&self.stage, &mut self.outage) else { return false };
+        match outage.poll(now) {
+            Retry::Wait => false,
+            Retry::Now => true,
+            Retry::GiveUp => {
+                let reason = outage.reason.clone();
+                self.close(reason, None);
+                false
+            }
+        }
+    }
+
+    pub(super) fn on_new_transport(&mut self) {
+        self.stage = Stage::Connecting { since: None };
     }
 
     /// This client's id and the server's tick rate, from the `Connected` event to the `Disconnected` event.
@@ -159,7 +213,8 @@ impl Core {
         if let Some(replay) = self.replay() {
             return replay.has_started().then(|| (replay.client(), replay.tick_rate()));
         }
-        self.membership().map(|membership| (membership.id, membership.parameters.tick_rate))
+        let kept = || self.seat.filter(|_| self.is_reconnecting()).map(|seat| (seat.id, seat.tick_rate));
+        self.membership().map(|membership| (membership.id, membership.parameters.tick_rate)).or_else(kept)
     }
 
     /// The server's time and the render time.
@@ -256,7 +311,8 @@ impl Core {
     fn on_transport_event(&mut self, event: TransportEvent<'_>, now: Instant) {
         match (event, &mut self.stage) {
             (TransportEvent::Connected { peer, .. }, Stage::Connecting { .. }) => {
-                self.stage = Stage::Open(Box::new(Session::new(peer, &self.config, &self.replica.tables, now)));
+                self.stage =
+                    Stage::Open(Box::new(Session::new(peer, &self.config, &self.build, self.carryover.take(), now)));
             }
             // The game gave up before the transport connected. Telling the server saves it waiting for a timeout.
             (TransportEvent::Connected { peer, .. }, Stage::Closed) => {
@@ -268,25 +324,55 @@ impl Core {
                 None => {
                     #[cfg(feature = "record")]
                     let mark = Mark::new(&self.replica, &self.events);
-                    match session.on_packet(bytes, &mut self.replica, &mut self.build, &mut self.events, now) {
-                        Ok(()) => self.tick = session.server_tick().unwrap_or_default(),
-                        Err(reason) => self.disconnect(reason),
+                    let was_welcomed = session.membership().is_some();
+                    let result = session.on_packet(bytes, &mut self.replica, &mut self.build, &mut self.events, now);
+                    self.tick = session.server_tick().filter(|_| result.is_ok()).unwrap_or(self.tick);
+                    if let Some(membership) = session.membership().filter(|_| !was_welcomed) {
+                        self.on_welcomed(membership);
+                    }
+                    if let Err(reason) = result {
+                        self.disconnect(reason);
                     }
                     #[cfg(feature = "record")]
                     self.record_since(mark, bytes.len());
                 }
             },
+            (TransportEvent::Datagram { bytes, .. }, Stage::Lingering { session, .. }) => {
+                match ControlDatagram::parse(bytes) {
+                    Some(ControlDatagram::Close(_)) => {
+                        self.stage = Stage::Closing(session.peer(), CloseHandshake::reply())
+                    }
+                    Some(_) => {}
+                    // A server that sends nonsense acknowledges nothing, and the time to linger runs out.
+                    None => _ = session.read_acks(bytes, now),
+                }
+            }
             (TransportEvent::Datagram { bytes, .. }, Stage::Closing(_, close)) => close.receive(bytes),
-            (TransportEvent::Closed { .. }, Stage::Closing(..)) => self.stage = Stage::Closed,
+            (TransportEvent::Closed { .. }, Stage::Lingering { .. } | Stage::Closing(..)) => self.stage = Stage::Closed,
             (TransportEvent::Closed { error, .. }, _) => self.end(DisconnectReason::of_transport(error), None),
             _ => {}
         }
+    }
+
+    fn on_welcomed(&mut self, Membership { id, parameters, seat, .. }: Membership) {
+        self.outage = None;
+        self.seat = seat.map(|grant| Seat { id, tick_rate: parameters.tick_rate, grant });
+        self.config.seat_token = self.seat_token();
     }
 
     pub(super) fn send(&mut self, transport: &mut dyn Transport, now: Instant) {
         #[cfg(feature = "record")]
         self.record_since(Mark::new(&self.replica, &self.events), 0);
         self.check_timeouts(now);
+        if let Stage::Lingering { session, since } = &mut self.stage {
+            session.prepare_send(self.config.request_timeout, &self.replica, &mut self.events, now);
+            session.send(transport, &self.replica.tables, now);
+            if !session.has_open_calls()
+                || now.saturating_duration_since(*since.get_or_insert(now)) >= self.config.linger
+            {
+                self.stage = Stage::Closing(session.peer(), CloseHandshake::new(&DisconnectReason::Left));
+            }
+        }
         match &mut self.stage {
             Stage::Open(session) => {
                 session.prepare_send(self.config.request_timeout, &self.replica, &mut self.events, now);
@@ -299,7 +385,7 @@ impl Core {
             }
             #[cfg(feature = "record")]
             Stage::Replaying(_) => {}
-            Stage::Connecting { .. } | Stage::Closed => {}
+            Stage::Waiting | Stage::Connecting { .. } | Stage::Lingering { .. } | Stage::Closed => {}
         }
         transport.flush(now);
     }
@@ -327,20 +413,38 @@ impl Core {
         self.end(reason, Some(close));
     }
 
-    /// Ends the connection, unless it has ended already. `Disconnected` is therefore raised once, as the last event.
+    /// Ends the connection. If it was lost and the seat is kept, the client goes on to make another.
     fn end(&mut self, reason: DisconnectReason, close: Option<CloseHandshake>) {
-        self.stage = match &mut self.stage {
-            Stage::Closing(..) | Stage::Closed => return,
-            Stage::Connecting { .. } => Stage::Closed,
-            #[cfg(feature = "record")]
-            Stage::Replaying(_) => Stage::Closed,
-            Stage::Open(session) => {
-                session.calls_mut().abandon_requests(&mut self.events);
-                session.spawns_mut().withdraw_if(|_| true, &mut self.events);
-                close.map_or(Stage::Closed, |close| Stage::Closing(session.peer(), close))
-            }
+        // A server with too many handshakes under way says that it is full, even to a client that has a seat.
+        let may_pass = reason.is_outage() || (reason == DisconnectReason::Full && self.is_reconnecting());
+        let Some(seat) = self.seat.filter(|_| may_pass && self.can_reconnect && self.end_reason.is_none()) else {
+            return self.close(reason, close);
         };
-        debug_assert!(self.end_reason.is_none());
+        if let Stage::Open(mut session) = std::mem::replace(&mut self.stage, Stage::Waiting) {
+            self.carryover = Some(session.abandon(&mut self.events));
+        }
+        if self.outage.is_none() {
+            self.outage = Some(Outage::new(&seat, reason.clone()));
+            self.events.push(Event::Reconnecting(reason));
+        }
+    }
+
+    /// Ends the client, unless it has ended already. `Disconnected` is therefore raised once, as the last event.
+    fn close(&mut self, reason: DisconnectReason, close: Option<CloseHandshake>) {
+        if self.end_reason.is_some() {
+            return;
+        }
+        if let Stage::Open(mut session) = std::mem::replace(&mut self.stage, Stage::Closed) {
+            session.abandon(&mut self.events);
+            self.stage = match close {
+                Some(_) if reason == DisconnectReason::Left && session.has_open_calls() => {
+                    Stage::Lingering { session, since: None }
+                }
+                Some(close) => Stage::Closing(session.peer(), close),
+                None => Stage::Closed,
+            };
+        }
+        self.outage = None;
         self.end_reason = Some(reason.clone());
         self.events.push(Event::Disconnected(reason));
     }

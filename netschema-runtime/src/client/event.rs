@@ -18,7 +18,19 @@ pub enum ClientEvent<P: Protocol> {
         /// Its id.
         client: ClientId,
     },
-    /// Everything that was in view on joining has arrived.
+    /// The connection is lost, and the client is [trying to return](crate::Client::reconnect_with) to its seat. Its objects stay
+    /// as they were. [`Reconnected`](Self::Reconnected) or [`Disconnected`](Self::Disconnected) follows.
+    #[non_exhaustive]
+    Reconnecting {
+        /// How the connection was lost.
+        reason: DisconnectReason,
+    },
+    /// The client has its seat again. The usual events follow for all that has changed meanwhile, and then
+    /// [`Synced`](Self::Synced).
+    Reconnected,
+    /// The server is [holding back](crate::Server::set_held) this client's state. [`Synced`](Self::Synced) follows the release.
+    Held,
+    /// Everything that was in view on joining, on reconnecting or at the end of a hold has arrived, and what was not has ended.
     #[non_exhaustive]
     Synced {
         /// The tick in which the server learned that everything had arrived.
@@ -168,6 +180,9 @@ pub enum ClientEvent<P: Protocol> {
 #[derive(Debug)]
 pub(crate) enum Event {
     Connected(ClientId),
+    Reconnecting(DisconnectReason),
+    Reconnected,
+    Held,
     Synced(Tick),
     Object { id: NetId, tick: Tick, change: Change, predicted: Option<NetId> },
     SpawnWithdrawn(NetId),

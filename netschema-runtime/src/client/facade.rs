@@ -7,22 +7,25 @@ use std::time::Instant;
 use super::config::ClientConfig;
 use super::core::Core;
 use super::event::{ClientEvent, Event};
-use super::session::InitialSync;
 use super::translate::Build;
 use crate::net::transport::Transport;
 use crate::protocol::Protocol;
+use crate::protocol::notify::PendingChanges;
 use crate::protocol::tables::Tables;
 use crate::value::layout::ProtocolTables;
-use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, Tick};
+use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, SeatToken, Tick};
+
+type Connector = Box<dyn FnMut() -> Result<Box<dyn Transport>, String> + Send>;
 
 /// One connection to a server, and the part of the server's world that is in view.
 ///
 /// A client does nothing in the background and reads no clock. In each frame the game calls [`receive`](Self::receive),
-/// takes the [events](Self::poll_event), reads states, makes its calls and then calls [`send`](Self::send). To
-/// reconnect, make a new client.
+/// takes the [events](Self::poll_event), reads states, makes its calls and then calls [`send`](Self::send).
 pub struct Client<P> {
     pub(super) core: Core,
     pub(super) transport: Box<dyn Transport>,
+    connector: Option<Connector>,
+    changes: PendingChanges<(NetId, Tick)>,
     protocol: PhantomData<fn() -> P>,
 }
 
@@ -34,7 +37,30 @@ impl<P: Protocol> Client<P> {
     }
 
     pub(super) fn with_build(build: Build, transport: impl Transport, config: ClientConfig) -> Self {
-        Self { core: Core::new(build, config), transport: Box::new(transport), protocol: PhantomData }
+        Self {
+            core: Core::new(build, config),
+            transport: Box::new(transport),
+            connector: None,
+            changes: PendingChanges::new(),
+            protocol: PhantomData,
+        }
+    }
+
+    /// Has the client return to its seat by itself when its connection is lost, if the server
+    /// [keeps seats](crate::ServerConfig::keep_seats). Each attempt calls `connect` for a new transport, from within
+    /// [`send`](Self::send).
+    ///
+    /// The first attempt is made at once. The pause after a failed one grows from a quarter of a second to four seconds. When
+    /// the seat's time is over, the client is [disconnected](ClientEvent::Disconnected) with the reason of the loss.
+    pub fn reconnect_with<T: Transport, E: fmt::Display>(
+        &mut self,
+        mut connect: impl FnMut() -> Result<T, E> + Send + 'static,
+    ) {
+        self.connector = Some(Box::new(move || match connect() {
+            Ok(transport) => Ok(Box::new(transport)),
+            Err(error) => Err(error.to_string()),
+        }));
+        self.core.allow_reconnecting();
     }
 
     /// Reads every packet that has arrived, and advances the clocks to `now`.
@@ -47,6 +73,9 @@ impl<P: Protocol> Client<P> {
     /// Poll until there is none, in every frame, even if the game needs no event. A client whose queue stays full for
     /// its [timeout](ClientConfig::timeout) ends with [`DisconnectReason::ClientNotPolling`].
     pub fn poll_event(&mut self) -> Option<ClientEvent<P>> {
+        if let Some(((id, tick), change)) = self.changes.next::<P>() {
+            return Some(ClientEvent::Notify { id, change, tick });
+        }
         loop {
             let event = self.core.poll_event()?;
             if let Some(event) = self.add_types(event) {
@@ -60,6 +89,9 @@ impl<P: Protocol> Client<P> {
     pub(super) fn add_types(&mut self, event: Event) -> Option<ClientEvent<P>> {
         match event {
             Event::Connected(client) => Some(ClientEvent::Connected { client }),
+            Event::Reconnecting(reason) => Some(ClientEvent::Reconnecting { reason }),
+            Event::Reconnected => Some(ClientEvent::Reconnected),
+            Event::Held => Some(ClientEvent::Held),
             Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
             // To the game, a singleton has no object.
             Event::Object { id, .. } if self.core.tables().is_holder(id.slot) => None,
@@ -67,7 +99,8 @@ impl<P: Protocol> Client<P> {
             Event::SpawnWithdrawn(id) => Some(ClientEvent::SpawnWithdrawn { id }),
             Event::Notify { id, change, tick } => {
                 let id = if self.core.tables().is_holder(id.slot) { NetId::NONE } else { id };
-                change.typed::<P>(&self.core.build().own).map(|change| ClientEvent::Notify { id, change, tick })
+                let first = self.changes.start::<P>((id, tick), &change, &self.core.build().own);
+                first.map(|(_, change)| ClientEvent::Notify { id, change, tick })
             }
             Event::Corrected { id, state, cause, tick } => Some(ClientEvent::Corrected { id, state, cause, tick }),
             Event::Disconnected(reason) => Some(ClientEvent::Disconnected { reason }),
@@ -84,9 +117,20 @@ impl<P: Protocol> Client<P> {
     /// Sends acknowledgements, inputs, writes and calls.
     pub fn send(&mut self, now: Instant) {
         self.core.send(&mut *self.transport, now);
+        if let Some(connect) = self.connector.as_mut().filter(|_| self.core.is_attempt_due(now)) {
+            match connect() {
+                Ok(transport) => {
+                    self.transport = transport;
+                    self.core.on_new_transport();
+                }
+                Err(error) => tracing::debug!("an attempt to reconnect has failed: {error}"),
+            }
+        }
     }
 
-    /// Leaves the server. The following calls of [`send`](Self::send) tell the server.
+    /// Leaves the server. The server first gets the reliable calls that were made before, unless that takes longer than the time
+    /// to [linger](ClientConfig::linger). Go on calling [`receive`](Self::receive) and [`send`](Self::send) until the client
+    /// [is settled](Self::is_settled).
     pub fn disconnect(&mut self) {
         self.core.disconnect(DisconnectReason::Left);
     }
@@ -107,13 +151,26 @@ impl<P: Protocol> Client<P> {
         self.core.end_reason()
     }
 
-    /// How much of what was in view on joining has arrived, from 0 to 1. It is 1 from [`ClientEvent::Synced`] on.
+    /// Whether the connection is lost, and the client is [trying to return](Self::reconnect_with).
+    pub fn is_reconnecting(&self) -> bool {
+        self.core.is_reconnecting()
+    }
+
+    /// The token with which [another client](ClientConfig::seat_token) can take this one's seat, if the server keeps seats.
+    /// There is a new one after each [`Connected`](ClientEvent::Connected) and [`Reconnected`](ClientEvent::Reconnected).
+    pub fn seat_token(&self) -> Option<SeatToken> {
+        self.core.seat_token()
+    }
+
+    /// Whether the server is [holding back](crate::Server::set_held) this client's state.
+    pub fn is_held(&self) -> bool {
+        self.core.sync().is_held()
+    }
+
+    /// How far the client is on its way to [`ClientEvent::Synced`], from 0 to 1. It starts from 0 again with each hold and each
+    /// new connection.
     pub fn sync_progress(&self) -> f32 {
-        match self.core.sync() {
-            InitialSync::NotStarted => 0.0,
-            InitialSync::Expecting { objects } => (self.core.replica().len() as f32 / objects.max(1) as f32).min(0.99),
-            InitialSync::Done => 1.0,
-        }
+        self.core.sync_progress()
     }
 
     /// The newest tick heard from the server.

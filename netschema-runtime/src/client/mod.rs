@@ -15,6 +15,7 @@ mod facade;
 mod notify;
 mod playback;
 mod prediction;
+mod reconnect;
 #[cfg(feature = "record")]
 mod recorders;
 #[cfg(feature = "record")]

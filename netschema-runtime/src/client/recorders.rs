@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::event::{Event, Events};
-use super::session::{InitialSync, Membership, Session};
+use super::session::{Membership, Session};
 use crate::protocol::rpc::{CallInfo, Outcome};
 use crate::protocol::tables::Tables;
 use crate::recording::{Capture, Header, Recorder, Recording, Sighting, Source};
@@ -70,7 +70,7 @@ impl Recorders {
             recorder.describe(&replica.tables, header);
             recorder.record(tick, |capture| {
                 (capture.packet_bytes, capture.clients) = (packet_bytes as u64, 1);
-                capture.is_synced = matches!(session.sync(), InitialSync::Done);
+                capture.is_synced = session.sync().is_synced();
                 capture_objects(capture, replica, mark, &self.written);
                 events.iter_from(mark.events).for_each(|event| capture_event(capture, event));
             });

@@ -86,9 +86,7 @@ impl Protocol for Untyped {
         Err(DecodeErrorKind::UnexpectedCall.into())
     }
 
-    fn notify(_: StateId, _: u16, _: &mut LaneReader<'_>, _: &mut LaneReader<'_>) -> Option<NamedChange> {
-        None
-    }
+    fn notify(_: StateId, _: u16, _: &mut LaneReader<'_>, _: &mut LaneReader<'_>, _: &mut dyn FnMut(NamedChange)) {}
 }
 
 /// A client that reads a world by name, and sends nothing of its own. A request that reaches it fails with

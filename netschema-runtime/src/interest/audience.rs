@@ -1,5 +1,5 @@
 //! Named audiences, such as `team`. A client is in an object's audience if the game has put both in the same numbered
-//! group of that audience.
+//! group of that audience, or has added the client to the audience of that one object.
 
 use std::collections::BTreeSet;
 
@@ -20,6 +20,9 @@ struct Audience {
     /// By client index.
     groups_of_client: Vec<BTreeSet<u32>>,
     clients_in_group: BTreeSet<(u32, ClientIndex)>,
+    /// The clients that were added to the audience of one object.
+    added_clients: BTreeSet<(Slot, ClientIndex)>,
+    objects_of_added: FxHashMap<ClientIndex, SparseSlots>,
 }
 
 impl Audience {
@@ -53,8 +56,27 @@ impl Audience {
         }
     }
 
-    /// Those of `objects` that share a group with a client.
+    fn set_added(&mut self, slot: Slot, client: ClientIndex, is_added: bool) {
+        _ = if is_added {
+            self.added_clients.insert((slot, client))
+        } else {
+            self.added_clients.remove(&(slot, client))
+        };
+        self.objects_of_added.entry(client).or_default().set(slot, is_added);
+    }
+
+    fn added_to(&self, slot: Slot) -> impl Iterator<Item = ClientIndex> {
+        self.added_clients.range((slot, ClientIndex(0))..=(slot, ClientIndex(usize::MAX))).map(|&(_, client)| client)
+    }
+
+    /// Those of `objects` whose audience a client is in.
     fn shared_with(&self, client: ClientIndex, block: Block, objects: Mask) -> Mask {
+        let added = self.objects_of_added.get(&client).map_or(Mask::NONE, |added| added.in_block(block));
+        (objects & added) | self.in_groups_of(client, block, objects)
+    }
+
+    /// Those of `objects` that share a group with a client.
+    fn in_groups_of(&self, client: ClientIndex, block: Block, objects: Mask) -> Mask {
         let Some(groups) = self.groups_of_client.get(client.0) else { return Mask::NONE };
         // Either way takes one lookup a step, so the shorter list is the one to go through.
         if groups.len() <= objects.len() {
@@ -93,12 +115,34 @@ impl Audiences {
         self.audience_mut(audience).set_client(client, groups, affected);
     }
 
+    pub(super) fn set_added(&mut self, slot: Slot, audience: usize, client: ClientIndex, is_added: bool) {
+        self.audience_mut(audience).set_added(slot, client, is_added);
+    }
+
     pub(super) fn remove_object(&mut self, slot: Slot) {
-        self.0.iter_mut().for_each(|audience| audience.set_object(slot, None));
+        for audience in &mut self.0 {
+            audience.set_object(slot, None);
+            for client in Vec::from_iter(audience.added_to(slot)) {
+                audience.set_added(slot, client, false);
+            }
+        }
     }
 
     pub(super) fn remove_client(&mut self, client: ClientIndex) {
-        self.0.iter_mut().for_each(|audience| audience.set_client(client, &[], |_, _| {}));
+        for audience in &mut self.0 {
+            audience.set_client(client, &[], |_, _| {});
+            for (block, objects) in audience.objects_of_added.remove(&client).unwrap_or_default().iter() {
+                block.slots(objects).for_each(|slot| _ = audience.added_clients.remove(&(slot, client)));
+            }
+        }
+    }
+
+    pub(super) fn added_to(&self, slot: Slot, audience: usize) -> impl Iterator<Item = ClientIndex> {
+        self.0.get(audience).into_iter().flat_map(move |audience| audience.added_to(slot))
+    }
+
+    pub(super) fn is_in_group(&self, client: ClientIndex, audience: usize, group: u32) -> bool {
+        self.0.get(audience).is_some_and(|audience| audience.clients_in_group.contains(&(group, client)))
     }
 
     pub(super) fn group_of(&self, slot: Slot, audience: usize) -> Option<u32> {
@@ -138,7 +182,7 @@ impl Audiences {
         parts.into_iter().filter(|(objects, _)| !objects.is_empty()).for_each(|(objects, roles)| found(objects, roles));
     }
 
-    /// Whether a client shares a group with an object in one of the named audiences among `roles`.
+    /// Whether a client is in one of an object's named audiences among `roles`.
     pub(super) fn includes(&self, client: ClientIndex, slot: Slot, roles: Roles) -> bool {
         let mut named = self.0.iter().enumerate().filter(|&(index, _)| roles.intersects(Roles::named(index)));
         named.any(|(_, audience)| !audience.shared_with(client, slot.block(), slot.mask()).is_empty())

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::region::Region;
 use super::space::Space;
-use super::viewer::Viewers;
+use super::viewer::{Viewer, Viewers};
 use super::viewpoint::Viewpoint;
 use crate::base::ids::{ClientIndex, Slot};
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
@@ -88,10 +88,10 @@ impl<'a> Scene<'a> {
 
     /// The clients that have joined.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.viewers.iter().map(|(_, viewer)| viewer.id())
+        self.joined().map(Viewer::id)
     }
 
-    /// Whether a client has joined, and has not left.
+    /// Whether a client has joined or has asked to, and has not left. Its matches can be set from then on.
     pub fn has_client(&self, client: ClientId) -> bool {
         self.viewers.index_of(client).is_some()
     }
@@ -99,7 +99,11 @@ impl<'a> Scene<'a> {
     /// The clients that are new, or whose viewpoints changed or moved. On a handler's first update, these are all
     /// clients.
     pub fn moved_clients(&self) -> impl Iterator<Item = ClientId> {
-        self.viewers.iter().filter(|(_, viewer)| viewer.viewpoints().has_moved()).map(|(_, viewer)| viewer.id())
+        self.joined().filter(|viewer| viewer.viewpoints().has_moved()).map(Viewer::id)
+    }
+
+    fn joined(&self) -> impl Iterator<Item = &Viewer> {
+        self.viewers.iter().map(|(_, viewer)| viewer).filter(|viewer| viewer.has_joined())
     }
 
     /// The clients that left. Their matches are already cleared.

@@ -55,6 +55,8 @@ pub(crate) struct Interest {
     with_new_rules: Marks,
     /// The clients that left in this tick.
     departed: Vec<ClientId>,
+    /// The clients whose views were restarted in this tick.
+    restarted: Vec<ClientId>,
     /// The dirty objects that every client has to look at. `run_handlers` fills this and the next for the views.
     dirty_for_all: Vec<(Block, Mask)>,
     link_changes: LinkChanges,
@@ -89,6 +91,12 @@ impl Interest {
         self.space.set_position(slot, position);
     }
 
+    /// Where an object was when the handlers last ran.
+    #[cfg(feature = "edges")]
+    pub(crate) fn position_of(&self, slot: Slot) -> Option<[f32; 3]> {
+        self.space.position(slot)
+    }
+
     pub(crate) fn is_placed_by_hand(&self, slot: Slot) -> bool {
         self.space.is_placed_by_hand(slot)
     }
@@ -107,8 +115,40 @@ impl Interest {
         self.dirty.insert(slot);
     }
 
+    /// Starts to keep the rules of a client that has joined.
     pub(crate) fn add_client(&mut self, index: ClientIndex, client: ClientId) {
+        self.add_applicant(index, client);
+        self.on_joined(client);
+    }
+
+    /// Starts to keep the rules of a client that has yet to [join](Self::on_joined).
+    pub(crate) fn add_applicant(&mut self, index: ClientIndex, client: ClientId) {
         self.viewers.insert(index, client);
+    }
+
+    pub(crate) fn on_joined(&mut self, client: ClientId) {
+        self.viewers.on_joined(client);
+    }
+
+    /// Empties a client's view, and has it follow the rules of `player`, or with `None`, its own. The view then need not be
+    /// updated until the client can be sent state again. Returns the client that it viewed as before.
+    pub(crate) fn restart_view(&mut self, client: ClientId, player: Option<ClientId>) -> Option<ClientId> {
+        let before = self.viewers.get_mut(client)?.1.watched();
+        self.viewers.restart(client, player);
+        self.restarted.push(client);
+        before
+    }
+
+    pub(crate) fn has_spectators(&self, client: ClientId) -> bool {
+        self.viewers.spectators_of(client).next().is_some()
+    }
+
+    /// The viewer whose rules decide what a client sees, and its index.
+    #[inline]
+    pub(crate) fn deciding_viewer(&self, index: ClientIndex) -> Option<(ClientIndex, &Viewer)> {
+        let viewer = self.viewers.at(index)?;
+        let Some(player) = viewer.watched() else { return Some((index, viewer)) };
+        self.viewers.index_of(player).and_then(|index| Some((index, self.viewers.at(index)?)))
     }
 
     pub(crate) fn remove_client(&mut self, index: ClientIndex) {
@@ -159,7 +199,25 @@ impl Interest {
         Ok(())
     }
 
-    /// Whether a client shares a group with an object in one of the named audiences among `roles`.
+    /// Adds a client to the audience of one object, or takes it out.
+    pub(crate) fn set_added(
+        &mut self,
+        client: ClientId,
+        audience: usize,
+        slot: Slot,
+        is_added: bool,
+    ) -> Result<(), Error> {
+        let (index, viewer) = self.viewers.get_mut(client).ok_or(Error::NoSuchClient(client))?;
+        self.audiences.set_added(slot, audience, index, is_added);
+        viewer.mark_dirty(slot.block(), slot.mask());
+        Ok(())
+    }
+
+    pub(crate) fn is_in_group(&self, index: ClientIndex, audience: usize, group: u32) -> bool {
+        self.audiences.is_in_group(index, audience, group)
+    }
+
+    /// Whether a client is in one of an object's named audiences among `roles`.
     pub(crate) fn is_in_audience(&self, index: ClientIndex, slot: Slot, roles: Roles) -> bool {
         self.audiences.includes(index, slot, roles)
     }
@@ -169,9 +227,12 @@ impl Interest {
         self.audiences.group_of(slot, audience)
     }
 
-    /// The clients that are in one group of `audience`.
-    pub(crate) fn clients_in(&self, audience: usize, group: u32) -> Vec<ClientId> {
-        self.audiences.clients_in(audience, group).filter_map(|index| self.viewers.at(index)).map(Viewer::id).collect()
+    /// The clients that are in one group of `audience`, or were added to that audience of `object`.
+    pub(crate) fn clients_in(&self, audience: usize, group: Option<u32>, object: Option<Slot>) -> Vec<ClientId> {
+        let in_group = group.into_iter().flat_map(|group| self.audiences.clients_in(audience, group));
+        let added = object.into_iter().flat_map(|slot| self.audiences.added_to(slot, audience));
+        let added = added.filter(|&index| group.is_none_or(|group| !self.is_in_group(index, audience, group)));
+        in_group.chain(added).filter_map(|index| self.viewers.at(index)).map(Viewer::id).collect()
     }
 
     pub(crate) fn add_handler<H: InterestHandler>(&mut self, handler: H, merge: Merge, store: &Store) {
@@ -231,9 +292,12 @@ impl Interest {
             || self.has_new_rules(id, store)
     }
 
-    /// The clients that were given other rooms or another mask in this tick.
+    /// The clients whose views follow other rooms, another mask or another player since this tick.
     pub(crate) fn clients_with_new_rules(&mut self) -> Vec<ClientId> {
-        self.handlers.changed_clients()
+        let mut clients = self.handlers.changed_clients();
+        let spectators = Vec::from_iter(clients.iter().flat_map(|&client| self.viewers.spectators_of(client)));
+        clients.extend(spectators.iter().chain(&self.restarted));
+        clients
     }
 
     /// What the game has set for an object. If the object `is_orphan`, it is about to lose its batch leader, and has the
@@ -311,11 +375,34 @@ impl Interest {
     /// The clients that see a place, as of the last [`run_handlers`](Self::run_handlers), or `None` if all do.
     pub(crate) fn viewers_of(&mut self, position: [f32; 3], store: &Store) -> Option<Vec<ClientId>> {
         let scene = Scene::new(store, &self.space, &self.viewers, self.objects.present(), &self.departed);
-        self.handlers.viewers_of(&scene, made_finite(position))
+        let mut clients = self.handlers.viewers_of(&scene, made_finite(position))?;
+        if self.viewers.watches().next().is_some() {
+            let spectators = Vec::from_iter(clients.iter().flat_map(|&client| self.viewers.spectators_of(client)));
+            clients
+                .retain(|&client| self.viewers.get_mut(client).is_some_and(|(_, viewer)| viewer.watched().is_none()));
+            clients.extend(spectators);
+        }
+        Some(clients)
     }
 
     pub(crate) fn has_viewpoints(&self) -> bool {
         self.viewers.iter().any(|(_, viewer)| !viewer.viewpoints().is_empty())
+    }
+
+    /// Lends out each spectator with the rules and the index of its player, so that it can [update its view](Self::update_view).
+    /// This comes before the other views are updated. `update` is also given the spectator's own index.
+    pub(crate) fn with_spectators(&mut self, mut update: impl FnMut(&Self, [ClientIndex; 2], &mut Viewer)) {
+        // A player may be a spectator too, and then loses its changes in its own update.
+        let changes_of = |player| self.viewers.at(player).map(Viewer::changes).unwrap_or_default();
+        let watches =
+            Vec::from_iter(self.viewers.watches().map(|(player, spectator)| (player, spectator, changes_of(player))));
+        let mut viewers = std::mem::take(&mut self.viewers);
+        for (player, spectator, changes) in watches {
+            if let Ok([Some(rules), Some(viewer)]) = viewers.as_mut_slice().get_disjoint_mut([player.0, spectator.0]) {
+                viewer.with_rules_of(rules, changes, |viewer| update(self, [player, spectator], viewer));
+            }
+        }
+        self.viewers = viewers;
     }
 
     /// Lends out the viewers, by client index, so that each can [update its view](Self::update_view) on any thread.
@@ -324,15 +411,17 @@ impl Interest {
         let mut viewers = std::mem::take(&mut self.viewers);
         update(self, viewers.as_mut_slice());
         self.viewers = viewers;
+        self.viewers.skip_idle();
         self.dirty.clear();
         self.dirty_for_all.clear();
         self.with_new_rules.clear();
         self.space.clear_moves();
         self.departed.clear();
+        self.restarted.clear();
     }
 
-    /// Tells `sink` what has changed in a client's view. It must be called for every viewer in every tick, since a
-    /// tick's changes are not kept.
+    /// Tells `sink` what has changed in a client's view. From the first time until the view is
+    /// [restarted](Self::restart_view), it must be called in every tick, since a tick's changes are not kept.
     #[inline]
     pub(crate) fn update_view(
         &self,
@@ -351,12 +440,12 @@ impl Interest {
     /// A function that gives each object's weight for one client. A follower has the weight of its topmost leader.
     pub(crate) fn weights<'a>(
         &'a self,
-        viewer: &'a Viewer,
+        index: ClientIndex,
         store: &'a Store,
         ranking: &'a Ranking,
     ) -> impl Fn(Slot) -> f32 {
-        let inputs = viewer.weight_inputs(&self.space, store);
-        move |slot| ranking.weigh(&inputs, top_leader(slot, &store.links))
+        let inputs = self.deciding_viewer(index).map(|(_, viewer)| viewer.weight_inputs(&self.space, store));
+        move |slot| inputs.as_ref().map_or(1.0, |inputs| ranking.weigh(inputs, top_leader(slot, &store.links)))
     }
 
     /// Forgets the objects that were destroyed in the tick that has just been sent.
@@ -386,7 +475,8 @@ impl Interest {
     }
 
     pub(crate) fn explain(&self, index: ClientIndex, slot: Slot, store: &Store) -> Option<Visibility> {
-        Some(explain(index, self.viewers.at(index)?, slot, store, &self.objects, &self.handlers))
+        let (index, viewer) = self.deciding_viewer(index)?;
+        Some(explain(index, viewer, slot, store, &self.objects, &self.handlers))
     }
 }
 

@@ -1,7 +1,9 @@
 //! One client's own rules and its view, and the update that turns a tick's changes into changes of that view.
 
+use std::collections::BTreeSet;
+
 use netschema_layout::Level;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::audience::Audiences;
 use super::level::{RankScratch, Ranking, Ranks};
@@ -16,7 +18,7 @@ use crate::ClientId;
 use crate::base::ids::{ClientIndex, Slot};
 use crate::base::mask::{Block, Marks, Mask, SlotSet};
 use crate::base::prefetch::prefetch;
-use crate::value::view::View;
+use crate::value::view::{Roles, View};
 use crate::world::links::LinkChanges;
 use crate::world::store::Store;
 use crate::world::work;
@@ -46,7 +48,22 @@ pub(crate) struct ViewScratch {
     rank: RankScratch,
 }
 
-/// A client that has joined.
+#[derive(Debug, Default)]
+pub(super) struct RuleChanges {
+    dirty: Vec<(Block, Mask)>,
+    has_moved: bool,
+}
+
+/// The client that a spectator views as.
+#[derive(Clone, Copy, Debug)]
+struct Watch {
+    player: ClientId,
+    /// The spectator's own index.
+    spectator: ClientIndex,
+}
+
+/// A client's rules and its view. The rules exist from when the client asks to join, and the view is updated only while the
+/// client is joined and connected.
 #[derive(Debug)]
 pub(crate) struct Viewer {
     id: ClientId,
@@ -56,8 +73,11 @@ pub(crate) struct Viewer {
     /// The objects whose view may have changed for this client alone. Whatever changes an input of
     /// [`ObjectRules::decide`] must make the object dirty, here or for all clients.
     dirty: Vec<(Block, Mask)>,
-    /// Whether it has joined in this tick, which makes every object dirty.
+    /// Whether its view is empty and has yet to be updated, which makes every object dirty.
     is_new: bool,
+    /// The game's own handlers are shown only the clients that have joined.
+    has_joined: bool,
+    watch: Option<Watch>,
     /// The objects that it sees on their own account, and not through a link. Only these are ranked.
     direct: SlotSet,
     ranks: Ranks,
@@ -73,6 +93,8 @@ impl Viewer {
             overrides: FxHashMap::default(),
             dirty: Vec::new(),
             is_new: true,
+            has_joined: false,
+            watch: None,
             direct: SlotSet::default(),
             ranks: Ranks::default(),
             linked: Box::default(),
@@ -82,6 +104,50 @@ impl Viewer {
     #[inline]
     pub(crate) fn id(&self) -> ClientId {
         self.id
+    }
+
+    pub(super) fn has_joined(&self) -> bool {
+        self.has_joined
+    }
+
+    /// The client whose rules decide this view in place of its own.
+    #[inline]
+    pub(crate) fn watched(&self) -> Option<ClientId> {
+        self.watch.map(|watch| watch.player)
+    }
+
+    /// Empties the view, so that the next update works it out from the rules alone.
+    fn restart(&mut self) {
+        (self.direct, self.ranks, self.linked) = Default::default();
+        self.is_new = true;
+    }
+
+    /// The objects of a block that the client sees whatever the rules say, because it or the client that it views as owns them.
+    #[inline]
+    fn owned_in<'a>(&self, store: &'a Store) -> impl Fn(Block) -> Mask + use<'a> {
+        let (own, watched) = (store.ownership.of(self.id), self.watched().map(|player| store.ownership.of(player)));
+        move |block| own.in_block(block) | watched.map_or(Mask::NONE, |watched| watched.in_block(block))
+    }
+
+    /// What has changed in this tick for this viewer's own rules.
+    pub(super) fn changes(&self) -> RuleChanges {
+        RuleChanges { dirty: self.dirty.clone(), has_moved: self.viewpoints.has_moved() }
+    }
+
+    /// Runs `update` with the rules of `player`, which have had these `changes`, in place of this viewer's own.
+    pub(super) fn with_rules_of(&mut self, player: &mut Self, changes: RuleChanges, update: impl FnOnce(&mut Self)) {
+        self.dirty.extend(changes.dirty);
+        self.viewpoints.set_moved(false);
+        let had_moved = player.viewpoints.set_moved(changes.has_moved);
+        self.swap_rules(player);
+        update(self);
+        self.swap_rules(player);
+        player.viewpoints.set_moved(had_moved);
+    }
+
+    fn swap_rules(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.viewpoints, &mut other.viewpoints);
+        std::mem::swap(&mut self.overrides, &mut other.overrides);
     }
 
     #[inline]
@@ -211,12 +277,11 @@ impl Viewer {
         verdicts: impl Fn(Block) -> Verdicts,
         scratch: &mut ViewScratch,
     ) {
-        let (links, owned) = (&inputs.store.links, inputs.store.ownership.of(self.id));
+        let (links, owned_in) = (&inputs.store.links, self.owned_in(inputs.store));
         scratch.arrivals.clear();
         for (block, dirty) in scratch.dirty.iter() {
             work::step();
-            let decision =
-                inputs.objects.decide(block, links, verdicts(block), self.overrides(block), owned.in_block(block));
+            let decision = inputs.objects.decide(block, links, verdicts(block), self.overrides(block), owned_in(block));
             let before = self.direct.in_block(block);
             debug_assert_eq!(before - dirty, decision.direct - dirty, "a rule changed without making its object dirty");
             if before != decision.direct {
@@ -242,8 +307,9 @@ impl Viewer {
         if !ranking.has_levels() {
             return;
         }
-        let Self { id, viewpoints, direct, ranks, .. } = self;
-        let weights = WeightInputs { client: *id, viewpoints, owned: store.ownership.of(*id), space, store };
+        let client = self.watched().unwrap_or(self.id);
+        let Self { viewpoints, direct, ranks, .. } = self;
+        let weights = WeightInputs { client, viewpoints, owned: store.ownership.of(client), space, store };
         if !ranking.place(ranks, &weights, &scratch.arrivals, index) {
             sink.prefetch();
             direct.prefetch();
@@ -263,10 +329,9 @@ impl Viewer {
         }
         self.linked.update_seen(&self.direct, links, cut, linked, spread);
         if inputs.ranking.has_levels() {
-            let owned = inputs.store.ownership.of(self.id);
-            let ranked = |block| {
-                self.ranks.within(block, owned.in_block(block)).map(|objects| objects & self.direct.in_block(block))
-            };
+            let owned_in = self.owned_in(inputs.store);
+            let ranked =
+                |block| self.ranks.within(block, owned_in(block)).map(|objects| objects & self.direct.in_block(block));
             self.linked.update_levels(ranked, links, cut, linked, spread);
         }
         linked.iter().for_each(|(block, objects)| dirty.insert_all(block, objects));
@@ -276,10 +341,10 @@ impl Viewer {
     /// Shows or hides each dirty object.
     #[inline]
     fn report(&self, index: ClientIndex, inputs: &ViewInputs<'_>, dirty: &Marks, sink: &mut impl ViewSink) {
-        let (store, owned) = (inputs.store, inputs.store.ownership.of(self.id));
+        let (store, owned_in) = (inputs.store, self.owned_in(inputs.store));
         for (block, objects) in dirty.iter() {
             let objects = objects & inputs.objects.present().in_block(block);
-            let (owned, linked) = (owned.in_block(block), objects & store.links.in_block(block));
+            let (owned, linked) = (owned_in(block), objects & store.links.in_block(block));
             let mut seen = (objects - linked) & self.direct.in_block(block);
             let mut within = self.ranks.within(block, owned | store.holders_in(block)).map(|within| within - linked);
             if !linked.is_empty() {
@@ -294,18 +359,50 @@ impl Viewer {
             {
                 if !objects.is_empty() {
                     let show = |objects, roles| sink.show(block, objects, View { roles, level }, store);
-                    inputs.audiences.split_by_roles(index, block, objects, owned, show);
+                    match self.watch {
+                        None => inputs.audiences.split_by_roles(index, block, objects, owned, show),
+                        Some(watch) => watch.split_by_roles(index, block, objects, owned, inputs, show),
+                    }
                 }
             }
         }
     }
 }
 
-/// The clients that have joined, by index and by id.
+impl Watch {
+    /// Splits `objects` by a spectator's roles. `owned` has its own objects and those of the player, whose index is `player`.
+    fn split_by_roles(
+        self,
+        player: ClientIndex,
+        block: Block,
+        objects: Mask,
+        owned: Mask,
+        inputs: &ViewInputs<'_>,
+        mut found: impl FnMut(Mask, Roles),
+    ) {
+        let theirs = objects & inputs.store.ownership.of(self.player).in_block(block);
+        let own = (objects & owned) - theirs;
+        for (index, objects, extra) in
+            [(self.spectator, own, Roles(0)), (player, theirs, Roles::OWNER), (player, objects - owned, Roles(0))]
+        {
+            if !objects.is_empty() {
+                inputs
+                    .audiences
+                    .split_by_roles(index, block, objects, own, |objects, roles| found(objects, roles.union(extra)));
+            }
+        }
+    }
+}
+
+/// The viewers, by index and by id.
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
     by_index: Vec<Option<Viewer>>,
     indices: FxHashMap<ClientId, ClientIndex>,
+    /// The viewers that may be new, and so may not be updated in a tick.
+    idle: FxHashSet<ClientIndex>,
+    /// Each client that is viewed as, with its spectators.
+    watches: BTreeSet<(ClientIndex, ClientIndex)>,
 }
 
 impl Viewers {
@@ -314,10 +411,52 @@ impl Viewers {
         debug_assert!(self.by_index[index.0].is_none(), "an index is reused only after its client is removed");
         self.indices.insert(id, index);
         self.by_index[index.0] = Some(Viewer::new(id));
+        self.idle.insert(index);
+    }
+
+    pub(super) fn on_joined(&mut self, client: ClientId) {
+        if let Some((_, viewer)) = self.get_mut(client) {
+            viewer.has_joined = true;
+            viewer.viewpoints.mark_moved();
+        }
+    }
+
+    /// Empties a client's view, and has it follow the rules of `player`, or with `None`, its own.
+    pub(super) fn restart(&mut self, client: ClientId, player: Option<ClientId>) {
+        let player = player.and_then(|player| Some((player, self.index_of(player)?)));
+        let Some((index, viewer)) = self.get_mut(client) else { return };
+        viewer.restart();
+        let before = std::mem::replace(&mut viewer.watch, player.map(|(player, _)| Watch { player, spectator: index }));
+        if let Some(before) = before.and_then(|watch| self.index_of(watch.player)) {
+            self.watches.remove(&(before, index));
+        }
+        self.watches.extend(player.map(|(_, player)| (player, index)));
+        self.idle.insert(index);
+    }
+
+    /// Each player that is viewed as, with each of its spectators.
+    pub(super) fn watches(&self) -> impl Iterator<Item = (ClientIndex, ClientIndex)> {
+        self.watches.iter().copied()
+    }
+
+    pub(super) fn spectators_of(&self, player: ClientId) -> impl Iterator<Item = ClientId> {
+        let range = self.index_of(player).map(|index| (index, ClientIndex(0))..=(index, ClientIndex(usize::MAX)));
+        range.into_iter().flat_map(|range| self.watches.range(range)).filter_map(|&(_, index)| Some(self.at(index)?.id))
+    }
+
+    /// Drops this tick's changes for the viewers that were not updated. Their first update looks at every object anyway.
+    pub(super) fn skip_idle(&mut self) {
+        self.idle.retain(|index| {
+            let Some(viewer) = self.by_index[index.0].as_mut().filter(|viewer| viewer.is_new) else { return false };
+            viewer.dirty.clear();
+            viewer.viewpoints.take_has_moved();
+            true
+        });
     }
 
     pub(super) fn remove(&mut self, index: ClientIndex) -> Option<ClientId> {
-        let id = self.by_index.get_mut(index.0)?.take()?.id;
+        let Viewer { id, watch, .. } = self.by_index.get_mut(index.0)?.take()?;
+        debug_assert!(watch.is_none() && self.spectators_of(id).next().is_none(), "watches end before their viewers");
         self.indices.remove(&id);
         Some(id)
     }

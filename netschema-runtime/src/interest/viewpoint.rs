@@ -43,6 +43,16 @@ impl Viewpoint {
         Self { facing: finite(direction.map(|axis| axis / length)), ..self }
     }
 
+    /// Gives each of the `new` viewpoints the place of the `old` one, if both follow the same object. A game may name that
+    /// object in every tick, and once it is destroyed, only the old viewpoint knows the place.
+    pub(crate) fn keep_places(new: &mut [Self], old: &[Self]) {
+        for (new, old) in
+            new.iter_mut().zip(old).filter(|(new, old)| new.follows.is_some() && new.follows == old.follows)
+        {
+            new.position = old.position.or(new.position);
+        }
+    }
+
     /// Where the viewpoint is, if that is known.
     pub fn position(&self) -> Option<[f32; 3]> {
         self.position
@@ -93,13 +103,20 @@ impl Viewpoints {
         std::mem::take(&mut self.has_moved)
     }
 
+    /// Returns whether they had moved before.
+    pub(super) fn set_moved(&mut self, has_moved: bool) -> bool {
+        std::mem::replace(&mut self.has_moved, has_moved)
+    }
+
     pub(super) fn mark_moved(&mut self) {
         self.has_moved = true;
     }
 
     pub(super) fn set(&mut self, viewpoints: &[Viewpoint]) {
-        if self.list[..] != *viewpoints {
-            *self = Self { list: viewpoints.into(), ..Self::new() };
+        let mut list = SmallVec::<[Viewpoint; 1]>::from_slice(viewpoints);
+        Viewpoint::keep_places(&mut list, &self.list);
+        if self.list != list {
+            *self = Self { list, ..Self::new() };
         }
     }
 

@@ -25,6 +25,8 @@ pub struct ConnectionStats {
     pub bytes_received: u64,
     /// The packets handed to the transport.
     pub packets_sent: u64,
+    /// How many of those packets were lost.
+    pub packets_lost: u64,
     /// The estimate of how many bytes a second the link carries, counting the transport's headers and capped by the
     /// ceiling. It is `None` if the bandwidth is [unlimited](crate::Bandwidth::Unlimited).
     pub budget: Option<u32>,

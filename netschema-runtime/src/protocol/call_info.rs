@@ -30,12 +30,22 @@ pub struct CallInfo {
     pub(crate) tick: Tick,
     pub(crate) view_time: ViewTime,
     pub(crate) back: ReturnPath,
+    /// The group that a global call to a named audience is for.
+    pub(crate) group: Option<u32>,
 }
 
 impl CallInfo {
     /// The details of a call that the server makes in `tick`.
     pub(crate) fn new(target: NetId, tick: Tick) -> Self {
-        Self { target, caller: Caller::Server, by_owner: false, tick, view_time: tick.into(), back: ReturnPath::HERE }
+        Self {
+            target,
+            caller: Caller::Server,
+            by_owner: false,
+            tick,
+            view_time: tick.into(),
+            back: ReturnPath::HERE,
+            group: None,
+        }
     }
 }
 

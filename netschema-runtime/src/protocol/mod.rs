@@ -1,6 +1,7 @@
 //! A game's protocol as the runtime sees it: traits, tables, call types and what generated code calls.
 
 mod call_info;
+pub(crate) mod elements;
 pub mod generated;
 pub(crate) mod include;
 pub(crate) mod input;

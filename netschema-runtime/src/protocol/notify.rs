@@ -1,5 +1,8 @@
 //! Changes of `notify` fields, kept quantized until the game polls them.
 
+use std::any::Any;
+use std::collections::VecDeque;
+
 use crate::protocol::tables::Tables;
 use crate::protocol::{Protocol, StateId};
 use crate::value::format::Group;
@@ -39,10 +42,43 @@ impl FieldChange {
         let format = &tables.state(self.state).format;
         self.old.bytes(format) + self.new.bytes(format)
     }
+}
 
-    /// Dequantizes the change into the event that the game sees.
-    pub(crate) fn typed<P: Protocol>(&self, tables: &Tables) -> Option<P::Notify> {
-        let format = &tables.state(self.state).format;
-        P::notify(self.state, self.field, &mut self.old.read(format), &mut self.new.read(format))
+/// The typed changes of one field that the game has yet to poll. A field with `notify_elements` can have many.
+///
+/// `C` is what their events have in common. The queue's type is erased so that its owner needs no bound on its protocol.
+pub(crate) struct PendingChanges<C>(Option<(C, Box<dyn Any + Send>)>);
+
+impl<C: Copy> PendingChanges<C> {
+    pub(crate) fn new() -> Self {
+        Self(None)
+    }
+
+    /// Dequantizes a change, and returns its first event.
+    pub(crate) fn start<P: Protocol>(
+        &mut self,
+        common: C,
+        change: &FieldChange,
+        tables: &Tables,
+    ) -> Option<(C, P::Notify)> {
+        let (FieldChange { state, field, old, new }, format) = (change, &tables.state(change.state).format);
+        let (mut first, mut rest) = (None, VecDeque::new());
+        P::notify(*state, *field, &mut old.read(format), &mut new.read(format), &mut |change| match first {
+            None => first = Some(change),
+            Some(_) => rest.push_back(change),
+        });
+        if !rest.is_empty() {
+            self.0 = Some((common, Box::new(rest)));
+        }
+        Some((common, first?))
+    }
+
+    #[inline]
+    pub(crate) fn next<P: Protocol>(&mut self) -> Option<(C, P::Notify)> {
+        let (common, queue) = self.0.as_mut()?;
+        let next =
+            queue.downcast_mut::<VecDeque<P::Notify>>().and_then(VecDeque::pop_front).map(|change| (*common, change));
+        self.0.take_if(|_| next.is_none());
+        next
     }
 }

@@ -34,7 +34,7 @@ pub trait Protocol: Debug + Sized + 'static {
     /// The kinds of object.
     type Kind: Copy + Debug + Eq + Send;
     /// The changes of `notify` fields.
-    type Notify: Debug + Send;
+    type Notify: Debug + Send + 'static;
 
     /// The descriptors of every state, object, RPC and input.
     const TABLES: &'static ProtocolTables;
@@ -66,9 +66,15 @@ pub trait Protocol: Debug + Sized + 'static {
     #[doc(hidden)]
     fn client_rpc(id: RpcId, info: CallInfo, args: &[u8]) -> Result<Self::ClientRpc, DecodeError>;
 
-    /// The change of one field between two versions of a state's lanes, if that field has `notify`.
+    /// Reports the changes of one field between two versions of a state's lanes, if that field notifies.
     #[doc(hidden)]
-    fn notify(state: StateId, field: u16, old: &mut LaneReader<'_>, new: &mut LaneReader<'_>) -> Option<Self::Notify>;
+    fn notify(
+        state: StateId,
+        field: u16,
+        old: &mut LaneReader<'_>,
+        new: &mut LaneReader<'_>,
+        report: &mut dyn FnMut(Self::Notify),
+    );
 }
 
 /// A state of the protocol `P`.

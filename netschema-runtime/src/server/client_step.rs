@@ -52,10 +52,13 @@ impl ClientStep<'_> {
         let source = self.schedule.source(store);
         client.apply_outcomes(source, worker.buffer.profile.as_deref_mut());
         client.settle_calls();
-        client.advance_sync(store);
-        if !client.has_joined() {
+        let gets_state = client.gets_state();
+        if client.has_joined() {
+            client.sync.advance(&client.state, store, client.connection.outbox_mut());
+        } else if !gets_state {
             client.connection.retransmit_handshake(self.now);
         }
+        let is_held = client.is_held();
 
         // The lock is taken for each datagram, so that encoding stays parallel.
         let transports = || self.transports.lock().unwrap_or_else(PoisonError::into_inner);
@@ -75,10 +78,10 @@ impl ClientStep<'_> {
         // Reliable messages and state can each have half of the tick's budget, so that neither starves the other.
         let half = packets.allowance() / 2;
         outbox.write(&mut packets, half);
-        if let Some(viewer) = self.interest.viewer(index) {
-            let priorities = (!client.is_held).then_some(&mut client.priorities);
+        if gets_state {
+            let priorities = (!is_held).then_some(&mut client.priorities);
             let recipient = Recipient { sender: &mut client.state, priorities, packets: &mut packets, outbox };
-            worker.encoder.send(recipient, source, || self.interest.weights(viewer, store, &self.schedule.ranking));
+            worker.encoder.send(recipient, source, || self.interest.weights(index, store, &self.schedule.ranking));
         }
         outbox.write(&mut packets, 0);
         packets.finish();

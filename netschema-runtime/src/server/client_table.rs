@@ -1,16 +1,20 @@
 //! The table of a server's clients, whether they are connected to it or to one of its edges.
 
-use std::collections::BTreeMap;
+use std::any::Any;
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::ops::RangeInclusive;
+use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
 use super::connected::{ConnectedClient, Stage};
 use super::transports::TransportPeer;
-use crate::ClientId;
 use crate::base::ids::ClientIndex;
 use crate::replicate::input::InputBuffer;
 use crate::value::layout::Fingerprint;
+use crate::{Bandwidth, ClientId, ConnectionStats, DisconnectReason, Error, JoinStage, Tick};
 
 /// Ids start again from 1 when they reach this. The ids from here on are left to the game, for its bots.
 pub(crate) const ID_LIMIT: u32 = 1 << 31;
@@ -23,18 +27,45 @@ struct EdgeClient {
     inputs: InputBuffer,
 }
 
+/// What belongs to a client and not to its connection. It is kept from the client's hello until shortly after its last event.
+#[derive(Debug, Default)]
+pub(crate) struct ClientRecord {
+    pub address: Option<SocketAddr>,
+    pub data: Option<Box<dyn Any + Send>>,
+    pub is_read_only: bool,
+    pub is_held: bool,
+    pub bandwidth: Option<Bandwidth>,
+    pub spectating: Option<ClientId>,
+    /// The highest id that the client has given a request.
+    pub last_request: u64,
+    /// The statistics of the client's last connection, once that has ended.
+    pub last_stats: Option<ConnectionStats>,
+}
+
+/// Why a client is away, and since when. The time is set by the next `send`.
+#[derive(Debug)]
+pub(super) struct Absence {
+    pub reason: DisconnectReason,
+    pub since: Option<Instant>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct ClientTable {
     /// A slab reuses the index that was freed last, and iterates by index. The order in which clients are served thus
     /// depends only on the order of joins and leaves, which keeps a simulated run repeatable.
     ///
-    /// An entry is `None` if its index is reserved for a viewer that has no connection.
+    /// An entry is `None` if its index is reserved for a viewer that has no connection. A connection that is
+    /// [leaving](Stage::Leaving) is found only by its peer.
     connected: Slab<Option<ConnectedClient>>,
     by_id: FxHashMap<ClientId, ClientIndex>,
     by_peer: FxHashMap<TransportPeer, ClientIndex>,
     on_edges: BTreeMap<ClientId, EdgeClient>,
     /// The clients that are gone, and whose last event the game has yet to poll.
     just_left: FxHashSet<ClientId>,
+    away: BTreeMap<ClientId, Absence>,
+    records: FxHashMap<ClientId, ClientRecord>,
+    /// The clients whose last events have been polled, each with the tick of that poll.
+    expiring_records: VecDeque<(Tick, ClientId)>,
     last_id: u32,
 }
 
@@ -71,7 +102,23 @@ impl ClientTable {
     }
 
     pub(crate) fn stage(&self, client: ClientId) -> Option<Stage> {
-        self.get(client).map(|connected| connected.stage).or_else(|| self.edge_stage(client))
+        let away = || self.is_away(client).then_some(Stage::Away);
+        self.get(client).map(|connected| connected.stage).or_else(|| self.edge_stage(client)).or_else(away)
+    }
+
+    /// Fails unless the game knows a client, and the client's stage is among the `allowed` ones.
+    pub(super) fn require(&self, client: ClientId, allowed: RangeInclusive<JoinStage>) -> Result<(), Error> {
+        let stage = match self.stage(client) {
+            Some(Stage::Screening) => JoinStage::Requested,
+            Some(Stage::Welcomed) => JoinStage::Accepted,
+            Some(Stage::Joined | Stage::Away) => JoinStage::Joined,
+            _ => return Err(Error::NoSuchClient(client)),
+        };
+        if allowed.contains(&stage) {
+            Ok(())
+        } else {
+            Err(Error::WrongStage { client, stage, needed: *allowed.start() })
+        }
     }
 
     pub(super) fn set_stage(&mut self, client: ClientId, stage: Stage) {
@@ -97,12 +144,15 @@ impl ClientTable {
         self.joined().map(|client| (client.id, &client.inputs)).chain(on_edges)
     }
 
-    /// Takes a client out of the table. It counts as having [just left](Self::has_just_left) from here on.
-    pub(super) fn remove(&mut self, client: ClientId) {
-        if let Some(connected) = self.by_id.remove(&client).and_then(|index| self.connected.remove(index.0)) {
-            self.by_peer.remove(&connected.peer);
-        }
+    /// Takes a client's connection out of the table. Its index stays reserved until it is [released](Self::release).
+    pub(super) fn detach(&mut self, client: ClientId) -> Option<ConnectedClient> {
         self.on_edges.remove(&client);
+        self.take_at(self.index_of(client)?)
+    }
+
+    /// Notes that a detached client is gone for good. It counts as having [just left](Self::has_just_left) from here on.
+    pub(super) fn mark_gone(&mut self, client: ClientId) {
+        self.away.remove(&client);
         self.just_left.insert(client);
     }
 
@@ -112,8 +162,75 @@ impl ClientTable {
     }
 
     /// Notes that the game has polled a client's last event.
-    pub(super) fn forget_departure(&mut self, client: ClientId) {
+    pub(super) fn forget_departure(&mut self, client: ClientId, now: Tick) {
         self.just_left.remove(&client);
+        self.expiring_records.extend(self.records.contains_key(&client).then_some((now, client)));
+    }
+
+    pub(super) fn add_record(&mut self, client: ClientId, address: Option<SocketAddr>) {
+        self.records.insert(client, ClientRecord { address, ..ClientRecord::default() });
+    }
+
+    pub(crate) fn record(&self, client: ClientId) -> Option<&ClientRecord> {
+        self.records.get(&client)
+    }
+
+    pub(crate) fn record_mut(&mut self, client: ClientId) -> Option<&mut ClientRecord> {
+        self.records.get_mut(&client)
+    }
+
+    pub(super) fn records(&self) -> impl Iterator<Item = (ClientId, &ClientRecord)> {
+        self.records.iter().map(|(&client, record)| (client, record))
+    }
+
+    pub(super) fn is_read_only(&self, client: ClientId) -> bool {
+        self.record(client).is_some_and(|record| record.is_read_only)
+    }
+
+    /// Drops the records of the clients whose last events were polled more than `ticks` ago.
+    pub(super) fn expire_records(&mut self, now: Tick, ticks: u64) {
+        while let Some((_, client)) = self.expiring_records.pop_front_if(|(polled, _)| now.since(*polled) > ticks) {
+            // On an edge, the client may have returned under the same id.
+            if !self.is_id_in_use(client) {
+                self.records.remove(&client);
+            }
+        }
+    }
+}
+
+/// The clients whose seats are kept.
+impl ClientTable {
+    pub(super) fn mark_away(&mut self, client: ClientId, reason: DisconnectReason) {
+        self.away.insert(client, Absence { reason, since: None });
+    }
+
+    pub(super) fn is_away(&self, client: ClientId) -> bool {
+        self.away.contains_key(&client)
+    }
+
+    pub(super) fn away(&self) -> impl ExactSizeIterator<Item = ClientId> {
+        self.away.keys().copied()
+    }
+
+    pub(super) fn absences_mut(&mut self) -> impl Iterator<Item = (ClientId, &mut Absence)> {
+        self.away.iter_mut().map(|(&client, absence)| (client, absence))
+    }
+
+    /// Moves the connection of `client` to `seat`, at the index that is reserved for the seat if there is one.
+    pub(super) fn move_to_seat(&mut self, client: ClientId, seat: ClientId) {
+        self.away.remove(&seat);
+        self.just_left.remove(&seat);
+        let address = self.records.remove(&client).and_then(|record| record.address);
+        let record = self.records.entry(seat).or_default();
+        (record.address, record.last_stats) = (address, None);
+        if let Some(on_edge) = self.on_edges.remove(&client) {
+            self.on_edges.insert(seat, on_edge);
+        } else if let Some(mut connected) = self.detach(client) {
+            let index = self.index_of(seat).unwrap_or_else(|| self.reserve(seat));
+            connected.id = seat;
+            self.by_peer.insert(connected.peer, index);
+            self.connected[index.0] = Some(connected);
+        }
     }
 }
 
@@ -131,15 +248,28 @@ impl ClientTable {
         self.connected.insert(Some(client));
     }
 
+    /// Takes back a detached connection that is [leaving](Stage::Leaving), at an index that has no viewer.
+    pub(super) fn insert_leaving(&mut self, client: ConnectedClient) {
+        self.by_peer.insert(client.peer, ClientIndex(self.connected.vacant_key()));
+        self.connected.insert(Some(client));
+    }
+
+    pub(super) fn remove_leaving(&mut self, peer: TransportPeer) -> Option<ConnectedClient> {
+        let index = self.index_of_peer(peer)?;
+        self.take_at(index).inspect(|_| _ = self.connected.remove(index.0))
+    }
+
+    fn take_at(&mut self, index: ClientIndex) -> Option<ConnectedClient> {
+        self.connected.get_mut(index.0)?.take().inspect(|connected| _ = self.by_peer.remove(&connected.peer))
+    }
+
     /// Sets an index aside for a viewer that has no connection, until it is [released](Self::release).
-    #[cfg(feature = "record")]
     pub(super) fn reserve(&mut self, viewer: ClientId) -> ClientIndex {
         let index = ClientIndex(self.connected.insert(None));
         self.by_id.insert(viewer, index);
         index
     }
 
-    #[cfg(feature = "record")]
     pub(super) fn release(&mut self, viewer: ClientId) {
         self.by_id.remove(&viewer).map(|index| self.connected.remove(index.0));
     }
@@ -152,17 +282,27 @@ impl ClientTable {
         self.by_peer.get(&peer).copied()
     }
 
+    pub(super) fn of_peer(&mut self, peer: TransportPeer) -> Option<(ClientIndex, &mut ConnectedClient)> {
+        let index = self.index_of_peer(peer)?;
+        Some((index, self.at_mut(index)?))
+    }
+
+    #[inline]
+    pub(super) fn at(&self, index: ClientIndex) -> Option<&ConnectedClient> {
+        self.connected.get(index.0)?.as_ref()
+    }
+
     #[inline]
     pub(super) fn at_mut(&mut self, index: ClientIndex) -> Option<&mut ConnectedClient> {
         self.connected.get_mut(index.0)?.as_mut()
     }
 
     pub(crate) fn get(&self, client: ClientId) -> Option<&ConnectedClient> {
-        self.connected.get(self.index_of(client)?.0)?.as_ref()
+        self.at(self.index_of(client)?).filter(|connected| connected.stage != Stage::Leaving)
     }
 
     pub(crate) fn get_mut(&mut self, client: ClientId) -> Option<&mut ConnectedClient> {
-        self.at_mut(self.index_of(client)?)
+        self.at_mut(self.index_of(client)?).filter(|connected| connected.stage != Stage::Leaving)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &ConnectedClient> {

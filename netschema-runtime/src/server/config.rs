@@ -27,6 +27,9 @@ pub struct ServerConfig {
     pub(crate) compatible_clients: bool,
     pub(crate) bandwidth: Bandwidth,
     pub(crate) timeout: Duration,
+    pub(crate) load_timeout: Duration,
+    pub(crate) linger: Duration,
+    pub(crate) keep_seats: Duration,
     pub(crate) inputs_only: bool,
     pub(crate) rewind_window: Option<Duration>,
     pub(crate) on_leave: OnLeave,
@@ -38,6 +41,8 @@ pub struct ServerConfig {
     pub(crate) priorities: Priorities,
     #[cfg(feature = "parallel")]
     pub(crate) parallel: bool,
+    #[cfg(feature = "metrics")]
+    pub(crate) metrics: Option<String>,
 }
 
 impl Default for ServerConfig {
@@ -49,6 +54,9 @@ impl Default for ServerConfig {
             compatible_clients: false,
             bandwidth: Bandwidth::UpTo(2_000_000),
             timeout: Duration::from_secs(10),
+            load_timeout: Duration::from_secs(60),
+            linger: Duration::from_secs(3),
+            keep_seats: Duration::ZERO,
             inputs_only: false,
             rewind_window: None,
             on_leave: OnLeave::Keep,
@@ -60,6 +68,8 @@ impl Default for ServerConfig {
             priorities: Priorities::default(),
             #[cfg(feature = "parallel")]
             parallel: false,
+            #[cfg(feature = "metrics")]
+            metrics: None,
         }
     }
 }
@@ -75,8 +85,8 @@ impl ServerConfig {
         Self { tick_rate: ticks_per_second.clamp(1, MAX_TICK_RATE), ..self }
     }
 
-    /// How many clients may be joined at once. Any more are told [`Full`](crate::DisconnectReason::Full). Default:
-    /// 1,024.
+    /// How many clients may be joined at once, counting those whose [seats are kept](Self::keep_seats). Any more are told
+    /// [`Full`](crate::DisconnectReason::Full). Default: 1,024.
     pub fn max_clients(self, max_clients: usize) -> Self {
         Self { max_clients, ..self }
     }
@@ -103,6 +113,32 @@ impl ServerConfig {
     /// Default: 10 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// How long a client may stay silent from when it is [held](crate::Server::set_held) until it is in sync again. A game
+    /// that loads a map often runs no frames meanwhile. QUIC gives up after two minutes whatever this says. Default: one minute.
+    pub fn load_timeout(self, load_timeout: Duration) -> Self {
+        Self { load_timeout, ..self }
+    }
+
+    /// How long a [kick](crate::Server::kick) or a [shutdown](crate::Server::shut_down) waits for the reliable calls that were
+    /// made before it to arrive. Default: 3 seconds.
+    pub fn linger(self, linger: Duration) -> Self {
+        Self { linger, ..self }
+    }
+
+    /// How long a client's seat is kept after its connection is lost. The game is then told
+    /// [`Dropped`](crate::ServerEvent::Dropped) in place of `Left`. A client that returns in time with its
+    /// [token](crate::SeatToken) has its id, its objects and all that the game has set for it. Default: no seat is kept.
+    pub fn keep_seats(self, keep_seats: Duration) -> Self {
+        Self { keep_seats, ..self }
+    }
+
+    /// Has the server report to the recorder of the [`metrics`](https://docs.rs/metrics) crate, with `name` as the label
+    /// `server`. Default: nothing is reported.
+    #[cfg(feature = "metrics")]
+    pub fn metrics(self, name: impl Into<String>) -> Self {
+        Self { metrics: Some(name.into()), ..self }
     }
 
     /// Whether clients may send nothing but their login and their inputs. A call or a write then fails on the client,

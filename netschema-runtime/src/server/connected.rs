@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use smallvec::SmallVec;
 
 use super::config::ServerConfig;
+use super::role::Acceptance;
+use super::sync::SyncSender;
 use super::transports::TransportPeer;
 use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
-use crate::base::mask::{Block, Mask};
-use crate::net::connection::handshake::{self, Message, ServerParameters};
+use crate::net::connection::handshake::{self, Message, ServerParameters, Welcome};
 use crate::net::connection::{Connection, MessageId, PacketOutcome, Quota, SendTick};
 use crate::net::stats::ProfileCounters;
 use crate::protocol::tables::Tables;
@@ -20,7 +21,7 @@ use crate::replicate::rpc::{CallReceiver, CallSender};
 use crate::replicate::state::{Delivery, PriorityAccumulator, Source, StateSender, UpdateRates};
 use crate::value::layout::Fingerprint;
 use crate::world::store::Store;
-use crate::{ClientId, Tick, ViewTime};
+use crate::{ClientId, ConnectionStats, Tick, ViewTime};
 
 /// How far a client has come in the handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,14 +36,10 @@ pub(crate) enum Stage {
     /// The client is accepted, and its welcome is on the way.
     Welcomed,
     Joined,
-}
-
-/// How far a client has come in receiving the objects that were in its view when it joined.
-#[derive(Debug)]
-enum InitialSync {
-    NotStarted,
-    Missing(Vec<(Block, Mask)>),
-    Done,
+    /// The client has lost its connection, and its seat is kept.
+    Away,
+    /// To the game the client is gone. Its connection stays open until its last reliable calls have arrived.
+    Leaving,
 }
 
 /// The streams are open fields, because writing a packet borrows several of them at once.
@@ -52,8 +49,7 @@ pub(crate) struct ConnectedClient {
     pub peer: TransportPeer,
     pub address: Option<SocketAddr>,
     pub stage: Stage,
-    /// Whether the game is holding back this client's state.
-    pub is_held: bool,
+    pub sync: SyncSender,
     pub render_margin: u8,
     /// That of the client's build, from its hello on.
     pub fingerprint: Option<Fingerprint>,
@@ -69,7 +65,6 @@ pub(crate) struct ConnectedClient {
     welcome: Option<MessageId>,
     /// The packets that were acknowledged or lost, and that the state stream has yet to hear of.
     outcomes: SmallVec<[PacketOutcome; 2]>,
-    sync: InitialSync,
     /// The latest view time that has come with an input or a call.
     newest_view_time: ViewTime,
 }
@@ -89,7 +84,7 @@ impl ConnectedClient {
             peer,
             address,
             stage: Stage::AwaitingVersion,
-            is_held: false,
+            sync: SyncSender::default(),
             render_margin: 0,
             fingerprint: None,
             connection: Connection::new(config.bandwidth, now),
@@ -102,7 +97,7 @@ impl ConnectedClient {
             connected_at: now,
             welcome: None,
             outcomes: SmallVec::new(),
-            sync: InitialSync::NotStarted,
+
             newest_view_time: ViewTime::default(),
         }
     }
@@ -117,9 +112,37 @@ impl ConnectedClient {
         SendTick(tick.since(self.epoch))
     }
 
-    pub(super) fn send_welcome(&mut self, parameters: ServerParameters, tables: &Tables) {
+    #[inline]
+    pub(super) fn gets_state(&self) -> bool {
+        matches!(self.stage, Stage::Joined | Stage::Leaving)
+    }
+
+    /// Whether the client is sent no state, apart from what its calls need.
+    #[inline]
+    pub(super) fn is_held(&self) -> bool {
+        self.sync.is_held() || self.stage == Stage::Leaving
+    }
+
+    pub(super) fn stats(&self, source: Source<'_>) -> ConnectionStats {
+        ConnectionStats { queued_objects: self.state.unsent_count(source), ..self.connection.stats() }
+    }
+
+    pub(super) fn send_welcome(
+        &mut self,
+        Acceptance { id, seat }: Acceptance,
+        parameters: ServerParameters,
+        load_timeout: Duration,
+        tables: &Tables,
+    ) {
         debug_assert!(self.welcome.is_none(), "a client is welcomed once");
-        let welcome = Message::Welcome { client: self.id, epoch: self.epoch, parameters, description: &[] };
+        let welcome = Message::Welcome(Welcome {
+            client: id,
+            epoch: self.epoch,
+            parameters,
+            load_timeout,
+            seat,
+            description: &[],
+        });
         let description = self.has_another_build(tables).then(|| Arc::clone(tables.description()));
         self.welcome = Some(welcome.post_with(description.unwrap_or_default(), self.connection.outbox_mut()));
     }
@@ -134,9 +157,15 @@ impl ConnectedClient {
     }
 
     /// Whether the client has been silent for too long, or has taken too long to join.
-    pub(super) fn has_timed_out(&self, tick: Tick, timeout: Duration, now: Instant) -> bool {
-        (!self.has_joined() && now.saturating_duration_since(self.connected_at) > timeout)
-            || self.connection.has_timed_out(now, self.send_tick(tick), timeout)
+    pub(super) fn has_timed_out(&self, tick: Tick, config: &ServerConfig, now: Instant) -> bool {
+        let silence = if self.sync.is_loading() { config.timeout.max(config.load_timeout) } else { config.timeout };
+        match self.stage {
+            Stage::Leaving => false,
+            stage if stage != Stage::Joined && now.saturating_duration_since(self.connected_at) > config.timeout => {
+                true
+            }
+            _ => self.connection.has_timed_out(now, self.send_tick(tick), silence),
+        }
     }
 
     /// How much the client may send in reliable messages. Until it may call, that is only what the handshake needs, so
@@ -150,9 +179,11 @@ impl ConnectedClient {
     }
 
     pub(super) fn is_settled(&self, source: Source<'_>) -> bool {
-        let has_state =
-            matches!(self.sync, InitialSync::Done) && self.calls_out.is_idle() && self.state.is_idle(source);
-        self.connection.is_idle() && (has_state || self.is_held)
+        self.has_joined()
+            && self.sync.is_idle()
+            && self.calls_out.is_idle()
+            && self.connection.is_idle()
+            && (self.is_held() || self.state.is_idle(source))
     }
 
     pub(super) fn read_inputs(&mut self, input: &mut BitReader<'_>, store: &Store) -> Result<(), Malformed> {
@@ -218,29 +249,5 @@ impl ConnectedClient {
             }
             reached
         });
-    }
-
-    /// Tells the client when its initial sync starts, and when that is complete.
-    #[inline]
-    pub(super) fn advance_sync(&mut self, store: &Store) {
-        if !self.has_joined() || self.is_held || matches!(self.sync, InitialSync::Done) {
-            return;
-        }
-        if matches!(self.sync, InitialSync::NotStarted) {
-            let missing: Vec<_> = store.blocks().map(|block| (block, self.state.missing(block))).collect();
-            let objects = missing.iter().map(|(_, objects)| objects.len() as u32).sum();
-            Message::Syncing { objects }.post(self.connection.outbox_mut());
-            self.sync = InitialSync::Missing(missing);
-        }
-        let InitialSync::Missing(missing) = &mut self.sync else { return };
-        // Objects that come into view later are not added, or a busy world would never be in sync.
-        missing.retain_mut(|(block, objects)| {
-            *objects &= self.state.missing(*block);
-            !objects.is_empty()
-        });
-        if missing.is_empty() {
-            Message::Synced { tick: store.tick() }.post(self.connection.outbox_mut());
-            self.sync = InitialSync::Done;
-        }
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::client_table::ClientTable;
 use super::config::ServerConfig;
-use super::connected::Stage;
 use super::event::Event;
-use super::role::{ClientCommand, ClusterRole};
+#[cfg(feature = "metrics")]
+use super::metrics::Metrics;
+use super::role::ClusterRole;
 use super::schedule::Schedule;
 use super::settings::{ClientSetting, ObjectSetting};
 use super::unrounded::UnroundedStates;
@@ -17,7 +18,7 @@ use crate::protocol::tables::Tables;
 use crate::value::codec::QuantizeBuffer;
 use crate::world::hierarchy;
 use crate::world::store::{Archetype, Store};
-use crate::{ClientId, Error, NetId, Relevance};
+use crate::{ClientId, ConnectionStats, DisconnectReason, Error, NetId, Relevance};
 
 /// The fields are open so that a caller can borrow several at once. Each of them guards its own invariants.
 pub(crate) struct Core {
@@ -31,6 +32,10 @@ pub(crate) struct Core {
     pub clients: ClientTable,
     pub events: EventQueue<Event>,
     pub role: Box<dyn ClusterRole>,
+    #[cfg(feature = "metrics")]
+    pub metrics: Option<Metrics>,
+    /// The clients whose viewers may have lost their last use in this tick.
+    unused_viewers: Vec<ClientId>,
 }
 
 impl Core {
@@ -46,6 +51,9 @@ impl Core {
             clients: ClientTable::default(),
             events: EventQueue::new(config.max_events),
             role,
+            #[cfg(feature = "metrics")]
+            metrics: config.metrics.clone().map(Metrics::new),
+            unused_viewers: Vec::new(),
             config,
         };
         // An edge is sent its origin's holders.
@@ -107,37 +115,100 @@ impl Core {
         Ok(())
     }
 
-    /// Applies a setting to a client, or has the client's edge do so.
+    /// Applies a setting to a client. An origin also has it applied on the edges that need it.
     pub(crate) fn configure_client(&mut self, client: ClientId, setting: ClientSetting) -> Result<(), Error> {
-        let Self { interest, store, clients, role, .. } = self;
-        if let Some(stage) = clients.edge_stage(client) {
-            // The edge cannot return an error, so the one that it would meet is returned here.
-            let needs_view = !matches!(setting, ClientSetting::Bandwidth(_) | ClientSetting::Held(_));
-            if needs_view && stage != Stage::Joined {
-                return Err(Error::NoSuchClient(client));
-            }
-            role.command(client, ClientCommand::Set(setting));
+        if self.clients.stage(client).is_none() && self.clients.index_of(client).is_none() {
+            return if self.clients.has_just_left(client) { Ok(()) } else { Err(Error::NoSuchClient(client)) };
+        }
+        if let ClientSetting::Audience(audience, _) | ClientSetting::Added(audience, ..) = setting {
+            check_audience(audience, &self.store.tables)?;
+        }
+        if let ClientSetting::Visible(id, _) | ClientSetting::Added(_, id, _) = setting {
+            self.store.get(id)?;
+        }
+        if let ClientSetting::Added(_, id, _) = setting {
+            // A held value may be meant for the old audience.
+            self.store.expedite(id.slot);
+        }
+        match (&setting, self.clients.record_mut(client)) {
+            (&ClientSetting::Bandwidth(bandwidth), Some(record)) => record.bandwidth = Some(bandwidth),
+            (&ClientSetting::Held(is_held), Some(record)) => record.is_held = is_held,
+            (&ClientSetting::Spectating(player), Some(record)) => record.spectating = player,
+            _ => {}
+        }
+        if self.clients.stage(client).is_some() {
+            self.role.on_client_setting(client, &setting, &self.store);
+        }
+        self.apply_here(client, setting)
+    }
+
+    /// Applies a setting to the connection and the viewer that a client has on this server, if any.
+    fn apply_here(&mut self, client: ClientId, setting: ClientSetting) -> Result<(), Error> {
+        let Self { interest, store, clients, .. } = self;
+        if clients.index_of(client).is_none() {
             return Ok(());
         }
-        if clients.has_just_left(client) {
-            return Ok(());
-        }
-        let connected = clients.get_mut(client).ok_or(Error::NoSuchClient(client));
-        match setting {
-            ClientSetting::Viewpoints(viewpoints) => interest.set_viewpoints(client, &viewpoints)?,
-            ClientSetting::Visible(id, visible) => {
-                store.get(id)?;
-                interest.set_visible(client, id.slot, visible, store)?;
+        match (setting, clients.get_mut(client)) {
+            (ClientSetting::Viewpoints(viewpoints), _) => interest.set_viewpoints(client, &viewpoints)?,
+            (ClientSetting::Visible(id, visible), _) => {
+                interest.set_visible(client, store.get(id)?.id.slot, visible, store)?
             }
-            ClientSetting::Audience(audience, groups) => {
-                check_audience(audience, &store.tables)?;
-                interest.set_client_audience(client, audience, &groups)?;
+            (ClientSetting::Audience(audience, groups), _) => {
+                interest.set_client_audience(client, audience, &groups)?
             }
-            ClientSetting::Handler(setting) => interest.apply_setting(SettingTarget::Client(client), &setting),
-            ClientSetting::Bandwidth(bandwidth) => connected?.connection.set_bandwidth(bandwidth),
-            ClientSetting::Held(held) => connected?.is_held = held,
+            (ClientSetting::Added(audience, id, is_added), _) => {
+                interest.set_added(client, audience, store.get(id)?.id.slot, is_added)?
+            }
+            (ClientSetting::Handler(setting), _) => interest.apply_setting(SettingTarget::Client(client), &setting),
+            (ClientSetting::Bandwidth(bandwidth), Some(connected)) => connected.connection.set_bandwidth(bandwidth),
+            (ClientSetting::Held(is_held), Some(connected)) => connected.sync.set_held(is_held),
+            (ClientSetting::Spectating(player), Some(_)) => {
+                player.into_iter().for_each(|player| self.ensure_viewer(player));
+                self.unused_viewers.extend(self.interest.restart_view(client, player));
+            }
+            (_, None) => {}
         }
         Ok(())
+    }
+
+    /// Gives a client a viewer on this server. It has none if it has so far been served by another server of the cluster.
+    pub(super) fn ensure_viewer(&mut self, client: ClientId) {
+        let index = self.clients.index_of(client).unwrap_or_else(|| self.clients.reserve(client));
+        if self.interest.viewer(index).is_none() {
+            self.interest.add_client(index, client);
+            // This fails for a setting whose object has since been destroyed.
+            self.role.view_settings(client).into_iter().for_each(|setting| _ = self.apply_here(client, setting));
+        }
+    }
+
+    /// Stops updating a client's view, unless its index still has a connection.
+    pub(super) fn on_detached(&mut self, client: ClientId) {
+        match self
+            .clients
+            .index_of(client)
+            .filter(|&index| self.clients.at(index).is_none())
+            .map(|index| self.interest.viewer(index))
+        {
+            Some(Some(_)) => {
+                self.unused_viewers.extend(self.interest.restart_view(client, None).into_iter().chain([client]))
+            }
+            Some(None) => self.clients.release(client),
+            None => {}
+        }
+    }
+
+    /// Drops the viewers that have no connection, no kept seat and no spectator.
+    ///
+    /// This comes just before the handlers run, so that no handler sees a client depart and return within one update.
+    pub(super) fn drop_unused_viewers(&mut self) {
+        let Self { unused_viewers, clients, interest, .. } = self;
+        for client in unused_viewers.drain(..) {
+            let is_needed = clients.is_away(client) || interest.has_spectators(client);
+            if let Some(index) = clients.index_of(client).filter(|&index| !is_needed && clients.at(index).is_none()) {
+                interest.remove_client(index);
+                clients.release(client);
+            }
+        }
     }
 
     /// Passes the settings of the batch leaders that were destroyed in this tick on to their members.
@@ -155,6 +226,22 @@ impl Core {
             let result = self.configure_object(member, setting);
             debug_assert!(result.is_ok(), "only living members inherit, and these settings fit any object");
         }
+    }
+}
+
+/// What the metrics are told as it happens.
+#[cfg_attr(not(feature = "metrics"), expect(unused_variables, reason = "there are no metrics to tell"))]
+impl Core {
+    /// Counts a connection that has ended or was refused.
+    pub(super) fn count_end(&self, reason: &DisconnectReason, had_joined: bool) {
+        #[cfg(feature = "metrics")]
+        self.metrics.iter().for_each(|metrics| metrics.on_end(reason, had_joined));
+    }
+
+    /// Counts all the traffic of a connection that is being dropped.
+    pub(super) fn count_traffic(&mut self, stats: &ConnectionStats) {
+        #[cfg(feature = "metrics")]
+        self.metrics.iter_mut().for_each(|metrics| metrics.on_connection_dropped(stats));
     }
 }
 

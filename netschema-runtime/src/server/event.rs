@@ -2,13 +2,14 @@
 
 use std::net::SocketAddr;
 
+use super::role::Application;
 use super::validate::WriteRefusal;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};
 use crate::protocol::{Protocol, StateId};
 use crate::replicate::rpc::RpcMessage;
 use crate::value::layout::Fingerprint;
-use crate::{ClientId, DisconnectReason, NetId};
+use crate::{ClientId, ConnectionStats, DisconnectReason, NetId};
 
 /// What a server tells the game.
 #[derive(Debug)]
@@ -16,6 +17,7 @@ use crate::{ClientId, DisconnectReason, NetId};
 pub enum ServerEvent<P: Protocol> {
     /// A client wants to join a server that [screens joins](crate::ServerConfig::screen_joins). It is sent nothing
     /// until the game calls [`accept`](crate::Server::accept) or [`refuse`](crate::Server::refuse), in any later tick.
+    /// A full server raises this too, so that the game can make room first.
     #[non_exhaustive]
     JoinRequested {
         /// The client.
@@ -40,6 +42,23 @@ pub enum ServerEvent<P: Protocol> {
         client: ClientId,
         /// Why.
         reason: DisconnectReason,
+        /// The objects that the game gave it on accepting it. They are treated as in [`Left`](Self::Left).
+        objects: Vec<NetId>,
+    },
+    /// A client has lost its connection, and its [seat is kept](crate::ServerConfig::keep_seats). It still owns its objects.
+    /// [`Reconnected`](Self::Reconnected) or [`Left`](Self::Left) follows.
+    #[non_exhaustive]
+    Dropped {
+        /// The client.
+        client: ClientId,
+        /// Why.
+        reason: DisconnectReason,
+    },
+    /// A client that had [dropped](Self::Dropped) is back. It is sent state from this tick on.
+    #[non_exhaustive]
+    Reconnected {
+        /// The client.
+        client: ClientId,
     },
     /// A client that had joined is gone. Its objects have no owner now.
     #[non_exhaustive]
@@ -50,6 +69,8 @@ pub enum ServerEvent<P: Protocol> {
         reason: DisconnectReason,
         /// The objects that it owned, by ascending id. The next `send` applies their [`OnLeave`](crate::OnLeave).
         objects: Vec<NetId>,
+        /// The last statistics of its connection. An origin has them only if the client's edge reported the end.
+        stats: Option<ConnectionStats>,
     },
     /// An owner's write has changed a `notify` field. The game's own writes raise no such event.
     #[non_exhaustive]
@@ -97,8 +118,7 @@ pub enum ServerEvent<P: Protocol> {
 pub(crate) enum Event {
     JoinRequested {
         client: ClientId,
-        credentials: Vec<u8>,
-        address: Option<SocketAddr>,
+        application: Application,
         fingerprint: Fingerprint,
     },
     Joined {
@@ -107,6 +127,14 @@ pub(crate) enum Event {
     JoinFailed {
         client: ClientId,
         reason: DisconnectReason,
+        objects: Vec<NetId>,
+    },
+    Dropped {
+        client: ClientId,
+        reason: DisconnectReason,
+    },
+    Reconnected {
+        client: ClientId,
     },
     Left {
         client: ClientId,

@@ -19,6 +19,8 @@ mod core;
 mod event;
 mod leave;
 mod locality;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod owner_writes;
 mod parts;
 mod pool;
@@ -33,9 +35,11 @@ mod sessions;
 mod settings;
 #[cfg(feature = "record")]
 mod spectator;
+mod sync;
 #[cfg(feature = "__testing")]
 mod testing;
 mod tick;
+mod ticker;
 mod transports;
 mod unrounded;
 mod validate;
@@ -46,6 +50,7 @@ pub use calls::{Handling, NextCall};
 pub use config::ServerConfig;
 pub use event::ServerEvent;
 pub use leave::OnLeave;
+pub use ticker::Ticker;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 
 /// What the code of origins and edges may use of the server.
@@ -56,7 +61,7 @@ pub(crate) mod seam {
     pub(crate) use super::core::Core;
     pub(crate) use super::event::Event;
     pub(crate) use super::parts::Parts;
-    pub(crate) use super::role::{ClientCommand, ClusterRole, Forwarded};
+    pub(crate) use super::role::{Acceptance, Application, ClientCommand, ClusterRole, Forwarded};
     pub(crate) use super::routed_call::{RoutedCall, RulesAtCall};
     pub(crate) use super::settings::{ClientSetting, ObjectSetting};
 }

@@ -3,6 +3,8 @@
 //! A correction starts a new write epoch. An owner's write names the epoch that it was made in, so the writes that were
 //! in flight at the time of a correction are void.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::core::Core;
@@ -155,6 +157,8 @@ impl OwnerWrites {
         let correction = match verdict {
             Ok(correction) => correction.or(covers_hidden_field.then_some(Correction::Amended)),
             Err(reason) => {
+                #[cfg(feature = "metrics")]
+                core.metrics.iter().for_each(|metrics| metrics.on_write_refused());
                 self.correct(&mut core.store, id, state, Correction::Refused);
                 return core.events.push(Event::WriteRefused { id, client, state, reason });
             }
@@ -170,7 +174,10 @@ impl OwnerWrites {
 
     /// Leaves the value to store in the core's buffer, and returns the correction that the owner needs, if any.
     fn validate(&mut self, core: &mut Core, write: &ReceivedWrite) -> Result<Option<Correction>, WriteRefusal> {
-        let &ReceivedWrite { id, state, write_epoch, ref value, .. } = write;
+        let &ReceivedWrite { client, id, state, write_epoch, ref value, .. } = write;
+        if core.clients.is_read_only(client) {
+            return Err(WriteRefusal::ReadOnly);
+        }
         let Core { store, buffer, .. } = core;
         buffer.load(value.row(), &store.tables.state(state).format);
         store.check_write(id, state, buffer).map_err(WriteRefusal::Invalid)?;
@@ -236,6 +243,20 @@ impl OwnerWrites {
     pub(super) fn correct(&mut self, store: &mut Store, id: NetId, state: StateId, cause: Correction) {
         if store.overrule(id, state, cause) {
             self.on_corrected(id);
+        }
+    }
+
+    /// Hands a client's objects to its new connection. It does not know which of its last writes arrived, so it is corrected.
+    pub(super) fn on_reconnected(&mut self, core: &mut Core, client: ClientId) {
+        let tables = Arc::clone(&core.store.tables);
+        if tables.owned.is_empty() {
+            return;
+        }
+        for id in core.store.owned_by(client) {
+            core.store.handovers.push(id);
+            if core.role.is_authoritative() {
+                tables.owned.iter().for_each(|&state| self.correct(&mut core.store, id, state, Correction::Reassigned));
+            }
         }
     }
 

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use super::calls::{Handling, NextCall, Router};
-use super::connected::Stage;
 use super::core::Core;
 use super::event::Event;
 use super::leave::LeaveRules;
@@ -12,7 +11,7 @@ use super::pool::WorkerPool;
 use super::role::Forwarded;
 use super::sessions::Sessions;
 use super::transports::Transports;
-use crate::{ClientId, DisconnectReason, Error};
+use crate::{ClientId, DisconnectReason};
 
 /// Each part is given the [`Core`] in its calls, which is why the two are separate values.
 pub(crate) struct Parts {
@@ -41,14 +40,10 @@ impl Parts {
     }
 
     /// Lets in a client that is waiting for the game's decision. If there is no room, the client is told so.
-    pub(crate) fn accept(&mut self, core: &mut Core, client: ClientId) -> Result<(), Error> {
-        if core.clients.stage(client) != Some(Stage::Screening) {
-            return Err(Error::NoSuchClient(client));
-        }
-        if let Err(reason) = self.sessions.welcome(core, &self.router, client) {
+    pub(super) fn accept(&mut self, core: &mut Core, client: ClientId) {
+        if let Err(reason) = self.sessions.accept(core, &self.router, client) {
             self.disconnect(core, client, reason);
         }
-        Ok(())
     }
 
     /// Ends a client's session from this side, and tells the client why. An unknown client is ignored.
@@ -63,13 +58,10 @@ impl Parts {
         handling_of: &mut dyn FnMut(NextCall) -> Option<Handling>,
     ) -> Option<Event> {
         let mut event = self.router.incoming.next_event(&mut core.events, &core.store.tables, handling_of)?;
-        let (client, objects) = match &mut event {
-            Event::Left { client, objects, .. } => (*client, objects),
-            Event::JoinFailed { client, .. } => (*client, &mut Vec::new()),
-            _ => return Some(event),
-        };
-        core.clients.forget_departure(client);
-        self.leave_rules.on_leave_polled(client, objects);
+        if let Event::Left { client, objects, .. } | Event::JoinFailed { client, objects, .. } = &mut event {
+            core.clients.forget_departure(*client, core.store.tick());
+            self.leave_rules.on_leave_polled(*client, objects);
+        }
         Some(event)
     }
 
@@ -78,12 +70,16 @@ impl Parts {
     pub(super) fn take_forwarded(&mut self, core: &mut Core, may_read: bool, now: Instant) {
         while let Some(forwarded) = core.role.poll(&mut core.clients, &core.store, may_read && !core.events.is_full()) {
             match forwarded {
-                Forwarded::Hello { client, credentials, address } => {
-                    if let Err(reason) = self.sessions.on_hello(core, &self.router, client, &credentials, address) {
+                Forwarded::Hello(client, application) => {
+                    if let Err(reason) = self.sessions.on_hello(core, &mut self.router, client, application) {
                         self.disconnect(core, client, reason);
                     }
                 }
-                Forwarded::Welcomed(client) => self.sessions.join(core, client),
+                Forwarded::Welcomed(client) => {
+                    if let Err(reason) = self.sessions.join(core, &mut self.owner_writes, client) {
+                        self.disconnect(core, client, reason);
+                    }
+                }
                 Forwarded::Disconnected(client, reason) => self.disconnect(core, client, reason),
                 Forwarded::Call(client, call) => {
                     if let Err(reason) = self.router.on_client_call(core, client, call, now) {

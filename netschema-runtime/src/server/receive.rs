@@ -13,6 +13,8 @@ use crate::net::transport::TransportEvent;
 use crate::{DisconnectReason, Tick};
 
 pub(super) fn receive(core: &mut Core, parts: &mut Parts, now: Instant) {
+    #[cfg(feature = "metrics")]
+    core.metrics.iter_mut().for_each(|metrics| metrics.on_receive());
     // Nothing is sent while receiving, so the parts can do without the transports meanwhile.
     let mut transports = std::mem::take(&mut parts.transports);
     for (index, transport) in &mut transports {
@@ -39,13 +41,18 @@ pub(super) fn receive(core: &mut Core, parts: &mut Parts, now: Instant) {
 }
 
 fn on_datagram(core: &mut Core, parts: &mut Parts, peer: TransportPeer, bytes: &[u8], now: Instant) {
-    let found = core.clients.index_of_peer(peer).and_then(|index| Some((index, core.clients.at_mut(index)?.id)));
-    let Some((index, client)) = found else { return parts.sessions.on_datagram_after_end(peer, bytes) };
+    let found = core.clients.of_peer(peer).filter(|(_, client)| client.stage != Stage::Leaving);
+    let Some(client) = found.map(|(_, client)| client.id) else {
+        return parts.sessions.on_datagram_after_end(core, peer, bytes, now);
+    };
     let result = match ControlDatagram::parse(bytes) {
         Some(datagram) => parts.sessions.on_control_datagram(core, &mut parts.router, client, datagram),
-        None => on_packet(core, parts, index, bytes, now),
+        None => on_packet(core, parts, peer, bytes, now),
     };
-    if let Err(reason) = result {
+    // The packet may have returned the client to its seat, and so changed its id.
+    if let Err(reason) = result
+        && let Some(client) = core.clients.of_peer(peer).map(|(_, client)| client.id)
+    {
         parts.disconnect(core, client, reason);
     }
 }
@@ -53,18 +60,18 @@ fn on_datagram(core: &mut Core, parts: &mut Parts, peer: TransportPeer, bytes: &
 fn on_packet(
     core: &mut Core,
     parts: &mut Parts,
-    index: ClientIndex,
+    peer: TransportPeer,
     bytes: &[u8],
     now: Instant,
 ) -> Result<(), DisconnectReason> {
-    let Some(client) = core.clients.at_mut(index).filter(|client| client.stage != Stage::AwaitingVersion) else {
-        return Ok(());
-    };
-    let (id, Some(mut packet)) = (client.id, client.connection.begin_read(bytes, now)?) else { return Ok(()) };
+    let found = core.clients.of_peer(peer).filter(|(_, client)| client.stage != Stage::AwaitingVersion);
+    let Some((mut index, client)) = found else { return Ok(()) };
+    let (mut id, Some(mut packet)) = (client.id, client.connection.begin_read(bytes, now)?) else { return Ok(()) };
     client.collect_outcomes(now);
     // The packet that acknowledges the welcome may already carry calls, so the join comes before its frames.
     if client.is_ready_to_join() && core.role.is_authoritative() {
-        parts.sessions.join(core, id);
+        parts.sessions.join(core, &mut parts.owner_writes, id)?;
+        (index, id) = core.clients.of_peer(peer).map_or((index, id), |(index, client)| (index, client.id));
     }
     while on_frame(core, parts, index, &mut packet, now)? {}
 
@@ -115,7 +122,7 @@ fn on_frame(
             match client.connection.read_fragment(&mut packet.input, quota)? {
                 None => {}
                 Some((StreamId::Handshake, bytes)) => {
-                    parts.sessions.on_handshake_message(core, &parts.router, id, &bytes)?;
+                    parts.sessions.on_handshake_message(core, &mut parts.router, id, &bytes)?;
                 }
                 Some((StreamId::State, bytes)) if may_call => {
                     parts.owner_writes.read_message(core, id, packet.send_tick, &bytes)?;

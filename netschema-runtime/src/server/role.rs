@@ -18,22 +18,39 @@ use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask};
 use crate::base::queue::EventQueue;
 use crate::interest::Interest;
+use crate::net::connection::SeatGrant;
 use crate::protocol::rpc::Failure;
 use crate::protocol::tables::Tables;
 use crate::replicate::owner_write::ReceivedWrite;
 use crate::replicate::rpc::RpcMessage;
 use crate::value::view::Roles;
 use crate::world::store::Store;
-use crate::{ClientId, DisconnectReason, Level, NetId};
+use crate::{ClientId, DisconnectReason, Level, NetId, SeatToken};
+
+/// What a client says when it asks to join.
+#[derive(Debug)]
+pub(crate) struct Application {
+    pub credentials: Vec<u8>,
+    pub address: Option<SocketAddr>,
+    pub token: Option<SeatToken>,
+}
+
+/// What an accepted client is told about itself.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Acceptance {
+    /// For a client that returns to a seat, this is the id of the seat. Its connection keeps another id until it has joined.
+    pub id: ClientId,
+    pub seat: Option<SeatGrant>,
+}
 
 /// What an origin has an edge do for one of the edge's clients.
 #[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "edges"), expect(dead_code, reason = "only an origin reads these"))]
 pub(crate) enum ClientCommand {
     /// The client is accepted, so the edge sends it the welcome.
-    Welcome,
-    /// The game has been told that the client has joined, so the edge may send it state.
-    Join,
+    Welcome(Acceptance),
+    /// The game has been told that the client has joined, so the edge may send it state. From now on it has this id.
+    Join(ClientId),
     Disconnect(DisconnectReason),
     Set(ClientSetting),
     /// Tells the client that one of its calls has failed.
@@ -45,11 +62,7 @@ pub(crate) enum ClientCommand {
 #[cfg_attr(not(feature = "edges"), expect(dead_code, reason = "only an origin makes these"))]
 pub(crate) enum Forwarded {
     /// A client asks to join. It is already in the client table.
-    Hello {
-        client: ClientId,
-        credentials: Vec<u8>,
-        address: Option<SocketAddr>,
-    },
+    Hello(ClientId, Application),
     /// The client has acknowledged its welcome.
     Welcomed(ClientId),
     Disconnected(ClientId, DisconnectReason),
@@ -89,8 +102,24 @@ pub(crate) trait ClusterRole: Any + Send {
     /// Learns of a setting that has been applied to an object.
     fn on_object_setting(&mut self, id: NetId, setting: ObjectSetting) {}
 
+    /// Learns of a setting for any client, and passes it to the edges that need it.
+    fn on_client_setting(&mut self, client: ClientId, setting: &ClientSetting, store: &Store) {}
+
+    /// The settings that decide a client's view, for a server that has not had that view so far.
+    fn view_settings(&self, client: ClientId) -> Vec<ClientSetting> {
+        Vec::new()
+    }
+
+    /// Whether the client of an edge is in a group of an audience.
+    fn is_in_group(&self, client: ClientId, audience: usize, group: u32) -> bool {
+        false
+    }
+
+    /// Forgets a client that is gone for good.
+    fn forget_client(&mut self, client: ClientId) {}
+
     /// Runs when the game has finished its tick, while the interest handlers still know what it changed.
-    fn before_interest(&mut self, store: &Store, interest: &mut Interest, now: Instant) {}
+    fn before_interest(&mut self, clients: &ClientTable, store: &Store, interest: &mut Interest, now: Instant) {}
 
     /// Runs when the tick's changes and calls are final.
     fn publish(&mut self, store: &Store, interest: &Interest, config: &ServerConfig, now: Instant) {}

@@ -25,7 +25,7 @@ impl RoutedCall {
 /// more recipients. Otherwise a message to one party would reach a player who joined the party just after it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RulesAtCall {
-    /// For a call to an audience, the group that its target was in.
+    /// For a call to an audience, the group that it names or that its target was in.
     pub group: Option<u32>,
     /// Whether the call needs its target in view, and the target's rules had not yet changed in this tick.
     pub target_was_unchanged: bool,

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::interest::{HandlerSetting, Region, Viewpoint};
 use crate::world::store::Relation;
-use crate::{Bandwidth, NetId, Relevance};
+use crate::{Bandwidth, ClientId, NetId, Relevance};
 
 #[derive(Clone, Debug)]
 pub(crate) enum ObjectSetting {
@@ -28,8 +28,12 @@ pub(crate) enum ClientSetting {
     Visible(NetId, Option<bool>),
     /// The index of a named audience, and the client's groups in it.
     Audience(usize, SmallVec<[u32; 4]>),
+    /// The index of a named audience, an object, and whether the client is added to that audience of the object.
+    Added(usize, NetId, bool),
     #[cfg_attr(not(feature = "edges"), expect(dead_code, reason = "the game gives these to a handler directly"))]
     Handler(HandlerSetting),
     Bandwidth(Bandwidth),
     Held(bool),
+    /// The client that this one views as.
+    Spectating(Option<ClientId>),
 }

@@ -17,6 +17,7 @@ use crate::net::transport::in_fair_order;
 pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     // First come the last changes to the world and to the rules. The views are still those of the previous tick.
     check_timeouts(core, parts, now);
+    parts.sessions.check_deadlines(core, &mut parts.router, now);
     #[cfg(feature = "record")]
     parts.recorders.remove_stopped(core, &mut parts.router.delivery);
     parts.leave_rules.apply(&mut core.store, core.config.on_leave);
@@ -24,10 +25,11 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     #[cfg(feature = "record")]
     parts.recorders.spectators().for_each(|spectator| parts.router.delivery.exclude_later_spectator(spectator, core));
     core.inherit_from_leaders();
-    core.role.before_interest(&core.store, &mut core.interest, now);
+    core.role.before_interest(&core.clients, &core.store, &mut core.interest, now);
     parts.take_forwarded(core, false, now);
     core.store.release_due(|rate| core.schedule.period_at(Some(rate)).get());
 
+    core.drop_unused_viewers();
     core.interest.run_handlers(&mut core.store);
     update_views(core, parts);
 
@@ -36,6 +38,7 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     parts.router.delivery.find_position_viewers(&mut core.interest, &core.store);
     #[cfg(feature = "record")]
     parts.recorders.before_delivery(core, &mut parts.router.delivery);
+    parts.sessions.deliver_last_calls(core, &mut parts.router);
     parts.router.deliver(core, now);
     core.role.publish(&core.store, &core.interest, &core.config, now);
 
@@ -44,6 +47,26 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     #[cfg(feature = "record")]
     parts.recorders.record_tick(core);
     free_unneeded(core, &mut parts.pool);
+    // An ECS may read a client's last event some ticks after polling it.
+    core.clients.expire_records(core.store.tick(), core.config.tick_rate.into());
+    #[cfg(feature = "metrics")]
+    report_metrics(core, parts, now);
+}
+
+#[cfg(feature = "metrics")]
+fn report_metrics(Core { metrics, clients, store, schedule, events, .. }: &mut Core, parts: &Parts, now: Instant) {
+    let Some(metrics) = metrics else { return };
+    if metrics.on_sent(now) {
+        let census = super::metrics::Census {
+            clients: clients.joined_inputs().count(),
+            kept_seats: clients.away().len(),
+            objects: store.len(),
+            events: events.len(),
+            calls: parts.router.counts(),
+            connections: clients.iter().map(|client| client.stats(schedule.source(store))).collect(),
+        };
+        metrics.report(&census, now);
+    }
 }
 
 /// Tells the clients that were disconnected why, and puts all datagrams on their way.
@@ -63,7 +86,7 @@ fn check_timeouts(core: &mut Core, parts: &mut Parts, now: Instant) {
     let mut timed_out = Vec::new();
     for (_, client) in looking_ahead(core.clients.iter_mut(), &prefetch_connection) {
         client.collect_outcomes(now);
-        if client.has_timed_out(core.store.tick(), core.config.timeout, now) {
+        if client.has_timed_out(core.store.tick(), &core.config, now) {
             timed_out.push(client.id);
         }
     }
@@ -75,6 +98,18 @@ fn check_timeouts(core: &mut Core, parts: &mut Parts, now: Instant) {
 /// Tells each client's state sender what has changed in the client's view.
 fn update_views(core: &mut Core, parts: &mut Parts) {
     let (store, ranking) = (&core.store, &core.schedule.ranking);
+    core.interest.with_spectators(|interest, [player, spectator], viewer| {
+        if let Some(client) = core.clients.at_mut(spectator).filter(|client| client.gets_state()) {
+            interest.update_view(
+                player,
+                viewer,
+                store,
+                ranking,
+                &mut parts.pool.workers_mut()[0].views,
+                &mut client.state,
+            );
+        }
+    });
     core.interest.with_viewers(|interest, viewers| {
         #[cfg(feature = "record")]
         for spectator in parts.recorders.spectators() {
@@ -86,7 +121,8 @@ fn update_views(core: &mut Core, parts: &mut Parts) {
         let mut viewers = viewers.iter_mut().enumerate();
         let clients = core.clients.iter_mut().filter_map(move |(index, client)| {
             let (_, viewer) = viewers.find(|&(at, _)| at == index.0)?;
-            Some((index, client, viewer.as_mut()?))
+            let viewer = viewer.as_mut().filter(|viewer| client.gets_state() && viewer.watched().is_none())?;
+            Some((index, client, viewer))
         });
         parts.pool.for_each(
             clients,

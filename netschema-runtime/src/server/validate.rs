@@ -70,6 +70,8 @@ pub enum WriteVerdict<S> {
 pub enum WriteRefusal {
     /// The validator refused it.
     Validator,
+    /// The owner is [read-only](crate::Server::set_read_only).
+    ReadOnly,
     /// The write, or the validator's amendment, changes a `once` field, has a reference to the wrong kind of object or
     /// cannot be stored.
     Invalid(Error),

@@ -54,12 +54,18 @@ impl FrameClock {
     }
 
     /// Lets a transport that runs on the true time be called with this client's local time.
-    pub(super) fn wrap<T: Transport>(&self, transport: T) -> impl Transport + use<T> {
-        DriftingTransport { transport, start: self.start, speed: self.frames.speed }
+    pub(super) fn wrap<T: Transport>(&self, transport: T) -> DriftingTransport<T> {
+        self.wrapper()(transport)
+    }
+
+    /// [`wrap`](Self::wrap), for the transports of later connections.
+    pub(super) fn wrapper<T>(&self) -> impl Fn(T) -> DriftingTransport<T> + use<T> {
+        let (start, speed) = (self.start, self.frames.speed);
+        move |transport| DriftingTransport { transport, start, speed }
     }
 }
 
-struct DriftingTransport<T> {
+pub(super) struct DriftingTransport<T> {
     transport: T,
     start: Instant,
     speed: f64,

@@ -44,18 +44,25 @@ struct Shared {
     /// Seeds each pipe, so that traffic on one link never changes the faults of another.
     rng: fastrand::Rng,
     connections: BTreeMap<usize, Connection>,
+    /// The newest connection of each link that has had more than one. A link's id is the index of its first.
+    reconnected: BTreeMap<LinkId, usize>,
     next_index: usize,
     /// The final traffic of the links that ended last, down and up.
     ended: VecDeque<(LinkId, [Traffic; 2])>,
 }
 
 impl Shared {
+    fn newest_connection(&mut self, link: LinkId) -> Option<&mut Connection> {
+        self.connections.get_mut(self.reconnected.get(&link).unwrap_or(&link.0))
+    }
+
     fn free_ended_links(&mut self) {
-        self.connections.retain(|&index, Connection { server, client }| {
+        self.connections.retain(|&index, Connection { link, server, client }| {
             let has_ended = client.phase == Phase::Dropped && matches!(server.phase, Phase::Closed | Phase::Dropped);
-            if has_ended {
+            if has_ended && self.reconnected.get(link).is_none_or(|&newest| newest == index) {
+                self.reconnected.remove(link);
                 self.ended.truncate(ENDED_LINKS - 1);
-                self.ended.push_front((LinkId(index), [server.outgoing.traffic(), client.outgoing.traffic()]));
+                self.ended.push_front((*link, [server.outgoing.traffic(), client.outgoing.traffic()]));
             }
             !has_ended
         });
@@ -66,7 +73,13 @@ impl Network {
     /// A network without links, whose time begins at `start`. `seed` decides every fault.
     pub fn new(seed: u64, start: Instant) -> Self {
         let (connections, ended) = (BTreeMap::new(), VecDeque::with_capacity(ENDED_LINKS));
-        let shared = Shared { rng: fastrand::Rng::with_seed(seed), connections, next_index: 0, ended };
+        let shared = Shared {
+            rng: fastrand::Rng::with_seed(seed),
+            connections,
+            reconnected: BTreeMap::new(),
+            next_index: 0,
+            ended,
+        };
         Self { start, shared: Arc::new(Mutex::new(shared)) }
     }
 
@@ -80,8 +93,23 @@ impl Network {
         let Shared { rng, connections, next_index, .. } = &mut *self.lock();
         let mut end = || End { phase: Phase::Unannounced, outgoing: Pipe::new(link, rng.fork()) };
         let index = mem::replace(next_index, *next_index + 1);
-        connections.insert(index, Connection { server: end(), client: end() });
+        connections.insert(index, Connection { link: LinkId(index), server: end(), client: end() });
         (LinkId(index), Endpoint { network: self.clone(), sends: Direction::Up, links: index..index + 1, flushes: 0 })
+    }
+
+    /// Makes a new connection over a link, for [`Client::reconnect_with`](crate::Client::reconnect_with), and returns the
+    /// client's end. The link's conditions and its outage go on. Over a link that was freed, it never connects.
+    pub fn reconnect(&self, link: LinkId) -> impl Transport + use<> {
+        let shared = &mut *self.lock();
+        let index = shared.next_index;
+        shared.next_index += 1;
+        if let Some(Connection { server, client, .. }) = shared.newest_connection(link) {
+            let [server, client] =
+                [server, client].map(|end| End { phase: Phase::Unannounced, outgoing: end.outgoing.successor() });
+            shared.connections.insert(index, Connection { link, server, client });
+            shared.reconnected.insert(link, index);
+        }
+        Endpoint { network: self.clone(), sends: Direction::Up, links: index..index + 1, flushes: 0 }
     }
 
     /// Changes the conditions for what is flushed from now on.
@@ -140,7 +168,7 @@ impl Network {
     }
 
     fn with_pipe<T>(&self, id: LinkId, direction: Direction, act: impl FnOnce(&mut Pipe) -> T) -> Option<T> {
-        Some(act(&mut self.lock().connections.get_mut(&id.0)?.sender_of(direction).0.outgoing))
+        Some(act(&mut self.lock().newest_connection(id)?.sender_of(direction).0.outgoing))
     }
 
     fn with_both_pipes(&self, id: LinkId, act: impl Fn(&mut Pipe)) {
@@ -160,6 +188,7 @@ impl fmt::Debug for Network {
 }
 
 struct Connection {
+    link: LinkId,
     server: End,
     client: End,
 }
@@ -187,7 +216,7 @@ enum Phase {
     Dropped,
 }
 
-/// The server's ends of all links, or a client's end of one. A link's index is its [`PeerId`].
+/// The server's ends of all links, or a client's end of one. A connection's index is its [`PeerId`].
 struct Endpoint {
     network: Network,
     sends: Direction,

@@ -74,6 +74,17 @@ impl Pipe {
         }
     }
 
+    /// An empty pipe for a new connection over the same link. It takes over the conditions, the traffic so far and the recording.
+    pub(super) fn successor(&mut self) -> Self {
+        Self {
+            outage_until: self.outage_until,
+            traffic: self.traffic,
+            recording: self.recording.take(),
+            bottleneck: self.bottleneck(),
+            ..Self::new(self.link, self.rng.fork())
+        }
+    }
+
     pub(super) fn traffic(&self) -> Traffic {
         self.traffic
     }

@@ -1,6 +1,7 @@
 //! Runs a server and its clients over a simulated network.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::fmt;
 use std::time::{Duration, Instant};
 
@@ -54,6 +55,8 @@ impl<P: Protocol> SimClient<P> {
 
 /// A server and its clients on a virtual clock. The same seed and the same calls give the same bytes.
 ///
+/// If the server [keeps seats](ServerConfig::keep_seats), a client that loses its connection returns on the same link.
+///
 /// Methods that take a [`ClientId`] panic if it is not from this simulation's [`connect`](Self::connect).
 pub struct Simulation<P: Protocol> {
     server: Server<P>,
@@ -76,6 +79,7 @@ impl<P: Protocol> Simulation<P> {
         let start = Instant::now();
         let network = Network::new(seed, start);
         server.attach(network.server_transport());
+        server.parts.sessions.seed_tokens(seed);
         Self { server, players: BTreeMap::new(), network, start, steps: 0, rng: fastrand::Rng::with_seed(seed) }
     }
 
@@ -94,7 +98,9 @@ impl<P: Protocol> Simulation<P> {
     ) -> Result<ClientId, SimError> {
         self.check_server()?;
         let (link, transport) = self.network.connect(link);
-        self.join(SimClient { client: Client::connect(transport, config), link: Some(link), frame_clock: None }, game)
+        let (mut client, network) = (Client::connect(transport, config), self.network.clone());
+        client.reconnect_with(move || Ok::<_, Infallible>(network.reconnect(link)));
+        self.join(SimClient { client, link: Some(link), frame_clock: None }, game)
     }
 
     /// Adds a client with a frame rate and a clock of its own, and steps until it has joined.
@@ -102,7 +108,9 @@ impl<P: Protocol> Simulation<P> {
         self.check_server()?;
         let (link, transport) = self.network.connect(link);
         let frame_clock = FrameClock::new(frames, self.now(), self.rng.fork());
-        let client = Client::connect(frame_clock.wrap(transport), config);
+        let mut client = Client::connect(frame_clock.wrap(transport), config);
+        let (network, wrap) = (self.network.clone(), frame_clock.wrapper());
+        client.reconnect_with(move || Ok::<_, Infallible>(wrap(network.reconnect(link))));
         self.join(SimClient { client, link: Some(link), frame_clock: Some(frame_clock) }, |_| {})
     }
 
@@ -127,7 +135,11 @@ impl<P: Protocol> Simulation<P> {
         while !player.client.has_ended() {
             game(&mut self.server);
             self.step_with(Some(&mut player), |_, _| {});
-            if let Some(id) = player.client.id().filter(|&id| self.server.clients().any(|joined| joined == id)) {
+            if let Some(id) = player
+                .client
+                .id()
+                .filter(|&id| !self.server.is_away(id) && self.server.clients().any(|joined| joined == id))
+            {
                 self.players.insert(id, player);
                 return Ok(id);
             }

@@ -25,6 +25,12 @@ impl Roles {
         Self(4 << index)
     }
 
+    /// Whether these are the roles of the object's owner. A spectator who views as the owner has both `OWNER` and `OTHERS`, so
+    /// it is sent the owner's fields and also those that the owner writes.
+    pub(crate) const fn is_owner(self) -> bool {
+        self.0 & Self::ALL.0 == Self::OWNER.0
+    }
+
     /// Whether a client can have one of these roles for an object that it owns.
     pub(crate) const fn may_include_owner(self) -> bool {
         self.0 & !Self::OTHERS.0 != 0

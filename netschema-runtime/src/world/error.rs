@@ -1,5 +1,7 @@
 //! Why a change to the world was not made.
 
+use std::fmt;
+
 use crate::value::codec::ValueError;
 use crate::{ClientId, NetId};
 
@@ -10,9 +12,20 @@ pub enum Error {
     /// The object was destroyed, or never existed.
     #[error("{0} does not exist")]
     NoSuchObject(NetId),
-    /// The client has left, or is not at the stage of joining that the operation needs.
-    #[error("{0} is not connected, or not at the right stage of joining")]
+    /// The client has left, or never existed.
+    #[error("{0} has left, or never existed")]
     NoSuchClient(ClientId),
+    /// The client is not at the stage of joining that the operation needs.
+    #[error("this needs a client that {needed}, but {client} {stage}")]
+    #[non_exhaustive]
+    WrongStage {
+        /// The client.
+        client: ClientId,
+        /// The stage that it is at.
+        stage: JoinStage,
+        /// The stage that the operation needs.
+        needed: JoinStage,
+    },
     /// A value does not fit its field: a number is outside its range or is a NaN, a string or a collection is over its
     /// `max`, a reference names the wrong kind of object, or a codec failed.
     #[error(transparent)]
@@ -124,4 +137,26 @@ pub enum Error {
     /// All 4,194,304 slots are in use.
     #[error("there is no room for another object")]
     TooManyObjects,
+}
+
+/// How far a client has come in joining a server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum JoinStage {
+    /// It has [asked to join](crate::ServerEvent::JoinRequested), and waits for the game's decision.
+    Requested,
+    /// It has been accepted, and has yet to confirm that.
+    Accepted,
+    /// It has [joined](crate::ServerEvent::Joined).
+    Joined,
+}
+
+impl fmt::Display for JoinStage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Requested => "is waiting for `accept` or `refuse`",
+            Self::Accepted => "has been accepted",
+            Self::Joined => "has joined",
+        })
+    }
 }

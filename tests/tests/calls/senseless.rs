@@ -73,7 +73,6 @@ fn each_hazard_is_named() {
         ("[to = all, reliable, out_of_view = drop, expires = 1]", "only a queued call expires"),
         ("[to = server, reliable, unordered, channel = a]", "a channel only decides"),
         ("[to = server, reliable, level = foreground]", "the server has every object"),
-        ("[to = team, reliable, global]", "and so no audience"),
         ("[to = owner, reliable, global]", "and so no owner"),
         ("[to = owner, reliable, rate = 5]", "only the server may make this one"),
         ("[to = owner, reliable, validated]", "only the server may make this one"),

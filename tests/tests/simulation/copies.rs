@@ -17,7 +17,7 @@ pub struct Witness {
     pub present: BTreeMap<NetId, Tick>,
     pub cached: BTreeSet<NetId>,
     pub dead: BTreeSet<NetId>,
-    pub synced: u32,
+    pub is_synced: bool,
     pub has_ended: bool,
     /// The ticks whose packets were all lost.
     pub blackouts: BTreeSet<Tick>,
@@ -145,10 +145,12 @@ impl Game {
         reading
     }
 
-    /// Whether a copy may be the one that is taken with a call, for a target that leaves the view before it has arrived.
-    /// That copy comes alone and late, from a tick in which the object was in view.
+    /// Whether a copy may be the one that is taken with a call, for a target that leaves the view before it has arrived, or
+    /// for a client that is held. That copy comes alone and late, from a tick in which the object was in view.
     pub fn may_be_for_call(&self, client: ClientId, id: NetId, tick: Tick) -> bool {
-        self.ledger.is_called(client, id) && self.history.since(tick).any(|moment| moment.hides(client, id))
+        let is_held = |moment: &Moment| moment.players.get(&client).is_some_and(|player| player.is_held);
+        self.ledger.is_called(client, id)
+            && self.history.since(tick).any(|moment| moment.hides(client, id) || is_held(moment))
     }
 
     /// The server had reason to send an object in `tick`, and that tick could reach the client.

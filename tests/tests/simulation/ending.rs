@@ -178,7 +178,7 @@ impl Game {
             let is_kept = is_alive && witness.cached.len() <= self.settings.cache_size;
             ensure!(self, AnEndHasAReason::Cache, is_kept, "{me} keeps {:?}", witness.cached);
         }
-        ensure!(self, OnePath::Synced, witness.synced == 1, "{me} was synced {} times", witness.synced);
+        ensure!(self, OnePath::Synced, witness.is_synced, "{me} is not in sync");
         if let Some(ranks) = self.settings.ranks.filter(|_| !self.settings.has_links) {
             self.check_ranks(guest, ranks);
         }

@@ -3,7 +3,7 @@
 use netschema_runtime::{ClientEvent, EndReason, NetId, Tick, ViewTime};
 
 use crate::game::{Game, ROOMY};
-use crate::guarantees::{AnEndHasAReason, IdsAreNeverConfused, SlownessCostsBoundedMemory, Whole};
+use crate::guarantees::{AnEndHasAReason, IdsAreNeverConfused, OnePath, SlownessCostsBoundedMemory, Whole};
 use crate::guests::Guest;
 use crate::history::Moment;
 use crate::schema::{Arena, ArenaNotify, Stats, StatsChange};
@@ -63,7 +63,11 @@ impl Game {
         let thing = |id, tick| &self.history.source(id, tick).things[&id];
         match event {
             ClientEvent::Connected { client, .. } => guest.id = Some(client),
-            ClientEvent::Synced { .. } => guest.witness.synced += 1,
+            ClientEvent::Synced { .. } => {
+                ensure!(self, OnePath::Synced, !guest.witness.is_synced, "{me:?} was synced twice without a hold");
+                guest.witness.is_synced = true;
+            }
+            ClientEvent::Held => guest.witness.is_synced = false,
             ClientEvent::Spawned { id, returned, tick, owner, parent, .. } => {
                 self.check_arrival(guest, id, tick, returned);
                 let is_true = (owner, parent) == (thing(id, tick).owner, thing(id, tick).parent);

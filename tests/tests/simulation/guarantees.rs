@@ -59,7 +59,7 @@ guarantees! {
     3 OnePath {
         NoReplay: "what was lost in an outage is not sent again as it was",
         Held: "a client that is held gets only the outcome",
-        Synced: "a client that joins late is told once that it has everything",
+        Synced: "a client is told that it has everything, once on joining and once after a hold",
     }
     4 Private {
         Object: "an object is sent only as it was in a tick in which it was in view",

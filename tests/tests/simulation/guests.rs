@@ -211,6 +211,8 @@ impl Game {
                 let is_held = !self.model.players[&me].is_held && self.rng.u8(..3) == 0;
                 self.hold(me, is_held);
             }
+            // The model routes a tick's calls at its end, when it no longer has the client. `live` kicks at any time.
+            23 if !self.ledger.unrouted.is_empty() => {}
             23 => {
                 self.server.kick(me, "bye").unwrap();
                 return Some((me, DisconnectReason::Kicked("bye".into())));

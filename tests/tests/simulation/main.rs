@@ -17,6 +17,7 @@ mod game;
 mod guests;
 mod history;
 mod ledger;
+mod live;
 mod lobby;
 mod model;
 mod outcomes;
@@ -38,7 +39,7 @@ const USUAL_SEEDS: Range<u64> = 0..300;
 #[test]
 fn every_seed_keeps_the_guarantees() {
     let seeds = netschema_tests::seeds(USUAL_SEEDS);
-    let (tally, failed) = play(seeds.clone());
+    let (tally, failed) = play(seeds.clone(), Game::play);
     println!("{tally}");
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
     if seeds.end - seeds.start >= USUAL_SEEDS.end {
@@ -48,17 +49,26 @@ fn every_seed_keeps_the_guarantees() {
 }
 
 #[test]
+fn every_seed_of_a_live_game_converges() {
+    let (_, failed) = play(netschema_tests::seeds(0..100), |seed| {
+        live::play(seed);
+        Tally::default()
+    });
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+}
+
+#[test]
 fn a_seed_plays_the_same_game_every_time() {
     (0..4).for_each(|seed| assert_eq!(Game::play(seed), Game::play(seed)));
 }
 
 /// Plays on every core. Returns how often each check was made, and the seeds that failed.
-fn play(seeds: Range<u64>) -> (Tally, Vec<u64>) {
+fn play(seeds: Range<u64>, game: fn(u64) -> Tally) -> (Tally, Vec<u64>) {
     let (seeds, results) = (Mutex::new(seeds), Mutex::new((Tally::default(), Vec::new())));
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next_seed() {
-            let result = panic::catch_unwind(|| Game::play(seed));
+            let result = panic::catch_unwind(|| game(seed));
             let (total, failed) = &mut *results.lock().unwrap();
             match result {
                 Ok(tally) => total.add(&tally),

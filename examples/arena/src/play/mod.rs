@@ -16,10 +16,10 @@ use anyhow::{Result, anyhow, ensure};
 use macroquad::prelude::*;
 use netschema_runtime::recording::Recording;
 use netschema_runtime::sim::{Link, Network};
-use netschema_runtime::{Client, ClientConfig};
+use netschema_runtime::{Client, ClientConfig, Ticker};
 
 use crate::bot::Bot;
-use crate::clock::Clock;
+use crate::clock::TICK_RATE;
 use crate::host::{Host, MAX_PLAYERS};
 use crate::replay;
 use crate::schema::{Arena, Controls};
@@ -82,9 +82,9 @@ fn stays_open(seconds: Option<u16>) -> impl Fn() -> bool {
 fn host(network: &Network, bots: u16, is_wanted: impl Fn() -> bool) -> Result<()> {
     let mut host = Host::new(network.server_transport())?;
     let mut bots: Vec<_> = (1..=bots).map(|number| Bot::new(network.connect(Link::new()).1, number)).collect();
-    let mut clock = Clock::start();
+    let mut ticker = Ticker::new(TICK_RATE);
     while is_wanted() {
-        let now = clock.wait();
+        let now = ticker.wait();
         host.tick(now)?;
         bots.iter_mut().try_for_each(|bot| bot.tick(now))?;
     }

@@ -147,7 +147,9 @@ impl<P: HecsProtocol> Exporter<P> {
             is_prepared = true;
         };
         self.is_polling = event.is_some();
-        if let Some(ServerEvent::Left { client, objects, .. }) = &event {
+        if let Some(ServerEvent::Left { client, objects, .. } | ServerEvent::JoinFailed { client, objects, .. }) =
+            &event
+        {
             let owned = world.query_mut::<(Entity, &Owner)>().into_iter().filter(|(_, owner)| owner.0 == *client);
             let owned: Vec<_> = owned.map(|(entity, _)| entity).collect();
             owned.into_iter().for_each(|entity| assign::<Owner>(world, entity, None));

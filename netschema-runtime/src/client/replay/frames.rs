@@ -1,6 +1,6 @@
 //! Applies a recording's frames to a replica, and raises the events that a live client would.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::bits::Malformed;
 use crate::client::event::{Event, Events};
@@ -30,14 +30,35 @@ pub(super) fn apply_frame(
     replica: &mut Replica,
     mut events: Option<&mut Events>,
 ) -> Result<(), Malformed> {
+    // An object ends before another arrives with its key, as it does on a live client.
     let arrivals = frame.updates.iter().filter(|update| update.is_new).filter_map(|update| reader.object(update.id));
+    let new_keys: FxHashSet<_> = arrivals.filter_map(|object| object.key).collect();
+    let is_replaced =
+        |&id: &NetId| replica.in_view(id).and_then(|copy| copy.object.key).is_some_and(|key| new_keys.contains(&key));
+    let replaced: FxHashSet<_> = frame.ends.iter().map(|&(id, _)| id).filter(is_replaced).collect();
+    if !replaced.is_empty() {
+        apply_part(frame, reader, |id| replaced.contains(&id), replica, events.as_deref_mut())?;
+    }
+    apply_part(frame, reader, |id| !replaced.contains(&id), replica, events)
+}
+
+/// Applies what a frame has about the objects that are `wanted`.
+fn apply_part(
+    frame: &Frame,
+    reader: &Reader,
+    wanted: impl Fn(NetId) -> bool,
+    replica: &mut Replica,
+    mut events: Option<&mut Events>,
+) -> Result<(), Malformed> {
+    let updates = || frame.updates.iter().filter(|update| wanted(update.id));
+    let arrivals = updates().filter(|update| update.is_new).filter_map(|update| reader.object(update.id));
     for object in parents_first(arrivals.collect()) {
         put(object, false, replica, events.as_deref_mut())?;
     }
     // An update can be older than an owner's write that came before it. It then takes the place of the write's version,
     // which notifications still need.
     let mut replaced = FxHashMap::default();
-    for update in frame.updates.iter().filter(|update| !update.is_new) {
+    for update in updates().filter(|update| !update.is_new) {
         let Some((object, ReplicaObject { object: old, .. })) =
             reader.object(update.id).zip(replica.in_view(update.id))
         else {
@@ -50,14 +71,17 @@ pub(super) fn apply_frame(
     }
     if let Some(events) = &mut events {
         notify(replica, &replaced, events);
-        let calls = frame.calls.iter().filter(|call| is_played(call, reader.source()));
+        let calls = frame
+            .calls
+            .iter()
+            .filter(|call| wanted(call.target().unwrap_or(NetId::NONE)) && is_played(call, reader.source()));
         for call in calls.filter_map(RecordedCall::message) {
             let bytes = call.args.len();
             events.push_sized(Event::Call(call), bytes);
         }
     }
     replica.revisions.clear();
-    for &(id, reason) in &frame.ends {
+    for &(id, reason) in frame.ends.iter().filter(|&&(id, _)| wanted(id)) {
         let end = match reason {
             EndReason::Destroyed => End::Destroyed,
             EndReason::TornOff => End::TornOff,

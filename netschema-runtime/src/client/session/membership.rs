@@ -1,7 +1,9 @@
 //! What a client learns when the server welcomes it.
 
-use crate::net::connection::SendTick;
+use std::time::Duration;
+
 use crate::net::connection::handshake::ServerParameters;
+use crate::net::connection::{SeatGrant, SendTick};
 use crate::replicate::state::Replica;
 use crate::world::store::{Version, WriteEpoch};
 use crate::{ClientId, Error, NetId, StateId, Tick};
@@ -13,6 +15,8 @@ pub(crate) struct Membership {
     /// The server's tick at its send tick 0.
     pub epoch: Tick,
     pub parameters: ServerParameters,
+    pub load_timeout: Duration,
+    pub seat: Option<SeatGrant>,
 }
 
 impl Membership {

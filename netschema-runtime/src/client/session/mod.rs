@@ -3,6 +3,7 @@
 mod calls;
 mod membership;
 mod spawns;
+mod sync;
 #[cfg(feature = "__testing")]
 pub(super) mod testing;
 mod writes;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 use calls::Calls;
 pub(super) use membership::Membership;
 pub(super) use spawns::{PredictedSpawns, SpawnOutcome};
+pub(super) use sync::SyncState;
 use writes::OwnerWrites;
 
 use super::ClientConfig;
@@ -19,7 +21,7 @@ use super::event::{Event, Events};
 use super::time::Timing;
 use super::translate::Build;
 use crate::base::bits::{BitReader, Malformed};
-use crate::net::connection::handshake::{self, Message};
+use crate::net::connection::handshake::{self, ClientLimits, Hello, Message, SyncStatus, Welcome};
 use crate::net::connection::{
     Connection, ControlDatagram, Frame, PacketBuffer, PacketSink, Quota, SendTick, StreamId, WIRE_VERSION,
 };
@@ -35,12 +37,11 @@ const UNEXPECTED: Malformed = Malformed("something that a server may not send at
 /// packet with the object, and of its retransmission.
 const SPAWN_GRACE: Duration = Duration::from_millis(150);
 
-/// The progress of receiving the objects that were in view on joining.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum InitialSync {
-    NotStarted,
-    Expecting { objects: u32 },
-    Done,
+/// What a session passes on to the next one, so that the ids which the game still holds are not given out again.
+#[derive(Debug, Default)]
+pub(super) struct Carryover {
+    spawns: PredictedSpawns,
+    last_request: u64,
 }
 
 /// All that lasts only as long as the connection. The objects outlast it, so they are passed in.
@@ -54,7 +55,9 @@ pub(super) struct Session {
     membership: Option<Membership>,
     /// `None` until the end of the `receive` that brought the welcome, so that the clocks start from the newest tick.
     timing: Option<Timing>,
-    sync: InitialSync,
+    /// Whether the game has had an earlier connection of this client, and the replica has that connection's objects.
+    is_resuming: bool,
+    sync: SyncState,
     writes: OwnerWrites,
     calls: Calls,
     spawns: PredictedSpawns,
@@ -65,23 +68,49 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(peer: PeerId, config: &ClientConfig, tables: &Tables, now: Instant) -> Self {
+    pub(super) fn new(
+        peer: PeerId,
+        config: &ClientConfig,
+        build: &Build,
+        carryover: Option<Carryover>,
+        now: Instant,
+    ) -> Self {
         let mut connection = Connection::new(config.bandwidth, now);
-        let (fingerprint, render_margin) = (tables.fingerprint, config.render_margin as u8);
-        Message::Hello { fingerprint, render_margin, credentials: &config.credentials }.post(connection.outbox_mut());
+        let hello = Hello {
+            fingerprint: build.own.fingerprint,
+            render_margin: config.render_margin as u8,
+            limits: ClientLimits {
+                objects: config.max_objects.try_into().unwrap_or(u32::MAX),
+                bytes: config.max_state_bytes as u64,
+            },
+            token: config.seat_token,
+            credentials: &config.credentials,
+        };
+        Message::Hello(hello).post(connection.outbox_mut());
+        let is_resuming = carryover.is_some();
+        let (Carryover { spawns, last_request }, mut calls) = (carryover.unwrap_or_default(), Calls::default());
+        calls.requests.skip_to(last_request);
         Self {
             peer,
             connection,
             has_heard_server: false,
             membership: None,
             timing: None,
-            sync: InitialSync::NotStarted,
+            is_resuming,
+            sync: SyncState::default(),
             writes: OwnerWrites::default(),
-            calls: Calls::default(),
-            spawns: PredictedSpawns::default(),
+            calls,
+            spawns,
             send_tick: SendTick(0),
             buffer: PacketBuffer::default(),
         }
+    }
+
+    /// Fails the open requests and withdraws the predicted spawns, because the connection is ending.
+    pub(super) fn abandon(&mut self, events: &mut Events) -> Carryover {
+        self.calls.abandon_requests(events);
+        self.spawns.withdraw_if(|_| true, events);
+        Carryover { spawns: std::mem::take(&mut self.spawns), last_request: self.calls.requests.last_id() }
     }
 
     pub(super) fn peer(&self) -> PeerId {
@@ -96,7 +125,7 @@ impl Session {
         self.membership
     }
 
-    pub(super) fn sync(&self) -> InitialSync {
+    pub(super) fn sync(&self) -> SyncState {
         self.sync
     }
 
@@ -145,7 +174,10 @@ impl Session {
             // Any change may end a write epoch.
             self.writes.sender_mut().check_later(id);
             let predicted = match change {
-                Change::Spawned { header, .. } => self.spawns.confirm(id, header.spawn_tag, tick),
+                // A spectator is also sent the tags of its player's objects.
+                Change::Spawned { header, .. } if self.membership.is_some_and(|it| it.id == header.owner) => {
+                    self.spawns.confirm(id, header.spawn_tag, tick)
+                }
                 _ => None,
             };
             events.push(Event::Object { id, tick, change, predicted });
@@ -163,7 +195,19 @@ impl Session {
     }
 
     pub(super) fn has_timed_out(&self, now: Instant, timeout: Duration) -> bool {
-        self.connection.has_timed_out(now, self.send_tick, timeout)
+        // A game that loads a map between `receive` and `send` has not heard the server for that long.
+        let loading = self.membership.filter(|_| self.sync.is_loading()).map(|membership| membership.load_timeout);
+        self.connection.has_timed_out(now, self.send_tick, timeout.max(loading.unwrap_or_default()))
+    }
+
+    /// Whether a reliable call has yet to reach the server.
+    pub(super) fn has_open_calls(&self) -> bool {
+        !self.calls.is_idle()
+    }
+
+    /// Reads only the acknowledgements of a packet, for a client that is leaving.
+    pub(super) fn read_acks(&mut self, bytes: &[u8], now: Instant) -> Result<(), Malformed> {
+        self.connection.begin_read(bytes, now).map(drop)
     }
 
     /// Advances the clocks to a frame at `now`, after that frame's packets have been read. Returns the render time.
@@ -262,23 +306,32 @@ impl Session {
             (Message::ManifestWanted, None) if self.connection.outbox().len() <= 1 => {
                 Message::Manifest(&build.own.protocol.manifest().to_bytes()).post(self.connection.outbox_mut());
             }
-            (Message::Welcome { client, epoch, parameters, description }, None) if parameters.tick_rate > 0 => {
+            (Message::Welcome(Welcome { client, epoch, parameters, load_timeout, seat, description }), None)
+                if parameters.tick_rate > 0 =>
+            {
+                self.membership = Some(Membership { id: client, epoch, parameters, load_timeout, seat });
+                self.calls.requests.skip_to(seat.map_or(0, |seat| seat.last_request));
+                if self.is_resuming {
+                    // Only the server that gave out the token knows it, so the tables are the same as before.
+                    events.push(Event::Reconnected);
+                    replica.resume(epoch, &mut self.watch_changes(events));
+                    return Ok(());
+                }
                 if !description.is_empty() {
                     *replica = Replica::new(build.adopt(description)?, replica.max_objects, replica.max_bytes);
                     replica.begin_frame();
                 }
-                self.membership = Some(Membership { id: client, epoch, parameters });
                 events.push(Event::Connected(client));
             }
-            (Message::Syncing { objects }, Some(_)) => {
-                // Reliable messages are unordered, so `Synced` may have come first.
-                if matches!(self.sync, InitialSync::NotStarted) {
-                    self.sync = InitialSync::Expecting { objects };
+            (Message::Sync { round, status }, Some(_)) => {
+                let Some(is_new_hold) = self.sync.update(round, status) else { return Ok(()) };
+                if is_new_hold {
+                    events.push(Event::Held);
                 }
-            }
-            (Message::Synced { tick }, Some(_)) => {
-                self.sync = InitialSync::Done;
-                events.push(Event::Synced(tick));
+                if let SyncStatus::Synced(tick) = status {
+                    replica.end_unconfirmed(tick, &mut self.watch_changes(events));
+                    events.push(Event::Synced(tick));
+                }
             }
             _ => return Err(UNEXPECTED.into()),
         }

@@ -4,6 +4,7 @@ mod api;
 mod connection;
 mod publisher;
 mod role;
+mod settings;
 mod snapshot;
 
 #[cfg(feature = "__testing")]

@@ -1,12 +1,13 @@
 //! What makes a server an origin: it accepts edges, acts on their reports, and publishes each tick to them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::time::Instant;
 
 use super::connection::EdgeConnection;
 use super::publisher::Publisher;
+use super::settings::ViewSettings;
 use super::snapshot::{SnapshotBudget, Snapshots};
 use crate::base::bits::Malformed;
 use crate::base::ids::Slot;
@@ -48,6 +49,7 @@ pub(in crate::edge) struct Origin {
     pub(in crate::edge) edges: BTreeMap<EdgeId, EdgeConnection>,
     /// Each client's edge is in `edges`.
     clients: BTreeMap<ClientId, ServedClient>,
+    view_settings: ViewSettings,
     publisher: Publisher,
     snapshots: Snapshots,
     /// The edges whose reports are still to be read in this tick.
@@ -67,6 +69,7 @@ impl Origin {
             last_connection: run,
             edges: BTreeMap::new(),
             clients: BTreeMap::new(),
+            view_settings: ViewSettings::default(),
             publisher: Publisher::default(),
             snapshots: Snapshots::default(),
             unread: VecDeque::new(),
@@ -85,6 +88,13 @@ impl Origin {
     fn send_to_edge_of(&mut self, client: ClientId, command: EdgeCommand) {
         if let Some(edge) = self.edge_of(client).and_then(|edge| self.edges.get_mut(&edge)) {
             edge.push(command);
+        }
+    }
+
+    /// Sends the settings that decide the view of `client` to the edge of `receiver`.
+    fn send_view_settings(&mut self, client: ClientId, receiver: ClientId) {
+        for setting in self.view_settings.of(client) {
+            self.send_to_edge_of(receiver, EdgeCommand::Client(client, ClientCommand::Set(setting)));
         }
     }
 
@@ -165,18 +175,21 @@ impl Origin {
         // kicked the client while the report was on its way.
         let stage = |id| self.clients.get(&id).filter(|client| client.edge == edge).and_then(|_| clients.stage(id));
         match report {
-            EdgeReport::Hello { client, fingerprint, credentials, address } => {
+            EdgeReport::Hello { client, fingerprint, application } => {
                 if client == ClientId::NONE || clients.stage(client).is_some() {
                     return Err(Malformed("a client with an id that is in use"));
                 }
                 clients.insert_on_edge(client, Fingerprint::from_bits(fingerprint));
                 self.clients.insert(client, ServedClient { edge, levels: ClientLevels::default() });
-                return Ok(Some(Forwarded::Hello { client, credentials, address }));
+                return Ok(Some(Forwarded::Hello(client, application)));
             }
             EdgeReport::Welcomed(client) if stage(client) == Some(Stage::Welcomed) => {
                 return Ok(Some(Forwarded::Welcomed(client)));
             }
-            EdgeReport::Disconnected(client, reason) if stage(client).is_some() => {
+            EdgeReport::Disconnected(client, reason, stats) if stage(client).is_some() => {
+                if let Some(record) = clients.record_mut(client) {
+                    record.last_stats = stats;
+                }
                 // The client is forgotten first, so that its edge is not told to disconnect it.
                 self.clients.remove(&client);
                 return Ok(Some(Forwarded::Disconnected(client, reason)));
@@ -306,11 +319,41 @@ impl ClusterRole for Origin {
     }
 
     fn command(&mut self, client: ClientId, command: ClientCommand) {
-        let is_last = matches!(command, ClientCommand::Disconnect(_));
-        self.send_to_edge_of(client, EdgeCommand::Client(client, command));
-        if is_last {
-            self.clients.remove(&client);
+        self.send_to_edge_of(client, EdgeCommand::Client(client, command.clone()));
+        match command {
+            ClientCommand::Disconnect(_) => _ = self.clients.remove(&client),
+            ClientCommand::Join(seat) if seat != client => {
+                self.clients.remove(&client).map(|served| self.clients.insert(seat, served));
+                self.send_view_settings(seat, seat);
+            }
+            _ => {}
         }
+    }
+
+    fn on_client_setting(&mut self, client: ClientId, setting: &ClientSetting, store: &Store) {
+        let is_shared = self.view_settings.insert(client, setting, store);
+        let spectators = self.view_settings.spectators_of(client).filter(|_| is_shared);
+        for edge in BTreeSet::from_iter(spectators.chain([client]).filter_map(|client| self.edge_of(client))) {
+            let command = EdgeCommand::Client(client, ClientCommand::Set(setting.clone()));
+            self.edges.entry(edge).and_modify(|edge| edge.push(command));
+        }
+        if let &ClientSetting::Spectating(Some(player)) = setting
+            && self.edge_of(player) != self.edge_of(client)
+        {
+            self.send_view_settings(player, client);
+        }
+    }
+
+    fn view_settings(&self, client: ClientId) -> Vec<ClientSetting> {
+        self.view_settings.of(client)
+    }
+
+    fn is_in_group(&self, client: ClientId, audience: usize, group: u32) -> bool {
+        self.view_settings.is_in_group(client, audience, group)
+    }
+
+    fn forget_client(&mut self, client: ClientId) {
+        self.view_settings.remove(client);
     }
 
     fn forward_call(&mut self, recipient: Option<ClientId>, call: &RoutedCall, rules: &RulesAtCall) {
@@ -325,11 +368,13 @@ impl ClusterRole for Origin {
         self.publisher.add_setting(id, setting);
     }
 
-    fn before_interest(&mut self, store: &Store, interest: &mut Interest, now: Instant) {
+    fn before_interest(&mut self, clients: &ClientTable, store: &Store, interest: &mut Interest, now: Instant) {
         let failed = self.edges.iter().filter_map(|(&id, edge)| Some((id, edge.exceeded_limit(&self.config, now)?)));
         for (edge, why) in failed.collect::<Vec<_>>() {
             self.drop_edge(edge, why);
         }
+        self.view_settings.on_despawned(store, interest);
+
         // The game sets these on the built-in handlers directly, so they are collected once a tick.
         self.publisher.add_new_handlers(interest);
         for (target, setting) in interest.changed_settings() {
@@ -339,9 +384,10 @@ impl ClusterRole for Origin {
                         self.publisher.add_setting(id, ObjectSetting::Handler(setting));
                     }
                 }
-                SettingTarget::Client(client) => {
-                    self.command(client, ClientCommand::Set(ClientSetting::Handler(setting)));
+                SettingTarget::Client(client) if clients.stage(client).is_some() => {
+                    self.on_client_setting(client, &ClientSetting::Handler(setting), store);
                 }
+                SettingTarget::Client(_) => {}
             }
         }
     }

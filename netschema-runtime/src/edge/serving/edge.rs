@@ -52,8 +52,8 @@ pub struct Edge<P> {
 impl<P: Protocol> Edge<P> {
     /// An edge that will join the origin on `bus`, which must deliver what is addressed to `id` and to all edges.
     ///
-    /// `config` sets the number of the edge's clients, and their bandwidth, timeout, cache, levels and priorities. The
-    /// other settings come from the origin.
+    /// `config` sets the number of the edge's clients, and their bandwidth, timeouts, linger, cache, levels and priorities, and the
+    /// edge's metrics. The other settings come from the origin.
     pub fn new(id: EdgeId, config: ServerConfig, bus: impl Bus, mirror: MirrorConfig) -> Self {
         Self {
             server: blank_server(config.clone()),
@@ -200,7 +200,7 @@ impl<P: Protocol> Edge<P> {
 
     fn take_forwarded(&mut self) -> Vec<EdgeReport> {
         while let Some(event) = self.server.parts.poll_event(&mut self.server.core, &mut |_| Some(Handling::AtOnce)) {
-            self.forwarder().on_event(event);
+            Forwarder::of(&mut *self.server.core.role).on_event(event, &self.server.core.clients);
         }
         let Core { role, clients, store, schedule, .. } = &mut self.server.core;
         let [foreground, others @ ..] = schedule.level_periods();
@@ -224,6 +224,7 @@ impl<P: Protocol> Edge<P> {
         for client in self.server.core.clients.iter().map(|client| client.id).collect::<Vec<_>>() {
             self.server.parts.disconnect(&mut self.server.core, client, DisconnectReason::Edge(why.clone()));
         }
+        self.server.parts.sessions.stop_all_lingering(&mut self.server.core);
         self.replace_server(self.config.clone());
         self.origin.restart(now);
         if error == EdgeError::MissingHandler {

@@ -67,13 +67,14 @@ impl Forwarder {
     }
 
     /// Reports an event of the edge's server, which has no game to poll it.
-    pub(super) fn on_event(&mut self, event: Event) {
+    pub(super) fn on_event(&mut self, event: Event, clients: &ClientTable) {
         match event {
-            Event::JoinRequested { client, credentials, address, fingerprint } => {
-                self.report(EdgeReport::Hello { client, credentials, address, fingerprint: fingerprint.to_bits() });
+            Event::JoinRequested { client, application, fingerprint } => {
+                self.report(EdgeReport::Hello { client, application, fingerprint: fingerprint.to_bits() });
             }
-            Event::Left { client, reason, .. } | Event::JoinFailed { client, reason } => {
-                self.report(EdgeReport::Disconnected(client, reason));
+            Event::Left { client, reason, .. } | Event::JoinFailed { client, reason, .. } => {
+                let stats = clients.record(client).and_then(|record| record.last_stats);
+                self.report(EdgeReport::Disconnected(client, reason, stats));
             }
             _ => {}
         }
@@ -104,7 +105,7 @@ impl Forwarder {
             let (id, interval) = match *report {
                 EdgeReport::Call(client, _) => (client, 1),
                 EdgeReport::Inputs { client, .. } => (client, INPUT_REPORT_TICKS),
-                EdgeReport::Disconnected(client, _) => {
+                EdgeReport::Disconnected(client, ..) => {
                     self.reported_levels.remove(&client);
                     continue;
                 }

@@ -15,7 +15,7 @@ use crate::interest::{HandlerSpec, Merge};
 use crate::server::seam::{ClientCommand, Core, ObjectSetting, Parts, Stage};
 use crate::world::hierarchy;
 use crate::world::store::{Relation, import};
-use crate::{ClientId, NetId};
+use crate::{ClientId, DisconnectReason, NetId};
 
 /// A snapshot of which some parts have yet to come.
 #[derive(Debug, Default)]
@@ -82,10 +82,13 @@ impl Replayer {
             core.interest.add_built_in(spec, merge, &core.store);
         }
         for command in &commands {
-            if let &EdgeCommand::Client(client, ClientCommand::Join) = command
+            if let &EdgeCommand::Client(client, ClientCommand::Join(id)) = command
                 && core.clients.stage(client) == Some(Stage::Welcomed)
             {
-                parts.sessions.join(core, client);
+                if id == ClientId::NONE || (id != client && core.clients.stage(id).is_some()) {
+                    return Err(Malformed("a seat that is in use").into());
+                }
+                parts.sessions.join_as(core, &mut parts.owner_writes, client, id);
             }
         }
         self.read_objects(core, parts, &mut BitReader::new(objects))?;
@@ -237,12 +240,18 @@ fn run_client_command(
     command: ClientCommand,
 ) -> Result<(), Malformed> {
     match command {
-        ClientCommand::Welcome => {
+        ClientCommand::Welcome(acceptance) if core.clients.stage(client) == Some(Stage::Screening) => {
             Forwarder::of(&mut *core.role).on_welcome_sent(client);
-            _ = parts.accept(core, client);
+            if let Err(reason) = parts.sessions.admit(core, client, acceptance) {
+                parts.disconnect(core, client, reason);
+            }
+        }
+        // The origin has already renamed a returning client, and would ignore a report under its old id.
+        ClientCommand::Join(id) if id != client && !core.clients.is_id_in_use(id) => {
+            Forwarder::of(&mut *core.role).report(EdgeReport::Disconnected(id, DisconnectReason::Closed, None));
         }
         // Joins were applied before the tick's objects.
-        ClientCommand::Join => {}
+        ClientCommand::Welcome(_) | ClientCommand::Join(_) => {}
         ClientCommand::Disconnect(reason) => parts.disconnect(core, client, reason),
         ClientCommand::Set(setting) => _ = core.configure_client(client, setting),
         ClientCommand::ReportFailure(failure) => {

@@ -1,6 +1,5 @@
 //! The records on the reliable stream between an origin and one edge, and the header of a frame.
 
-use std::net::SocketAddr;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -16,12 +15,12 @@ use crate::protocol::rpc::Failure;
 use crate::protocol::tables::Tables;
 use crate::replicate::owner_write::{FieldSet, ReceivedWrite};
 use crate::replicate::rpc::RpcMessage;
-use crate::server::seam::{ClientCommand, ObjectSetting, RoutedCall, RulesAtCall};
+use crate::server::seam::{Application, ClientCommand, ObjectSetting, RoutedCall, RulesAtCall};
 use crate::value::snapshot::Snapshot;
 use crate::value::view::Roles;
 use crate::value::wire::Baseline;
 use crate::world::store::WriteEpoch;
-use crate::{ClientId, DisconnectReason, NetId, Tick, ViewTime};
+use crate::{ClientId, ConnectionStats, DisconnectReason, NetId, Tick, ViewTime};
 
 /// How many client ids an edge is granted at a time. It asks for more when it has less than half as many left.
 pub(in crate::edge) const ID_BATCH: u32 = 4096;
@@ -113,12 +112,11 @@ pub(in crate::edge) enum EdgeReport {
     Hello {
         client: ClientId,
         fingerprint: u64,
-        credentials: Vec<u8>,
-        address: Option<SocketAddr>,
+        application: Application,
     },
     /// The client has acknowledged its welcome.
     Welcomed(ClientId),
-    Disconnected(ClientId, DisconnectReason),
+    Disconnected(ClientId, DisconnectReason, Option<ConnectionStats>),
     IdsWanted,
     FrameMissed(Tick),
     /// The edge's clients have acknowledged everything up to this tick.

@@ -3,6 +3,9 @@
 //! The definitions are repeated here so that the other layers need not derive its traits. The compiler checks each copy against the
 //! original: a field or a variant that is added there is an error here.
 
+use std::net::SocketAddr;
+use std::time::Duration;
+
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
@@ -11,13 +14,15 @@ use super::encoding::{Bytes, bytes};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask};
 use crate::interest::{Axes, HandlerSetting, HandlerSpec, Merge, Region, Viewpoint};
-use crate::net::connection::ControlDatagram;
+use crate::net::connection::{ControlDatagram, SeatGrant};
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
 use crate::replicate::rpc::{MessageType, RpcMessage};
-use crate::server::seam::{ClientCommand, ClientSetting, ObjectSetting, RoutedCall, RulesAtCall};
+use crate::server::seam::{
+    Acceptance, Application, ClientCommand, ClientSetting, ObjectSetting, RoutedCall, RulesAtCall,
+};
 use crate::world::store::Relation;
-use crate::{Bandwidth, ClientId, DisconnectReason, NetId, Relevance, Tick, ViewTime};
+use crate::{Bandwidth, ClientId, ConnectionStats, DisconnectReason, NetId, Relevance, SeatToken, Tick, ViewTime};
 
 /// Implements serde's traits for a type from a copy of its definition. The impls are no part of the public API.
 macro_rules! remote {
@@ -57,7 +62,10 @@ remote! { struct ReturnPath { origin: ClientId, request: RequestId } }
 remote! { enum Caller { Server, Client(ClientId) } }
 remote! { enum MessageType { Call, Reply, Failure(Failure) } }
 remote! {
-    struct CallInfo { target: NetId, caller: Caller, by_owner: bool, tick: Tick, view_time: ViewTime, back: ReturnPath }
+    struct CallInfo {
+        target: NetId, caller: Caller, by_owner: bool, tick: Tick, view_time: ViewTime, back: ReturnPath,
+        group: Option<u32>,
+    }
 }
 remote! {
     struct RpcMessage {
@@ -111,13 +119,27 @@ remote! {
         Viewpoints(SmallVec<[Viewpoint; 1]>),
         Visible(NetId, Option<bool>),
         Audience(usize, SmallVec<[u32; 4]>),
+        Added(usize, NetId, bool),
         Handler(HandlerSetting),
         Bandwidth(Bandwidth),
         Held(bool),
+        Spectating(Option<ClientId>),
     }
 }
 remote! {
-    enum ClientCommand { Welcome, Join, Disconnect(DisconnectReason), Set(ClientSetting), ReportFailure(RpcMessage) }
+    enum ClientCommand {
+        Welcome(Acceptance), Join(ClientId), Disconnect(DisconnectReason), Set(ClientSetting), ReportFailure(RpcMessage),
+    }
+}
+remote! { struct SeatToken([u8; 16]); }
+remote! { struct SeatGrant { token: SeatToken, kept_for: Duration, last_request: u64 } }
+remote! { struct Acceptance { id: ClientId, seat: Option<SeatGrant> } }
+remote! { struct Application { credentials: Vec<u8>, address: Option<SocketAddr>, token: Option<SeatToken> } }
+remote! {
+    struct ConnectionStats {
+        round_trip: Duration, loss: f32, bytes_sent: u64, bytes_received: u64, packets_sent: u64, packets_lost: u64,
+        budget: Option<u32>, queued_bytes: usize, queued_objects: usize,
+    }
 }
 
 /// [`Relevance`] belongs to another crate, so this one cannot implement serde's traits for it.

@@ -54,7 +54,7 @@ fn many_viewpoints_give_the_greatest_weight_that_any_one_of_them_does() {
         world.interest.set_position(id.slot, Some(place(&mut rng).map(|axis| axis * 1.5)));
         world.tick();
         let World { interest, store, ranking, .. } = &world;
-        let weight = |index| interest.weights(interest.viewer(ClientIndex(index)).unwrap(), store, ranking)(id.slot);
+        let weight = |index| interest.weights(ClientIndex(index), store, ranking)(id.slot);
         assert_eq!(Some(weight(0)), (1..=viewpoints.len()).map(weight).reduce(f32::max));
     }
 }

@@ -66,6 +66,10 @@ fn reason_to_bytes(reason: &DisconnectReason) -> Vec<u8> {
         DisconnectReason::Edge(text) => with_text(9, text),
         DisconnectReason::ClientNotPolling => with(10, &[]),
         DisconnectReason::ServerNotPolling => with(11, &[]),
+        DisconnectReason::ShutDown(text) => with_text(12, text),
+        DisconnectReason::NotAccepting => with(13, &[]),
+        DisconnectReason::Replaced => with(14, &[]),
+        DisconnectReason::NoSeat => with(15, &[]),
     }
 }
 
@@ -88,6 +92,10 @@ fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
         (9, _) => DisconnectReason::Edge(text),
         (10, _) => DisconnectReason::ClientNotPolling,
         (11, _) => DisconnectReason::ServerNotPolling,
+        (12, _) => DisconnectReason::ShutDown(text),
+        (13, _) => DisconnectReason::NotAccepting,
+        (14, _) => DisconnectReason::Replaced,
+        (15, _) => DisconnectReason::NoSeat,
         // A code that this release does not know still closes the connection.
         _ => DisconnectReason::Closed,
     }

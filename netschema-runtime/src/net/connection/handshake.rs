@@ -7,14 +7,17 @@
 //! A server that admits compatible clients instead adds its description to the welcome of a client of another build. That
 //! client decides whether it can play, and from then on uses the server's tables. The server therefore never parses a
 //! stranger's tables, and shows its own only to a client that it has accepted.
+//!
+//! After the welcome, `Sync` messages tell the client whether it is held, and how much of the world has arrived.
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bitstream_io::{ByteRead, ByteReader, LittleEndian};
 
 use super::reliable::Payload;
-use super::{MessageId, Outbox, Quota, StreamId};
+use super::{MessageId, Outbox, Quota, SeatGrant, SeatToken, StreamId};
 use crate::base::bits::{BitWriter, Malformed};
 use crate::value::layout::Fingerprint;
 use crate::value::layout::limits::MAX_DESCRIPTION_BYTES;
@@ -26,16 +29,23 @@ pub(crate) const MAX_CREDENTIALS_BYTES: usize = 16 << 10;
 /// The largest manifest, which is enough for about 50,000 fields.
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
 
+/// The most bytes that a hello has before its credentials, and that a welcome has before its description.
+const MAX_HELLO_FIELDS: usize = 39;
+const MAX_WELCOME_FIELDS: usize = 63;
+
 /// A peer that has not joined may send one message at a time. A hello is the largest, unless a manifest was requested.
-pub(crate) const HELLO: Quota = Quota::single(2 + size_of::<u64>() + MAX_CREDENTIALS_BYTES);
+pub(crate) const HELLO: Quota = Quota::single(MAX_HELLO_FIELDS + MAX_CREDENTIALS_BYTES);
 pub(crate) const MANIFEST: Quota = Quota::single(1 + MAX_MANIFEST_BYTES);
 
 /// What a server may send before its client is welcomed.
-pub(crate) const WELCOME: Quota = Quota::single(64 + MAX_DESCRIPTION_BYTES);
+pub(crate) const WELCOME: Quota = Quota::single(MAX_WELCOME_FIELDS + MAX_DESCRIPTION_BYTES);
 
 /// The latest tick at which a client may be welcomed. No server runs for so long, and counting on from here cannot
 /// overflow.
 const MAX_EPOCH: Tick = Tick(1 << 52);
+
+/// The highest request id that a welcome may tell a client to count on from, for the same reason.
+pub(crate) const MAX_REQUEST_ID: u64 = 1 << 52;
 
 /// A client shows an object later by the period of its updates, but by no more than this many seconds. The server must
 /// know the same bound, because it keeps enough history to rewind to what a client showed.
@@ -50,31 +60,61 @@ pub(crate) struct ServerParameters {
     pub inputs_only: bool,
 }
 
+/// How much a client will hold. The server needs this to replace one world with another without exceeding it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ClientLimits {
+    pub objects: u32,
+    pub bytes: u64,
+}
+
+impl Default for ClientLimits {
+    fn default() -> Self {
+        Self { objects: u32::MAX, bytes: u64::MAX }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Hello<'a> {
+    pub fingerprint: Fingerprint,
+    /// The server needs this to work out what the client draws.
+    pub render_margin: u8,
+    pub limits: ClientLimits,
+    /// The seat that the client is returning to.
+    pub token: Option<SeatToken>,
+    pub credentials: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Welcome<'a> {
+    pub client: ClientId,
+    /// The server's tick at the connection's send tick 0.
+    pub epoch: Tick,
+    pub parameters: ServerParameters,
+    /// How long either end may be silent while the client loads.
+    pub load_timeout: Duration,
+    pub seat: Option<SeatGrant>,
+    /// The server's tables, or nothing if the client has the same fingerprint.
+    pub description: &'a [u8],
+}
+
+/// How far a client has come in receiving its view. Within one round, a greater status is a later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SyncStatus {
+    Held,
+    Receiving { arrived: u32, total: u32 },
+    Synced(Tick),
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Message<'a> {
-    Hello {
-        fingerprint: Fingerprint,
-        /// The server needs this to work out what the client draws.
-        render_margin: u8,
-        credentials: &'a [u8],
-    },
+    Hello(Hello<'a>),
     ManifestWanted,
     Manifest(&'a [u8]),
-    /// `epoch` is the server's tick at the connection's send tick 0.
-    Welcome {
-        client: ClientId,
-        epoch: Tick,
-        parameters: ServerParameters,
-        /// The server's tables, or nothing if the client has the same fingerprint.
-        description: &'a [u8],
-    },
-    /// The number of objects that were in view on joining, for the client's progress bar.
-    Syncing {
-        objects: u32,
-    },
-    /// Everything that was in view on joining has arrived.
-    Synced {
-        tick: Tick,
+    Welcome(Welcome<'a>),
+    /// `round` counts the holds so far. Reliable messages are unordered, so the client needs it to ignore old ones.
+    Sync {
+        round: u32,
+        status: SyncStatus,
     },
 }
 
@@ -93,22 +133,35 @@ impl<'a> Message<'a> {
 
     fn to_bytes(&self) -> Vec<u8> {
         match *self {
-            Self::Hello { fingerprint, render_margin, credentials } => {
-                [&[0], &fingerprint.to_bits().to_le_bytes()[..], &[render_margin], credentials].concat()
-            }
+            Self::Hello(Hello { fingerprint, render_margin, limits, token, credentials }) => [
+                &[0][..],
+                &fingerprint.to_bits().to_le_bytes(),
+                &[render_margin],
+                &limits.objects.to_le_bytes(),
+                &limits.bytes.to_le_bytes(),
+                &optional(token.map(|token| token.to_bytes().into())),
+                credentials,
+            ]
+            .concat(),
             Self::ManifestWanted => vec![1],
             Self::Manifest(manifest) => [&[2], manifest].concat(),
-            Self::Welcome {
-                client,
-                epoch,
-                parameters: ServerParameters { tick_rate, periods: [near, mid, far], inputs_only },
-                description,
-            } => {
-                let numbers = [client.0, tick_rate, near, mid, far].map(u32::to_le_bytes);
-                [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()], description].concat()
+            Self::Welcome(Welcome { client, epoch, parameters, load_timeout, seat, description }) => {
+                let ServerParameters { tick_rate, periods: [near, mid, far], inputs_only } = parameters;
+                let numbers = [client.0, tick_rate, near, mid, far, millis(load_timeout)].map(u32::to_le_bytes);
+                let seat = optional(seat.map(|SeatGrant { token, kept_for, last_request }| {
+                    [&token.to_bytes()[..], &millis(kept_for).to_le_bytes(), &last_request.to_le_bytes()].concat()
+                }));
+                [&[3][..], &epoch.0.to_le_bytes(), numbers.as_flattened(), &[inputs_only.into()], &seat, description]
+                    .concat()
             }
-            Self::Syncing { objects } => [&[5][..], &objects.to_le_bytes()].concat(),
-            Self::Synced { tick } => [&[4][..], &tick.0.to_le_bytes()].concat(),
+            Self::Sync { round, status } => {
+                let (code, detail) = match status {
+                    SyncStatus::Synced(tick) => (4, tick.0.to_le_bytes().into()),
+                    SyncStatus::Receiving { arrived, total } => (5, [arrived, total].map(u32::to_le_bytes).concat()),
+                    SyncStatus::Held => (6, Vec::new()),
+                };
+                [&[code][..], &round.to_le_bytes(), &detail].concat()
+            }
         }
     }
 
@@ -118,45 +171,52 @@ impl<'a> Message<'a> {
 
     fn read(mut input: ByteReader<&'a [u8], LittleEndian>) -> io::Result<Self> {
         Ok(match input.read::<u8>()? {
-            0 => {
-                let (fingerprint, render_margin) = (Fingerprint::from_bits(input.read()?), input.read()?);
-                Self::Hello { fingerprint, render_margin, credentials: input.into_reader() }
-            }
+            0 => Self::Hello(Hello {
+                fingerprint: Fingerprint::from_bits(input.read()?),
+                render_margin: input.read()?,
+                limits: ClientLimits { objects: input.read()?, bytes: input.read()? },
+                token: (input.read::<u8>()? != 0).then(|| input.read().map(SeatToken::from_bytes)).transpose()?,
+                credentials: input.into_reader(),
+            }),
             1 => Self::ManifestWanted,
             2 => Self::Manifest(input.into_reader()),
-            3 => {
-                let (epoch, client, tick_rate) = (Tick(input.read()?), ClientId(input.read()?), input.read()?);
-                if epoch > MAX_EPOCH || client == ClientId::NONE {
-                    return Err(io::ErrorKind::InvalidData.into());
-                }
-                let periods = [input.read()?, input.read()?, input.read()?];
-                Self::Welcome {
-                    client,
-                    epoch,
-                    parameters: ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 },
-                    description: input.into_reader(),
-                }
-            }
-            4 => Self::Synced { tick: Tick(input.read()?) },
-            5 => Self::Syncing { objects: input.read()? },
+            3 => Self::Welcome(Welcome::read(input)?),
+            4 => Self::Sync { round: input.read()?, status: SyncStatus::Synced(Tick(input.read()?)) },
+            5 => Self::Sync {
+                round: input.read()?,
+                status: SyncStatus::Receiving { arrived: input.read()?, total: input.read()? },
+            },
+            6 => Self::Sync { round: input.read()?, status: SyncStatus::Held },
             _ => return Err(io::ErrorKind::InvalidData.into()),
         })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_welcome_needs_a_client_and_a_tick_that_can_be_counted_on_from() {
-        let is_read = |epoch: u64, client: u32| {
-            let parameters = [30u32, 1, 1, 1].map(u32::to_le_bytes);
-            Message::parse(
-                &[&[3][..], &epoch.to_le_bytes(), &client.to_le_bytes(), parameters.as_flattened(), &[0]].concat(),
-            )
-            .is_ok()
-        };
-        assert_eq!([is_read(7, 1), is_read(u64::MAX, 1), is_read(7, 0)], [true, false, false]);
+impl<'a> Welcome<'a> {
+    fn read(mut input: ByteReader<&'a [u8], LittleEndian>) -> io::Result<Self> {
+        let (epoch, client, tick_rate) = (Tick(input.read()?), ClientId(input.read()?), input.read()?);
+        let periods = [input.read()?, input.read()?, input.read()?];
+        let load_timeout = Duration::from_millis(input.read::<u32>()?.into());
+        let parameters = ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 };
+        let mut seat = None;
+        if input.read::<u8>()? != 0 {
+            let token = SeatToken::from_bytes(input.read()?);
+            let kept_for = Duration::from_millis(input.read::<u32>()?.into());
+            seat = Some(SeatGrant { token, kept_for, last_request: input.read()? });
+        }
+        if epoch > MAX_EPOCH || client == ClientId::NONE || seat.is_some_and(|seat| seat.last_request > MAX_REQUEST_ID)
+        {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        Ok(Self { client, epoch, parameters, load_timeout, seat, description: input.into_reader() })
     }
+}
+
+/// A byte that says whether there is a value, and then the value.
+fn optional(value: Option<Vec<u8>>) -> Vec<u8> {
+    [vec![value.is_some().into()], value.unwrap_or_default()].concat()
+}
+
+fn millis(duration: Duration) -> u32 {
+    duration.as_millis().try_into().unwrap_or(u32::MAX)
 }

@@ -16,6 +16,7 @@ mod reason;
 mod received;
 mod reliable;
 mod rtt;
+mod seat;
 mod sent;
 #[cfg(feature = "__testing")]
 pub(crate) mod testing;
@@ -36,6 +37,8 @@ pub use reason::DisconnectReason;
 use received::ReceivedPackets;
 use reliable::Inbox;
 pub(crate) use reliable::{MessageId, Outbox, Payload, Quota, StreamId};
+pub(crate) use seat::SeatGrant;
+pub use seat::SeatToken;
 pub(crate) use sent::PacketOutcome;
 use sent::{AckTotals, SentPacket, SentPackets};
 
@@ -53,6 +56,7 @@ pub(crate) struct Connection {
     received: ReceivedPackets,
     budget: Budget,
     loss: LossRate,
+    packets_lost: u64,
     outbox: Outbox,
     inbox: Inbox,
     last_heard: Instant,
@@ -66,6 +70,7 @@ impl Connection {
             received: ReceivedPackets::starting_at(0),
             budget: Budget::new(bandwidth, now),
             loss: LossRate::default(),
+            packets_lost: 0,
             outbox: Outbox::default(),
             inbox: Inbox::default(),
             last_heard: now,
@@ -113,6 +118,7 @@ impl Connection {
             bytes_sent: self.sent.bytes(),
             bytes_received: self.bytes_received,
             packets_sent: self.sent.next_number().0,
+            packets_lost: self.packets_lost,
             budget: self.budget.rate(),
             queued_bytes: self.outbox.bytes(),
             queued_objects: 0,
@@ -156,6 +162,7 @@ impl Connection {
         let AckTotals { acknowledged, acknowledged_bytes, lost } = self.sent.totals();
         let packets = newest.number.0 + 1;
         self.loss.add(packets, lost);
+        self.packets_lost += lost;
         self.budget.on_feedback(Feedback {
             packets,
             bytes: newest.total_bytes,

@@ -18,6 +18,18 @@ pub enum DisconnectReason {
     /// The server has as many clients as it allows.
     #[error("the server is full")]
     Full,
+    /// The server is [not accepting](crate::Server::set_accepting) new clients.
+    #[error("the server is not accepting players")]
+    NotAccepting,
+    /// The game has [shut the server down](crate::Server::shut_down), with this text.
+    #[error("the server has shut down: {0}")]
+    ShutDown(String),
+    /// Another connection has presented this client's [token](crate::SeatToken), and has taken its seat.
+    #[error("another connection has taken this client's seat")]
+    Replaced,
+    /// The server does not know the client's [token](crate::SeatToken). It was used before, or the seat is no longer kept.
+    #[error("the seat is no longer kept; join again as a new client")]
+    NoSeat,
     /// Nothing was heard for too long, or the handshake was not finished in time.
     #[error("timed out")]
     TimedOut,
@@ -59,6 +71,11 @@ pub enum DisconnectReason {
 }
 
 impl DisconnectReason {
+    /// Whether the connection was lost, and was not ended by a decision of either end.
+    pub(crate) fn is_outage(&self) -> bool {
+        matches!(self, Self::TimedOut | Self::Closed | Self::Edge(_) | Self::Transport(_))
+    }
+
     /// The reason behind [`TransportEvent::Closed`](crate::transport::TransportEvent::Closed).
     pub(crate) fn of_transport(error: Option<String>) -> Self {
         error.map_or(Self::Closed, Self::Transport)

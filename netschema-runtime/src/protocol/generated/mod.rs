@@ -8,8 +8,9 @@ mod members;
 pub use core::convert::Infallible as Never;
 pub use core::default::Default;
 pub use core::fmt;
+pub use core::ops::FnMut;
 pub use core::option::Option::{self, None, Some};
-pub use core::primitive::{f32, f64, i128, str, u8, u16, u128};
+pub use core::primitive::{f32, f64, i128, str, u8, u16, u32, u128};
 pub use core::result::Result::{self, Err, Ok};
 pub use std::vec::Vec;
 
@@ -22,7 +23,8 @@ pub use netschema_layout::{
     Bounds, FaultKind, FlagList, Level, Manifest, Number, Operator, Relevance, bits_for, declared, rules,
 };
 
-pub use crate::protocol::rpc::{Call, CallInfo, request, send};
+pub use crate::protocol::elements::{ChangeIn, Comparable};
+pub use crate::protocol::rpc::{Call, CallInfo, request, send, send_to_group};
 pub use crate::protocol::traits::*;
 pub use crate::value::codec::class::{Classified, Declared};
 pub use crate::value::codec::encoding::*;

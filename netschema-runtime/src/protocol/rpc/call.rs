@@ -12,6 +12,8 @@ pub struct Call<R> {
     pub args: R,
     /// The object that it was made on; [`NetId::NONE`] for a global call.
     pub target: NetId,
+    /// The group that a global call to a named audience was sent to.
+    pub group: Option<u32>,
     /// Who made it.
     pub caller: Caller,
     /// Whether the caller is the client that owned the target when the call reached the server.
@@ -25,8 +27,8 @@ pub struct Call<R> {
 
 impl<R> Call<R> {
     pub(crate) fn new(info: CallInfo, args: R) -> Self {
-        let CallInfo { target, caller, by_owner, tick, view_time, back } = info;
-        Self { args, target, caller, by_owner, tick, view_time, back }
+        let CallInfo { target, caller, by_owner, tick, view_time, back, group } = info;
+        Self { args, target, group, caller, by_owner, tick, view_time, back }
     }
 }
 
@@ -45,7 +47,7 @@ impl<R: Request> Call<R> {
     {
         let mut args = Vec::new();
         R::write_reply(reply, &mut args).map_err(|error| CallError::of::<C::Protocol>(R::ID, error))?;
-        let reply = Outgoing { rpc: R::ID, target: self.target, to: ClientId::NONE, args };
+        let reply = Outgoing { rpc: R::ID, target: self.target, to: ClientId::NONE, group: None, args };
         peer.answer(reply, self.back).map_err(|error| CallError::of::<C::Protocol>(R::ID, error))
     }
 }

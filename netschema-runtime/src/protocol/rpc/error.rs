@@ -38,8 +38,9 @@ pub enum CallErrorKind {
     /// The recipient has left, or the target has no owner.
     #[error("it has no recipient")]
     NoRecipient,
-    /// The call's `from` rules out this caller, or the server [takes only inputs](crate::ServerConfig::inputs_only).
-    #[error("the call's `from` does not allow this caller, or the server takes only inputs")]
+    /// The call's `from` rules out this caller, the caller is not in the call's group or is
+    /// [read-only](crate::Server::set_read_only), or the server [takes only inputs](crate::ServerConfig::inputs_only).
+    #[error("the call's `from` or its group does not allow this caller, or the server takes no calls from it")]
     NotAllowed,
     /// The client has not joined yet, or has been disconnected.
     #[error("the client is not connected")]

@@ -28,6 +28,8 @@ pub struct Outgoing {
     pub(crate) target: NetId,
     /// The recipient, for `to = client`.
     pub(crate) to: ClientId,
+    /// The recipients, for a global call to a named audience.
+    pub(crate) group: Option<u32>,
     pub(crate) args: Vec<u8>,
 }
 
@@ -49,7 +51,14 @@ pub fn send<C: Peer, R: RpcOf<C::Protocol>>(
 ) -> Result<Sent, CallError> {
     let mut args = Vec::new();
     let written = rpc.write_args(&mut args);
-    Ok(dispatch(peer, R::ID, written, args, target, to)?.0)
+    Ok(dispatch(peer, R::ID, written, args, target, to, None)?.0)
+}
+
+/// The body of the generated `send` of a global RPC to a named audience.
+pub fn send_to_group<C: Peer, R: RpcOf<C::Protocol>>(peer: &mut C, rpc: &R, group: u32) -> Result<Sent, CallError> {
+    let mut args = Vec::new();
+    let written = rpc.write_args(&mut args);
+    Ok(dispatch(peer, R::ID, written, args, NetId::NONE, None, Some(group))?.0)
 }
 
 /// The body of the generated `send` of an RPC with a reply.
@@ -61,7 +70,7 @@ pub fn request<C: Peer, R: RpcOf<C::Protocol>>(
 ) -> Result<RequestId, CallError> {
     let mut args = Vec::new();
     let written = rpc.write_args(&mut args);
-    Ok(dispatch(peer, R::ID, written, args, target, to)?.1)
+    Ok(dispatch(peer, R::ID, written, args, target, to, None)?.1)
 }
 
 /// What is the same for every RPC, and so is compiled only once. `written` is the result of writing `args`.
@@ -72,8 +81,9 @@ fn dispatch<C: Peer>(
     args: Vec<u8>,
     target: NetId,
     to: Option<ClientId>,
+    group: Option<u32>,
 ) -> Result<(Sent, RequestId), CallError> {
     written.map_err(|error| CallError::of::<C::Protocol>(rpc, error))?;
-    let call = Outgoing { rpc, target, to: to.unwrap_or_default(), args };
+    let call = Outgoing { rpc, target, to: to.unwrap_or_default(), group, args };
     peer.dispatch(call).map_err(|kind| CallError::of::<C::Protocol>(rpc, kind))
 }

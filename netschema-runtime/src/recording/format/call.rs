@@ -16,13 +16,14 @@ pub(in crate::recording) fn write_call(
     call: &RecordedCall,
     budget: &mut Budget,
 ) -> Result<(), FileError> {
-    let CallInfo { target, caller, by_owner, tick, view_time, .. } = call.info;
+    let CallInfo { target, caller, by_owner, tick, view_time, group, .. } = call.info;
     out.number(call.rpc.0);
     out.number(call.is_reply());
     out.number(target.to_bits());
     out.option(caller.client(), |out, client| out.number(client.0));
     out.number(by_owner);
     out.number(call.to.0);
+    out.option(group, |out, group| out.number(group));
     out.number(tick.0);
     out.number(view_time.tick.0);
     out.number(view_time.part);
@@ -40,9 +41,10 @@ pub(in crate::recording) fn read_call(
     let reply = input.option(|_| descriptor.reply.ok_or(FileError::Corrupted("a reply is to a call that has none")))?;
     let target = NetId::from_bits(input.number()?);
     let caller = input.option(Input::number)?.map_or(Caller::Server, |client| Caller::Client(ClientId(client)));
-    let (by_owner, to, tick) = (input.flag()?, ClientId(input.number()?), read_tick(input)?);
+    let (by_owner, to) = (input.flag()?, ClientId(input.number()?));
+    let (group, tick) = (input.option(Input::number)?, read_tick(input)?);
     let view_time = ViewTime { tick: read_tick(input)?, part: input.number()? };
-    let info = CallInfo { caller, by_owner, view_time, ..CallInfo::new(target, tick) };
+    let info = CallInfo { caller, by_owner, view_time, group, ..CallInfo::new(target, tick) };
     let mut call = RecordedCall { rpc: RpcId(index as u16), descriptor, reply, info, to, words: Vec::new() };
     budget.spend(WORDS_PER_CALL)?;
     read_value(&call.layout(), input, &mut call.words, budget)?;

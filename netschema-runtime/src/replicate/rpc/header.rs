@@ -32,13 +32,17 @@ fn names_recipient(rpc: &RpcDescriptor, message_type: MessageType, caller: Calle
     is_picked && message_type == MessageType::Call && caller == Caller::Server
 }
 
+fn read_number(input: &mut BitReader<'_>, order: u32) -> Result<u32, Malformed> {
+    u32::try_from(input.get_golomb(order)?).map_err(|_| BAD_CALL)
+}
+
 fn read_client(input: &mut BitReader<'_>, order: u32) -> Result<ClientId, Malformed> {
-    u32::try_from(input.get_golomb(order)?).map(ClientId).map_err(|_| BAD_CALL)
+    read_number(input, order).map(ClientId)
 }
 
 /// Writes all that precedes the bytes of the arguments.
 pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, sequencing: &Sequencing, tables: &Tables) {
-    let CallInfo { target, caller, by_owner, tick, view_time, back } = call.info;
+    let CallInfo { target, caller, by_owner, tick, view_time, back, group } = call.info;
     let descriptor = tables.rpc(call.rpc);
     out.put_golomb(call.rpc.0.into(), 2);
     let message_type = match call.message_type {
@@ -56,6 +60,9 @@ pub(super) fn write(out: &mut BitWriter, call: &RpcMessage, sequencing: &Sequenc
     }
     if names_recipient(descriptor, call.message_type, caller) {
         out.put_golomb(call.to.0.into(), 4);
+    }
+    if call.message_type.names_group(&descriptor.routing) {
+        out.put_golomb(group.unwrap_or_default().into(), 4);
     }
     if descriptor.reply.is_some() {
         out.put_golomb(back.request.0, 6);
@@ -104,6 +111,7 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMes
     let caller = read_client(input, 0)?.some().map_or(Caller::Server, Caller::Client);
     let by_owner = caller != Caller::Server && input.get_bool()?;
     let to = if names_recipient(descriptor, message_type, caller) { read_client(input, 4)? } else { ClientId::NONE };
+    let group = message_type.names_group(&descriptor.routing).then(|| read_number(input, 4)).transpose()?;
     let mut back = ReturnPath::HERE;
     if descriptor.reply.is_some() {
         back.request = RequestId(input.get_golomb(6)?);
@@ -129,7 +137,7 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMes
         return Err(Malformed("a call with more arguments than it can have"));
     }
     input.get_bytes(len as usize, &mut args)?;
-    let info = CallInfo { target, caller, by_owner, tick, view_time, back };
+    let info = CallInfo { target, caller, by_owner, tick, view_time, back, group };
     let call = RpcMessage { rpc: RpcId(rpc as u16), message_type, info, to, args: args.into() };
     Ok((call, Sequencing { number, floor, after, needs }))
 }

@@ -18,6 +18,13 @@ pub(crate) enum MessageType {
     Failure(Failure),
 }
 
+impl MessageType {
+    /// Whether a message of this type names a [group](CallInfo::group).
+    pub(crate) fn names_group(self, routing: &Routing) -> bool {
+        self == Self::Call && routing.global && matches!(routing.to, Recipients::Audience(_))
+    }
+}
+
 /// A call with its arguments encoded, or the reply or failure that comes back for one.
 #[derive(Clone, Debug)]
 pub(crate) struct RpcMessage {
@@ -31,12 +38,13 @@ pub(crate) struct RpcMessage {
 }
 
 impl RpcMessage {
-    pub(crate) fn new(Outgoing { rpc, target, to, args }: Outgoing, tick: Tick) -> Self {
-        Self { rpc, message_type: MessageType::Call, info: CallInfo::new(target, tick), to, args: args.into() }
+    pub(crate) fn new(Outgoing { rpc, target, to, group, args }: Outgoing, tick: Tick) -> Self {
+        let info = CallInfo { group, ..CallInfo::new(target, tick) };
+        Self { rpc, message_type: MessageType::Call, info, to, args: args.into() }
     }
 
     pub(crate) fn failure(rpc: RpcId, target: NetId, failure: Failure, back: ReturnPath) -> Self {
-        Self::new(Outgoing { rpc, target, to: ClientId::NONE, args: Vec::new() }, Tick(0))
+        Self::new(Outgoing { rpc, target, to: ClientId::NONE, group: None, args: Vec::new() }, Tick(0))
             .in_return(MessageType::Failure(failure), back)
     }
 

@@ -48,6 +48,15 @@ impl PendingRequests {
         self.by_origin.get(&origin).copied().unwrap_or(0)
     }
 
+    /// Numbers the next requests from after `last`.
+    pub(crate) fn skip_to(&mut self, last: u64) {
+        self.last = self.last.max(last);
+    }
+
+    pub(crate) fn last_id(&self) -> u64 {
+        self.last
+    }
+
     /// Opens a request, and changes the call's return path so that its outcome comes back to this table.
     pub(crate) fn open(&mut self, call: &mut RpcMessage) {
         self.last += 1;

@@ -9,7 +9,9 @@ mod receive;
 mod send;
 mod track;
 
-pub(crate) use format::{End, read_id, write_id};
+#[cfg(feature = "record")]
+pub(crate) use format::End;
+pub(crate) use format::{read_id, write_id};
 pub(crate) use rates::{Period, UpdateRates, last_turn, next_turn, period_of};
 #[cfg(feature = "record")]
 pub(crate) use receive::WholeVersion;

@@ -85,6 +85,13 @@ impl<P: Protocol> Server<P> {
         self.core.configure_client(client, ClientSetting::Audience(Self::audience(audience)?, groups.into()))
     }
 
+    /// Adds one client to a named audience of one object, as when a player opens a chest, or takes it out again. This is
+    /// independent of the groups that the two are in.
+    pub fn set_in_audience(&mut self, client: ClientId, id: NetId, audience: &str, is_in: bool) -> Result<(), Error> {
+        self.slot(id)?;
+        self.core.configure_client(client, ClientSetting::Added(Self::audience(audience)?, id, is_in))
+    }
+
     /// Makes an object a child, which takes its parent's level and owner, arrives after it, and ends with it.
     ///
     /// A client sees the child with its parent, unless the child is hidden from that client, is only for its owner or

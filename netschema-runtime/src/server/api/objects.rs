@@ -8,7 +8,7 @@ use crate::value::codec::{LaneReader, quantize_into};
 use crate::value::reflect::Value;
 use crate::world::hierarchy;
 use crate::world::store::{Archetype, Version};
-use crate::{ClientId, Error, NetId};
+use crate::{ClientId, Error, JoinStage, NetId};
 
 /// Objects.
 impl<P: Protocol> Server<P> {
@@ -173,9 +173,7 @@ impl<P: Protocol> Server<P> {
         if let Some(gone) = owner.filter(|client| self.core.clients.has_just_left(*client)) {
             return self.set_owner(id, None).map(|()| self.parts.leave_rules.add_to_departed(gone, id));
         }
-        if let Some(unknown) = owner.filter(|&client| !self.core.clients.has_joined(client)) {
-            return Err(Error::NoSuchClient(unknown));
-        }
+        owner.map_or(Ok(()), |client| self.core.clients.require(client, JoinStage::Accepted..=JoinStage::Joined))?;
         hierarchy::set_owner(&mut self.core.store, id, owner.unwrap_or_default())
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use crate::protocol::notify::PendingChanges;
 use crate::protocol::tables::Tables;
 use crate::protocol::{Protocol, RpcId};
 use crate::replicate::rpc::RpcMessage;
@@ -13,11 +14,11 @@ use crate::server::config::ServerConfig;
 use crate::server::core::Core;
 use crate::server::event::{Event, ServerEvent};
 use crate::server::parts::Parts;
-use crate::server::role::{ClusterRole, Standalone};
+use crate::server::role::{Application, ClusterRole, Standalone};
 use crate::server::{receive, tick};
 use crate::transport::Transport;
 use crate::value::codec::DecodeError;
-use crate::{Error, Tick};
+use crate::{ClientId, Error, NetId, Tick};
 
 /// Decodes a call's arguments, and returns whether the game allows the call.
 type CallValidator<P> = Box<dyn FnMut(&Server<P>, &RpcMessage) -> Result<bool, DecodeError> + Send>;
@@ -36,6 +37,7 @@ pub struct Server<P> {
     pub(super) call_validators: FxHashMap<RpcId, CallValidator<P>>,
     /// Whether the game has promised to handle the calls that it polled by the end of this tick.
     handles_calls_in_tick: bool,
+    changes: PendingChanges<(NetId, ClientId)>,
 }
 
 impl<P: Protocol> Server<P> {
@@ -46,7 +48,13 @@ impl<P: Protocol> Server<P> {
 
     pub(crate) fn with_role(config: ServerConfig, role: Box<dyn ClusterRole>) -> Self {
         let core = Core::new(Tables::new(P::TABLES), config, role);
-        Self { parts: Parts::new(&core), core, call_validators: FxHashMap::default(), handles_calls_in_tick: false }
+        Self {
+            parts: Parts::new(&core),
+            core,
+            call_validators: FxHashMap::default(),
+            handles_calls_in_tick: false,
+            changes: PendingChanges::new(),
+        }
     }
 
     /// Takes clients from `transport`, in addition to any other transports. A player who hosts might use QUIC for the
@@ -117,6 +125,9 @@ impl<P: Protocol> Server<P> {
     }
 
     fn next_event(&mut self, handling_of: &mut dyn FnMut(NextCall) -> Option<Handling>) -> Option<ServerEvent<P>> {
+        if let Some(((id, client), change)) = self.changes.next::<P>() {
+            return Some(ServerEvent::Notify { id, client, change });
+        }
         loop {
             let mut handling = Handling::AtOnce;
             let choose = &mut |call| handling_of(call).inspect(|&chosen| handling = chosen);
@@ -130,14 +141,20 @@ impl<P: Protocol> Server<P> {
     /// Returns `None` if the game is not to see the event, as with a call that is refused or only relayed.
     fn add_types(&mut self, event: Event, handling: Handling) -> Option<ServerEvent<P>> {
         Some(match event {
-            Event::JoinRequested { client, credentials, address, fingerprint } => {
+            Event::JoinRequested { client, application: Application { credentials, address, .. }, fingerprint } => {
                 ServerEvent::JoinRequested { client, credentials, address, fingerprint }
             }
             Event::Joined { client } => ServerEvent::Joined { client },
-            Event::JoinFailed { client, reason } => ServerEvent::JoinFailed { client, reason },
-            Event::Left { client, reason, objects } => ServerEvent::Left { client, reason, objects },
+            Event::JoinFailed { client, reason, objects } => ServerEvent::JoinFailed { client, reason, objects },
+            Event::Dropped { client, reason } => ServerEvent::Dropped { client, reason },
+            Event::Reconnected { client } => ServerEvent::Reconnected { client },
+            Event::Left { client, reason, objects } => {
+                let stats = self.core.clients.record(client).and_then(|record| record.last_stats);
+                ServerEvent::Left { client, reason, objects, stats }
+            }
             Event::Notify { id, client, change } => {
-                ServerEvent::Notify { id, client, change: change.typed::<P>(&self.core.store.tables)? }
+                let (_, change) = self.changes.start::<P>((id, client), &change, &self.core.store.tables)?;
+                ServerEvent::Notify { id, client, change }
             }
             Event::WriteRefused { id, client, state, reason } => {
                 ServerEvent::WriteRefused { id, client, state, reason }

@@ -27,6 +27,9 @@ pub(in crate::server) fn start_grace_tracking(client: &mut ConnectedClient, tabl
 /// Checks that `client` may make a call on its target, and records the caller and the recipient in the call.
 pub(super) fn check_access(core: &Core, client: ClientId, call: &mut RpcMessage) -> Result<(), Failure> {
     let (descriptor, target) = (core.store.tables.rpc(call.rpc), call.info.target);
+    if core.clients.is_read_only(client) {
+        return Err(Failure::NotAllowed);
+    }
     // A client without a connection here is served by an edge, which has its view and has made these checks.
     let connected = core.clients.get(client);
     // An object out of view counts as absent, so that a refusal tells the client nothing about it.
@@ -68,10 +71,23 @@ pub(in crate::server) fn recheck(core: &Core, call: &mut RpcMessage) -> Result<(
     if is_from_game && descriptor.reply.is_some() {
         return Ok(());
     }
+    if let Some((audience, group)) = core.store.tables.audience_of(&descriptor.routing).zip(call.info.group)
+        && !is_from_game
+        && !is_in_group(core, origin, audience, group)
+    {
+        return Err(Failure::NotAllowed);
+    }
     // A client that has left lost its objects only after its last calls, so those calls are still an owner's.
     let was_owner = call.info.by_owner && owner == ClientId::NONE && core.clients.has_just_left(origin);
     call.address(&descriptor.routing, call.info.caller, owner)?;
     call.info.by_owner |= was_owner;
     let may_call = call.info.by_owner || (is_from_game && owner == ClientId::NONE);
     if descriptor.routing.from == Callers::Owner && !may_call { Err(Failure::NotAllowed) } else { Ok(()) }
+}
+
+fn is_in_group(core: &Core, client: ClientId, audience: usize, group: u32) -> bool {
+    match core.clients.index_of(client) {
+        Some(index) => core.interest.is_in_group(index, audience, group),
+        None => core.role.is_in_group(client, audience, group),
+    }
 }

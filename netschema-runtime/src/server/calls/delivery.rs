@@ -21,6 +21,7 @@ use crate::server::routed_call::{RoutedCall, RulesAtCall};
 #[cfg(feature = "record")]
 use crate::server::spectator::Spectator;
 use crate::value::layout::{OutOfView, Recipients, Routing};
+use crate::value::view::{Roles, View};
 use crate::world::store::Store;
 
 /// A call of this tick.
@@ -28,7 +29,7 @@ use crate::world::store::Store;
 struct PendingCall {
     routed: RoutedCall,
     rules: RulesAtCall,
-    /// For a call to an audience, the clients that were in the target's group at the time of the call.
+    /// For a call to an audience, the clients that were in it at the time of the call.
     members: Option<Vec<ClientId>>,
     /// The clients that could see the target only through a rule that was changed after the call. Sorted.
     later_viewers: Vec<ClientId>,
@@ -74,7 +75,11 @@ impl Delivery {
         let has_room = match clients.get(to).filter(|client| client.has_joined()) {
             Some(client) => client.calls_out.has_room(reserved),
             // There is no one connection to ask, so only this tick's calls are bounded.
-            None if to == ClientId::NONE || clients.has_just_left(to) || clients.has_joined_on_edge(to) => {
+            None if to == ClientId::NONE
+                || clients.has_just_left(to)
+                || clients.is_away(to)
+                || clients.has_joined_on_edge(to) =>
+            {
                 reserved.is_below(Load::LIMIT)
             }
             None => return Err(Failure::NoRecipient),
@@ -106,8 +111,8 @@ impl Delivery {
         }
         let mut rules = RulesAtCall::default();
         if let Some(audience) = core.store.tables.audience_of(routing) {
-            let Some(group) = core.interest.group_of(target.slot, audience) else { return };
-            rules.group = Some(group);
+            rules.group =
+                if routing.global { routed.call.info.group } else { core.interest.group_of(target.slot, audience) };
         }
         let needs_view = !routing.global && routing.out_of_view == OutOfView::Drop && routing.to != Recipients::Owner;
         if needs_view && !core.interest.has_new_rules(target, &core.store) {
@@ -135,8 +140,10 @@ impl Delivery {
 
     /// Keeps a call for the clients that are connected to this server.
     pub(crate) fn add(&mut self, core: &Core, routed: RoutedCall, rules: RulesAtCall) {
-        let audience = core.store.tables.audience_of(&routed.call.routing(&core.store.tables));
-        let members = audience.zip(rules.group).map(|(audience, group)| core.interest.clients_in(audience, group));
+        let (audience, target) =
+            (core.store.tables.audience_of(&routed.call.routing(&core.store.tables)), routed.call.info.target);
+        let members =
+            audience.map(|audience| core.interest.clients_in(audience, rules.group, target.some().map(|id| id.slot)));
         self.pending.push(PendingCall { routed, rules, members, later_viewers: Vec::new(), position_viewers: None });
     }
 
@@ -157,7 +164,12 @@ impl Delivery {
                 client.state.view_of(target.slot).is_none() && !rules.changed_clients.contains(&client.id)
             };
             *later_viewers = if interest.has_new_rules(target, store) {
-                clients.joined().filter(lacks_target).map(|client| client.id).collect()
+                clients
+                    .iter()
+                    .filter(|client| client.gets_state())
+                    .filter(lacks_target)
+                    .map(|client| client.id)
+                    .collect()
             } else {
                 let changed = changed_clients.iter().filter_map(|&client| clients.get(client));
                 changed.filter(lacks_target).map(|client| client.id).collect()
@@ -175,6 +187,46 @@ impl Delivery {
                 None => Some(Vec::new()),
             };
         }
+    }
+
+    /// The serial of the last call so far that waits for the end of this tick.
+    pub(in crate::server) fn last_pending(&self) -> Option<u64> {
+        self.pending.last().map(|pending| pending.routed.serial)
+    }
+
+    /// Sends a client that is leaving the reliable calls up to `last`, which were made before it was disconnected.
+    pub(in crate::server) fn deliver_to_leaving(&mut self, client: &mut ConnectedClient, last: u64, store: &Store) {
+        self.pending.retain(|PendingCall { routed, members, later_viewers, position_viewers, .. }| {
+            let (call, routing, target) = (&routed.call, &routed.call.routing(&store.tables), routed.call.info.target);
+            let is_recipient = match (call.sole_recipient(routing), members) {
+                (Some(recipient), _) => recipient == client.id,
+                (None, Some(members)) => members.contains(&client.id),
+                (None, None) => {
+                    left_out(call, routing) != client.id
+                        && position_viewers.as_ref().is_none_or(|viewers| viewers.contains(&client.id))
+                }
+            };
+            if !is_recipient || !routing.reliable || routed.serial > last {
+                return true;
+            }
+            // The client's objects have lost their owner only because it is leaving.
+            let is_unowned = store
+                .at(target.slot)
+                .is_some_and(|object| object.id == target && object.newest().header.owner == ClientId::NONE);
+            if routing.to == Recipients::Owner && is_unowned {
+                client.state.show(
+                    target.slot.block(),
+                    target.slot.mask(),
+                    View { roles: Roles::OWNER, ..View::BYSTANDER },
+                    store,
+                );
+            }
+            let sees_target =
+                recipient::has_in_view(client, target, routing, store) && !later_viewers.contains(&client.id);
+            let Decision::Send { in_view } = recipient::decide(call, routing, sees_target, store) else { return true };
+            let is_sent = recipient::send(client, routed, routing, in_view, &mut None, store);
+            !is_sent || call.sole_recipient(routing).is_none()
+        });
     }
 
     /// Sends the queued calls that can go at last, and then this tick's calls.
@@ -205,7 +257,7 @@ impl Delivery {
                 let sees_target = recipient::has_in_view(client, call.info.target, &routing, store)
                     && later_viewers.binary_search(&client.id).is_err();
                 let decision = recipient::decide(call, &routing, sees_target, store);
-                let is_behind = self.queues.get(&client.id).is_some_and(|queue| queue.blocks(call, &routing));
+                let is_behind = self.queues.get(&client.id).is_some_and(|queue| queue.blocks(call, &routing, client));
                 let had_room = match decision {
                     Decision::Fail(failure) => return reporter.fail(&routed, client.id, failure),
                     Decision::Skip => return reporter.count_skipped(1),
@@ -220,8 +272,7 @@ impl Delivery {
                     reporter.fail(&routed, client.id, Failure::QueueFull);
                 }
             };
-            // A client has already run its own `to = all` call.
-            let left_out = if routing.to == Recipients::All { call.info.back.origin } else { call.to };
+            let left_out = left_out(call, &routing);
             if let Some(id) = call.sole_recipient(&routing) {
                 match clients.get_mut(id).filter(|client| client.has_joined()) {
                     Some(client) => offer(client, reporter),
@@ -229,7 +280,11 @@ impl Delivery {
                 }
             } else if let Some(members) = members {
                 for id in members {
-                    clients.get_mut(id).into_iter().for_each(|client| offer(client, reporter));
+                    clients
+                        .get_mut(id)
+                        .filter(|client| client.has_joined())
+                        .into_iter()
+                        .for_each(|client| offer(client, reporter));
                 }
             } else if let Some(viewers) = position_viewers {
                 let is_one_left_out = clients.get(left_out).is_some_and(ConnectedClient::has_joined);
@@ -301,6 +356,11 @@ impl Delivery {
         };
         self.pending.iter().filter(is_sent).map(|pending| &pending.routed.call)
     }
+}
+
+/// The client that a call to several is not sent to. A client has already run its own `to = all` call.
+fn left_out(call: &RpcMessage, routing: &Routing) -> ClientId {
+    if routing.to == Recipients::All { call.info.back.origin } else { call.to }
 }
 
 /// When a call gives up waiting for its target. A call without `out_of_view = queue` waits only behind another call.

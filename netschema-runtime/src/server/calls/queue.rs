@@ -9,7 +9,7 @@ use super::outcomes::Reporter;
 use super::recipient::{self, Decision};
 use crate::NetId;
 use crate::protocol::rpc::{Caller, Failure};
-use crate::replicate::rpc::{Occupancy, RpcMessage};
+use crate::replicate::rpc::{MessageType, Occupancy, RpcMessage};
 use crate::server::connected::ConnectedClient;
 use crate::server::routed_call::RoutedCall;
 use crate::value::layout::Routing;
@@ -43,14 +43,19 @@ fn is_ordered_by_target(routing: &Routing) -> bool {
     routing.ordered && routing.channel.is_none()
 }
 
+/// Whether a message waits behind the queued calls on its target. Those may wait for as long as a hold, which a reply must not.
+fn keeps_its_place(call: &RpcMessage, routing: &Routing, client: &ConnectedClient) -> bool {
+    is_ordered_by_target(routing) && (call.message_type == MessageType::Call || !client.sync.is_held())
+}
+
 impl CallQueue {
     pub(super) fn len(&self) -> usize {
         self.occupancy.total().calls
     }
 
     /// Whether a new call would overtake a queued one.
-    pub(super) fn blocks(&self, call: &RpcMessage, routing: &Routing) -> bool {
-        is_ordered_by_target(routing)
+    pub(super) fn blocks(&self, call: &RpcMessage, routing: &Routing, client: &ConnectedClient) -> bool {
+        keeps_its_place(call, routing, client)
             && self
                 .targets
                 .get(&call.info.target)
@@ -84,7 +89,7 @@ impl CallQueue {
             blocked_callers.clear();
             calls.retain(|QueuedCall { routed, routing, expires }| {
                 let caller = routed.call.info.caller;
-                let is_behind = is_ordered_by_target(routing) && blocked_callers.contains(&caller);
+                let is_behind = keeps_its_place(&routed.call, routing, client) && blocked_callers.contains(&caller);
                 let sees_target = recipient::has_in_view(client, target, routing, store);
                 match recipient::decide(&routed.call, routing, sees_target, store) {
                     Decision::Send { in_view }

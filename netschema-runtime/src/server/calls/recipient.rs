@@ -8,7 +8,6 @@ use crate::replicate::state::TargetCopy;
 use crate::server::connected::ConnectedClient;
 use crate::server::routed_call::RoutedCall;
 use crate::value::layout::{OutOfView, Recipients, Routing};
-use crate::value::view::Roles;
 use crate::world::store::Store;
 use crate::{NetId, Tick};
 
@@ -30,7 +29,7 @@ pub(super) fn has_in_view(client: &ConnectedClient, target: NetId, routing: &Rou
     let is_near_enough = client
         .state
         .view_of(target.slot)
-        .is_some_and(|view| view.level <= routing.level && (!client.is_held || view.roles.intersects(Roles::OWNER)));
+        .is_some_and(|view| view.level <= routing.level && (!client.sync.is_held() || view.roles.is_owner()));
     is_near_enough
         && store.at(target.slot).is_some_and(|object| object.id == target)
         && (store.get(target).is_ok() || !client.state.is_ending_by_message(target.slot))

@@ -90,6 +90,11 @@ impl Router {
     /// Forgets a client that is gone, and ends the requests from and to it.
     pub(in crate::server) fn forget_client(&mut self, core: &mut Core, client: ClientId) {
         self.rates.remove(&client);
+        self.on_connection_lost(core, client);
+    }
+
+    /// Ends the requests from and to a client, and drops the calls that wait for it.
+    pub(in crate::server) fn on_connection_lost(&mut self, core: &mut Core, client: ClientId) {
         self.delivery.forget_client(client);
         self.reporter(core).forget_client(client);
     }
@@ -201,6 +206,9 @@ impl Router {
         let descriptor = core.store.tables.rpc(call.rpc);
         match call.message_type {
             MessageType::Call if descriptor.routing.from != Callers::Server => {
+                if let Some(record) = core.clients.record_mut(client) {
+                    record.last_request = record.last_request.max(call.info.back.request.0);
+                }
                 let checked = self.check_rate(core, client, call.rpc, now);
                 if let Err(failure) = checked.and_then(|()| check_access(core, client, &mut call)) {
                     self.reporter(core).refuse(&call, failure);

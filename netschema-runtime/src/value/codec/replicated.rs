@@ -38,10 +38,14 @@ pub trait Replicated: Sized + Classified<Class = Declared> {
         *self = Self::dequantize(lanes);
     }
 
-    /// The change of the field at an index of the descriptor, if that field has `notify`.
+    /// Reports the changes of the field at an index of the descriptor, if that field has `notify` or `notify_elements`.
     #[doc(hidden)]
-    fn change(_field: u16, _old: &mut LaneReader<'_>, _new: &mut LaneReader<'_>) -> Option<Self::Change> {
-        None
+    fn change(
+        _field: u16,
+        _old: &mut LaneReader<'_>,
+        _new: &mut LaneReader<'_>,
+        _report: &mut dyn FnMut(Self::Change),
+    ) {
     }
 
     /// The value that a client reads in the fields that it has not been sent.

@@ -152,12 +152,15 @@ fn a_notify_field_gives_its_old_and_new_value() {
     let changed = Sample { d: [(1, Some(Tool::Named("axe".into(), 2)))].into(), f: 1.5, ..Sample::wire_default() };
     let (old, new) = (Stored::default(&format), Stored::of(&changed, &format));
     let notify = |field| {
+        let mut found = None;
         Samples::notify(
             Sample::ID,
             field,
             &mut LaneReader::new(old.row(), &format),
             &mut LaneReader::new(new.row(), &format),
-        )
+            &mut |change| found = Some(change),
+        );
+        found
     };
     assert!(matches!(notify(5), Some(SamplesNotify::Sample(SampleChange::F { old: 0.0, new: 1.5 }))));
     assert_eq!(format!("{:?}", notify(3).unwrap()), r#"Sample(D { old: {}, new: {1: Some(Named("axe", 2))} })"#);

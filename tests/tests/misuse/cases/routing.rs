@@ -16,10 +16,6 @@ struct Contradictory;
 struct GlobalWithAnOwner;
 
 #[derive(Rpc)]
-#[net(to = team, unreliable, global)]
-struct GlobalWithAnAudience;
-
-#[derive(Rpc)]
 #[net(to = server, reliable, out_of_view = drop, expires = 1, burst = 2, timeout = 1)]
 struct Pointless;
 

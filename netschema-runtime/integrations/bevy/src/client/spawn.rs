@@ -20,8 +20,14 @@ impl MapIndex {
     /// The entity that the game has loaded under `key`, unless it stands for another object.
     fn vacant(&mut self, world: &mut World, key: u64) -> Option<Entity> {
         let index = self.0.get_or_insert_with(|| {
-            let loaded = matching::<(With<MapKey>, Without<TornOff>, Or<(With<FromMap>, Without<NetEntity>)>)>(world);
-            loaded.into_iter().filter_map(|entity| Some((world.get::<MapKey>(entity)?.0, entity))).collect()
+            // An entity of a newly loaded map comes last, and so takes the place of one that the old map has left.
+            let bound = matching::<(With<MapKey>, Without<TornOff>, With<FromMap>, With<NetEntity>)>(world);
+            let unbound = matching::<(With<MapKey>, Without<TornOff>, Without<NetEntity>)>(world);
+            bound
+                .into_iter()
+                .chain(unbound)
+                .filter_map(|entity| Some((world.get::<MapKey>(entity)?.0, entity)))
+                .collect()
         });
         let entity = world.get_entity(*index.get(&key)?).ok()?;
         let is_leaving = matches!(entity.get(), Some(Ending(EndReason::OutOfView | EndReason::Cached)));

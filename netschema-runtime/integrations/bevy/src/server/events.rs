@@ -62,7 +62,7 @@ pub(super) fn poll<P: SyncedProtocol>(world: &mut World, kind: TickKind) {
         server.mark_calls_handled();
     }
     while let Some(event) = poller.next_event::<P>(world) {
-        if let ServerEvent::Left { client, objects, .. } = &event {
+        if let ServerEvent::Left { client, objects, .. } | ServerEvent::JoinFailed { client, objects, .. } = &event {
             hierarchy::disown(world, *client);
             world.resource_mut::<objects::Orphans>().0.extend(objects);
         }

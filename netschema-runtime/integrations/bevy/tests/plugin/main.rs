@@ -8,6 +8,7 @@ mod game;
 mod ghosts;
 mod host;
 mod inputs;
+mod live;
 mod owners;
 mod prediction;
 mod random;

@@ -1,5 +1,6 @@
 //! A server's app and its clients', on one virtual clock.
 
+use std::convert::Infallible;
 use std::iter;
 use std::time::{Duration, Instant};
 
@@ -7,7 +8,7 @@ use bevy_app::{App, FixedMain, Update};
 use bevy_ecs::prelude::*;
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use netschema_bevy::{NetClock, NetEntities, NetEntity, NetError, NetPlugin, NetWorld, RelationPlugin};
-use netschema_runtime::sim::{Link, Network};
+use netschema_runtime::sim::{Link, LinkId, Network};
 use netschema_runtime::{Client, ClientConfig, ClientId, NetId, Server, ServerConfig};
 
 use crate::game::{AimsAt, Game, Turret};
@@ -16,6 +17,8 @@ pub(crate) struct Session {
     pub server: App,
     pub clients: Vec<App>,
     network: Network,
+    /// The link of each client.
+    links: Vec<LinkId>,
     now: Instant,
     /// If Bevy's own clocks run the ticks, this chooses the length of each frame.
     frames: Option<fastrand::Rng>,
@@ -61,7 +64,7 @@ impl Session {
         let (network, mut server, mut app) = (Network::new(seed, now), Server::new(config), app(now));
         server.listen(network.server_transport()).unwrap();
         start(app.world_mut(), server);
-        Self { server: app, clients: Vec::new(), network, now, frames: None, setup: |_| {} }
+        Self { server: app, clients: Vec::new(), network, links: Vec::new(), now, frames: None, setup: |_| {} }
     }
 
     /// Apps with Bevy's clocks at their defaults, and frames in which anything from no tick to three is due.
@@ -83,15 +86,28 @@ impl Session {
     }
 
     pub(crate) fn connect(&mut self, link: Link) -> ClientId {
+        self.start_to_connect(link);
+        self.settle();
+        self.client_id(self.clients.len() - 1)
+    }
+
+    /// Loses everything on a client's link for a while.
+    pub(crate) fn outage(&mut self, index: usize, duration: Duration) {
+        self.network.outage(self.links[index], self.now + duration);
+    }
+
+    pub(crate) fn start_to_connect(&mut self, link: Link) {
         let mut app = app(self.now);
         if self.frames.is_some() {
             app.add_plugins(TimePlugin);
         }
         (self.setup)(&mut app);
-        app.world_mut().join(self.new_client(link));
+        let ((link, transport), network) = (self.network.connect(link), self.network.clone());
+        let mut client = Client::<Game>::connect(transport, ClientConfig::new());
+        client.reconnect_with(move || Ok::<_, Infallible>(network.reconnect(link)));
+        app.world_mut().join(client);
         self.clients.push(app);
-        self.settle();
-        self.client_id(self.clients.len() - 1)
+        self.links.push(link);
     }
 
     /// One frame of every app, after one tick unless Bevy's clocks run the ticks.

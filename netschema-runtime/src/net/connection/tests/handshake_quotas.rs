@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::net::connection::handshake::{MAX_CREDENTIALS_BYTES, Message};
+use crate::net::connection::handshake::{Hello, MAX_CREDENTIALS_BYTES, Message};
 use crate::net::connection::*;
 use crate::net::transport::testing::{Seen, events};
 use crate::net::transport::{PeerId, Transport, memory};
@@ -47,11 +47,14 @@ fn assert_fails(event: ServerEvent<Lobby>, why: &str) {
     assert!(matches!(&event, ServerEvent::JoinFailed { reason, .. } if reason.to_string().contains(why)), "{event:?}");
 }
 
+fn hello(fingerprint: Fingerprint, credentials: &[u8]) -> Message<'_> {
+    Message::Hello(Hello { fingerprint, render_margin: 1, limits: Default::default(), token: None, credentials })
+}
+
 #[test]
 fn a_stranger_may_send_one_hello_and_no_more() {
     let credentials = vec![0; MAX_CREDENTIALS_BYTES + 1];
-    let hello =
-        |len| Message::Hello { fingerprint: Lobby::fingerprint(), render_margin: 1, credentials: &credentials[..len] };
+    let hello = |len| hello(Lobby::fingerprint(), &credentials[..len]);
     assert!(matches!(first_event(&[&[hello(MAX_CREDENTIALS_BYTES)]]), ServerEvent::JoinRequested { .. }));
     assert_fails(first_event(&[&[hello(MAX_CREDENTIALS_BYTES + 1)]]), "too large");
     assert_fails(first_event(&[&[hello(10_000), hello(10_000)]]), "too many unfinished");
@@ -59,7 +62,7 @@ fn a_stranger_may_send_one_hello_and_no_more() {
 
 #[test]
 fn a_stranger_may_send_one_manifest_if_it_is_asked() {
-    let hello = [Message::Hello { fingerprint: Fingerprint::from_bits(0), render_margin: 1, credentials: &[] }];
+    let hello = [hello(Fingerprint::from_bits(0), &[])];
     // Any eight zeros are a state without a name.
     let zeros = vec![0; (1 << 20) + 1];
     let manifest = |len| [Message::Manifest(&zeros[..len])];

@@ -204,13 +204,20 @@ fn before(tick: Tick, ticks: u64) -> Result<Tick, Malformed> {
 fn write_view(out: &mut BitWriter, view: View) {
     out.put(view.level as u64, 2);
     out.put_bool(view.roles.intersects(Roles::OWNER));
+    if view.roles.intersects(Roles::OWNER) {
+        out.put_bool(view.roles.intersects(Roles::OTHERS));
+    }
     out.put_golomb((view.roles.0 >> 2).into(), 0);
 }
 
 fn read_view(input: &mut BitReader<'_>) -> Result<View, Malformed> {
     const BAD: Malformed = Malformed("an unknown level or audience");
     let level = *[Level::Foreground, Level::Midground, Level::Background].get(input.get(2)? as usize).ok_or(BAD)?;
-    let part = if input.get_bool()? { Roles::OWNER } else { Roles::OTHERS };
+    let part = match input.get_bool()? {
+        false => Roles::OTHERS,
+        true if input.get_bool()? => Roles::ALL,
+        true => Roles::OWNER,
+    };
     let named = u32::try_from(input.get_golomb(0)?).ok().and_then(|named| named.checked_mul(4)).ok_or(BAD)?;
     Ok(View { roles: part.union(Roles(named)), level })
 }

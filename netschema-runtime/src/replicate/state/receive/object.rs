@@ -8,7 +8,7 @@ use crate::protocol::tables::Tables;
 use crate::replicate::state::format::Decoded;
 use crate::value::format::GroupKind;
 use crate::value::heap::{Handle, Row};
-use crate::value::view::{Roles, View};
+use crate::value::view::View;
 use crate::world::store::{Member, Object, Shape, Version, WriteEpoch};
 
 /// This is more than a correct sender ever needs kept, since its baselines are at most 1,024 ticks old, or twice
@@ -52,7 +52,7 @@ impl ReplicaObject {
             bytes += size_of_val(&*blob);
             lanes[lane as usize] = object.heap.insert(blob).0;
         }
-        if view.roles.intersects(Roles::OWNER) {
+        if view.roles.is_owner() {
             let last = object.newest();
             apply_owners_copies(lanes, shape.as_ref().unwrap_or(last.shape), &last, tables);
         }

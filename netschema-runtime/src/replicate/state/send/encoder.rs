@@ -48,10 +48,14 @@ impl Encoder {
         sent.clear();
         packer.start();
         let output = &mut Output { source, sender, packets, outbox, cache, sent };
-        if priorities.is_some() {
-            plan.hidden_targets.iter().for_each(|&slot| packer.atomic().post_hidden_target(slot, output));
+        if priorities.is_none() {
+            // A call that waited for held state would block every later call on its channel.
+            output.sender.awaited_targets(source.store, &mut plan.hidden_targets);
+            let ends = plan.individual.iter().map(|due| due.with(due.objects & output.sender.awaited_ends(due.block)));
+            packer.write_individual(&Vec::from_iter(ends.filter(|ends| !ends.objects.is_empty())), output);
         }
-
+        plan.hidden_targets.retain(|&slot| !output.sender.is_rekeyed(slot));
+        plan.hidden_targets.iter().for_each(|&slot| packer.atomic().post_hidden_target(slot, output));
         let before = output.bytes();
         if let Some(priorities) = priorities.filter(|_| !plan.is_empty()) {
             let limit = output.packets.limited_allowance().map(|bytes| (plan.len(), bytes));

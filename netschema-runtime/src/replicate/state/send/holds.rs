@@ -30,6 +30,8 @@ impl TargetCopy {
 #[derive(Debug)]
 struct Hold {
     calls: u32,
+    /// Counts the holds in the order in which they began.
+    serial: u64,
     /// The target of the newest call, and the view that the client had of it then.
     target: Arc<TargetCopy>,
     view: View,
@@ -42,6 +44,7 @@ pub(super) struct Holds {
     by_slot: FxHashMap<Slot, Hold>,
     /// The keys of `by_slot`.
     held: SparseSlots,
+    last_serial: u64,
 }
 
 impl Holds {
@@ -50,10 +53,20 @@ impl Holds {
         self.held.in_block(block)
     }
 
+    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.held.iter().flat_map(|(block, objects)| block.slots(objects))
+    }
+
+    pub(super) fn serial(&self, slot: Slot) -> Option<u64> {
+        Some(self.by_slot.get(&slot)?.serial)
+    }
+
     pub(super) fn add(&mut self, target: &Arc<TargetCopy>, view: View) {
         let slot = target.object.id.slot;
-        let (calls, delivered) = self.by_slot.get(&slot).map_or((0, None), |hold| (hold.calls, hold.delivered));
-        self.by_slot.insert(slot, Hold { calls: calls + 1, target: Arc::clone(target), view, delivered });
+        self.last_serial += 1;
+        let known = self.by_slot.get(&slot).map(|hold| (hold.calls, hold.serial, hold.delivered));
+        let (calls, serial, delivered) = known.unwrap_or((0, self.last_serial, None));
+        self.by_slot.insert(slot, Hold { calls: calls + 1, serial, target: Arc::clone(target), view, delivered });
         self.held.set(slot, true);
     }
 

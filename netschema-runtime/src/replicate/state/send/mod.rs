@@ -9,6 +9,7 @@
 //! 4. `in_flight` records each packet, and its outcome moves the objects on in their `lifecycle`.
 
 mod acks;
+mod admission;
 mod atomic;
 mod block_mask;
 mod copy;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::acks::AckState;
+use super::admission::Admission;
 use super::block_mask::BlockMask;
 use super::deliveries::{Delivery, DeliveryLog};
 use super::departures::{DespawnBacklog, RecentlyVisible};
@@ -20,6 +21,7 @@ use super::speculation::Speculation;
 use super::table::Entry;
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Marks, Mask};
+use crate::net::connection::handshake::ClientLimits;
 use crate::net::connection::{Outbox, PacketNumber, PacketOutcome};
 use crate::net::stats::ProfileCounters;
 use crate::replicate::state::format::{EncodingKey, End};
@@ -47,6 +49,7 @@ pub(crate) struct StateSender {
     tokens: TokenSender,
     recently_visible: RecentlyVisible,
     backlog: DespawnBacklog,
+    admission: Admission,
     /// How many objects the client keeps after they leave its view.
     cache_size: usize,
     /// What was due in the last tick, if nothing at all could be sent then. A tight budget sends only in every few ticks,
@@ -74,12 +77,17 @@ impl StateSender {
             tokens: TokenSender::default(),
             recently_visible: RecentlyVisible::default(),
             backlog: DespawnBacklog::default(),
+            admission: Admission::default(),
             cache_size,
             overdue: Vec::new(),
             demoted_at: Tick(0),
             required: Marks::default(),
             lost: Vec::new(),
         }
+    }
+
+    pub(crate) fn set_limits(&mut self, limits: ClientLimits) {
+        self.admission.set_limits(limits);
     }
 
     /// Prefetches what nearly every tick looks at.
@@ -136,6 +144,30 @@ impl StateSender {
     /// The objects of a block that are in view, and are not known to have arrived.
     pub(crate) fn missing(&self, block: Block) -> Mask {
         self.select(block, ObjectState::is_missing)
+    }
+
+    /// The objects of a block that the client has yet to get, or has yet to be rid of.
+    pub(crate) fn unsynced(&self, block: Block, store: &Store) -> Mask {
+        self.select(block, |state| state.is_missing() || state.view().is_none())
+            | (self.acks.known(block) & store.dead_in(block))
+    }
+
+    /// The targets of open calls that must be sent as copies, for a client that is sent no other state.
+    pub(super) fn awaited_targets(&self, store: &Store, targets: &mut Vec<Slot>) {
+        targets.clear();
+        let is_awaited = |&slot: &Slot| self.acks.state_of(slot).is_active() && !self.is_current(slot, store);
+        targets.extend(self.holds.slots().filter(is_awaited));
+    }
+
+    /// The objects of a block whose ends the target of a call is waiting for.
+    pub(super) fn awaited_ends(&self, block: Block) -> Mask {
+        let blocking = self.admission.blocking_calls_in(block);
+        if blocking.is_empty() { blocking } else { blocking & self.select(block, |state| state.end().is_some()) }
+    }
+
+    /// Whether an object must wait for the end of the one that had its key.
+    pub(super) fn is_rekeyed(&self, slot: Slot) -> bool {
+        self.admission.rekeyed_in(slot.block()).intersects(slot.mask())
     }
 
     /// The objects of a block that are in the state table, and whose state is `wanted`.
@@ -407,18 +439,21 @@ impl StateSender {
 
     /// The objects of a block that may be sent even though they are new to the client.
     pub(super) fn admitted_in(&self, block: Block) -> Mask {
-        if self.backlog.is_behind() { self.holds.in_block(block) } else { Mask::ALL }
+        let is_closed = self.backlog.is_behind() || self.admission.is_crowded();
+        (if is_closed { self.holds.in_block(block) } else { Mask::ALL }) - self.admission.rekeyed_in(block)
     }
 
     /// Starts the ends that are due, and promotes the objects that are in step. Returns how many objects are dead.
     #[inline]
     fn review_table(&mut self, Source { store, rates, .. }: Source<'_>, plan: &mut Plan) -> usize {
         let (mut departing, mut in_step) = (SmallVec::<[Entry; 8]>::new(), SmallVec::<[_; 16]>::new());
-        let mut dead_count = 0;
+        let (mut dead_count, mut has_new, mut has_hidden) = (0, false, false);
         for entry in self.acks.table().iter() {
             let (state, dead) = (&entry.state, entry.objects & store.dead_in(entry.block));
             work::step();
             dead_count += dead.len();
+            has_new |= state.lifecycle() == Lifecycle::Unsent;
+            has_hidden |= state.view().is_none();
             let objects = match (state.is_active(), state.view()) {
                 (true, None) => entry.objects,
                 (false, None) => continue,
@@ -435,6 +470,10 @@ impl StateSender {
         departing.iter().for_each(|entry| self.start_ends(entry, store, plan));
         while let Some(slot) = self.acks.snapshots().overflow(self.cache_size) {
             self.acks.transition(BlockMask::of(slot), ObjectState::evict);
+        }
+        self.admission.clear();
+        if has_new && (has_hidden || dead_count > 0) {
+            self.admission.decide(&self.acks, &self.holds, store);
         }
         dead_count
     }

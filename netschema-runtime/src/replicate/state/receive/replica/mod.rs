@@ -1,5 +1,6 @@
 //! The quantized copy of a world, as a client keeps it.
 
+mod resume;
 #[cfg(feature = "record")]
 pub(super) mod whole;
 
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use self::resume::Unconfirmed;
 use super::object::{ReplicaObject, fill_unsent};
 use super::slot_lists::SlotLists;
 use crate::base::bits::{BitReader, Malformed};
@@ -142,6 +144,7 @@ pub(crate) struct Replica {
     touched: Vec<Touched>,
     reader: DeltaReader,
     slot_lists: SlotLists,
+    unconfirmed: Unconfirmed,
 }
 
 impl Replica {
@@ -162,6 +165,7 @@ impl Replica {
             touched: Vec::new(),
             reader: DeltaReader::default(),
             slot_lists: SlotLists::default(),
+            unconfirmed: Unconfirmed::default(),
         }
     }
 
@@ -175,11 +179,6 @@ impl Replica {
     #[inline]
     pub(crate) fn get(&self, id: NetId) -> Option<&ReplicaObject> {
         self.in_view(id).or_else(|| Some(&self.departed.get(&id)?.1))
-    }
-
-    /// How many objects are in view or in the cache.
-    pub(crate) fn len(&self) -> usize {
-        self.objects.len()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &ReplicaObject> {
@@ -370,6 +369,9 @@ impl Replica {
         report: &mut impl FnMut(NetId, Tick, Change),
     ) -> Result<(), Malformed> {
         let Identity { id, kind, key: map_key } = Identity::read(input, slot, &self.tables)?;
+        if !self.unconfirmed.is_empty() {
+            self.confirm(id, map_key, tick, report);
+        }
         match self.objects.get(slot.0) {
             Some(copy) if copy.object.id == id && copy.object.newest().shape.archetype.kind == kind => {
                 return self.update(input, slot, update, report);
@@ -464,26 +466,33 @@ impl Replica {
 
     /// Ends the objects whose ends have been read.
     pub(crate) fn apply_ends(&mut self, report: &mut impl FnMut(NetId, Tick, Change)) {
-        for (slot, end, tick) in self.ends.drain(..) {
-            let copy = match end {
-                End::Cached => self.objects.get_mut(slot.0).filter(|copy| !copy.is_cached).map(|copy| {
-                    let departed = copy.clone();
-                    copy.is_cached = true;
-                    departed
-                }),
-                _ => self.objects.remove(slot.0),
-            };
-            let Some(copy) = copy else { continue };
-            let id = copy.object.id;
-            if end.is_final() {
-                self.tombstones.insert(slot, id.generation);
-            }
-            if copy.is_cached {
-                report(id, tick, Change::Evicted);
-            } else {
-                self.departed.insert(id, (tick, copy));
-                report(id, tick, Change::Ended(end));
-            }
+        for index in 0..self.ends.len() {
+            let (slot, end, tick) = self.ends[index];
+            self.apply_end(slot, end, tick, report);
+        }
+        self.ends.clear();
+    }
+
+    fn apply_end(&mut self, slot: Slot, end: End, tick: Tick, report: &mut impl FnMut(NetId, Tick, Change)) {
+        let copy = match end {
+            End::Cached => self.objects.get_mut(slot.0).filter(|copy| !copy.is_cached).map(|copy| {
+                let departed = copy.clone();
+                copy.is_cached = true;
+                departed
+            }),
+            _ => self.objects.remove(slot.0),
+        };
+        let Some(copy) = copy else { return };
+        let id = copy.object.id;
+        self.unconfirmed.remove(slot);
+        if end.is_final() {
+            self.tombstones.insert(slot, id.generation);
+        }
+        if copy.is_cached {
+            report(id, tick, Change::Evicted);
+        } else {
+            self.departed.insert(id, (tick, copy));
+            report(id, tick, Change::Ended(end));
         }
     }
 
@@ -498,7 +507,9 @@ impl Replica {
     #[cold]
     fn count_memory(&mut self) -> Result<(), Malformed> {
         self.uncounted_bytes = 0;
-        let copies = self.objects.values().chain(self.departed.values().map(|(_, copy)| copy));
+        // The objects of an earlier connection were within the limit too, and may all be about to end.
+        let confirmed = self.objects.values().filter(|copy| !self.unconfirmed.contains(copy.object.id.slot));
+        let copies = confirmed.chain(self.departed.values().map(|(_, copy)| copy));
         let bytes = self.reader.bytes() + copies.map(|copy| copy.object.bytes()).sum::<usize>();
         if bytes <= self.max_bytes { Ok(()) } else { Err(Malformed("more state than the client's `max_state_bytes`")) }
     }
