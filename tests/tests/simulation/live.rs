@@ -206,12 +206,16 @@ impl Game {
 
     /// Lets every outage and every seat run out. Players are still held at first, which must block none of their calls.
     fn calm_down(&mut self) {
-        (0..50 * 30).for_each(|_| self.step());
-        self.live.settle();
+        (0..100 * 30).for_each(|_| self.step());
+        let last = self.notify_all();
+        (0..10 * 30).for_each(|_| self.step());
+        assert!(
+            self.present().all(|(id, player)| player.numbers("Notice").last() == last.get(&id)),
+            "a notice is stuck"
+        );
         for client in Vec::from_iter(self.live.server.clients()) {
             self.live.server.set_held(client, false).unwrap();
         }
-        (0..70 * 30).for_each(|_| self.step());
         self.live.settle();
     }
 
@@ -255,14 +259,20 @@ impl Game {
         }
     }
 
-    fn shut_down(&mut self) {
-        for (&client, member) in &mut self.members {
+    /// Sends each client a notice, and returns their numbers.
+    fn notify_all(&mut self) -> BTreeMap<ClientId, u32> {
+        let notify = |(&client, member): (_, &mut Member)| {
             member.notices += 1;
             Notice(member.notices).send(&mut self.live.server, client).unwrap();
-        }
-        let last = Vec::from_iter(
-            self.live.players.iter().map(|it| Some(self.members[&it.client.id().filter(|_| it.is_running)?].notices)),
-        );
+            (client, member.notices)
+        };
+        self.members.iter_mut().map(notify).collect()
+    }
+
+    fn shut_down(&mut self) {
+        let last = self.notify_all();
+        let last =
+            Vec::from_iter(self.live.players.iter().map(|it| Some(last[&it.client.id().filter(|_| it.is_running)?])));
         self.live.server.shut_down("the end");
         self.live.until("the server has shut down", |live| live.server.has_shut_down());
         for (player, last) in self.live.players.iter().zip(last) {

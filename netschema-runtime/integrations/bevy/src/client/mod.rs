@@ -103,7 +103,10 @@ fn apply<P: SyncedProtocol>(world: &mut World, event: &ClientEvent<P>, map: &mut
         ClientEvent::Spawned { id, kind, parent, key, predicted, tick, .. } => {
             Spawn::<P> { id, kind, parent, key, predicted, tick }.apply(world, map);
         }
-        ClientEvent::StateAdded { id, state, .. } | ClientEvent::StateRemoved { id, state, .. } => {
+        // A state that is corrected may not have changed for the client, if the game edited it while it could not be written.
+        ClientEvent::StateAdded { id, state, .. }
+        | ClientEvent::StateRemoved { id, state, .. }
+        | ClientEvent::Corrected { id, state, .. } => {
             on(id, &|world, entity| states::read(world, entity, id, state));
         }
         ClientEvent::OwnerChanged { id, .. } => on(id, &|world, entity| {

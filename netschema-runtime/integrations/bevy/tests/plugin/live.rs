@@ -84,7 +84,7 @@ fn the_entities_of_the_next_map_are_bound_under_the_same_keys() {
     for map in 0..4 {
         session.runtime().set_held(ada, true).unwrap();
         placed.drain(..).for_each(|(entity, _)| _ = session.world().despawn(entity));
-        session.settle();
+        session.play(1);
         placed.extend((0..20).map(|key| session.spawn((Replicate, MapKey(key), health(map)))));
         let loaded = Vec::from_iter((0..20).map(|key| session.remote().spawn((Replicate, MapKey(key))).id()));
         session.runtime().set_held(ada, false).unwrap();
