@@ -26,6 +26,7 @@ struct Session {
     account: Account,
     hero: Option<NetId>,
     open_chest: Option<NetId>,
+    is_loading: bool,
 }
 
 pub(crate) struct Game {
@@ -67,6 +68,11 @@ impl Game {
             },
             ServerEvent::Left { client, .. } | ServerEvent::JoinFailed { client, .. } => {
                 self.logins.retain(|_, other| *other != client);
+                self.release_loaded()?;
+            }
+            // Either the call or the client's report may have been lost with the connection.
+            ServerEvent::Reconnected { client, .. } if self.session(Some(client))?.is_loading => {
+                LoadMap { map: self.map }.send(&mut self.server, client)?;
             }
             ServerEvent::Rpc(OutpostServerRpc::Open(call)) => self.open(call.caller.client(), call.target)?,
             ServerEvent::Rpc(OutpostServerRpc::Take(call)) => self.take(&call)?,
@@ -91,7 +97,7 @@ impl Game {
             }
             Role::Spectator { .. } => self.server.set_read_only(client, true).map(|()| None)?,
         };
-        self.server.set_client_data(client, Session { account, hero, open_chest: None })?;
+        self.server.set_client_data(client, Session { account, hero, open_chest: None, is_loading: false })?;
         self.seat_spectators()
     }
 
@@ -136,14 +142,23 @@ impl Game {
 
     fn on_map_loaded(&mut self, call: &Call<MapLoaded>) -> Result<()> {
         // A slow client may report a map that has been replaced again.
-        if call.args.map != self.map {
-            return Ok(());
-        }
-        // A read-only client can report nothing, so a spectator is released with its player.
-        let name = self.session(call.caller.client())?.account.name;
-        for &client in self.logins.values() {
-            let account = self.server.client_data(client).map(|session: &Session| session.account);
-            if account.is_some_and(|account| account.name == name || account.role == Role::Spectator { of: name }) {
+        let is_old = call.args.map != self.map;
+        self.session(call.caller.client())?.is_loading &= is_old;
+        self.release_loaded()
+    }
+
+    /// A read-only client can report nothing, so a spectator is released when its player has loaded or left.
+    fn release_loaded(&mut self) -> Result<()> {
+        for client in Vec::from_iter(self.logins.values().copied()) {
+            let reporter = match self.session(Some(client))?.account.role {
+                Role::Player { .. } => Some(client),
+                Role::Spectator { of } => self.logins.get(of).copied(),
+            };
+            if !reporter
+                .and_then(|reporter| self.server.client_data(reporter))
+                .is_some_and(|it: &Session| it.is_loading)
+            {
+                self.session(Some(client))?.is_loading = false;
                 self.server.set_held(client, false)?;
             }
         }
@@ -191,6 +206,7 @@ impl Host for Game {
     fn change_map(&mut self) -> Result<()> {
         self.map += 1;
         for client in Vec::from_iter(self.server.clients()) {
+            self.session(Some(client))?.is_loading = true;
             self.server.set_held(client, true)?;
             LoadMap { map: self.map }.send(&mut self.server, client)?;
         }

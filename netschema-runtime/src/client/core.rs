@@ -68,6 +68,7 @@ pub(super) struct Core {
     end_reason: Option<DisconnectReason>,
     /// Whether the game has given a way to make new transports.
     can_reconnect: bool,
+    last_receive: Option<Instant>,
     seat: Option<Seat>,
     outage: Option<Outage>,
     carryover: Option<Carryover>,
@@ -86,6 +87,7 @@ impl Core {
             polled_despawn: None,
             end_reason: None,
             can_reconnect: false,
+            last_receive: None,
             seat: None,
             outage: None,
             carryover: None,
@@ -290,6 +292,7 @@ impl Core {
     }
 
     pub(super) fn receive(&mut self, transport: &mut dyn Transport, now: Instant) {
+        self.last_receive = Some(now);
         self.replica.begin_frame();
         #[cfg(feature = "record")]
         self.advance_replay(now);
@@ -394,7 +397,8 @@ impl Core {
         let timeout = self.config.timeout;
         let has_timed_out = match &mut self.stage {
             Stage::Connecting { since } => now.saturating_duration_since(*since.get_or_insert(now)) > timeout,
-            Stage::Open(session) => session.has_timed_out(now, timeout),
+            // The game may have loaded a map since its last `receive`. The server's packets of that time are still unread.
+            Stage::Open(session) => session.has_timed_out(self.last_receive.unwrap_or(now), timeout),
             _ => false,
         };
         let is_active = self.session().is_some() || self.is_replaying();

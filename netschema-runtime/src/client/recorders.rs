@@ -72,7 +72,7 @@ impl Recorders {
                 (capture.packet_bytes, capture.clients) = (packet_bytes as u64, 1);
                 capture.is_synced = session.sync().is_synced();
                 capture_objects(capture, replica, mark, &self.written);
-                events.iter_from(mark.events).for_each(|event| capture_event(capture, event));
+                events.iter_from(mark.events).for_each(|event| capture_event(capture, event, replica));
             });
         }
         self.written.clear();
@@ -95,8 +95,10 @@ fn capture_objects(capture: &mut Capture, replica: &Replica, mark: Mark, written
     written.iter().filter(|&&id| replica.in_view(id).is_some()).for_each(|&id| push(id, Some(now), true));
 }
 
-fn capture_event(capture: &mut Capture, event: &Event) {
+fn capture_event(capture: &mut Capture, event: &Event, replica: &Replica) {
     match *event {
+        // After a reconnect, an object can end and arrive again in one packet.
+        Event::Object { id, .. } if replica.in_view(id).is_some() => {}
         Event::Object { id, change: Change::Ended(end), .. } => capture.ends.push((id, end.reason())),
         Event::Call(ref call) => capture.calls.push(RpcMessage { to: ClientId::NONE, ..call.clone() }),
         Event::Answered(Outcome { rpc, target, result: Ok(ref reply), .. }) => {

@@ -26,7 +26,7 @@ pub(crate) enum Inherited {
 }
 
 /// An object, its parent and its batch leader, theirs, and so on, nearest first.
-pub(super) fn with_leaders(slot: Slot, links: &Links) -> SmallVec<[Slot; 4]> {
+pub(crate) fn with_leaders(slot: Slot, links: &Links) -> SmallVec<[Slot; 4]> {
     let (mut all, mut next): (SmallVec<_>, _) = (smallvec![slot], 0);
     // An object can be reached twice only after the path has forked, so a plain chain never allocates this set.
     let mut since_fork = FxHashSet::default();

@@ -18,7 +18,7 @@ use super::handlers::{HandlerSetting, Handlers, Merge, SettingTarget};
 use super::inherit::{Inherited, inherit, with_leaders};
 use super::level::Ranking;
 use super::region::Region;
-use super::rules::ObjectRules;
+use super::rules::{ObjectRules, edits_of_visible};
 use super::sink::ViewSink;
 use super::space::{Space, made_finite};
 use super::viewer::{ViewInputs, ViewScratch, Viewer, Viewers};
@@ -177,15 +177,21 @@ impl Interest {
         store: &Store,
     ) -> Result<(), Error> {
         let (_, viewer) = self.viewers.get_mut(client).ok_or(Error::NoSuchClient(client))?;
-        let leader = store.links.batch_leader(slot).unwrap_or(slot);
-        for (block, batch) in
-            store.links.down_by_block(leader, Relation::Batch).chain([(leader.block(), leader.mask())])
-        {
-            viewer.edit_overrides(block, batch, |overrides, batch| overrides.set_with_batch(batch, visible));
-        }
-        viewer.edit_overrides(slot.block(), slot.mask(), |overrides, object| overrides.set(object, visible));
-        self.with_new_rules.insert(leader);
+        edits_of_visible(slot, visible, &store.links, |block, objects, edit| {
+            viewer.edit_overrides(block, objects, edit)
+        });
+        self.with_new_rules.insert(store.links.batch_leader(slot).unwrap_or(slot));
         Ok(())
+    }
+
+    /// Gives one object the overrides that it has for a client on another server.
+    #[cfg(feature = "edges")]
+    pub(crate) fn copy_overrides(&mut self, client: ClientId, id: NetId, overrides: super::Overrides, store: &Store) {
+        // An object that was destroyed in this tick has yet to pass them on to its batch.
+        let is_present = self.is_present(id.slot) && store.get_any(id).is_ok();
+        if let Some((_, viewer)) = self.viewers.get_mut(client).filter(|_| is_present) {
+            viewer.edit_overrides(id.slot.block(), id.slot.mask(), |own, object| own.copy_from(overrides, object));
+        }
     }
 
     pub(crate) fn set_client_audience(

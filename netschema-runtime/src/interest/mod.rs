@@ -44,7 +44,9 @@ pub use priority::{Priorities, Prioritizer};
 pub use proximity::{Axes, Proximity};
 pub use region::Region;
 pub use rooms::Rooms;
-#[cfg(feature = "record")]
 pub(crate) use sink::ViewSink;
 pub(crate) use viewer::ViewScratch;
 pub use viewpoint::Viewpoint;
+#[cfg(feature = "record")]
+#[cfg(feature = "edges")]
+pub(crate) use {inherit::with_leaders, rules::Overrides, rules::edits_of_visible};

@@ -27,11 +27,11 @@ pub(super) struct Verdicts {
 /// A setting that an object got through its batch is kept apart from its own, because it counts for less: showing a
 /// batch must not reveal a member that is hidden itself, is only for its owner or is behind a filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Overrides {
-    shown: Mask,
-    hidden: Mask,
-    shown_with_batch: Mask,
-    hidden_with_batch: Mask,
+pub(crate) struct Overrides {
+    pub shown: Mask,
+    pub hidden: Mask,
+    pub shown_with_batch: Mask,
+    pub hidden_with_batch: Mask,
 }
 
 impl Overrides {
@@ -41,12 +41,22 @@ impl Overrides {
     }
 
     /// Applies the setting of the objects' batch. It can undo the showing of an object, but never its hiding.
-    pub(super) fn set_with_batch(&mut self, objects: Mask, visible: Option<bool>) {
+    pub(crate) fn set_with_batch(&mut self, objects: Mask, visible: Option<bool>) {
         assign(&mut self.shown_with_batch, objects, visible == Some(true));
         assign(&mut self.hidden_with_batch, objects, visible == Some(false));
         if visible != Some(true) {
             self.shown -= objects;
         }
+    }
+
+    /// Takes the settings of `objects` from `other`.
+    #[cfg(feature = "edges")]
+    pub(super) fn copy_from(&mut self, other: Self, objects: Mask) {
+        self.clear(objects);
+        self.shown |= other.shown & objects;
+        self.hidden |= other.hidden & objects;
+        self.shown_with_batch |= other.shown_with_batch & objects;
+        self.hidden_with_batch |= other.hidden_with_batch & objects;
     }
 
     pub(super) fn clear(&mut self, objects: Mask) {
@@ -60,9 +70,23 @@ impl Overrides {
     }
 
     #[inline]
-    pub(super) fn all_hidden(&self) -> Mask {
+    pub(crate) fn all_hidden(&self) -> Mask {
         self.hidden | self.hidden_with_batch
     }
+}
+
+/// Lists the edits of a client's overrides that showing or hiding one object makes.
+pub(crate) fn edits_of_visible(
+    slot: Slot,
+    visible: Option<bool>,
+    links: &Links,
+    mut edit: impl FnMut(Block, Mask, &dyn Fn(&mut Overrides, Mask)),
+) {
+    let leader = links.batch_leader(slot).unwrap_or(slot);
+    for (block, batch) in links.down_by_block(leader, Relation::Batch).chain([(leader.block(), leader.mask())]) {
+        edit(block, batch, &|overrides, batch| overrides.set_with_batch(batch, visible));
+    }
+    edit(slot.block(), slot.mask(), &|overrides, object| overrides.set(object, visible));
 }
 
 fn assign(mask: &mut Mask, objects: Mask, member: bool) {

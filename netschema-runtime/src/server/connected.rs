@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
+use super::application::Acceptance;
 use super::config::ServerConfig;
-use super::role::Acceptance;
 use super::sync::SyncSender;
 use super::transports::TransportPeer;
 use crate::base::bits::{BitReader, Malformed};

@@ -159,6 +159,8 @@ impl Core {
             (ClientSetting::Added(audience, id, is_added), _) => {
                 interest.set_added(client, audience, store.get(id)?.id.slot, is_added)?
             }
+            #[cfg(feature = "edges")]
+            (ClientSetting::Overrides(id, overrides), _) => interest.copy_overrides(client, id, overrides, store),
             (ClientSetting::Handler(setting), _) => interest.apply_setting(SettingTarget::Client(client), &setting),
             (ClientSetting::Bandwidth(bandwidth), Some(connected)) => connected.connection.set_bandwidth(bandwidth),
             (ClientSetting::Held(is_held), Some(connected)) => connected.sync.set_held(is_held),
@@ -177,7 +179,10 @@ impl Core {
         if self.interest.viewer(index).is_none() {
             self.interest.add_client(index, client);
             // This fails for a setting whose object has since been destroyed.
-            self.role.view_settings(client).into_iter().for_each(|setting| _ = self.apply_here(client, setting));
+            self.role
+                .view_settings(client, &mut self.interest)
+                .into_iter()
+                .for_each(|setting| _ = self.apply_here(client, setting));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use super::role::Application;
+use super::application::Application;
 use super::validate::WriteRefusal;
 use crate::protocol::notify::FieldChange;
 use crate::protocol::rpc::{Answer, CallError, Outcome};

@@ -9,6 +9,7 @@
 //! `receive` and `tick` run the parts in order. Origins and edges plug in through [`ClusterRole`] alone.
 
 mod api;
+mod application;
 mod calls;
 mod client_step;
 mod client_table;
@@ -56,12 +57,13 @@ pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 /// What the code of origins and edges may use of the server.
 #[cfg(feature = "edges")]
 pub(crate) mod seam {
+    pub(crate) use super::application::{Acceptance, Application};
     pub(crate) use super::client_table::{ClientTable, ID_LIMIT};
     pub(crate) use super::connected::{ConnectedClient, Stage};
     pub(crate) use super::core::Core;
     pub(crate) use super::event::Event;
     pub(crate) use super::parts::Parts;
-    pub(crate) use super::role::{Acceptance, Application, ClientCommand, ClusterRole, Forwarded};
+    pub(crate) use super::role::{ClientCommand, ClusterRole, Forwarded};
     pub(crate) use super::routed_call::{RoutedCall, RulesAtCall};
     pub(crate) use super::settings::{ClientSetting, ObjectSetting};
 }

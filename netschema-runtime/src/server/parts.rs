@@ -60,6 +60,7 @@ impl Parts {
         let mut event = self.router.incoming.next_event(&mut core.events, &core.store.tables, handling_of)?;
         if let Event::Left { client, objects, .. } | Event::JoinFailed { client, objects, .. } = &mut event {
             core.clients.forget_departure(*client, core.store.tick());
+            core.role.forget_client(*client);
             self.leave_rules.on_leave_polled(*client, objects);
         }
         Some(event)

@@ -4,9 +4,9 @@
 //! reach its edges, and an edge overrides the methods that leave decisions to its origin.
 
 use std::any::Any;
-use std::net::SocketAddr;
 use std::time::Instant;
 
+use super::application::{Acceptance, Application};
 use super::client_table::ClientTable;
 use super::config::ServerConfig;
 use super::connected::ConnectedClient;
@@ -18,30 +18,13 @@ use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask};
 use crate::base::queue::EventQueue;
 use crate::interest::Interest;
-use crate::net::connection::SeatGrant;
 use crate::protocol::rpc::Failure;
 use crate::protocol::tables::Tables;
 use crate::replicate::owner_write::ReceivedWrite;
 use crate::replicate::rpc::RpcMessage;
 use crate::value::view::Roles;
 use crate::world::store::Store;
-use crate::{ClientId, DisconnectReason, Level, NetId, SeatToken};
-
-/// What a client says when it asks to join.
-#[derive(Debug)]
-pub(crate) struct Application {
-    pub credentials: Vec<u8>,
-    pub address: Option<SocketAddr>,
-    pub token: Option<SeatToken>,
-}
-
-/// What an accepted client is told about itself.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Acceptance {
-    /// For a client that returns to a seat, this is the id of the seat. Its connection keeps another id until it has joined.
-    pub id: ClientId,
-    pub seat: Option<SeatGrant>,
-}
+use crate::{ClientId, DisconnectReason, Level, NetId};
 
 /// What an origin has an edge do for one of the edge's clients.
 #[derive(Clone, Debug)]
@@ -106,7 +89,7 @@ pub(crate) trait ClusterRole: Any + Send {
     fn on_client_setting(&mut self, client: ClientId, setting: &ClientSetting, store: &Store) {}
 
     /// The settings that decide a client's view, for a server that has not had that view so far.
-    fn view_settings(&self, client: ClientId) -> Vec<ClientSetting> {
+    fn view_settings(&self, client: ClientId, interest: &mut Interest) -> Vec<ClientSetting> {
         Vec::new()
     }
 
@@ -115,7 +98,7 @@ pub(crate) trait ClusterRole: Any + Send {
         false
     }
 
-    /// Forgets a client that is gone for good.
+    /// Forgets a client whose last event the game has polled.
     fn forget_client(&mut self, client: ClientId) {}
 
     /// Runs when the game has finished its tick, while the interest handlers still know what it changed.

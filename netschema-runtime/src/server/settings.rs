@@ -26,6 +26,9 @@ pub(crate) enum ObjectSetting {
 pub(crate) enum ClientSetting {
     Viewpoints(SmallVec<[Viewpoint; 1]>),
     Visible(NetId, Option<bool>),
+    /// What all calls of `set_visible` have come to for one object. An origin sends this to a server that is new to the client.
+    #[cfg(feature = "edges")]
+    Overrides(NetId, crate::interest::Overrides),
     /// The index of a named audience, and the client's groups in it.
     Audience(usize, SmallVec<[u32; 4]>),
     /// The index of a named audience, an object, and whether the client is added to that audience of the object.

@@ -108,6 +108,31 @@ fn authority(mut server: Server<Arena>, mut client: Client<Arena>, event: Client
     let (now, cart, pose): (Instant, NetId, Pose) = given();
     statements!("authority-1");
     statements!("authority-2");
+    let (change, mut slots, icon): (StockChange, Vec<char>, fn(u16) -> char) = given();
+    statements!("authority-3");
+    Ok(())
+}
+
+fn live(mut server: Server<Arena>, event: ServerEvent<Arena>, mut file: std::fs::File) -> Outcome {
+    use metrics_exporter_prometheus::PrometheusBuilder;
+
+    struct Account {
+        id: u64,
+        party: u32,
+        hero: NetId,
+    }
+
+    let (redeem, mut logins): (fn(&[u8]) -> Option<Account>, std::collections::HashMap<u64, ClientId>) = given();
+    let (address, trust, client, map, text, party): (std::net::SocketAddr, Trust, ClientId, u8, String, u32) = given();
+    statements!("live-1");
+    statements!("live-2");
+    statements!("live-3");
+    statements!("live-4");
+    let mut client: Client<Arena> = given();
+    statements!("live-5");
+    let text: String = given();
+    statements!("live-6");
+    statements!("live-7");
     Ok(())
 }
 

@@ -67,7 +67,11 @@ impl Live {
 
     /// Joins a player on a rough link, and waits until it is in sync.
     pub fn join(&mut self, site: usize) -> (usize, ClientId) {
-        let player = self.connect(site, rough(), ClientConfig::new());
+        self.join_on(rough(), site)
+    }
+
+    pub fn join_on(&mut self, link: Link, site: usize) -> (usize, ClientId) {
+        let player = self.connect(site, link, ClientConfig::new());
         self.until("the player is in sync", |live| live.players[player].count("Synced") > 0);
         (player, self.players[player].client.id().unwrap())
     }
@@ -95,12 +99,21 @@ impl Live {
     }
 
     pub fn step(&mut self) {
+        self.step_to_receive();
+        self.receive();
+    }
+
+    /// Runs a step, except that the server receives nothing.
+    pub fn step_to_receive(&mut self) {
         self.server.send(self.now);
         self.players.iter_mut().filter(|player| player.is_running).for_each(|player| player.client.send(self.now));
         self.edges.iter_mut().for_each(|edge| edge.update(self.now));
         self.now += TICK;
         self.edges.iter_mut().for_each(|edge| edge.update(self.now));
         self.players.iter_mut().filter(|player| player.is_running).for_each(|player| player.receive(self.now));
+    }
+
+    pub fn receive(&mut self) {
         self.server.receive(self.now);
         self.events.extend(std::iter::from_fn(|| self.server.poll_event()));
     }

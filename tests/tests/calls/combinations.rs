@@ -13,6 +13,9 @@ macro_rules! send {
     ($rpc:expr, $peer:expr, $target:expr, $to:expr; to = client $($rest:tt)*) => {
         $rpc.send($peer, $target, $to)
     };
+    ($rpc:expr, $peer:expr, $target:expr, $to:expr; to = team, from = $from:tt, global $($rest:tt)*) => {
+        $rpc.send($peer, 1)
+    };
     ($rpc:expr, $peer:expr, $target:expr, $to:expr; to = $_:tt, from = $from:tt, global $($rest:tt)*) => {
         $rpc.send($peer)
     };
@@ -387,4 +390,16 @@ combinations! {
     C303 [to = team, from = any, unreliable, unordered, out_of_view = deliver];
     C304 [to = team, from = any, unreliable, channel = side];
     C305 [to = team, from = any, unreliable, channel = side, out_of_view = deliver];
+    C306 [to = team, from = server, global, reliable, ordered];
+    C307 [to = team, from = server, global, reliable, unordered];
+    C308 [to = team, from = server, global, reliable, channel = side];
+    C309 [to = team, from = server, global, unreliable, ordered];
+    C310 [to = team, from = server, global, unreliable, unordered];
+    C311 [to = team, from = server, global, unreliable, channel = side];
+    C312 [to = team, from = any, global, reliable, ordered];
+    C313 [to = team, from = any, global, reliable, unordered];
+    C314 [to = team, from = any, global, reliable, channel = side];
+    C315 [to = team, from = any, global, unreliable, ordered];
+    C316 [to = team, from = any, global, unreliable, unordered];
+    C317 [to = team, from = any, global, unreliable, channel = side];
 }

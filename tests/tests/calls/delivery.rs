@@ -70,8 +70,11 @@ fn a_call_to_an_owner_that_loses_sight_in_that_tick_is_reported() {
 #[test]
 fn a_call_to_a_client_that_leaves_in_that_tick_is_reported() {
     let mut game @ Match { alice, unit, .. } = Match::clean();
+    game.sim.client(alice).disconnect();
+    let now = game.sim.now();
+    game.sim.client(alice).send(now);
     Warn { n: 1 }.send(game.sim.server(), unit).unwrap();
-    game.sim.server().kick(alice, "idle").unwrap();
+    game.sim.server().receive(now);
     game.settle();
     assert_eq!(game.server_log().last().unwrap(), "Warn failed: NoRecipient");
 }

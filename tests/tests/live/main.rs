@@ -5,6 +5,7 @@ mod joining;
 mod maps;
 mod operations;
 mod reconnecting;
+mod recordings;
 mod shutdown;
 mod spectators;
 

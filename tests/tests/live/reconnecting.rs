@@ -2,7 +2,7 @@
 
 use netschema_runtime::interest::{Region, Viewpoint};
 use netschema_runtime::sim::{Link, Simulation};
-use netschema_runtime::{ClientConfig, ClientEvent, DisconnectReason, SeatToken, Server, ServerEvent};
+use netschema_runtime::{ClientConfig, ClientEvent, DisconnectReason, Relevance, SeatToken, Server, ServerEvent};
 use netschema_tests::live::*;
 
 use crate::{on_each_site, seconds};
@@ -231,4 +231,75 @@ fn prediction_and_interpolation_go_on_after_a_reconnect() {
         assert_eq!([predicted.unwrap().sample(client), client.sample(hero)], [place.clone(), place.clone()]);
         assert!(place.unwrap().at[0] > 250 && live.players[player].count("Reconnected") == 1);
     });
+}
+
+#[test]
+fn rooms_set_between_send_and_receive_survive_a_return_to_the_origin() {
+    let mut live = Live::new(1, config());
+    let (player, me) = live.join(1);
+    let doors = Vec::from_iter((0..400).map(|room| live.spawn_door(room, room)));
+    live.cut(player, seconds(4), 0);
+    let mut room = 0;
+    while !live.events.iter().any(|event| matches!(event, ServerEvent::Reconnected { .. })) {
+        live.step_to_receive();
+        room += 1;
+        live.rooms().set_client(me, &[room]);
+        live.receive();
+    }
+    live.settle();
+    assert_eq!(Vec::from_iter(live.players[player].objects.keys().copied()), [doors[room as usize]]);
+}
+
+#[test]
+fn a_client_that_leaves_while_it_reconnects_has_no_seat_kept() {
+    let mut live = Live::new(1, config());
+    let (player, me) = live.join_on(Link::new(), 0);
+    live.cut(player, seconds(4), 0);
+    live.until("it is back", |live| live.players[player].count("Reconnected") == 1);
+    live.players[player].client.disconnect();
+    live.run(seconds(5));
+    assert!(!live.server.is_away(me), "{:?}", live.events);
+}
+
+#[test]
+fn a_reconnect_at_the_object_limit_keeps_the_objects_in_view() {
+    let mut live = Live::new(1, config());
+    let player = live.connect(0, Link::new(), ClientConfig::new().max_objects(10));
+    let gap = live.server.spawn(&(Door(0),)).unwrap();
+    live.server.despawn(gap).unwrap();
+    let hidden = live.server.spawn(&(Door(0),)).unwrap();
+    live.server.set_relevance(hidden, Relevance::Owner).unwrap();
+    let doors = Vec::from_iter((0..10).map(|it| live.server.spawn(&(Door(it),)).unwrap()));
+    live.until("it is in sync", |live| live.players[player].count("Synced") == 1);
+    live.cut(player, seconds(6), 0);
+    live.run(seconds(4));
+    live.server.despawn(doors[0]).unwrap();
+    live.server.set_relevance(hidden, Relevance::Always).unwrap();
+    live.until("it is back", |live| live.players[player].count("Synced") == 2);
+    assert_eq!(live.players[player].count("Despawned"), 1);
+}
+
+#[test]
+fn a_hidden_member_of_a_batch_stays_hidden_after_a_reconnect() {
+    let mut leaks = Vec::new();
+    for (from, to) in [(0, 0), (1, 1), (1, 2), (0, 1), (1, 0)] {
+        for despawns in [true, false] {
+            let mut live = Live::new(1, config());
+            let (player, me) = live.join(from);
+            let [leader, member] = [1, 2].map(|it| live.server.spawn(&(Door(it),)).unwrap());
+            live.server.set_batch(member, Some(leader)).unwrap();
+            live.server.set_visible(me, leader, Some(false)).unwrap();
+            live.settle();
+            if despawns { live.server.despawn(leader) } else { live.server.set_batch(member, None) }.unwrap();
+            live.settle();
+            let before = live.players[player].client.contains(member);
+            live.cut(player, seconds(5), to);
+            live.until("it is back", |live| live.players[player].count("Synced") == 2);
+            live.settle();
+            if before != live.players[player].client.contains(member) {
+                leaks.push((from, to, despawns, before));
+            }
+        }
+    }
+    assert_eq!(leaks, []);
 }

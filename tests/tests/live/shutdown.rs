@@ -1,6 +1,7 @@
 //! The last calls of a connection.
 
-use netschema_runtime::{ClientConfig, DisconnectReason, OnLeave, ServerEvent};
+use netschema_runtime::sim::Link;
+use netschema_runtime::{ClientConfig, DisconnectReason, OnLeave, Relevance, ServerEvent};
 use netschema_tests::live::*;
 
 use crate::{on_each_site, seconds};
@@ -86,4 +87,66 @@ fn a_shutdown_reaches_every_client_after_its_last_calls() {
         live.run(seconds(10));
         assert_eq!([away, late].map(|player| live.players[player].client.disconnect_reason()), [Some(&reason); 2]);
     });
+}
+
+#[test]
+fn calls_on_an_own_object_come_before_a_kick() {
+    let mut results = Vec::new();
+    for (site, is_held) in [(0, false), (1, false), (0, true), (1, true)] {
+        let mut live = Live::new(1, config());
+        let (player, me) = live.join(site);
+        let hero = live.spawn_hero(me, [0, 0]);
+        if is_held {
+            live.server.set_relevance(hero, Relevance::Always).unwrap();
+        }
+        live.settle();
+        live.server.set_held(me, is_held).unwrap();
+        Fanfare(1).send(&mut live.server, hero).unwrap();
+        Hint(1).send(&mut live.server, hero, me).unwrap();
+        live.settle();
+        Fanfare(2).send(&mut live.server, hero).unwrap();
+        Hint(2).send(&mut live.server, hero, me).unwrap();
+        live.server.kick(me, "bye").unwrap();
+        live.settle();
+        results.push(live.players[player].calls.clone());
+    }
+    assert!(results.iter().all(|calls| calls.len() == 4), "{results:?}");
+}
+
+#[test]
+fn a_spectator_gets_its_calls_before_a_shutdown() {
+    let mut results = Vec::new();
+    for site in [0, 1] {
+        let mut live = Live::new(1, config());
+        let [(player, them), (spectator, me)] = [site, site].map(|site| live.join(site));
+        let door = live.spawn_door(1, 1);
+        live.rooms().set_client(them, &[1]);
+        live.server.set_spectating(me, Some(them)).unwrap();
+        live.settle();
+        Fanfare(1).send(&mut live.server, door).unwrap();
+        live.server.shut_down("bye");
+        live.settle();
+        results.push([player, spectator].map(|it| live.players[it].numbers("Fanfare")));
+    }
+    assert!(results.iter().flatten().all(|numbers| *numbers == [1]), "{results:?}");
+}
+
+#[test]
+fn the_last_chat_of_an_edges_client_is_relayed() {
+    let mut results = Vec::new();
+    for site in [0, 1] {
+        let mut live = Live::new(1, config());
+        let [(talker, me), (listener, them)] = [site, 0].map(|site| live.join_on(Link::new(), site));
+        _ = [me, them].map(|client| live.server.set_client_audience(client, "party", &[1]).unwrap());
+        live.settle();
+        Chat(1).send(&mut live.players[talker].client, 1).unwrap();
+        Order(1).send(&mut live.players[talker].client).unwrap();
+        live.players[talker].client.disconnect();
+        // The reports are 200 ms late on the bus.
+        (0..6).for_each(|_| if site == 0 { live.step() } else { live.step_to_receive() });
+        live.run(seconds(1));
+        let orders = live.events.iter().filter(|event| matches!(event, ServerEvent::Rpc(_))).count();
+        results.push((orders, live.players[listener].numbers("Chat")));
+    }
+    assert_eq!(results[0], results[1]);
 }

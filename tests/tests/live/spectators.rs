@@ -1,6 +1,7 @@
 //! Viewing as another player, and being read-only.
 
 use netschema_runtime::interest::{Region, Viewpoint};
+use netschema_runtime::sim::Link;
 use netschema_runtime::{ServerEvent, WriteRefusal};
 use netschema_tests::live::*;
 
@@ -74,4 +75,40 @@ fn a_read_only_client_changes_nothing() {
         );
         assert_eq!(live.players[player].count("CallFailed"), 1);
     });
+}
+
+#[test]
+fn a_player_keeps_the_rooms_that_it_is_given_as_a_spectator_starts_to_watch() {
+    let mut live = Live::new(1, config());
+    let [(spectator, me), (player, them)] = [0, 1].map(|site| live.join(site));
+    let (old, new) = (live.spawn_door(1, 1), live.spawn_door(2, 2));
+    live.rooms().set_client(them, &[1]);
+    live.settle();
+    live.rooms().set_client(them, &[2]);
+    live.server.set_spectating(me, Some(them)).unwrap();
+    live.settle();
+    let seen = [player, spectator].map(|it| [old, new].map(|id| live.players[it].client.contains(id)));
+    assert_eq!(seen, [[false, true]; 2]);
+}
+
+#[test]
+fn a_spectator_gets_the_rules_of_a_player_whom_its_edge_has_just_lost() {
+    let mut live = Live::new(1, config());
+    let [(spectator, me), (player, them)] = [1, 1].map(|site| live.join_on(Link::new(), site));
+    let (door, secret) = (live.spawn_door(1, 1), live.server.spawn(&(Door(9),)).unwrap());
+    live.rooms().set_client(them, &[1]);
+    _ = [me, them].map(|client| live.server.set_visible(client, secret, Some(false)).unwrap());
+    live.settle();
+    live.cut(player, seconds(6), 2);
+    live.run(TIMEOUT - seconds(1));
+    while live.edges[0].server().clients().any(|client| client == them) {
+        live.step_to_receive();
+    }
+    live.step_to_receive();
+    assert!(!live.server.is_away(them));
+    live.server.set_spectating(me, Some(them)).unwrap();
+    live.until("it is back", |live| live.players[player].count("Synced") == 2);
+    live.settle();
+    let seen = [player, spectator].map(|it| [door, secret].map(|id| live.players[it].client.contains(id)));
+    assert_eq!(seen, [[true, false]; 2]);
 }

@@ -195,7 +195,7 @@ impl Session {
     }
 
     pub(super) fn has_timed_out(&self, now: Instant, timeout: Duration) -> bool {
-        // A game that loads a map between `receive` and `send` has not heard the server for that long.
+        // The server's game may be loading the map too.
         let loading = self.membership.filter(|_| self.sync.is_loading()).map(|membership| membership.load_timeout);
         self.connection.has_timed_out(now, self.send_tick, timeout.max(loading.unwrap_or_default()))
     }

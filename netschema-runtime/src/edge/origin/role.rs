@@ -93,7 +93,7 @@ impl Origin {
 
     /// Sends the settings that decide the view of `client` to the edge of `receiver`.
     fn send_view_settings(&mut self, client: ClientId, receiver: ClientId) {
-        for setting in self.view_settings.of(client) {
+        for setting in Vec::from_iter(self.view_settings.of(client).cloned()) {
             self.send_to_edge_of(receiver, EdgeCommand::Client(client, ClientCommand::Set(setting)));
         }
     }
@@ -337,15 +337,18 @@ impl ClusterRole for Origin {
             let command = EdgeCommand::Client(client, ClientCommand::Set(setting.clone()));
             self.edges.entry(edge).and_modify(|edge| edge.push(command));
         }
-        if let &ClientSetting::Spectating(Some(player)) = setting
-            && self.edge_of(player) != self.edge_of(client)
-        {
+        // Even the player's own edge needs these, because it may have lost the player by now.
+        if let &ClientSetting::Spectating(Some(player)) = setting {
             self.send_view_settings(player, client);
         }
     }
 
-    fn view_settings(&self, client: ClientId) -> Vec<ClientSetting> {
-        self.view_settings.of(client)
+    fn view_settings(&self, client: ClientId, interest: &mut Interest) -> Vec<ClientSetting> {
+        // What the game has told the handlers in this tick has not been collected yet, and must come last.
+        let newest = interest.changed_settings().into_iter().filter_map(|(target, setting)| {
+            matches!(target, SettingTarget::Client(other) if other == client).then_some(ClientSetting::Handler(setting))
+        });
+        self.view_settings.of(client).cloned().chain(newest).collect()
     }
 
     fn is_in_group(&self, client: ClientId, audience: usize, group: u32) -> bool {

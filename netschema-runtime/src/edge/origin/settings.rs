@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::interest::{HandlerSetting, Interest, Viewpoint};
+use crate::interest::{HandlerSetting, Interest, Overrides, Viewpoint, edits_of_visible, with_leaders};
 use crate::server::seam::ClientSetting;
-use crate::world::store::Store;
+use crate::world::store::{Relation, Store};
 use crate::{ClientId, NetId};
 
 /// A later setting replaces an earlier one with the same key.
@@ -29,7 +29,7 @@ impl Key {
             ClientSetting::Handler(HandlerSetting::Rooms(_)) => Self::Rooms,
             ClientSetting::Handler(HandlerSetting::Mask(_)) => Self::Mask,
             ClientSetting::Audience(audience, _) => Self::Audience(audience),
-            ClientSetting::Visible(id, _) => Self::Visible(id),
+            ClientSetting::Visible(id, _) | ClientSetting::Overrides(id, _) => Self::Visible(id),
             ClientSetting::Added(audience, id, _) => Self::Added(audience, id),
             ClientSetting::Bandwidth(_) | ClientSetting::Held(_) | ClientSetting::Spectating(_) => return None,
         })
@@ -38,17 +38,30 @@ impl Key {
 
 #[derive(Debug, Default)]
 struct Entry {
-    /// Each has its serial, because the order of `set_visible` matters within a batch.
-    settings: BTreeMap<Key, (u64, ClientSetting)>,
+    /// What `set_visible` does depends on the batches of that moment, so its results are kept and not its calls.
+    settings: BTreeMap<Key, ClientSetting>,
     /// The settings of destroyed objects are removed when there are this many.
     prune_at: usize,
     spectating: Option<ClientId>,
 }
 
 impl Entry {
+    fn overrides(&self, id: NetId) -> Overrides {
+        match self.settings.get(&Key::Visible(id)) {
+            Some(&ClientSetting::Overrides(_, overrides)) => overrides,
+            _ => Overrides::default(),
+        }
+    }
+
+    fn edit_overrides(&mut self, id: NetId, edit: impl FnOnce(&mut Overrides)) {
+        let mut overrides = self.overrides(id);
+        edit(&mut overrides);
+        self.settings.insert(Key::Visible(id), ClientSetting::Overrides(id, overrides));
+    }
+
     fn viewpoints_mut(&mut self) -> &mut [Viewpoint] {
         match self.settings.get_mut(&Key::Viewpoints) {
-            Some((_, ClientSetting::Viewpoints(viewpoints))) => viewpoints,
+            Some(ClientSetting::Viewpoints(viewpoints)) => viewpoints,
             _ => &mut [],
         }
     }
@@ -61,7 +74,6 @@ pub(super) struct ViewSettings {
     spectators: BTreeSet<(ClientId, ClientId)>,
     /// The clients with a viewpoint that follows each living object.
     followers: BTreeMap<NetId, BTreeSet<ClientId>>,
-    last_serial: u64,
 }
 
 impl ViewSettings {
@@ -76,10 +88,17 @@ impl ViewSettings {
         if entry.settings.len() >= entry.prune_at {
             entry
                 .settings
-                .retain(|key, _| !matches!(*key, Key::Visible(id) | Key::Added(_, id) if store.get(id).is_err()));
+                .retain(|key, _| !matches!(*key, Key::Visible(id) | Key::Added(_, id) if store.get_any(id).is_err()));
             entry.prune_at = 2 * entry.settings.len() + 16;
         }
-        self.last_serial += 1;
+        if let &ClientSetting::Visible(id, visible) = setting {
+            edits_of_visible(id.slot, visible, &store.links, |block, objects, edit| {
+                for id in block.slots(objects).filter_map(|slot| Some(store.at(slot)?.id)) {
+                    entry.edit_overrides(id, |overrides| edit(overrides, id.slot.mask()));
+                }
+            });
+            return true;
+        }
         let mut setting = setting.clone();
         if let ClientSetting::Viewpoints(new) = &mut setting {
             let old = entry.viewpoints_mut();
@@ -89,13 +108,24 @@ impl ViewSettings {
                 self.followers.entry(id).or_default().insert(client);
             }
         }
-        entry.settings.insert(key, (self.last_serial, setting));
+        entry.settings.insert(key, setting);
         true
     }
 
-    /// Notes where the viewpoints have stopped that followed this tick's destroyed objects.
+    /// Does for this tick's destroyed objects what each viewer does: their batches stay hidden, and their viewpoints stop.
     pub(super) fn on_despawned(&mut self, store: &Store, interest: &Interest) {
         for &id in store.despawned() {
+            let members = store.links.down(id.slot, Relation::Batch).filter_map(|slot| Some(store.living(slot)?.id));
+            let members = Vec::from_iter(members);
+            let leaders =
+                || with_leaders(id.slot, &store.links).into_iter().filter_map(|slot| Some(store.at(slot)?.id));
+            for entry in self.clients.values_mut().take_while(|_| !members.is_empty()) {
+                if leaders().any(|leader| !entry.overrides(leader).all_hidden().is_empty()) {
+                    members
+                        .iter()
+                        .for_each(|&id| entry.edit_overrides(id, |it| it.set_with_batch(id.slot.mask(), Some(false))));
+                }
+            }
             for client in self.followers.remove(&id).unwrap_or_default() {
                 let viewpoints = self.clients.get_mut(&client).into_iter().flat_map(Entry::viewpoints_mut);
                 viewpoints
@@ -111,12 +141,8 @@ impl ViewSettings {
         unfollow(&mut self.followers, client, entry.viewpoints_mut());
     }
 
-    /// A client's settings, in the order that they were made.
-    pub(super) fn of(&self, client: ClientId) -> Vec<ClientSetting> {
-        let mut settings =
-            Vec::from_iter(self.clients.get(&client).into_iter().flat_map(|entry| entry.settings.values()));
-        settings.sort_unstable_by_key(|(serial, _)| serial);
-        settings.into_iter().map(|(_, setting)| setting.clone()).collect()
+    pub(super) fn of(&self, client: ClientId) -> impl Iterator<Item = &ClientSetting> {
+        self.clients.get(&client).into_iter().flat_map(|entry| entry.settings.values())
     }
 
     pub(super) fn spectators_of(&self, player: ClientId) -> impl Iterator<Item = ClientId> {
@@ -125,7 +151,7 @@ impl ViewSettings {
 
     pub(super) fn is_in_group(&self, client: ClientId, audience: usize, group: u32) -> bool {
         let setting = self.clients.get(&client).and_then(|entry| entry.settings.get(&Key::Audience(audience)));
-        matches!(setting, Some((_, ClientSetting::Audience(_, groups))) if groups.contains(&group))
+        matches!(setting, Some(ClientSetting::Audience(_, groups)) if groups.contains(&group))
     }
 }
 

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::encoding::{Bytes, bytes};
 use crate::base::ids::Slot;
 use crate::base::mask::{Block, Mask};
-use crate::interest::{Axes, HandlerSetting, HandlerSpec, Merge, Region, Viewpoint};
+use crate::interest::{Axes, HandlerSetting, HandlerSpec, Merge, Overrides, Region, Viewpoint};
 use crate::net::connection::{ControlDatagram, SeatGrant};
 use crate::protocol::RpcId;
 use crate::protocol::rpc::{CallInfo, Caller, Failure, RequestId, ReturnPath};
@@ -87,6 +87,7 @@ remote! { struct RoutedCall { call: RpcMessage, serial: u64, is_relayed: bool } 
 remote! { struct RulesAtCall { group: Option<u32>, target_was_unchanged: bool, changed_clients: Vec<ClientId> } }
 
 remote! { enum Axes { Xy, Xz, Xyz } }
+remote! { struct Overrides { shown: Mask, hidden: Mask, shown_with_batch: Mask, hidden_with_batch: Mask } }
 remote! { enum Merge { Any, All } }
 remote! { enum Relation { Parent, Dependency, Batch } }
 remote! { enum Bandwidth { UpTo(u32), Unlimited } }
@@ -118,6 +119,7 @@ remote! {
     enum ClientSetting {
         Viewpoints(SmallVec<[Viewpoint; 1]>),
         Visible(NetId, Option<bool>),
+        Overrides(NetId, Overrides),
         Audience(usize, SmallVec<[u32; 4]>),
         Added(usize, NetId, bool),
         Handler(HandlerSetting),

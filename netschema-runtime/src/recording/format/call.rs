@@ -5,6 +5,7 @@ use netschema_layout::file::{Budget, FileError, Input, Output, read_value, write
 use super::chunk::read_tick;
 use crate::protocol::rpc::{CallInfo, Caller};
 use crate::recording::frame::RecordedCall;
+use crate::replicate::rpc::MessageType;
 use crate::value::layout::ProtocolTables;
 use crate::{ClientId, NetId, RpcId, ViewTime};
 
@@ -23,7 +24,7 @@ pub(in crate::recording) fn write_call(
     out.option(caller.client(), |out, client| out.number(client.0));
     out.number(by_owner);
     out.number(call.to.0);
-    out.option(group, |out, group| out.number(group));
+    group.into_iter().for_each(|group| out.number(group));
     out.number(tick.0);
     out.number(view_time.tick.0);
     out.number(view_time.part);
@@ -42,7 +43,8 @@ pub(in crate::recording) fn read_call(
     let target = NetId::from_bits(input.number()?);
     let caller = input.option(Input::number)?.map_or(Caller::Server, |client| Caller::Client(ClientId(client)));
     let (by_owner, to) = (input.flag()?, ClientId(input.number()?));
-    let (group, tick) = (input.option(Input::number)?, read_tick(input)?);
+    let group = MessageType::Call.names_group(&descriptor.routing).then(|| input.number()).transpose()?;
+    let tick = read_tick(input)?;
     let view_time = ViewTime { tick: read_tick(input)?, part: input.number()? };
     let info = CallInfo { caller, by_owner, view_time, group, ..CallInfo::new(target, tick) };
     let mut call = RecordedCall { rpc: RpcId(index as u16), descriptor, reply, info, to, words: Vec::new() };

@@ -4,13 +4,12 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outcomes::Reporter;
 use super::queue::CallQueue;
 use super::recipient::{self, Decision};
 use super::viewers::TargetViewers;
-use crate::ClientId;
 use crate::interest::Interest;
 use crate::protocol::rpc::{CallLoad, Failure};
 use crate::replicate::rpc::{Load, RpcMessage, deadline};
@@ -23,6 +22,7 @@ use crate::server::spectator::Spectator;
 use crate::value::layout::{OutOfView, Recipients, Routing};
 use crate::value::view::{Roles, View};
 use crate::world::store::Store;
+use crate::{ClientId, NetId};
 
 /// A call of this tick.
 #[derive(Debug)]
@@ -44,6 +44,21 @@ impl PendingCall {
         self.members.is_none()
             && call.sole_recipient(routing).is_none()
             && recipient::decide(call, routing, false, store) == Decision::Skip
+    }
+}
+
+/// Names the calls of this tick that were made before a client was disconnected.
+#[derive(Debug)]
+pub(in crate::server) struct LastCalls {
+    /// That of the last of them.
+    serial: Option<u64>,
+    /// Those of their targets that the client owned.
+    own_targets: FxHashSet<NetId>,
+}
+
+impl LastCalls {
+    pub(in crate::server) fn is_empty(&self) -> bool {
+        self.serial.is_none()
     }
 }
 
@@ -189,13 +204,26 @@ impl Delivery {
         }
     }
 
-    /// The serial of the last call so far that waits for the end of this tick.
-    pub(in crate::server) fn last_pending(&self) -> Option<u64> {
-        self.pending.last().map(|pending| pending.routed.serial)
+    /// What a client that is being disconnected is still due in this tick. This must come before it loses its objects.
+    pub(in crate::server) fn last_calls(&self, client: &ConnectedClient, store: &Store) -> LastCalls {
+        // On an edge the client has lost its objects already, and only its view still tells which they were.
+        let is_own = |&id: &NetId| {
+            store.get_any(id).is_ok_and(|object| {
+                object.newest().header.owner == client.id
+                    || client.state.view_of(id.slot).is_some_and(|view| view.roles.is_owner())
+            })
+        };
+        let own_targets = self.pending.iter().map(|pending| pending.routed.call.info.target).filter(is_own).collect();
+        LastCalls { serial: self.pending.last().map(|pending| pending.routed.serial), own_targets }
     }
 
-    /// Sends a client that is leaving the reliable calls up to `last`, which were made before it was disconnected.
-    pub(in crate::server) fn deliver_to_leaving(&mut self, client: &mut ConnectedClient, last: u64, store: &Store) {
+    /// Sends a client that is leaving the reliable calls that were made before it was disconnected.
+    pub(in crate::server) fn deliver_to_leaving(
+        &mut self,
+        client: &mut ConnectedClient,
+        last: &LastCalls,
+        store: &Store,
+    ) {
         self.pending.retain(|PendingCall { routed, members, later_viewers, position_viewers, .. }| {
             let (call, routing, target) = (&routed.call, &routed.call.routing(&store.tables), routed.call.info.target);
             let is_recipient = match (call.sole_recipient(routing), members) {
@@ -206,14 +234,14 @@ impl Delivery {
                         && position_viewers.as_ref().is_none_or(|viewers| viewers.contains(&client.id))
                 }
             };
-            if !is_recipient || !routing.reliable || routed.serial > last {
+            if !is_recipient || !routing.reliable || Some(routed.serial) > last.serial {
                 return true;
             }
             // The client's objects have lost their owner only because it is leaving.
             let is_unowned = store
                 .at(target.slot)
                 .is_some_and(|object| object.id == target && object.newest().header.owner == ClientId::NONE);
-            if routing.to == Recipients::Owner && is_unowned {
+            if is_unowned && (routing.to == Recipients::Owner || last.own_targets.contains(&target)) {
                 client.state.show(
                     target.slot.block(),
                     target.slot.mask(),

@@ -22,6 +22,7 @@ mod viewers;
 pub(super) use checks::{recheck, start_grace_tracking};
 #[cfg(feature = "record")]
 pub(super) use delivery::Delivery;
+pub(super) use delivery::LastCalls;
 pub use incoming::NextCall;
 pub(crate) use router::Router;
 pub use unhandled::Handling;

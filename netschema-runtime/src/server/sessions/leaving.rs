@@ -38,7 +38,10 @@ impl Sessions {
         self.shutdown.get_or_insert_with(|| Shutdown { reason: reason.clone(), since: None, is_overdue: false });
         let known = core.clients.records().map(|(client, _)| client);
         let mut clients: Vec<_> = core.clients.iter().map(|client| client.id).chain(known).collect();
-        clients.sort_unstable();
+        // Spectators go first, so that they still view as their players when their last calls are delivered.
+        clients.sort_by_cached_key(|&client| {
+            (core.clients.record(client).is_none_or(|record| record.spectating.is_none()), client)
+        });
         clients.into_iter().for_each(|client| self.disconnect(core, router, client, reason.clone()));
     }
 
@@ -101,10 +104,13 @@ impl Sessions {
             objects = hierarchy::release_objects(&mut core.store, client);
             release_spectators(core, client);
         }
+        let seat = self.seats.claimed_by(client);
         self.seats.forget(client);
-        core.role.forget_client(client);
         core.clients.mark_gone(client);
         core.on_detached(client);
+        if let Some(seat) = seat.filter(|_| reason == DisconnectReason::Left) {
+            self.end(core, router, seat, DisconnectReason::Left, None);
+        }
         let bytes = size_of_val(&*objects);
         if matches!(stage, Stage::Joined | Stage::Away) {
             router.forget_client(core, client);
@@ -127,12 +133,12 @@ impl Sessions {
             return core.role.command(client, ClientCommand::Disconnect(reason.clone()));
         };
         let (peer, stats) = (connected.peer, connected.stats(core.schedule.source(&core.store)));
-        let last_call = router.delivery.last_pending();
+        let last_calls = router.delivery.last_calls(connected, &core.store);
         let is_orderly =
             connected.has_joined() && matches!(reason, DisconnectReason::Kicked(_) | DisconnectReason::ShutDown(_));
-        if is_orderly && (last_call.is_some() || !connected.calls_out.is_idle()) {
+        if is_orderly && (!last_calls.is_empty() || !connected.calls_out.is_idle()) {
             connected.stage = Stage::Leaving;
-            let due = Some((client, last_call.unwrap_or_default()));
+            let due = Some((client, last_calls));
             self.lingering.push(Lingering { peer, reason: reason.clone(), due, since: None });
         } else {
             core.clients.detach(client);
@@ -147,8 +153,10 @@ impl Sessions {
     /// Hands the clients that were disconnected in this tick their last calls. The views must be up to date.
     pub(in crate::server) fn deliver_last_calls(&mut self, core: &mut Core, router: &mut Router) {
         for lingering in &mut self.lingering {
-            if let Some(((_, last_call), (_, client))) = lingering.due.zip(core.clients.of_peer(lingering.peer)) {
-                router.delivery.deliver_to_leaving(client, last_call, &core.store);
+            if let Some(((_, last_calls), (_, client))) =
+                lingering.due.as_ref().zip(core.clients.of_peer(lingering.peer))
+            {
+                router.delivery.deliver_to_leaving(client, last_calls, &core.store);
             }
             lingering.give_up_view(core);
         }

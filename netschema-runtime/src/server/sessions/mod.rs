@@ -13,6 +13,7 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::seats::Seats;
+use super::calls::LastCalls;
 use super::transports::TransportPeer;
 use crate::net::connection::CloseHandshake;
 use crate::{ClientId, DisconnectReason};
@@ -33,8 +34,8 @@ pub(crate) struct Sessions {
 struct Lingering {
     peer: TransportPeer,
     reason: DisconnectReason,
-    /// Until the end of the tick: the client, which still has its view, and the serial of its last call.
-    due: Option<(ClientId, u64)>,
+    /// Until the end of the tick: the client, which still has its view, and its last calls.
+    due: Option<(ClientId, LastCalls)>,
     /// Set by the next `send`, since the game kicks without giving the time.
     since: Option<Instant>,
 }

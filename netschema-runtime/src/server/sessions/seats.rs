@@ -73,6 +73,12 @@ impl Seats {
         Ok(next)
     }
 
+    /// The seat on which a connection has the newest claim.
+    pub(super) fn claimed_by(&self, connection: ClientId) -> Option<ClientId> {
+        let seat = *self.claims.get(&connection)?;
+        (self.seats.get(&seat)?.claim?.0 == connection).then_some(seat)
+    }
+
     /// The id under which a connection that has its welcome joins. If it claimed a seat, the token that it used is spent.
     pub(super) fn confirm(&mut self, connection: ClientId) -> Result<ClientId, DisconnectReason> {
         let Some(id) = self.claims.remove(&connection) else { return Ok(connection) };

@@ -3,6 +3,7 @@
 mod object;
 mod replica;
 mod slot_lists;
+mod unconfirmed;
 
 pub(crate) use object::ReplicaObject;
 #[cfg(feature = "record")]

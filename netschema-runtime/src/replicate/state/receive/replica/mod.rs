@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use self::resume::Unconfirmed;
 use super::object::{ReplicaObject, fill_unsent};
 use super::slot_lists::SlotLists;
+use super::unconfirmed::Unconfirmed;
 use crate::base::bits::{BitReader, Malformed};
 use crate::base::ids::Slot;
 use crate::base::prefetch::prefetch;
@@ -377,7 +377,7 @@ impl Replica {
                 return self.update(input, slot, update, report);
             }
             Some(_) => return Err(Malformed("an object in a slot that is in use")),
-            None if self.objects.len() >= self.max_objects => {
+            None if self.objects.len() - self.unconfirmed.len() >= self.max_objects => {
                 return Err(Malformed("more objects than the client's `max_objects`"));
             }
             None => {}

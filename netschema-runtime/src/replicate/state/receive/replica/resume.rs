@@ -3,42 +3,20 @@
 //! The new connection starts from nothing, so the server sends each object in view whole. An object that the replica already
 //! has takes that as an update. The objects that the server does not send again are ended.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
-
 use super::{Change, Replica};
-use crate::base::ids::Slot;
 use crate::replicate::state::format::End;
+use crate::replicate::state::receive::unconfirmed::Unconfirmed;
 use crate::{NetId, Tick};
-
-/// The objects from an earlier connection that the current one has not sent.
-#[derive(Debug, Default)]
-pub(super) struct Unconfirmed {
-    slots: BTreeSet<Slot>,
-    /// An entry counts only while its slot is in `slots`.
-    by_key: FxHashMap<u64, Slot>,
-}
-
-impl Unconfirmed {
-    #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        self.slots.is_empty()
-    }
-
-    pub(super) fn contains(&self, slot: Slot) -> bool {
-        self.slots.contains(&slot)
-    }
-
-    pub(super) fn remove(&mut self, slot: Slot) -> bool {
-        self.slots.remove(&slot)
-    }
-}
 
 impl Replica {
     /// Forgets all that belongs to the lost connection, and keeps the objects in view.
     pub(crate) fn resume(&mut self, tick: Tick, report: &mut impl FnMut(NetId, Tick, Change)) {
         (self.tokens, self.slot_lists) = Default::default();
+        // Unconfirmed objects do not count towards the limits, so they must not pile up over many connections.
+        let bytes: usize = self.objects.values().map(|copy| copy.object.bytes()).sum();
+        if self.objects.len() > self.max_objects || bytes > self.max_bytes {
+            self.end_unconfirmed(tick, report);
+        }
         let cached: Vec<_> = self.objects.values().filter(|copy| copy.is_cached).map(|copy| copy.object.id).collect();
         cached.into_iter().for_each(|id| self.apply_end(id.slot, End::Dropped, tick, report));
         self.unconfirmed = Unconfirmed {
@@ -62,10 +40,6 @@ impl Replica {
         let with_key = key.and_then(|key| self.unconfirmed.by_key.remove(&key));
         if let Some(slot) = with_key.filter(|&slot| self.unconfirmed.contains(slot)) {
             self.apply_end(slot, End::Destroyed, tick, report);
-        }
-        let lacks_room = self.objects.get(id.slot.0).is_none() && self.objects.len() >= self.max_objects;
-        if let Some(&slot) = self.unconfirmed.slots.last().filter(|_| lacks_room) {
-            self.apply_end(slot, End::Dropped, tick, report);
         }
     }
 
