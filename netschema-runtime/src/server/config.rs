@@ -56,7 +56,7 @@ impl Default for ServerConfig {
             timeout: Duration::from_secs(10),
             load_timeout: Duration::from_secs(60),
             linger: Duration::from_secs(3),
-            keep_seats: Duration::ZERO,
+            keep_seats: Duration::from_secs(0),
             inputs_only: false,
             rewind_window: None,
             on_leave: OnLeave::Keep,

@@ -175,6 +175,13 @@ fn play(script: Script, seed: u64) {
         let result = match caller {
             None => Some((row.by_server)(sim.server(), unit, to, n)),
             Some(id) if script.is_bot => row.by_bot.map(|send| send(&mut sim.server().on_behalf_of(id), unit, to, n)),
+            // The server refuses a call to a group that the caller is not in. The tests of groups check that.
+            Some(_)
+                if script.caller == Who::Stranger
+                    && row.declaration.replace(' ', "").starts_with("[to=team,from=any,global") =>
+            {
+                None
+            }
             Some(id) => row.by_client.map(|send| send(sim.client(id), unit, to, n)),
         };
         made.extend(result.map(|result| (n as usize, result)));
