@@ -103,6 +103,8 @@
 //! | `derive` | yes | The derives and `protocol!` |
 //! | `fs` | yes | `save::replace_file` |
 //! | `quic` | yes | The encrypted UDP transport |
+//! | `webtransport`, `websocket` | no | `transport::web`: a server's transports for web pages |
+//! | `browser` | no | `transport::browser`: a client in a web page, on `wasm32-unknown-unknown` |
 //! | `edges` | no | `mirror` and `Server::origin`: one world on several machines. `netschema-nats` turns it on |
 //! | `metrics` | no | A server's figures, reported to the `metrics` crate |
 //! | `tokio` | no | A [`Ticker`] that waits on tokio's timer |
@@ -133,6 +135,9 @@ pub use base::view_time::ViewTime;
 pub use bitstream_io;
 #[cfg(feature = "record")]
 pub use client::Replay;
+#[cfg(feature = "__bindings")]
+#[doc(hidden)]
+pub use client::dynamic as __dynamic;
 pub use client::untyped;
 pub use client::{
     Client, ClientConfig, ClientEvent, Predictable, Predicted, PredictedObjects, PredictedSet, Rollback, Step,
@@ -156,15 +161,20 @@ pub use protocol::rpc::{Answer, Call, CallCounts, CallError, CallErrorKind, Call
 pub use protocol::visit;
 pub use protocol::{Bundle, InputId, InputOf, KindId, Protocol, RpcId, RpcOf, State, StateId};
 pub use replicate::input::{InputError, InputStats, TickInput};
+#[cfg(not(all(target_arch = "wasm32", target_os = "unknown")))]
+pub use server::Ticker;
 pub use server::save;
 pub use server::{
-    Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent, Ticker,
+    Handling, NextCall, OnBehalf, OnLeave, OwnerWrite, Rewind, RewindError, Server, ServerConfig, ServerEvent,
     WriteRefusal, WriteVerdict,
 };
 pub use value::codec::{
     Codec, DecodeError, DecodeErrorKind, LargeArray, Replicated, Token, ValueError, ValueErrorKind,
 };
 pub use value::{layout, reflect};
+/// The time that `receive` and `send` take. It is `std::time::Instant`, except in a browser, where that type panics.
+#[doc(no_inline)]
+pub use web_time::Instant;
 pub use world::end::EndReason;
 pub use world::error::{Error, JoinStage};
 pub use world::store::Correction;

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::manifest::{Entry, Section};
+use crate::ordered::inserted;
 use crate::{
     Audience, Body, CodeRange, Content, FieldDescriptor, Float, Int, IntKind, Layout, Leaf, Manifest, OutOfView,
     Precision, Recipients, Routing, TypeDescriptor,
@@ -183,7 +184,7 @@ impl Hasher {
 
     /// Hashes the set of clients, however it was spelled.
     fn audience(self, audience: &[Audience]) -> Self {
-        let mut names = BTreeSet::from_iter(audience.iter().flat_map(|audience| match *audience {
+        let mut names: BTreeSet<_> = inserted(audience.iter().flat_map(|audience| match *audience {
             Audience::All => ["owner", "others"],
             Audience::Owner => ["owner"; 2],
             Audience::Others => ["others"; 2],

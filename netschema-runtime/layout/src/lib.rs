@@ -58,6 +58,7 @@ mod leaf;
 mod literal;
 mod manifest;
 mod number;
+mod ordered;
 mod position;
 mod quantize;
 mod replication;
@@ -74,6 +75,8 @@ pub mod declared;
 pub mod file;
 pub mod lanes;
 pub mod limits;
+#[cfg(feature = "compat")]
+pub mod plain;
 pub mod rules;
 
 pub use arena::Arena;

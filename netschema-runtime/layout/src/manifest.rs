@@ -1,6 +1,8 @@
 //! The parts of a fingerprint by name, so that a mismatch can be named.
 
 use std::collections::{BTreeMap, BTreeSet};
+
+use crate::ordered::inserted;
 use std::fmt;
 
 use crate::limits::MAX_NAME_BYTES;
@@ -52,7 +54,7 @@ pub(crate) struct Entry {
 impl Entry {
     pub(crate) fn new<'a>(hash: u64, fields: impl IntoIterator<Item = (&'a str, u64)>) -> Self {
         let shorten = |hash: u64| std::array::from_fn(|index| hash.to_le_bytes()[index]);
-        let fields = fields.into_iter().map(|(name, hash)| (name.to_owned(), shorten(hash))).collect();
+        let fields = inserted(fields.into_iter().map(|(name, hash)| (name.to_owned(), shorten(hash))));
         Self { hash: shorten(hash), fields }
     }
 }
@@ -94,7 +96,7 @@ impl Manifest {
             }
             bytes = rest;
         }
-        Some(Self { types: types.into_iter().collect() })
+        Some(Self { types: inserted(types) })
     }
 
     /// The first of [`Manifest::differences`]. There is one whenever the fingerprints differ.
@@ -121,5 +123,7 @@ fn differing_keys<'a, K: Ord, V: PartialEq>(
     ours: &'a BTreeMap<K, V>,
     theirs: &'a BTreeMap<K, V>,
 ) -> impl Iterator<Item = &'a K> {
-    BTreeSet::from_iter(ours.keys().chain(theirs.keys())).into_iter().filter(|key| ours.get(key) != theirs.get(key))
+    inserted::<_, BTreeSet<_>>(ours.keys().chain(theirs.keys()))
+        .into_iter()
+        .filter(|key| ours.get(key) != theirs.get(key))
 }

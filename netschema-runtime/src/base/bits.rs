@@ -104,7 +104,7 @@ impl BitWriter {
     }
 
     /// Writes an Exp-Golomb code of an `order` up to 32: `n` zeros, a one, and `n + order` bits.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn put_golomb(&mut self, value: u64, order: u32) {
         let len = golomb_len(value, order) as u32;
         let zeros = (len - order) / 2;
@@ -136,7 +136,7 @@ impl BitWriter {
     }
 
     /// Appends the bits of `from` in `range`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn append(&mut self, from: &Self, range: Range<usize>) {
         debug_assert!(range.end <= from.len);
         if range.is_empty() {
@@ -228,7 +228,7 @@ pub(crate) struct Burst<'a> {
 impl Burst<'_> {
     /// Writes `value` in `bits` bits, and returns `true`. It writes nothing if `bits` is over 64 or there may be no
     /// room.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn put(&mut self, value: u64, bits: u32) -> bool {
         let (index, shift) = (self.position / 64, self.position as u32 % 64);
         let Some(word) = self.words[..self.room.saturating_sub(1)].get_mut(index).filter(|_| bits <= 64) else {

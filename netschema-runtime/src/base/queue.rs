@@ -1,7 +1,9 @@
 //! Events that wait for the game to poll them.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 /// An event weighs one more for every this many bytes that it holds, so that one limit bounds both count and memory.
 const BYTES_PER_EVENT: usize = 256;

@@ -3,7 +3,8 @@
 //! It knows the protocol only as tables, so it is compiled once and not for each game.
 
 use std::sync::Arc;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::ClientConfig;
 use super::event::{Event, Events};

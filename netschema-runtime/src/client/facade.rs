@@ -2,7 +2,8 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::config::ClientConfig;
 use super::core::Core;

@@ -10,6 +10,8 @@
 mod api;
 mod config;
 mod core;
+#[cfg(feature = "__bindings")]
+pub mod dynamic;
 mod event;
 mod facade;
 mod notify;

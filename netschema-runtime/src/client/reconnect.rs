@@ -1,6 +1,8 @@
 //! Decides whether and when a client that has lost its connection tries to return to its seat.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::net::connection::SeatGrant;
 use crate::{ClientId, DisconnectReason};

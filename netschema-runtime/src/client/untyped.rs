@@ -15,7 +15,8 @@
 
 use std::convert::Infallible;
 use std::ops::Deref;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::config::ClientConfig;
 use super::event::{ClientEvent, Event};

@@ -44,6 +44,7 @@ pub use priority::{Priorities, Prioritizer};
 pub use proximity::{Axes, Proximity};
 pub use region::Region;
 pub use rooms::Rooms;
+#[cfg(feature = "record")]
 pub(crate) use sink::ViewSink;
 pub(crate) use viewer::ViewScratch;
 pub use viewpoint::Viewpoint;

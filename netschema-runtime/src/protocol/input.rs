@@ -2,7 +2,7 @@
 
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::codec::kinds::{self, Kinds};
-use crate::value::codec::{QuantizeBuffer, Replicated, ValueError, quantize_into};
+use crate::value::codec::{QuantizeBuffer, Replicated, ValueError};
 use crate::value::format::RowFormat;
 use crate::value::heap::{Heap, Row};
 use crate::value::layout::limits::MAX_INPUT_BYTES;
@@ -37,12 +37,13 @@ impl InputTable {
         }
     }
 
-    pub(crate) fn quantize<I: Replicated>(
+    pub(crate) fn quantize_with(
         &self,
-        input: &I,
+        quantize: &dyn Fn(&mut QuantizeBuffer) -> Result<(), ValueError>,
         buffer: &mut QuantizeBuffer,
     ) -> Result<Snapshot, ValueError> {
-        quantize_into(buffer, input, &self.format)?;
+        buffer.start_row(&self.format);
+        quantize(buffer)?;
         Ok(Snapshot::of_buffer(buffer, self.default.row(), &self.format))
     }
 

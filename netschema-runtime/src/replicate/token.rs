@@ -76,6 +76,11 @@ impl TokenReceiver {
         self.texts.get(id as usize)?.clone()
     }
 
+    /// [`text_of`](Self::text_of) as a closure of one type, so that the readers which take it are compiled once.
+    pub(crate) fn texts(&self) -> impl Fn(u32) -> Option<Blob> {
+        |id| self.text_of(id)
+    }
+
     pub(crate) fn read(&mut self, input: &mut BitReader<'_>) -> Result<(), Malformed> {
         let (id, len) = (input.get_golomb(ID_ORDER)?, input.get_golomb(LEN_ORDER)?);
         if id >= TABLE_SIZE as u64 || len > MAX_TEXT_BYTES as u64 {

@@ -4,7 +4,8 @@
 //! change, and touches nothing that belongs to another client, so steps can run in parallel.
 
 use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::connected::ConnectedClient;
 use super::pool::Worker;

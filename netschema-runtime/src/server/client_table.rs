@@ -4,10 +4,10 @@ use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
 use std::ops::RangeInclusive;
-use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
+use web_time::Instant;
 
 use super::connected::{ConnectedClient, Stage};
 use super::transports::TransportPeer;

@@ -1,8 +1,9 @@
 //! Reports a server's figures to the recorder of the `metrics` crate. `docs/live.md` lists them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use metrics::{Label, counter, gauge, histogram};
+use web_time::Instant;
 
 use crate::{CallCounts, ConnectionStats, DisconnectReason};
 

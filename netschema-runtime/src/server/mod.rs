@@ -40,6 +40,8 @@ mod sync;
 #[cfg(feature = "__testing")]
 mod testing;
 mod tick;
+// A page cannot sleep, and is paced by the browser.
+#[cfg(not(all(target_arch = "wasm32", target_os = "unknown")))]
 mod ticker;
 mod transports;
 mod unrounded;
@@ -51,6 +53,7 @@ pub use calls::{Handling, NextCall};
 pub use config::ServerConfig;
 pub use event::ServerEvent;
 pub use leave::OnLeave;
+#[cfg(not(all(target_arch = "wasm32", target_os = "unknown")))]
 pub use ticker::Ticker;
 pub use validate::{OwnerWrite, WriteRefusal, WriteVerdict};
 

@@ -1,6 +1,6 @@
 //! The parts of the server that keep data of their own, and the operations that involve several of them.
 
-use std::time::Instant;
+use web_time::Instant;
 
 use super::calls::{Handling, NextCall, Router};
 use super::core::Core;

@@ -1,6 +1,6 @@
 //! The first half of a tick: reads every datagram, and hands each frame to the part that it is for.
 
-use std::time::Instant;
+use web_time::Instant;
 
 use super::connected::Stage;
 use super::core::Core;

@@ -4,7 +4,8 @@
 //! reach its edges, and an edge overrides the methods that leave decisions to its origin.
 
 use std::any::Any;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::application::{Acceptance, Application};
 use super::client_table::ClientTable;

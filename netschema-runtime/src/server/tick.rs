@@ -1,7 +1,8 @@
 //! The second half of a tick: the order in which the game's changes become packets.
 
 use std::sync::Mutex;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::client_step::ClientStep;
 use super::connected::{ConnectedClient, Stage};

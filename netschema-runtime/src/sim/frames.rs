@@ -1,6 +1,8 @@
 //! A simulated client's own clock, and when it draws its frames.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent};
 

@@ -5,7 +5,8 @@ use std::fmt;
 use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::Link;
 use super::pipe::{Message, Pipe, Traffic};

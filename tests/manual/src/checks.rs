@@ -20,7 +20,8 @@ fn every_rust_example_is_included() {
 fn every_block_names_a_known_language() {
     for page in pages::all() {
         for (language, _) in page.blocks() {
-            let is_known = ["rust", "netschema", "json", "lua", "sh", "text", "toml"].contains(&language);
+            let is_known =
+                ["csharp", "rust", "netschema", "json", "lua", "sh", "text", "toml", "typescript"].contains(&language);
             assert!(is_known, "{} has a block of {language:?}", page.path.display());
         }
     }

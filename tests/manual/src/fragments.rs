@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use netschema_runtime::interest::*;
 use netschema_runtime::sim::Link;
 use netschema_runtime::transport::quic::*;
+use netschema_runtime::transport::web::*;
 use netschema_runtime::transport::{Transport, memory};
 use netschema_runtime::*;
 
@@ -182,6 +183,7 @@ fn transports(mut server: Server<Arena>, ticket: Vec<u8>) -> Outcome {
     statements!("transports-2");
     statements!("transports-3");
     statements!("transports-4");
+    statements!("transports-5");
     Ok(())
 }
 

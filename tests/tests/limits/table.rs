@@ -110,7 +110,7 @@ fn each_value_in_the_manual_is_the_real_one() {
 #[test]
 fn each_limit_in_the_manual_names_tests_that_exist() {
     let mut names = HashSet::new();
-    for folder in ["netschema-compiler", "netschema-runtime", "tests"] {
+    for folder in ["bindings", "netschema-compiler", "netschema-runtime", "tests"] {
         collect_tests(&root().join(folder), &mut names);
     }
     for [limit, .., tests] in rows() {

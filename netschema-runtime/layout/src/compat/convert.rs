@@ -11,6 +11,7 @@ use super::names::Pairing;
 use super::number;
 use super::plan::{Conversion, Fields, Node, Step};
 use crate::lanes::{self, codes_of, push_blob, push_codes, push_default, push_fields, push_unused};
+use crate::ordered::inserted;
 use crate::{Content, FieldDescriptor, Flags, Layout, Leaf, Literal, Variant};
 
 /// Is told the path of each part that suffers a loss.
@@ -211,7 +212,7 @@ impl Converter<'_> {
         else {
             return self.fail(node, part.to, out);
         };
-        let by_key = |key, value, words| BTreeMap::<_, _>::from_iter(entries_of(key, value, words));
+        let by_key = |key, value, words| inserted::<_, BTreeMap<_, _>>(entries_of(key, value, words));
         let bases = part.base.map(|base| (by_key(key, value, base.seen), by_key(to_key, to_value, base.stored)));
         let (mut seen, stored) = bases.unwrap_or_default();
         let new_key = |this: &mut Self, words| {
@@ -237,7 +238,7 @@ impl Converter<'_> {
             }
         }
         // A key such as an `unknown` variant stands for stored keys that the writer cannot name, and removes them all.
-        let removed = BTreeSet::from_iter(seen.into_keys().map(|key| new_key(self, key)));
+        let removed: BTreeSet<_> = inserted(seen.into_keys().map(|key| new_key(self, key)));
         let removes_unnamed = removed.iter().any(|key| !stored.contains_key(&key[..]));
         for (key, value) in stored.into_iter().filter(|(key, _)| !removed.contains(*key)) {
             if !removes_unnamed || untouched.contains(key) {

@@ -115,7 +115,7 @@ impl Float {
     }
 
     /// The code of the kept value nearest to `value`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     #[doc(hidden)]
     pub const fn quantize(&self, value: f64) -> Quantized<u64> {
         match &self.precision {
@@ -212,7 +212,7 @@ const fn scale(ty: FloatType, step: Number) -> Result<f64, Violation> {
     Ok(if (scale - whole).abs() <= whole * ty.epsilon() { whole } else { scale })
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 const fn quantize_angle(radians: f64, bits: u32) -> Quantized<u64> {
     let (scale, mask) = ((1u64 << bits) as f64 / TAU, (1 << bits) - 1);
     if (radians * scale).abs() < ROUNDABLE {
@@ -235,14 +235,14 @@ struct Unbounded {
 }
 
 impl Unbounded {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     const fn new(ty: FloatType, scale: f64) -> Self {
         let edge_steps: u64 = if matches!(ty, FloatType::F32) { 1 << 23 } else { 1 << 50 };
         let edge = ty.round(edge_steps as f64 / scale);
         Self { ty, scale, edge, edge_steps, zero: edge_steps + (ty.ordinal(f64::INFINITY) - 1 - ty.ordinal(edge)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     const fn quantize(&self, value: f64) -> Quantized<u64> {
         let Quantized { code: distance, fault } = if value.abs() < self.edge {
             Quantized::sound(round(value.abs() * self.scale) as u64)

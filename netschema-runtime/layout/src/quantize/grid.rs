@@ -66,7 +66,7 @@ impl Grid {
         Self::with_scale(ty, min, max, scale)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) const fn quantize(&self, value: f64, clamp: bool) -> Quantized<u64> {
         if value > self.low && value < self.high {
             Quantized::sound(self.origin_code.wrapping_add_signed(round((value - self.origin) * self.scale)))

@@ -5,6 +5,7 @@ use crate::client::translate::Translator;
 use crate::protocol::{Protocol, State, is_owned};
 use crate::value::codec::{LaneReader, blend, layout};
 use crate::value::heap::Row;
+use crate::value::layout::Layout;
 use crate::value::reflect::{self, Value};
 use crate::world::store::Version;
 use crate::{Client, NetId, StateId, ViewTime};
@@ -14,7 +15,7 @@ type Between = (Vec<u32>, Option<(Vec<u32>, f64)>);
 
 /// Interpolation. The client starts to keep the history for it when any of these methods is first used.
 impl<P: Protocol> Client<P> {
-    fn played(&self, id: NetId) -> Option<PlayedObject<'_>> {
+    pub(in crate::client) fn played(&self, id: NetId) -> Option<PlayedObject<'_>> {
         self.core.playback().get(id, self.core.replica())
     }
 
@@ -29,18 +30,26 @@ impl<P: Protocol> Client<P> {
         played: &PlayedObject<'_>,
         read: impl FnOnce(&mut LaneReader<'_>) -> T,
     ) -> Option<T> {
+        self.sample_lanes(played, (S::ID, layout::<S>()), const { is_owned::<S>() }, read)
+    }
+
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub(in crate::client) fn sample_lanes<T>(
+        &self,
+        played: &PlayedObject<'_>,
+        (state, layout): (StateId, &Layout),
+        is_owned: bool,
+        read: impl FnOnce(&mut LaneReader<'_>) -> T,
+    ) -> Option<T> {
         if let Some(translator) = self.core.translator() {
-            let (from, to) = self.translated_sample(translator, played, S::ID)?;
+            let (from, to) = self.translated_sample(translator, played, state)?;
             let (to, fraction) = to.unwrap_or_default();
-            return Some(blend(layout::<S>(), LaneReader::inline(&from), LaneReader::inline(&to), fraction, read));
+            return Some(blend(layout, LaneReader::inline(&from), LaneReader::inline(&to), fraction, read));
         }
         let tables = self.core.tables();
-        match const { is_owned::<S>() }.then(|| self.written_row(played.id(), S::ID)).flatten() {
-            Some(row) => Some(read(&mut LaneReader::new(row, &tables.state(S::ID).format))),
-            None => {
-                let interpolation = played.interpolation(S::ID, const { is_owned::<S>() });
-                interpolation.read((S::ID, layout::<S>()), tables, Version::row_of, read)
-            }
+        match is_owned.then(|| self.written_row(played.id(), state)).flatten() {
+            Some(row) => Some(read(&mut LaneReader::new(row, &tables.state(state).format))),
+            None => played.interpolation(state, is_owned).read((state, layout), tables, Version::row_of, read),
         }
     }
 

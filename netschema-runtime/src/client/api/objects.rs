@@ -17,8 +17,18 @@ impl<P: Protocol> Client<P> {
     /// write it, or the server replaced this client's write.
     #[inline]
     fn changed_as_read<S: State<P>>(&self) -> impl Iterator<Item = &ReplicaObject> {
-        let (replica, state) = (self.core.replica(), self.server_state(S::ID).filter(|_| !S::DESCRIPTOR.singleton));
-        let session = self.core.session().filter(|_| const { is_owned::<S>() });
+        self.changed_state(S::ID, const { is_owned::<S>() }, S::DESCRIPTOR.singleton)
+    }
+
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub(in crate::client) fn changed_state(
+        &self,
+        own: StateId,
+        is_owned: bool,
+        is_singleton: bool,
+    ) -> impl Iterator<Item = &ReplicaObject> {
+        let (replica, state) = (self.core.replica(), self.server_state(own).filter(|_| !is_singleton));
+        let session = self.core.session().filter(|_| is_owned);
         let reverted = session.map(|session| session.writes().reverted());
         let changed = state.into_iter().flat_map(move |state| {
             replica.changed(state).filter(move |copy| {
@@ -27,7 +37,7 @@ impl<P: Protocol> Client<P> {
             })
         });
         let reverted = reverted.into_iter().flatten().filter(move |&&(_, of)| Some(of) == state);
-        changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id))).chain(self.changed_to_default(S::ID))
+        changed.chain(reverted.filter_map(|&(id, _)| replica.in_view(id))).chain(self.changed_to_default(own))
     }
 
     /// The objects that have come to read the default of a state, which their kind has only in the client's build.
@@ -120,12 +130,15 @@ impl<P: Protocol> Client<P> {
     /// Whether this client is in the audience of a field of an object's state. If it is not, it reads the field's
     /// default.
     pub fn sees<S: State<P>>(&self, id: NetId, field: &str) -> bool {
-        let field = self.core.build().own.field(S::ID, field);
+        self.sees_field(id, S::ID, self.core.build().own.field(S::ID, field))
+    }
+
+    pub(in crate::client) fn sees_field(&self, id: NetId, own: StateId, field: Option<u16>) -> bool {
         let field = match self.core.translator() {
             Some(translator) => {
-                translator.state(S::ID).and_then(|shared| Some((shared.id, shared.server_field(field?)?)))
+                translator.state(own).and_then(|shared| Some((shared.id, shared.server_field(field?)?)))
             }
-            None => field.map(|field| (S::ID, field)),
+            None => field.map(|field| (own, field)),
         };
         let Some((copy, (state, field))) = self.core.replica().get(id).zip(field) else { return false };
         copy.object.newest().shows(state, field, copy.view.roles, self.core.tables())

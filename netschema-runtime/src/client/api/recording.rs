@@ -1,7 +1,8 @@
 //! The part of a client's API that makes recordings and plays them.
 
 use std::io::{self, Read, Seek, Write};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use crate::client::replay::Replay;
 use crate::net::transport::{Capacity, PeerId, Transport, TransportEvent};

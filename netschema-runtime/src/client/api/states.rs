@@ -11,7 +11,7 @@ use crate::{Client, NetId, StateId};
 impl<P: Protocol> Client<P> {
     /// The server's id of a state, unless its build lacks the state.
     #[inline]
-    pub(super) fn server_state(&self, own: StateId) -> Option<StateId> {
+    pub(in crate::client) fn server_state(&self, own: StateId) -> Option<StateId> {
         self.core.translator().map_or(Some(own), |translator| Some(translator.state(own)?.id))
     }
 
@@ -23,14 +23,25 @@ impl<P: Protocol> Client<P> {
         copy: &'a ReplicaObject,
         scratch: &'a mut Vec<u32>,
     ) -> Option<LaneReader<'a>> {
+        // Every read of a state comes through here, so states that no owner writes are ruled out at compile time.
+        self.read_state(copy, S::ID, const { is_owned::<S>() }, scratch)
+    }
+
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub(in crate::client) fn read_state<'a>(
+        &'a self,
+        copy: &'a ReplicaObject,
+        state: StateId,
+        is_owned: bool,
+        scratch: &'a mut Vec<u32>,
+    ) -> Option<LaneReader<'a>> {
         if let Some(translator) = self.core.translator() {
-            *scratch = self.translated(translator, copy, S::ID)?;
+            *scratch = self.translated(translator, copy, state)?;
             return Some(LaneReader::inline(scratch));
         }
-        // Every read of a state comes through here, so states that no owner writes are ruled out at compile time.
-        let written = if const { is_owned::<S>() } { self.own_write(copy.object.id, S::ID) } else { None };
-        let row = written.or_else(|| copy.object.newest().row_of(S::ID))?;
-        Some(LaneReader::new(row, &self.core.tables().state(S::ID).format))
+        let written = if is_owned { self.own_write(copy.object.id, state) } else { None };
+        let row = written.or_else(|| copy.object.newest().row_of(state))?;
+        Some(LaneReader::new(row, &self.core.tables().state(state).format))
     }
 
     #[inline(never)]

@@ -21,7 +21,7 @@ impl<P: Protocol> Client<P> {
     pub fn set<S: State<P>>(&mut self, id: NetId, state: &S) -> Result<(), Error> {
         if let Some(translator) = self.core.translator().cloned() {
             let as_read = |words: &[u32]| words_of(&S::dequantize(&mut LaneReader::inline(words)));
-            return self.set_translated(&translator, id, S::ID, &words_of(state)?, as_read);
+            return self.set_translated(&translator, id, S::ID, &words_of(state)?, &as_read);
         }
         kinds::check_value(state, self.core.replica())?;
         let requantize = |buffer: &mut QuantizeBuffer, format: &RowFormat, row: Row<'_>| {
@@ -30,13 +30,13 @@ impl<P: Protocol> Client<P> {
         self.core.set(id, S::ID, |buffer, format, _, _| Ok(quantize_into(buffer, state, format)?), requantize)
     }
 
-    fn set_translated(
+    pub(in crate::client) fn set_translated(
         &mut self,
         translator: &Translator,
         id: NetId,
         state: StateId,
         words: &[u32],
-        as_read: AsRead,
+        as_read: AsRead<'_>,
     ) -> Result<(), Error> {
         let own = self.core.build().own.state(state);
         let Some(shared) = translator.state(state) else {
@@ -62,7 +62,11 @@ impl<P: Protocol> Client<P> {
 
     /// Whether [`set`](Self::set) may write the state `S` of an object.
     pub fn can_set<S: State<P>>(&self, id: NetId) -> bool {
-        self.core.membership().zip(self.server_state(S::ID)).is_some_and(|(membership, state)| {
+        self.can_set_state(id, S::ID)
+    }
+
+    pub(in crate::client) fn can_set_state(&self, id: NetId, own: StateId) -> bool {
+        self.core.membership().zip(self.server_state(own)).is_some_and(|(membership, state)| {
             !membership.parameters.inputs_only && membership.write_epoch(self.core.replica(), id, state).is_some()
         })
     }

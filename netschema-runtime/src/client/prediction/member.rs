@@ -71,6 +71,10 @@ impl<S> Member<S> {
         Self { like, ..self }
     }
 
+    pub(super) fn like_mut(&mut self) -> &mut Option<S> {
+        &mut self.like
+    }
+
     /// A predicted spawn, with its state after `tick`.
     pub(super) fn spawned(id: NetId, tick: Tick, state: S) -> Self {
         let mut member = Self::new(id);

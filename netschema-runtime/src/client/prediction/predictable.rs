@@ -33,7 +33,7 @@ pub trait Predictable<P: Protocol, M>: Stepped<P, M> {}
 
 impl<P: Protocol, M, S: Stepped<P, M>> Predictable<P, M> for S {}
 
-/// The methods behind [`Predictable`]. This trait is not exported, which seals that one and keeps these names from
+/// The methods behind [`Predictable`]. This trait is exported only to the bindings, which seals that one and keeps these names from
 /// clashing with those of `Replicated`.
 pub trait Stepped<P: Protocol, M>: Clone {
     /// The newest value from the server, with the `skip` fields of `like`.

@@ -7,8 +7,9 @@ use super::predictable::Predictable;
 use super::step::{PredictedObjects, Step};
 use crate::client::session::SpawnOutcome;
 use crate::protocol::{InputOf, Protocol};
-use crate::replicate::input::HISTORY_TICKS;
-use crate::{Client, NetId, Tick, ValueError};
+use crate::replicate::input::{HISTORY_TICKS, Timeline};
+use crate::value::codec::LaneReader;
+use crate::{Client, InputId, NetId, Tick, ValueError};
 
 const DEFAULT_SMOOTHING: Duration = Duration::from_millis(250);
 
@@ -25,6 +26,13 @@ pub struct Rollback<S> {
     pub before: S,
     /// The new prediction for the same tick.
     pub after: S,
+}
+
+/// The game's step, with the input that it runs on and the way to read that input.
+pub(in crate::client) struct Stepper<'a, I, F> {
+    pub input: InputId,
+    pub read: &'a dyn Fn(&mut LaneReader<'_>) -> I,
+    pub step: F,
 }
 
 /// Predicts objects that act on each other, such as players and a ball, whoever owns them.
@@ -148,7 +156,27 @@ impl<S> PredictedSet<S> {
     pub fn update<P: Protocol, I: InputOf<P>, M>(
         &mut self,
         client: &mut Client<P>,
-        mut step: impl FnMut(&mut PredictedObjects<'_, S>, &I, Step),
+        step: impl FnMut(&mut PredictedObjects<'_, S>, &I, Step),
+    ) -> Option<Rollback<Vec<(NetId, S)>>>
+    where
+        S: Predictable<P, M>,
+    {
+        self.advance(client, Stepper { input: I::ID, read: &I::dequantize, step })
+    }
+
+    /// Gives every object that has no such value yet the one from which its first prediction is read.
+    #[cfg(feature = "__bindings")]
+    pub(in crate::client) fn fill_like(&mut self, like: &S)
+    where
+        S: Clone,
+    {
+        self.members.iter_mut().for_each(|member| _ = member.like_mut().get_or_insert_with(|| like.clone()));
+    }
+
+    pub(in crate::client) fn advance<P: Protocol, I, M>(
+        &mut self,
+        client: &mut Client<P>,
+        mut step: Stepper<'_, I, impl FnMut(&mut PredictedObjects<'_, S>, &I, Step)>,
     ) -> Option<Rollback<Vec<(NetId, S)>>>
     where
         S: Predictable<P, M>,
@@ -156,7 +184,9 @@ impl<S> PredictedSet<S> {
         // The set has outlived its connection, and this server's ticks are lower.
         if client.tick() < self.oldest && !client.core.is_replaying() {
             (self.oldest, self.tick) = (Tick(0), Tick(0));
-            self.members.iter_mut().for_each(|member| *member = Member::new(member.id()));
+            self.members
+                .iter_mut()
+                .for_each(|member| *member = Member::new(member.id()).like(member.like_mut().take()));
         }
         self.error = None;
         self.fade_corrections(client);
@@ -167,7 +197,7 @@ impl<S> PredictedSet<S> {
             return None;
         }
         let rollback = self.reconcile(client, &mut step);
-        let last = client.newest_input::<I>().unwrap_or_default();
+        let last = client.timeline(step.input).and_then(Timeline::newest).unwrap_or_default();
         if self.tick == Tick(0) && self.iter().next().is_none() {
             self.tick = Tick(last.0.saturating_sub(1));
         }
@@ -217,10 +247,10 @@ impl<S> PredictedSet<S> {
     }
 
     /// Checks the server's new updates, and replays from the first that was not predicted correctly.
-    fn reconcile<P: Protocol, I: InputOf<P>, M>(
+    fn reconcile<P: Protocol, I, M>(
         &mut self,
         client: &mut Client<P>,
-        step: &mut impl FnMut(&mut PredictedObjects<'_, S>, &I, Step),
+        step: &mut Stepper<'_, I, impl FnMut(&mut PredictedObjects<'_, S>, &I, Step)>,
     ) -> Option<Rollback<Vec<(NetId, S)>>>
     where
         S: Predictable<P, M>,
@@ -288,11 +318,11 @@ impl<S> PredictedSet<S> {
     }
 
     /// Advances by one tick.
-    fn step<P: Protocol, I: InputOf<P>, M>(
+    fn step<P: Protocol, I, M>(
         &mut self,
         client: &mut Client<P>,
         is_replay: bool,
-        step: &mut impl FnMut(&mut PredictedObjects<'_, S>, &I, Step),
+        step: &mut Stepper<'_, I, impl FnMut(&mut PredictedObjects<'_, S>, &I, Step)>,
     ) where
         S: Predictable<P, M>,
     {
@@ -301,9 +331,9 @@ impl<S> PredictedSet<S> {
         let existing =
             self.members.iter().filter_map(|member| Some((member.id(), member.history().get(previous)?.clone())));
         let (mut objects, mut spawned) = (existing.collect::<Vec<_>>(), Vec::new());
-        if let Some(input) = client.input_at::<I>(this.tick) {
+        if let Some(input) = client.read_input(step.input, this.tick, step.read) {
             let spawns = client.core.session_mut().map(|(session, _)| session.spawns_mut());
-            step(&mut PredictedObjects::new(&mut objects, &mut spawned, spawns, this), &input.value, this);
+            (step.step)(&mut PredictedObjects::new(&mut objects, &mut spawned, spawns, this), &input.value, this);
         }
         let stepped = self.members.iter_mut().filter(|member| member.history().get(previous).is_some());
         for (member, (id, state)) in stepped.zip(objects) {

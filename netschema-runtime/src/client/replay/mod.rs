@@ -4,7 +4,8 @@ mod frames;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use self::frames::{apply_frame, parents_first, put_objects, raise_into};
 use super::event::{Event, Events};

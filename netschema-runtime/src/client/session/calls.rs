@@ -1,6 +1,8 @@
 //! The calls, requests and replies that a client sends and receives.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::base::bits::{BitReader, Malformed};
 use crate::client::event::{Event, Events};

@@ -8,12 +8,13 @@ mod sync;
 pub(super) mod testing;
 mod writes;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use calls::Calls;
 pub(super) use membership::Membership;
 pub(super) use spawns::{PredictedSpawns, SpawnOutcome};
 pub(super) use sync::SyncState;
+use web_time::Instant;
 use writes::OwnerWrites;
 
 use super::ClientConfig;

@@ -1,6 +1,8 @@
 //! The server clock and the render clock, which are both set by when the server's ticks arrive.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::estimator::TickEstimator;
 use super::frames::FrameTimes;

@@ -1,6 +1,6 @@
 //! Ties a joined client's clocks to its connection and to the input stream.
 
-use std::time::Instant;
+use web_time::Instant;
 
 use super::downlink_clocks::DownlinkClocks;
 use super::input_clock::InputClock;

@@ -18,7 +18,7 @@ use crate::{InputId, KindId, RpcId, StateId, ValueError, ValueErrorKind};
 
 /// Returns the words that the game would write back, if it read some words and changed nothing. Those differ where a field's
 /// own serializer does not keep all that it reads.
-pub(in crate::client) type AsRead = fn(&[u32]) -> Result<Vec<u32>, ValueError>;
+pub(in crate::client) type AsRead<'a> = &'a dyn Fn(&[u32]) -> Result<Vec<u32>, ValueError>;
 
 #[derive(Debug)]
 pub(in crate::client) struct Translator {
@@ -127,7 +127,7 @@ impl<Id> Shared<'_, Id> {
     pub(in crate::client) fn write(
         &self,
         words: &[u32],
-        old: Option<(Row<'_>, AsRead)>,
+        old: Option<(Row<'_>, AsRead<'_>)>,
         format: &RowFormat,
         kinds: Option<&dyn Kinds>,
     ) -> Result<Snapshot, ValueError> {

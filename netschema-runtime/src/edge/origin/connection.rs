@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use crate::base::bits::Malformed;
 use crate::base::mask::{Block, Mask, SlotSet};

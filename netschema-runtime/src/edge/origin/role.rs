@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::connection::EdgeConnection;
 use super::publisher::Publisher;

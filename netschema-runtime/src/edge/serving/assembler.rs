@@ -4,7 +4,9 @@
 //! can be lost, or arrive before their commands.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::Tick;
 use crate::edge::wire::{Bytes, EdgeCommand, Fragment, RunId};

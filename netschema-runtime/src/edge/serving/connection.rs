@@ -1,6 +1,8 @@
 //! An edge's end of its connection to the origin. Each attempt to connect starts a new one.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::assembler::TickAssembler;
 use crate::base::bits::Malformed;

@@ -5,10 +5,11 @@
 //! repeats.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use web_time::Instant;
 
 use super::encoding::{Bytes, bytes, decode, encode};
 use crate::base::bits::Malformed;

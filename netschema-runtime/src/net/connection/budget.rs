@@ -4,7 +4,8 @@
 //! congestion from random loss.
 
 use std::ops::Range;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::congestion::{Controller, Feedback};
 

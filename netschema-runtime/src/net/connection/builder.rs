@@ -1,6 +1,8 @@
 //! Packs one tick's frames into packets, within what the transport and the budget allow.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::budget::{Allowance, Budget};
 use super::congestion::is_pair;

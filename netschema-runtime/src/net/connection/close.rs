@@ -1,6 +1,8 @@
 //! Closes a connection, so that both ends learn the reason even on a lossy link.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::{ControlDatagram, DisconnectReason};
 use crate::net::transport::{PeerId, Transport};

@@ -23,7 +23,9 @@ pub(crate) mod testing;
 #[cfg(all(test, feature = "derive"))]
 mod tests;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 pub use budget::Bandwidth;
 use budget::Budget;

@@ -1,7 +1,9 @@
 //! Tracks the packets in flight, and decides whether each was acknowledged or lost.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::packet::{COUNTER_WINDOW, PacketNumber, SendTick};
 use super::received::{Ack, read_ack};

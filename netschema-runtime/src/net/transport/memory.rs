@@ -2,7 +2,8 @@
 
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::{Capacity, DATAGRAM_BYTES, PeerId, Transport, TransportEvent};
 

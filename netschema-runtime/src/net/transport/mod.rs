@@ -1,16 +1,28 @@
 //! Transports carry datagrams between a server and its clients.
 //!
 //! Use [`memory`] within one process and `quic` over a network, or implement [`Transport`] for another kind of link. A
-//! transport needs no reliability, order or congestion control, since the layers above it supply those.
+//! server accepts web pages with `web`, and a page connects with `browser`.
+//!
+//! A transport needs no reliability, order or congestion control, since the layers above it supply those.
 
+#[cfg(all(feature = "browser", target_arch = "wasm32", target_os = "unknown"))]
+pub mod browser;
+// It is a part of `browser`, and lies outside it so that its tests run on every target.
+#[cfg(any(test, all(feature = "browser", target_arch = "wasm32", target_os = "unknown")))]
+mod inbox;
 pub mod memory;
+#[cfg(any(feature = "websocket", feature = "webtransport"))]
+mod origins;
 #[cfg(feature = "quic")]
 pub mod quic;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(any(feature = "websocket", feature = "webtransport"))]
+pub mod web;
 
 use std::net::SocketAddr;
-use std::time::Instant;
+
+use web_time::Instant;
 
 /// The largest datagram of this crate's transports. It fits, with a margin, in the 1,200 bytes that QUIC can send on
 /// any path.

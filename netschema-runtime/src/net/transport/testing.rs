@@ -1,6 +1,6 @@
 //! Events that own their data, for the tests of each transport.
 
-use std::time::Instant;
+use web_time::Instant;
 
 use super::{PeerId, Transport, TransportEvent};
 

@@ -22,7 +22,7 @@ pub struct Call<R> {
     pub tick: Tick,
     /// What the caller was looking at, for lag compensation. It is never later than the server's tick on arrival.
     pub view_time: ViewTime,
-    back: ReturnPath,
+    pub(crate) back: ReturnPath,
 }
 
 impl<R> Call<R> {

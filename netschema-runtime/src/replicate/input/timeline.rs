@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::protocol::input::InputTable;
-use crate::value::codec::Replicated;
 use crate::value::snapshot::Snapshot;
 use crate::{Tick, ViewTime};
 
@@ -59,12 +58,7 @@ impl Timeline {
         }
     }
 
-    /// The input for `tick`, or else a repeat of the last input before it.
-    pub(crate) fn get<I: Replicated>(&self, tick: Tick, table: &InputTable) -> Option<TickInput<I>> {
-        self.get_with(tick, table, |value| table.dequantize(value))
-    }
-
-    /// Like [`get`](Self::get), with the value that `read` makes of the input.
+    /// The input for `tick`, or else a repeat of the last input before it, with the value that `read` makes of it.
     pub(crate) fn get_with<I>(
         &self,
         tick: Tick,

@@ -1,9 +1,10 @@
 //! Holds incoming calls until the calls and the state that they depend on have arrived.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use web_time::Instant;
 
 use super::header::{self, Sequencing};
 use super::load::{Load, MAX_OPEN_BYTES, MAX_OPEN_CALLS, SEQUENCE_WINDOW};

@@ -1,9 +1,9 @@
 //! [`Server`] itself, and the methods that make up a tick.
 
 use std::fmt;
-use std::time::Instant;
 
 use rustc_hash::FxHashMap;
+use web_time::Instant;
 
 use crate::protocol::notify::PendingChanges;
 use crate::protocol::tables::Tables;

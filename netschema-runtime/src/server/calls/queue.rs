@@ -1,9 +1,9 @@
 //! The calls that wait on the server for their targets to come into one client's view.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::Instant;
 
 use smallvec::SmallVec;
+use web_time::Instant;
 
 use super::outcomes::Reporter;
 use super::recipient::{self, Decision};

@@ -1,8 +1,7 @@
 //! Limits how often one client may make each call, with a token bucket for each RPC.
 
-use std::time::Instant;
-
 use rustc_hash::FxHashMap;
+use web_time::Instant;
 
 use crate::protocol::RpcId;
 use crate::protocol::rpc::Failure;

@@ -1,8 +1,7 @@
 //! Takes calls and replies from the game and from clients, and decides where each goes next.
 
-use std::time::Instant;
-
 use rustc_hash::FxHashMap;
+use web_time::Instant;
 
 use super::checks::check_access;
 use super::delivery::Delivery;

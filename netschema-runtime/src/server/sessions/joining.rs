@@ -1,9 +1,9 @@
 //! Takes a connection through the handshake, as a new client or as one that returns to its seat.
 
 use std::net::SocketAddr;
-use std::time::Instant;
 
 use netschema_layout::Manifest;
+use web_time::Instant;
 
 use super::Sessions;
 use crate::base::bits::Malformed;

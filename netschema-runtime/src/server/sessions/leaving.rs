@@ -3,7 +3,9 @@
 //! To the game a session ends at once. Its connection may first linger until the reliable calls made so far have arrived, and
 //! then repeats the reason until the client confirms it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::{Lingering, Sessions, Shutdown};
 use crate::net::connection::{CloseHandshake, ControlDatagram};

@@ -8,9 +8,8 @@ mod joining;
 mod leaving;
 mod seats;
 
-use std::time::Instant;
-
 use rustc_hash::{FxHashMap, FxHashSet};
+use web_time::Instant;
 
 use self::seats::Seats;
 use super::calls::LastCalls;

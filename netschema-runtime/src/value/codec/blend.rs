@@ -34,11 +34,18 @@ pub(crate) fn blend<U>(
 pub(crate) fn shift<T: Replicated>(value: &mut T, from: &T, to: &T, fraction: f64) {
     with_buffer(|buffer| {
         if let Ok(lanes) = quantize_all(buffer, [value, from, to]) {
-            let mut blender = Blender::<3> { fraction, leaves: SmallVec::new() };
-            blender.value(layout::<T>(), false, &mut lanes.map(LaneReader::inline));
-            value.dequantize_into(&mut LaneReader::inline(lanes[0]).with_substitutes(&blender.leaves));
+            shift_words(layout::<T>(), lanes, fraction, |lanes| value.dequantize_into(lanes));
         }
     });
+}
+
+/// Calls `read` with lanes that dequantize to the first of three values, with its `interpolate` fields moved by a
+/// `fraction` of the difference between the other two.
+#[cfg_attr(not(feature = "__bindings"), expect(unreachable_pub))]
+pub fn shift_words(layout: &Layout, words: [&[u32]; 3], fraction: f64, read: impl FnOnce(&mut LaneReader<'_>)) {
+    let mut blender = Blender::<3> { fraction, leaves: SmallVec::new() };
+    blender.value(layout, false, &mut words.map(LaneReader::inline));
+    read(&mut LaneReader::inline(words[0]).with_substitutes(&blender.leaves));
 }
 
 /// Walks `N` values of one layout side by side, and collects a substitute for each interpolated leaf of the first.

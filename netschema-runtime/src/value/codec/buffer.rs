@@ -62,7 +62,7 @@ struct MapEntry {
 impl QuantizeBuffer {
     /// Empties the buffer for a row of `format`.
     #[inline]
-    pub(super) fn start_row(&mut self, format: &RowFormat) {
+    pub(crate) fn start_row(&mut self, format: &RowFormat) {
         self.clear();
         (self.is_inline, self.is_client_written) = (false, format.finite.is_some());
     }
@@ -152,18 +152,19 @@ impl QuantizeBuffer {
     }
 
     #[inline]
-    pub(super) fn set_client_written(&mut self, is_client_written: bool) {
+    pub(crate) fn set_client_written(&mut self, is_client_written: bool) {
         self.is_client_written = is_client_written;
     }
 
+    /// Appends one lane.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn push(&mut self, lane: u32) {
+    pub fn push(&mut self, lane: u32) {
         self.words.push(lane);
     }
 
     /// Appends one of the codes `0..=last`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn code(&mut self, code: u64, last: u64) {
+    pub fn code(&mut self, code: u64, last: u64) {
         debug_assert!(code <= last, "{code} is over {last}");
         self.push(code as u32);
         if last > u32::MAX.into() {
@@ -171,8 +172,9 @@ impl QuantizeBuffer {
         }
     }
 
+    /// Appends an integer, unless it is outside its range.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn int(&mut self, int: &Int, value: i128) -> Result<(), ValueError> {
+    pub fn int(&mut self, int: &Int, value: i128) -> Result<(), ValueError> {
         let Quantized { code, fault } = int.quantize(value);
         if fault.is_some() {
             return Err(ValueErrorKind::OutOfRange { value, min: int.min, max: int.max }.into());
@@ -189,7 +191,7 @@ impl QuantizeBuffer {
 
     /// Appends a duration, whose leaf is a float of seconds or an integer of nanoseconds.
     #[inline]
-    pub(super) fn duration(&mut self, leaf: &Leaf, value: Duration) -> Result<(), ValueError> {
+    pub fn duration(&mut self, leaf: &Leaf, value: Duration) -> Result<(), ValueError> {
         let (appended, min, max) = match leaf {
             Leaf::Float(Float { precision: Precision::Ranged(grid), .. }) => {
                 (self.floats(leaf, [value.as_secs_f64(), 0.0, 0.0, 0.0]), grid.min, grid.max)
@@ -218,7 +220,7 @@ impl QuantizeBuffer {
 
     /// Appends a float, a vector, a direction or a rotation.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn floats(&mut self, leaf: &Leaf, floats: [f64; 4]) -> Result<(), ValueError> {
+    pub fn floats(&mut self, leaf: &Leaf, floats: [f64; 4]) -> Result<(), ValueError> {
         self.note_unrounded(leaf, floats);
         match leaf {
             Leaf::Float(float) => self.float(float, floats[0]),
@@ -297,7 +299,7 @@ impl QuantizeBuffer {
 
     /// Appends a collection of `len` elements, unless that is over `max`.
     #[inline]
-    pub(crate) fn collection(
+    pub fn collection(
         &mut self,
         len: usize,
         max: u32,
@@ -317,7 +319,8 @@ impl QuantizeBuffer {
         &mut self.words[start..]
     }
 
-    pub(crate) fn bytes(&mut self, bytes: &[u8], max: u32) -> Result<(), ValueError> {
+    /// Appends a string of bytes, unless it is longer than `max`.
+    pub fn bytes(&mut self, bytes: &[u8], max: u32) -> Result<(), ValueError> {
         self.collection(bytes.len(), max, |buffer| {
             buffer.push_bytes(bytes);
             Ok(())
@@ -330,7 +333,7 @@ impl QuantizeBuffer {
     }
 
     /// Appends a map, in the order of its keys' lanes whatever the order of `entries`.
-    pub(crate) fn map<K, V>(
+    pub fn map<K, V>(
         &mut self,
         entries: impl ExactSizeIterator<Item = (K, V)>,
         max: u32,
@@ -409,7 +412,7 @@ impl QuantizeBuffer {
     }
 
     /// Appends the lanes of a value that is not in use, such as what an option of `None` would hold.
-    pub(crate) fn default_of(&mut self, layout: &Layout) {
+    pub fn default_of(&mut self, layout: &Layout) {
         each_part(layout, &mut |part| match part {
             Part::Leaf(leaf) => {
                 leaf.code_ranges().zip(leaf.default_codes()).for_each(|(range, code)| self.code(code, range.max))
@@ -420,7 +423,7 @@ impl QuantizeBuffer {
     }
 
     /// Appends the defaults of variants that are not in use.
-    pub(crate) fn unused(&mut self, variants: &[Variant]) {
+    pub fn unused(&mut self, variants: &[Variant]) {
         variants.iter().flat_map(|variant| variant.fields).for_each(|field| self.default_of(&field.layout));
     }
 

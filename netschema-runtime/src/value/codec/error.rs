@@ -38,13 +38,15 @@ macro_rules! located_error {
 
             /// Adds a field or a variant of the type `type_name` to the start of the path.
             #[cold]
-            pub(crate) fn in_field(mut self, type_name: &'static str, field: &str) -> Self {
+            #[doc(hidden)]
+            pub fn in_field(mut self, type_name: &'static str, field: &str) -> Self {
                 self.0.1.steps.insert_str(0, &format!(".{field}"));
                 self.in_type(type_name)
             }
 
             #[cold]
-            pub(crate) fn in_element(mut self, index: usize) -> Self {
+            #[doc(hidden)]
+            pub fn in_element(mut self, index: usize) -> Self {
                 self.0.1.steps.insert_str(0, &format!("[{index}]"));
                 self
             }
@@ -157,6 +159,12 @@ pub enum ValueErrorKind {
     /// A `serde` value does not read back as it was set, or a `with` codec cannot read what it wrote.
     #[error("it would not arrive as it was set, since its serializer does not read back what it writes")]
     Altered,
+    /// A string from another language is not UTF-8.
+    #[error("it is not UTF-8")]
+    NotUtf8,
+    /// An enum from another language has this value, which is that of none of its variants.
+    #[error("{0} is not one of its variants")]
+    UnknownVariant(i32),
     /// A `with` or `serde` serializer, or the writer, failed with this message.
     #[error("it could not be written: {0}")]
     Write(String),

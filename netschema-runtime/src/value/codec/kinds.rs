@@ -20,7 +20,19 @@ pub(crate) fn check_value<T: Replicated>(value: &T, kinds: &dyn Kinds) -> Result
     if const { !T::DESCRIPTOR.has_typed_ref } {
         return Ok(());
     }
-    standalone::inspect(|buffer| value.quantize(buffer), |lanes| check(&T::DESCRIPTOR.layout(), lanes, kinds))?
+    check_quantized(T::DESCRIPTOR, &|buffer| value.quantize(buffer), kinds)
+}
+
+/// Checks the value that `quantize` appends.
+pub(crate) fn check_quantized(
+    descriptor: &'static TypeDescriptor,
+    quantize: &dyn Fn(&mut QuantizeBuffer) -> Result<(), ValueError>,
+    kinds: &dyn Kinds,
+) -> Result<(), ValueError> {
+    if !descriptor.has_typed_ref {
+        return Ok(());
+    }
+    standalone::inspect(quantize, |lanes| check(&descriptor.layout(), lanes, kinds))?
 }
 
 /// Checks a call's arguments. Bytes that are not such arguments pass, because whatever decodes them refuses them with a

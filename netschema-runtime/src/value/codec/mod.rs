@@ -24,6 +24,8 @@ mod tests;
 mod token;
 mod unrounded;
 
+#[cfg(feature = "__bindings")]
+pub use blend::shift_words;
 pub(crate) use blend::{blend, shift};
 pub use buffer::QuantizeBuffer;
 pub use error::{DecodeError, DecodeErrorKind, ValueError, ValueErrorKind};

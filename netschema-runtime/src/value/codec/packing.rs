@@ -81,7 +81,7 @@ impl<'a> ByteSink<'a> {
 }
 
 impl Sink for ByteSink<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn put(&mut self, code: u64, bits: u32) -> Result<(), ValueError> {
         debug_assert_eq!(code.unbounded_shr(bits), 0, "{code} does not fit {bits} bits");
         self.word |= code << self.used;
@@ -171,7 +171,7 @@ impl Source for ByteSource<'_> {
         Ok(if bits > 32 { low | u64::from(self.take(bits - 32)) << 32 } else { low })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn get_runs(&mut self, run: &Run, count: usize, lanes: &mut Vec<u32>) -> usize {
         // Only what the data backs is reserved, so a hostile count costs no memory.
         let count =

@@ -61,7 +61,7 @@ impl<'a> LaneReader<'a> {
 
     /// Reads words whose sequences are inline.
     #[inline]
-    pub(crate) fn inline(words: &'a [u32]) -> Self {
+    pub fn inline(words: &'a [u32]) -> Self {
         let end = Position { sequence: None, word: words.len() as u32 };
         Self { rest: words, end, blobs: None, is_refused: false, has_lost_value: false, substitutes: &[] }
     }
@@ -71,7 +71,7 @@ impl<'a> LaneReader<'a> {
     }
 
     /// The position of the next lane.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn position(&self) -> Position {
         Position { word: self.end.word - self.rest.len() as u32, ..self.end }
     }
@@ -100,8 +100,9 @@ impl<'a> LaneReader<'a> {
         self.substitutes.split_off_first()
     }
 
+    /// Takes one lane.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn lane(&mut self) -> u32 {
+    pub fn lane(&mut self) -> u32 {
         self.rest.split_off_first().copied().unwrap_or(0)
     }
 
@@ -112,20 +113,21 @@ impl<'a> LaneReader<'a> {
 
     /// Takes one of the codes `0..=last`, from one lane or two.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn code(&mut self, last: u64) -> u64 {
+    pub fn code(&mut self, last: u64) -> u64 {
         let low = u64::from(self.lane());
         if last > u32::MAX.into() { low | u64::from(self.lane()) << 32 } else { low }
     }
 
+    /// Takes an integer.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn int(&mut self, int: &Int) -> i128 {
+    pub fn int(&mut self, int: &Int) -> i128 {
         let (substitute, code) = (self.substitute(), self.code(int.last()));
         substitute.map_or_else(|| int.dequantize(code), |substitute| int.min + i128::from(substitute.offset))
     }
 
     /// Takes a duration, whose leaf is a float of seconds or an integer of nanoseconds.
     #[inline]
-    pub(crate) fn duration(&mut self, leaf: &Leaf) -> Duration {
+    pub fn duration(&mut self, leaf: &Leaf) -> Duration {
         match leaf {
             Leaf::Float(float) => Duration::try_from_secs_f64(self.float(float)).unwrap_or_default(),
             Leaf::Int(int) => Duration::from_nanos(self.int(int) as u64),
@@ -135,19 +137,20 @@ impl<'a> LaneReader<'a> {
 
     /// Takes the lanes of `count` integers of one lane each, unless one of them may have a substitute.
     #[inline]
-    pub(crate) fn plain_lanes(&mut self, count: usize) -> Option<&'a [u32]> {
+    pub fn plain_lanes(&mut self, count: usize) -> Option<&'a [u32]> {
         if self.substitutes.is_empty() { self.rest.split_off(..count) } else { None }
     }
 
+    /// Takes a float.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn float(&mut self, float: &Float) -> f64 {
+    pub fn float(&mut self, float: &Float) -> f64 {
         let (substitute, code) = (self.substitute(), self.code(float.last()));
         substitute.map_or_else(|| float.dequantize(code), |substitute| substitute.floats[0])
     }
 
     /// Takes a vector, a direction or a rotation. Unused components are 0.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn floats(&mut self, leaf: &Leaf) -> [f64; 4] {
+    pub fn floats(&mut self, leaf: &Leaf) -> [f64; 4] {
         let substitute = self.substitute();
         let floats = match leaf {
             // The axes are written out so that their parameters become constants, which a loop would not ensure.
@@ -198,7 +201,7 @@ impl<'a> LaneReader<'a> {
 
     /// Takes a sequence. `elements` is given its number of elements, and reads them.
     #[inline]
-    pub(crate) fn collection<T>(&mut self, elements: impl FnOnce(&mut Self, usize) -> T) -> T {
+    pub fn collection<T>(&mut self, elements: impl FnOnce(&mut Self, usize) -> T) -> T {
         let (mut blob, count) = self.open_collection();
         let value = elements(&mut blob, count);
         self.close(blob);
@@ -244,7 +247,7 @@ impl<'a> LaneReader<'a> {
     }
 
     /// Skips a value of `layout`.
-    pub(crate) fn skip(&mut self, layout: &Layout) {
+    pub fn skip(&mut self, layout: &Layout) {
         each_part(layout, &mut |part| {
             let is_handle = matches!(part, Part::Sequence(_)) && self.blobs.is_some();
             self.take(if is_handle { 1 } else { part.inline_len(self.rest) });
@@ -252,12 +255,12 @@ impl<'a> LaneReader<'a> {
     }
 
     /// Skips the lanes of variants that are not in use.
-    pub(crate) fn skip_unused(&mut self, variants: &[Variant]) {
+    pub fn skip_unused(&mut self, variants: &[Variant]) {
         variants.iter().flat_map(|variant| variant.fields).for_each(|field| self.skip(&field.layout));
     }
 
     /// Takes an enum's tag and returns it, after skipping the variants before the one that it names.
-    pub(crate) fn enter_variant(&mut self, variants: &[Variant]) -> usize {
+    pub fn enter_variant(&mut self, variants: &[Variant]) -> usize {
         let tag = (self.lane() as usize).min(variants.len() - 1);
         self.skip_unused(&variants[..tag]);
         tag

@@ -151,7 +151,7 @@ pub(crate) fn quantize_into<T: Replicated>(
 
 /// The words of a value, with its sequences inline.
 pub(crate) fn words_of<T: Replicated>(value: &T) -> Result<Vec<u32>, ValueError> {
-    with_buffer(|buffer| value.quantize(buffer).map(|()| buffer.lanes().to_vec()))
+    standalone::words(|buffer| value.quantize(buffer))
 }
 
 /// Whether two values are the same when quantized. A value that cannot be quantized agrees with nothing.

@@ -24,7 +24,7 @@ const MAX_KEPT_WORDS: usize = 1 << 14;
 /// Each thread keeps one buffer, to save an allocation for each value. A game's own serializer can call this again from
 /// inside `job`, and then gets a new buffer.
 #[inline]
-pub(super) fn with_buffer<T>(job: impl FnOnce(&mut QuantizeBuffer) -> T) -> T {
+pub(crate) fn with_buffer<T>(job: impl FnOnce(&mut QuantizeBuffer) -> T) -> T {
     job(Loan::new().start())
 }
 
@@ -69,6 +69,13 @@ pub(crate) fn inspect<T>(
     look: impl FnOnce(&mut LaneReader<'_>) -> T,
 ) -> Result<T, ValueError> {
     with_buffer(|buffer| quantize(buffer).map(|()| look(&mut LaneReader::inline(buffer.lanes()))))
+}
+
+/// The words that `quantize` appends, with their sequences inline.
+pub(crate) fn words(
+    quantize: impl FnOnce(&mut QuantizeBuffer) -> Result<(), ValueError>,
+) -> Result<Vec<u32>, ValueError> {
+    with_buffer(|buffer| quantize(buffer).map(|()| buffer.lanes().to_vec()))
 }
 
 /// Writes the value that `quantize` appends. Nothing is written if quantizing fails.

@@ -55,27 +55,27 @@ pub(super) struct Predictor<'a> {
 }
 
 impl<'a> Predictor<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn new(base: &Baseline<'a>, Extrapolation { codes, ratio, drift }: Extrapolation) -> Self {
         let newer = base.newer.lanes;
         let older = &(if ratio == 0 { newer } else { base.older })[..newer.len()];
         Self { newer, older, codes, ratio, seen: drift, has_begun: false }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn has_begun(&self) -> bool {
         self.has_begun
     }
 
     /// Whether a group has a velocity, and so is written by the predictor.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn is_moving<const N: usize>(&self, lanes: impl NumberGroup<N>) -> bool {
         // The first number of a rotation is an index, which says nothing about the range of the others.
         let Domain { max, motion } = lanes.domain(usize::from(lanes.as_rotation().is_some()));
         motion != Motion::Label && max >= SMALL_RANGE && differ(lanes.load(self.newer), lanes.load(self.older))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn write<const N: usize>(&mut self, out: &mut PendingBits<'_>, lanes: impl NumberGroup<N>, now: &[u32]) {
         if let Some(lanes) = lanes.as_rotation() {
             self.seen = self.rotation(lanes).write(out.flush(), lanes.load(now));
@@ -89,7 +89,7 @@ impl<'a> Predictor<'a> {
         self.has_begun = true;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn read<const N: usize>(
         &mut self,
         input: &mut BitReader<'_>,
@@ -114,7 +114,7 @@ impl<'a> Predictor<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn predict<const N: usize>(&self, lanes: impl NumberGroup<N>, index: usize) -> (Prediction, &'static PrefixCode) {
         let (domain, last) = (lanes.domain(index), lanes.load(self.newer)[index]);
         let step = domain.difference(last, lanes.load(self.older)[index]);
@@ -129,12 +129,12 @@ impl<'a> Predictor<'a> {
         (Prediction { domain, last, guess: last.wrapping_add_signed(travel) }, code)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn note_error(&mut self, index: usize, size: u32) {
         self.seen = if index == 0 { size } else { self.seen.max(size) };
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn rotation(&self, lanes: Narrow<'_, 4>) -> RotationCoder {
         let (last, domain) = (lanes.load(self.newer), lanes.domain(1));
         let ratio = f64::from(self.ratio) / f64::from(1u32 << FRACTION_BITS);
@@ -208,7 +208,7 @@ impl RotationCoder {
     }
 
     /// Also returns the size of the component's predicted travel.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn predict(&self, largest: usize, slot: usize) -> (Prediction, &'static PrefixCode, u32) {
         let (guess, travel) = self.predicted.component(largest, slot);
         let travel = Residual::of(travel).size;
@@ -219,7 +219,7 @@ impl RotationCoder {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn note_error(&mut self, travel: u32, size: u32) {
         if self.has_turned {
             self.seen = self.seen.max(size);

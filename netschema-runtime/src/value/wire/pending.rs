@@ -15,19 +15,19 @@ pub(super) struct PendingBits<'a> {
 }
 
 impl<'a> PendingBits<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn new(out: &'a mut BitWriter) -> Self {
         Self { out, bits: 0, len: 0 }
     }
 
     /// The length that the writer will have after a flush.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn position(&self) -> usize {
         self.out.len() + self.len as usize
     }
 
     /// Adds `value`, which must fit, in fewer than 64 `bits`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn put(&mut self, value: u64, bits: u32) {
         if self.len + bits >= u64::BITS {
             cold_path();
@@ -38,7 +38,7 @@ impl<'a> PendingBits<'a> {
     }
 
     /// Puts the gathered bits into the writer, and lends it out.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn flush(&mut self) -> &mut BitWriter {
         self.out.put(std::mem::take(&mut self.bits), std::mem::take(&mut self.len));
         self.out

@@ -24,7 +24,7 @@ const MAX_LEN: u32 = 12;
 const QUICK_LEN: u32 = 8;
 
 /// The bits that follow the codeword of a size.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(super) const fn payload_len(size: u32) -> u32 {
     size - (size > 1) as u32
 }
@@ -190,7 +190,7 @@ static FAMILIES: LazyLock<(Family, [Family; 7])> = LazyLock::new(|| {
 pub(super) struct Grid([[&'static PrefixCode; SYMBOLS]; SYMBOLS]);
 
 impl Grid {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn code(&self, seen: u32, travel: u32) -> &'static PrefixCode {
         self.0[seen as usize % SYMBOLS][travel as usize % SYMBOLS]
     }
@@ -304,13 +304,13 @@ impl PrefixCode {
         code
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn word(&self, symbol: u32) -> Codeword {
         self.words[symbol as usize % SYMBOLS]
     }
 
     /// The symbol that `window` starts with.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn find(&self, window: u64) -> Option<Match> {
         let found = self.quick[(window & mask(QUICK_LEN)) as usize];
         if found.len == 0 { self.search(window) } else { Some(found) }

@@ -20,13 +20,13 @@ pub(super) struct Domain {
 
 impl Domain {
     /// `to - from`. An angle goes the short way round.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn difference(self, to: u64, from: u64) -> i64 {
         let half = self.max / 2;
         self.wrap(to.wrapping_sub(from).wrapping_add(half)).wrapping_sub(half).cast_signed()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn wrap(self, value: u64) -> u64 {
         if self.motion == Motion::Wrapping { value & self.max } else { value }
     }
@@ -56,7 +56,7 @@ static SMALL: [u16; 2 * SMALL_LIMIT] = {
 const SMALL_LIMIT: usize = 1024;
 
 impl Residual {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn of(number: i64) -> Self {
         let index = usize::try_from(number.wrapping_add(SMALL_LIMIT as i64).cast_unsigned());
         let Some(&entry) = index.ok().and_then(|index| SMALL.get(index)) else {
@@ -66,7 +66,7 @@ impl Residual {
         Self { size: u32::from(entry & 15), payload: u32::from(entry >> 4) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     const fn compute(number: i64) -> Self {
         let is_over_one = number.unsigned_abs() > 1;
         let rest = number.unsigned_abs() - is_over_one as u64;
@@ -75,7 +75,7 @@ impl Residual {
         Self { size, payload: ((rest << 1 | (number < 0) as u64) & mask(payload_len(size))) as u32 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn join(self) -> i64 {
         let magnitude = i64::from((self.payload | 1 << payload_len(self.size)) >> 1) + i64::from(self.size > 1);
         let sign = -i64::from(self.payload & 1);
@@ -83,7 +83,7 @@ impl Residual {
     }
 
     /// Its codeword and its payload, and their length in bits.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn encode(self, code: &PrefixCode) -> (u64, u32) {
         let word = code.word(self.size);
         (u64::from(word.bits) | u64::from(self.payload) << word.len, word.len_with_payload.into())
@@ -101,13 +101,13 @@ pub(super) struct Prediction {
 }
 
 impl Prediction {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn error(self, value: u64) -> Residual {
         Residual::of(self.domain.difference(value, self.guess))
     }
 
     /// Writes `value` as its error, unless that is plainly wasteful. Returns the error's size, or 0 if none is sent.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn write(self, out: &mut PendingBits<'_>, code: &PrefixCode, value: u64) -> u32 {
         debug_assert!(value <= self.domain.max, "{value} is over {}", self.domain.max);
         let error = self.error(value);
@@ -140,7 +140,7 @@ impl Prediction {
     }
 
     /// Returns the value and the size of its error, which is 0 if no error was sent.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn read(self, input: &mut BitReader<'_>, code: &PrefixCode) -> Result<(u64, u32), Malformed> {
         let window = input.peek();
         let found = code.find(window).ok_or(Malformed("a number starts with no known code"))?;

@@ -68,7 +68,7 @@ impl RowCoder {
 
     /// Writes the groups of `now` that are in the view. `tokens` gives the id of each token that is written, if it has
     /// one, and `spent` is told how many bits each group's value takes.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn write(
         &self,
         out: &mut BitWriter,
@@ -134,7 +134,7 @@ impl RowCoder {
 
     /// Reads a row into `lanes`, which start as a copy of `base.newer.lanes`. A sequence that changed keeps its handle,
     /// and is pushed to `blobs` with the index of its lane. After an error, both hold part of the row.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn read(
         &self,
         input: &mut BitReader<'_>,

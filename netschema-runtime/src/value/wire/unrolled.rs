@@ -20,6 +20,7 @@ macro_rules! with_numbers {
             GroupKind::Numbers(Numbers { count, ref max, motion, is_rotation }) => match (count, motion) {
                 (1, _) => run!(Narrow::<1> { offset, max, motion }),
                 // Positions are the most common group, so they get a copy of the code without the arithmetic of angles.
+                #[cfg(not(target_family = "wasm"))]
                 (3, Motion::Linear) => run!(Narrow::<3> { offset, max, motion: Motion::Linear }),
                 (2, _) => run!(Narrow::<2> { offset, max, motion }),
                 (3, _) => run!(Narrow::<3> { offset, max, motion }),
@@ -35,12 +36,20 @@ pub(super) use with_numbers;
 
 /// Evaluates `$run` for each `$index` below `$count`, which is at most 4. Each index takes its own path through the
 /// code, and the compiler does not unroll a loop with a body as long as that.
+#[cfg(not(target_family = "wasm"))]
 macro_rules! each_index {
     ($count:expr, |$index:ident| $run:block) => {
         each_index!($count, |$index| $run, 0 1 2 3)
     };
     ($count:expr, |$index:ident| $run:block, $($value:literal)*) => {
         $(if let Some($index) = (0..$count).nth($value) $run)*
+    };
+}
+/// A page gains more from a small download.
+#[cfg(target_family = "wasm")]
+macro_rules! each_index {
+    ($count:expr, |$index:ident| $run:block) => {
+        for $index in (0..4).take($count) $run
     };
 }
 pub(super) use each_index;
@@ -52,7 +61,7 @@ pub(super) trait NumberGroup<const N: usize>: Copy {
     fn store(self, values: [u64; N], row: &mut [u32]);
 
     /// Its lanes, if they are those of a rotation.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn as_rotation(&self) -> Option<Narrow<'_, 4>> {
         None
     }
@@ -67,18 +76,18 @@ pub(super) struct Narrow<'a, const N: usize> {
 }
 
 impl<const N: usize> NumberGroup<N> for Narrow<'_, N> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn domain(self, index: usize) -> Domain {
         Domain { max: self.max[index].into(), motion: self.motion }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn load(self, row: &[u32]) -> [u64; N] {
         let lanes = &row[self.offset as usize..self.offset as usize + N];
         std::array::from_fn(|index| lanes[index].into())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn store(self, values: [u64; N], row: &mut [u32]) {
         row[self.offset as usize..self.offset as usize + N].copy_from_slice(&values.map(|value| value as u32));
     }
@@ -89,22 +98,22 @@ impl<const N: usize> NumberGroup<N> for Narrow<'_, N> {
 pub(super) struct Rotation<'a>(pub Narrow<'a, 4>);
 
 impl NumberGroup<4> for Rotation<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn domain(self, index: usize) -> Domain {
         self.0.domain(index)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn load(self, row: &[u32]) -> [u64; 4] {
         self.0.load(row)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn store(self, values: [u64; 4], row: &mut [u32]) {
         self.0.store(values, row);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn as_rotation(&self) -> Option<Narrow<'_, 4>> {
         Some(self.0)
     }
@@ -119,17 +128,17 @@ pub(super) struct Wide {
 }
 
 impl NumberGroup<1> for Wide {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn domain(self, _: usize) -> Domain {
         Domain { max: self.max, motion: self.motion }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn load(self, row: &[u32]) -> [u64; 1] {
         [join(&row[self.offset as usize..])]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn store(self, [value]: [u64; 1], row: &mut [u32]) {
         row[self.offset as usize..][..2].copy_from_slice(&halves(value));
     }
@@ -148,7 +157,7 @@ pub(super) fn halves(value: u64) -> [u32; 2] {
 }
 
 /// Whether two groups differ. Unlike `!=`, this has no branch for each number.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(super) fn differ<const N: usize>(a: [u64; N], b: [u64; N]) -> bool {
     (0..N).fold(0, |bits, index| bits | a[index] ^ b[index]) != 0
 }

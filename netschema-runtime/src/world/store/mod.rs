@@ -323,7 +323,7 @@ impl Store {
         self.links.link(link).map_err(|why| Error::BadLink { from: id, to, why })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn writer(&mut self, slot: Slot) -> Option<ObjectWriter<'_>> {
         let Self { objects, blocks, tick, tables, changes, tokens, throttle, .. } = self;
         let object = objects.get_mut(slot.index())?.as_mut()?;
@@ -332,7 +332,7 @@ impl Store {
     }
 
     /// The value that a write to `state` would replace. That is the default if the object lacks the state.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn previous(&self, id: NetId, state: StateId) -> Result<Row<'_>, Error> {
         let newest = self.get_any(id)?.newest();
         let default = || Row { lanes: &self.tables.state(state).format.defaults, heap: newest.row.heap };
@@ -354,7 +354,7 @@ impl Store {
 
     /// Fails if `buffer` has a reference to the wrong kind of object, or would change a `once` field after the tick in
     /// which its state was added.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn check_write(&self, id: NetId, state: StateId, buffer: &QuantizeBuffer) -> Result<(), Error> {
         if self.tables.state(state).is_checked { self.check_fields(id, state, buffer) } else { Ok(()) }
     }
@@ -383,7 +383,7 @@ impl Store {
     }
 
     /// Gives a living object the state in `buffer`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn write(&mut self, id: NetId, state: StateId, buffer: &QuantizeBuffer) {
         debug_assert!(self.get_any(id).is_ok());
         match self.writer(id.slot).map(|mut writer| writer.write(state, buffer)) {

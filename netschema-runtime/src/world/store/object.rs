@@ -170,7 +170,7 @@ impl Object {
     }
 
     /// The version that held at `tick`, unless it is forgotten.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn as_of(&self, tick: Tick) -> Option<Version<'_>> {
         match self.current.rows.age_as_of(tick) {
             Some(age) => Some(self.version(&self.current, age)),
@@ -182,7 +182,7 @@ impl Object {
 
     /// The shape, the header and the lanes of the newest version and of those that held at each of `ticks`, if only
     /// their lanes differ. This is the usual case, and is much faster than [`as_of`](Self::as_of).
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn newest_and_as_of(&self, ticks: [Tick; 2]) -> Option<(&Shape, ObjectHeader, [&[u32]; 3])> {
         let Segment { shape, header, rows, .. } = &self.current;
         Some((shape, *header, rows.newest_and_as_of(ticks)?))
@@ -196,7 +196,7 @@ impl Object {
     }
 
     /// Like [`prefetch`](Self::prefetch), for an object that is itself in the cache or on its way there.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn prefetch_versions(&self, ticks: [u64; 2]) {
         self.current.rows.prefetch(ticks);
     }

@@ -61,7 +61,7 @@ impl Ring {
     }
 
     /// The age of the newest row that is no later than `tick`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn age_as_of(&self, tick: Tick) -> Option<usize> {
         // There is at most one row for each tick, so the answer is no older than this guess. For an object that changes
         // in every tick, the guess is right.
@@ -76,13 +76,13 @@ impl Ring {
     }
 
     /// The lanes of the newest row, and of the rows that held at each of `ticks`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn newest_and_as_of(&self, ticks: [Tick; 2]) -> Option<[&[u32]; 3]> {
         let (newest_tick, newest) = self.row(0);
         Some([newest, self.lanes_as_of(ticks[0], newest_tick)?, self.lanes_as_of(ticks[1], newest_tick)?])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn lanes_as_of(&self, tick: Tick, newest: Tick) -> Option<&[u32]> {
         // An object that changes in every tick needs no search.
         match self.row(newest.since(tick).min(u64::from(self.len - 1)) as usize) {
@@ -91,7 +91,7 @@ impl Ring {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn row(&self, age: usize) -> (Tick, &[u32]) {
         let start = self.start(age);
         let [low, high, lanes @ ..] = &self.words[start..start + self.stride as usize] else { unreachable!() };
@@ -99,7 +99,7 @@ impl Ring {
     }
 
     /// [Prefetches](crate::base::prefetch) the newest row, and the two rows that are likely to be `ticks` older.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn prefetch(&self, ticks: [u64; 2]) {
         for ticks in [0, ticks[0], ticks[1]] {
             // The first and the last word cover a row of up to a cache line, as most rows are, without a loop. In a

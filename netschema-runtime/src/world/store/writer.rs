@@ -49,14 +49,14 @@ pub(super) struct ObjectWriter<'a> {
 
 impl ObjectWriter<'_> {
     /// The lanes of this tick's version, for a change that concerns the clients in `reach`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn edit(&mut self, reach: Reach) -> &mut [u32] {
         self.make_room();
         self.changes.mark(self.object.id.slot, reach);
         self.object.amend(self.tick)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn write(&mut self, state: StateId, buffer: &QuantizeBuffer) -> WriteOutcome {
         let newest = self.object.newest();
         let Some(member) = newest.shape.member(state) else { return WriteOutcome::NoSuchState };
@@ -195,7 +195,7 @@ impl ObjectWriter<'_> {
     ///
     /// A version that was sent to no one is overwritten. A history therefore holds only what clients have seen, and a
     /// slow or starved object keeps its baselines however often it is written.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn make_room(&mut self) {
         let Self { object, block, tick, .. } = self;
         let is_unsent = block.unsent.intersects(object.id.slot.mask());

@@ -1,6 +1,8 @@
 //! How much a server accepts from a peer that has not joined, and that ignores the limits of a correct client.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::net::connection::handshake::{Hello, MAX_CREDENTIALS_BYTES, Message};
 use crate::net::connection::*;

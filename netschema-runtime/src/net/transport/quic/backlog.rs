@@ -75,7 +75,7 @@ impl Backlog {
 }
 
 /// What counts as one address. An IPv6 host is given a whole /64, and can send from any address in it.
-fn host(address: IpAddr) -> IpAddr {
+pub(in crate::net::transport) fn host(address: IpAddr) -> IpAddr {
     match address {
         IpAddr::V4(_) => address,
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() & (u128::MAX << 64)).into(),

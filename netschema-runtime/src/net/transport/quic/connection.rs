@@ -7,8 +7,9 @@
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, EndpointEvent, Event, VarInt};
+use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, EndpointEvent, Event};
 
+use super::application::{Application, Progress};
 use super::overhead::Overhead;
 use super::queue::SendQueue;
 use super::settings::IDLE_TIMEOUT_MS;
@@ -19,7 +20,7 @@ use crate::base::prefetch::{prefetch, prefetch_up_to};
 use crate::net::transport::{Capacity, DATAGRAM_BYTES, PeerId, TransportEvent};
 
 /// A handshake fails after this long even if the peer keeps sending, so that nobody can hold a place in the backlog.
-pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+pub(in crate::net::transport) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How often a client pings during its handshake. quinn alone would double its wait each time, and miss the end of an
 /// outage.
@@ -34,9 +35,13 @@ const TIMER_SLACK: Duration = Duration::from_millis(100);
 /// How long the window may stay full. A peer that sends but acknowledges nothing never reaches the idle timeout.
 const UNACKNOWLEDGED_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 
+/// How long a peer has to close QUIC, once it has been told that its session is closed.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+
 pub(super) struct Connection {
     peer: PeerId,
     quic: Box<quinn_proto::Connection>,
+    application: Application,
     phase: Phase,
     /// Whether a datagram has arrived, which proves that the peer has finished its handshake too.
     has_received: bool,
@@ -67,6 +72,7 @@ pub(super) enum TransmitEnd {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
+    /// This includes the application's own handshake, so that the same limits bound both.
     Handshaking {
         deadline: Instant,
         next_ping: Instant,
@@ -74,15 +80,21 @@ enum Phase {
     Open,
     /// This end has closed it, but still has datagrams to flush.
     Closing,
+    /// The application has announced the close. A browser reports a lost connection if QUIC closes at the same time, so
+    /// that is left to the peer until the deadline.
+    Lingering {
+        deadline: Instant,
+    },
     /// Nothing more is reported. quinn keeps the connection for a few round trips, to retransmit a lost close.
     Ended,
 }
 
 impl Connection {
-    pub(super) fn new(peer: PeerId, quic: quinn_proto::Connection, now: Instant) -> Self {
+    pub(super) fn new(peer: PeerId, quic: quinn_proto::Connection, application: Application, now: Instant) -> Self {
         Self {
             peer,
             quic: Box::new(quic),
+            application,
             phase: Phase::Handshaking { deadline: now + HANDSHAKE_TIMEOUT, next_ping: now + HANDSHAKE_PING },
             has_received: false,
             idle_until: None,
@@ -161,7 +173,9 @@ impl Connection {
     fn end_visit(&mut self) {
         self.for_router.extend(std::iter::from_fn(|| self.quic.poll_endpoint_events()));
         self.window_room = window::room(self.quic.congestion_state());
-        self.datagram_bytes = self.quic.datagrams().max_size().map(|largest| largest.min(DATAGRAM_BYTES));
+        let header = self.datagram_header().len();
+        self.datagram_bytes =
+            self.quic.datagrams().max_size().map(|largest| largest.saturating_sub(header).min(DATAGRAM_BYTES));
         if self.window_room > 0 {
             self.window_full_since = None;
         }
@@ -181,6 +195,7 @@ impl Connection {
                 *next_ping = now + HANDSHAKE_PING;
                 self.quic.ping();
             }
+            Phase::Lingering { deadline } if *deadline <= now => return Err(format!("{address} has not closed")),
             Phase::Open if window::room(self.quic.congestion_state()) == 0 => {
                 if now >= *self.window_full_since.get_or_insert(now) + UNACKNOWLEDGED_TIMEOUT {
                     return Err(format!(
@@ -214,7 +229,12 @@ impl Connection {
     }
 
     pub(super) fn overhead(&self) -> usize {
-        self.overhead.bytes()
+        self.overhead.bytes() + self.datagram_header().len()
+    }
+
+    /// What each datagram that is given to [`send`](Self::send) must start with.
+    pub(super) fn datagram_header(&self) -> &'static [u8] {
+        self.application.datagram_header()
     }
 
     pub(super) fn send(&mut self, datagram: Bytes) {
@@ -223,7 +243,7 @@ impl Connection {
     }
 
     pub(super) fn close(&mut self) {
-        if self.phase != Phase::Ended {
+        if !matches!(self.phase, Phase::Lingering { .. } | Phase::Ended) {
             (self.phase, self.may_transmit) = (Phase::Closing, true);
         }
     }
@@ -258,6 +278,9 @@ impl Connection {
             // quinn may have given up in the middle of a packet.
             writer.buffer().clear();
             match self.queue.hand_over_all(&mut self.quic) {
+                0 if self.phase == Phase::Closing && self.application.announce_close(&mut self.quic) => {
+                    self.phase = Phase::Lingering { deadline: now + CLOSE_TIMEOUT };
+                }
                 // This comes last, because quinn discards what is queued when it closes.
                 0 if self.phase == Phase::Closing => self.close_now(now),
                 0 => break TransmitEnd::Finished,
@@ -272,26 +295,39 @@ impl Connection {
 
     fn close_now(&mut self, now: Instant) {
         self.phase = Phase::Ended;
-        self.quic.close(now, VarInt::from_u32(0), Bytes::new());
+        self.quic.close(now, self.application.close_code(), Bytes::new());
     }
 
     fn report_events(&mut self, report: &mut dyn FnMut(TransportEvent<'_>)) {
-        let mut lost = None;
+        let (mut lost, mut may_advance) = (None, false);
         while let Some(event) = self.quic.poll() {
             match event {
-                Event::Connected if self.is_handshaking() => {
-                    self.phase = Phase::Open;
-                    report(TransportEvent::Connected { peer: self.peer, address: Some(self.quic.remote_address()) });
-                }
+                Event::Connected => may_advance = true,
+                Event::Stream(_) => may_advance |= !self.quic.is_handshaking() && !self.quic.is_closed(),
                 Event::ConnectionLost { reason } => lost = Some(reason),
                 _ => {}
             }
         }
+        let is_live = self.is_handshaking() || self.phase == Phase::Open;
+        let progress =
+            if may_advance && is_live { self.application.advance(&mut self.quic) } else { Progress::Pending };
+        if progress == Progress::Open && self.is_handshaking() {
+            self.phase = Phase::Open;
+            report(TransportEvent::Connected { peer: self.peer, address: Some(self.quic.remote_address()) });
+        }
         while let Some(bytes) = self.quic.datagrams().recv() {
             self.has_received = true;
-            if self.phase == Phase::Open {
-                report(TransportEvent::Datagram { peer: self.peer, bytes: &bytes });
+            if self.phase == Phase::Open
+                && let Some(bytes) = self.application.payload(&bytes)
+            {
+                report(TransportEvent::Datagram { peer: self.peer, bytes });
             }
+        }
+        #[cfg(feature = "webtransport")]
+        if let Progress::Ended(error) = progress {
+            self.end(error, report);
+            // QUIC is still open, and has the application's answer to send before it closes.
+            self.phase = Phase::Closing;
         }
         match lost {
             Some(ConnectionError::ApplicationClosed(_)) => self.end(None, report),

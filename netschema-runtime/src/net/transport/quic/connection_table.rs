@@ -9,6 +9,7 @@ use bytes::BytesMut;
 use quinn_proto::{ClientConfig, ConnectionHandle, DatagramEvent, Incoming, ServerConfig};
 use quinn_udp::RecvMeta;
 
+use super::application::Application;
 use super::backlog::{Admission, Backlog};
 use super::connection::Connection;
 #[cfg(feature = "parallel")]
@@ -36,6 +37,8 @@ pub(super) struct PendingConnect {
 
 pub(super) struct ConnectionTable {
     router: quinn_proto::Endpoint,
+    /// Each new connection starts with a copy of this.
+    application: Application,
     connections: Slots,
     /// Empty except during a `receive`.
     arrivals: Vec<Arrival>,
@@ -49,9 +52,10 @@ pub(super) struct ConnectionTable {
 }
 
 impl ConnectionTable {
-    pub(super) fn new(server: Option<ServerConfig>) -> Self {
+    pub(super) fn new(server: Option<ServerConfig>, application: Application) -> Self {
         Self {
             router: quinn_proto::Endpoint::new(Arc::default(), server.map(Arc::new), false, None),
+            application,
             connections: Slots::default(),
             arrivals: Vec::new(),
             next_peer: 0,
@@ -208,7 +212,7 @@ impl ConnectionTable {
     fn insert(&mut self, now: Instant, handle: ConnectionHandle, quic: quinn_proto::Connection) -> PeerId {
         let peer = PeerId(self.next_peer);
         self.next_peer += 1;
-        self.connections.insert(handle, Connection::new(peer, quic, now));
+        self.connections.insert(handle, Connection::new(peer, quic, self.application.clone(), now));
         peer
     }
 

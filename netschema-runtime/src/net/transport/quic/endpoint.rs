@@ -7,6 +7,7 @@ use std::time::Instant;
 use bytes::BytesMut;
 use quinn_proto::ServerConfig;
 
+use super::application::Application;
 use super::connection_table::{ConnectionTable, PendingConnect};
 use super::settings::DATAGRAMS_PER_FLUSH;
 use super::socket::{Reader, Socket};
@@ -31,16 +32,15 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(super) fn listening(socket: Socket, settings: ServerConfig) -> Self {
-        Self::new(socket, Some(settings), None)
+    pub(super) fn listening(socket: Socket, settings: ServerConfig, application: Application) -> Self {
+        Self::new(socket, ConnectionTable::new(Some(settings), application), None)
     }
 
     pub(super) fn connecting(socket: Socket, pending: PendingConnect) -> Self {
-        Self::new(socket, None, Some(pending))
+        Self::new(socket, ConnectionTable::new(None, Application::Native), Some(pending))
     }
 
-    fn new(socket: Socket, server: Option<ServerConfig>, pending: Option<PendingConnect>) -> Self {
-        let table = ConnectionTable::new(server);
+    fn new(socket: Socket, table: ConnectionTable, pending: Option<PendingConnect>) -> Self {
         let outgoing = BytesMut::with_capacity(OUTGOING_BLOCK_BYTES);
         Self { reader: Reader::new(&socket), socket, table, pending, outgoing, polled: None }
     }
@@ -81,6 +81,7 @@ impl Transport for Endpoint {
         if let Some(connection) = self.table.connection(peer)
             && connection.capacity(DATAGRAMS_PER_FLUSH).admits(datagram)
         {
+            self.outgoing.extend_from_slice(connection.datagram_header());
             self.outgoing.extend_from_slice(datagram);
             connection.send(self.outgoing.split().freeze());
         }

@@ -23,6 +23,24 @@ impl Identity {
         Self::new(vec![made.cert.der().clone()], PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into()))
     }
 
+    /// Makes a new key and a certificate that browsers accept for WebTransport, if the page passes its
+    /// [`hash`](Self::hash) in `serverCertificateHashes`. Native clients can pin it too.
+    ///
+    /// It expires after 13 days, since browsers refuse a certificate of more than two weeks. A server that runs for longer
+    /// [renews](super::IdentityHandle) it.
+    #[cfg(feature = "webtransport")]
+    pub fn development() -> Result<Self, QuicError> {
+        let names = ["localhost", "127.0.0.1", "::1"].map(str::to_owned);
+        let mut parameters = rcgen::CertificateParams::new(names).map_err(QuicError::certificate)?;
+        let now = time::OffsetDateTime::now_utc();
+        // A player's clock may be behind the server's.
+        parameters.not_before = now - time::Duration::hours(12);
+        parameters.not_after = now + time::Duration::days(13);
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(QuicError::key)?;
+        let certificate = parameters.self_signed(&key).map_err(QuicError::certificate)?;
+        Self::new(vec![certificate.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
+    }
+
     /// Reads the contents of PEM files: the chain, with the server's own certificate first, and its unencrypted
     /// key (PKCS #8, PKCS #1 or SEC 1). One file that holds both can be given twice.
     pub fn from_pem(chain: impl AsRef<[u8]>, key: impl AsRef<[u8]>) -> Result<Self, QuicError> {

@@ -9,6 +9,7 @@
 //! # Ok::<(), netschema_runtime::transport::quic::QuicError>(())
 //! ```
 
+mod application;
 mod backlog;
 mod connection;
 mod connection_table;
@@ -26,6 +27,8 @@ mod parallel;
 mod queue;
 mod renewal;
 mod round_robin;
+#[cfg(feature = "webtransport")]
+mod session;
 mod settings;
 mod slots;
 mod socket;
@@ -46,7 +49,13 @@ pub use identity::Identity;
 pub use renewal::IdentityHandle;
 pub use trust::Trust;
 
+#[cfg(feature = "webtransport")]
+use super::origins::{OriginCheck, Origins};
 use super::{Capacity, PeerId, Transport, TransportEvent};
+#[cfg(feature = "websocket")]
+pub(super) use {backlog::host, connection::HANDSHAKE_TIMEOUT, settings::server_tls, socket::canonical};
+
+use application::Application;
 use connector::Connector;
 use endpoint::Endpoint;
 use socket::Socket;
@@ -62,11 +71,34 @@ impl QuicServer {
     pub fn bind(address: impl ToSocketAddrs, identity: &Identity) -> Result<Self, QuicError> {
         let identity = IdentityHandle::new(identity);
         let settings = settings::server(&identity)?;
-        let socket = bind_first(&resolve(address)?)?;
-        if let Some(warning) = socket.buffer_warning() {
-            tracing::warn!("{warning}");
-        }
-        Ok(Self(Endpoint::listening(socket, settings), identity))
+        Ok(Self(listen(address, settings, Application::Native)?, identity))
+    }
+
+    /// The address that it listens on.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.0.local_addr()
+    }
+
+    /// A handle for renewing its certificate later.
+    pub fn identity_handle(&self) -> IdentityHandle {
+        self.1.clone()
+    }
+}
+
+/// A UDP socket that accepts web pages over WebTransport. Dropping it tells them that the server has closed.
+#[cfg(feature = "webtransport")]
+pub struct WebTransportServer(Endpoint, IdentityHandle);
+
+#[cfg(feature = "webtransport")]
+impl WebTransportServer {
+    /// Listens on `address`, as [`QuicServer::bind`] does, for pages from `origins`. A page connects to
+    /// `https://HOST:PORT`, with any path.
+    ///
+    /// The certificate must come from an authority that browsers trust, or from [`Identity::development`].
+    pub fn bind(address: impl ToSocketAddrs, identity: &Identity, origins: Origins) -> Result<Self, QuicError> {
+        let identity = IdentityHandle::new(identity);
+        let application = Application::WebTransport(Box::new(session::Session::new(OriginCheck::new(origins))));
+        Ok(Self(listen(address, settings::web_transport_server(&identity)?, application)?, identity))
     }
 
     /// The address that it listens on.
@@ -92,6 +124,18 @@ impl QuicClient {
     pub fn connect(server: impl ToSocketAddrs, trust: Trust) -> Result<Self, QuicError> {
         Connector::new(&resolve(server)?, trust).map(Self)
     }
+}
+
+fn listen(
+    address: impl ToSocketAddrs,
+    settings: quinn_proto::ServerConfig,
+    application: Application,
+) -> Result<Endpoint, QuicError> {
+    let socket = bind_first(&resolve(address)?)?;
+    if let Some(warning) = socket.buffer_warning() {
+        tracing::warn!("{warning}");
+    }
+    Ok(Endpoint::listening(socket, settings, application))
 }
 
 /// Returns at least one address.
@@ -155,3 +199,5 @@ macro_rules! delegate_to_endpoint {
 }
 
 delegate_to_endpoint!(QuicServer, QuicClient);
+#[cfg(feature = "webtransport")]
+delegate_to_endpoint!(WebTransportServer);

@@ -8,14 +8,14 @@ use rustls::sign::CertifiedKey;
 
 use super::Identity;
 
-/// Replaces the [`Identity`] of a [`QuicServer`](super::QuicServer), from any thread.
+/// Replaces the [`Identity`] of a server's transport, such as a [`QuicServer`](super::QuicServer), from any thread.
 ///
 /// It keeps working after [`Server::listen`](crate::Server::listen) has taken the transport.
 #[derive(Clone)]
 pub struct IdentityHandle(Arc<CurrentIdentity>);
 
 impl IdentityHandle {
-    pub(super) fn new(identity: &Identity) -> Self {
+    pub(in crate::net::transport) fn new(identity: &Identity) -> Self {
         Self(Arc::new(CurrentIdentity(RwLock::new(identity.clone()))))
     }
 

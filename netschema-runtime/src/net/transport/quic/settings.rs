@@ -16,8 +16,8 @@ use crate::net::transport::DATAGRAM_BYTES;
 /// It has no version, because the handshake above this transport compares versions and can say what differs.
 const ALPN: &[u8] = b"netschema";
 
-/// What quinn charges its buffers for a full datagram.
-pub(super) const BUFFERED_DATAGRAM_BYTES: usize = DATAGRAM_BYTES + size_of::<Bytes>();
+/// What quinn charges its buffers for a full datagram, with the byte that WebTransport adds.
+pub(super) const BUFFERED_DATAGRAM_BYTES: usize = DATAGRAM_BYTES + 1 + size_of::<Bytes>();
 
 /// The send buffer holds one tick's datagrams, because state that waits any longer is stale.
 pub(super) const DATAGRAMS_PER_FLUSH: usize = 128;
@@ -36,15 +36,39 @@ const UNACKNOWLEDGED_PACKETS: u32 = 64;
 const BACKLOG_BYTES_EACH: u64 = 8 * 1024;
 
 pub(super) fn server(identity: &IdentityHandle) -> Result<ServerConfig, QuicError> {
+    server_with(server_tls(identity, ALPN)?, transport())
+}
+
+/// HTTP/3 needs a few streams. The windows bound what a peer can make the server hold for them.
+#[cfg(feature = "webtransport")]
+pub(super) fn web_transport_server(identity: &IdentityHandle) -> Result<ServerConfig, QuicError> {
+    let mut settings = transport();
+    settings
+        .max_concurrent_bidi_streams(VarInt::from_u32(1))
+        // These are the control stream, QPACK's two, and room for the reserved types with which browsers test servers.
+        .max_concurrent_uni_streams(VarInt::from_u32(8))
+        .stream_receive_window(VarInt::from_u32(16 * 1024))
+        .receive_window(VarInt::from_u32(32 * 1024));
+    server_with(server_tls(identity, b"h3")?, settings)
+}
+
+pub(in crate::net::transport) fn server_tls(
+    identity: &IdentityHandle,
+    alpn: &[u8],
+) -> Result<rustls::ServerConfig, QuicError> {
     let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
         .with_protocol_versions(&[&TLS13])
         .map_err(QuicError::tls)?
         .with_no_client_auth()
         .with_cert_resolver(identity.resolver());
-    tls.alpn_protocols = vec![ALPN.to_vec()];
+    tls.alpn_protocols = vec![alpn.to_vec()];
     tls.send_tls13_tickets = 0;
+    Ok(tls)
+}
+
+fn server_with(tls: rustls::ServerConfig, transport: TransportConfig) -> Result<ServerConfig, QuicError> {
     let mut settings = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(QuicError::tls)?));
-    settings.transport_config(transport()).incoming_buffer_size(BACKLOG_BYTES_EACH);
+    settings.transport_config(Arc::new(transport)).incoming_buffer_size(BACKLOG_BYTES_EACH);
     Ok(settings)
 }
 
@@ -58,11 +82,11 @@ pub(super) fn client(trust: Trust) -> Result<ClientConfig, QuicError> {
     tls.alpn_protocols = vec![ALPN.to_vec()];
     tls.resumption = rustls::client::Resumption::disabled();
     let mut settings = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(QuicError::tls)?));
-    settings.transport_config(transport());
+    settings.transport_config(Arc::new(transport()));
     Ok(settings)
 }
 
-fn transport() -> Arc<TransportConfig> {
+fn transport() -> TransportConfig {
     let mut acknowledgements = AckFrequencyConfig::default();
     acknowledgements.ack_eliciting_threshold(UNACKNOWLEDGED_PACKETS.into()).reordering_threshold(VarInt::from_u32(1));
     let mut settings = TransportConfig::default();
@@ -81,5 +105,5 @@ fn transport() -> Arc<TransportConfig> {
         .datagram_send_buffer_size(DATAGRAMS_PER_FLUSH * BUFFERED_DATAGRAM_BYTES + size_of::<Bytes>())
         // This buffer is emptied after every packet, but one packet may hold many small datagrams.
         .datagram_receive_buffer_size(Some(64 * 1024));
-    Arc::new(settings)
+    settings
 }

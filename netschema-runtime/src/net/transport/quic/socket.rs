@@ -148,7 +148,7 @@ fn batch_length(queue: &[Outgoing]) -> usize {
 }
 
 /// Turns an IPv4-mapped address into IPv4. Any other address is unchanged, and keeps its scope.
-pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
+pub(in crate::net::transport) fn canonical(address: SocketAddr) -> SocketAddr {
     match address.ip().to_canonical() {
         ip @ IpAddr::V4(_) => (ip, address.port()).into(),
         IpAddr::V6(_) => address,

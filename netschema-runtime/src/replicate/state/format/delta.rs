@@ -176,7 +176,7 @@ impl FieldsOnly {
     }
 
     /// Writes the same bits as [`DeltaWriter::write`], or nothing if the shortcut does not apply. Returns whether it did.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn write(
         &self,
         out: &mut BitWriter,
@@ -190,7 +190,7 @@ impl FieldsOnly {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn baseline<'a>(&self, object: &'a Object, newer: &'a [u32], older: &'a [u32]) -> Baseline<'a> {
         Baseline { newer: Row { lanes: newer, heap: &object.heap }, older, ahead: self.ahead, span: self.span }
     }
@@ -205,7 +205,7 @@ struct Projector {
 
 impl Projector {
     /// What a row of `shape` at `tick` is predicted from. Lanes that the receiver lacked hold their defaults.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn baseline<'a>(
         &'a mut self,
         shape: &'a Arc<Shape>,

@@ -100,7 +100,7 @@ impl Gaps {
     }
 
     /// The step to one object and the state after that step, if the tables have it.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn small_step_to(mut self, slot: Slot) -> Option<(Step, Self)> {
         let gap = slot.0 - self.next;
         let entry = *STEPS[usize::from(*ORDERS.get(self.weight as usize)?) % STEPS.len()].get(gap as usize)?;
@@ -109,7 +109,7 @@ impl Gaps {
     }
 
     /// Steps over `count` objects, which can be more than one only if the first [adjoins](Self::adjoins).
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn step_to(&mut self, first: Slot, count: usize) -> Step {
         if let Some((step, next)) = self.small_step_to(first).filter(|_| count == 1) {
             *self = next;

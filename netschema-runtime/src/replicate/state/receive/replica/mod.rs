@@ -383,7 +383,7 @@ impl Replica {
             None => {}
         }
         let object = Object::blank(id, map_key, tick, &self.reader.plain_shape(kind, &self.tables));
-        let new = self.reader.read(input, &object, (key, tick), &self.tables, &|id| self.tokens.text_of(id))?;
+        let new = self.reader.read(input, &object, (key, tick), &self.tables, &self.tokens.texts())?;
         if self.tombstones.get(&slot) == Some(&id.generation) {
             return Ok(());
         }
@@ -421,7 +421,7 @@ impl Replica {
         report: &mut impl FnMut(NetId, Tick, Change),
     ) -> Result<(), Malformed> {
         let copy = self.objects.get_mut(slot.0).ok_or(DeltaReader::NO_BASELINE)?;
-        let new = self.reader.read(input, &copy.object, (key, tick), &self.tables, &|id| self.tokens.text_of(id))?;
+        let new = self.reader.read(input, &copy.object, (key, tick), &self.tables, &self.tokens.texts())?;
         let (id, old) = (copy.object.id, copy.object.newest());
         if old.tick >= tick {
             // The copy of a call's target comes whole, and a later update may have made it needless.
