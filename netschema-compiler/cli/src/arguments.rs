@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use crate::backend::Language;
+
 const AFTER_HELP: &str = "\
 A PATH is a file, a folder, a pipe, or `-` for standard input.
 
@@ -33,10 +35,13 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print or write the Rust for a schema
+    /// Print or write the code for a schema
     Generate {
         path: PathBuf,
-        /// Write to this file, or to STEM.rs in this folder, in place of standard output
+        /// The language. All but Rust get a client only
+        #[arg(long, value_enum, default_value_t = Language::Rust)]
+        lang: Language,
+        /// Write to this file, or to STEM.rs, STEM.ts, STEM.h or STEM.cs in this folder, in place of standard output
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
     },

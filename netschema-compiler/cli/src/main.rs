@@ -1,6 +1,7 @@
 //! The `netschema` program.
 
 mod arguments;
+mod backend;
 mod compatible;
 mod console;
 mod describe;

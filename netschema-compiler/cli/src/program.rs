@@ -7,13 +7,14 @@ use std::path::{self, Path, PathBuf};
 
 use netschema_compiler::check::Arena;
 use netschema_compiler::generate::Options;
-use netschema_compiler::output::{rust_source, write_if_changed};
+use netschema_compiler::output::write_if_changed;
 use netschema_compiler::schema::{Environment, File, Report, Valid, identity};
 use netschema_layout::ProtocolTables;
 use netschema_layout::file::{self, ChunkReader, FileKind};
 use netschema_layout::limits::MAX_DESCRIPTION_BYTES;
 
 use crate::arguments::{Arguments, Command};
+use crate::backend::Language;
 use crate::console::{Console, Format, Status};
 use crate::input::{Input, STANDARD_STREAM};
 use crate::{compatible, describe, diff, files, lsp};
@@ -36,7 +37,7 @@ pub(crate) fn run(Arguments { command, import_paths, extern_types }: Arguments) 
     };
     match command {
         Command::Check { paths, .. } => paths.iter().for_each(|path| program.check(path)),
-        Command::Generate { path, output } => program.generate(&path, output.as_deref()),
+        Command::Generate { path, lang, output } => program.generate(&path, lang, output.as_deref()),
         Command::Describe { path, json } => program.describe(&path, json),
         Command::Diff { old, new, compatible } if old.is_dir() && new.is_dir() => {
             program.diff_folders(&old, &new, compatible)
@@ -65,7 +66,7 @@ impl<'m> Program<'m> {
         }
     }
 
-    fn generate(&mut self, path: &Path, output: Option<&Path>) {
+    fn generate(&mut self, path: &Path, language: Language, output: Option<&Path>) {
         let output = output.filter(|output| output.as_os_str() != STANDARD_STREAM);
         let folder = output.filter(|output| output.is_dir() || output.to_string_lossy().ends_with(path::is_separator));
         let roots = if folder.is_some() { self.roots(path) } else { Vec::from_iter(self.only_root(path)) };
@@ -73,11 +74,19 @@ impl<'m> Program<'m> {
         let mut written = BTreeSet::new();
         for root in roots {
             let Some((valid, report)) = self.analyze(&root) else { continue };
-            let code = rust_source(&valid.schema, &options, root.path());
+            let code = match language.generate(&valid.schema, &options, root.path()) {
+                Ok(code) => code,
+                Err(problem) => {
+                    self.console.fail(format!("cannot generate a client from `{}`: {problem}", root.path().display()));
+                    continue;
+                }
+            };
             let target = match (folder, output) {
                 (_, None) => return self.console.print(&code),
                 (Some(_), _) if root.is_stream() => return self.console.fail("a pipe has no name: give `-o` a file"),
-                (Some(folder), _) => folder.join(root.path().file_name().unwrap_or_default()).with_extension("rs"),
+                (Some(folder), _) => {
+                    folder.join(root.path().file_name().unwrap_or_default()).with_extension(language.extension())
+                }
                 (None, Some(file)) => file.to_owned(),
             };
             if report.sources.iter().any(|source| identity(&source.path) == identity(&target)) {

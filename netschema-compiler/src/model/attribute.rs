@@ -105,7 +105,7 @@ impl Attributes {
         self.words(key).first().map(|word| word.text.as_str())
     }
 
-    pub(crate) fn ty(&self, key: Key) -> Option<&Type> {
+    pub fn ty(&self, key: Key) -> Option<&Type> {
         match self.value(key) {
             Some(Value::Type(ty)) => Some(ty),
             _ => None,

@@ -105,7 +105,7 @@ pub struct Fields {
 
 impl Fields {
     /// The fields that are sent, in the order in which they are.
-    pub(crate) fn on_wire(&self) -> Vec<&Field> {
+    pub fn on_wire(&self) -> Vec<&Field> {
         let mut fields: Vec<_> = self.list.iter().filter(|field| !field.attributes.has(Key::Skip)).collect();
         if !self.positional {
             fields.sort_by_cached_key(|field| field.name.converted(Case::Snake));
@@ -142,12 +142,12 @@ pub struct Variant {
 
 impl Variant {
     /// The discriminant of each variant, as Rust counts them: one without a value follows the one before it.
-    pub(crate) fn discriminants(variants: &[Self]) -> Vec<i128> {
+    pub fn discriminants(variants: &[Self]) -> Vec<i128> {
         Self::values(variants, 0, |previous| previous.saturating_add(1))
     }
 
     /// The value of each flag. One without a value has the bit above the one before it.
-    pub(crate) fn flag_values(flags: &[Self]) -> Vec<i128> {
+    pub fn flag_values(flags: &[Self]) -> Vec<i128> {
         Self::values(flags, 1, |previous| previous.saturating_mul(2))
     }
 
@@ -166,7 +166,7 @@ impl Variant {
     }
 
     /// The variants in the order of their tags, and the tag of the default one.
-    pub(crate) fn on_wire(variants: &[Self]) -> (Vec<&Self>, usize) {
+    pub fn on_wire(variants: &[Self]) -> (Vec<&Self>, usize) {
         let mut sorted: Vec<_> = variants.iter().collect();
         sorted.sort_by_cached_key(|variant| variant.name.converted(Case::Pascal));
         let default = variants.iter().find(|variant| variant.attributes.has(Key::Default)).or(variants.first());
@@ -230,7 +230,7 @@ pub struct Member {
 
 impl Member {
     /// The members in the order of their ids.
-    pub(crate) fn on_wire(members: &[Self]) -> Vec<&Self> {
+    pub fn on_wire(members: &[Self]) -> Vec<&Self> {
         let mut sorted: Vec<_> = members.iter().collect();
         sorted.sort_by_cached_key(|member| member.name.converted(Case::Pascal));
         sorted

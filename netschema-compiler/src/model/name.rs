@@ -60,7 +60,7 @@ impl Name {
     }
 
     /// The name in `case`, wherever it was written.
-    pub(crate) fn recased(&self, case: Case) -> String {
+    pub fn recased(&self, case: Case) -> String {
         let mut text = match case {
             Case::Pascal => self.text.to_upper_camel_case(),
             Case::Snake => self.text.to_snake_case(),

@@ -49,7 +49,7 @@ pub enum MathType {
 }
 
 impl MathType {
-    pub(crate) fn components(self) -> usize {
+    pub fn components(self) -> usize {
         match self {
             Self::Vec2 => 2,
             Self::Vec3 => 3,

@@ -1,9 +1,12 @@
 //! The commands of the `netschema` program.
 
+mod c;
 mod compatible;
+mod csharp;
 mod paths;
 #[path = "../support/mod.rs"]
 mod support;
+mod typescript;
 
 use std::io::Write;
 

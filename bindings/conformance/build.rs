@@ -1,0 +1,5 @@
+//! Compiles the schema.
+
+fn main() -> Result<(), netschema_compiler::Error> {
+    netschema_compiler::compile("conformance.netschema")
+}
