@@ -33,8 +33,31 @@ pub(crate) fn as_seen_by(player: NetId, server: &Server<Arena>) -> u64 {
     }))
 }
 
-/// FNV-1a of each object's text, summed so that the order does not matter.
+/// The sum of each object's hash, so that their order does not matter. The bots in other languages compute it too.
+///
+/// An object's hash is FNV-1a of its id and then of its fields, with states and fields in the order of their names.
 fn hash(objects: impl Iterator<Item = (NetId, Vec<(&'static str, Value)>)>) -> u64 {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    objects.map(|object| format!("{object:?}").bytes().fold(0xcbf2_9ce4_8422_2325, mix)).fold(0, u64::wrapping_add)
+    let of_object = |(id, mut states): (NetId, Vec<(&str, Value)>)| {
+        states.sort_by_key(|&(name, _)| name);
+        states.iter().fold(mix(0xcbf2_9ce4_8422_2325, &id.to_bits().to_le_bytes()), |hash, (_, state)| add(hash, state))
+    };
+    objects.map(of_object).fold(0, u64::wrapping_add)
+}
+
+/// An integer or an id is 8 bytes and a float is 4, in little-endian order. A variant is its name.
+fn add(hash: u64, value: &Value) -> u64 {
+    match value {
+        Value::Int(int) => mix(hash, &(*int as u64).to_le_bytes()),
+        Value::Ref(id) => mix(hash, &id.to_bits().to_le_bytes()),
+        Value::Float(float) => mix(hash, &(*float as f32).to_le_bytes()),
+        Value::Text(text) => mix(hash, text.as_bytes()),
+        Value::Variant(variant) => mix(hash, variant.name.as_bytes()),
+        Value::List(components) => components.iter().fold(hash, add),
+        Value::Struct(record) => record.fields.iter().fold(hash, |hash, (_, field)| add(hash, field)),
+        other => mix(hash, other.to_string().as_bytes()),
+    }
+}
+
+fn mix(hash: u64, bytes: &[u8]) -> u64 {
+    bytes.iter().fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
