@@ -119,8 +119,8 @@ for (const [name, route] of Object.entries(routes)) {
     await leaver.evaluate("game.pace = 'none', game.player.free()");
     assert.equal(await until(() => server.events[0]), "left: the other end closed the connection");
     server.child.stdin.end();
-    // The page goes on sending, and over UDP the news that the port is closed can overtake the server's own close.
-    assert.match(await ending(stayer), /the other end closed the connection|WebTransport connection to .* was lost/);
+    // The page goes on sending, so the system's news that the socket is gone can overtake the server's own close.
+    assert.match(await ending(stayer), /the other end closed the connection|connection to .* was lost/);
   });
 }
 

@@ -123,7 +123,8 @@ fn live(mut server: Server<Arena>, event: ServerEvent<Arena>, mut file: std::fs:
         hero: NetId,
     }
 
-    let (redeem, mut logins): (fn(&[u8]) -> Option<Account>, std::collections::HashMap<u64, ClientId>) = given();
+    let redeem: fn(&[u8]) -> Option<Account> = given();
+    let mut logins: std::collections::HashMap<u64, ClientId> = given();
     let (address, trust, client, map, text, party): (std::net::SocketAddr, Trust, ClientId, u8, String, u32) = given();
     statements!("live-1");
     statements!("live-2");
