@@ -31,5 +31,10 @@ function(netschema_generate target schema)
         DEPENDS "${schema}" "${NETSCHEMA_PROGRAM}" ${ARGN}
         VERBATIM)
     target_sources(${target} PRIVATE "${folder}/${stem}.h")
-    target_include_directories(${target} PRIVATE "${folder}")
+    # A schema may be named like a system header, such as `time`, which it must not hide.
+    if(MSVC)
+        target_include_directories(${target} PRIVATE "${folder}")
+    else()
+        target_compile_options(${target} PRIVATE "SHELL:-iquote \"${folder}\"")
+    endif()
 endfunction()

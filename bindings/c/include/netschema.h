@@ -379,6 +379,8 @@ typedef struct NetschemaEvent {
     bool returned;
     // Whether the caller owned the target.
     bool by_owner;
+    // Counts the events of a client, from 1.
+    uint64_t serial;
 } NetschemaEvent;
 
 // A client's connection and clocks. A time is in ticks, and is negative while its clock is not running.
@@ -484,7 +486,7 @@ extern "C" {
 #endif // __cplusplus
 
 // The message of this thread's last error, in UTF-8. It is never null. The library owns it, and it is valid until the
-// next error on this thread.
+// next error on this thread, or until the thread ends.
 const char *netschema_last_error(void);
 
 // Loads the bytes that generated code embeds. The tables of each distinct schema stay in memory until the process ends.
@@ -493,7 +495,8 @@ NetschemaResult netschema_schema_load(const void *data, size_t size, NetschemaSc
 // Frees a schema, or does nothing if it is 0. Its clients and its predictors go on working.
 NetschemaResult netschema_schema_free(NetschemaSchema schema);
 
-// Starts to join a server over QUIC. An event reports the result. This blocks only to resolve a host name.
+// Starts to join a server over QUIC. An event reports the result. This blocks only to resolve a host name
+// and to load the system's roots.
 NetschemaResult netschema_connect(NetschemaSchema schema,
                                   const struct NetschemaConfig *config,
                                   NetschemaClient *client);
@@ -512,6 +515,9 @@ NetschemaResult netschema_disconnect(NetschemaClient client);
 
 // Takes the next event. The result is absent if there is none. Poll until then, in every frame.
 NetschemaResult netschema_poll_event(NetschemaClient client, struct NetschemaEvent *event);
+
+// Fails unless `serial` is that of the event that was polled last, whose parts are the only ones that can be read.
+NetschemaResult netschema_check_event(NetschemaClient client, uint64_t serial);
 
 // Copies a part of the event that was polled last. `part` is a NetschemaPart. The result is absent if the event has no
 // such part. `size`, which may be null, gets the part's size even if the buffer is too short. The text is followed by a

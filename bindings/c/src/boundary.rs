@@ -10,7 +10,7 @@ use netschema_bindings::{Error, ErrorCode, Source};
 thread_local!(static LAST_ERROR: RefCell<CString> = RefCell::default());
 
 /// The message of this thread's last error, in UTF-8. It is never null. The library owns it, and it is valid until the
-/// next error on this thread.
+/// next error on this thread, or until the thread ends.
 #[unsafe(no_mangle)]
 pub extern "C" fn netschema_last_error() -> *const c_char {
     LAST_ERROR.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())

@@ -31,7 +31,8 @@ pub extern "C" fn netschema_schema_free(schema: SchemaHandle) -> ErrorCode {
     guard(|| SCHEMAS.remove(schema))
 }
 
-/// Starts to join a server over QUIC. An event reports the result. This blocks only to resolve a host name.
+/// Starts to join a server over QUIC. An event reports the result. This blocks only to resolve a host name
+/// and to load the system's roots.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn netschema_connect(
     schema: SchemaHandle,
@@ -84,6 +85,12 @@ pub unsafe extern "C" fn netschema_poll_event(client: ClientHandle, event: *mut 
         let event = unsafe { Out::required(event, "event")? };
         CLIENTS.with(client, |client| Ok(client.poll_event().map(|polled| event.set(polled)).is_some()))
     })
+}
+
+/// Fails unless `serial` is that of the event that was polled last, whose parts are the only ones that can be read.
+#[unsafe(no_mangle)]
+pub extern "C" fn netschema_check_event(client: ClientHandle, serial: u64) -> ErrorCode {
+    guard_found(|| CLIENTS.with(client, |client| client.check_event(serial).map(|()| true)))
 }
 
 /// Copies a part of the event that was polled last. `part` is a NetschemaPart. The result is absent if the event has no

@@ -57,6 +57,7 @@ pub struct Client {
     schema: Schema,
     /// The event that was polled last.
     current: FullEvent,
+    polled_events: u64,
     /// The other events of a field with `notify_elements`.
     pending: VecDeque<FullEvent>,
     /// By ascending number.
@@ -71,6 +72,7 @@ impl Client {
             connection: netschema_runtime::Client::connect_as(schema.tables(), transport, config),
             schema: schema.clone(),
             current: FullEvent::default(),
+            polled_events: 0,
             pending: VecDeque::new(),
             requests: VecDeque::new(),
             last_request: 0,
@@ -115,7 +117,17 @@ impl Client {
             self.flatten(event);
         }
         self.current = self.pending.pop_front()?;
+        self.polled_events += 1;
+        self.current.event.serial = self.polled_events;
         Some(self.current.event)
+    }
+
+    /// Fails unless the event with this serial is the one whose [parts](Self::event_part) can be read.
+    pub fn check_event(&self, serial: u64) -> Result<(), Error> {
+        if serial != 0 && serial == self.current.event.serial {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::StaleHandle, "an event's values can be read only until the next poll"))
     }
 
     /// A part of the event that was polled last. It is empty if the event has no such part.
@@ -233,8 +245,8 @@ impl Client {
         Ok(match source {
             Source::Newest => self.connection.read_with(object, id, read),
             Source::Sampled => self.connection.sample_with(object, id, read),
-            Source::Changed if is_singleton => {
-                self.connection.has_singleton_changed(id) && self.connection.read_with(object, id, read)
+            Source::Changed if let Some(has_changed) = self.connection.has_changed(object, id) => {
+                has_changed && self.connection.read_with(object, id, read)
             }
             Source::Changed => {
                 let mut is_found = false;

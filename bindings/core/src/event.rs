@@ -102,6 +102,8 @@ pub struct Event {
     pub returned: bool,
     /// Whether the caller owned the target.
     pub by_owner: bool,
+    /// Counts the events of a client, from 1.
+    pub serial: u64,
 }
 
 /// The data that an event can have beside its fields.

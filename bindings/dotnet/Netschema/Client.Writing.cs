@@ -125,7 +125,18 @@ namespace Netschema
 
             public PendingRequest(ReadValue<T> read) => this.read = read;
 
-            public void Complete(ValueReader reply) => SetResult(read(reply, default!));
+            public void Complete(ValueReader reply)
+            {
+                try
+                {
+                    SetResult(read(reply, default!));
+                }
+                catch (ArgumentException error)
+                {
+                    // Two keys that are not UTF-8 can read as the same text. The task must end all the same.
+                    SetException(error);
+                }
+            }
 
             public void Fail(NetschemaException error) => SetException(error);
         }

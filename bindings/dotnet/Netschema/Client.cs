@@ -70,7 +70,8 @@ namespace Netschema
         {
             if (!Handle.IsDisposed)
             {
-                // One last packet tells the server that this client has left. If that fails, the server times out.
+                // One last packet tells the server that this client has left. If a reliable call is still open, that
+                // packet carries the call instead, and the server sees only that the connection has closed.
                 _ = Native.netschema_disconnect(Handle.Number);
                 _ = Native.netschema_send(Handle.Number);
                 Handle.Dispose();
@@ -88,7 +89,7 @@ namespace Netschema
     /// <summary>A client whose protocol has the object kinds <typeparamref name="TKind"/>.</summary>
     public abstract class Client<TKind> : Client where TKind : unmanaged, Enum
     {
-        /// <summary>Starts to join a server. This blocks only to resolve a host name.</summary>
+        /// <summary>Starts to join a server. This blocks only to resolve a host name and to load the system's roots.</summary>
         protected Client(Schema schema, ClientOptions options) : base(schema, options)
         {
         }

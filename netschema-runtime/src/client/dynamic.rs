@@ -160,10 +160,11 @@ impl Client<Dynamic> {
         self.core.tables().holder_of(self.server_state(state)?)
     }
 
-    /// Like [`Client::singleton_changed`].
-    pub fn has_singleton_changed(&self, state: StateId) -> bool {
-        let found = self.singleton_holder(state).zip(self.server_state(state));
-        found.is_some_and(|(holder, state)| self.core.replica().has_changed(holder, state))
+    /// Whether an object's state arrived, changed or was removed in the last `receive`. For a state that its owner writes, only
+    /// [`read_changed`](Self::read_changed) can tell, and this returns `None`.
+    pub fn has_changed(&self, id: NetId, state: StateId) -> Option<bool> {
+        let has_changed = || self.server_state(state).is_some_and(|state| self.core.replica().has_changed(id, state));
+        (self.descriptor(state).authority != Authority::Owner).then(has_changed)
     }
 
     /// Like [`Client::read_into`].

@@ -105,6 +105,7 @@ static void calls_come_to_the_client(const Session *session) {
     OK(conformance_ask_reply(session->client, event.request, &show.value));
     FAILS(conformance_ask_reply(session->client, event.request, &show.value), STALE_HANDLE, "waiting for a reply");
     OK(conformance_verdict_called(session->client, await(session, NETSCHEMA_EVENT_KIND_CALL), &verdict));
+    FAILS(conformance_ask_called(session->client, event, &ask), STALE_HANDLE, "until the next poll");
     CHECK(ask.number == 42 && verdict.matches);
 
     ConformanceChat chat = {{0, ""}};

@@ -40,6 +40,7 @@ namespace Netschema
         public bool HasGroup;
         public bool HasReturned;
         public bool IsByOwner;
+        public ulong Serial;
     }
 
     [StructLayout(LayoutKind.Sequential)]

@@ -79,7 +79,7 @@ namespace Netschema
         /// <summary>
         /// Rolls back if the server's states differ from the predictions, and steps on to the newest input. Call it once a
         /// frame, after the input is given. Returns the tick in which the server differed, if it did. If a step throws, it
-        /// changes nothing, and its exception is thrown here once the update is complete.
+        /// changes no state, though what it has spawned stays. Its exception is thrown here once the update is complete.
         /// </summary>
         /// <exception cref="NetschemaException">A step left a state that does not fit. It has kept its earlier value.</exception>
         public Tick? Update()

@@ -20,13 +20,14 @@ impl Header<'_> {
     /// Writes a function that copies parts of an event, unless the `condition` says that it is another event.
     fn event_reader(&mut self, words: &[&str], doc: &str, condition: &str, parts: &[(&str, &str, &CType)]) {
         let mut body = format!("if ({condition}) {{\n    return NETSCHEMA_RESULT_ABSENT;\n}}\n");
+        body += "NetschemaResult result = netschema_check_event(client, event.serial);\n";
+        body += "if (result != NETSCHEMA_RESULT_OK) {\n    return result;\n}\n";
         let copy = |part: &str, name: &str| {
             format!("netschema_event_part(client, NETSCHEMA_PART_{part}, {name}, sizeof *{name}, NULL)")
         };
         if let [(part, name, _)] = parts {
             body += &format!("return {};", copy(part, name));
         } else {
-            body += "NetschemaResult result;\n";
             for (part, name, _) in parts {
                 body += &format!(
                     "result = {};\nif (result > NETSCHEMA_RESULT_ABSENT) {{\n    return result;\n}}\n",
@@ -166,10 +167,13 @@ impl Header<'_> {
             self.event_reader(&[name, "called"], &doc, &is_other, &[("VALUE", "value", &ty)]);
         }
         if let Some(reply) = reply.filter(|_| rpc.runs_on_clients()) {
+            // Before C23, a pointer to an array does not convert to a pointer to a constant array.
+            let value = reply.pointer("value");
+            let value = if value.contains('[') { value } else { format!("const {value}") };
             self.function(
                 &[name, "reply"],
                 &format!("Answers a request of `{name}`, now or later."),
-                &["uint64_t request", &format!("const {}", reply.pointer("value"))],
+                &["uint64_t request", &value],
                 &format!("return netschema_reply(client, request, {id}, value, sizeof *value);"),
             );
         }

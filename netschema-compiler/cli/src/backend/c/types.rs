@@ -34,7 +34,6 @@ impl Header<'_> {
 
         let (function, mut body) = (self.function_name(&[&ty.name, "default"]), String::new());
         self.assign_named("(*value)", index, &ty.default, 1, &mut body);
-        let body = body.replace("(*value).", "value->");
         self.push(&format!(
             "static inline void {function}({name} *value) {{\n    memset(value, 0, sizeof *value);\n{body}}}"
         ));
