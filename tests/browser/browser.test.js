@@ -169,7 +169,7 @@ test("the browser takes the server's close of a session as orderly", async (t) =
   const page = await browser.newPage();
   t.after(() => page.close());
   await page.goto(`http://127.0.0.1:${site.address().port}/`);
-  // This session never joins, so the server closes it.
+  // This connection never joins, so the server closes it.
   const closed = page.evaluate(
     ([url, hash]) => {
       const serverCertificateHashes = [{ algorithm: "sha-256", value: Uint8Array.from(hash) }];

@@ -45,8 +45,8 @@ pub enum ClientEvent<P: Protocol> {
         kind: Option<P::Kind>,
         /// Its owner.
         owner: Option<ClientId>,
-        /// Its parent, which has arrived before it. The parent can be absent only if this object is already destroyed
-        /// or out of view, and is sent just for its last state or its calls.
+        /// Its parent, which has arrived before it. The parent can be absent only if this object is sent just for its
+        /// last state or its calls, because it is destroyed or out of view, or because this client is held.
         parent: Option<NetId>,
         /// Its key, if it was [placed in a map](crate::Server::spawn_placed).
         key: Option<u64>,

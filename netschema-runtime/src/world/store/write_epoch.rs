@@ -8,7 +8,7 @@ use crate::value::view::Reach;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Correction {
-    /// The object has had another owner, or none, and is back.
+    /// The object has had another owner, or none, and is back. An owner that reconnects is told this too.
     Reassigned,
     /// The game on the server wrote the state.
     Overwritten,
