@@ -1,6 +1,6 @@
 //! Turns the change of a field into its events.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use netschema_layout::plain::Kind;
 use netschema_runtime::__dynamic::{Comparable, LaneReader};
@@ -28,11 +28,11 @@ pub(crate) fn raise(event: Event, fields: &[Field], words: [&[u32]; 2], events: 
     if let Kind::Map { key, value, .. } = &field.shape.kind {
         let value = value.as_ref().map_or(0..0, |(value, at)| *at..at + value.size);
         let [old, new] = [old, new].map(|entries| {
-            let mut map = BTreeMap::new();
-            entries.into_iter().for_each(|entry| _ = map.insert(&entry[..key.size], &entry[value.clone()]));
-            map
+            let mut entries = Vec::from_iter(entries.iter().map(|entry| (&entry[..key.size], &entry[value.clone()])));
+            entries.sort_unstable_by_key(|&(key, _)| key);
+            entries
         });
-        old.compare(new, |change| {
+        compare_entries(&old, &new, |change| {
             let (key, event) = of_element(event, change);
             events.push_back(event.with(EventPart::Key, key));
         });
@@ -42,6 +42,21 @@ pub(crate) fn raise(event: Event, fields: &[Field], words: [&[u32]; 2], events: 
             event.event.position = position as u32;
             events.push_back(event);
         });
+    }
+}
+
+/// Reports what has changed or gone, and then what is new. Both lists ascend by key.
+fn compare_entries<K: Ord + Copy>(old: &[(K, K)], new: &[(K, K)], mut report: impl FnMut(ElementChange<K, K>)) {
+    let find = |entries: &[(K, K)], key| Some(entries[entries.binary_search_by_key(&key, |entry| entry.0).ok()?].1);
+    for &(key, value) in old {
+        match find(new, key) {
+            Some(new) if new != value => report(ElementChange::Changed { key, old: value, new }),
+            Some(_) => {}
+            None => report(ElementChange::Removed { key, value }),
+        }
+    }
+    for &(key, value) in new.iter().filter(|(key, _)| find(old, *key).is_none()) {
+        report(ElementChange::Added { key, value });
     }
 }
 

@@ -39,7 +39,7 @@ impl Reader {
     }
 
     /// `out` has the size of the type.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn read(&self, lanes: &mut LaneReader<'_>, out: &mut [u8]) {
         // A value between two updates is not in its lanes alone.
         let planned = self.plan.as_ref().and_then(|plan| Some((plan, lanes.plain_lanes(plan.lanes)?)));

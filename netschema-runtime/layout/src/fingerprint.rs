@@ -1,15 +1,13 @@
 //! Hashes of all that affects the wire or the guarantees.
 //!
-//! The hashes leave out the attributes that only one side acts on (`notify`, `interpolate`, an object's `position`,
-//! `priority` and `rate`), the attributes that only matter between different builds (`was`, `unknown` and
+//! The hashes leave out the attributes that only one side acts on (`notify`, `interpolate`, an object's `position`
+//! and `priority`), the attributes that only matter between different builds (`was`, `unknown` and
 //! `required`), the names of the protocol and of nested types, the Rust width of an integer with a range,
 //! and the numbers that Rust has for variants and flags.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::manifest::{Entry, Section};
-use crate::ordered::inserted;
 use crate::{
     Audience, Body, CodeRange, Content, FieldDescriptor, Float, Int, IntKind, Layout, Leaf, Manifest, OutOfView,
     Precision, Recipients, Routing, TypeDescriptor,
@@ -48,7 +46,7 @@ impl fmt::Debug for Fingerprint {
 }
 
 /// The entry of a state, an input or an RPC's arguments. `hasher` has taken in what the type does not say itself.
-pub(crate) fn type_entry(section: Section, hasher: Hasher, ty: &TypeDescriptor) -> Entry {
+pub(crate) fn type_entry(section: Section, name: &str, hasher: Hasher, ty: &TypeDescriptor) -> Entry {
     let hasher = hasher.audience(ty.audience).word(ty.level as u64).word(ty.authority as u64);
     let hasher = hasher.rate(ty.rate).flag("singleton", ty.singleton);
     match ty.body {
@@ -60,10 +58,14 @@ pub(crate) fn type_entry(section: Section, hasher: Hasher, ty: &TypeDescriptor) 
                 // The position of a call decides where it runs, as `to` does.
                 hasher.rate(ty.rate_of(field)).flag("position", section == Section::Rpc && field.replication.position).0
             };
-            Entry::new(hasher.text("struct").0, fields.iter().map(|field| (field.name, hash(field))))
+            Entry::new(section, name, hasher.text("struct").0, fields.iter().map(|field| (field.name, hash(field))))
         }
-        Body::Flags(flags) => Entry::new(hasher.text("flags").0, flags.iter().map(|flag| (flag.name, 0))),
+        Body::Flags(flags) => {
+            Entry::new(section, name, hasher.text("flags").0, flags.iter().map(|flag| (flag.name, 0)))
+        }
         Body::Enum { variants, default } => Entry::new(
+            section,
+            name,
             hasher.text("enum").text(variants[default as usize].name).0,
             variants.iter().map(|variant| (variant.name, Hasher::new().fields(variant.fields).0)),
         ),
@@ -75,7 +77,7 @@ pub(crate) fn type_entry(section: Section, hasher: Hasher, ty: &TypeDescriptor) 
 pub(crate) struct Hasher(pub u64);
 
 impl Hasher {
-    /// Starts from the version of the wire format.
+    /// The seed is part of every fingerprint, and stays the same when the wire's version changes.
     pub(crate) const fn new() -> Self {
         Self(0).text("netschema 1")
     }
@@ -112,7 +114,7 @@ impl Hasher {
         self.word(number.is_some().into()).words(number.map(Into::into))
     }
 
-    fn rate(self, rate: Option<f32>) -> Self {
+    pub(crate) fn rate(self, rate: Option<f32>) -> Self {
         rate.map_or(self, |rate| self.text("rate").word(rate.to_bits().into()))
     }
 
@@ -184,13 +186,15 @@ impl Hasher {
 
     /// Hashes the set of clients, however it was spelled.
     fn audience(self, audience: &[Audience]) -> Self {
-        let mut names: BTreeSet<_> = inserted(audience.iter().flat_map(|audience| match *audience {
+        let mut names = Vec::from_iter(audience.iter().flat_map(|audience| match *audience {
             Audience::All => ["owner", "others"],
             Audience::Owner => ["owner"; 2],
             Audience::Others => ["others"; 2],
             Audience::Named(name) => [name; 2],
         }));
-        if names.contains("owner") && names.contains("others") {
+        names.sort_unstable();
+        names.dedup();
+        if names.contains(&"owner") && names.contains(&"others") {
             names.clear();
         }
         names.iter().copied().fold(self.word(names.len() as u64), Self::text)

@@ -58,7 +58,6 @@ mod leaf;
 mod literal;
 mod manifest;
 mod number;
-mod ordered;
 mod position;
 mod quantize;
 mod replication;

@@ -120,32 +120,27 @@ impl<'a> ProtocolTables<'a> {
     /// The fingerprint's parts by name, from which two builds can tell where they differ.
     #[doc(hidden)]
     pub fn manifest(&self) -> Manifest {
-        let mut manifest = Manifest::default();
+        let mut types = Vec::new();
         for state in self.states {
-            manifest.insert(Section::State, state.name, type_entry(Section::State, Hasher::new(), state.descriptor));
+            types.push(type_entry(Section::State, state.name, Hasher::new(), state.descriptor));
         }
         for object in self.objects {
             let states = object.states.iter().map(|&state| (self.states[usize::from(state)].name, 0));
-            manifest.insert(
-                Section::Object,
-                object.name,
-                Entry::new(Hasher::new().word(object.relevance as u64).0, states),
-            );
+            // Both ends work out from an object's rate how far behind it is shown.
+            let hasher = Hasher::new().word(object.relevance as u64).rate(object.rate);
+            types.push(Entry::new(Section::Object, object.name, hasher.0, states));
         }
         for rpc in self.rpcs {
             let target = rpc.on.map_or("", |target| self.target_name(target));
-            manifest.insert(
-                Section::Rpc,
-                rpc.name,
-                type_entry(Section::Rpc, Hasher::new().rpc(rpc.routing, rpc.reply, target), rpc.arguments),
-            );
+            let hasher = Hasher::new().rpc(rpc.routing, rpc.reply, target);
+            types.push(type_entry(Section::Rpc, rpc.name, hasher, rpc.arguments));
         }
         for input in self.inputs {
-            manifest.insert(Section::Input, input.name, type_entry(Section::Input, Hasher::new(), input.descriptor));
+            types.push(type_entry(Section::Input, input.name, Hasher::new(), input.descriptor));
         }
         for audience in self.audiences {
-            manifest.insert(Section::Audience, audience, Entry::new(0, []));
+            types.push(Entry::new(Section::Audience, audience, 0, []));
         }
-        manifest
+        Manifest::new(types)
     }
 }

@@ -3,8 +3,8 @@
 //! The runtime and the values that it gives out borrow descriptors for `'static`. Loaded tables are therefore never
 //! freed. Equal descriptions share one copy, and the total has a limit.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use netschema_layout::Arena;
 use netschema_layout::file::{FileError, read_description};
@@ -13,13 +13,14 @@ use crate::value::layout::ProtocolTables;
 
 const MAX_BYTES: usize = 128 << 20;
 
+#[derive(Default)]
 struct Loaded {
     /// A fingerprint is only a server's claim, so the key is the description itself.
-    tables: BTreeMap<Box<[u8]>, &'static ProtocolTables>,
+    tables: HashMap<Box<[u8]>, &'static ProtocolTables>,
     bytes: usize,
 }
 
-static LOADED: Mutex<Loaded> = Mutex::new(Loaded { tables: BTreeMap::new(), bytes: 0 });
+static LOADED: LazyLock<Mutex<Loaded>> = LazyLock::new(Mutex::default);
 
 /// The tables of a description that has been read into `checked` without an error.
 pub(crate) fn intern(description: &[u8], checked: &Arena) -> Result<&'static ProtocolTables, FileError> {
@@ -50,7 +51,7 @@ mod tests {
     #[test]
     fn equal_tables_are_kept_once_and_the_total_is_bounded() {
         let [first, second] = [b'A', b'B'].map(|name| [1, name, 0, 0, 0, 0, 0, 0]);
-        let (mut loaded, arena) = (Loaded { tables: BTreeMap::new(), bytes: 0 }, Arena::default());
+        let (mut loaded, arena) = (Loaded::default(), Arena::default());
         let kept = loaded.intern(&first, &arena).unwrap();
         loaded.bytes = MAX_BYTES;
         assert!(std::ptr::eq(loaded.intern(&first, &arena).unwrap(), kept));

@@ -24,7 +24,7 @@ impl Snapshot {
 
     /// A copy of `row` that keeps the blobs of only the `wanted` groups. The other sequences get their defaults.
     pub(crate) fn of_groups(row: Row<'_>, format: &RowFormat, wanted: impl Fn(&Group) -> bool) -> Self {
-        Self::new(row.lanes, format, |group| row.blob(group).filter(|_| wanted(group)).cloned())
+        Self::new(row.lanes, format, &mut |group| row.blob(group).filter(|_| wanted(group)).cloned())
     }
 
     /// A copy of `row`, but with the value that `other` has in the groups that are `replaced`.
@@ -33,13 +33,13 @@ impl Snapshot {
         for group in format.groups.iter().filter(|group| replaced(group)) {
             lanes[group.lanes()].copy_from_slice(&other.lanes[group.lanes()]);
         }
-        Self::new(&lanes, format, |group| if replaced(group) { other } else { row }.blob(group).cloned())
+        Self::new(&lanes, format, &mut |group| if replaced(group) { other } else { row }.blob(group).cloned())
     }
 
     /// A copy of the state in `buffer`. It shares with `old` the blobs that have not changed.
     pub(crate) fn of_buffer(buffer: &QuantizeBuffer, old: Row<'_>, format: &RowFormat) -> Self {
         let mut blobs = buffer.blobs();
-        Self::new(buffer.lanes(), format, |group| match blobs.next()? {
+        Self::new(buffer.lanes(), format, &mut |group| match blobs.next()? {
             words if words == old.words(group) => old.blob(group).cloned(),
             words => Some(words.into()),
         })
@@ -54,7 +54,7 @@ impl Snapshot {
 
     /// A copy of `lanes`. `blob_of` is called for each sequence in order, and gives its blob, or `None` for its
     /// default.
-    pub(crate) fn new(lanes: &[u32], format: &RowFormat, mut blob_of: impl FnMut(&Group) -> Option<Blob>) -> Self {
+    pub(crate) fn new(lanes: &[u32], format: &RowFormat, blob_of: &mut dyn FnMut(&Group) -> Option<Blob>) -> Self {
         let (mut lanes, mut heap) = (SmallVec::from_slice(lanes), Heap::default());
         for group in format.groups.iter().filter(|group| group.is_sequence()) {
             lanes[group.offset as usize] = blob_of(group).map_or(Handle::DEFAULT, |blob| heap.insert(blob)).0;
@@ -71,7 +71,7 @@ impl Snapshot {
         let (mut lanes, mut blobs) = (SmallVec::<[u32; 32]>::from_slice(baseline.newer.lanes), Vec::new());
         read_row(input, &format.groups, View::WHOLE, baseline, &mut lanes, &mut blobs, &|_| None)?;
         let mut changed = blobs.into_iter().peekable();
-        let value = Self::new(&lanes, format, |group| match changed.next_if(|&(lane, _)| lane == group.offset) {
+        let value = Self::new(&lanes, format, &mut |group| match changed.next_if(|&(lane, _)| lane == group.offset) {
             Some((_, blob)) => Some(blob),
             None => baseline.newer.blob(group).cloned(),
         });

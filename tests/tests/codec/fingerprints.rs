@@ -57,6 +57,7 @@ fn every_change_to_the_wire_is_named() {
         (game!(state[authority = owner]), "Vitals"),
         (game!(state[audience = owner]), "Vitals"),
         (game!(object[relevance = always]), "Player"),
+        (game!(object[rate = 5]), "Player"),
         (game!(rpc[unordered]), "Heal"),
         (game!(rpc[from = any]), "Heal"),
         (game!(rpc[on = Player]), "Heal"),
@@ -77,10 +78,7 @@ fn nothing_else_changes_it() {
     const TENTH: f32 = 0.1;
     let pairs = [
         (game!(), game!(health[notify, interpolate, default = 0] fields[#[net(skip)] _cache: u8])),
-        (
-            game!(),
-            game!(state[audience = all, level = background] object[priority = 3, rate = 5] rpc[ordered, from = owner]),
-        ),
+        (game!(), game!(state[audience = all, level = background] object[priority = 3] rpc[ordered, from = owner])),
         (game!(health[audience = owner | team]), game!(health[audience = team | owner])),
         (game!(health[range = 0..=1, step = 0.1]), game!(health[step = TENTH, range = -0.0..=1.0])),
         (game!(fields[a: u8, b: bool]), game!(fields[b: bool, a: u8])),

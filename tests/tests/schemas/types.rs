@@ -277,7 +277,7 @@ fn a_duration_is_exact_or_rounded_to_its_step() {
     assert!((0..=1200).all(|step| cooldown(step * 50 + 24) == Duration::from_millis(step * 50)));
 
     let error = Unit { cooldown: Duration::from_secs(61), ..Unit::default() }.encode().unwrap_err();
-    assert_eq!(error.to_string(), "`Unit.cooldown`: 61s is outside its range of 0ns..=60s");
+    assert_eq!(error.to_string(), "`Unit.cooldown`: 61.0 s is outside its range of 0.0..=60.0");
     let error = Times { exact: Duration::MAX, ..times }.encode().unwrap_err();
     assert!(matches!(error.kind(), ValueErrorKind::DurationOutOfRange { value: Duration::MAX, .. }));
 }

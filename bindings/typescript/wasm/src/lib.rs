@@ -8,6 +8,7 @@
 mod buffer;
 mod connection;
 mod error;
+mod math;
 mod options;
 mod prediction;
 

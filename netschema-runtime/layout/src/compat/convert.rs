@@ -3,15 +3,13 @@
 //! A conversion always gives a value of the reader's layout, and reports what it lost. The caller decides which losses
 //! are errors.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::findings::Loss;
 use super::names::Pairing;
 use super::number;
 use super::plan::{Conversion, Fields, Node, Step};
 use crate::lanes::{self, codes_of, push_blob, push_codes, push_default, push_fields, push_unused};
-use crate::ordered::inserted;
 use crate::{Content, FieldDescriptor, Flags, Layout, Leaf, Literal, Variant};
 
 /// Is told the path of each part that suffers a loss.
@@ -212,7 +210,7 @@ impl Converter<'_> {
         else {
             return self.fail(node, part.to, out);
         };
-        let by_key = |key, value, words| inserted::<_, BTreeMap<_, _>>(entries_of(key, value, words));
+        let by_key = |key, value, words| HashMap::<_, _>::from_iter(entries_of(key, value, words));
         let bases = part.base.map(|base| (by_key(key, value, base.seen), by_key(to_key, to_value, base.stored)));
         let (mut seen, stored) = bases.unwrap_or_default();
         let new_key = |this: &mut Self, words| {
@@ -222,7 +220,7 @@ impl Converter<'_> {
         };
 
         // Only the entries that the writer has added or changed are converted.
-        let (mut changed, mut untouched) = (BTreeMap::new(), BTreeSet::new());
+        let (mut entries, mut untouched) = (Vec::new(), HashSet::new());
         for (written_key, words) in entries_of(key, value, part.words) {
             let (new_key, seen) = (new_key(self, written_key), seen.remove(written_key));
             if seen == Some(words) {
@@ -232,20 +230,26 @@ impl Converter<'_> {
             let (base, mut new_value) = (stored.get(&new_key[..]).zip(seen), Vec::new());
             let base = base.map(|(&stored, seen)| Base { stored, seen });
             self.value(value_node, Part { from: value, to: to_value, words, base, given: None }, &mut new_value);
-            match changed.entry(new_key) {
-                Entry::Vacant(vacant) => _ = vacant.insert(new_value),
-                Entry::Occupied(_) => (self.report)(&node.path, Loss::DoesNotFit),
-            }
+            entries.push((new_key, new_value));
         }
+        let changed = entries.len();
+        sort_and_keep_first(&mut entries);
+        (entries.len()..changed).for_each(|_| (self.report)(&node.path, Loss::DoesNotFit));
+
         // A key such as an `unknown` variant stands for stored keys that the writer cannot name, and removes them all.
-        let removed: BTreeSet<_> = inserted(seen.into_keys().map(|key| new_key(self, key)));
-        let removes_unnamed = removed.iter().any(|key| !stored.contains_key(&key[..]));
-        for (key, value) in stored.into_iter().filter(|(key, _)| !removed.contains(*key)) {
-            if !removes_unnamed || untouched.contains(key) {
-                changed.entry(key.to_vec()).or_insert_with(|| value.to_vec());
+        let mut removed = HashSet::new();
+        for (key, _) in part.base.into_iter().flat_map(|base| entries_of(key, value, base.seen)) {
+            if seen.contains_key(key) {
+                removed.insert(new_key(self, key));
             }
         }
-        let mut entries = Vec::from_iter(changed);
+        let removes_unnamed = removed.iter().any(|key| !stored.contains_key(&key[..]));
+        for (key, value) in stored {
+            if !removed.contains(key) && (!removes_unnamed || untouched.contains(key)) {
+                entries.push((key.to_vec(), value.to_vec()));
+            }
+        }
+        sort_and_keep_first(&mut entries);
         self.cut(node, &mut entries, max);
         push_blob(out, entries.len() as u32, |out| {
             entries.iter().for_each(|(key, value)| out.extend(key.iter().chain(value)));
@@ -317,4 +321,10 @@ fn follow_moves<'w>(values: &[&[u32]], bases: &[Base<'w>]) -> Vec<Option<Base<'w
         found.iter_mut().zip(unclaimed).for_each(|(base, at_index)| *base = base.or(at_index));
     }
     found
+}
+
+/// Sorts a map's entries by key, and keeps the first of those that have one key.
+fn sort_and_keep_first(entries: &mut Vec<(Vec<u32>, Vec<u32>)>) {
+    entries.sort_by(|(a, _), (b, _)| a.cmp(b));
+    entries.dedup_by(|(later, _), (earlier, _)| later == earlier);
 }

@@ -24,7 +24,10 @@ impl Pairing {
         prefix: &str,
         findings: &mut Findings,
     ) -> Self {
-        let (from, to) = (Vec::from_iter(from), Vec::from_iter(to));
+        Self::of_slices(&Vec::from_iter(from), &Vec::from_iter(to), prefix, findings)
+    }
+
+    fn of_slices<'m>(from: &[Names<'m>], to: &[Names<'m>], prefix: &str, findings: &mut Findings) -> Self {
         // Two instances of one generic type have the same former names, and a build must still open its own saves.
         if from == to {
             let same = Vec::from_iter((0..from.len()).map(Some));

@@ -96,6 +96,11 @@ impl<'b> Input<'b> {
 
     #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T, FileError> {
+        T::try_from(self.leb128()?).map_err(|_| OUT_OF_RANGE)
+    }
+
+    #[inline]
+    fn leb128(&mut self) -> Result<u64, FileError> {
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
             let byte = u64::from(self.bytes(1)?[0]);
@@ -104,7 +109,7 @@ impl<'b> Input<'b> {
             }
             number |= (byte & 0x7f) << shift;
             if byte < 0x80 {
-                return T::try_from(number).map_err(|_| OUT_OF_RANGE);
+                return Ok(number);
             }
         }
         Err(OUT_OF_RANGE)
@@ -159,7 +164,7 @@ impl<'b> Input<'b> {
     }
 
     pub fn option<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, FileError>) -> Result<Option<T>, FileError> {
-        self.flag()?.then(|| read(self)).transpose()
+        if self.flag()? { read(self).map(Some) } else { Ok(None) }
     }
 
     /// A list of at most `max` items. Memory grows with the items that are read, and not with the count that is claimed.
@@ -168,7 +173,11 @@ impl<'b> Input<'b> {
         max: usize,
         mut read: impl FnMut(&mut Self) -> Result<T, E>,
     ) -> Result<Vec<T>, E> {
-        (0..self.up_to(max)?).map(|_| read(self)).collect()
+        let mut items = Vec::new();
+        for _ in 0..self.up_to(max)? {
+            items.push(read(self)?);
+        }
+        Ok(items)
     }
 
     /// Fails if anything is left.

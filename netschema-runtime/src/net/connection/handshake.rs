@@ -10,11 +10,8 @@
 //!
 //! After the welcome, `Sync` messages tell the client whether it is held, and how much of the world has arrived.
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
-
-use bitstream_io::{ByteRead, ByteReader, LittleEndian};
 
 use super::reliable::Payload;
 use super::{MessageId, Outbox, Quota, SeatGrant, SeatToken, StreamId};
@@ -166,49 +163,70 @@ impl<'a> Message<'a> {
     }
 
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        Self::read(ByteReader::endian(bytes, LittleEndian)).map_err(|_| Malformed("an unreadable handshake message"))
+        Self::read(Fields(bytes)).ok_or(Malformed("an unreadable handshake message"))
     }
 
-    fn read(mut input: ByteReader<&'a [u8], LittleEndian>) -> io::Result<Self> {
-        Ok(match input.read::<u8>()? {
+    fn read(mut input: Fields<'a>) -> Option<Self> {
+        Some(match input.u8()? {
             0 => Self::Hello(Hello {
-                fingerprint: Fingerprint::from_bits(input.read()?),
-                render_margin: input.read()?,
-                limits: ClientLimits { objects: input.read()?, bytes: input.read()? },
-                token: (input.read::<u8>()? != 0).then(|| input.read().map(SeatToken::from_bytes)).transpose()?,
-                credentials: input.into_reader(),
+                fingerprint: Fingerprint::from_bits(input.u64()?),
+                render_margin: input.u8()?,
+                limits: ClientLimits { objects: input.u32()?, bytes: input.u64()? },
+                token: if input.u8()? != 0 { Some(SeatToken::from_bytes(input.array()?)) } else { None },
+                credentials: input.0,
             }),
             1 => Self::ManifestWanted,
-            2 => Self::Manifest(input.into_reader()),
+            2 => Self::Manifest(input.0),
             3 => Self::Welcome(Welcome::read(input)?),
-            4 => Self::Sync { round: input.read()?, status: SyncStatus::Synced(Tick(input.read()?)) },
+            4 => Self::Sync { round: input.u32()?, status: SyncStatus::Synced(Tick(input.u64()?)) },
             5 => Self::Sync {
-                round: input.read()?,
-                status: SyncStatus::Receiving { arrived: input.read()?, total: input.read()? },
+                round: input.u32()?,
+                status: SyncStatus::Receiving { arrived: input.u32()?, total: input.u32()? },
             },
-            6 => Self::Sync { round: input.read()?, status: SyncStatus::Held },
-            _ => return Err(io::ErrorKind::InvalidData.into()),
+            6 => Self::Sync { round: input.u32()?, status: SyncStatus::Held },
+            _ => return None,
         })
     }
 }
 
 impl<'a> Welcome<'a> {
-    fn read(mut input: ByteReader<&'a [u8], LittleEndian>) -> io::Result<Self> {
-        let (epoch, client, tick_rate) = (Tick(input.read()?), ClientId(input.read()?), input.read()?);
-        let periods = [input.read()?, input.read()?, input.read()?];
-        let load_timeout = Duration::from_millis(input.read::<u32>()?.into());
-        let parameters = ServerParameters { tick_rate, periods, inputs_only: input.read::<u8>()? != 0 };
+    fn read(mut input: Fields<'a>) -> Option<Self> {
+        let (epoch, client, tick_rate) = (Tick(input.u64()?), ClientId(input.u32()?), input.u32()?);
+        let periods = [input.u32()?, input.u32()?, input.u32()?];
+        let load_timeout = Duration::from_millis(input.u32()?.into());
+        let parameters = ServerParameters { tick_rate, periods, inputs_only: input.u8()? != 0 };
         let mut seat = None;
-        if input.read::<u8>()? != 0 {
-            let token = SeatToken::from_bytes(input.read()?);
-            let kept_for = Duration::from_millis(input.read::<u32>()?.into());
-            seat = Some(SeatGrant { token, kept_for, last_request: input.read()? });
+        if input.u8()? != 0 {
+            let token = SeatToken::from_bytes(input.array()?);
+            let kept_for = Duration::from_millis(input.u32()?.into());
+            seat = Some(SeatGrant { token, kept_for, last_request: input.u64()? });
         }
         if epoch > MAX_EPOCH || client == ClientId::NONE || seat.is_some_and(|seat| seat.last_request > MAX_REQUEST_ID)
         {
-            return Err(io::ErrorKind::InvalidData.into());
+            return None;
         }
-        Ok(Self { client, epoch, parameters, load_timeout, seat, description: input.into_reader() })
+        Some(Self { client, epoch, parameters, load_timeout, seat, description: input.0 })
+    }
+}
+
+/// The unread part of a message. Its numbers are little-endian.
+struct Fields<'a>(&'a [u8]);
+
+impl Fields<'_> {
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.first_chunk().copied()
+    }
+
+    fn u8(&mut self) -> Option<u8> {
+        self.array().map(u8::from_le_bytes)
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    fn u64(&mut self) -> Option<u64> {
+        self.array().map(u64::from_le_bytes)
     }
 }
 

@@ -95,7 +95,7 @@ mod tests {
     #[test]
     fn no_flood_makes_it_keep_more_than_its_window() {
         let (mut buffer, now) = (InputBuffer::default(), Tick(5000));
-        let value = Snapshot::new(&[], &RowFormat::default(), |_| None);
+        let value = Snapshot::new(&[], &RowFormat::default(), &mut |_| None);
         for tick in (0..10_000).chain((0..10_000).rev()).chain([u64::MAX]).map(Tick) {
             buffer.insert(InputId(0), StampedInput { tick, view_time: tick.into(), value: value.clone() }, now);
         }

@@ -92,7 +92,7 @@ mod tests {
         for send_tick in 0..1_000 {
             history.push(
                 SendTick(send_tick),
-                Snapshot::new(&[], &format, |_| None),
+                Snapshot::new(&[], &format, &mut |_| None),
                 (send_tick > 2).then_some(ticks),
                 &format,
             );

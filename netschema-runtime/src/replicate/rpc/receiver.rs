@@ -1,6 +1,5 @@
 //! Holds incoming calls until the calls and the state that they depend on have arrived.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -40,7 +39,8 @@ struct WaitingCall {
 pub(crate) struct CallReceiver {
     /// The highest [`Sequencing::floor`] that has arrived.
     floor: u64,
-    waiting: BTreeMap<u64, WaitingCall>,
+    /// By ascending number. The calls are boxed, so that inserting one among thousands moves little.
+    waiting: Vec<(u64, Box<WaitingCall>)>,
     /// The load of the waiting unreliable calls, and of the waiting reliable calls.
     load: [Load; 2],
     /// The number of the last call that ran on each channel.
@@ -60,11 +60,12 @@ impl CallReceiver {
             self.ran.retain(|_, ran| ran.saturating_add(STALE_DISTANCE) >= self.floor);
             self.prune_at = self.ran.len() + PRUNE_INTERVAL;
         }
-        if self.ran.len() as u64 > SEQUENCE_WINDOW + STALE_DISTANCE + PRUNE_INTERVAL as u64
-            || self.waiting.contains_key(&sequencing.number)
-        {
+        if self.ran.len() as u64 > SEQUENCE_WINDOW + STALE_DISTANCE + PRUNE_INTERVAL as u64 {
             return Err(TOO_MANY);
         }
+        let Err(place) = self.waiting.binary_search_by_key(&sequencing.number, |&(number, _)| number) else {
+            return Err(TOO_MANY);
+        };
         let load = &mut self.load[usize::from(routing.reliable)];
         if load.calls >= MAX_OPEN_CALLS || load.bytes >= MAX_WAITING_BYTES {
             // A sender counts its open reliable calls, so only a faulty one has too many. It cannot know how many
@@ -73,7 +74,7 @@ impl CallReceiver {
         }
         *load += Load::of(call.args.len());
         let (channel, expires) = (Channel::of(&call, routing), (!routing.reliable).then(|| now + MAX_UNRELIABLE_WAIT));
-        self.waiting.insert(sequencing.number, WaitingCall { call, sequencing, channel, expires });
+        self.waiting.insert(place, (sequencing.number, Box::new(WaitingCall { call, sequencing, channel, expires })));
         Ok(())
     }
 
@@ -90,7 +91,8 @@ impl CallReceiver {
             return;
         }
         // One pass is enough, because a call waits only for calls with lower numbers.
-        self.waiting.retain(|&number, WaitingCall { call, sequencing, channel, expires }| {
+        self.waiting.retain(|&(number, ref waiting)| {
+            let WaitingCall { call, sequencing, channel, expires } = &**waiting;
             let ran = channel.and_then(|channel| self.ran.get(&channel).copied());
             let overtaken =
                 channel.is_some() && (ran > Some(number) || number.saturating_add(STALE_DISTANCE) < self.floor);

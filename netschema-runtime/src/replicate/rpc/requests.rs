@@ -1,6 +1,5 @@
 //! Tracks the requests that are waiting for their replies.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -39,7 +38,7 @@ impl PendingRequest {
 #[derive(Debug, Default)]
 pub(crate) struct PendingRequests {
     pub(super) last: u64,
-    open: BTreeMap<RequestId, PendingRequest>,
+    open: FxHashMap<RequestId, PendingRequest>,
     by_origin: FxHashMap<ClientId, usize>,
 }
 
@@ -86,7 +85,8 @@ impl PendingRequests {
 
     /// Closes the requests that `ends` picks, oldest first.
     pub(crate) fn close_if(&mut self, mut ends: impl FnMut(&mut PendingRequest) -> bool) -> Vec<PendingRequest> {
-        let ended: Vec<_> = self.open.iter_mut().filter_map(|(&id, pending)| ends(pending).then_some(id)).collect();
+        let mut ended: Vec<_> = self.open.iter_mut().filter_map(|(&id, pending)| ends(pending).then_some(id)).collect();
+        ended.sort_unstable();
         ended.into_iter().filter_map(|request| self.close(request)).collect()
     }
 

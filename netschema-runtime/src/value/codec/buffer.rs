@@ -157,13 +157,13 @@ impl QuantizeBuffer {
     }
 
     /// Appends one lane.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn push(&mut self, lane: u32) {
         self.words.push(lane);
     }
 
     /// Appends one of the codes `0..=last`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn code(&mut self, code: u64, last: u64) {
         debug_assert!(code <= last, "{code} is over {last}");
         self.push(code as u32);
@@ -173,7 +173,7 @@ impl QuantizeBuffer {
     }
 
     /// Appends an integer, unless it is outside its range.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn int(&mut self, int: &Int, value: i128) -> Result<(), ValueError> {
         let Quantized { code, fault } = int.quantize(value);
         if fault.is_some() {
@@ -205,7 +205,7 @@ impl QuantizeBuffer {
         })
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     fn float(&mut self, float: &Float, value: f64) -> Result<(), ValueError> {
         let Quantized { code, fault } = float.quantize(value);
         if let Some(fault) = fault {
@@ -219,7 +219,7 @@ impl QuantizeBuffer {
     }
 
     /// Appends a float, a vector, a direction or a rotation.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn floats(&mut self, leaf: &Leaf, floats: [f64; 4]) -> Result<(), ValueError> {
         self.note_unrounded(leaf, floats);
         match leaf {
@@ -237,7 +237,7 @@ impl QuantizeBuffer {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     fn axis(&mut self, vector: &Vector, axis: usize, floats: [f64; 4]) -> Result<(), ValueError> {
         let Some(float) = vector.axes().get(axis) else { return Ok(()) };
         self.float(float, floats[axis])
@@ -451,7 +451,7 @@ impl QuantizeBuffer {
     }
 
     /// Keeps the floats of the leaf that is about to be appended, if [`Self::keeping_floats`] is running.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     fn note_unrounded(&mut self, leaf: &Leaf, floats: [f64; 4]) {
         if self.unrounded.is_some() {
             self.keep_unrounded(leaf, floats);

@@ -121,7 +121,7 @@ pub enum ValueErrorKind {
         max: f64,
     },
     /// A duration is more than half a step outside its range, and its field has no `clamp`.
-    #[error("{value:?} is outside its range of {min:?}..={max:?}")]
+    #[error("{:?} s is outside its range of {:?}..={:?}", value.as_secs_f64(), min.as_secs_f64(), max.as_secs_f64())]
     DurationOutOfRange {
         /// The duration.
         value: Duration,

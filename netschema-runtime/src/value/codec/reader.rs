@@ -94,14 +94,14 @@ impl<'a> LaneReader<'a> {
     }
 
     /// Takes the substitute for the next leaf, if there is one. The caller must still take the leaf's lanes.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     fn substitute(&mut self) -> Option<&'a Substitute> {
         self.substitutes.first().filter(|next| next.at == self.position())?;
         self.substitutes.split_off_first()
     }
 
     /// Takes one lane.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn lane(&mut self) -> u32 {
         self.rest.split_off_first().copied().unwrap_or(0)
     }
@@ -112,14 +112,14 @@ impl<'a> LaneReader<'a> {
     }
 
     /// Takes one of the codes `0..=last`, from one lane or two.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn code(&mut self, last: u64) -> u64 {
         let low = u64::from(self.lane());
         if last > u32::MAX.into() { low | u64::from(self.lane()) << 32 } else { low }
     }
 
     /// Takes an integer.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn int(&mut self, int: &Int) -> i128 {
         let (substitute, code) = (self.substitute(), self.code(int.last()));
         substitute.map_or_else(|| int.dequantize(code), |substitute| int.min + i128::from(substitute.offset))
@@ -142,14 +142,14 @@ impl<'a> LaneReader<'a> {
     }
 
     /// Takes a float.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn float(&mut self, float: &Float) -> f64 {
         let (substitute, code) = (self.substitute(), self.code(float.last()));
         substitute.map_or_else(|| float.dequantize(code), |substitute| substitute.floats[0])
     }
 
     /// Takes a vector, a direction or a rotation. Unused components are 0.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     pub fn floats(&mut self, leaf: &Leaf) -> [f64; 4] {
         let substitute = self.substitute();
         let floats = match leaf {
@@ -164,7 +164,7 @@ impl<'a> LaneReader<'a> {
         substitute.map_or(floats, |substitute| substitute.floats)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, target_family = "wasm")), inline(always))]
     fn axis(&mut self, vector: &Vector, axis: usize) -> f64 {
         let Some(float) = vector.axes().get(axis) else { return 0.0 };
         float.dequantize(self.code(float.last()))

@@ -3,7 +3,7 @@
 //! Memory is allocated as fragments arrive, never for the length that a fragment claims. A peer therefore has to send
 //! the bytes that it makes us hold.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::fragment::{
@@ -67,9 +67,10 @@ struct Page {
 pub(crate) struct Inbox {
     /// The ids of the complete messages, by which retransmissions are recognized.
     delivered: Ranges,
-    open: BTreeMap<MessageId, PartialMessage>,
+    /// The peer chooses the keys of these maps, so they have the standard hasher.
+    open: HashMap<MessageId, PartialMessage>,
     open_bytes: usize,
-    pages: BTreeMap<(MessageId, u64), Page>,
+    pages: HashMap<(MessageId, u64), Page>,
 }
 
 impl Inbox {
@@ -140,8 +141,12 @@ impl Inbox {
         self.open.remove(&id);
         self.open_bytes -= len;
         let mut bytes = Vec::with_capacity(len);
-        for (_, page) in self.pages.extract_if((id, 0)..=(id, u64::MAX), |_, _| true) {
+        for page in (0..unit_count(len).div_ceil(PAGE_UNITS)).filter_map(|index| self.pages.remove(&(id, index))) {
             bytes.extend_from_slice(&page.bytes);
+        }
+        if self.open.is_empty() {
+            // Otherwise a connection would keep the room for its largest message.
+            (self.open, self.pages) = Default::default();
         }
         debug_assert_eq!(bytes.len(), len);
         bytes

@@ -1,15 +1,13 @@
 //! Keeps track of the objects that a replica has only from an earlier connection.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::ids::Slot;
 
 /// The objects from an earlier connection that the current one has not sent.
 #[derive(Debug, Default)]
 pub(super) struct Unconfirmed {
-    pub slots: BTreeSet<Slot>,
+    pub slots: FxHashSet<Slot>,
     /// An entry counts only while its slot is in `slots`.
     pub by_key: FxHashMap<u64, Slot>,
 }

@@ -45,7 +45,9 @@ impl Replica {
 
     /// Ends the objects that the server has not sent again, once it has sent all that is in view.
     pub(crate) fn end_unconfirmed(&mut self, tick: Tick, report: &mut impl FnMut(NetId, Tick, Change)) {
-        for slot in std::mem::take(&mut self.unconfirmed).slots {
+        let mut slots = Vec::from_iter(std::mem::take(&mut self.unconfirmed).slots);
+        slots.sort_unstable();
+        for slot in slots {
             self.apply_end(slot, End::Dropped, tick, report);
         }
     }
