@@ -9,14 +9,14 @@ import {
 } from "./events.js";
 import { Listeners, type Unsubscribe } from "./listeners.js";
 import { init } from "./module.js";
-import { type ConnectOptions, checkOptions, toHex } from "./options.js";
-import { type PredictOptions, Predicted, PredictedSet, type StateTypes, type StepOne, type StepSet } from "./prediction.js";
+import { type CheckedOptions, type ConnectOptions, checkOptions, toHex } from "./options.js";
+import { type PredictOptions, Predicted, PredictedSet, type StateTypes, type StepFunction, type SetStepFunction } from "./prediction.js";
 import type { CallType, Destination, InputType, ObjectState, Protocol, RequestType, Route, StateType } from "./protocol.js";
 import { type FloatArray, type NumericField, Sampler } from "./sampler.js";
 import { startTimer } from "./timer.js";
 import { type ClientId, NO_CLIENT, NO_OBJECT, type NetId } from "./values.js";
 
-/** The client receives and sends by itself once the game has not done so for this many milliseconds. */
+/** The client receives or sends by itself once the game has not done so for this many milliseconds. */
 const IDLE_AFTER = 250;
 
 /** Checks a client's id or a group, which the wasm module would silently truncate. */
@@ -29,29 +29,40 @@ const addressView = new DataView(new ArrayBuffer(4));
  */
 export async function connect<P extends Protocol>(protocol: P, options: ConnectOptions): Promise<Client<P>> {
   const checked = checkOptions(options);
-  await init();
   const { signal } = options;
-  signal?.throwIfAborted();
-  let connection: Connection<P>;
+  await unlessAborted(init(), signal);
+  const connection = open(protocol, checked);
+  let onJoined = (): void => undefined;
+  const client = new Client(connection, () => onJoined());
+  const joined = new Promise<void>((resolve, reject) => {
+    onJoined = resolve;
+    client.on("disconnected", ({ error }) => reject(error));
+  });
   try {
-    connection = new Connection(protocol, checked);
+    await unlessAborted(joined, signal);
+    return client;
+  } catch (error) {
+    // Nothing else has this client. Freeing it closes a socket that is still connecting.
+    void client.disconnect().then(() => connection.wasm.free());
+    throw error;
+  }
+}
+
+function open<P extends Protocol>(protocol: P, options: CheckedOptions): Connection<P> {
+  try {
+    return new Connection(protocol, options);
   } catch (error) {
     throw error instanceof NetschemaError && error.code === "transport" ? new ConnectionError("transport", error.message) : error;
   }
-  let abort = (): void => undefined;
-  try {
-    return await new Promise((resolve, reject) => {
-      const client: Client<P> = new Client(connection, () => resolve(client));
-      client.on("disconnected", ({ error }) => reject(error));
-      abort = () => {
-        reject(signal?.reason as Error);
-        void client.disconnect();
-      };
-      signal?.addEventListener("abort", abort);
-    });
-  } finally {
-    signal?.removeEventListener("abort", abort);
-  }
+}
+
+function unlessAborted(work: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason as Error);
+    signal?.addEventListener("abort", abort);
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
+    if (signal?.aborted) abort();
+  });
 }
 
 /**
@@ -67,7 +78,11 @@ export class Client<P extends Protocol = Protocol> {
   readonly #onJoined: () => void;
   readonly #stopped: Promise<void>;
   #id = NO_CLIENT;
-  #lastFrame = -Infinity;
+  #lastReceive = -Infinity;
+  #lastSend = -Infinity;
+  /** Whether the timer has received since the game did, so that the game has missed what changed then. */
+  #hasMissedChanges = false;
+  #changes: Source = Source.changed;
   #isReceiving = false;
   #hasEnded = false;
 
@@ -78,10 +93,13 @@ export class Client<P extends Protocol = Protocol> {
     // The timer holds the client until the connection has ended. Afterwards the garbage collector frees its wasm memory.
     this.#stopped = new Promise((resolve) => {
       const stop = startTimer(() => {
-        if (performance.now() - this.#lastFrame >= IDLE_AFTER) {
+        const now = performance.now();
+        if (now - this.#lastReceive >= IDLE_AFTER) {
+          this.#hasMissedChanges = true;
           this.#receive();
-          this.send();
         }
+        // A game may well stop sending while it is not connected, but reconnecting and timeouts happen in `send`.
+        if (now - this.#lastSend >= IDLE_AFTER) connection.wasm.send();
         if (this.#hasEnded && connection.status().isSettled) {
           stop();
           resolve();
@@ -92,19 +110,22 @@ export class Client<P extends Protocol = Protocol> {
 
   /** Reads what has arrived, advances the clocks and runs the listeners. */
   receive(): void {
-    this.#lastFrame = performance.now();
+    this.#lastReceive = performance.now();
+    this.#changes = this.#hasMissedChanges ? Source.newest : Source.changed;
+    this.#hasMissedChanges = false;
     this.#receive();
   }
 
   /** Sends the inputs, the writes, the calls and the acknowledgements. */
   send(): void {
+    this.#lastSend = performance.now();
     this.#connection.wasm.send();
   }
 
   /** Leaves the server. It resolves once the reliable calls so far have been delivered, or after three seconds. */
   disconnect(): Promise<void> {
     this.#connection.wasm.disconnect();
-    this.send();
+    this.#connection.wasm.send();
     return this.#stopped;
   }
 
@@ -135,9 +156,9 @@ export class Client<P extends Protocol = Protocol> {
     return this.#connection.status().tick;
   }
 
-  /** The server's ticks a second, or 0 unless the client is connected. */
-  get tickRate(): number {
-    return this.#connection.status().tickRate;
+  /** The server's ticks a second, while the client is connected. */
+  get tickRate(): number | undefined {
+    return this.#connection.status().tickRate || undefined;
   }
 
   /** An estimate of the server's time, in ticks. */
@@ -204,9 +225,12 @@ export class Client<P extends Protocol = Protocol> {
     return this.#connection.readAll(state, Source.newest);
   }
 
-  /** The values of a state that arrived or changed when the client last received. */
+  /**
+   * The values of a state that arrived or changed in the last {@link receive}. In the first frame, and in the first after a
+   * pause in which the timer received, it is every value, so that no change is missed.
+   */
   changed<T>(state: ObjectState<T>): Map<NetId, T> {
-    return this.#connection.readAll(state, Source.changed);
+    return this.#connection.readAll(state, this.#changes);
   }
 
   /** A sample of every object that is shown and has a state. A {@link sampler} does this without garbage. */
@@ -266,20 +290,20 @@ export class Client<P extends Protocol = Protocol> {
     id: NetId,
     states: readonly [...StateTypes<States>],
     input: InputType<Input>,
-    step: StepOne<NoInfer<States>, NoInfer<Input>>,
+    step: StepFunction<NoInfer<States>, NoInfer<Input>>,
     options: PredictOptions = {},
   ): Predicted<States> {
-    return new Predicted(this.#connection, id, states as StateTypes<States>, input, step as StepOne<States, unknown>, options);
+    return new Predicted(this.#connection, id, states as StateTypes<States>, input, step as StepFunction<States, unknown>, options);
   }
 
   /** Makes an empty set of objects that one `step` predicts together. */
   predictSet<States extends unknown[], Input>(
     states: readonly [...StateTypes<States>],
     input: InputType<Input>,
-    step: StepSet<NoInfer<States>, NoInfer<Input>>,
+    step: SetStepFunction<NoInfer<States>, NoInfer<Input>>,
     options: PredictOptions = {},
   ): PredictedSet<States> {
-    return new PredictedSet(this.#connection, states as StateTypes<States>, input, step as StepSet<States, unknown>, options);
+    return new PredictedSet(this.#connection, states as StateTypes<States>, input, step as SetStepFunction<States, unknown>, options);
   }
 
   /** Listens to the events of one type. */

@@ -82,6 +82,7 @@ export class Connection<P extends Protocol = Protocol> {
     this.#wasm = new WasmConnection(Uint8Array.from(atob(protocol.schema), (byte) => byte.charCodeAt(0)), options);
   }
 
+  /** @internal */
   get wasm(): WasmConnection {
     this.checkIdle();
     return this.#wasm;

@@ -22,7 +22,8 @@ export function init(source?: WasmSource): Promise<void> {
     },
     (cause: unknown) => {
       loading = undefined;
-      throw new NetschemaError("internal", `netschema's wasm module could not be loaded: ${String(cause)}`, { cause });
+      const advice = "if the bundler has moved it, pass its URL to `init`";
+      throw new NetschemaError("transport", `netschema's wasm module could not be loaded (${String(cause)}); ${advice}`, { cause });
     },
   );
   return loading;

@@ -39,6 +39,9 @@ export function checkOptions(options: ConnectOptions): CheckedOptions {
   for (const name of ["webTransport", "webSocket"] as const) {
     if (options[name] !== undefined && typeof options[name] !== "string") throw invalid(name, "a URL in a string");
   }
+  if (options.webTransport === undefined && options.webSocket === undefined) {
+    throw new NetschemaError("invalidArgument", "no server was named; give `webTransport`, `webSocket` or both");
+  }
   if (!Array.isArray(certificateHashes)) throw invalid("certificateHashes", "an array");
   if (typeof credentials !== "string" && !(credentials instanceof Uint8Array)) throw invalid("credentials", "a string or a Uint8Array");
   return {

@@ -26,10 +26,10 @@ export interface SetStep<States> extends Step {
 }
 
 /** Advances the objects of a set by one tick, by changing their states in place. It cannot use the client. */
-export type StepSet<States, Input> = (objects: ReadonlyMap<NetId, States>, input: Input, step: SetStep<States>) => void;
+export type SetStepFunction<States, Input> = (objects: ReadonlyMap<NetId, States>, input: Input, step: SetStep<States>) => void;
 
 /** Advances one object by one tick, by changing its states in place. It cannot use the client. */
-export type StepOne<States, Input> = (states: States, input: Input, step: Step) => void;
+export type StepFunction<States, Input> = (states: States, input: Input, step: Step) => void;
 
 /** The settings of a prediction. */
 export interface PredictOptions {
@@ -53,7 +53,7 @@ export class PredictedSet<States extends unknown[]> {
   readonly #connection: Connection;
   readonly #prediction: Prediction;
   readonly #input: InputType;
-  readonly #step: StepSet<States, unknown>;
+  readonly #step: SetStepFunction<States, unknown>;
   /** Where each state lies in an object's record. */
   readonly #parts: { state: ObjectState; offset: number }[] = [];
   readonly #record: Uint8Array;
@@ -61,7 +61,7 @@ export class PredictedSet<States extends unknown[]> {
   #misfit: NetschemaError | undefined;
 
   /** @internal */
-  constructor(connection: Connection, states: StateTypes<States>, input: InputType, step: StepSet<States, unknown>, options: PredictOptions) {
+  constructor(connection: Connection, states: StateTypes<States>, input: InputType, step: SetStepFunction<States, unknown>, options: PredictOptions) {
     const indices = Uint32Array.from(states, (state) => connection.indexOf(state, "states"));
     this.#prediction = new Prediction(connection.wasm, indices, connection.indexOf(input, "inputs"), options.smoothing ?? 250);
     let size = 0;
@@ -205,11 +205,11 @@ export class Predicted<States extends unknown[]> {
   readonly #set: PredictedSet<States>;
 
   /** @internal */
-  constructor(connection: Connection, id: NetId, states: StateTypes<States>, input: InputType, step: StepOne<States, unknown>, options: PredictOptions) {
+  constructor(connection: Connection, id: NetId, states: StateTypes<States>, input: InputType, step: StepFunction<States, unknown>, options: PredictOptions) {
     this.id = checkId(id);
     this.#connection = connection;
     this.#states = states;
-    const stepAll: StepSet<States, unknown> = (objects, value, { tick, isReplay }) => {
+    const stepAll: SetStepFunction<States, unknown> = (objects, value, { tick, isReplay }) => {
       for (const object of objects.values()) step(object, value, { tick, isReplay });
     };
     this.#set = new PredictedSet(connection, states, input, stepAll, options);

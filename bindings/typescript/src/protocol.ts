@@ -9,9 +9,9 @@ export interface Member<T> {
   readonly name: string;
   /** Makes a value that has the schema's defaults. */
   readonly create: () => T;
-  /** Its place in the protocol's tables. */
+  /** Its place in the protocol's tables. Only the library uses this, and a release may change it. */
   readonly index: number;
-  /** How its values cross to the wasm module. */
+  /** How its values cross to the wasm module. Only the library uses this, and a release may change it. */
   readonly codec: RecordCodec<T>;
 }
 
@@ -64,6 +64,7 @@ export interface CallType<Args = unknown, R extends Route = Route> extends RpcTy
 /** An RPC with a reply. */
 export interface RequestType<Args = unknown, Reply = unknown, R extends Route = Route> extends RpcType<Args, R> {
   readonly role: "request";
+  /** Only the library uses this, and a release may change it. */
   readonly reply: Codec<Reply>;
 }
 
@@ -74,7 +75,7 @@ export interface Protocol<Kind extends string = string> {
   readonly states: readonly StateType[];
   readonly inputs: readonly InputType[];
   readonly rpcs: readonly (CallType | RequestType)[];
-  /** Its tables, in Base64. */
+  /** Its tables, in Base64. Only the library uses this, and a release may change it. */
   readonly schema: string;
 }
 

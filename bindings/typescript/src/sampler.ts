@@ -10,7 +10,7 @@ import type { NetId } from "./values.js";
 type Numeric = number | boolean | readonly Numeric[];
 
 /** The fields of `T` that are numbers, booleans, vectors or arrays. A `list` has no fixed length, and cannot be sampled. */
-export type NumericField<T> = { [K in keyof T & string]: T[K] extends Numeric ? K : never }[keyof T & string];
+export type NumericField<T> = T extends readonly unknown[] ? never : { [K in keyof T & string]: T[K] extends Numeric ? K : never }[keyof T & string];
 
 /** The arrays that a sampler can fill. */
 export type FloatArray = Float32Array | Float64Array;

@@ -285,6 +285,27 @@ export const cases: Record<string, (session: Session) => void | Promise<void>> =
     await reloaded.disconnect();
   },
 
+  async "a game that sends only while it is connected returns to its seat"({ client, perform }) {
+    perform({ type: "Cut" });
+    const token = client.seatToken;
+    while (client.seatToken === token) {
+      await new Promise(requestAnimationFrame);
+      client.receive();
+      if (client.status === "connected") client.send();
+    }
+    assert.equal(client.status, "connected");
+  },
+
+  async "what changed while no frames ran is among the changes of the next frame"({ client, player, perform }) {
+    await until(client, () => client.changed(Watched).size === 0);
+    perform({ type: "Change" });
+    await new Promise((resolve) => client.onChange(Watched, "health", resolve));
+    client.receive();
+    assert.deepEqual(client.changed(Watched).get(player), client.get(Watched, player));
+    client.receive();
+    assert.equal(client.changed(Watched).size, 0);
+  },
+
   async "a kick ends the connection and its requests"({ client, player, perform }) {
     perform({ type: "Kick" });
     const request = failure(NetschemaError, () => client.request(Ignored, {}));
@@ -312,12 +333,13 @@ export const cases: Record<string, (session: Session) => void | Promise<void>> =
   },
 
   async "bad options and an abort reject the promise"({ server }) {
-    assert.match((await failure(ConnectionError, () => connect(Conformance, {}))).message, /no server was named/);
+    assert.match((await failure(NetschemaError, () => connect(Conformance, {}))).message, /no server was named/);
     for (const option of [{ certificateHashes: ["00"] }, { seatToken: "" }, { timeout: NaN }]) {
       const error = await failure(NetschemaError, () => connect(Conformance, { ...server, ...option }));
       assert.include(error.message, Object.keys(option).join());
     }
     assert.equal((await failure(NetschemaError, () => connect({ ...Conformance, schema: "AAAA" }, server))).code, "invalidSchema");
+    assert.equal((await failure(DOMException, () => connect(Conformance, { ...server, signal: AbortSignal.abort() }))).name, "AbortError");
     const controller = new AbortController();
     setTimeout(() => controller.abort());
     assert.equal((await failure(DOMException, () => connect(Conformance, { ...server, signal: controller.signal }))).name, "AbortError");

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
+import { createServer } from "vite";
 
 import { serve } from "../serve.js";
 
@@ -109,4 +110,24 @@ void test("each failure is shown, and the player can try again", LIMIT, async (c
   assert.equal(await page.textContent("#transport"), "WebSocket");
   arena.kill("SIGKILL");
   assert.match(await outcome(page), /^Cannot play: .*the WebSocket connection to .* was lost/);
+});
+
+void test("Vite's development server finds the wasm module of the installed package", LIMIT, async (context) => {
+  const vite = await createServer({
+    root: `${import.meta.dirname}/..`,
+    logLevel: "error",
+    server: { host: "127.0.0.1", port: 0, hmr: false, watch: null },
+    plugins: [{
+      name: "only-the-package",
+      transformIndexHtml: {
+        order: "pre",
+        handler: () => `<script type="module">import { init } from "netschema"; init().then(() => "loaded", String).then((text) => document.title = text);</script>`,
+      },
+    }],
+  });
+  const page = await browser.newPage();
+  context.after(() => Promise.all([page.close(), vite.close()]));
+  await page.goto((await vite.listen()).resolvedUrls?.local[0] ?? "");
+  await page.waitForFunction("document.title");
+  assert.equal(await page.title(), "loaded");
 });
