@@ -43,7 +43,7 @@ impl WebSocketServer {
             listener: Listener::bind(address)?,
             tls: None,
             origins: OriginCheck::new(origins),
-            backlog: Backlog::default(),
+            backlog: Backlog::new(),
             connections: BTreeMap::new(),
             next_peer: 0,
             flushes: 0,
@@ -80,7 +80,7 @@ impl WebSocketServer {
         if self.backlog.has_room_for(address.ip(), self.connections.len()) {
             let tls = self.tls.as_ref().map(|(settings, _)| ServerConnection::new(Arc::clone(settings)));
             let stream = Stream::new(tcp, tls.transpose().map_err(io::Error::other)?);
-            self.backlog.push(Handshake::new(stream, address, self.origins.clone(), now));
+            self.backlog.push(Handshake::new(stream, address, self.origins.clone(), now), self.connections.len());
         }
         Ok(())
     }
