@@ -18,7 +18,8 @@ use crate::{Content, FieldDescriptor, Flags, FloatType, Int, IntKind, IntType, L
 /// The most bytes that one value may take in the plain format, where each collection has room for its `max`.
 pub const MAX_PLAIN_BYTES: usize = 256 << 20;
 
-/// Starts a bundle. The last byte is the version of the plain format.
+/// Starts a bundle. The last byte is the version of the plain format and of the C library's structs. Every program loads a
+/// bundle first, so raising it keeps a program that was built for other structs from using the library.
 const SIGNATURE: [u8; 4] = *b"NSB\x01";
 
 const MISMATCH: FileError = FileError::Corrupted("its declarations do not match its description");

@@ -4,7 +4,8 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use netschema_layout::Arena;
 use netschema_layout::file::{
-    CHUNK_OVERHEAD, ChunkReader, FileError, FileKind, Input, MAX_CHUNK_BYTES, read_description, read_description_bytes,
+    CHUNK_OVERHEAD, ChunkReader, FileError, FileKind, Input, MAX_CHUNK_BYTES, OPTIONAL_TAGS, read_description,
+    read_description_bytes,
 };
 
 use super::format::{Tag, read_header, read_tick};
@@ -114,6 +115,7 @@ impl Chunks {
                     self.index.push(Keyframe { tick, offset: self.end });
                 }
                 (Tag::FRAME, Ok(tick)) if tick >= self.index.last_tick => self.index.last_tick = tick,
+                _ if OPTIONAL_TAGS.contains(&tag) => {}
                 _ => {
                     self.is_finished = tag == Tag::INDEX;
                     return Ok(());

@@ -5,7 +5,7 @@ use std::io::{Read, Seek};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use netschema_layout::file::{FileError, Input};
+use netschema_layout::file::{FileError, Input, OPTIONAL_TAGS};
 use rustc_hash::FxHashMap;
 
 use super::chunks::Chunks;
@@ -126,6 +126,7 @@ impl Reader {
                     self.next_tick = Some(read_tick(&mut input)?);
                     input.0.clone_into(&mut self.next_frame);
                 }
+                (tag, _) if OPTIONAL_TAGS.contains(&tag) => {}
                 _ => return Err(FileError::Corrupted("a chunk of another kind is among its frames")),
             }
             self.offset = next;

@@ -1,6 +1,7 @@
 //! The frame of every file: a signature, a version, and then chunks that each have a checksum.
 
 use std::io::{self, Read, Write};
+use std::ops::RangeFrom;
 
 use super::error::FileError;
 
@@ -14,6 +15,9 @@ pub const MAX_CHUNK_BYTES: usize = 1 << 30;
 
 /// The bytes of a chunk's tag, length and checksum.
 pub const CHUNK_OVERHEAD: usize = 9;
+
+/// Among a save's objects and a recording's frames, a reader skips chunks with these tags. They are for a later release.
+pub const OPTIONAL_TAGS: RangeFrom<u8> = 128..;
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

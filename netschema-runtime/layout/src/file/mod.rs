@@ -10,7 +10,7 @@ mod error;
 mod value;
 
 pub use bytes::{Input, Output};
-pub use container::{CHUNK_OVERHEAD, ChunkReader, ChunkWriter, FileKind, MAX_CHUNK_BYTES, SIGNATURE};
+pub use container::{CHUNK_OVERHEAD, ChunkReader, ChunkWriter, FileKind, MAX_CHUNK_BYTES, OPTIONAL_TAGS, SIGNATURE};
 pub use delta::{read_delta, write_delta};
 pub use description::{
     RELEVANCES, describe, description_file, read_description, read_description_bytes, read_description_chunk,

@@ -17,12 +17,12 @@ use crate::base::queue::EventQueue;
 use crate::edge::bus::{Address, Bus, EdgeId};
 use crate::edge::config::MirrorConfig;
 use crate::edge::levels::ClientLevels;
+use crate::edge::wire::BUS_VERSION;
 use crate::edge::wire::{
     Attempt, BusMessage, ConnectionId, EdgeCommand, EdgeReport, FirstTick, Fragment, ID_BATCH, MAX_MESSAGES, RunId,
     check_rpc, payload_bytes, read_inputs,
 };
 use crate::interest::{Interest, SettingTarget};
-use crate::net::connection::WIRE_VERSION;
 use crate::server::seam::{
     ClientCommand, ClientSetting, ClientTable, ClusterRole, Event, Forwarded, ID_LIMIT, ObjectSetting, RoutedCall,
     RulesAtCall, Stage,
@@ -103,10 +103,10 @@ impl Origin {
         match message {
             BusMessage::Join { attempt, version, fingerprint } => {
                 let ours = store.tables.fingerprint.to_bits();
-                if (version, fingerprint) == (WIRE_VERSION, ours) {
+                if (version, fingerprint) == (BUS_VERSION, ours) {
                     return self.on_join(attempt, now);
                 }
-                let refusal = BusMessage::Mismatch { attempt, version: WIRE_VERSION, fingerprint: ours };
+                let refusal = BusMessage::Mismatch { attempt, version: BUS_VERSION, fingerprint: ours };
                 self.bus.publish(Address::Edge(attempt.edge), refusal.to_bytes());
             }
             BusMessage::Segment { attempt, connection, segment } => match self.edges.get_mut(&attempt.edge) {

@@ -9,11 +9,11 @@ use crate::base::bits::Malformed;
 use crate::edge::bus::{Address, Bus, EdgeId};
 use crate::edge::config::MirrorConfig;
 use crate::edge::event::EdgeError;
+use crate::edge::wire::BUS_VERSION;
 use crate::edge::wire::{
     Attempt, BusMessage, ConnectionId, EdgeReport, FirstTick, MAX_MESSAGES, OriginMessage, ReliableStream,
     payload_bytes,
 };
-use crate::net::connection::WIRE_VERSION;
 use crate::value::layout::Fingerprint;
 
 /// How often a join is repeated until the origin answers.
@@ -129,10 +129,10 @@ impl OriginConnection {
             BusMessage::Stopped(run) if self.ticks.follows(run) => _ = self.stopped.get_or_insert(now),
             BusMessage::Mismatch { attempt, version, fingerprint } if attempt == self.attempt => {
                 return Err(match version {
-                    WIRE_VERSION => {
+                    BUS_VERSION => {
                         EdgeError::Mismatch { origin: Fingerprint::from_bits(fingerprint), edge: self.fingerprint }
                     }
-                    origin => EdgeError::WireVersion { origin, edge: WIRE_VERSION },
+                    origin => EdgeError::WireVersion { origin, edge: BUS_VERSION },
                 });
             }
             _ => {}
@@ -145,7 +145,7 @@ impl OriginConnection {
         let attempt = self.attempt;
         let Some((id, stream)) = &mut self.stream else {
             if self.next_join.is_none_or(|due| now >= due) {
-                let join = BusMessage::Join { attempt, version: WIRE_VERSION, fingerprint: self.fingerprint.to_bits() };
+                let join = BusMessage::Join { attempt, version: BUS_VERSION, fingerprint: self.fingerprint.to_bits() };
                 bus.publish(Address::Origin, join.to_bytes());
                 self.next_join = Some(now + JOIN_REPEAT);
             }

@@ -8,6 +8,9 @@ use crate::Tick;
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::edge::bus::{Bus, EdgeId};
 
+/// The version of what an origin and its edges say. They are updated together, so any release may raise it.
+pub(in crate::edge) const BUS_VERSION: u16 = 2;
+
 /// This is more than any message takes besides its payload.
 const HEADER_BYTES: usize = 128;
 /// Longer messages would only hold up the messages behind them.

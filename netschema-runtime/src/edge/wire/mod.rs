@@ -14,7 +14,9 @@ mod stream;
 
 pub(super) use encoding::{BAD_VALUE, Bytes, decode_prefix, encode, get_number, put_number, to_bytes};
 pub(super) use inputs::{read_inputs, write_input};
-pub(super) use message::{Attempt, BusMessage, ConnectionId, Fragment, MAX_MESSAGES, RunId, payload_bytes};
+pub(super) use message::{
+    Attempt, BUS_VERSION, BusMessage, ConnectionId, Fragment, MAX_MESSAGES, RunId, payload_bytes,
+};
 pub(super) use object::StreamedObject;
 pub(super) use record::{
     Despawn, EdgeCommand, EdgeReport, FirstTick, ForwardedWrite, FrameHeader, ID_BATCH, OriginMessage, SnapshotPart,

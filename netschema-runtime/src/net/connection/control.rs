@@ -4,7 +4,7 @@
 
 use super::DisconnectReason;
 
-/// Changes whenever packets of one release would be misread by another.
+/// Shipped clients speak this version, so a release that adds another must go on serving this one.
 pub(crate) const WIRE_VERSION: u16 = 2;
 
 /// A reason's text is cut to this length, so that a close fits the smallest datagram.
@@ -17,7 +17,8 @@ const CLOSED: u8 = 5;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum ControlDatagram {
-    /// A client sends this until the server answers. The server ignores packets until it has seen the version.
+    /// A client sends this until the server answers. The server ignores packets until it has seen the version. It also
+    /// ignores any bytes after the version, in which a later client can say what else it understands.
     Connect {
         version: u16,
     },
@@ -76,16 +77,16 @@ fn reason_to_bytes(reason: &DisconnectReason) -> Vec<u8> {
 fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
     let text = String::from_utf8_lossy(&detail[..detail.len().min(MAX_TEXT_BYTES)]).into_owned();
     match (code, detail) {
+        (0, _) => DisconnectReason::Closed,
         (1, _) => DisconnectReason::Left,
         (2, _) => DisconnectReason::Kicked(text),
-        (3, _) => DisconnectReason::Refused(text),
         (4, _) => DisconnectReason::Full,
         (5, _) => DisconnectReason::TimedOut,
         (6, _) => match text.split_once('\n') {
             Some((name, field)) => DisconnectReason::Mismatch { type_name: name.into(), field: Some(field.into()) },
             None => DisconnectReason::Mismatch { type_name: text, field: None },
         },
-        (7, &[a, b, c, d]) => {
+        (7, &[a, b, c, d, ..]) => {
             DisconnectReason::WireVersion { server: u16::from_le_bytes([a, b]), client: u16::from_le_bytes([c, d]) }
         }
         (8, _) => DisconnectReason::Violation(text),
@@ -96,8 +97,8 @@ fn parse_reason(code: u8, detail: &[u8]) -> DisconnectReason {
         (13, _) => DisconnectReason::NotAccepting,
         (14, _) => DisconnectReason::Replaced,
         (15, _) => DisconnectReason::NoSeat,
-        // A code that this release does not know still closes the connection.
-        _ => DisconnectReason::Closed,
+        // A later release's code reads as a refusal, which keeps its text and is no reason to reconnect.
+        _ => DisconnectReason::Refused(text),
     }
 }
 
@@ -106,16 +107,42 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reasons_come_back() {
+    fn every_control_datagram_keeps_its_bytes() {
         use DisconnectReason::*;
-        let mismatch = |field: Option<&str>| Mismatch { type_name: "Vitals".into(), field: field.map(Into::into) };
-        let texts = [Kicked("é".into()), Refused(String::new()), Violation("x".into())];
+        let mismatch = |field: Option<&str>| Mismatch { type_name: "A".into(), field: field.map(Into::into) };
+        let reasons: [(_, &[u8]); _] = [
+            (Closed, b"\x00"),
+            (Left, b"\x01"),
+            (Kicked("é".into()), b"\x02\xc3\xa9"),
+            (Refused(String::new()), b"\x03"),
+            (Full, b"\x04"),
+            (TimedOut, b"\x05"),
+            (mismatch(None), b"\x06A"),
+            (mismatch(Some("b")), b"\x06A\nb"),
+            (WireVersion { server: 1, client: 513 }, b"\x07\x01\x00\x01\x02"),
+            (Violation("x".into()), b"\x08x"),
+            (Edge("x".into()), b"\x09x"),
+            (ClientNotPolling, b"\x0a"),
+            (ServerNotPolling, b"\x0b"),
+            (ShutDown("x".into()), b"\x0cx"),
+            (NotAccepting, b"\x0d"),
+            (Replaced, b"\x0e"),
+            (NoSeat, b"\x0f"),
+        ];
+        let closes = reasons.map(|(reason, bytes)| (ControlDatagram::Close(reason), [&[3], bytes].concat()));
         let others =
-            [Left, Full, TimedOut, Closed, ClientNotPolling, ServerNotPolling, WireVersion { server: 1, client: 513 }];
-        for reason in texts.into_iter().chain(others).chain([mismatch(None), mismatch(Some("health"))]) {
-            let close = ControlDatagram::Close(reason);
-            assert_eq!(ControlDatagram::parse(&close.to_bytes()), Some(close));
+            [(ControlDatagram::Connect { version: WIRE_VERSION }, vec![1, 2, 0]), (ControlDatagram::Closed, vec![5])];
+        for (datagram, bytes) in closes.into_iter().chain(others) {
+            assert_eq!(datagram.to_bytes(), bytes);
+            assert_eq!(ControlDatagram::parse(&bytes), Some(datagram));
         }
+    }
+
+    #[test]
+    fn a_later_release_can_add_to_a_connect_and_can_add_reasons() {
+        assert_eq!(ControlDatagram::parse(b"\x01\x02\x00more"), Some(ControlDatagram::Connect { version: 2 }));
+        let refused = DisconnectReason::Refused("banned".into());
+        assert_eq!(ControlDatagram::parse(b"\x03\xc8banned"), Some(ControlDatagram::Close(refused)));
     }
 
     #[test]

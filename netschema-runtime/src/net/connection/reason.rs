@@ -12,7 +12,7 @@ pub enum DisconnectReason {
     /// The game kicked the client, with this text.
     #[error("kicked: {0}")]
     Kicked(String),
-    /// The game refused the client's credentials, with this text.
+    /// The game refused the client's credentials, with this text. A reason from a later release also arrives as this.
     #[error("refused: {0}")]
     Refused(String),
     /// The server has as many clients as it allows.
@@ -48,7 +48,7 @@ pub enum DisconnectReason {
         field: Option<String>,
     },
     /// The two builds use releases of netschema with different wire formats.
-    #[error("the server has wire format {server} and the client has {client}; build both with one netschema release")]
+    #[error("the server has wire format {server} and the client has {client}; update the older one")]
     WireVersion {
         /// The server's version.
         server: u16,

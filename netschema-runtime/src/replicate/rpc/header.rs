@@ -99,7 +99,8 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMes
         1 => (MessageType::Reply, descriptor.reply.ok_or(BAD_CALL)?.size().bytes()),
         code => {
             let failure = usize::try_from(code - 2).ok().and_then(|code| Failure::ALL.get(code));
-            (MessageType::Failure(*failure.ok_or(BAD_CALL)?), 0)
+            // A later release may have more reasons.
+            (MessageType::Failure(*failure.unwrap_or(&Failure::Refused)), 0)
         }
     };
     let number = input.get_golomb(8)?;

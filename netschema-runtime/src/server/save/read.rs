@@ -5,7 +5,7 @@ use std::io::Read;
 
 use netschema_layout::compat::{Conflict, Import, Loss};
 use netschema_layout::file::{
-    Budget, ChunkReader, FileError, FileKind, Input, MAX_CHUNK_BYTES, read_description_chunk, read_value,
+    Budget, ChunkReader, FileError, FileKind, Input, MAX_CHUNK_BYTES, OPTIONAL_TAGS, read_description_chunk, read_value,
 };
 use netschema_layout::{Arena, ProtocolTables};
 use rustc_hash::FxHashSet;
@@ -95,6 +95,7 @@ pub(in crate::server) fn read(
                 }
             }
             END if input.number::<usize>()? == loader.world.objects.len() => break input.finish()?,
+            _ if OPTIONAL_TAGS.contains(&tag) => {}
             _ => return Err(corrupted("a chunk is missing or out of place")),
         }
     }

@@ -38,6 +38,7 @@ pub(super) fn ensure(holds: bool, otherwise: &'static str) -> Result<(), FileErr
     if holds { Ok(()) } else { Err(FileError::Corrupted(otherwise)) }
 }
 
+#[doc(hidden)]
 impl From<Violation> for FileError {
     fn from(violation: Violation) -> Self {
         Self::Corrupted(violation.problem)

@@ -86,7 +86,7 @@ pub fn read_description<'m>(bytes: &[u8], arena: &'m Arena) -> Result<ProtocolTa
     let inputs = arena.slice(input.list(MAX_MEMBERS, |input| -> Result<_, FileError> {
         Ok(InputEntry { name: read_name(input, arena)?, descriptor: types.referred(input)? })
     })?);
-    input.finish()?;
+    // A later release may append what this one can do without, so the rest is ignored.
     let tables = ProtocolTables { name, states, objects, rpcs, inputs, audiences };
     check_size(&tables)?;
     check_members(&tables).map(|()| tables)
