@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use netschema_runtime::interest::{Axes, Proximity, Rooms};
 use netschema_runtime::mirror::Edge;
 use netschema_runtime::sim::{Link, Network};
+use netschema_runtime::transport::Transport;
 use netschema_runtime::{ClientConfig, ClientId, NetId, Server, ServerConfig, ServerEvent};
 pub use player::*;
 pub use schema::*;
@@ -63,6 +64,11 @@ impl Live {
     pub fn connect(&mut self, site: usize, link: Link, config: ClientConfig) -> usize {
         self.players.push(Player::new(self.networks.clone(), site, link, config.timeout(TIMEOUT), self.now));
         self.players.len() - 1
+    }
+
+    /// A transport to a site, for a client that the test runs itself.
+    pub fn transport(&self, site: usize, link: Link) -> impl Transport + use<> {
+        self.networks[site].connect(link).1
     }
 
     /// Joins a player on a rough link, and waits until it is in sync.

@@ -1,6 +1,10 @@
 //! Random games in which players drop, return, spectate and change maps, on an origin and its edges.
 //!
 //! While the faults run, each player checks its own events. When they stop, every view is checked against a plain model.
+//! One player has a later build, and the game is recorded and saved as it goes.
+
+mod archive;
+mod patched;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -8,14 +12,20 @@ use std::time::Duration;
 use fastrand::Rng;
 use netschema_runtime::interest::{Region, Viewpoint};
 use netschema_runtime::sim::Link;
-use netschema_runtime::{ClientConfig, ClientEvent, ClientId, DisconnectReason, Levels, NetId, OnLeave, ServerEvent};
+use netschema_runtime::{
+    Client, ClientConfig, ClientEvent, ClientId, DisconnectReason, Levels, NetId, OnLeave, ServerEvent,
+};
 use netschema_tests::live::*;
 use netschema_tests::world::ms;
 
+use self::archive::Archive;
+use self::patched::{Patched, Record};
 use crate::game::pick;
 
 /// Heroes stand at multiples of this, so that no distance is near the edge of a view.
 const GRID: i16 = 100;
+
+const LONGEST_OUTAGE: Duration = Duration::from_secs(7);
 
 /// What the game has set for a client.
 struct Member {
@@ -39,17 +49,23 @@ struct Game {
     /// The clients that were in the party when each line of chat was said.
     listeners: Vec<BTreeSet<ClientId>>,
     last_order: u32,
+    patched: Client<Patched>,
+    archive: Archive,
 }
 
 pub fn play(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let config =
-        config().screen_joins(true).max_clients(5).on_leave(OnLeave::Despawn).client_cache(pick(&mut rng, [0, 3]));
+        config().screen_joins(true).max_clients(6).on_leave(OnLeave::Despawn).client_cache(pick(&mut rng, [0, 3]));
+    let config = config.compatible_clients(true).load_timeout(Duration::from_secs(pick(&mut rng, [5, 10])));
     let config = if rng.bool() { config.levels(Levels::new(2, 3)) } else { config };
     let mut live = Live::new(seed, config.keep_seats(Duration::from_secs(pick(&mut rng, [0, 4, 30, 30]))));
     live.broker.wires().faults = pick(&mut rng, [0.0, 0.05]);
     let chests = (0..3).map(|_| live.server.spawn(&(Chest { items: vec![1], ..Chest::default() },)).unwrap()).collect();
+    let patched = Client::connect(live.transport(pick(&mut rng, SITES), rough()), ClientConfig::new());
     let mut game = Game {
+        archive: Archive::new(&mut live.server),
+        patched,
         rng,
         live,
         members: BTreeMap::new(),
@@ -65,6 +81,7 @@ pub fn play(seed: u64) {
     game.calm_down();
     game.check_views();
     game.shut_down();
+    game.archive.check();
 }
 
 impl Game {
@@ -74,7 +91,14 @@ impl Game {
     }
 
     fn step(&mut self) {
-        self.live.step();
+        self.patched.send(self.live.now);
+        self.live.step_to_receive();
+        if self.rng.u8(..) == 0 {
+            self.archive.checkpoint(&self.live.server);
+        }
+        self.live.receive();
+        self.patched.receive(self.live.now);
+        while self.patched.poll_event().is_some() {}
         for event in std::mem::take(&mut self.live.events) {
             match event {
                 ServerEvent::JoinRequested { client, .. } => self.admit(client),
@@ -141,7 +165,7 @@ impl Game {
         let (site, link) = (pick(&mut self.rng, SITES), self.link());
         let client = &mut self.live.players[player].client;
         match self.rng.u8(..100) {
-            0..6 => self.live.cut(player, ms(self.rng.u64(..7000)), site),
+            0..6 => self.live.cut(player, LONGEST_OUTAGE.mul_f64(self.rng.f64()), site),
             6..9 => {
                 let Some(token) = client.seat_token() else { return };
                 self.live.players[player].is_running = self.rng.bool();
@@ -206,17 +230,37 @@ impl Game {
 
     /// Lets every outage and every seat run out. Players are still held at first, which must block none of their calls.
     fn calm_down(&mut self) {
-        (0..100 * 30).for_each(|_| self.step());
+        let earliest = self.live.now + LONGEST_OUTAGE + 2 * TIMEOUT;
+        self.until("every player is back or gone", |game| {
+            let is_on_its_way = |it: &Player| {
+                it.is_running && !it.client.has_ended() && (it.client.id().is_none() || it.client.is_reconnecting())
+            };
+            let present = game.present().map(|(id, _)| id).chain(game.patched.id());
+            game.live.now > earliest
+                && !game.live.players.iter().any(is_on_its_way)
+                && BTreeSet::from_iter(present).iter().eq(game.members.keys())
+        });
         let last = self.notify_all();
-        (0..10 * 30).for_each(|_| self.step());
-        assert!(
-            self.present().all(|(id, player)| player.numbers("Notice").last() == last.get(&id)),
-            "a notice is stuck"
-        );
+        self.until("the notices have run", |game| {
+            game.present().all(|(id, player)| player.numbers("Notice").last() == last.get(&id))
+        });
         for client in Vec::from_iter(self.live.server.clients()) {
             self.live.server.set_held(client, false).unwrap();
         }
-        self.live.settle();
+        self.step();
+        self.until("all is settled", |Game { live, patched, .. }| {
+            let mut players = live.players.iter().filter(|player| player.is_running);
+            live.server.is_settled() && patched.is_settled() && players.all(|player| player.client.is_settled())
+        });
+    }
+
+    #[track_caller]
+    fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) {
+        let deadline = self.live.now + Duration::from_secs(100);
+        while !holds(self) {
+            assert!(self.live.now < deadline, "it never came about that {what}");
+            self.step();
+        }
     }
 
     fn present(&self) -> impl Iterator<Item = (ClientId, &Player)> {
@@ -227,19 +271,41 @@ impl Game {
             .filter_map(|player| Some((player.client.id()?, player)))
     }
 
+    /// What the game has set for a client, and for the client whose rules apply to it.
+    fn rules(&self, client: ClientId) -> (&Member, &Member) {
+        (&self.members[&client], &self.members[&self.members[&client].spectating.unwrap_or(client)])
+    }
+
+    /// The members whose heroes a client should see, and all the objects that it should see.
+    fn view(&self, client: ClientId) -> (Vec<&Member>, BTreeSet<NetId>) {
+        let (server, (own, rules)) = (&self.live.server, self.rules(client));
+        let is_near = |it: &&Member| server.get::<Place>(it.hero) == server.get(rules.hero) || it.hero == own.hero;
+        let heroes = Vec::from_iter(self.members.values().filter(is_near));
+        let doors = self.doors.values().filter(|(_, room)| *room == rules.room).map(|&(door, _)| door);
+        let objects = doors.chain(heroes.iter().map(|it| it.hero)).chain(self.chests.iter().copied()).collect();
+        (heroes, objects)
+    }
+
+    fn check_patched_view(&self) {
+        let Some(me) = self.patched.id() else {
+            let reason = self.patched.disconnect_reason();
+            return assert!(matches!(reason, Some(DisconnectReason::Kicked(_) | DisconnectReason::Full)), "{reason:?}");
+        };
+        let ((own, rules), (heroes, expected)) = (self.rules(me), self.view(me));
+        assert_eq!(BTreeSet::from_iter(self.patched.objects()), expected, "the view of the later build");
+        for &Member { hero, .. } in heroes {
+            let Sheet { score, ammo, .. } = self.live.server.get(hero).unwrap();
+            let ammo = ammo * u32::from(hero == own.hero || hero == rules.hero);
+            assert_eq!(self.patched.get(hero), Some(Record { points: score.into(), ammo, medals: 0 }));
+        }
+    }
+
     fn check_views(&self) {
         let server = &self.live.server;
-        let connected = BTreeSet::from_iter(server.clients().filter(|&client| !server.is_away(client)));
-        assert_eq!(BTreeSet::from_iter(self.present().map(|(id, _)| id)), connected);
+        assert!(server.clients().all(|client| self.members.contains_key(&client) && !server.is_away(client)));
+        self.check_patched_view();
         for (me, Player { client, objects, .. }) in self.present() {
-            let (own, rules) = (&self.members[&me], &self.members[&self.members[&me].spectating.unwrap_or(me)]);
-            let is_near = |member: &&Member| {
-                server.get::<Place>(member.hero) == server.get(rules.hero) || member.hero == own.hero
-            };
-            let heroes = Vec::from_iter(self.members.values().filter(is_near));
-            let doors = self.doors.values().filter(|(_, room)| *room == rules.room).map(|&(door, _)| door);
-            let expected =
-                BTreeSet::from_iter(doors.chain(heroes.iter().map(|it| it.hero)).chain(self.chests.iter().copied()));
+            let ((own, rules), (heroes, expected)) = (self.rules(me), self.view(me));
             assert_eq!(BTreeSet::from_iter(objects.keys().copied()), expected, "the view of {me}");
             assert!(client.objects().count() == expected.len() && client.sync_progress() == 1.0);
             for &&Member { hero, party, .. } in &heroes {
@@ -274,7 +340,7 @@ impl Game {
         let last =
             Vec::from_iter(self.live.players.iter().map(|it| Some(last[&it.client.id().filter(|_| it.is_running)?])));
         self.live.server.shut_down("the end");
-        self.live.until("the server has shut down", |live| live.server.has_shut_down());
+        self.until("the server has shut down", |game| game.live.server.has_shut_down());
         for (player, last) in self.live.players.iter().zip(last) {
             let (notices, reason) = (player.numbers("Notice"), player.client.disconnect_reason());
             assert!(
