@@ -31,15 +31,15 @@ impl Write for Counter {
     }
 }
 
-pub(crate) fn run(options: &Options, output: Option<PathBuf>, is_spectator: bool) -> Result<Report> {
+pub(crate) fn run(options: &Options, output: Option<PathBuf>, is_observer: bool) -> Result<Report> {
     if let Some(path) = output {
-        return keep(options, File::create(path)?, is_spectator);
+        return keep(options, File::create(path)?, is_observer);
     }
     let is_recorded = |tick: usize| tick / STRETCH_TICKS % 2 == 1;
     let (mut tick, mut recording, mut ticks_in_files, mut bytes) = (0, None, 0, 0);
     let (_, _, samples) = siege::play(options, 1, |server| {
         if is_recorded(tick) && recording.is_none() {
-            recording = Some(start(server, Counter(0), is_spectator)?);
+            recording = Some(start(server, Counter(0), is_observer)?);
         } else if let Some(ended) = recording.take_if(|_| !is_recorded(tick)) {
             bytes += finish(ended)?.0;
             ticks_in_files += STRETCH_TICKS;
@@ -66,11 +66,11 @@ pub(crate) fn run(options: &Options, output: Option<PathBuf>, is_spectator: bool
 }
 
 /// Records the whole run, and reports it as the siege does.
-fn keep(options: &Options, file: File, is_spectator: bool) -> Result<Report> {
+fn keep(options: &Options, file: File, is_observer: bool) -> Result<Report> {
     let (mut file, mut recording) = (Some(file), None);
     let (players, join_bytes, samples) = siege::play(options, 1, |server| {
         if let Some(file) = file.take() {
-            recording = Some(start(server, file, is_spectator)?);
+            recording = Some(start(server, file, is_observer)?);
         }
         Ok(())
     })?;
@@ -81,9 +81,9 @@ fn keep(options: &Options, file: File, is_spectator: bool) -> Result<Report> {
 fn start<W: Write + Send + 'static>(
     server: &mut Server<Siege>,
     writer: W,
-    is_spectator: bool,
+    is_observer: bool,
 ) -> io::Result<Recording<W>> {
-    if is_spectator { server.record_spectator(writer).map(|(recording, _)| recording) } else { server.record(writer) }
+    if is_observer { server.record_observer(writer).map(|(recording, _)| recording) } else { server.record(writer) }
 }
 
 fn finish<W>(recording: Recording<W>) -> Result<W> {

@@ -34,7 +34,7 @@ pub(crate) fn end(reason: EndReason) -> &'static str {
 pub(crate) fn source(source: Source) -> &'static str {
     match source {
         Source::Server => "server",
-        Source::Spectator(_) => "spectator",
+        Source::Observer(_) => "observer",
         _ => "client",
     }
 }

@@ -52,7 +52,7 @@ impl Counts {
                 ("the server".to_owned(), (packet_bytes > 0).then(|| format!("sent to at most {clients}")))
             }
             Source::Client(client) => (client.to_string(), Some("received".to_owned())),
-            _ => ("a spectator".to_owned(), None),
+            _ => ("an observer".to_owned(), None),
         };
         let (ticks, first, last) = (HumanCount(walk.ticks()), walk.first.0, walk.last.0);
         let mut facts = vec![

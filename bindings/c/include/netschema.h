@@ -334,8 +334,8 @@ typedef struct NetschemaConfig {
     uint32_t render_margin;
     // Whether `render_margin` is given.
     bool has_render_margin;
-    // Whether the client returns to its seat by itself when its connection is lost, if the server keeps seats.
-    bool reconnect;
+    // Whether a lost connection is final. By default the client returns to its seat, if the server keeps seats.
+    bool no_reconnect;
 } NetschemaConfig;
 
 // A connection to a server.

@@ -46,8 +46,8 @@ pub struct Config {
     pub render_margin: u32,
     /// Whether `render_margin` is given.
     pub has_render_margin: bool,
-    /// Whether the client returns to its seat by itself when its connection is lost, if the server keeps seats.
-    pub reconnect: bool,
+    /// Whether a lost connection is final. By default the client returns to its seat, if the server keeps seats.
+    pub no_reconnect: bool,
 }
 
 impl Config {
@@ -63,7 +63,7 @@ impl Config {
         let addresses: Vec<SocketAddr> = address.to_socket_addrs().map_err(|error| failed(&error))?.collect();
         let open = move || QuicClient::connect(addresses.as_slice(), trust.clone());
         let mut client = Client::connect(schema, open().map_err(|error| failed(&error))?, settings);
-        if self.reconnect {
+        if !self.no_reconnect {
             client.connection_mut().reconnect_with(open);
         }
         Ok(client)

@@ -187,8 +187,8 @@ impl Client {
             }
             ClientEvent::Reconnecting { reason, .. } => return Some(lost(EventKind::Reconnecting, &reason)),
             ClientEvent::Disconnected { reason, .. } => return Some(lost(EventKind::Disconnected, &reason)),
-            ClientEvent::Reconnected => Event::of(EventKind::Reconnected),
-            ClientEvent::Held => Event::of(EventKind::Held),
+            ClientEvent::Reconnected { .. } => Event::of(EventKind::Reconnected),
+            ClientEvent::Held { .. } => Event::of(EventKind::Held),
             ClientEvent::Synced { tick, .. } => of_object(EventKind::Synced, NetId::NONE, tick),
             ClientEvent::Spawned { id, kind, owner, parent, key, returned, predicted, tick, .. } => Event {
                 index: kind.map_or(NO_INDEX, |kind| kind.0.into()),

@@ -39,13 +39,13 @@ namespace Netschema
         public event Action<ParentChange>? ParentChanged;
 
         /// <summary>The server has overruled a state that this client writes.</summary>
-        public event Action<Correction>? Corrected;
+        public event Action<StateCorrection>? Corrected;
 
         /// <summary>An object has ended.</summary>
         public event Action<Despawn>? Despawned;
 
         /// <summary>An object that ended as <see cref="EndReason.Cached"/> has been dropped from the cache.</summary>
-        public event Action<NetId>? Evicted;
+        public event Action<Eviction>? Evicted;
 
         /// <summary>A reliable call that this client made has failed.</summary>
         public event Action<CallFailure>? CallFailed;
@@ -129,9 +129,9 @@ namespace Netschema
                 case EventKind.StateRemoved: StateRemoved?.Invoke(new StateChange(raw)); break;
                 case EventKind.OwnerChanged: OwnerChanged?.Invoke(new OwnerChange(raw)); break;
                 case EventKind.ParentChanged: ParentChanged?.Invoke(new ParentChange(raw)); break;
-                case EventKind.Corrected: Corrected?.Invoke(new Correction(raw)); break;
+                case EventKind.Corrected: Corrected?.Invoke(new StateCorrection(raw)); break;
                 case EventKind.Despawned: Despawned?.Invoke(new Despawn(raw)); break;
-                case EventKind.Evicted: Evicted?.Invoke(raw.Object); break;
+                case EventKind.Evicted: Evicted?.Invoke(new Eviction(raw)); break;
                 case EventKind.CallFailed: CallFailed?.Invoke(new CallFailure(raw, Message())); break;
                 case EventKind.Clamped: Clamped?.Invoke(new ClampedField(raw, Message())); break;
                 case EventKind.Disconnected: Disconnected?.Invoke(new Disconnection(raw, Message())); break;

@@ -57,10 +57,10 @@ namespace Netschema
         public bool SampleInto<T>(NetId id, ref T state) where T : struct, IState => Read(id, Source.Sampled, ref state);
 
         /// <summary>Reads a singleton into <paramref name="state"/>, if it has arrived.</summary>
-        public bool ReadSingleton<T>(ref T state) where T : struct, ISingleton => Read(default, Source.Newest, ref state);
+        public bool ReadSingletonInto<T>(ref T state) where T : struct, ISingleton => Read(default, Source.Newest, ref state);
 
         /// <summary>Samples a singleton into <paramref name="state"/>, if it has arrived.</summary>
-        public bool SampleSingleton<T>(ref T state) where T : struct, ISingleton => Read(default, Source.Sampled, ref state);
+        public bool SampleSingletonInto<T>(ref T state) where T : struct, ISingleton => Read(default, Source.Sampled, ref state);
 
         /// <summary>Whether a singleton arrived or changed in the last <see cref="Receive"/>.</summary>
         public bool SingletonChanged<T>() where T : struct, ISingleton =>

@@ -32,8 +32,8 @@ namespace Netschema
         /// <summary>An earlier client's <see cref="Client.GetSeatToken"/>, to take its seat.</summary>
         public byte[]? SeatToken { get; set; }
 
-        /// <summary>Whether the client returns to its seat when its connection is lost, if the server keeps seats.</summary>
-        public bool Reconnect { get; set; }
+        /// <summary>Whether the client returns to its seat when its connection is lost, if the server keeps seats. It does by default.</summary>
+        public bool Reconnect { get; set; } = true;
 
         /// <summary>How long the server may stay silent.</summary>
         public TimeSpan? Timeout { get; set; }
@@ -87,7 +87,7 @@ namespace Netschema
                     MaxObjects = Positive(MaxObjects, nameof(MaxObjects)),
                     RenderMargin = RenderMargin ?? 0,
                     HasRenderMargin = RenderMargin != null,
-                    Reconnect = Reconnect,
+                    NoReconnect = !Reconnect,
                 };
                 Native.Check(Native.netschema_connect(schema, &config, out ulong client));
                 return client;

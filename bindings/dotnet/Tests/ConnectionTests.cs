@@ -66,7 +66,6 @@ namespace Netschema.Tests
         private static void HoldsAndLostConnectionsPass()
         {
             ClientOptions options = Session.Options();
-            options.Reconnect = true;
             using var session = new Session(options);
             var (client, log) = (session.Client, new List<string>());
             client.Held += () => log.Add($"held {client.Status.IsHeld}");

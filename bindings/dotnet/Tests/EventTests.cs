@@ -24,7 +24,7 @@ namespace Netschema.Tests
         {
             using var session = new Session();
             var (client, log, round) = (session.Client, new List<string>(), default(Round));
-            Assert.True(client.ReadSingleton(ref round));
+            Assert.True(client.ReadSingletonInto(ref round));
             client.WatchedHealthChanged += it => log.Add($"health {it.Old} {it.New} {it.Id == session.Player}");
             client.WatchedItemsChanged += it => log.Add($"items {it.Kind} {it.Index} {it.Old} {it.New}");
             client.WatchedScoresChanged += it => log.Add($"scores {it.Kind} {it.Key} {it.Old} {it.New}");

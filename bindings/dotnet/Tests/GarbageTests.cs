@@ -57,7 +57,7 @@ namespace Netschema.Tests
                     drawn += client.KindOf(id) == ConformanceKind.Prop ? 1 : 0;
                 }
                 client.GetChanged(bodies);
-                return client.GetAll(samples).Count == 1 && client.ReadInto(player, ref sample) && client.ReadSingleton(ref round)
+                return client.GetAll(samples).Count == 1 && client.ReadInto(player, ref sample) && client.ReadSingletonInto(ref round)
                     && predictor.SampleInto(player, ref me) && client.GetObjects().Length == 201
                     && client.Stats.BytesSent > 0 && client.Status.RenderTime != null && client.SampleAll(bodies).Count == 201;
             }

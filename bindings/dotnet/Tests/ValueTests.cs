@@ -93,7 +93,7 @@ namespace Netschema.Tests
                 return session.Get<Seen>() is { MirrorMatches: true, Jumps: > 0 } seen && seen.Run == run;
             });
 
-            Correction? correction = null;
+            StateCorrection? correction = null;
             session.Client.Corrected += it => correction = it;
             session.Perform(ActionKind.Correct);
             session.Until(() => correction != null);

@@ -109,7 +109,7 @@ impl Host {
                 server.set_owner(player, Some(client))?;
                 server.set_viewpoints(client, &[Viewpoint::following(player).seeing(Region::sphere(VIEW_RADIUS))])?;
             }
-            ServerEvent::BusError(advice) => eprintln!("{advice}"),
+            ServerEvent::BusError { message: advice, .. } => eprintln!("{advice}"),
             ServerEvent::JoinFailed { client, reason, .. } => {
                 println!("{client} did not join: {reason}");
                 self.arriving.remove(&client);

@@ -51,7 +51,7 @@ pub(crate) fn edge(broker: Broker, address: SocketAddr) -> Result<()> {
                 edge.listen(transport);
             }
             Some(EdgeEvent::Interrupted(error)) => break error,
-            Some(EdgeEvent::BusError(advice)) => eprintln!("{advice}"),
+            Some(EdgeEvent::BusError { message: advice, .. }) => eprintln!("{advice}"),
             _ => ensure!(edge.is_serving() || started.elapsed() < WAIT_FOR_ORIGIN, "no origin has answered"),
         }
         thread::sleep(POLL);

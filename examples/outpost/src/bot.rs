@@ -96,9 +96,9 @@ impl Bot {
     fn handle(&mut self, event: ClientEvent<Outpost>, now: Instant) -> Option<String> {
         Some(match event {
             ClientEvent::Synced { .. } => "is in sync".to_owned(),
-            ClientEvent::Held => "is held".to_owned(),
+            ClientEvent::Held { .. } => "is held".to_owned(),
             ClientEvent::Reconnecting { reason, .. } => format!("has lost the connection: {reason}"),
-            ClientEvent::Reconnected => "is back".to_owned(),
+            ClientEvent::Reconnected { .. } => "is back".to_owned(),
             ClientEvent::Disconnected { reason, .. } => format!("is disconnected: {reason}"),
             ClientEvent::Spawned { kind: Some(OutpostKind::Hero), .. } => "sees a hero arrive".to_owned(),
             ClientEvent::Spawned { predicted: Some(_), .. } => "sees its predicted bolt confirmed".to_owned(),

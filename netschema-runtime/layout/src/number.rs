@@ -11,6 +11,7 @@ pub enum Number {
 
 impl Number {
     /// A constant of unknown type, from its casts to both `i128` and `f64`.
+    #[doc(hidden)]
     pub const fn from_casts(int: i128, float: f64) -> Self {
         if int as f64 == float { Self::Int(int) } else { Self::Float(float) }
     }

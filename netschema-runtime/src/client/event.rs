@@ -27,9 +27,11 @@ pub enum ClientEvent<P: Protocol> {
     },
     /// The client has its seat again. The usual events follow for all that has changed meanwhile, and then
     /// [`Synced`](Self::Synced).
-    Reconnected,
+    #[non_exhaustive]
+    Reconnected {},
     /// The server is [holding back](crate::Server::set_held) this client's state. [`Synced`](Self::Synced) follows the release.
-    Held,
+    #[non_exhaustive]
+    Held {},
     /// Everything that was in view on joining, on reconnecting or at the end of a hold has arrived, and what was not has ended.
     #[non_exhaustive]
     Synced {

@@ -91,8 +91,8 @@ impl<P: Protocol> Client<P> {
         match event {
             Event::Connected(client) => Some(ClientEvent::Connected { client }),
             Event::Reconnecting(reason) => Some(ClientEvent::Reconnecting { reason }),
-            Event::Reconnected => Some(ClientEvent::Reconnected),
-            Event::Held => Some(ClientEvent::Held),
+            Event::Reconnected => Some(ClientEvent::Reconnected {}),
+            Event::Held => Some(ClientEvent::Held {}),
             Event::Synced(tick) => Some(ClientEvent::Synced { tick }),
             // To the game, a singleton has no object.
             Event::Object { id, .. } if self.core.tables().is_holder(id.slot) => None,

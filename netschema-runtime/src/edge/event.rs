@@ -62,7 +62,11 @@ pub enum EdgeEvent {
     Interrupted(EdgeError),
     /// The bus has a fault that an operator has to fix, such as a refused permission. The text says how. The edge keeps
     /// trying, and is interrupted only if it hears nothing of the origin for too long.
-    BusError(String),
+    #[non_exhaustive]
+    BusError {
+        /// What is wrong, and what to do about it.
+        message: String,
+    },
 }
 
 /// How often an edge has had to recover.

@@ -16,18 +16,18 @@ use crate::{ClientId, EndReason, NetId, RpcId, Tick};
 pub enum Source {
     /// A server, which recorded every object, field and call.
     Server,
-    /// A server, which recorded what the [spectator](crate::Server::record_spectator) with this id could see.
-    Spectator(ClientId),
+    /// A server, which recorded what the [observer](crate::Server::record_observer) with this id could see.
+    Observer(ClientId),
     /// The client with this id, which recorded what it received.
     Client(ClientId),
 }
 
 impl Source {
-    /// The spectator or the client.
+    /// The observer or the client.
     pub fn client(self) -> Option<ClientId> {
         match self {
             Self::Server => None,
-            Self::Spectator(client) | Self::Client(client) => Some(client),
+            Self::Observer(client) | Self::Client(client) => Some(client),
         }
     }
 }
@@ -53,7 +53,7 @@ pub struct Frame {
     /// Whether the client had received all that was in view when it joined. It is always true on a server.
     pub is_synced: bool,
     /// The bytes of the packets that the server sent to all its clients, or that the client received. It is 0 for a
-    /// spectator.
+    /// observer.
     pub packet_bytes: u64,
     /// How many clients those packets were for.
     pub clients: u32,

@@ -110,7 +110,11 @@ pub enum ServerEvent<P: Protocol> {
     },
     /// The bus between an origin and its edges has a fault that an operator has to fix, such
     /// as a refused permission. The text says how to fix it.
-    BusError(String),
+    #[non_exhaustive]
+    BusError {
+        /// What is wrong, and what to do about it.
+        message: String,
+    },
 }
 
 /// A [`ServerEvent`] without the game's types.

@@ -22,6 +22,8 @@ mod leave;
 mod locality;
 #[cfg(feature = "metrics")]
 mod metrics;
+#[cfg(feature = "record")]
+mod observer;
 mod owner_writes;
 mod parts;
 mod pool;
@@ -34,8 +36,6 @@ pub mod save;
 mod schedule;
 mod sessions;
 mod settings;
-#[cfg(feature = "record")]
-mod spectator;
 mod sync;
 #[cfg(feature = "__testing")]
 mod testing;

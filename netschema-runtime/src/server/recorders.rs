@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::calls::Delivery;
 use super::core::Core;
-use super::spectator::Spectator;
+use super::observer::Observer;
 use crate::base::ids::Slot;
 use crate::interest::{Region, Viewpoint};
 use crate::recording::{Capture, Header, Recorder, Recording, Sighting, Source};
@@ -18,7 +18,7 @@ use crate::{ClientId, EndReason};
 struct ServerRecorder {
     recorder: Recorder,
     /// Without one, everything is recorded.
-    spectator: Option<Spectator>,
+    observer: Option<Observer>,
     calls: Vec<RpcMessage>,
 }
 
@@ -30,40 +30,40 @@ pub(super) struct Recorders {
 }
 
 impl Recorders {
-    /// Starts to record everything, or what a new spectator with the id `spectator` sees.
+    /// Starts to record everything, or what a new observer with the id `observer` sees.
     pub(super) fn start<W: Write + Send + 'static>(
         &mut self,
         core: &mut Core,
         delivery: &mut Delivery,
-        spectator: Option<ClientId>,
+        observer: Option<ClientId>,
         writer: W,
     ) -> io::Result<Recording<W>> {
-        let source = spectator.map_or(Source::Server, Source::Spectator);
+        let source = observer.map_or(Source::Server, Source::Observer);
         let header = Header { source, tick_rate: core.config.tick_rate, periods: [1; 3] };
         let (recorder, recording) = Recorder::start(writer, Arc::clone(&core.store.tables), header)?;
-        let spectator = spectator.map(|id| {
+        let observer = observer.map(|id| {
             let index = core.clients.reserve(id);
             core.interest.add_client(index, id);
             let everywhere = Viewpoint::at([0.0; 3]).seeing(Region::sphere(f32::INFINITY));
             let result = core.interest.set_viewpoints(id, &[everywhere]);
             debug_assert!(result.is_ok(), "the viewer has just been added");
-            Spectator::new(id, index)
+            Observer::new(id, index)
         });
         delivery.log.get_or_insert_default();
-        self.all.push(ServerRecorder { recorder, spectator, calls: Vec::new() });
+        self.all.push(ServerRecorder { recorder, observer, calls: Vec::new() });
         Ok(recording)
     }
 
     pub(super) fn remove_stopped(&mut self, core: &mut Core, delivery: &mut Delivery) {
-        for spectator in self.all.extract_if(.., |it| it.recorder.has_stopped()).filter_map(|it| it.spectator) {
-            core.interest.remove_client(spectator.index);
-            core.clients.release(spectator.id);
+        for observer in self.all.extract_if(.., |it| it.recorder.has_stopped()).filter_map(|it| it.observer) {
+            core.interest.remove_client(observer.index);
+            core.clients.release(observer.id);
         }
         delivery.log.take_if(|_| self.all.is_empty());
     }
 
-    pub(super) fn spectators(&mut self) -> impl Iterator<Item = &mut Spectator> {
-        self.all.iter_mut().filter_map(|it| it.spectator.as_mut())
+    pub(super) fn observers(&mut self) -> impl Iterator<Item = &mut Observer> {
+        self.all.iter_mut().filter_map(|it| it.observer.as_mut())
     }
 
     /// Notes this tick's calls. The views must be up to date.
@@ -71,9 +71,9 @@ impl Recorders {
         if self.all.is_empty() {
             return;
         }
-        for ServerRecorder { spectator, calls, .. } in &mut self.all {
-            match spectator {
-                Some(spectator) => calls.extend(delivery.calls_for(spectator, &core.store).cloned()),
+        for ServerRecorder { observer, calls, .. } in &mut self.all {
+            match observer {
+                Some(observer) => calls.extend(delivery.calls_for(observer, &core.store).cloned()),
                 None => calls.extend(delivery.all_calls().cloned()),
             }
         }
@@ -83,19 +83,19 @@ impl Recorders {
 
     /// Records the tick that has just been sent.
     pub(super) fn record_tick(&mut self, core: &Core) {
-        for ServerRecorder { recorder, spectator, calls } in &mut self.all {
+        for ServerRecorder { recorder, observer, calls } in &mut self.all {
             recorder.record(core.store.tick(), |capture| {
                 capture.is_synced = true;
                 capture.calls.append(calls);
-                capture_objects(capture, &core.store, spectator.as_ref());
-                // The server's traffic would tell a spectator about what it cannot see.
-                if spectator.is_none() {
+                capture_objects(capture, &core.store, observer.as_ref());
+                // The server's traffic would tell an observer about what it cannot see.
+                if observer.is_none() {
                     capture.packet_bytes = (bytes_sent(core) - self.bytes_before).min(u32::MAX.into());
                     capture.clients = core.clients.joined().count() as u32;
                 }
             });
             calls.clear();
-            spectator.iter_mut().for_each(|spectator| spectator.finish_tick(&core.store));
+            observer.iter_mut().for_each(|observer| observer.finish_tick(&core.store));
         }
     }
 }
@@ -104,10 +104,10 @@ fn bytes_sent(core: &Core) -> u64 {
     core.clients.iter().map(|client| client.connection.bytes_sent()).sum()
 }
 
-fn capture_objects(capture: &mut Capture, store: &Store, spectator: Option<&Spectator>) {
+fn capture_objects(capture: &mut Capture, store: &Store, observer: Option<&Observer>) {
     let (is_whole, has_rested) = (capture.is_whole, !capture.follows_gap);
     let mut push = |slot: Slot| {
-        let roles = spectator.map_or(Some(View::WHOLE.roles), |spectator| spectator.roles(slot));
+        let roles = observer.map_or(Some(View::WHOLE.roles), |observer| observer.roles(slot));
         if let Some((object, roles)) = store.at(slot).zip(roles) {
             let view = View { roles, ..View::WHOLE };
             capture.push(object, Sighting { tick: store.tick(), view, has_rested, is_received: false });
@@ -117,13 +117,13 @@ fn capture_objects(capture: &mut Capture, store: &Store, spectator: Option<&Spec
         store.blocks().for_each(|block| block.slots(store.alive_in(block)).for_each(&mut push));
     } else {
         let changed = store.changes.iter().map(|(block, changes)| (block, changes.all()));
-        for (block, objects) in changed.chain(spectator.into_iter().flat_map(|spectator| spectator.shown.iter())) {
+        for (block, objects) in changed.chain(observer.into_iter().flat_map(|observer| observer.shown.iter())) {
             block.slots(objects & store.alive_in(block)).for_each(&mut push);
         }
     }
     store.despawned().iter().for_each(|id| push(id.slot));
 
-    let hidden = spectator.into_iter().flat_map(|spectator| &spectator.hidden).filter_map(|&slot| store.at(slot));
+    let hidden = observer.into_iter().flat_map(|observer| &observer.hidden).filter_map(|&slot| store.at(slot));
     capture.ends.extend(hidden.map(|object| (object.id, EndReason::OutOfView)));
     // The writer ignores the end of an object that the recording does not have.
     capture.ends.extend(store.despawned().iter().map(|&id| {

@@ -24,7 +24,7 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     parts.leave_rules.apply(&mut core.store, core.config.on_leave);
     parts.router.exclude_later_viewers(core);
     #[cfg(feature = "record")]
-    parts.recorders.spectators().for_each(|spectator| parts.router.delivery.exclude_later_spectator(spectator, core));
+    parts.recorders.observers().for_each(|observer| parts.router.delivery.exclude_later_observer(observer, core));
     core.inherit_from_leaders();
     core.role.before_interest(&core.clients, &core.store, &mut core.interest, now);
     parts.take_forwarded(core, false, now);
@@ -113,10 +113,10 @@ fn update_views(core: &mut Core, parts: &mut Parts) {
     });
     core.interest.with_viewers(|interest, viewers| {
         #[cfg(feature = "record")]
-        for spectator in parts.recorders.spectators() {
-            let Some(Some(viewer)) = viewers.get_mut(spectator.index.0) else { continue };
+        for observer in parts.recorders.observers() {
+            let Some(Some(viewer)) = viewers.get_mut(observer.index.0) else { continue };
             let scratch = &mut parts.pool.workers_mut()[0].views;
-            interest.update_view(spectator.index, viewer, store, ranking, scratch, spectator);
+            interest.update_view(observer.index, viewer, store, ranking, scratch, observer);
         }
         // Both tables are in the order of the client index, so one pass pairs them up.
         let mut viewers = viewers.iter_mut().enumerate();

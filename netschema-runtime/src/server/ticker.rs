@@ -48,7 +48,7 @@ impl Ticker {
     }
 
     /// How many ticks have been skipped after stalls.
-    pub fn skipped(&self) -> u64 {
+    pub fn skipped_ticks(&self) -> u64 {
         self.skipped
     }
 
@@ -91,13 +91,13 @@ mod tests {
     fn oversleeping_and_short_stalls_do_not_slow_the_rate() {
         let mut ticker = Ticker::new(60);
         assert_eq!(run(&mut ticker, 60 * 3600, Duration::from_millis(200)), Duration::from_millis(3_600_003));
-        assert_eq!(ticker.skipped(), 0);
+        assert_eq!(ticker.skipped_ticks(), 0);
     }
 
     #[test]
-    fn the_ticks_of_a_long_stall_are_skipped() {
+    fn the_ticks_of_a_long_stall_are_skipped_ticks() {
         let mut ticker = Ticker::new(50);
         assert_eq!(run(&mut ticker, 100, Duration::from_secs(5)), Duration::from_millis(6986));
-        assert_eq!(ticker.skipped(), 249);
+        assert_eq!(ticker.skipped_ticks(), 249);
     }
 }

@@ -8,8 +8,8 @@
 
 #[doc(inline)]
 pub use netschema_layout::{
-    Authority, Callers, Content, Direction, Fingerprint, Float, FloatType, Grid, Int, IntKind, IntType, OutOfView,
-    Precision, Rotation, Size, Target, Vector, limits,
+    Authority, Callers, Content, Direction, Fingerprint, Float, FloatType, Grid, Int, IntKind, IntType, Number,
+    OutOfView, Precision, Rotation, Size, Target, Vector, limits,
 };
 
 /// Names the form of each type that generated code has, in which all that it borrows is a constant.

@@ -50,7 +50,7 @@ impl Player {
                 }
                 ClientEvent::Connected { .. } => events.push("connected".to_owned()),
                 ClientEvent::Reconnecting { reason, .. } => events.push(format!("reconnecting: {reason}")),
-                ClientEvent::Reconnected => events.push("reconnected".to_owned()),
+                ClientEvent::Reconnected { .. } => events.push("reconnected".to_owned()),
                 ClientEvent::Disconnected { reason, .. } => events.push(format!("disconnected: {reason}")),
                 _ => {}
             }

@@ -209,7 +209,7 @@ fn a_full_disk_ends_the_recording_and_not_the_game() {
 #[test]
 fn an_origin_records_and_so_does_a_client_that_never_connects() {
     let mut origin: Server<old::Game> = Broker::new(1).origin(ServerConfig::new());
-    let (recording, _) = origin.record_spectator(Vec::new()).unwrap();
+    let (recording, _) = origin.record_observer(Vec::new()).unwrap();
     let id = origin.spawn(&old::Crate::default()).unwrap();
     origin.send(Instant::now());
     let mut viewer = Viewer::<old::Game>::new(&recording.finish().unwrap());

@@ -3,9 +3,9 @@
 mod controls;
 mod equality;
 mod files;
+mod observers;
 mod random;
 mod rig;
-mod spectators;
 
 #[path = "../fuzz/harness/protocol.rs"]
 mod rich;

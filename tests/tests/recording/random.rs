@@ -9,7 +9,7 @@ use crate::rich::*;
 pub struct Game {
     rng: Rng,
     objects: Vec<NetId>,
-    /// The clients and spectators, which are all given the same rules.
+    /// The clients and observers, which are all given the same rules.
     viewers: Vec<ClientId>,
     /// The client that is given objects, and that calls for one client go to.
     pub player: Option<ClientId>,

@@ -92,7 +92,7 @@ fn a_held_client_gets_nothing_until_it_is_released() {
     sim.server().despawn(gone).unwrap();
     sim.server().set(kept, &Body { at: [5, 5] }).unwrap();
     sim.settle().unwrap();
-    assert!(matches!(client_events(&mut sim, client)[..], [ClientEvent::Connected { .. }, ClientEvent::Held]));
+    assert!(matches!(client_events(&mut sim, client)[..], [ClientEvent::Connected { .. }, ClientEvent::Held { .. }]));
 
     sim.server().set_held(client, false).unwrap();
     sim.settle().unwrap();

@@ -67,7 +67,7 @@ impl Game {
                 ensure!(self, OnePath::Synced, !guest.witness.is_synced, "{me:?} was synced twice without a hold");
                 guest.witness.is_synced = true;
             }
-            ClientEvent::Held => guest.witness.is_synced = false,
+            ClientEvent::Held { .. } => guest.witness.is_synced = false,
             ClientEvent::Spawned { id, returned, tick, owner, parent, .. } => {
                 self.check_arrival(guest, id, tick, returned);
                 let is_true = (owner, parent) == (thing(id, tick).owner, thing(id, tick).parent);

@@ -119,6 +119,20 @@ fn a_shove_on_the_server_is_rolled_back_and_replayed_once() {
 }
 
 #[test]
+fn smoothing_spreads_a_shove_over_many_frames() {
+    let largest_step = |smoothing| {
+        let mut game = Match::new(2, clean(), Frames::per_second(60));
+        game.predicted = Predicted::new(game.id).smoothing(smoothing);
+        game.play(30, || 0.0);
+        game.sim.server().set(game.id, &at(20.0)).unwrap();
+        game.play(30, || 0.0);
+        assert_eq!(game.drawn.last(), Some(&20.0));
+        game.drawn.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f32::max)
+    };
+    assert!(largest_step(ms(0)) > 19.0 && largest_step(ms(250)) < 3.0);
+}
+
+#[test]
 fn a_move_that_the_server_never_makes_is_taken_back() {
     let mut game = Match::new(3, rough(), Frames::per_second(60));
     game.is_stunned = true;

@@ -10,7 +10,7 @@ void fail(const char *condition, const char *file, int line) {
 }
 
 Session join(const char *address, const char *hash) {
-    Session session = {.config = {.address = address, .certificate_hash = hash, .reconnect = true}};
+    Session session = {.config = {.address = address, .certificate_hash = hash}};
     OK(conformance_schema_load(&session.schema));
     OK(netschema_connect(session.schema, &session.config, &session.client));
     session.id = await(&session, NETSCHEMA_EVENT_KIND_CONNECTED).client;

@@ -122,10 +122,26 @@ namespace Netschema
         public Tick Tick { get; }
     }
 
-    /// <summary>A state in which the server has overruled this client's writes.</summary>
-    public readonly struct Correction
+    /// <summary>An object that has been dropped from the cache.</summary>
+    public readonly struct Eviction
     {
-        internal Correction(in NativeEvent raw)
+        internal Eviction(in NativeEvent raw)
+        {
+            Id = raw.Object;
+            Tick = raw.Tick;
+        }
+
+        /// <summary>The object.</summary>
+        public NetId Id { get; }
+
+        /// <summary>The server's tick of the update.</summary>
+        public Tick Tick { get; }
+    }
+
+    /// <summary>A state in which the server has overruled this client's writes.</summary>
+    public readonly struct StateCorrection
+    {
+        internal StateCorrection(in NativeEvent raw)
         {
             Id = raw.Object;
             Cause = (CorrectionCause)raw.Code;

@@ -62,7 +62,7 @@ namespace Netschema
         public uint MaxObjects;
         public uint RenderMargin;
         public bool HasRenderMargin;
-        public bool Reconnect;
+        public bool NoReconnect;
     }
 
     [StructLayout(LayoutKind.Sequential)]

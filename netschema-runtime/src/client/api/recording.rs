@@ -28,7 +28,7 @@ impl<P: Protocol> Client<P> {
     /// A client that plays a recording in the place of a server. The game drives it and reads it like any other client, and
     /// [`replay_mut`](Self::replay_mut) has the controls.
     ///
-    /// Its [`id`](Self::id) is that of the client or the spectator that was recorded, or else
+    /// Its [`id`](Self::id) is that of the client or the observer that was recorded, or else
     /// [`ClientId::NONE`](crate::ClientId::NONE). Its inputs and replies are ignored, its calls and writes fail, and its
     /// predictions follow the recording.
     ///

@@ -95,6 +95,7 @@ impl<S> PredictedSet<S> {
 
     /// Like [`insert`](Self::insert). If the object is new to the set, its predictions start with the `skip` fields of
     /// the value that `like` returns.
+    #[doc(hidden)]
     pub fn insert_like(&mut self, id: NetId, like: impl FnOnce() -> Option<S>) {
         if let Err(index) = self.find(id) {
             self.members.insert(index, Member::new(id).like(like()));

@@ -30,6 +30,11 @@ impl<S> Predicted<S> {
         Self { id, set: PredictedSet::new().smoothing(Duration::ZERO), followed: None }
     }
 
+    /// Sets how long [`sample`](Self::sample) takes to fade out the error of a rollback. By default it does not fade.
+    pub fn smoothing(self, smoothing: Duration) -> Self {
+        Self { set: self.set.smoothing(smoothing), ..self }
+    }
+
     /// The object.
     pub fn id(&self) -> NetId {
         self.id

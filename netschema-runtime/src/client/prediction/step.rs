@@ -37,12 +37,25 @@ impl<'a, S> PredictedObjects<'a, S> {
     }
 
     /// One object, if it exists in this step.
-    pub fn get_mut(&mut self, id: NetId) -> Option<&mut S> {
-        let index = self.objects.binary_search_by_key(&id, |&(id, _)| id).ok()?;
-        Some(&mut self.objects[index].1)
+    pub fn get(&self, id: NetId) -> Option<&S> {
+        self.find(id).map(|index| &self.objects[index].1)
     }
 
     /// Every object that exists in this step.
+    pub fn iter(&self) -> impl Iterator<Item = (NetId, &S)> {
+        self.objects.iter().map(|(id, state)| (*id, state))
+    }
+
+    fn find(&self, id: NetId) -> Option<usize> {
+        self.objects.binary_search_by_key(&id, |&(id, _)| id).ok()
+    }
+
+    /// Like [`get`](Self::get), for changing the object.
+    pub fn get_mut(&mut self, id: NetId) -> Option<&mut S> {
+        self.find(id).map(|index| &mut self.objects[index].1)
+    }
+
+    /// Like [`iter`](Self::iter), for changing the objects.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (NetId, &mut S)> {
         self.objects.iter_mut().map(|(id, state)| (*id, state))
     }

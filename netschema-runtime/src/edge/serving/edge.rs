@@ -138,7 +138,7 @@ impl<P: Protocol> Edge<P> {
     pub fn receive(&mut self, now: Instant) -> bool {
         if !self.is_open {
             if let Some(message) = self.bus.poll_error() {
-                self.raise(EdgeEvent::BusError(message));
+                self.raise(EdgeEvent::BusError { message });
             }
             self.is_open = self.open_tick(now).unwrap_or_else(|error| {
                 self.interrupt(error, now);

@@ -30,7 +30,7 @@ pub(in crate::recording) fn read_tick(input: &mut Input) -> Result<Tick, FileErr
 pub(in crate::recording) fn write_header(out: &mut Output, header: &Header) {
     out.number(match header.source {
         Source::Server => 0u8,
-        Source::Spectator(_) => 1,
+        Source::Observer(_) => 1,
         Source::Client(_) => 2,
     });
     header.source.client().into_iter().for_each(|client| out.number(client.0));
@@ -41,7 +41,7 @@ pub(in crate::recording) fn write_header(out: &mut Output, header: &Header) {
 pub(in crate::recording) fn read_header(mut input: Input) -> Result<Header, FileError> {
     let source = match input.up_to(2u8)? {
         0 => Source::Server,
-        1 => Source::Spectator(ClientId(input.number()?)),
+        1 => Source::Observer(ClientId(input.number()?)),
         _ => Source::Client(ClientId(input.number()?)),
     };
     let tick_rate = input.up_to(MAX_TICK_RATE)?;

@@ -10,7 +10,7 @@ use crate::recording::Recording;
 /// Recordings. A server can make several at once, and a slow writer never holds up a tick.
 impl<P: Protocol> Server<P> {
     /// Records every object, field and call from this tick on, whichever clients may see it. Give players only
-    /// [a spectator's recording](Self::record_spectator).
+    /// [an observer's recording](Self::record_observer).
     ///
     /// # Errors
     ///
@@ -19,9 +19,9 @@ impl<P: Protocol> Server<P> {
         self.parts.recorders.start(&mut self.core, &mut self.parts.router.delivery, None, writer)
     }
 
-    /// Records only what a spectator may see, and returns that spectator's id with the recording.
+    /// Records only what an observer may see, and returns that observer's id with the recording.
     ///
-    /// A spectator is like a client that has just joined, and whose viewpoint sees infinitely far. Use its id to choose what
+    /// An observer is like a client that has just joined, and whose viewpoint sees infinitely far. Use its id to choose what
     /// it sees: with [`set_client_audience`](Self::set_client_audience), [`set_viewpoints`](Self::set_viewpoints),
     /// [`set_visible`](Self::set_visible) and the rules of the interest handlers. It raises no event, takes no player's
     /// place, and is gone when the recording ends.
@@ -29,7 +29,7 @@ impl<P: Protocol> Server<P> {
     /// # Errors
     ///
     /// The recording's thread could not be started.
-    pub fn record_spectator<W: Write + Send + 'static>(&mut self, writer: W) -> io::Result<(Recording<W>, ClientId)> {
+    pub fn record_observer<W: Write + Send + 'static>(&mut self, writer: W) -> io::Result<(Recording<W>, ClientId)> {
         let id = self
             .core
             .role

@@ -162,7 +162,7 @@ impl<P: Protocol> Server<P> {
             }
             Event::CallFailed { target, client, error } => ServerEvent::CallFailed { target, client, error },
             #[cfg(feature = "edges")]
-            Event::BusError(message) => ServerEvent::BusError(message),
+            Event::BusError(message) => ServerEvent::BusError { message },
             Event::Answered(outcome) => ServerEvent::Answered(outcome.typed()),
             Event::OwnCall(call) => ServerEvent::Rpc(self.decode_call(&call)?),
             Event::ClientCall(incoming) => ServerEvent::Rpc(self.take_client_call(incoming, handling)?),

@@ -17,9 +17,9 @@ use crate::replicate::rpc::{Load, RpcMessage, deadline};
 use crate::server::client_table::ClientTable;
 use crate::server::connected::ConnectedClient;
 use crate::server::core::Core;
-use crate::server::routed_call::{RoutedCall, RulesAtCall};
 #[cfg(feature = "record")]
-use crate::server::spectator::Spectator;
+use crate::server::observer::Observer;
+use crate::server::routed_call::{RoutedCall, RulesAtCall};
 use crate::value::layout::{OutOfView, Recipients, Routing};
 use crate::value::view::{Roles, View};
 use crate::world::store::Store;
@@ -352,32 +352,32 @@ impl Delivery {
         self.log.iter().flatten().chain(self.pending.iter().map(|pending| &pending.routed.call))
     }
 
-    /// Does for a spectator what [`exclude_later_viewers`](Self::exclude_later_viewers) has just done for the clients.
-    pub(in crate::server) fn exclude_later_spectator(&mut self, spectator: &Spectator, core: &mut Core) {
-        let has_new_rules = core.interest.clients_with_new_rules().contains(&spectator.id);
+    /// Does for an observer what [`exclude_later_viewers`](Self::exclude_later_viewers) has just done for the clients.
+    pub(in crate::server) fn exclude_later_observer(&mut self, observer: &Observer, core: &mut Core) {
+        let has_new_rules = core.interest.clients_with_new_rules().contains(&observer.id);
         for PendingCall { routed, rules, later_viewers, .. } in &mut self.pending {
             let target = routed.call.info.target;
             if rules.target_was_unchanged
-                && !spectator.sees(target, &core.store)
-                && !rules.changed_clients.contains(&spectator.id)
+                && !observer.sees(target, &core.store)
+                && !rules.changed_clients.contains(&observer.id)
                 && (has_new_rules || core.interest.has_new_rules(target, &core.store))
             {
-                later_viewers.insert(later_viewers.partition_point(|&id| id < spectator.id), spectator.id);
+                later_viewers.insert(later_viewers.partition_point(|&id| id < observer.id), observer.id);
             }
         }
     }
 
-    /// The calls that would be sent to a spectator now, if it were a client.
+    /// The calls that would be sent to an observer now, if it were a client.
     pub(in crate::server) fn calls_for<'a>(
         &'a self,
-        spectator: &'a Spectator,
+        observer: &'a Observer,
         store: &'a Store,
     ) -> impl Iterator<Item = &'a RpcMessage> {
-        let is_among = |clients: &Option<Vec<ClientId>>| clients.as_ref().is_none_or(|it| it.contains(&spectator.id));
+        let is_among = |clients: &Option<Vec<ClientId>>| clients.as_ref().is_none_or(|it| it.contains(&observer.id));
         let is_sent = move |pending: &&PendingCall| {
             let PendingCall { routed: RoutedCall { call, .. }, members, later_viewers, position_viewers, .. } = pending;
             let routing = call.routing(&store.tables);
-            let sees_target = spectator.sees(call.info.target, store) && !later_viewers.contains(&spectator.id);
+            let sees_target = observer.sees(call.info.target, store) && !later_viewers.contains(&observer.id);
             call.sole_recipient(&routing).is_none()
                 && is_among(members)
                 && is_among(position_viewers)

@@ -102,7 +102,10 @@ fn a_credentials_file_is_checked_and_a_renewed_one_is_read() {
     broker.server.configure(&second.server_settings());
     broker.server.resume();
     cluster.until("the origin is told", |cluster| {
-        cluster.events.iter().any(|event| matches!(event, ServerEvent::BusError(text) if text.contains("renew")))
+        cluster
+            .events
+            .iter()
+            .any(|event| matches!(event, ServerEvent::BusError { message: text, .. } if text.contains("renew")))
     });
     // A file that is being written is not used.
     fs::write(&path, "").unwrap();

@@ -38,7 +38,8 @@ fn expect_advice(cluster: &mut Cluster, (who, verb): (&str, &str)) {
     for _ in 0..600 {
         cluster.step();
         match (who, cluster.events.pop(), cluster.sites[0].edge.poll_event()) {
-            ("origin", Some(ServerEvent::BusError(text)), _) | ("edge", _, Some(EdgeEvent::BusError(text))) => {
+            ("origin", Some(ServerEvent::BusError { message: text, .. }), _)
+            | ("edge", _, Some(EdgeEvent::BusError { message: text, .. })) => {
                 advice.push(text);
                 break;
             }

@@ -8,10 +8,10 @@ use crate::world::store::Store;
 use crate::{ClientId, NetId};
 
 #[derive(Debug)]
-pub(super) struct Spectator {
+pub(super) struct Observer {
     pub id: ClientId,
     pub index: ClientIndex,
-    /// Its roles for each object in view, by slot. Levels only save bandwidth, so a spectator ignores them.
+    /// Its roles for each object in view, by slot. Levels only save bandwidth, so an observer ignores them.
     roles: Vec<Option<Roles>>,
     /// The objects that came into view or were given other roles in this tick.
     pub shown: Marks,
@@ -19,7 +19,7 @@ pub(super) struct Spectator {
     pub hidden: Vec<Slot>,
 }
 
-impl Spectator {
+impl Observer {
     pub(super) fn new(id: ClientId, index: ClientIndex) -> Self {
         Self { id, index, roles: Vec::new(), shown: Marks::default(), hidden: Vec::new() }
     }
@@ -44,7 +44,7 @@ impl Spectator {
     }
 }
 
-impl ViewSink for Spectator {
+impl ViewSink for Observer {
     fn show(&mut self, block: Block, objects: Mask, view: View, _: &Store) {
         for slot in block.slots(objects) {
             self.roles.resize(self.roles.len().max(slot.index() + 1), None);

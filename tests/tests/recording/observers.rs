@@ -1,4 +1,4 @@
-//! A spectator's recording has what a client with its rules would have, and nothing else.
+//! An observer's recording has what a client with its rules would have, and nothing else.
 
 use std::time::Instant;
 
@@ -18,14 +18,14 @@ fn calls(events: &[ClientEvent<Rich>]) -> Vec<String> {
 }
 
 #[test]
-fn a_spectator_has_what_a_client_with_the_same_rules_has() {
+fn an_observer_has_what_a_client_with_the_same_rules_has() {
     for seed in 0..6 {
         let mut server = Server::<Rich>::new(ServerConfig::new());
         server.validate_calls::<Fire>(|_, _| true);
         let mut sim = Simulation::with_server(seed, server);
         let client = sim.connect(Link::new()).unwrap();
-        let (recording, spectator) = sim.server().record_spectator(Vec::new()).unwrap();
-        let (mut game, mut expected) = (Game::new(seed, sim.server(), &[client, spectator]), Vec::new());
+        let (recording, observer) = sim.server().record_observer(Vec::new()).unwrap();
+        let (mut game, mut expected) = (Game::new(seed, sim.server(), &[client, observer]), Vec::new());
         for _ in 0..20 {
             for _ in 0..10 {
                 game.step(sim.server());
@@ -49,20 +49,20 @@ fn a_spectator_has_what_a_client_with_the_same_rules_has() {
     }
 }
 
-/// A match in which everything that depends on `secret` is hidden from the spectator, and the server's own recording of it.
+/// A match in which everything that depends on `secret` is hidden from the observer, and the server's own recording of it.
 fn secretive(secret: u8) -> [Vec<u8>; 2] {
     let mut sim = Simulation::<old::Game>::new(1);
     let server = sim.server();
     server.add_interest(Proximity::new(Axes::Xy, 10.0));
     server.add_interest_filter(Rooms::new());
-    let ((recording, spectator), everything) =
-        (server.record_spectator(Vec::new()).unwrap(), server.record(Vec::new()).unwrap());
+    let ((recording, observer), everything) =
+        (server.record_observer(Vec::new()).unwrap(), server.record(Vec::new()).unwrap());
     let hero = server.spawn(&old::Hero::default()).unwrap();
     let [hidden, roomed, private] = [(); 3].map(|()| server.spawn(&old::Crate::default()).unwrap());
     server.set_audience(hero, "team", Some(2)).unwrap();
-    server.set_client_audience(spectator, "team", &[1]).unwrap();
+    server.set_client_audience(observer, "team", &[1]).unwrap();
     server.set_condition::<old::Vitals>(hero, "aura", false).unwrap();
-    server.set_visible(spectator, hidden, Some(false)).unwrap();
+    server.set_visible(observer, hidden, Some(false)).unwrap();
     server.interest::<Rooms>().unwrap().set_object(roomed, &[7]);
     server.set_relevance(private, Relevance::Owner).unwrap();
 
@@ -82,7 +82,7 @@ fn secretive(secret: u8) -> [Vec<u8>; 2] {
 }
 
 #[test]
-fn nothing_hidden_changes_a_single_byte_of_a_spectators_file() {
+fn nothing_hidden_changes_a_single_byte_of_an_observers_file() {
     let ([for_players, whole], [other_for_players, other_whole]) = (secretive(1), secretive(4));
     assert!(for_players == other_for_players && whole != other_whole);
 
@@ -93,35 +93,35 @@ fn nothing_hidden_changes_a_single_byte_of_a_spectators_file() {
 }
 
 #[test]
-fn a_spectator_takes_no_players_place_and_leaves_with_its_recording() {
+fn an_observer_takes_no_players_place_and_leaves_with_its_recording() {
     let mut sim = Simulation::<old::Game>::with_server(1, Server::new(ServerConfig::new().max_clients(1)));
     let id = sim.server().spawn(&old::Crate::default()).unwrap();
-    let (recording, spectator) = sim.server().record_spectator(Vec::new()).unwrap();
+    let (recording, observer) = sim.server().record_observer(Vec::new()).unwrap();
     let client = sim.connect(Link::new()).unwrap();
     sim.settle().unwrap();
-    assert!(sim.server().clients().eq([client]) && sim.server().explain(spectator, id).is_ok());
+    assert!(sim.server().clients().eq([client]) && sim.server().explain(observer, id).is_ok());
 
     drop(recording);
     sim.settle().unwrap();
     sim.step();
-    assert!(sim.server().set_visible(spectator, id, Some(true)).is_err() && sim.client(client).contains(id));
+    assert!(sim.server().set_visible(observer, id, Some(true)).is_err() && sim.client(client).contains(id));
 }
 
 #[test]
-fn a_spectator_gets_a_call_whose_target_it_sees_unless_a_later_rule_showed_it() {
+fn an_observer_gets_a_call_whose_target_it_sees_unless_a_later_rule_showed_it() {
     let mut server = Server::<Rich>::new(ServerConfig::new());
-    let (recording, spectator) = server.record_spectator(Vec::new()).unwrap();
+    let (recording, observer) = server.record_observer(Vec::new()).unwrap();
     let [regrouped, shown_first, shown_later] = [(); 3].map(|()| server.spawn(&Hero::default()).unwrap());
-    [shown_first, shown_later].into_iter().for_each(|id| server.set_visible(spectator, id, Some(false)).unwrap());
-    server.set_client_audience(spectator, "team", &[1]).unwrap();
+    [shown_first, shown_later].into_iter().for_each(|id| server.set_visible(observer, id, Some(false)).unwrap());
+    server.set_client_audience(observer, "team", &[1]).unwrap();
     server.send(Instant::now());
 
-    server.set_visible(spectator, shown_first, None).unwrap();
+    server.set_visible(observer, shown_first, None).unwrap();
     [regrouped, shown_first, shown_later]
         .into_iter()
         .for_each(|id| _ = Wave(Effect::None).send(&mut server, id).unwrap());
     server.set_audience(regrouped, "team", Some(1)).unwrap();
-    server.set_visible(spectator, shown_later, None).unwrap();
+    server.set_visible(observer, shown_later, None).unwrap();
     server.send(Instant::now());
 
     let events = Viewer::<Rich>::new(&recording.finish().unwrap()).play_to_end();
