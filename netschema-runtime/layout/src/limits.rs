@@ -1,4 +1,6 @@
 //! The bounds on what a protocol may declare.
+//!
+//! Readers of descriptions enforce them, so lowering one could lock out a stored file.
 
 /// The most bytes that a state, an input, a call's arguments or a reply may take when written whole.
 pub const MAX_VALUE_BYTES: u64 = 4 << 20;
@@ -32,7 +34,8 @@ pub const MAX_AUDIENCES: usize = 30;
 /// The most bytes in the name of a type, a field, a variant or an audience.
 pub const MAX_NAME_BYTES: usize = 255;
 
-/// An array of more lanes than this is stored like a list, so that only the elements that change are sent.
+/// An array of more lanes than this is stored like a list, so that only the elements that change are sent. It is
+/// part of the wire format and of the file formats.
 pub const MAX_INLINE_ARRAY_LANES: u64 = 16;
 
 /// The most flags in one set of flags.

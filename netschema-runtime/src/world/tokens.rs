@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use crate::value::format::{GroupKind, Sequence};
 use crate::value::heap::Blob;
 
-/// How many tokens have an id. Beyond that, the least used ones are written in full.
+/// How many tokens have an id. Beyond that, the least used ones are written in full. It is part of the wire format.
 pub(crate) const TABLE_SIZE: usize = 4096;
 
-/// A longer token is always written in full.
+/// A longer token is always written in full. It is part of the wire format.
 pub(crate) const MAX_TEXT_BYTES: usize = 200;
 
 #[derive(Debug)]
@@ -95,4 +95,14 @@ impl TokenTable {
 fn holds_tokens(sequence: &Sequence) -> bool {
     let mut groups = sequence.element.groups.iter();
     sequence.token || groups.any(|group| matches!(&group.kind, GroupKind::Sequence(nested) if holds_tokens(nested)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((TABLE_SIZE, MAX_TEXT_BYTES), (4096, 200));
+    }
 }

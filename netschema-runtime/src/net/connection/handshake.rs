@@ -238,3 +238,35 @@ fn optional(value: Option<Vec<u8>>) -> Vec<u8> {
 fn millis(duration: Duration) -> u32 {
     duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A game sees few of these fields, so the stored sessions would not notice if two changed places.
+    #[test]
+    fn the_layout_of_a_hello_and_a_welcome_stays() {
+        let (token, limits) = (SeatToken([9; 16]), ClientLimits { objects: 3, bytes: 4 });
+        let fingerprint = Fingerprint::from_bits(1);
+        let hello = Hello { fingerprint, render_margin: 2, limits, token: Some(token), credentials: b"me" };
+        let hello_bytes = [&b"\0\x01\0\0\0\0\0\0\0\x02\x03\0\0\0\x04\0\0\0\0\0\0\0\x01"[..], &token.0, b"me"];
+
+        let welcome = Welcome {
+            epoch: Tick(1),
+            client: ClientId(2),
+            parameters: ServerParameters { tick_rate: 3, periods: [4, 5, 6], inputs_only: true },
+            load_timeout: Duration::from_millis(7),
+            seat: Some(SeatGrant { token, kept_for: Duration::from_millis(8), last_request: 10 }),
+            description: b"it",
+        };
+        let numbers = [1, 0, 2, 3, 4, 5, 6, 7].map(u32::to_le_bytes);
+        let welcome_bytes = [&[3], numbers.as_flattened(), &[1, 1], &token.0, b"\x08\0\0\0\x0a\0\0\0\0\0\0\0it"];
+
+        let messages =
+            [(Message::Hello(hello), hello_bytes.concat()), (Message::Welcome(welcome), welcome_bytes.concat())];
+        for (message, bytes) in messages {
+            assert_eq!(message.to_bytes(), bytes);
+            assert_eq!(Message::parse(&bytes), Ok(message));
+        }
+    }
+}

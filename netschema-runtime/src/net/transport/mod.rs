@@ -25,7 +25,7 @@ use std::net::SocketAddr;
 use web_time::Instant;
 
 /// The largest datagram of this crate's transports. It fits, with a margin, in the 1,200 bytes that QUIC can send on
-/// any path.
+/// any path. Clients in a browser drop a larger one, so it is part of the wire format.
 pub(crate) const DATAGRAM_BYTES: usize = 1150;
 
 /// A connection of one [`Transport`]. The transport chooses the number, and never uses it for another connection.

@@ -93,6 +93,7 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// The order is part of the wire format, so a new failure goes at the end.
     pub(crate) const ALL: [Self; 13] = [
         Self::QueueFull,
         Self::NoSuchObject,
@@ -108,6 +109,11 @@ impl Failure {
         Self::WrongKind,
         Self::UnknownCall,
     ];
+
+    /// A later release may have more failures, which read as `Refused`.
+    pub(crate) fn from_code(code: u64) -> Self {
+        usize::try_from(code).ok().and_then(|code| Self::ALL.get(code)).copied().unwrap_or(Self::Refused)
+    }
 
     pub(crate) fn kind(self, target: NetId) -> CallErrorKind {
         match self {
@@ -129,5 +135,25 @@ impl Failure {
 
     pub(crate) fn error(self, rpc: &RpcDescriptor, target: NetId) -> CallError {
         CallError { rpc: rpc.name, kind: self.kind(target) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_failure_keeps_its_code() {
+        let names = "QueueFull NoSuchObject WrongTarget NoRecipient NotAllowed NotConnected Refused OverRate OutOfView \
+                     Expired TimedOut WrongKind UnknownCall";
+        for (code, name) in (0..).zip(names.split(' ')) {
+            let failure = Failure::from_code(code);
+            assert_eq!((format!("{failure:?}"), failure as u64), (name.to_owned(), code));
+        }
+    }
+
+    #[test]
+    fn an_unknown_code_reads_as_refused() {
+        assert_eq!([Failure::ALL.len() as u64, u64::MAX].map(Failure::from_code), [Failure::Refused; 2]);
     }
 }

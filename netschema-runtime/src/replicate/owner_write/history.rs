@@ -8,7 +8,7 @@ use crate::value::snapshot::Snapshot;
 use crate::value::wire::Baseline;
 
 /// The most values that are kept besides the baselines, and the most bytes of them. One value is kept whatever its
-/// size.
+/// size. Both ends must forget the same values, so these are part of the wire format.
 const MAX_VALUES: usize = 128;
 const MAX_BYTES: usize = 256 << 10;
 
@@ -99,5 +99,10 @@ mod tests {
         }
         assert_eq!(history.entries.len(), 2 + MAX_VALUES);
         assert!(history.baseline(Some(ticks), SendTick(1_000), &format).is_some());
+    }
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((MAX_VALUES, MAX_BYTES), (128, 262_144));
     }
 }

@@ -97,11 +97,7 @@ pub(super) fn read(input: &mut BitReader<'_>, tables: &Tables) -> Result<(RpcMes
     let (message_type, max_bytes) = match input.get_golomb(0)? {
         0 => (MessageType::Call, descriptor.max_bytes()),
         1 => (MessageType::Reply, descriptor.reply.ok_or(BAD_CALL)?.size().bytes()),
-        code => {
-            let failure = usize::try_from(code - 2).ok().and_then(|code| Failure::ALL.get(code));
-            // A later release may have more reasons.
-            (MessageType::Failure(*failure.unwrap_or(&Failure::Refused)), 0)
-        }
+        code => (MessageType::Failure(Failure::from_code(code - 2)), 0),
     };
     let number = input.get_golomb(8)?;
     let floor = number.checked_sub(input.get_golomb(0)?).ok_or(BAD_CALL)?;

@@ -3,12 +3,13 @@
 use std::ops::{Add, AddAssign, SubAssign};
 
 /// How many reliable calls may be open on a connection, and how many bytes of arguments. A call is open until it must
-/// have run. One call may exceed the bytes, so that a call of any size can be made.
+/// have run. One call may exceed the bytes, so that a call of any size can be made. The receiver enforces both,
+/// so they are part of the wire format.
 pub(super) const MAX_OPEN_CALLS: usize = 4096;
 pub(super) const MAX_OPEN_BYTES: usize = 4 << 20;
 
 /// A call's number is less than this far ahead of the oldest open reliable call. That bounds how many channels the
-/// receiver must remember.
+/// receiver must remember. It is part of the wire format.
 pub(super) const SEQUENCE_WINDOW: u64 = 1 << 15;
 
 /// A number of calls, and the bytes of their arguments.
@@ -50,5 +51,15 @@ impl SubAssign for Load {
     fn sub_assign(&mut self, other: Self) {
         debug_assert!(self.calls >= other.calls && self.bytes >= other.bytes, "a call was removed twice");
         *self = Self { calls: self.calls - other.calls, bytes: self.bytes - other.bytes };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((MAX_OPEN_CALLS, MAX_OPEN_BYTES, SEQUENCE_WINDOW), (4096, 4_194_304, 32_768));
     }
 }

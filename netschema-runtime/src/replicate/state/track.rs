@@ -5,6 +5,7 @@
 //!
 //! A track depends only on which updates arrived, and not on when they did, unless they were later than the render clock
 //! allows for. The server knows which updates arrived, so it can run the same code to find out what a client drew.
+//! The constants below are therefore part of the wire format.
 
 use smallvec::SmallVec;
 
@@ -285,4 +286,14 @@ impl Track {
 #[inline]
 fn fraction(time: f64, start: f64, end: f64) -> f64 {
     if time > start { ((time - start) / (end - start)).clamp(0.0, 1.0) } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((GROWTH, SHRINKAGE, GAPS, MAX_PENDING, MAX_PERIOD_SECONDS), (0.5, 0.2, 5, 64, 4));
+    }
 }

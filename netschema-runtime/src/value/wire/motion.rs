@@ -13,9 +13,10 @@ use super::unrolled::{Narrow, NumberGroup, differ, each_index};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::format::Motion;
 
-/// A velocity is extrapolated over at most this many times the ticks that it was measured over.
+/// A velocity is extrapolated over at most this many times the ticks that it was measured over. It is part of the
+/// wire format.
 const MAX_EXTRAPOLATION: u32 = 64;
-/// The fractional bits of [`Extrapolation::ratio`].
+/// The fractional bits of [`Extrapolation::ratio`]. They decide the rounding, and so are part of the wire format.
 const FRACTION_BITS: u32 = 16;
 
 /// What follows from the ages of the baselines alone. All rows whose baselines have the same ages can share it.
@@ -227,5 +228,15 @@ impl RotationCoder {
             (self.seen, self.has_turned) = (size, true);
         }
         self.grid = if self.has_turned { &self.codes.next_component } else { &self.codes.first_component };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((MAX_EXTRAPOLATION, FRACTION_BITS), (64, 16));
     }
 }

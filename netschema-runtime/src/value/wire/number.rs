@@ -5,7 +5,7 @@ use super::residual::{Domain, OUT_OF_RANGE, Prediction};
 use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::format::Motion;
 
-/// A number with no more values than this is always sent in full.
+/// A number with no more values than this is always sent in full. It is part of the wire format.
 pub(super) const SMALL_RANGE: u64 = 16;
 
 /// What a changed value is coded against.
@@ -63,5 +63,15 @@ impl ChangeCoder {
         if self.chained && size > 0 {
             self.code = CODES.after(size);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_of_the_wire_format_stays() {
+        assert_eq!(SMALL_RANGE, 16);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::bits::{BitReader, BitWriter, Malformed, mask};
 
-/// Up to this many candidates, the size of the subset is written in unary.
+/// Up to this many candidates, the size of the subset is written in unary. It is part of the wire format.
 const FEW_CANDIDATES: usize = 4;
 
 /// The Exp-Golomb order that suits `count` gaps whose lengths add up to at most `total`.
@@ -109,5 +109,15 @@ impl Remaining {
     fn take(&mut self, gap: usize) {
         self.chosen -= 1;
         self.skipped -= gap;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_of_the_wire_format_stays() {
+        assert_eq!(FEW_CANDIDATES, 4);
     }
 }

@@ -12,10 +12,11 @@ use crate::value::view::Reach;
 pub(crate) struct WriteTime(u32);
 
 impl WriteTime {
-    /// The error in the speed of a move from one tick to the next is at most one step.
+    /// The error in the speed of a move from one tick to the next is at most one step. It is part of the wire format.
     pub(crate) const STEPS_PER_TICK: u32 = 32;
 
     /// The most ticks by which a write is shown later than it arrives. It bounds the history that playback needs.
+    /// Both ends rely on it, so it is part of the wire format.
     pub(crate) fn max_lead(tick_rate: u32) -> u32 {
         (tick_rate / 2).max(4)
     }
@@ -42,5 +43,15 @@ impl WriteTime {
     pub(crate) fn near(self, tick: Tick) -> f64 {
         let steps = self.0.wrapping_sub((tick.0 as u32).wrapping_mul(Self::STEPS_PER_TICK)).cast_signed();
         tick.0 as f64 + f64::from(steps) / f64::from(Self::STEPS_PER_TICK)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((WriteTime::STEPS_PER_TICK, WriteTime::max_lead(1), WriteTime::max_lead(60)), (32, 4, 30));
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::base::bits::{BitReader, BitWriter, Malformed, golomb_len};
 
 /// The smallest part of a message that is acknowledged or retransmitted. One unit with its headers fits any datagram.
+/// This and the limits below are part of the wire format, since the receiver enforces them.
 pub(super) const UNIT_BYTES: usize = 64;
 
 /// Messages up to this size are small. They are sent first and in order, so that a large transfer never delays them.
@@ -93,4 +94,14 @@ pub(super) fn unit_count(len: usize) -> u64 {
 /// Where `units` lie in a message of `len` bytes.
 pub(super) fn byte_range(units: &Range<u64>, len: usize) -> Range<usize> {
     units.start as usize * UNIT_BYTES..len.min(units.end as usize * UNIT_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((SMALL_BYTES, OPEN_MESSAGES, OPEN_BYTES, MAX_GAPS), (1024, 4, 1_048_576, 16_384));
+    }
 }

@@ -13,7 +13,8 @@ use super::window::FixedWindow;
 use super::{IdentityHandle, QuicError, Trust, crypto};
 use crate::net::transport::DATAGRAM_BYTES;
 
-/// It has no version, because the handshake above this transport compares versions and can say what differs.
+/// It has no version, because the handshake above this transport compares versions and can say what differs. It is
+/// part of the wire format.
 const ALPN: &[u8] = b"netschema";
 
 /// What quinn charges its buffers for a full datagram, with the byte that WebTransport adds.
@@ -106,4 +107,14 @@ fn transport() -> TransportConfig {
         // This buffer is emptied after every packet, but one packet may hold many small datagrams.
         .datagram_receive_buffer_size(Some(64 * 1024));
     settings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_and_the_datagram_size_of_the_wire_format_stay() {
+        assert_eq!((ALPN, DATAGRAM_BYTES), (&b"netschema"[..], 1150));
+    }
 }

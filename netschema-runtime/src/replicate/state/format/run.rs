@@ -8,6 +8,7 @@ use crate::base::bits::{BitReader, BitWriter, Malformed};
 use crate::value::view::{Roles, View};
 
 /// The oldest baseline, in ticks, that is looked up in a history. It bounds the versions that a receiver must keep.
+/// This and the two limits below are part of the wire format.
 pub(crate) const MAX_BASELINE_AGE: u64 = 1024;
 
 /// Both ends keep the versions of this many ticks before a run's older baseline, so that a sender can widen the span
@@ -220,4 +221,14 @@ fn read_view(input: &mut BitReader<'_>) -> Result<View, Malformed> {
     };
     let named = u32::try_from(input.get_golomb(0)?).ok().and_then(|named| named.checked_mul(4)).ok_or(BAD)?;
     Ok(View { roles: part.union(Roles(named)), level })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_the_wire_format_stay() {
+        assert_eq!((MAX_BASELINE_AGE, MAX_SPAN, MAX_LIST_AGE), (1024, 2, 64));
+    }
 }
