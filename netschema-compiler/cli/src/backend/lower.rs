@@ -42,20 +42,19 @@ pub(super) fn lower<'m>(schema: &'m Schema, root: &Path, arena: &'m Arena) -> Re
 
     let states = tables.states.iter().map(|state| {
         let TypeDescriptor { singleton, authority, .. } = *state.descriptor;
-        let is_predictable = !singleton && !state.descriptor.has_rate();
         let ty = lowering.member(state.name)?;
-        Ok(State { ty, is_singleton: singleton, is_owned: authority == Authority::Owner, is_predictable })
+        Ok(State { ty, is_singleton: singleton, is_owned: authority == Authority::Owner })
     });
     let states = states.collect::<Result<_, String>>()?;
     let inputs = tables.inputs.iter().map(|input| lowering.member(input.name)).collect::<Result<_, _>>()?;
     let rpcs = tables.rpcs.iter().map(|rpc| {
         let arguments = lowering.member(rpc.name)?;
         let reply = rpc.reply.map(|layout| lowering.reply(rpc.name, layout)).transpose()?;
-        Ok(Rpc { arguments, reply, routing: rpc.routing, on: rpc.on })
+        Ok(Rpc { arguments, reply, routing: rpc.routing })
     });
     let rpcs = rpcs.collect::<Result<_, String>>()?;
     let kinds = tables.objects.iter();
-    let kinds = kinds.map(|it| ObjectKind { name: it.name, docs: &lowering.members[it.name].docs, states: it.states });
+    let kinds = kinds.map(|it| ObjectKind { name: it.name, docs: &lowering.members[it.name].docs });
     Ok(Model {
         name: tables.name,
         docs: &protocol.docs,
@@ -136,16 +135,9 @@ impl<'m> Lowering<'m> {
             ItemKind::Enum(variants) => sorted(variants, Case::Pascal)[tag],
             _ => tag,
         });
-        let (size, align) = (shape.size, shape.align);
+        let size = shape.size;
         self.indices.insert(name, self.types.len());
-        self.types.push(TypeDef {
-            name: item.name.converted(Case::Pascal),
-            docs: &item.docs,
-            size,
-            align,
-            body,
-            default,
-        });
+        self.types.push(TypeDef { name: item.name.converted(Case::Pascal), docs: &item.docs, size, body, default });
         Ok(self.types.len() - 1)
     }
 
@@ -166,8 +158,8 @@ impl<'m> Lowering<'m> {
                 (_, true) => Notify::Whole,
                 _ => Notify::Never,
             };
-            let (ty, interpolates) = (self.ty(ty, &field.shape)?, replication.interpolate);
-            all.push(Field { name, docs, index, offset: field.offset, ty, notify, interpolates });
+            let ty = self.ty(ty, &field.shape)?;
+            all.push(Field { name, docs, index, offset: field.offset, ty, notify });
         }
         all.sort_by_key(|field| field.offset);
         Ok(all)
@@ -189,7 +181,7 @@ impl<'m> Lowering<'m> {
             (TypeKind::Bytes, &Kind::List { max, .. }) => TyKind::Bytes { max },
             // A short array of floats is sent as a vector.
             (_, &Kind::Floats { ty, len, .. }) => {
-                let element = Box::new(Ty { size: shape.align, align: shape.align, kind: TyKind::Float(ty) });
+                let element = Box::new(Ty { size: shape.align, kind: TyKind::Float(ty) });
                 TyKind::Array { element, len: len as u32 }
             }
             (TypeKind::Option(inner), &Kind::Option { ref value, offset, .. }) => {
@@ -220,7 +212,7 @@ impl<'m> Lowering<'m> {
             }
             _ => return Err("a type does not match its descriptor".into()),
         };
-        Ok(Ty { size: shape.size, align: shape.align, kind })
+        Ok(Ty { size: shape.size, kind })
     }
 }
 

@@ -5,8 +5,8 @@ mod csharp;
 mod declarations;
 mod defaults;
 mod lower;
-#[allow(dead_code, reason = "no one back end needs all of the model")]
 mod model;
+mod scope;
 mod typescript;
 
 use std::path::Path;

@@ -5,7 +5,7 @@
 //! target language. Doc comments and strings are the author's text, which a back end must escape.
 
 use netschema_compiler::model::MathType;
-use netschema_layout::{Callers, FloatType, IntType, Recipients, Routing, Target};
+use netschema_layout::{Callers, FloatType, IntType, Recipients, Routing};
 
 /// The lines of a doc comment, each without its `///`.
 pub(crate) type Docs<'m> = &'m [String];
@@ -51,7 +51,6 @@ pub(crate) struct TypeDef<'m> {
     pub name: String,
     pub docs: Docs<'m>,
     pub size: usize,
-    pub align: usize,
     pub body: Body<'m>,
     /// The wire default.
     pub default: Value,
@@ -85,7 +84,6 @@ pub(crate) struct Field<'m> {
     pub offset: usize,
     pub ty: Ty<'m>,
     pub notify: Notify,
-    pub interpolates: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +111,6 @@ pub(crate) struct Flag<'m> {
 #[derive(Debug)]
 pub(crate) struct Ty<'m> {
     pub size: usize,
-    pub align: usize,
     pub kind: TyKind<'m>,
 }
 
@@ -202,16 +199,12 @@ pub(crate) struct State {
     pub is_singleton: bool,
     /// Whether it has `authority = owner`.
     pub is_owned: bool,
-    /// Whether a predictor accepts it.
-    pub is_predictable: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct ObjectKind<'m> {
     pub name: &'m str,
     pub docs: Docs<'m>,
-    /// Indices into [`Model::states`].
-    pub states: &'m [u16],
 }
 
 #[derive(Debug)]
@@ -220,7 +213,6 @@ pub(crate) struct Rpc<'m> {
     pub arguments: usize,
     pub reply: Option<Ty<'m>>,
     pub routing: Routing<'m>,
-    pub on: Option<Target>,
 }
 
 impl Rpc<'_> {

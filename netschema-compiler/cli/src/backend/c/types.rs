@@ -150,7 +150,7 @@ impl Header<'_> {
                 }
             }
             (kind, Value::List(values)) if !values.is_empty() => {
-                let scalar = |size, kind| Ty { size, align: size, kind };
+                let scalar = |size, kind| Ty { size, kind };
                 let (items, element) = match kind {
                     TyKind::Array { element, .. } => ("", &**element),
                     TyKind::List { element, .. } => (".items", &**element),

@@ -3,7 +3,7 @@
 use netschema_layout::IntType;
 
 use super::Generator;
-use super::names::Scope;
+use super::names::{Scope, scope_inside};
 use super::source::{Source, list};
 use super::values::Place;
 use crate::backend::model::{Field, Notify, Rpc, Ty, TyKind};
@@ -23,7 +23,7 @@ impl Generator<'_> {
     pub(super) fn client(&self, out: &mut Source) {
         let (model, client) = (self.model, &self.names.client);
         // No member of the base class has the prefixes and suffixes that these members get.
-        let mut scope = Scope::inside(client);
+        let mut scope = scope_inside(client);
         out.docs(model.docs);
         out.block(format!("public sealed partial class {client} : Net::Client<{}>", self.names.kinds), |out| {
             out.line("/// <summary>Starts to join a server. The client does its work in Receive and Send.</summary>");
@@ -102,7 +102,7 @@ impl Generator<'_> {
     }
 
     fn change_event(&self, state: usize, field: &Field<'_>, name: String) -> Event {
-        let byte = Ty { size: 1, align: 1, kind: TyKind::Int(IntType::U8) };
+        let byte = Ty { size: 1, kind: TyKind::Int(IntType::U8) };
         let (change, places) = match &field.ty.kind {
             _ if field.notify == Notify::Whole => ("FieldChange", vec![Place::of(&field.ty)]),
             TyKind::Map { key, value, .. } => ("MapChange", vec![Place::key(key), Place::of(value)]),

@@ -1,36 +1,21 @@
 //! Gives each declaration a C# name. All are in `PascalCase`, so none is a keyword.
 
-use std::collections::HashSet;
+use heck::ToUpperCamelCase;
 
 use crate::backend::model::{Body, Field, Model, TypeDef, Variant};
+pub(super) use crate::backend::scope::Scope;
 
 /// What every generated struct has or inherits. C# allows neither a field nor the struct itself to share such a name.
 const MEMBERS: [&str; 8] =
     ["Default", "Equals", "Finalize", "GetHashCode", "GetType", "MemberwiseClone", "ReferenceEquals", "ToString"];
 
-/// Names that must differ.
-pub(super) struct Scope(HashSet<String>);
-
-impl Scope {
-    /// The scope of the members of the type `owner`.
-    pub(super) fn inside(owner: &str) -> Self {
-        Self(MEMBERS.into_iter().chain([owner]).map(String::from).collect())
-    }
-
-    /// `name`, with as many underscores after it as it takes to make it new.
-    pub(super) fn claim(&mut self, name: impl Into<String>) -> String {
-        let mut name = name.into();
-        while !self.0.insert(name.clone()) {
-            name.push('_');
-        }
-        name
-    }
+/// The scope of the members of the type `owner`.
+pub(super) fn scope_inside(owner: &str) -> Scope {
+    Scope::reserving(MEMBERS.into_iter().chain([owner]))
 }
 
-/// From `snake_case` or `SHOUTY_CASE`.
 pub(super) fn pascal(name: &str) -> String {
-    let words = name.split('_').filter_map(|word| word.split_at_checked(1));
-    words.map(|(first, rest)| first.to_ascii_uppercase() + &rest.to_ascii_lowercase()).collect()
+    name.to_upper_camel_case()
 }
 
 pub(super) struct Names {
@@ -60,7 +45,7 @@ pub(super) struct UnionNames {
 impl Names {
     pub(super) fn new(model: &Model<'_>) -> Self {
         // The schema's own names come first, so that a generated name gives way to them.
-        let mut scope = Scope::inside("");
+        let mut scope = scope_inside("");
         let declared = Vec::from_iter(model.types.iter().map(|ty| scope.claim(&ty.name)));
         let is_taken = ["Netschema", "System"].contains(&model.name);
         Self {
@@ -85,7 +70,7 @@ impl TypeNames {
     }
 
     fn of_struct(name: String, fields: &[Field<'_>]) -> Self {
-        let mut scope = Scope::inside(&name);
+        let mut scope = scope_inside(&name);
         let fields = fields.iter().map(|field| match field.name.parse::<usize>() {
             Ok(_) if fields.len() == 1 => scope.claim("Value"),
             Ok(position) => scope.claim(format!("Item{}", position + 1)),
@@ -97,7 +82,7 @@ impl TypeNames {
 
 impl UnionNames {
     fn new(name: &str, variants: &[Variant<'_>], types: &mut Scope) -> Self {
-        let mut members = Scope::inside(name);
+        let mut members = scope_inside(name);
         let (tag_type, tag) = (types.claim(format!("{name}Kind")), members.claim("Kind"));
         let payloads = variants.iter().map(|variant| {
             (!variant.fields.is_empty()).then(|| {

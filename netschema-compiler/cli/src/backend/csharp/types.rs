@@ -3,7 +3,7 @@
 use netschema_layout::FloatType;
 
 use super::Generator;
-use super::names::{Scope, TypeNames, UnionNames, pascal};
+use super::names::{TypeNames, UnionNames, pascal, scope_inside};
 use super::source::{Source, float, float_type, list, string};
 use super::values::{Place, int_type, is_hashable, math_type};
 use crate::backend::model::{Body, ConstantValue, Docs, Field, Variant};
@@ -13,7 +13,7 @@ impl Generator<'_> {
         if self.model.constants.is_empty() {
             return;
         }
-        let mut scope = Scope::inside(&self.names.constants);
+        let mut scope = scope_inside(&self.names.constants);
         out.block(format!("public static class {}", self.names.constants), |out| {
             for constant in &self.model.constants {
                 let (modifiers, ty, value) = match &constant.value {
@@ -43,7 +43,7 @@ impl Generator<'_> {
         out.docs(ty.docs);
         match &ty.body {
             Body::Flags(int, flags) => {
-                let mut scope = Scope::inside("");
+                let mut scope = scope_inside("");
                 let flags =
                     Vec::from_iter(flags.iter().map(|it| (it.docs, scope.claim(pascal(it.name)), it.value.into())));
                 let none = (&[][..], scope.claim("None"), 0);

@@ -268,7 +268,7 @@ impl Generator<'_> {
                 if place.option(ty) == OptionForm::Maybe { format!("new {name}({value})") } else { value }
             }
             (TyKind::Math(_), Value::List(components)) => {
-                let component = Ty { size: 4, align: 4, kind: TyKind::Float(FloatType::F32) };
+                let component = Ty { size: 4, kind: TyKind::Float(FloatType::F32) };
                 format!("new {name}({})", list(components.iter().map(|it| self.literal(Place::of(&component), it))))
             }
             (TyKind::Array { element, .. }, Value::Repeat(value, len)) => {
@@ -276,7 +276,7 @@ impl Generator<'_> {
                 format!("Gen::Arrays.Repeat<{name}>({len}, static () => {value})")
             }
             (_, Value::List(values)) => {
-                let byte = Ty { size: 1, align: 1, kind: TyKind::Int(IntType::U8) };
+                let byte = Ty { size: 1, kind: TyKind::Int(IntType::U8) };
                 let element = sequence(place.ty).map_or(Place::of(&byte), |(_, element, _)| element);
                 initializer(&name, values.iter().map(|value| self.literal(element, value)))
             }

@@ -1,27 +1,12 @@
 //! Writes a schema's names, comments and strings so that they stay what they are in TypeScript.
 
-use std::collections::HashSet;
+use heck::ToLowerCamelCase;
 
 use crate::backend::model::{Docs, Field};
+pub(super) use crate::backend::scope::Scope;
 
-/// Hands out distinct names. Two names that differ in Rust may not differ in `camelCase`, so the later one gets a `_`.
-#[derive(Default)]
-pub(super) struct Scope(HashSet<String>);
-
-impl Scope {
-    pub(super) fn claim(&mut self, mut name: String) -> String {
-        while !self.0.insert(name.clone()) {
-            name.push('_');
-        }
-        name
-    }
-}
-
-/// Converts `snake_case` or `SHOUTY_CASE`.
 pub(super) fn camel(name: &str) -> String {
-    let mut words = name.split('_').filter(|word| !word.is_empty()).map(str::to_ascii_lowercase);
-    let first = words.next().unwrap_or_default();
-    words.fold(first, |all, word| all + &word[..1].to_ascii_uppercase() + &word[1..])
+    name.to_lower_camel_case()
 }
 
 /// Whether these are the fields of a tuple struct or a tuple variant.
@@ -38,7 +23,7 @@ pub(super) fn struct_keys(fields: &[Field<'_>]) -> Vec<String> {
 
 /// The property of each field of a variant, which lies beside the property `type`.
 pub(super) fn variant_keys(fields: &[Field<'_>]) -> Vec<String> {
-    let mut scope = Scope(HashSet::from(["type".to_owned()]));
+    let mut scope = Scope::reserving(["type"]);
     let key = |field: &Field<'_>| match (is_tuple(fields), fields.len()) {
         (true, 1) => "value".to_owned(),
         (true, _) => format!("value{}", field.name),
