@@ -48,6 +48,5 @@ pub use rooms::Rooms;
 pub(crate) use sink::ViewSink;
 pub(crate) use viewer::ViewScratch;
 pub use viewpoint::Viewpoint;
-#[cfg(feature = "record")]
 #[cfg(feature = "edges")]
 pub(crate) use {inherit::with_leaders, rules::Overrides, rules::edits_of_visible};
