@@ -93,3 +93,14 @@ fn the_states_that_a_kind_has_gained_count_towards_a_worlds_limit() {
     let error = server::<after::Game>().load(&bytes[..]).unwrap_err();
     assert!(error.to_string().contains("more than 1 GiB"), "{error}");
 }
+
+#[test]
+fn the_comparison_names_an_audience_that_a_later_build_lacks() {
+    use netschema_layout::compat::{Effect, Import, Loss};
+    use netschema_runtime::{Protocol, protocol};
+
+    protocol! { Before { audiences: [party, team] } }
+    protocol! { After { audiences: [party, squad] } }
+    let notes = Import::new(Before::TABLES, After::TABLES).findings.notes;
+    assert!(matches!(&notes[..], [note] if note.path == "team" && note.effect == Effect::Loses(Loss::Ignored)));
+}

@@ -216,6 +216,9 @@ impl<'m> Import<'m> {
         for (_, new) in to.iter().enumerate().filter(|&(index, _)| states.source(index).is_none()) {
             findings.lacking(new.name, new.descriptor.required, Effect::NeverSent);
         }
+        for &audience in saved.audiences.iter().filter(|name| server.audiences.binary_search(name).is_err()) {
+            findings.note(audience, IGNORED);
+        }
         check_singletons(saved, server, &states, &mut findings);
         Self { kinds: pair_kinds(saved, server, &states, &mut findings), states, values, findings }
     }
