@@ -5,7 +5,7 @@
 //!
 //! # A first game
 //!
-//! Neither end starts a thread or reads a clock. In each tick the game calls `receive`, polls the events, does its work
+//! Apart from recordings and metrics, neither end starts a thread or reads a clock. In each tick the game calls `receive`, polls the events, does its work
 //! and calls `send`. Here both ends are in one process, as for a player who hosts.
 //!
 //! ```

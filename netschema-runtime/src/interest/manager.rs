@@ -3,7 +3,8 @@
 //!
 //! During a tick the game's changes are only recorded. At the tick's end the server calls, in this order:
 //! [`inherit_from_leaders`](Interest::inherit_from_leaders), [`run_handlers`](Interest::run_handlers),
-//! [`with_viewers`](Interest::with_viewers) and, once the tick has been sent, [`finish_tick`](Interest::finish_tick).
+//! [`with_spectators`](Interest::with_spectators), [`with_viewers`](Interest::with_viewers) and, once the tick has been
+//! sent, [`finish_tick`](Interest::finish_tick).
 
 use netschema_layout::Relevance;
 

@@ -57,6 +57,9 @@ fn the_runtime_has_no_import_circle() {
 #[test]
 fn the_other_libraries_have_no_import_circle() {
     let packages = [
+        "bindings/c",
+        "bindings/core",
+        "bindings/typescript/wasm",
         "netschema-compiler",
         "netschema-compiler/cli",
         "netschema-derive",

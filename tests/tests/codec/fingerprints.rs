@@ -1,6 +1,6 @@
 //! The fingerprint covers all that affects the wire and nothing else, and a mismatch can be named.
 
-use netschema_runtime::__private::Manifest;
+use netschema_layout::Manifest;
 use netschema_runtime::Protocol;
 use netschema_runtime::layout::ProtocolTables;
 

@@ -2,9 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use netschema_runtime::__private::{
-    Bounds, Checked, FaultKind, Float, FloatType, Int, IntType, Layout, Leaf, Number, Settings, bits_for,
-};
+use netschema_layout::{FaultKind, bits_for};
+use netschema_runtime::__private::{Bounds, Checked, Float, FloatType, Int, IntType, Layout, Leaf, Number, Settings};
 use proptest::prelude::*;
 
 fn float_type() -> impl Strategy<Value = FloatType> {

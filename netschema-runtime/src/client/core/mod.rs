@@ -2,6 +2,10 @@
 //!
 //! It knows the protocol only as tables, so it is compiled once and not for each game.
 
+mod outgoing;
+#[cfg(feature = "record")]
+mod recording;
+
 use std::sync::Arc;
 
 use web_time::Instant;
@@ -13,24 +17,17 @@ use super::reconnect::{Outage, Retry, Seat};
 #[cfg(feature = "record")]
 use super::recorders::{Mark, Recorders};
 #[cfg(feature = "record")]
-use super::replay::{Output, Replay};
+use super::replay::Replay;
 use super::session::{Carryover, Membership, Session, SyncState};
 use super::time::Timing;
 use super::translate::{Build, Translated, Translator};
 use crate::net::connection::handshake::MAX_CREDENTIALS_BYTES;
 use crate::net::connection::{CloseHandshake, ControlDatagram};
 use crate::net::transport::{PeerId, Transport, TransportEvent};
-use crate::protocol::rpc::{Failure, Outgoing, RequestId, ReturnPath, Sent};
 use crate::protocol::tables::Tables;
-use crate::replicate::rpc::{MessageType, RpcMessage};
+use crate::replicate::rpc::RpcMessage;
 use crate::replicate::state::{Change, PlaybackSettings, Replica};
-use crate::value::codec::QuantizeBuffer;
-use crate::value::codec::kinds::Kinds;
-use crate::value::format::RowFormat;
-use crate::value::heap::Row;
-use crate::{
-    ClientId, DecodeError, DecodeErrorKind, DisconnectReason, Error, NetId, SeatToken, StateId, Tick, ViewTime,
-};
+use crate::{ClientId, DecodeError, DecodeErrorKind, DisconnectReason, NetId, SeatToken, Tick, ViewTime};
 
 /// The life of a connection. The stages come in this order, except that a client which reconnects goes back to `Waiting`,
 /// and a transport which connects only after the game has left goes through `Closing` once more.
@@ -273,14 +270,6 @@ impl Core {
         self.decline(call);
     }
 
-    /// If a call is a request, tells its caller that no reply will come. If the queue is full, the request times out instead.
-    pub(super) fn decline(&mut self, call: &RpcMessage) {
-        if self.tables().rpc(call.rpc).reply.is_some() {
-            let failure = RpcMessage::failure(call.rpc, call.info.target, Failure::UnknownCall, call.info.back);
-            _ = calling_session(&mut self.stage).and_then(|(session, _)| session.calls_mut().reply(failure));
-        }
-    }
-
     fn pop_event(&mut self) -> Option<Event> {
         if let Some((id, tick)) = self.polled_despawn.take() {
             self.replica.release(id, tick);
@@ -453,114 +442,4 @@ impl Core {
         self.end_reason = Some(reason.clone());
         self.events.push(Event::Disconnected(reason));
     }
-
-    /// Writes a state. `quantize` and `requantize` are all that depends on the state's type.
-    pub(super) fn set(
-        &mut self,
-        id: NetId,
-        state: StateId,
-        quantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>, &dyn Kinds) -> Result<(), Error>,
-        requantize: impl FnOnce(&mut QuantizeBuffer, &RowFormat, Row<'_>) -> bool,
-    ) -> Result<(), Error> {
-        let table = self.replica.tables.state(state);
-        if !table.is_owned {
-            return Err(Error::ServerAuthority { state: table.name });
-        }
-        let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
-        let (membership, now) =
-            (session.membership(), session.timing().map_or(self.tick.0 as f64, Timing::server_time));
-        #[cfg(feature = "record")]
-        self.recorders.note_write(id);
-        session.writes_mut().set((id, state), membership, now, &mut self.replica, quantize, requantize)
-    }
-
-    pub(super) fn teleport(&mut self, id: NetId) -> Result<(), Error> {
-        let Stage::Open(session) = &mut self.stage else { return Err(Error::NotConnected) };
-        let membership = session.membership().ok_or(Error::NotConnected)?;
-        let copy = self.replica.in_view(id).ok_or(Error::NoSuchObject(id))?;
-        membership.check_owner(id, &copy.object.newest()).map(|()| session.writes_mut().teleport(id))
-    }
-
-    pub(super) fn call(&mut self, call: Outgoing) -> Result<(Sent, RequestId), Failure> {
-        if self.is_replaying() {
-            return Err(Failure::NotAllowed);
-        }
-        #[cfg(feature = "record")]
-        let mark = Mark::new(&self.replica, &self.events);
-        let call = self.timestamp(call);
-        let (session, id) = calling_session(&mut self.stage)?;
-        let result = session.calls_mut().call(call, id, &self.replica, &mut self.events);
-        #[cfg(feature = "record")]
-        self.record_since(mark, 0);
-        result
-    }
-
-    pub(super) fn reply(&mut self, reply: Outgoing, back: ReturnPath) -> Result<(), Failure> {
-        if self.is_replaying() {
-            return Ok(());
-        }
-        let reply = self.timestamp(reply).in_return(MessageType::Reply, back);
-        let (session, _) = calling_session(&mut self.stage)?;
-        session.calls_mut().reply(reply)
-    }
-
-    fn timestamp(&self, call: Outgoing) -> RpcMessage {
-        // A server with nothing to send is silent, so the view time can be past the newest tick heard. The wire format
-        // needs the call's tick to be no earlier than its view time.
-        let view_time = self.view_time();
-        let mut call = RpcMessage::new(call, self.tick.max(Tick(view_time.as_ticks().ceil() as u64)));
-        call.info.view_time = view_time;
-        call
-    }
-}
-
-/// Recordings and replays.
-#[cfg(feature = "record")]
-impl Core {
-    pub(super) fn start_replay(&mut self, reader: crate::recording::Reader) {
-        match self.build.adopt_recorded(reader.runtime_tables()) {
-            Ok(tables) if self.end_reason.is_none() => {
-                self.replica = Replica::new(tables, self.config.max_objects, self.config.max_state_bytes);
-                self.playback = Playback::wanted();
-                self.stage = Stage::Replaying(Box::new(Replay::new(reader, self.config.render_margin)));
-            }
-            Ok(_) => {}
-            Err(reason) => self.end(reason, None),
-        }
-    }
-
-    pub(super) fn replay(&self) -> Option<&Replay> {
-        if let Stage::Replaying(replay) = &self.stage { Some(replay) } else { None }
-    }
-
-    pub(super) fn replay_mut(&mut self) -> Option<&mut Replay> {
-        if let Stage::Replaying(replay) = &mut self.stage { Some(replay) } else { None }
-    }
-
-    fn advance_replay(&mut self, now: Instant) {
-        let Self { stage: Stage::Replaying(replay), replica, playback, events, .. } = self else { return };
-        let result = replay.advance(now, Output { replica, playback, events });
-        self.tick = replay.tick();
-        self.build.check_changes(&self.replica, &mut |event| self.events.push(event));
-        if let Err(reason) = result {
-            self.end(reason, None);
-        }
-    }
-
-    pub(super) fn recorders_mut(&mut self) -> (&mut Recorders, &Arc<Tables>) {
-        (&mut self.recorders, &self.replica.tables)
-    }
-
-    fn record_since(&mut self, mark: Mark, packet_bytes: usize) {
-        if let Stage::Open(session) = &self.stage {
-            self.recorders.record((session, self.tick), (&self.replica, &self.events), mark, packet_bytes);
-        }
-    }
-}
-
-/// The session and this client's id, if the server accepts calls from it.
-fn calling_session(stage: &mut Stage) -> Result<(&mut Session, ClientId), Failure> {
-    let Stage::Open(session) = stage else { return Err(Failure::NotConnected) };
-    let membership = session.membership().ok_or(Failure::NotConnected)?;
-    if membership.parameters.inputs_only { Err(Failure::NotAllowed) } else { Ok((session, membership.id)) }
 }

@@ -19,9 +19,7 @@ pub use constant::Constant;
 pub use fields::*;
 pub use flags::*;
 pub use members::*;
-pub use netschema_layout::{
-    Bounds, FaultKind, FlagList, Level, Manifest, Number, Operator, Relevance, bits_for, declared, rules,
-};
+pub use netschema_layout::{Bounds, FlagList, Level, Number, Operator, Relevance, declared, rules};
 
 pub use crate::protocol::elements::{ChangeIn, Comparable};
 pub use crate::protocol::rpc::{Call, CallInfo, request, send, send_to_group};
