@@ -78,7 +78,13 @@ impl Recorders {
             }
         }
         delivery.log.iter_mut().for_each(Vec::clear);
-        self.bytes_before = bytes_sent(core);
+    }
+
+    /// Starts to count this tick's bytes. No client may be removed between this and [`record_tick`](Self::record_tick).
+    pub(super) fn before_packets(&mut self, core: &Core) {
+        if !self.all.is_empty() {
+            self.bytes_before = bytes_sent(core);
+        }
     }
 
     /// Records the tick that has just been sent.

@@ -43,6 +43,8 @@ pub(super) fn send(core: &mut Core, parts: &mut Parts, now: Instant) {
     parts.router.deliver(core, now);
     core.role.publish(&core.store, &core.interest, &core.config, now);
 
+    #[cfg(feature = "record")]
+    parts.recorders.before_packets(core);
     write_packets(core, parts, now);
     flush(parts, now);
     #[cfg(feature = "record")]

@@ -246,3 +246,16 @@ fn a_server_records_a_clients_reply_to_its_own_request() {
     }
     assert!(frames(&recording.finish().unwrap()).unwrap().iter().any(|frame| frame.contains("value: 42")));
 }
+
+#[test]
+fn a_kick_does_not_upset_the_count_of_bytes() {
+    let mut sim = Simulation::<old::Game>::new(1);
+    let client = sim.connect(Link::new()).unwrap();
+    let recording = sim.server().record(Vec::new()).unwrap();
+    old::Say { text: "goodbye".into() }.send(sim.server()).unwrap();
+    sim.server().kick(client, "").unwrap();
+    (0..10).for_each(|_| sim.step());
+    let mut reader = Reader::open(Cursor::new(recording.finish().unwrap())).unwrap();
+    let frames = std::iter::from_fn(|| reader.next_frame(Tick(u64::MAX)).unwrap());
+    assert!((7..100).contains(&frames.map(|frame| frame.packet_bytes).sum::<u64>()));
+}
