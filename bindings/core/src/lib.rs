@@ -14,6 +14,7 @@ mod predictor;
 mod read;
 mod reader;
 mod schema;
+mod shape;
 mod status;
 mod write;
 

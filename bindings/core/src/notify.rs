@@ -8,7 +8,7 @@ use netschema_runtime::ElementChange;
 
 use crate::event::{Event, EventKind, EventPart, FullEvent};
 use crate::read::read;
-use crate::schema::{Field, Shape};
+use crate::shape::{Field, Shape};
 use crate::write::length;
 
 /// Appends the events for the field that `event` names, given the words of the state before and after.

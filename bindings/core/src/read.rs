@@ -4,7 +4,7 @@ use netschema_layout::plain::Kind;
 use netschema_layout::{FloatType, Leaf};
 use netschema_runtime::__dynamic::LaneReader;
 
-use crate::schema::{Field, Shape};
+use crate::shape::{Field, Shape};
 
 /// Takes a value from `lanes`, and writes it to the start of `out`.
 pub(crate) fn read(shape: &Shape, lanes: &mut LaneReader<'_>, out: &mut [u8]) {

@@ -6,7 +6,7 @@ use netschema_layout::{Float, FloatType, IntKind, Leaf};
 use netschema_runtime::__dynamic::LaneReader;
 
 use crate::read::{put, put_int, read};
-use crate::schema::{Field, Shape};
+use crate::shape::{Field, Shape};
 
 #[derive(Debug)]
 pub(crate) struct Reader {

@@ -9,9 +9,7 @@ use netschema_runtime::layout::ProtocolTables;
 
 use crate::error::{Error, ErrorCode};
 use crate::reader::Reader;
-
-pub(crate) type Shape = plain::Shape<'static>;
-pub(crate) type Field = plain::Field<'static>;
+use crate::shape::{Field, Shape};
 
 /// The type of a state, an input, a call's arguments or a reply.
 #[derive(Debug)]

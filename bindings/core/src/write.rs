@@ -7,7 +7,7 @@ use netschema_layout::plain::Kind;
 use netschema_runtime::__dynamic::QuantizeBuffer;
 use netschema_runtime::{NetId, ValueError, ValueErrorKind};
 
-use crate::schema::{Field, Shape};
+use crate::shape::{Field, Shape};
 
 /// Appends the value at the start of `bytes`, which has at least the size of `shape`.
 pub(crate) fn write(shape: &Shape, bytes: &[u8], buffer: &mut QuantizeBuffer) -> Result<(), ValueError> {

@@ -5,7 +5,8 @@ use std::fmt;
 
 use super::region::Region;
 use super::space::Space;
-use super::viewer::{Viewer, Viewers};
+use super::viewer::Viewer;
+use super::viewer::table::Viewers;
 use super::viewpoint::Viewpoint;
 use crate::base::ids::{ClientIndex, Slot};
 use crate::base::mask::{Block, Marks, Mask, SlotSet};

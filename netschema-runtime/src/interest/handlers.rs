@@ -8,7 +8,7 @@ use super::handler::{InterestHandler, Matches, Results, Scene};
 use super::proximity::Proximity;
 use super::rooms::Rooms;
 use super::rules::Verdicts;
-use super::viewer::Viewers;
+use super::viewer::table::Viewers;
 use crate::base::ids::{ClientIndex, Slot};
 use crate::base::mask::{Block, Marks, Mask};
 use crate::{ClientId, NetId};

@@ -10,7 +10,7 @@ use super::handlers::{HandlerSetting, Handlers};
 use super::propagate::leaders;
 use super::rules::ObjectRules;
 use super::space::Space;
-use super::viewer::Viewers;
+use super::viewer::table::Viewers;
 use crate::NetId;
 use crate::base::ids::Slot;
 use crate::world::links::{Links, Relation};

@@ -1,11 +1,10 @@
 //! One client's own rules and its view, and the update that turns a tick's changes into changes of that view.
 
-mod table;
+pub(super) mod table;
 
 use netschema_layout::Level;
 use rustc_hash::FxHashMap;
 
-pub(super) use self::table::Viewers;
 use super::audience::Audiences;
 use super::level::{RankScratch, Ranking, Ranks};
 use super::linked::LinkedView;
