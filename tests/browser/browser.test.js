@@ -96,10 +96,10 @@ const routes = {
   wss: ({ wss }) => ({ webSocket: wss }),
 };
 
-test("the client has not grown beyond 325 KB gzipped", (t) => {
+test("the client has not grown beyond 295 KB gzipped", (t) => {
   const bytes = gzipSync(wasm, { level: 9 }).length;
   t.diagnostic(`${wasm.length} bytes, ${bytes} gzipped`);
-  assert.ok(bytes <= 325_000);
+  assert.ok(bytes <= 295_000);
 });
 
 for (const [name, route] of Object.entries(routes)) {
