@@ -30,7 +30,8 @@ fn every_block_names_a_known_language() {
 #[test]
 fn every_link_within_the_repository_leads_somewhere() {
     let mut dead = Vec::new();
-    for page in pages::all() {
+    let changelog = Page::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../CHANGELOG.md").into());
+    for page in pages::all().into_iter().chain([changelog]) {
         let prose = page.text.split("```").step_by(2);
         let links = prose.flat_map(|prose| prose.split("](").skip(1)).filter_map(|rest| rest.split([')', ' ']).next());
         for link in links.filter(|link| !link.contains("://") && !link.starts_with("crate::")) {
