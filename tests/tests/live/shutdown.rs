@@ -150,3 +150,21 @@ fn the_last_chat_of_an_edges_client_is_relayed() {
     }
     assert_eq!(results[0], results[1]);
 }
+
+#[test]
+fn a_kicked_client_is_sent_only_the_targets_of_its_last_calls_and_only_as_of_that_tick() {
+    on_each_site(|mut live, site| {
+        let (player, me) = live.join(site);
+        let [called, other] = [(); 2].map(|()| live.spawn_hero(me, [0, 0]));
+        live.settle();
+        Reward(0).send(&mut live.server, called).unwrap();
+        live.server.kick(me, "bye").unwrap();
+        for ammo in 100..110 {
+            [called, other].into_iter().for_each(|id| live.server.modify(id, |it: &mut Sheet| it.ammo = ammo).unwrap());
+            live.step();
+        }
+        live.settle();
+        let ammo = |id| live.players[player].client.get::<Sheet>(id).unwrap().ammo;
+        assert_eq!((ammo(called), ammo(other)), (100, 7));
+    });
+}

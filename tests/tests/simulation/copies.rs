@@ -146,9 +146,9 @@ impl Game {
     }
 
     /// Whether a copy may be the one that is taken with a call, for a target that leaves the view before it has arrived, or
-    /// for a client that is held. That copy comes alone and late, from a tick in which the object was in view.
+    /// for a client that is held or has been kicked. That copy comes alone and late, from a tick in which the object was in view.
     pub fn may_be_for_call(&self, client: ClientId, id: NetId, tick: Tick) -> bool {
-        let is_held = |moment: &Moment| moment.players.get(&client).is_some_and(|player| player.is_held);
+        let is_held = |moment: &Moment| moment.players.get(&client).is_none_or(|player| player.is_held);
         self.ledger.is_called(client, id)
             && self.history.since(tick).any(|moment| moment.hides(client, id) || is_held(moment))
     }

@@ -211,8 +211,9 @@ impl Game {
                 let is_held = !self.model.players[&me].is_held && self.rng.u8(..3) == 0;
                 self.hold(me, is_held);
             }
-            // The model routes a tick's calls at its end, when it no longer has the client. `live` kicks at any time.
-            23 if !self.ledger.unrouted.is_empty() => {}
+            // A kicked client is sent the targets of this tick's earlier calls and replies as they are at the tick's end, when
+            // the model no longer has the client. A vandal's calls are unknown to the model. `live` kicks at any time.
+            23 if !self.ledger.unrouted.is_empty() || self.ledger.is_awaiting_reply(me) || self.lobby.had_vandal() => {}
             23 => {
                 self.server.kick(me, "bye").unwrap();
                 return Some((me, DisconnectReason::Kicked("bye".into())));

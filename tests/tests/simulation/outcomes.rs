@@ -22,6 +22,10 @@ impl Ledger {
     pub fn abandon_requests(&mut self, client: ClientId) {
         self.requests.retain(|&(asker, _), _| asker != client);
     }
+
+    pub fn is_awaiting_reply(&self, client: ClientId) -> bool {
+        self.requests.keys().any(|&(asker, _)| asker == client)
+    }
 }
 
 /// How many failures a caller must and may be told of.
