@@ -229,6 +229,9 @@ impl Game {
 
     fn give(&mut self, id: NetId, owner: Option<ClientId>) {
         for id in self.model.with_descendants(id).into_iter().filter(|id| !self.doomed.contains(id)) {
+            if self.model.things[&id].owner != owner {
+                self.history.handovers.insert(id, self.server.tick());
+            }
             let thing = self.model.thing(id);
             if thing.owner != owner {
                 (thing.owner, thing.overruled) = (owner, self.server.tick());
@@ -320,6 +323,12 @@ impl Game {
             eye.follows.map_or(fixed, Viewpoint::following).seeing(region)
         };
         self.server.set_viewpoints(client, &eyes.iter().map(viewpoint).collect::<Vec<_>>()).unwrap();
+        // An eye that goes on following an object keeps its place, which matters once that object is gone.
+        for (new, old) in eyes.iter_mut().zip(&self.model.players[&client].eyes) {
+            if new.follows.is_some() && new.follows == old.follows {
+                new.at = old.at;
+            }
+        }
         self.model.player(client).eyes = eyes;
     }
 

@@ -23,6 +23,8 @@ pub struct ServerClock {
     pub speed: f64,
     /// When it last came out of a stall.
     pub resumed: Duration,
+    /// Whether that stall began within a second of the one before. To a client, that looks like a server that runs slow.
+    pub has_stuttered: bool,
     /// From tick 0 to the one that is yet to be sent.
     times: Vec<Duration>,
     /// How far its schedule has slipped, by the ticks that it has skipped.
@@ -42,8 +44,15 @@ impl ServerClock {
             _ => USUAL_TICK_RATE,
         };
         let (speed, zero) = (pick(rng, [1.0, 1.0, 1.0, 1.0, 1.0, 0.95, 0.8]), Duration::ZERO);
-        let mut clock =
-            Self { tick_rate, speed, resumed: zero, times: vec![zero], skipped: zero, start: Instant::now() };
+        let mut clock = Self {
+            tick_rate,
+            speed,
+            resumed: zero,
+            has_stuttered: false,
+            times: vec![zero],
+            skipped: zero,
+            start: Instant::now(),
+        };
         clock.advance();
         clock
     }
@@ -59,7 +68,9 @@ impl ServerClock {
 
     /// Holds up the next tick. The server then skips the ticks that it has missed, or catches up in a burst.
     pub fn stall(&mut self, length: Duration, skips: bool) {
-        self.resumed = self.scheduled(self.times.len()).max(self.resumed) + length;
+        let start = self.scheduled(self.times.len()).max(self.resumed);
+        self.has_stuttered = !self.resumed.is_zero() && start < self.resumed + Duration::from_secs(1);
+        self.resumed = start + length;
         if skips {
             self.skipped += self.resumed - self.scheduled(self.times.len());
         }

@@ -20,7 +20,7 @@ use crate::schema::{Body, Controls};
 /// How long after a stall or a join things may be stale.
 const RECOVERY: Duration = Duration::from_secs(1);
 
-/// How long a client may take to find the pace of a server that runs slow.
+/// How long a client may take to find the pace of a server that runs slow, or that has seemed to.
 const PACE_RECOVERY: Duration = Duration::from_millis(2500);
 
 /// A button that is pressed in more frames in a row than this counts as held down.
@@ -87,7 +87,7 @@ impl Game {
     /// From when on all must be fresh for a client, unless its link has faults.
     fn fresh_from(&self, guest: &Guest) -> Option<Duration> {
         let watch = &guest.watch;
-        let recovery = if self.clock.speed == 1.0 { RECOVERY } else { PACE_RECOVERY };
+        let recovery = if self.clock.speed == 1.0 && !self.clock.has_stuttered { RECOVERY } else { PACE_RECOVERY };
         // A client that is stalled now has had no frame since `last_frame`.
         let is_running = self.time() <= watch.last_frame? + guest.machine.longest_frame(&self.clock) + ms(1);
         watch.clean_latency.filter(|_| is_running).map(|_| watch.resumed.max(self.clock.resumed) + recovery)

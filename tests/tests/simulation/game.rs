@@ -66,6 +66,7 @@ impl Settings {
         let config = ServerConfig::new()
             .tick_rate(clock.tick_rate)
             .timeout(self.timeout())
+            .load_timeout(self.timeout())
             .client_cache(self.cache_size)
             .max_events(self.max_events)
             .on_leave(self.on_leave)

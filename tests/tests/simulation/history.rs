@@ -60,6 +60,8 @@ pub struct History {
     moments: Vec<Rc<Moment>>,
     /// The tick in which each object was destroyed, and how. That may be the tick that is yet to be sent.
     pub deaths: BTreeMap<NetId, (Tick, EndReason)>,
+    /// The last tick in which each object changed its owner. A moment does not show an owner that it had for part of a tick.
+    pub handovers: BTreeMap<NetId, Tick>,
 }
 
 impl History {

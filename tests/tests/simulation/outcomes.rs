@@ -140,7 +140,10 @@ impl Game {
             CallErrorKind::QueueFull => self.ledger.has_flooded,
             CallErrorKind::Refused => is_stopped && !call.is_valid,
             CallErrorKind::OverRate => is_stopped && routing.rate.is_some(),
-            CallErrorKind::NotAllowed => is_stopped && ever(&|moment| owner_in(moment) != Some(Some(caller))),
+            CallErrorKind::NotAllowed => {
+                let has_changed_hands = self.history.handovers.get(&target).is_some_and(|&tick| tick > basis);
+                is_stopped && (has_changed_hands || ever(&|moment| owner_in(moment) != Some(Some(caller))))
+            }
             CallErrorKind::WrongTarget(_) => {
                 is_stopped && ever(&|moment| moment.things.get(&target).is_some_and(|thing| !thing.frozen))
             }
