@@ -18,6 +18,12 @@ const MAX_TIMED_OUT_TICKS: usize = 256;
 /// For this many of the packets that timed out, it is remembered whether they were acknowledged after all.
 const MAX_LATE_PACKETS: usize = 64;
 
+/// A peer with long frames acknowledges several ticks at once, and only the newest of those packets is a sample of the
+/// round-trip time. The oldest waits up to a frame longer, and could time out every time. So for [`PATIENCE_LASTS`] after a
+/// needless timeout, packets get this much longer, which with the timeout's own slack covers ten frames a second.
+const PATIENCE: Duration = Duration::from_millis(60);
+const PATIENCE_LASTS: Duration = Duration::from_secs(10);
+
 /// Whether a packet was acknowledged. Each outcome is reported once and in the order sent, so a stream can keep its
 /// records of packets in a plain queue.
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +91,8 @@ pub(super) struct SentPackets {
     timed_out: VecDeque<SentPacket>,
     /// The last packets that timed out, each with whether it has been acknowledged since.
     late: VecDeque<(PacketNumber, bool)>,
+    /// Until when timeouts are longer by [`PATIENCE`].
+    patient_until: Instant,
     newest_acknowledged: Option<SentPacket>,
     last_ack_eliciting: (Instant, SendTick),
 }
@@ -101,6 +109,7 @@ impl SentPackets {
             in_flight: VecDeque::new(),
             timed_out: VecDeque::new(),
             late: VecDeque::new(),
+            patient_until: now,
             newest_acknowledged: previous,
             last_ack_eliciting: (now, SendTick(first)),
         }
@@ -197,6 +206,9 @@ impl SentPackets {
         let covers = |number: PacketNumber| ack.ranges.iter().any(|range| range.contains(&number.0));
         if !self.timed_out.is_empty() {
             self.late.iter_mut().for_each(|(number, is_acknowledged)| *is_acknowledged |= covers(*number));
+            if self.timed_out.iter().any(|packet| covers(packet.number)) {
+                self.patient_until = now + PATIENCE_LASTS;
+            }
         }
         let newest = newest.or_else(|| self.timed_out.iter().rev().find(|packet| covers(packet.number)).copied())?;
         if self.newest_acknowledged.is_some_and(|known| known.number >= newest.number) {
@@ -225,7 +237,8 @@ impl SentPackets {
                 && (packet.needs_order || later.time > packet.time + self.rtt.reordering())
         };
         if !packet.acknowledged && !self.newest_acknowledged.is_some_and(overtaken) {
-            if now.saturating_duration_since(packet.time) < self.rtt.timeout() {
+            let patience = if now < self.patient_until { PATIENCE } else { Duration::ZERO };
+            if now.saturating_duration_since(packet.time) < self.rtt.timeout() + patience {
                 return None;
             }
             self.late.drain(..self.late.len().saturating_sub(MAX_LATE_PACKETS - 1));
@@ -242,5 +255,27 @@ impl SentPackets {
             bytes: packet.bytes,
             acknowledged: packet.acknowledged,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peer_that_acknowledges_ten_times_a_second_causes_few_timeouts() {
+        let start = Instant::now();
+        let (mut sent, mut timeouts) = (SentPackets::starting_at(0, start), 0);
+        for tick in 0..600 {
+            let now = start + Duration::from_secs(tick) / 60;
+            if tick >= 12 && tick % 6 == 0 {
+                let mut ack = Ack::default();
+                ack.ranges.push(0..tick - 11);
+                sent.on_ack(&ack, now);
+            }
+            timeouts += std::iter::from_fn(|| sent.poll_outcome(now)).filter(|outcome| !outcome.acknowledged).count();
+            sent.on_sent(100, Some(SentPacket::new(PacketNumber(tick), SendTick(tick), now)));
+        }
+        assert!(timeouts <= 2, "{timeouts} packets timed out");
     }
 }
