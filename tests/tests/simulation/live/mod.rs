@@ -241,9 +241,11 @@ impl Game {
                 && BTreeSet::from_iter(present).iter().eq(game.members.keys())
         });
         let last = self.notify_all();
-        self.until("the notices have run", |game| {
-            game.present().all(|(id, player)| player.numbers("Notice").last() == last.get(&id))
-        });
+        (0..10 * 30).for_each(|_| self.step());
+        assert!(
+            self.present().all(|(id, player)| player.numbers("Notice").last() == last.get(&id)),
+            "a notice is stuck"
+        );
         for client in Vec::from_iter(self.live.server.clients()) {
             self.live.server.set_held(client, false).unwrap();
         }
