@@ -3,8 +3,8 @@
 //! A constant cannot copy a type's descriptor to change the defaults inside it. A field therefore keeps its
 //! [`Literal`], and whoever needs the default walks the literal and the layout side by side.
 
+use crate::constructors::STRUCT_DEFAULT;
 use crate::fingerprint::Hasher;
-use crate::layout::STRUCT_DEFAULT;
 use crate::text::same;
 use crate::{Content, FieldDescriptor, Layout, Leaf, Literal, Variant, Violation};
 

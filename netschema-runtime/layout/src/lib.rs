@@ -48,6 +48,7 @@ macro_rules! violation {
 
 mod arena;
 mod arithmetic;
+mod constructors;
 mod default;
 mod descriptor;
 mod duration;

@@ -19,10 +19,10 @@ const MAX_TIMED_OUT_TICKS: usize = 256;
 const MAX_LATE_PACKETS: usize = 64;
 
 /// A peer with long frames acknowledges several ticks at once, and only the newest of those packets is a sample of the
-/// round-trip time. The oldest waits up to a frame longer, and could time out every time. So for [`PATIENCE_LASTS`] after a
-/// needless timeout, packets get this much longer, which with the timeout's own slack covers ten frames a second.
-const PATIENCE: Duration = Duration::from_millis(60);
-const PATIENCE_LASTS: Duration = Duration::from_secs(10);
+/// round-trip time. The oldest waits up to a frame longer, and could time out every time. So a spurious timeout extends the
+/// timeout by this much for [`EXTENSION_LASTS`]. With the timeout's own slack, that covers ten frames a second.
+const TIMEOUT_EXTENSION: Duration = Duration::from_millis(60);
+const EXTENSION_LASTS: Duration = Duration::from_secs(10);
 
 /// Whether a packet was acknowledged. Each outcome is reported once and in the order sent, so a stream can keep its
 /// records of packets in a plain queue.
@@ -91,8 +91,8 @@ pub(super) struct SentPackets {
     timed_out: VecDeque<SentPacket>,
     /// The last packets that timed out, each with whether it has been acknowledged since.
     late: VecDeque<(PacketNumber, bool)>,
-    /// Until when timeouts are longer by [`PATIENCE`].
-    patient_until: Instant,
+    /// Until when timeouts are longer by [`TIMEOUT_EXTENSION`].
+    extended_until: Instant,
     newest_acknowledged: Option<SentPacket>,
     last_ack_eliciting: (Instant, SendTick),
 }
@@ -109,7 +109,7 @@ impl SentPackets {
             in_flight: VecDeque::new(),
             timed_out: VecDeque::new(),
             late: VecDeque::new(),
-            patient_until: now,
+            extended_until: now,
             newest_acknowledged: previous,
             last_ack_eliciting: (now, SendTick(first)),
         }
@@ -207,7 +207,7 @@ impl SentPackets {
         if !self.timed_out.is_empty() {
             self.late.iter_mut().for_each(|(number, is_acknowledged)| *is_acknowledged |= covers(*number));
             if self.timed_out.iter().any(|packet| covers(packet.number)) {
-                self.patient_until = now + PATIENCE_LASTS;
+                self.extended_until = now + EXTENSION_LASTS;
             }
         }
         let newest = newest.or_else(|| self.timed_out.iter().rev().find(|packet| covers(packet.number)).copied())?;
@@ -237,8 +237,8 @@ impl SentPackets {
                 && (packet.needs_order || later.time > packet.time + self.rtt.reordering())
         };
         if !packet.acknowledged && !self.newest_acknowledged.is_some_and(overtaken) {
-            let patience = if now < self.patient_until { PATIENCE } else { Duration::ZERO };
-            if now.saturating_duration_since(packet.time) < self.rtt.timeout() + patience {
+            let extension = if now < self.extended_until { TIMEOUT_EXTENSION } else { Duration::ZERO };
+            if now.saturating_duration_since(packet.time) < self.rtt.timeout() + extension {
                 return None;
             }
             self.late.drain(..self.late.len().saturating_sub(MAX_LATE_PACKETS - 1));
