@@ -10,8 +10,8 @@ const FIRST_RATE: f64 = 128_000.0;
 
 /// How the rate grows after a backoff, on a link that queues the excess and on a link that drops it. Overshooting costs
 /// more on the second, so growth is gentler there.
-const QUEUEING: Growth = Growth { time: 1.3, step: 1200.0, max_step: 0.08, max_slope: 1.0, outgrown: 1.2 };
-const DROPPING: Growth = Growth { time: 1.2, step: 400.0, max_step: 0.035, max_slope: 0.2, outgrown: 2.0 };
+const QUEUEING: Growth = Growth { time: 1.3, step: 1200.0, max_step: 0.08, max_slope: 1.0, outgrown: 1.2, unused: 1.2 };
+const DROPPING: Growth = Growth { time: 1.2, step: 400.0, max_step: 0.035, max_slope: 0.2, outgrown: 2.0, unused: 4.0 };
 
 /// A growth time is at least this many ticks, since congestion takes several ticks to show.
 const GROWTH_TICKS: f64 = 22.0;
@@ -21,7 +21,8 @@ const GROWTH_TICKS: f64 = 22.0;
 const AGREEMENT: f64 = 1.6;
 const UNCONFIRMED_STEP: f64 = 0.15;
 
-/// Above this share of its capacity, a link that has dropped packets is expected to drop them again.
+/// Above this share of its capacity, a link that has dropped packets is expected to drop them again. Below it, that
+/// takes an earlier sign of loss, since a policer's burst can make the capacity seem higher than it is.
 const NEAR_CAPACITY: f64 = 0.9;
 
 /// The growth time while no capacity is known. A long round trip lengthens it, so that growth never outruns its
@@ -77,6 +78,9 @@ struct Growth {
     /// The capacity is forgotten once the link delivers this many times as much, since the link must have become
     /// faster.
     outgrown: f64,
+    /// It is also forgotten once a rate that is not fully used has grown to this many times as much. A policer with a
+    /// full bucket lets an excess through for some seconds, and must still be remembered when it starts to drop.
+    unused: f64,
 }
 
 impl Limit {
@@ -187,10 +191,11 @@ impl Controller {
     /// Starts a backoff at a sign of congestion, holds the rate at a weaker sign, and otherwise grows it. `recent` is
     /// `interval` together with the previous interval.
     fn detect_or_grow(&mut self, interval: &Interval, recent: Sample, now: f64, period: f64) {
-        let expects_congestion =
-            self.limit.is_some_and(|limit| limit.drops && self.rate > NEAR_CAPACITY * limit.capacity);
+        let expects_congestion = self
+            .limit
+            .is_some_and(|limit| limit.drops && (self.rate > NEAR_CAPACITY * limit.capacity || self.loss.is_rising()));
         let drops = self.loss.detect(interval.sample, recent, expects_congestion);
-        if !self.delay.detect(interval, period) && !drops {
+        if !self.delay.detect(interval, period, self.is_limited) && !drops {
             if !self.delay.is_rising() && !self.loss.is_rising() {
                 self.grow(interval, period);
             }
@@ -218,8 +223,10 @@ impl Controller {
         };
         let grown = self.rate + (slope * interval.sample.seconds).min(self.rate);
         self.rate = grown.min(max_rate).min(self.ceiling).max(self.rate);
-        let reached = if self.is_limited { delivered } else { self.rate };
-        self.limit.take_if(|limit| reached > limit.growth().outgrown * limit.capacity);
+        self.limit.take_if(|limit| {
+            let Growth { outgrown, unused, .. } = limit.growth();
+            if self.is_limited { delivered > outgrown * limit.capacity } else { self.rate > unused * limit.capacity }
+        });
     }
 
     fn follow_backoff(&mut self, interval: &Interval, recent: Sample, now: f64) {

@@ -35,6 +35,8 @@ pub(super) struct DelayDetector {
     rises: [f64; 2],
     /// How many intervals in a row were more than the threshold above `level`.
     streak: u32,
+    /// The round-trip time of the first of those intervals.
+    streak_start: f64,
     /// The sum of the sudden rises, which each crossed the threshold in one interval, until it is known whether they
     /// continue.
     jump: Option<f64>,
@@ -53,6 +55,7 @@ impl DelayDetector {
             previous: unknown,
             rises: [0.0; 2],
             streak: 0,
+            streak_start: unknown,
             jump: None,
             standing: 0.0,
             jitter: 0.0,
@@ -90,8 +93,9 @@ impl DelayDetector {
         self.restart(rtt);
     }
 
-    /// Whether a queue is growing. The sender reads acknowledgements once in each `period`.
-    pub(super) fn detect(&mut self, interval: &Interval, period: f64) -> bool {
+    /// Whether a queue is growing. The sender reads acknowledgements once in each `period`, and
+    /// `is_limited` if it would send more than it may.
+    pub(super) fn detect(&mut self, interval: &Interval, period: f64, is_limited: bool) -> bool {
         let Interval { rtt, jitter, sample, .. } = *interval;
         let weight = if jitter > self.jitter { JITTER_UP } else { JITTER_DOWN };
         self.jitter += (jitter.min(MAX_JITTER * self.threshold) - self.jitter) * weight;
@@ -112,11 +116,18 @@ impl DelayDetector {
         }
         self.level = (self.level + DRIFT * self.threshold * sample.seconds).min(rtt);
         self.streak = if self.is_rising() { self.streak + 1 } else { 0 };
+        if self.streak == 1 {
+            self.streak_start = rtt;
+        }
         if self.streak <= 2 && rise > self.threshold {
             self.jump = Some(self.jump.unwrap_or_default() + rise);
         }
         self.standing = if self.queue(rtt) > STANDING_DELAY { self.standing + sample.seconds.min(1.0) } else { 0.0 };
         // One high interval may be a hitch. After a sudden rise, a second may be the step in the other direction.
-        self.streak > 1 + u32::from(self.jump.is_some()) || self.standing > STANDING_SECONDS
+        let is_lasting = self.streak > 1 + u32::from(self.jump.is_some());
+        // A small spike can cross the threshold together with jitter, and then stays level. A sender that has all that it
+        // wants is not slowed down for that.
+        let is_growing = is_limited || rtt > self.streak_start + MIN_RISE / 2.0;
+        (is_lasting && is_growing) || self.standing > STANDING_SECONDS
     }
 }
