@@ -282,7 +282,7 @@ impl TickEstimator {
             self.delays.add(max_delay - late, frames.now());
         }
         let period = std::mem::replace(&mut self.period, ArrivalPeriod::new(frames.now()));
-        self.learn_rate(&period, frames.now());
+        self.learn_rate(&period, frames);
         jump
     }
 
@@ -290,7 +290,8 @@ impl TickEstimator {
     ///
     /// A stall moves the estimate back in one period, and a burst moves it forward in one or two. So it takes two
     /// periods in a row to lower the rate, and three to raise it.
-    fn learn_rate(&mut self, period: &ArrivalPeriod, now: f64) {
+    fn learn_rate(&mut self, period: &ArrivalPeriod, frames: &FrameTimes) {
+        let now = frames.now();
         let seconds = now - period.start;
         self.rate_uncertainty *= (-seconds / UNCERTAINTY_SECONDS).exp();
         if period.jumped < 0.0 {
@@ -310,6 +311,10 @@ impl TickEstimator {
         // A change that began partway through a period shows only partly in that period, so the earlier error counts
         // three times.
         let slower = last.max(3.0 * second).min(0.0);
+        // With frames of several ticks, two periods can seem to lose all but one of those ticks just by when they were
+        // read. A rate that is too low makes inputs late, so up to half of the change is left to the next periods.
+        let frame_noise = (frames.typical() * self.rate - 1.0).max(0.0) / (2.0 * seconds);
+        let slower = slower + frame_noise.min(-slower / 2.0);
         let sustained = slower + first.min(second).min(last).max(0.0);
         let max_rate =
             if now < self.catching_up_until { self.rate.max(self.tick_rate) } else { self.tick_rate * MAX_RATE_FACTOR };

@@ -20,9 +20,10 @@ const TARGET_MISS_RATE: f64 = 0.002;
 const MAX_RETRIES: f64 = 4.0;
 
 /// A fixed margin. Without it, a client whose frames are in step with the server's ticks could send every input at the
-/// very last moment.
+/// very last moment. It also covers the drift of the estimate since the highest delay was measured, which can be a second
+/// ago if frames and ticks keep nearly the same phase.
 const CLEARANCE_TICKS: f64 = 0.25;
-const CLEARANCE_SECONDS: f64 = 0.002;
+const CLEARANCE_SECONDS: f64 = 0.005;
 
 /// While the server's rate is uncertain, the clock allows for the error that builds up in the time that it takes to
 /// measure and correct the rate, up to [`MAX_UNCERTAINTY_SECONDS`].
