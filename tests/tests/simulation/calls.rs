@@ -17,8 +17,13 @@ const MAX_OPEN_CALLS: usize = 4096;
 
 /// The arguments of the call with this number. Some are larger than a packet.
 pub fn args(number: usize, is_valid: bool) -> Args {
-    let padding = noise(number as u64, if number % 61 == 60 { 1500 } else { number % 3 });
+    let padding = noise(number as u64, if is_large(number) { 1500 } else { number % 3 });
     Args { number: number as u32, is_valid, padding }
+}
+
+/// Whether the call with this number is too large for one packet.
+pub fn is_large(number: usize) -> bool {
+    number % 61 == 60
 }
 
 impl Game {

@@ -7,6 +7,7 @@ use netschema_runtime::sim::Link;
 use netschema_runtime::{Bandwidth, ClientId, Expense, Level, NetId, Tick};
 use netschema_tests::world::ms;
 
+use crate::calls::is_large;
 use crate::game::{Game, ROOMY};
 use crate::guarantees::*;
 use crate::guests::Guest;
@@ -84,8 +85,13 @@ impl Game {
         let mut guests = mem::take(&mut self.guests);
         for guest in &mut guests {
             if let Some(&target) = guest.witness.present.keys().next() {
+                let first = self.ledger.calls.len();
                 self.send_from_client(guest, Some(Kind::Ask), target);
                 self.send_from_server(Some(Kind::Poll), target, guest.id);
+                // On a client's tightest budget, a large request takes as long as the timeout, and the reply waits behind it.
+                if is_large(first) {
+                    self.ledger.calls[first..].iter_mut().for_each(|call| call.is_probe = false);
+                }
             }
         }
         self.guests = guests;

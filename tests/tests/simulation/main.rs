@@ -36,6 +36,10 @@ use guarantees::{Check, Tally};
 
 const USUAL_SEEDS: Range<u64> = 0..300;
 
+/// These play two policers that are easy to overrun, a small delay spike, and two clients whose frames hide the server's
+/// pace. A change to the simulation's actions gives them other games.
+const REGRESSION_SEEDS: [u64; 5] = [41_688, 61_160, 52_392, 51_011, 55_978];
+
 #[test]
 fn every_seed_keeps_the_guarantees() {
     let seeds = netschema_tests::seeds(USUAL_SEEDS);
@@ -46,6 +50,11 @@ fn every_seed_keeps_the_guarantees() {
         let idle: Vec<_> = Check::all().filter(|&check| tally.of(check) == 0).collect();
         assert!(idle.is_empty(), "no game put these to the test: {idle:#?}");
     }
+}
+
+#[test]
+fn seeds_that_have_found_faults_keep_the_guarantees() {
+    REGRESSION_SEEDS.into_iter().for_each(|seed| _ = Game::play(seed));
 }
 
 #[test]
