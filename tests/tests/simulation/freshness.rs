@@ -26,6 +26,9 @@ const PACE_RECOVERY: Duration = Duration::from_millis(2500);
 /// A button that is pressed in more frames in a row than this counts as held down.
 const MAX_RUN: u8 = 4;
 
+/// The ticks that `input_at` keeps. A client of a fast server can be further ahead than that if its link queues for seconds.
+const KEPT_INPUTS: u64 = 512;
+
 /// What is known of one client's inputs and frames.
 #[derive(Default)]
 pub struct Watch {
@@ -127,7 +130,10 @@ impl Game {
             return;
         };
         let given = guest.client.input_at::<Controls>(self.tick()).map(|input| input.value);
-        let is_right = if read.is_repeat() { read.value.press == 0 } else { Some(&read.value) == given.as_ref() };
+        let is_forgotten =
+            given.is_none() && guest.client.input_at::<Controls>(Tick(self.tick().0 + KEPT_INPUTS)).is_some();
+        let is_right =
+            if read.is_repeat() { read.value.press == 0 } else { is_forgotten || Some(&read.value) == given.as_ref() };
         ensure!(self, Unreliable::Input, is_right, "{me} gave {given:?}, and the server read {read:?}");
         if read.value.press > 0 {
             ensure!(self, Unreliable::Press, guest.watch.read.insert(read.value.press), "{me} gave {read:?} before");

@@ -36,9 +36,9 @@ use guarantees::{Check, Tally};
 
 const USUAL_SEEDS: Range<u64> = 0..300;
 
-/// These play two policers that are easy to overrun, a small delay spike, and two clients whose frames hide the server's
-/// pace. A change to the simulation's actions gives them other games.
-const REGRESSION_SEEDS: [u64; 5] = [41_688, 61_160, 52_392, 51_011, 55_978];
+/// These play two policers that are easy to overrun, a small delay spike, bursts of loss that follow a real limit, and two
+/// clients whose frames hide the server's pace. A change to the simulation's actions gives them other games.
+const REGRESSION_SEEDS: [u64; 6] = [41_688, 61_160, 52_392, 93_450, 51_011, 55_978];
 
 #[test]
 fn every_seed_keeps_the_guarantees() {

@@ -50,6 +50,10 @@ const HEAVY_INTERVALS: u32 = 3;
 const FREQUENT_ONSETS: f64 = 0.22;
 const ONSET_PAIRS: f64 = 32.0;
 
+/// A policer or a queue lets packets through between those that it drops. A single run of more lost packets than this is
+/// therefore taken for a short outage.
+const MAX_DROPPED_RUN: f64 = 3.0;
+
 /// Pairs cost headers or padding, so a sender of single packets makes them only during a check. Loss above this share
 /// starts a check, which lasts for `CHECK_PAIRS`.
 const NOTABLE_LOSS: f64 = 0.02;
@@ -127,6 +131,9 @@ pub(super) struct LossDetector {
     /// The share of pairs that are onsets, less what noise explains.
     onsets: f64,
     was_lost_whole: bool,
+    /// How many runs of lost packets began in the previous interval and in the current one.
+    runs: [u32; 2],
+    was_lost: bool,
     /// The smoothed share of all packets that are lost.
     loss: f64,
     /// The pairs that the current check still needs, the loss that the last check found, and the seconds until the next
@@ -139,6 +146,8 @@ pub(super) struct LossDetector {
 impl LossDetector {
     /// Takes the packets' outcomes, in the order sent.
     pub(super) fn on_outcome(&mut self, send_tick: u64, bytes: usize, is_lost: bool) {
+        let was_lost = std::mem::replace(&mut self.was_lost, is_lost);
+        self.runs[1] += u32::from(is_lost && !was_lost);
         if let Some(burst) = self.burst.as_mut().filter(|burst| burst.send_tick == send_tick) {
             // A policer lets a ping through, which must not hide the loss of the packet before it.
             let is_ping = PING_RATIO * bytes < burst.first_bytes && self.is_trailing;
@@ -190,7 +199,7 @@ impl LossDetector {
     /// Discards the evidence, which is about a rate that is not in use any more. The history of noise stays.
     pub(super) fn restart(&mut self) {
         (self.new, self.suspect, self.evidence, self.heavy, self.heavy_intervals) = Default::default();
-        (self.onsets, self.loss, self.checked_loss, self.next_check) = Default::default();
+        (self.onsets, self.runs, self.loss, self.checked_loss, self.next_check) = Default::default();
     }
 
     /// Whether the sender is causing loss. `recent` is `sample` together with the previous interval.
@@ -212,8 +221,12 @@ impl LossDetector {
             self.suspect = Pairs::default();
         }
         let threshold = if expects_congestion && noise < LITTLE_NOISE { EXPECTED_EVIDENCE } else { BACKOFF_EVIDENCE };
+        let [earlier_runs, runs] = self.runs;
+        self.runs = [runs, 0];
+        let is_outage = earlier_runs + runs <= 1 && recent.lost > MAX_DROPPED_RUN;
         // Where congestion is expected, a sender whose packets cannot be split does not wait for padded pairs.
         let is_unpaired_loss = expects_congestion
+            && !is_outage
             && self.random_loss() < LITTLE_NOISE
             && 3.0 * new.all < sample.packets
             && recent.lost >= 2.0
