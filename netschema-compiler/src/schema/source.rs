@@ -69,10 +69,10 @@ impl Sources {
 
         source.text = normalize(&String::from_utf8_lossy(bytes));
         let Err(error) = str::from_utf8(bytes) else { return Ok(id) };
-        let (valid, invalid) = bytes.split_at(error.valid_up_to());
-        let start = normalize(&String::from_utf8_lossy(valid)).len();
-        let span = source.span(start..start + char::REPLACEMENT_CHARACTER.len_utf8());
-        let message = format!("the file is not valid UTF-8: found the byte {:#04X}", invalid[0]);
+        // The text up to the first invalid byte ends with the character that replaces it.
+        let end = normalize(&String::from_utf8_lossy(&bytes[..=error.valid_up_to()])).len();
+        let span = source.span(end - char::REPLACEMENT_CHARACTER.len_utf8()..end);
+        let message = format!("the file is not valid UTF-8: found the byte {:#04X}", bytes[error.valid_up_to()]);
         Err(Diagnostic::new(Code::NOT_UTF8, span, message).help(SAVE_AS_UTF8).into())
     }
 

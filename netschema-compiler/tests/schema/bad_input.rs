@@ -50,6 +50,7 @@ fn a_comment_may_hold_a_nul() {
 #[test]
 fn invalid_utf8_is_located() {
     rejects(b"protocol A;\r\n// caf\xE9\r\n", &["not valid UTF-8", "0xE9", "test.netschema:2:7"]);
+    rejects(b"state \x1A\xE6\xE5 {}", &["not valid UTF-8", "0xE6", "test.netschema:1:8"]);
 }
 
 #[test]
