@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use netschema_nats::{Nats, NatsBus};
 use netschema_runtime::mirror::{Address, Bus, Edge, MirrorConfig};
 use netschema_runtime::transport::quic::{Identity, QuicClient, QuicServer, Trust};
-use netschema_runtime::{Client, ClientConfig, Server, ServerConfig};
+use netschema_runtime::{Client, ClientConfig, ClientEvent, Server, ServerConfig};
 
 use crate::world::{Controls, Field, World};
 
@@ -92,7 +92,11 @@ impl Rig {
         for players in players.chunks_mut(BURST) {
             for player in players {
                 player.receive(*now);
-                while player.poll_event().is_some() {}
+                while let Some(event) = player.poll_event() {
+                    if let ClientEvent::Disconnected { reason, .. } = event {
+                        return Err(format!("a player was disconnected: {reason}").into());
+                    }
+                }
                 if *inputs && player.id().is_some() {
                     player.input(&Controls { heading: origin.tick().0 as u8 })?;
                 }

@@ -15,6 +15,7 @@ use super::connection::Connection;
 #[cfg(feature = "parallel")]
 use super::parallel::{self, Workers};
 use super::round_robin::RoundRobin;
+use super::settings;
 use super::slots::{self, Arrival, Slots};
 use super::socket::Socket;
 use super::writer::Writer;
@@ -54,7 +55,7 @@ pub(super) struct ConnectionTable {
 impl ConnectionTable {
     pub(super) fn new(server: Option<ServerConfig>, application: Application) -> Self {
         Self {
-            router: quinn_proto::Endpoint::new(Arc::default(), server.map(Arc::new), false, None),
+            router: quinn_proto::Endpoint::new(Arc::new(settings::endpoint()), server.map(Arc::new), false, None),
             application,
             connections: Slots::default(),
             arrivals: Vec::new(),

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn_proto::{AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt};
-
+use quinn_proto::{
+    AckFrequencyConfig, ClientConfig, ConnectionIdGenerator, EndpointConfig, RandomConnectionIdGenerator, ServerConfig,
+    TransportConfig, VarInt,
+};
 use rustls::version::TLS13;
 
 use super::window::FixedWindow;
@@ -35,6 +37,20 @@ const UNACKNOWLEDGED_PACKETS: u32 = 64;
 
 /// The most that is buffered for a connection while it waits in the backlog.
 const BACKLOG_BYTES_EACH: u64 = 8 * 1024;
+
+const CONNECTION_ID_BYTES: usize = 8;
+
+pub(super) fn endpoint() -> EndpointConfig {
+    let mut settings = EndpointConfig::default();
+    settings.cid_generator(connection_ids);
+    settings
+}
+
+/// quinn's default ids have only 24 random bits, and it does not check that the id in a retry is free. With thousands of
+/// connections, a joining client would now and then be given another's id, and could never finish its handshake.
+fn connection_ids() -> Box<dyn ConnectionIdGenerator> {
+    Box::new(RandomConnectionIdGenerator::new(CONNECTION_ID_BYTES))
+}
 
 pub(super) fn server(identity: &IdentityHandle) -> Result<ServerConfig, QuicError> {
     server_with(server_tls(identity, ALPN)?, transport())
@@ -111,7 +127,15 @@ fn transport() -> TransportConfig {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
     use super::*;
+
+    #[test]
+    fn the_connection_ids_of_a_full_server_do_not_repeat() {
+        let mut generator = connection_ids();
+        assert_eq!((0..100_000).map(|_| generator.generate_cid()).collect::<HashSet<_>>().len(), 100_000);
+    }
 
     #[test]
     fn the_name_and_the_datagram_size_of_the_wire_format_stay() {
